@@ -1,0 +1,207 @@
+//! Integers of any width, at any bit offset, in either byte order.
+//!
+//! Generated code passes constants, which reduce each function to a load or a store and a shift. They are forced
+//! inline only in optimised builds: in debug builds that would multiply the time to compile generated code.
+
+/// The order of an integer's bytes, and of bit fields within a byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ByteOrder {
+    /// Least significant first.
+    Little,
+    /// Most significant first.
+    Big,
+}
+
+/// A value whose low `bits` bits are set, for 1 to 64 bits.
+#[inline]
+pub const fn mask(bits: u32) -> u64 {
+    u64::MAX >> (64 - bits)
+}
+
+/// Reads the low `bits` bits of `value` as two's complement.
+#[inline]
+pub const fn sign_extend(value: u64, bits: u32) -> i64 {
+    ((value << (64 - bits)) as i64) >> (64 - bits)
+}
+
+/// Reads the low `bits` bits of `value` as two's complement, for up to 128 bits.
+#[inline]
+pub const fn sign_extend_wide(value: u128, bits: u32) -> i128 {
+    ((value << (128 - bits)) as i128) >> (128 - bits)
+}
+
+/// The integer of 1 to 64 bits that starts at bit `at`. Bits past the end of `bytes` are zero.
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn load(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
+    let phase = (at % 8) as u32;
+    let tail = bytes.get((at / 8) as usize..).unwrap_or_default();
+    let head = tail.first_chunk().copied().unwrap_or_else(|| {
+        let mut head = [0; 8];
+        copy(&mut head, tail);
+        head
+    });
+    let ninth = || u64::from(tail.get(8).copied().unwrap_or(0));
+    match order {
+        ByteOrder::Little => {
+            let high = if phase + bits > 64 { ninth() << (64 - phase) } else { 0 };
+            (u64::from_le_bytes(head) >> phase | high) & mask(bits)
+        }
+        ByteOrder::Big => {
+            let low = if phase + bits > 64 { ninth() >> (8 - phase) } else { 0 };
+            (u64::from_be_bytes(head) << phase | low) >> (64 - bits)
+        }
+    }
+}
+
+/// [`load`] for 1 to 128 bits.
+#[inline]
+pub fn load_wide(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u128 {
+    if bits <= 64 {
+        return load(bytes, at, bits, order).into();
+    }
+    let first = u128::from(load(bytes, at, 64, order));
+    let second = u128::from(load(bytes, at + 64, bits - 64, order));
+    match order {
+        ByteOrder::Little => second << 64 | first,
+        ByteOrder::Big => first << (bits - 64) | second,
+    }
+}
+
+/// Appends the low `bits` bits of `value` at bit `at`.
+///
+/// Earlier bits of the first byte stay and the rest of the last byte becomes zero, so fields that are stored in
+/// order leave nothing stale between them.
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn store(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, value: u64) {
+    let phase = (at % 8) as u32;
+    let Some(target) = bytes.get_mut(at / 8..(at + bits as usize).div_ceil(8)) else { return };
+    let earlier = u64::from(if phase == 0 { 0 } else { target.first().copied().unwrap_or(0) });
+    let (head, ninth) = match order {
+        ByteOrder::Little => {
+            let value = value & mask(bits);
+            ((value << phase | earlier & !(0xff << phase)).to_le_bytes(), value >> 1 >> (63 - phase))
+        }
+        ByteOrder::Big => {
+            let value = value << (64 - bits);
+            ((value >> phase | (earlier & !(0xff >> phase)) << 56).to_be_bytes(), value << (8 - phase))
+        }
+    };
+    copy(target, &head);
+    if let Some(byte) = target.get_mut(8) {
+        *byte = ninth as u8;
+    }
+}
+
+/// [`store`] for 1 to 128 bits.
+#[inline]
+pub fn store_wide(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, value: u128) {
+    if bits <= 64 {
+        return store(bytes, at, bits, order, value as u64);
+    }
+    let (first, second) = match order {
+        ByteOrder::Little => (value, value >> 64),
+        ByteOrder::Big => (value >> (bits - 64), value),
+    };
+    store(bytes, at, 64, order, first as u64);
+    store(bytes, at + 64, bits - 64, order, second as u64);
+}
+
+/// [`store`] into a field that has neighbours on both sides.
+#[inline]
+pub(crate) fn replace(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, value: u64) {
+    let end = at + bits as usize;
+    let spare = (end.wrapping_neg() % 8) as u32;
+    let later = (spare != 0).then(|| load(bytes, end as u64, spare, order));
+    store(bytes, at, bits, order, value);
+    if let Some(later) = later {
+        store(bytes, end, spare, order, later);
+    }
+}
+
+/// Copies as many bytes as both slices have.
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
+    let len = target.len().min(source.len());
+    target[..len].copy_from_slice(&source[..len]);
+}
+
+/// The index of the first zero byte.
+///
+/// Strings in traces are short, and for those this inline search by words beats a call to `memchr`.
+#[inline]
+pub fn find_nul(bytes: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 255;
+    let (words, rest) = bytes.as_chunks::<16>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u128::from_le_bytes(*word);
+        let zeros = word.wrapping_sub(ONES) & !word & (ONES << 7);
+        if zeros != 0 {
+            return Some(index * 16 + zeros.trailing_zeros() as usize / 8);
+        }
+    }
+    rest.iter().position(|&byte| byte == 0).map(|index| words.len() * 16 + index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The specification's definition, one bit at a time.
+    fn load_slowly(bytes: &[u8], at: usize, bits: usize, order: ByteOrder) -> u128 {
+        (0..bits).fold(0, |value, index| {
+            let (byte, bit) = (bytes[(at + index) / 8], (at + index) % 8);
+            match order {
+                ByteOrder::Little => value | u128::from(byte >> bit & 1) << index,
+                ByteOrder::Big => value << 1 | u128::from(byte >> (7 - bit) & 1),
+            }
+        })
+    }
+
+    fn every_field(check: impl Fn([u8; 20], usize, usize, ByteOrder)) {
+        let noise = core::array::from_fn(|index| (index as u8).wrapping_mul(151).wrapping_add(0x9d));
+        for order in [ByteOrder::Little, ByteOrder::Big] {
+            (1..17).for_each(|at| (1..=128).for_each(|bits| check(noise, at, bits, order)));
+        }
+    }
+
+    #[test]
+    fn loads_agree_with_the_definition() {
+        every_field(|bytes, at, bits, order| {
+            let exact = &bytes[..(at + bits).div_ceil(8)];
+            assert_eq!(load_wide(exact, at as u64, bits as u32, order), load_slowly(&bytes, at, bits, order));
+        });
+    }
+
+    #[test]
+    fn a_store_keeps_earlier_bits_and_clears_the_rest_of_its_byte() {
+        every_field(|before, at, bits, order| {
+            let (mut bytes, value) = (before, 0x0123_4567_89ab_cdef_fedc_ba98_7654_3211 & (u128::MAX >> (128 - bits)));
+            store_wide(&mut bytes, at, bits as u32, order, value);
+            assert_eq!(load_slowly(&bytes, at, bits, order), value);
+            assert_eq!(load_slowly(&bytes, 0, at, order), load_slowly(&before, 0, at, order));
+            assert_eq!(load_slowly(&bytes, at + bits, (at + bits).wrapping_neg() % 8, order), 0);
+        });
+    }
+
+    #[test]
+    fn replacing_a_field_with_itself_changes_nothing() {
+        every_field(|before, at, bits, order| {
+            let (mut bytes, bits) = (before, bits.min(64) as u32);
+            replace(&mut bytes, at, bits, order, load(&before, at as u64, bits, order));
+            assert_eq!(bytes, before);
+        });
+    }
+
+    #[test]
+    fn the_first_nul_is_found_at_any_place() {
+        for place in 0..40 {
+            let mut bytes = [0x80, 1].repeat(20);
+            assert_eq!(find_nul(&bytes), None);
+            (bytes[place], bytes[39]) = (0, 0);
+            assert_eq!(find_nul(&bytes), Some(place));
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Cycles and nanoseconds.
+
+use crate::bits::mask;
+
+/// Nanoseconds in a second.
+pub const NANOSECONDS: u64 = 1_000_000_000;
+
+/// How a clock's cycles become nanoseconds from its origin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Timebase {
+    frequency: u64,
+    /// The offset's whole seconds, in nanoseconds.
+    base: i128,
+    /// The rest of the offset: less than a second of cycles.
+    cycles: u64,
+}
+
+impl Timebase {
+    /// A clock of `frequency` Hz, whose zero lies `seconds` and `cycles` after the origin. 0 Hz is taken as 1 Hz.
+    pub const fn new(frequency: u64, seconds: i64, cycles: i128) -> Self {
+        let frequency = if frequency == 0 { 1 } else { frequency };
+        let seconds = cycles.div_euclid(frequency as i128).saturating_add(seconds as i128);
+        let cycles = cycles.rem_euclid(frequency as i128) as u64;
+        Self { frequency, base: seconds.saturating_mul(NANOSECONDS as i128), cycles }
+    }
+
+    /// Cycles per second.
+    pub const fn frequency(&self) -> u64 {
+        self.frequency
+    }
+
+    /// The offset from the origin, as whole seconds and less than a second of cycles.
+    pub const fn offset(&self) -> (i128, u64) {
+        (self.base / NANOSECONDS as i128, self.cycles)
+    }
+
+    /// Nanoseconds from the origin when the clock reads `cycles`, exact and rounded down.
+    #[inline]
+    pub const fn nanoseconds(&self, cycles: u64) -> i128 {
+        let total = cycles as u128 + self.cycles as u128;
+        let elapsed = if self.frequency == NANOSECONDS {
+            total
+        } else if total <= u64::MAX as u128 && self.frequency <= u64::MAX / NANOSECONDS {
+            // Two 64-bit divisions cost far less than one of 128 bits.
+            let (seconds, rest) = (total as u64 / self.frequency, total as u64 % self.frequency);
+            seconds as u128 * NANOSECONDS as u128 + (rest * NANOSECONDS / self.frequency) as u128
+        } else {
+            total * NANOSECONDS as u128 / self.frequency as u128
+        };
+        self.base.wrapping_add(elapsed as i128)
+    }
+}
+
+/// The clock after a timestamp replaces its low `bits` bits. If they went down, the clock wrapped once.
+#[inline]
+pub const fn extend(clock: u64, timestamp: u64, bits: u32) -> u64 {
+    clock.wrapping_add(timestamp.wrapping_sub(clock) & mask(bits))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conversion_is_exact_at_the_extremes() {
+        for frequency in [1, 3, 32_768, NANOSECONDS, 3_293_841_647, 40 * NANOSECONDS, u64::MAX] {
+            for (seconds, offset) in [(0, 0), (-1000, -7), (i64::MAX, u64::MAX.into()), (i64::MIN, i64::MIN.into())] {
+                for cycles in [0, 1, 30_394_570_573_834, u64::MAX] {
+                    let fraction = ((offset + i128::from(cycles)) * 1_000_000_000).div_euclid(frequency.into());
+                    let time = Timebase::new(frequency, seconds, offset).nanoseconds(cycles);
+                    assert_eq!(time, i128::from(seconds) * 1_000_000_000 + fraction);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_narrow_timestamp_wraps_once_and_a_full_one_replaces() {
+        assert_eq!(extend(0x1f0, 0xf0, 8), 0x1f0);
+        assert_eq!(extend(0x1f0, 0xf1, 8), 0x1f1);
+        assert_eq!(extend(0x1f0, 0xef, 8), 0x2ef);
+        assert_eq!(extend(0x1f0, 5, 64), 5);
+    }
+}

@@ -1,0 +1,57 @@
+//! What code generated from TSDL needs at run time: borrowed values, packet framing, clocks and sinks.
+//!
+//! It is `no_std` and never allocates. Most programs reach it through the `Reader` and `Writer` that
+//! `tsdl_macros::tsdl!` generates, and only name the value types:
+//!
+//! ```
+//! use tsdl_runtime::{Array, Text, Timebase};
+//!
+//! let path: Text = "/index.html".into();
+//! let sizes: Array<u32> = (&[512, 64]).into();
+//! assert_eq!(format!("{path}: {sizes:?}"), "/index.html: [512, 64]");
+//!
+//! // A 32,768 Hz clock that started one minute after its origin.
+//! assert_eq!(Timebase::new(32_768, 60, 0).nanoseconds(16_384), 60_500_000_000);
+//! ```
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod bits;
+mod clock;
+mod packet;
+mod read;
+mod schema;
+mod value;
+mod write;
+
+pub use bits::ByteOrder;
+pub use clock::Timebase;
+pub use packet::{Counter, MAGIC, PacketInfo, Role};
+pub use read::{Event, Fault, MAX_EMPTY_ELEMENTS, Packet, ReadError, Reader, StreamId};
+pub use schema::{EventClass, Payload, ReadSchema, ReadStream, Schema, SpecificContext, StreamClass};
+pub use value::{Array, Be, Bits, Elements, Float, Layout, Le, Number, Text};
+#[cfg(feature = "std")]
+pub use write::Io;
+pub use write::{
+    Blank, Buffered, Clock, CopyStream, EventOf, Refusal, Sink, SinkFull, Store, WriteError, WriteStream, Writer,
+};
+
+/// What generated code and the other tsdl crates build on. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
+    pub use crate::bits::{find_nul, mask, sign_extend, sign_extend_wide};
+    pub use crate::clock::{NANOSECONDS, extend};
+    pub use crate::read::{
+        Cursor, Format, Frame, Framer, Item, MAX_RUN_BYTES, Progress, Run, Scanner, Window, decode_alone,
+    };
+    pub use crate::schema::require_version;
+    pub use crate::value::float_value;
+    pub use crate::write::{
+        Output, PacketFormat, PacketValues, Packets, Preamble, RunMut, Scalar, agree, encode_alone, fit, fit_signed,
+    };
+}

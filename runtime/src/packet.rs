@@ -1,0 +1,140 @@
+//! The fields that frame packets and events, and what they say about one packet.
+
+use crate::bits::mask;
+use crate::clock::extend;
+use crate::read::Fault;
+
+/// The number that starts a packet.
+pub const MAGIC: u32 = 0xC1FC_1FC1;
+
+/// What a special field means to the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Holds [`MAGIC`].
+    Magic,
+    /// Holds the trace's UUID.
+    Uuid,
+    /// Selects the stream class.
+    StreamClass,
+    /// Tells the streams of one class apart.
+    StreamInstance,
+    /// The packet's size in bits, with padding.
+    PacketSize,
+    /// The packet's size in bits, without padding.
+    ContentSize,
+    /// The clock when the packet began.
+    Begin,
+    /// The clock when the packet ended.
+    End,
+    /// How many events the stream had discarded when the packet ended.
+    Discarded,
+    /// The packet's number in its stream.
+    Sequence,
+    /// Not 0 if the packet is compressed.
+    Compression,
+    /// Not 0 if the packet is encrypted.
+    Encryption,
+    /// Selects the event class. The last one in a header counts.
+    EventId,
+    /// Replaces the low bits of the stream's clock.
+    Timestamp,
+    /// Fills a gap between C bit fields.
+    Padding,
+}
+
+/// A snapshot of a counter that wraps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counter {
+    /// What it read.
+    pub value: u64,
+    bits: u32,
+}
+
+impl Counter {
+    /// How far it has counted since `earlier`. `None` if it went back: a step of over half of its range is one, where
+    /// the range is so wide that the counter cannot have got there by counting.
+    pub fn since(self, earlier: Self) -> Option<u64> {
+        let step = self.value.wrapping_sub(earlier.value) & mask(self.bits);
+        (self.value >= earlier.value || self.bits < 32 || step <= mask(self.bits) / 2).then_some(step)
+    }
+}
+
+/// What a packet's header and context say about it. A field that the metadata lacks is `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PacketInfo {
+    /// The id of the stream class.
+    pub stream_class: Option<u64>,
+    /// The id of the stream within its class.
+    pub stream_instance: Option<u64>,
+    /// The size in bits, with padding.
+    pub packet_size: Option<u64>,
+    /// The size in bits, without padding.
+    pub content_size: Option<u64>,
+    /// The clock, in cycles, when the packet began.
+    pub begin: Option<u64>,
+    /// The clock, in cycles, when the packet ended.
+    pub end: Option<u64>,
+    /// How many events the stream had discarded when the packet ended.
+    pub discarded: Option<Counter>,
+    /// The packet's number in its stream.
+    pub sequence: Option<Counter>,
+    /// Where the context starts, in bits.
+    pub context_start: u64,
+    /// Where the events start, in bits.
+    pub events_start: u64,
+    end_bits: u32,
+    pub(crate) unreadable: Option<Fault>,
+}
+
+impl PacketInfo {
+    /// Takes in a field of `bits` bits.
+    ///
+    /// # Errors
+    /// If it is a wrong magic number.
+    #[doc(hidden)]
+    pub fn record(&mut self, role: Role, value: u64, bits: u32, clock: &mut u64) -> Result<(), Fault> {
+        match role {
+            Role::Magic if value as u32 != MAGIC => return Err(Fault::Magic(value as u32)),
+            Role::StreamClass => self.stream_class = Some(value),
+            Role::StreamInstance => self.stream_instance = Some(value),
+            Role::PacketSize => self.packet_size = Some(value),
+            Role::ContentSize => self.content_size = Some(value),
+            Role::Begin => {
+                *clock = extend(*clock, value, bits);
+                self.begin = Some(*clock);
+            }
+            Role::End => (self.end, self.end_bits) = (Some(value), bits),
+            Role::Discarded => self.discarded = Some(Counter { value, bits }),
+            Role::Sequence => self.sequence = Some(Counter { value, bits }),
+            Role::Compression if value != 0 => self.unreadable = Some(Fault::Compressed),
+            Role::Encryption if value != 0 => self.unreadable = Some(Fault::Encrypted),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Checks the fields against each other, once all are in.
+    pub(crate) fn complete(&mut self, events_start: u64, clock: u64) -> Result<(), Fault> {
+        self.events_start = events_start;
+        self.end = self.end.map(|end| extend(clock, end, self.end_bits));
+        let Some(content) = self.content_bits() else { return Ok(()) };
+        let packet = self.packet_size.unwrap_or(content);
+        let whole_bytes = self.packet_size.is_none_or(|size| size % 8 == 0);
+        if whole_bytes && events_start <= content && content <= packet {
+            Ok(())
+        } else {
+            Err(Fault::Sizes { content, packet })
+        }
+    }
+
+    /// The bits up to the end of the last event. `None` if the packet fills the rest of the stream.
+    pub fn content_bits(&self) -> Option<u64> {
+        self.content_size.or(self.packet_size)
+    }
+
+    /// The bytes up to the next packet. `None` if the packet fills the rest of the stream.
+    pub fn size_in_bytes(&self) -> Option<u64> {
+        self.packet_size.or(self.content_size).map(|bits| bits.div_ceil(8))
+    }
+}

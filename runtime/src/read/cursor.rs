@@ -1,0 +1,174 @@
+//! A position in a packet, and the steps that move it.
+//!
+//! Methods named `try_*` are for framing, and check what they read. The others are for decoding what has been framed:
+//! they cannot fail, and give zeros where framing would have failed.
+
+use super::Fault;
+use crate::bits::{self, ByteOrder, find_nul};
+use crate::value::{Bits, Text};
+
+/// The longest run of fields behind one bounds check.
+pub const MAX_RUN_BYTES: usize = 512;
+
+static ZEROS: [u8; MAX_RUN_BYTES + 1] = [0; MAX_RUN_BYTES + 1];
+
+/// A bit position in bytes that are aligned as their packet is.
+///
+/// Padding and fields that nobody reads are skipped unchecked, so the position can pass the end. Whoever frames an
+/// event compares the two once, afterwards.
+#[derive(Clone, Copy, Debug)]
+pub struct Cursor<'a> {
+    bytes: &'a [u8],
+    position: u64,
+}
+
+impl<'a> Cursor<'a> {
+    /// A cursor at bit `position` of `bytes`.
+    #[inline]
+    pub const fn new(bytes: &'a [u8], position: u64) -> Self {
+        Self { bytes, position }
+    }
+
+    /// The position in bits.
+    #[inline]
+    pub const fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// The position within its byte.
+    #[inline]
+    pub const fn phase(&self) -> u32 {
+        (self.position % 8) as u32
+    }
+
+    /// Moves to the next multiple of `bits`, a power of two.
+    #[inline]
+    pub const fn align(&mut self, bits: u32) {
+        self.position = (self.position + (bits as u64 - 1)) & !(bits as u64 - 1);
+    }
+
+    /// Moves `bits` bits on.
+    #[inline]
+    pub const fn skip(&mut self, bits: u64) {
+        self.position += bits;
+    }
+
+    /// Moves past `count` elements of `size` bits that start every `stride` bits.
+    #[inline]
+    pub const fn skip_elements(&mut self, count: u64, stride: u64, size: u64) {
+        // The cap keeps a damaged count far from overflow, and still past the end of any packet.
+        let bits = count.saturating_mul(stride).saturating_sub(stride - size);
+        self.position += if bits < 1 << 56 { bits } else { 1 << 56 };
+    }
+
+    /// Fails if the position has passed the end.
+    #[inline]
+    pub const fn try_stay(&self) -> Result<(), Fault> {
+        if self.position <= self.bytes.len() as u64 * 8 { Ok(()) } else { Err(Fault::Overrun) }
+    }
+
+    /// [`skip_elements`](Self::skip_elements), for a count that may be damaged.
+    #[inline]
+    pub const fn try_skip_elements(&mut self, count: u64, stride: u64, size: u64) -> Result<(), Fault> {
+        self.skip_elements(count, stride, size);
+        self.try_stay()
+    }
+
+    /// The integer `offset` bits ahead, without moving.
+    #[inline]
+    pub fn peek(&self, offset: u64, bits: u32, order: ByteOrder) -> u64 {
+        bits::load(self.bytes, self.position + offset, bits, order)
+    }
+
+    /// Takes the next `bits` bits. `phase` is [`phase`](Self::phase), as a constant where it is known.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn try_run(&mut self, phase: u32, bits: u32) -> Result<Run<'a>, Fault> {
+        let first = self.position / 8;
+        self.position += u64::from(bits);
+        let bytes = self.slice(first, (phase + bits).div_ceil(8).into()).ok_or(Fault::Overrun)?;
+        Ok(Run { bytes, phase })
+    }
+
+    /// [`try_run`](Self::try_run), after framing.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn run(&mut self, phase: u32, bits: u32) -> Run<'a> {
+        // A stand-in of the same length lets the compiler drop the check of each field.
+        let zeros = ZEROS.get(..(phase + bits).div_ceil(8) as usize).unwrap_or_default();
+        self.try_run(phase, bits).unwrap_or(Run { bytes: zeros, phase })
+    }
+
+    /// Takes a string and its terminator.
+    #[inline]
+    pub fn try_string(&mut self) -> Result<Text<'a>, Fault> {
+        let first = self.position / 8;
+        let tail = usize::try_from(first).ok().and_then(|first| self.bytes.get(first..)).unwrap_or_default();
+        let len = find_nul(tail);
+        self.position += (len.unwrap_or(tail.len()) as u64 + 1) * 8;
+        len.and_then(|len| tail.get(..len)).map(Text::new).ok_or(Fault::Overrun)
+    }
+
+    /// [`try_string`](Self::try_string), after framing.
+    #[inline]
+    pub fn string(&mut self) -> Text<'a> {
+        self.try_string().unwrap_or_default()
+    }
+
+    /// Takes `len` bytes of text.
+    #[inline]
+    pub fn text(&mut self, len: u64) -> Text<'a> {
+        let text = Text::new(self.slice(self.position / 8, len).unwrap_or_default());
+        self.position += len * 8;
+        text
+    }
+
+    /// Takes an integer of up to 128 bits.
+    #[inline]
+    pub fn wide(&mut self, bits: u32, order: ByteOrder) -> u128 {
+        self.position += u64::from(bits);
+        bits::load_wide(self.bytes, self.position - u64::from(bits), bits, order)
+    }
+
+    /// Takes an integer of any width.
+    #[inline]
+    pub fn bits(&mut self, width: u64, order: ByteOrder) -> Bits<'a> {
+        self.position += width;
+        Bits::within(self.bytes, self.position - width, width, order)
+    }
+
+    /// Takes a packet's UUID, which must be `expected` if the metadata has one.
+    pub fn try_uuid(&mut self, expected: Option<&[u8; 16]>) -> Result<(), Fault> {
+        let found = self.text(16);
+        self.try_stay()?;
+        if expected.is_none_or(|uuid| uuid == found.all_bytes()) { Ok(()) } else { Err(Fault::Uuid) }
+    }
+
+    #[inline]
+    fn slice(&self, first: u64, len: u64) -> Option<&'a [u8]> {
+        self.bytes.get(usize::try_from(first).ok()?..usize::try_from(first + len).ok()?)
+    }
+}
+
+/// Fields at constant offsets, already checked to be there.
+#[derive(Clone, Copy, Debug)]
+pub struct Run<'a> {
+    bytes: &'a [u8],
+    phase: u32,
+}
+
+impl<'a> Run<'a> {
+    /// The integer of 1 to 64 bits at `offset`.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn load(&self, offset: u32, bits: u32, order: ByteOrder) -> u64 {
+        bits::load(self.bytes, (self.phase + offset).into(), bits, order)
+    }
+
+    /// The `len` bytes of text at `offset`.
+    #[inline]
+    pub fn text(&self, offset: u32, len: usize) -> Text<'a> {
+        let first = (self.phase + offset) as usize / 8;
+        Text::new(self.bytes.get(first..first + len).unwrap_or_default())
+    }
+}

@@ -1,0 +1,118 @@
+//! What can be wrong with a stream's bytes.
+
+use core::fmt;
+
+use super::MAX_EMPTY_ELEMENTS;
+use crate::packet::MAGIC;
+
+/// Why a packet or an event cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// A field reaches past the end of the packet's content.
+    Overrun,
+    /// The stream ends, at this offset, inside a packet or an event.
+    Cut(u64),
+    /// The packet starts with this number instead of the magic number.
+    Magic(u32),
+    /// The packet carries another trace's UUID.
+    Uuid,
+    /// The packet belongs to the stream class with this id, which the reader does not have.
+    StreamClass(u64),
+    /// The packet's sizes, in bits, are impossible.
+    Sizes {
+        /// Without padding.
+        content: u64,
+        /// With padding.
+        packet: u64,
+    },
+    /// The packet is compressed.
+    Compressed,
+    /// The packet is encrypted.
+    Encrypted,
+    /// No event class has this id.
+    EventId(u64),
+    /// A variant has no option for this value of its tag.
+    Tag(u64),
+    /// The event takes no bits, so the stream would never advance.
+    EmptyEvent,
+    /// The event has more than [`MAX_EMPTY_ELEMENTS`] array elements of no size.
+    EmptyElements,
+    /// The event is larger than the reader's buffer.
+    TooLarge,
+}
+
+impl Fault {
+    /// Whether the bytes may be sound, and described by other metadata.
+    pub fn suggests_other_metadata(self) -> bool {
+        matches!(self, Self::Magic(_) | Self::Uuid | Self::StreamClass(_) | Self::EventId(_))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Overrun => f.write_str("a field reaches past the end of the packet's content"),
+            Self::Cut(end) => write!(f, "the stream is cut off at byte {end}"),
+            Self::Magic(found) => write!(f, "expected a packet's magic number {MAGIC:#010X}, found {found:#010X}"),
+            Self::Uuid => f.write_str("the packet's UUID is not the one in the metadata"),
+            Self::StreamClass(id) => write!(f, "the packet belongs to an unexpected stream class, with id {id}"),
+            Self::Sizes { content, packet } => write!(
+                f,
+                "a packet of {packet} bits with {content} bits of content is impossible: sizes count bits, include \
+                 the header, and a packet is whole bytes"
+            ),
+            Self::Compressed => f.write_str("the packet is compressed, which is not supported"),
+            Self::Encrypted => f.write_str("the packet is encrypted, which is not supported"),
+            Self::EventId(id) => write!(f, "no event class has id {id}"),
+            Self::Tag(value) => write!(f, "a variant has no option for the tag value {}", value.cast_signed()),
+            Self::EmptyEvent => f.write_str("the event has no size, but bytes remain"),
+            Self::EmptyElements => write!(f, "the event has more than {MAX_EMPTY_ELEMENTS} array elements of no size"),
+            Self::TooLarge => f.write_str("the event is larger than the reader's buffer"),
+        }
+    }
+}
+
+/// Damage in a stream: where it is, what it is, and what was skipped to get past it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ReadError {
+    /// The offset in the stream, in bytes, of the packet or event that cannot be read.
+    pub offset: u64,
+    /// What is wrong with it.
+    pub fault: Fault,
+    /// The number of bytes skipped. `None` if the place of the next packet is unknown, so that reading stops.
+    pub skipped: Option<u64>,
+}
+
+impl ReadError {
+    /// Where the damage is and what was skipped, without advice that only holds for generated readers.
+    pub fn describe(&self) -> impl fmt::Display {
+        Description(*self)
+    }
+}
+
+struct Description(ReadError);
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at byte {}: {}", self.0.offset, self.0.fault)?;
+        match self.0.skipped {
+            Some(0) => Ok(()),
+            Some(1) => f.write_str("; skipped 1 byte"),
+            Some(bytes) => write!(f, "; skipped {bytes} bytes"),
+            None => f.write_str("; the rest of the stream was not read"),
+        }
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.describe().fmt(f)?;
+        if self.fault.suggests_other_metadata() {
+            f.write_str(" (if this is another recording than the compiled one, read it with `Trace::typed`)")?;
+        }
+        Ok(())
+    }
+}
+
+impl core::error::Error for ReadError {}

@@ -1,0 +1,18 @@
+//! Reading: from bytes to packets, events and fields.
+
+mod cursor;
+mod error;
+mod event;
+mod framing;
+mod reader;
+mod resync;
+mod scanner;
+mod window;
+
+pub use cursor::{Cursor, MAX_RUN_BYTES, Run};
+pub use error::{Fault, ReadError};
+pub use event::{Event, Packet, StreamId};
+pub use framing::{Format, Frame, Framer, MAX_EMPTY_ELEMENTS, Progress, decode_alone};
+pub use reader::Reader;
+pub use scanner::{Item, Scanner};
+pub use window::Window;

@@ -1,0 +1,13 @@
+//! The borrowed values that generated structs hold.
+
+mod array;
+mod float;
+#[cfg(feature = "serde")]
+mod serialize;
+mod text;
+mod wide;
+
+pub use array::{Array, Be, Elements, Layout, Le, Number};
+pub use float::{Float, float_value};
+pub use text::Text;
+pub use wide::Bits;

@@ -1,0 +1,242 @@
+//! A position in a packet that is being written, and the steps that move it.
+
+use super::Refusal;
+use crate::bits::{self, ByteOrder, copy, find_nul, mask, sign_extend};
+use crate::clock::extend;
+use crate::value::{Array, Bits, Layout, Number, Text};
+
+/// Where fields are appended.
+///
+/// With `DRY`, nothing is stored and nothing is too large: the same code then only checks and measures an event.
+#[derive(Debug)]
+pub struct Output<'b, const DRY: bool> {
+    bytes: &'b mut [u8],
+    position: usize,
+    /// The stream's clock, as a reader would know it here.
+    clock: u64,
+}
+
+impl<'b, const DRY: bool> Output<'b, DRY> {
+    /// An output at bit `position` of `bytes`, with the stream's clock at `clock`.
+    #[inline]
+    pub fn new(bytes: &'b mut [u8], position: usize, clock: u64) -> Self {
+        Self { bytes, position, clock }
+    }
+
+    /// The position in bits.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// The position within its byte.
+    #[inline]
+    pub fn phase(&self) -> u32 {
+        (self.position % 8) as u32
+    }
+
+    /// The stream's clock, as a reader would know it here.
+    #[inline]
+    pub fn clock(&self) -> u64 {
+        self.clock
+    }
+
+    /// Whether a timestamp of `bits` bits can tell a reader that the clock is at `now`.
+    #[inline]
+    pub fn reaches(&self, now: u64, bits: u32) -> bool {
+        now.wrapping_sub(self.clock) <= mask(bits)
+    }
+
+    /// Notes a timestamp that [reaches](Self::reaches) `now`.
+    #[inline]
+    pub fn set_clock(&mut self, now: u64) {
+        self.clock = now;
+    }
+
+    /// Notes a timestamp of `bits` bits.
+    #[inline]
+    pub fn tick(&mut self, timestamp: u64, bits: u32) {
+        self.clock = extend(self.clock, timestamp, bits);
+    }
+
+    /// Takes `len` bytes from the one at the position, and moves `bits` bits on.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn take(&mut self, len: usize, bits: usize) -> Result<&mut [u8], Refusal> {
+        let first = self.position / 8;
+        if DRY {
+            self.position = self.position.checked_add(bits).ok_or(Refusal::TooLarge)?;
+            return Ok(&mut []);
+        }
+        self.position = self.position.wrapping_add(bits);
+        self.bytes.get_mut(first..first.wrapping_add(len)).ok_or(Refusal::TooLarge)
+    }
+
+    #[inline]
+    fn take_bytes(&mut self, len: usize) -> Result<&mut [u8], Refusal> {
+        self.take(len, if DRY { len.saturating_mul(8) } else { len.wrapping_mul(8) })
+    }
+
+    /// Pads with zeros to the next multiple of `bits`, a power of two.
+    #[inline]
+    pub fn align(&mut self, bits: u32) -> Result<(), Refusal> {
+        self.position = self.position.wrapping_add(self.position.wrapping_neg() % (bits as usize).min(8));
+        if bits > 8 {
+            self.take_bytes(self.position.wrapping_neg() % bits as usize / 8)?.fill(0);
+        }
+        Ok(())
+    }
+
+    /// Takes the next `bits` bits. `phase` is [`phase`](Self::phase), as a constant where it is known.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn run(&mut self, phase: u32, bits: u32) -> Result<RunMut<'_>, Refusal> {
+        Ok(RunMut { bytes: self.take((phase + bits).div_ceil(8) as usize, bits as usize)?, phase })
+    }
+
+    /// Appends a string and its terminator.
+    #[inline]
+    pub fn string(&mut self, text: Text, field: &'static str) -> Result<(), Refusal> {
+        let mut bytes = text.all_bytes();
+        if let Some(end) = find_nul(bytes) {
+            bytes = text.unpadded_bytes();
+            if bytes.len() != end {
+                return Err(Refusal::Nul(field));
+            }
+        }
+        if let Some((terminator, target)) = self.take_bytes(bytes.len() + 1)?.split_last_mut() {
+            copy(target, bytes);
+            *terminator = 0;
+        }
+        Ok(())
+    }
+
+    /// Appends `len` bytes: the text, then zeros.
+    #[inline]
+    pub fn text(&mut self, len: u64, text: Text, field: &'static str) -> Result<(), Refusal> {
+        let len = usize::try_from(len).map_err(|_| Refusal::TooLarge)?;
+        pad_text(self.take_bytes(len)?, len, text, field)
+    }
+
+    /// Appends numbers that lie side by side.
+    #[inline]
+    pub fn numbers<'a, T: Number, L: Layout<'a, T>>(
+        &mut self,
+        array: &Array<'a, T, L>,
+        order: ByteOrder,
+    ) -> Result<(), Refusal> {
+        let size = T::BITS as usize / 8;
+        let targets = self.take_bytes(array.len().saturating_mul(size))?.chunks_exact_mut(size);
+        let put = |(target, number): (&mut [u8], T)| bits::store(target, 0, T::BITS, order, number.to_word());
+        match array.as_slice() {
+            // Apart from the general loop, this one becomes a block copy.
+            Some(numbers) => targets.zip(numbers.iter().copied()).for_each(put),
+            None => targets.zip(array).for_each(put),
+        }
+        Ok(())
+    }
+
+    /// Appends an integer of up to 128 bits, which must fit.
+    pub fn wide(
+        &mut self,
+        bits: u32,
+        order: ByteOrder,
+        signed: bool,
+        value: u128,
+        field: &'static str,
+    ) -> Result<(), Refusal> {
+        let kept = if signed { bits::sign_extend_wide(value, bits).cast_unsigned() } else { value << (128 - bits) >> (128 - bits) };
+        if kept != value {
+            return Err(Refusal::OutOfRange(field));
+        }
+        let run = self.run(self.phase(), bits)?;
+        bits::store_wide(run.bytes, run.phase as usize, bits, order, value);
+        Ok(())
+    }
+
+    /// Appends an integer of any width, which must have that width.
+    pub fn bits(&mut self, width: u64, order: ByteOrder, value: Bits, field: &'static str) -> Result<(), Refusal> {
+        if value.width() != width {
+            return Err(Refusal::OutOfRange(field));
+        }
+        (0..width).step_by(64).try_for_each(|done| {
+            let count = (width - done).min(64);
+            let low = if order == ByteOrder::Little { done } else { width - done - count };
+            self.run(self.phase(), count as u32)?.store(0, count as u32, order, value.digits(low, count as u32));
+            Ok(())
+        })
+    }
+}
+
+/// Room for fields at constant offsets, which are stored in order.
+#[derive(Debug)]
+pub struct RunMut<'b> {
+    bytes: &'b mut [u8],
+    phase: u32,
+}
+
+impl RunMut<'_> {
+    /// Stores the low `bits` bits of `value` at `offset`.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn store(&mut self, offset: u32, bits: u32, order: ByteOrder, value: u64) {
+        bits::store(self.bytes, (self.phase + offset) as usize, bits, order, value);
+    }
+
+    /// Clears the padding between two offsets. The store before it has cleared the rest of its own byte.
+    #[inline]
+    pub fn pad(&mut self, from: u32, to: u32) {
+        let byte = |offset: u32| (self.phase + offset).div_ceil(8) as usize;
+        self.bytes.get_mut(byte(from)..byte(to)).unwrap_or_default().fill(0);
+    }
+
+    /// Stores `len` bytes at `offset`: the text, then zeros.
+    #[inline]
+    pub fn text(&mut self, offset: u32, len: usize, text: Text, field: &'static str) -> Result<(), Refusal> {
+        let first = (self.phase + offset) as usize / 8;
+        pad_text(self.bytes.get_mut(first..first + len).unwrap_or_default(), len, text, field)
+    }
+}
+
+#[inline]
+fn pad_text(target: &mut [u8], len: usize, text: Text, field: &'static str) -> Result<(), Refusal> {
+    let bytes = text.all_bytes();
+    if bytes.len() == len {
+        copy(target, bytes);
+    } else if bytes.len() < len || text.unpadded_bytes().len() <= len {
+        target.fill(0);
+        copy(target, bytes);
+    } else {
+        return Err(Refusal::OutOfRange(field));
+    }
+    Ok(())
+}
+
+/// `value`, if `bits` bits can hold it.
+#[inline]
+pub const fn fit(value: u64, bits: u32, field: &'static str) -> Result<u64, Refusal> {
+    if value <= mask(bits) { Ok(value) } else { Err(Refusal::OutOfRange(field)) }
+}
+
+/// `value` with its sign extended, if `bits` bits can hold it as two's complement.
+#[inline]
+pub const fn fit_signed(value: i64, bits: u32, field: &'static str) -> Result<u64, Refusal> {
+    let word = value.cast_unsigned();
+    if sign_extend(word, bits) == value { Ok(word) } else { Err(Refusal::OutOfRange(field)) }
+}
+
+/// Fails unless an array has the length that its type or another field gives it.
+#[inline]
+pub const fn agree(len: usize, expected: u64, field: &'static str) -> Result<(), Refusal> {
+    if len as u64 == expected { Ok(()) } else { Err(Refusal::Disagrees(field)) }
+}
+
+/// Encodes a struct at the start of `bytes`, and gives the number of bytes that it takes.
+pub fn encode_alone(
+    bytes: &mut [u8],
+    encode: impl FnOnce(&mut Output<false>) -> Result<(), Refusal>,
+) -> Result<usize, Refusal> {
+    let len = bytes.len().min(usize::MAX / 16);
+    let mut out = Output::new(&mut bytes[..len], 0, 0);
+    encode(&mut out).map(|()| out.position.div_ceil(8))
+}

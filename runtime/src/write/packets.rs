@@ -1,0 +1,286 @@
+//! Opening, updating and closing the packets of one stream, whatever encodes their fields.
+
+use core::sync::atomic::{Ordering, compiler_fence};
+
+use super::{Output, Refusal, Store, WriteError};
+use crate::bits::{ByteOrder, mask, replace};
+
+/// The shape of an integer field.
+#[derive(Clone, Copy, Debug)]
+pub struct Scalar {
+    /// Its width.
+    pub bits: u32,
+    /// Its byte order.
+    pub order: ByteOrder,
+}
+
+/// The facts about a stream's layout that guide writing around the events.
+#[derive(Clone, Copy, Debug)]
+pub struct PacketFormat {
+    /// `timestamp_end`, `events_discarded`, `content_size` and `packet_size`: the fields that change once a packet is
+    /// open, in the order in which they are updated.
+    pub late_fields: [Option<Scalar>; 4],
+    /// The largest alignment of any field, in bytes.
+    pub alignment: u32,
+    /// Whether an event can start in the byte in which another ends.
+    pub events_share_bytes: bool,
+}
+
+const END: usize = 0;
+const DISCARDED: usize = 1;
+const CONTENT_SIZE: usize = 2;
+const PACKET_SIZE: usize = 3;
+
+impl PacketFormat {
+    /// Whether packets say where they end. If not, the whole stream is one packet.
+    pub const fn is_sized(&self) -> bool {
+        self.late_fields[CONTENT_SIZE].is_some() || self.late_fields[PACKET_SIZE].is_some()
+    }
+
+    /// Whether packets can have padding.
+    pub const fn can_pad(&self) -> bool {
+        self.late_fields[CONTENT_SIZE].is_some() && self.late_fields[PACKET_SIZE].is_some()
+    }
+
+    /// The size in bytes of the largest packet that the size fields can describe.
+    #[inline]
+    fn largest(&self) -> usize {
+        let largest = |field: Option<Scalar>| field.map_or(u64::MAX, |field| mask(field.bits) / 8);
+        let bytes = largest(self.late_fields[CONTENT_SIZE]).min(largest(self.late_fields[PACKET_SIZE]));
+        bytes.min(usize::MAX as u64 / 16) as usize
+    }
+}
+
+/// The values of a packet's special fields.
+#[derive(Clone, Copy, Debug)]
+pub struct PacketValues {
+    /// The trace's UUID.
+    pub uuid: [u8; 16],
+    /// The clock.
+    pub now: u64,
+    /// The packet's number.
+    pub sequence: u64,
+    /// The values of [`PacketFormat::late_fields`].
+    pub late: [u64; 4],
+}
+
+/// An encoder of a packet's header and context.
+pub trait Preamble {
+    /// The layout of the stream.
+    fn format(&self) -> PacketFormat;
+
+    /// The UUID in the metadata.
+    fn uuid(&self) -> [u8; 16];
+
+    /// Appends both, and gives the positions of the [`PacketFormat::late_fields`].
+    fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal>;
+}
+
+/// The packet that a [`Store`] is asked to make room for.
+pub struct Blank<'a> {
+    /// The bytes that the packet needs for its first event.
+    pub needed: usize,
+    /// The most bytes that a packet can have.
+    pub largest: usize,
+    /// Makes the given zeros an empty packet, and says whether they were enough.
+    pub encode: &'a mut dyn FnMut(&mut [u8]) -> bool,
+}
+
+/// The state of one stream's packets.
+#[derive(Debug)]
+pub struct Packets<T> {
+    pub(super) store: T,
+    /// Where the next event goes, in bits.
+    position: usize,
+    /// The bytes of the buffer that events may use: 0 while no packet is open.
+    limit: usize,
+    /// The first byte of the buffer that the store has not had yet.
+    first: usize,
+    /// The stream's clock, as a reader would know it at the position.
+    pub(super) clock: u64,
+    /// The time of the latest event.
+    latest: u64,
+    sequence: u64,
+    pub(super) discarded: u64,
+    unreported_discards: bool,
+    late_positions: [usize; 4],
+}
+
+impl<T: Store> Packets<T> {
+    /// A stream with no packets yet.
+    pub const fn new(store: T) -> Self {
+        Self {
+            store,
+            position: 0,
+            limit: 0,
+            first: 0,
+            clock: 0,
+            latest: 0,
+            sequence: 0,
+            discarded: 0,
+            unreported_discards: false,
+            late_positions: [0; 4],
+        }
+    }
+
+    /// Appends the event that `encode` writes, at time `now`. If that fails, the packet is as it was.
+    #[inline(always)]
+    pub fn append(
+        &mut self,
+        format: PacketFormat,
+        now: u64,
+        encode: impl FnOnce(&mut Output<false>) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let buffer = self.store.buffer().get_mut(..self.limit).unwrap_or_default();
+        let seam = buffer.get(self.position / 8).copied().filter(|_| format.events_share_bytes);
+        let mut out = Output::new(buffer, self.position, self.clock);
+        let mut encoded = encode(&mut out);
+        let (position, clock) = (out.position(), out.clock());
+        if encoded.is_ok() && position == self.position {
+            encoded = Err(Refusal::Empty);
+        }
+        if encoded.is_ok() {
+            (self.position, self.clock, self.latest) = (position, clock, now);
+            if T::IN_PLACE {
+                self.publish(format);
+            }
+        } else if let Some((byte, seam)) = buffer.get_mut(self.position / 8).zip(seam) {
+            *byte = seam;
+        }
+        encoded
+    }
+
+    /// Makes the events so far part of the open packet. The fences order the stores for whoever reads the memory after
+    /// this thread is stopped, at any instruction.
+    #[inline(always)]
+    fn publish(&mut self, format: PacketFormat) {
+        compiler_fence(Ordering::SeqCst);
+        self.update(format, END, self.latest);
+        compiler_fence(Ordering::SeqCst);
+        self.update(format, CONTENT_SIZE, self.position as u64);
+        compiler_fence(Ordering::SeqCst);
+    }
+
+    #[inline(always)]
+    fn update(&mut self, format: PacketFormat, field: usize, value: u64) {
+        if let Some(Scalar { bits, order }) = format.late_fields[field] {
+            replace(self.store.buffer(), self.late_positions[field], bits, order, value);
+        }
+    }
+
+    /// Starts a packet for an event that did not fit, or whose time could not be told.
+    ///
+    /// `measure` checks the event without storing it. So an event that would fail there too changes nothing.
+    #[cold]
+    #[inline(never)]
+    pub fn make_room<P: Preamble>(
+        &mut self,
+        preamble: &mut P,
+        now: u64,
+        measure: &mut dyn FnMut(&mut Output<true>, &P) -> Result<(), Refusal>,
+    ) -> Result<(), WriteError<T::Error>> {
+        let format = preamble.format();
+        let mut values = PacketValues {
+            uuid: self.store.uuid().unwrap_or(preamble.uuid()),
+            now,
+            sequence: self.sequence,
+            late: [now, self.discarded, 0, 0],
+        };
+        // A stream without sizes is one packet, which goes on in the next buffer with the same alignment.
+        let goes_on = !format.is_sized() && self.sequence > 0;
+        let mut out = Output::new(&mut [], 0, self.clock);
+        if goes_on {
+            out = Output::new(&mut [], self.position % (format.alignment as usize * 8), self.clock);
+        } else {
+            preamble.encode(&mut out, &values)?;
+        }
+        let events_start = out.position();
+        measure(&mut out, preamble)?;
+        let (needed, largest) = (out.position().div_ceil(8), format.largest());
+        if needed > self.store.capacity().min(largest) {
+            return Err(Refusal::TooLarge.into());
+        }
+
+        let seam = self.seam(format);
+        self.close(format, false);
+        values.late[CONTENT_SIZE] = events_start as u64;
+        let clock = self.clock;
+        let mut encode = |bytes: &mut [u8]| {
+            values.late[PACKET_SIZE] = bytes.len() as u64 * 8;
+            let mut out = Output::<false>::new(bytes, 0, clock);
+            preamble.encode(&mut out, &values).map(|positions| (positions, out.clock()))
+        };
+        let opened = self.store.open(Blank { needed, largest, encode: &mut |bytes| encode(bytes).is_ok() });
+        if !matches!(opened, Ok(true)) {
+            self.count_discarded(1);
+            return Err(opened.map_or_else(WriteError::Sink, |_| WriteError::Discarded));
+        }
+
+        let buffer = self.store.buffer();
+        let limit = buffer.len().min(largest);
+        if goes_on {
+            if let Some(byte) = buffer.get_mut(events_start / 8) {
+                *byte = seam;
+            }
+            self.first = if format.events_share_bytes { events_start / 8 } else { events_start.div_ceil(8) };
+        } else {
+            (self.late_positions, self.clock) = encode(buffer.get_mut(..limit).unwrap_or_default())?;
+            (self.first, self.sequence) = (0, self.sequence.wrapping_add(1));
+        }
+        (self.position, self.limit, self.latest, self.unreported_discards) = (events_start, limit, now, false);
+        Ok(())
+    }
+
+    /// The byte that the next event would share with the last one.
+    fn seam(&mut self, format: PacketFormat) -> u8 {
+        let byte = self.store.buffer().get(self.position / 8).copied();
+        byte.filter(|_| format.events_share_bytes).unwrap_or(0)
+    }
+
+    /// Counts events that were lost before they reached the stream. The next packet reports them.
+    pub fn count_discarded(&mut self, count: u64) {
+        self.discarded = self.discarded.wrapping_add(count);
+        self.unreported_discards = true;
+    }
+
+    /// Hands the open packet to the store. Without sizes, a byte that is not full waits unless this is the `last`.
+    fn close(&mut self, format: PacketFormat, last: bool) {
+        let holds_back = !format.is_sized() && format.events_share_bytes && !last;
+        let mut end = if holds_back { self.position / 8 } else { self.position.div_ceil(8) };
+        if self.limit == 0 && (format.is_sized() || end <= self.first) {
+            return;
+        }
+        if T::IN_PLACE {
+            self.store.buffer().get_mut(end..self.limit).unwrap_or_default().fill(0);
+            end = self.limit;
+        }
+        // The header of a stream without sizes may have left long ago.
+        if format.is_sized() {
+            self.update(format, DISCARDED, self.discarded);
+            self.publish(format);
+            self.update(format, PACKET_SIZE, end as u64 * 8);
+            self.unreported_discards = false;
+        }
+        self.store.close(self.first..end);
+        (self.first, self.limit) = (end, 0);
+    }
+
+    /// Closes the open packet and flushes the store. Discards that no packet has reported get an empty one.
+    pub fn flush(&mut self, preamble: &mut impl Preamble, now: impl FnOnce() -> u64) -> Result<(), WriteError<T::Error>> {
+        let format = preamble.format();
+        if self.limit == 0 && self.unreported_discards && format.is_sized() && format.late_fields[DISCARDED].is_some() {
+            let discarded = self.discarded;
+            let opened = self.make_room(preamble, now(), &mut |_, _| Ok(()));
+            self.discarded = discarded;
+            opened?;
+        }
+        self.close(format, false);
+        self.store.flush().map_err(WriteError::Sink)
+    }
+
+    /// Ends the stream, after a [`flush`](Self::flush), with the byte that it may have held back.
+    pub fn finish(&mut self, format: PacketFormat) -> Result<(), WriteError<T::Error>> {
+        self.close(format, true);
+        self.store.flush().map_err(WriteError::Sink)
+    }
+}

@@ -1,0 +1,99 @@
+//! The memory that packets are built in.
+
+use core::ops::Range;
+
+use super::{Blank, Sink};
+
+/// Memory for a writer's packets, and what becomes of them.
+///
+/// [`Buffered`] builds each packet in one buffer and hands it to a sink. Other stores keep packets where they were
+/// built.
+pub trait Store {
+    /// Why a packet could not be stored.
+    type Error;
+
+    /// Whether the memory is itself the stream. Each packet is then padded to fill its buffer, and is kept readable
+    /// after every event, so the stream class needs both a `packet_size` and a `content_size`.
+    const IN_PLACE: bool = false;
+
+    /// The size of the largest buffer that [`open`](Self::open) can provide.
+    fn capacity(&mut self) -> usize {
+        self.buffer().len()
+    }
+
+    /// Provides a buffer for the next packet, of at least `blank.needed` bytes. `false` if there is no room.
+    ///
+    /// # Errors
+    /// If the medium fails.
+    fn open(&mut self, blank: Blank) -> Result<bool, Self::Error>;
+
+    /// The buffer of the open packet.
+    fn buffer(&mut self) -> &mut [u8];
+
+    /// Takes these bytes of the buffer as the next part of the stream.
+    fn close(&mut self, bytes: Range<usize>);
+
+    /// Passes closed packets on, as far as that is the store's job.
+    ///
+    /// # Errors
+    /// If the medium fails.
+    fn flush(&mut self) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
+    /// The trace's UUID, if it is not the one in the compiled metadata.
+    fn uuid(&self) -> Option<[u8; 16]> {
+        None
+    }
+}
+
+/// One buffer, which is emptied into a sink whenever a packet is finished.
+#[derive(Debug)]
+pub struct Buffered<B, K> {
+    buffer: B,
+    sink: K,
+    unsent: Range<usize>,
+}
+
+impl<B, K> Buffered<B, K> {
+    /// Packets of up to the size of `buffer`, for `sink`.
+    pub const fn new(buffer: B, sink: K) -> Self {
+        Self { buffer, sink, unsent: 0..0 }
+    }
+
+    /// The sink.
+    pub const fn sink(&mut self) -> &mut K {
+        &mut self.sink
+    }
+}
+
+impl<B: AsMut<[u8]>, K: Sink> Buffered<B, K> {
+    fn send(&mut self) -> Result<(), K::Error> {
+        while let Some(bytes @ [_, ..]) = self.buffer.as_mut().get(self.unsent.clone()) {
+            self.unsent.start += self.sink.write(bytes)?;
+        }
+        Ok(())
+    }
+}
+
+impl<B: AsMut<[u8]>, K: Sink> Store for Buffered<B, K> {
+    type Error = K::Error;
+
+    fn open(&mut self, _: Blank) -> Result<bool, K::Error> {
+        self.send().map(|()| true)
+    }
+
+    #[inline]
+    fn buffer(&mut self) -> &mut [u8] {
+        self.buffer.as_mut()
+    }
+
+    fn close(&mut self, bytes: Range<usize>) {
+        self.unsent = bytes;
+    }
+
+    fn flush(&mut self) -> Result<(), K::Error> {
+        self.send()?;
+        self.sink.flush()
+    }
+}

@@ -1,0 +1,269 @@
+//! The generated writer of one stream.
+
+use super::{
+    Buffered, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble, Refusal, Sink, Store,
+    WriteError, WriteStream,
+};
+use crate::read::{Event, Packet};
+use crate::schema::{Schema, Shared};
+
+/// A source of time, in the cycles that the metadata's clock counts. Any `FnMut() -> u64` is one.
+pub trait Clock {
+    /// The clock's value, with all 64 bits.
+    fn now(&mut self) -> u64;
+}
+
+impl<F: FnMut() -> u64> Clock for F {
+    #[inline]
+    fn now(&mut self) -> u64 {
+        self()
+    }
+}
+
+/// Writes the events of one stream of the class `S`, with the clock `C`, to the store `T`.
+///
+/// It derives ids, lengths, sizes, counters and the smallest header that can tell the time. It never allocates, and
+/// never cuts a value down. Dropping it flushes; call [`finish`](Self::finish) to learn whether that worked.
+pub struct Writer<'a, S: WriteStream, C: Clock, T: Store> {
+    packets: Packets<T>,
+    clock: C,
+    preamble: Compiled<'a, S>,
+    enabled: bool,
+}
+
+/// The generated encoder of packet headers, with the lengths and tags that it keeps for events.
+struct Compiled<'a, S: WriteStream> {
+    fields: S::PacketFields<'a>,
+    /// Those of the open packet.
+    shared: Shared<S>,
+    /// Those of the packet that was last measured.
+    measured: Shared<S>,
+}
+
+impl<S: WriteStream> Preamble for Compiled<'_, S> {
+    #[inline]
+    fn format(&self) -> PacketFormat {
+        S::PACKET_FORMAT
+    }
+
+    #[inline]
+    fn uuid(&self) -> [u8; 16] {
+        S::Schema::UUID.unwrap_or_default()
+    }
+
+    #[inline]
+    fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal> {
+        let shared = if DRY { &mut self.measured } else { &mut self.shared };
+        S::encode_packet(out, shared.as_mut(), values, &self.fields)
+    }
+}
+
+/// The part of an event that follows its common context.
+trait Body {
+    fn encode<const DRY: bool>(&self, out: &mut Output<DRY>, shared: &mut [u64]) -> Result<(), Refusal>;
+}
+
+struct Typed<'e, 'c, S, E: EventOf<S>>(&'e E::Context<'c>, &'e E);
+
+impl<S, E: EventOf<S>> Body for Typed<'_, '_, S, E> {
+    #[inline(always)]
+    fn encode<const DRY: bool>(&self, out: &mut Output<DRY>, shared: &mut [u64]) -> Result<(), Refusal> {
+        self.1.encode(self.0, out, shared)
+    }
+}
+
+impl<S: CopyStream> Body for Event<'_, S> {
+    fn encode<const DRY: bool>(&self, out: &mut Output<DRY>, shared: &mut [u64]) -> Result<(), Refusal> {
+        S::encode_body(self, out, shared)
+    }
+}
+
+impl<'a, S: WriteStream, C: Clock, B: AsMut<[u8]>, K: Sink> Writer<'a, S, C, Buffered<B, K>> {
+    /// A writer that builds packets in `buffer` and hands them to `sink`. `fields` go in every packet.
+    pub const fn new(buffer: B, clock: C, sink: K, fields: S::PacketFields<'a>) -> Self {
+        Self::with_store(Buffered::new(buffer, sink), clock, fields)
+    }
+
+    /// The sink.
+    pub fn sink(&mut self) -> &mut K {
+        self.packets.store.sink()
+    }
+}
+
+impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
+    /// A writer that builds packets in `store`. `fields` go in every packet.
+    pub const fn with_store(store: T, clock: C, fields: S::PacketFields<'a>) -> Self {
+        const {
+            assert!(
+                !T::IN_PLACE || S::PACKET_FORMAT.can_pad(),
+                "this store needs `packet_size` and `content_size` fields in the stream's `packet.context`"
+            );
+        }
+        let preamble = Compiled { fields, shared: S::Schema::NO_SHARED, measured: S::Schema::NO_SHARED };
+        Self { packets: Packets::new(store), clock, preamble, enabled: true }
+    }
+
+    /// Writes an event that has no contexts, at the clock's present time.
+    ///
+    /// # Errors
+    /// If the event cannot be encoded or stored. The packet is then as it was.
+    #[inline(always)]
+    pub fn write<'c, E>(&mut self, event: &E) -> Result<(), WriteError<T::Error>>
+    where
+        S: WriteStream<HeaderFields<'c> = (), CommonContext<'c> = ()>,
+        E: EventOf<S, Context<'c> = ()>,
+    {
+        self.write_with(&(), &(), event)
+    }
+
+    /// Writes an event with its common and specific contexts. One that the metadata lacks is `&()`.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    #[inline(always)]
+    pub fn write_with<'c, E: EventOf<S>>(
+        &mut self,
+        common: &S::CommonContext<'c>,
+        specific: &E::Context<'c>,
+        event: &E,
+    ) -> Result<(), WriteError<T::Error>>
+    where
+        S: WriteStream<HeaderFields<'c> = ()>,
+    {
+        self.write_with_header(&(), common, specific, event)
+    }
+
+    /// Writes an event whose header has fields besides its id and timestamp.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    #[inline(always)]
+    pub fn write_with_header<'c, E: EventOf<S>>(
+        &mut self,
+        header: &S::HeaderFields<'c>,
+        common: &S::CommonContext<'c>,
+        specific: &E::Context<'c>,
+        event: &E,
+    ) -> Result<(), WriteError<T::Error>> {
+        if !self.enabled {
+            return Ok(());
+        }
+        let now = self.now();
+        self.append(E::ID, now, header, common, &Typed::<S, E>(specific, event))
+    }
+
+    #[inline(always)]
+    fn now(&mut self) -> u64 {
+        if S::TIMEBASE.is_some() { self.clock.now() } else { 0 }
+    }
+
+    #[inline(always)]
+    fn append(
+        &mut self,
+        id: u64,
+        now: u64,
+        header: &S::HeaderFields<'_>,
+        common: &S::CommonContext<'_>,
+        body: &impl Body,
+    ) -> Result<(), WriteError<T::Error>> {
+        loop {
+            let mut shared = self.preamble.shared;
+            let appended = self.packets.append(
+                S::PACKET_FORMAT,
+                now,
+                #[inline(always)]
+                |out| {
+                    S::encode_header(out, shared.as_mut(), id, now, header, common)?;
+                    body.encode(out, shared.as_mut())
+                },
+            );
+            match appended {
+                Ok(()) => return Ok(()),
+                Err(Refusal::TooLarge | Refusal::Gap) => {}
+                Err(refusal) => return Err(refusal.into()),
+            }
+            // The event has passed this check in the new packet, so the loop runs at most twice.
+            self.packets.make_room(&mut self.preamble, now, &mut |out, preamble| {
+                let mut shared = preamble.measured;
+                S::encode_header(out, shared.as_mut(), id, now, header, common)?;
+                body.encode(out, shared.as_mut())
+            })?;
+        }
+    }
+
+    /// Closes the open packet, and passes it on.
+    ///
+    /// # Errors
+    /// If the sink fails. Nothing is lost: the next write or flush tries again.
+    pub fn flush(&mut self) -> Result<(), WriteError<T::Error>> {
+        self.packets.flush(&mut self.preamble, || self.clock.now())
+    }
+
+    /// Flushes and ends the stream.
+    ///
+    /// # Errors
+    /// If the sink fails.
+    pub fn finish(mut self) -> Result<(), WriteError<T::Error>> {
+        self.end()
+    }
+
+    fn end(&mut self) -> Result<(), WriteError<T::Error>> {
+        self.flush()?;
+        self.packets.finish(S::PACKET_FORMAT)
+    }
+
+    /// Flushes, and gives later packets other fields.
+    ///
+    /// # Errors
+    /// If the sink fails. The fields are then unchanged.
+    pub fn set_packet_fields(&mut self, fields: S::PacketFields<'a>) -> Result<(), WriteError<T::Error>> {
+        self.flush()?;
+        self.preamble.fields = fields;
+        Ok(())
+    }
+
+    /// Switches tracing on or off. While it is off, a write does nothing, and does not read the clock.
+    #[inline]
+    pub fn set_enabled(&mut self, enabled: bool) {
+        self.enabled = enabled;
+    }
+
+    /// The number of events that found no room.
+    pub fn discarded(&self) -> u64 {
+        self.packets.discarded
+    }
+
+    /// Goes on after [`Refusal::Gap`]. Readers will see later events too early, by whole periods of the timestamp.
+    pub fn skip_gap(&mut self) {
+        self.packets.clock = self.clock.now();
+    }
+
+    /// The store.
+    pub fn store(&mut self) -> &mut T {
+        &mut self.packets.store
+    }
+}
+
+impl<S: CopyStream, C: Clock, T: Store> Writer<'_, S, C, T> {
+    /// Writes an event that was read, with its own time, contexts and payload.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write), and if its class was filtered out or has skipped fields.
+    pub fn copy(&mut self, event: &Event<'_, S>) -> Result<(), WriteError<T::Error>> {
+        let (id, now) = (event.class().id(), event.cycles().unwrap_or(0));
+        self.append(id, now, &S::header_fields(event.header()), &event.common_context(), event)
+    }
+}
+
+impl<'a, S: CopyStream> Packet<'a, S> {
+    /// The fields that a writer needs to make a packet like this one.
+    pub fn fields(&self) -> S::PacketFields<'a> {
+        S::packet_fields(self.header(), self.context())
+    }
+}
+
+impl<S: WriteStream, C: Clock, T: Store> Drop for Writer<'_, S, C, T> {
+    fn drop(&mut self) {
+        _ = self.end();
+    }
+}
