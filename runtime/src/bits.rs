@@ -18,6 +18,18 @@ pub const fn mask(bits: u32) -> u64 {
     u64::MAX >> (64 - bits)
 }
 
+/// The `bits` bits of `word` from bit `shift` upwards.
+#[inline]
+pub const fn bit_field(word: u64, shift: u32, bits: u32) -> u64 {
+    word >> shift & mask(bits)
+}
+
+/// The low `bits` bits of `value`, moved up to bit `shift`.
+#[inline]
+pub const fn to_bit_field(value: u64, shift: u32, bits: u32) -> u64 {
+    (value & mask(bits)) << shift
+}
+
 /// Reads the low `bits` bits of `value` as two's complement.
 #[inline]
 pub const fn sign_extend(value: u64, bits: u32) -> i64 {

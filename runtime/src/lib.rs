@@ -44,14 +44,14 @@ pub use write::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
-    pub use crate::bits::{find_nul, mask, sign_extend, sign_extend_wide};
+    pub use crate::bits::{bit_field, to_bit_field, find_nul, load, mask, sign_extend, sign_extend_wide};
     pub use crate::clock::{NANOSECONDS, extend};
     pub use crate::read::{
         Cursor, Format, Frame, Framer, Item, MAX_RUN_BYTES, Progress, Run, Scanner, Window, decode_alone,
     };
-    pub use crate::schema::require_version;
+    pub use crate::schema::{keep, kept, labels, require_version};
     pub use crate::value::float_value;
     pub use crate::write::{
-        Output, PacketFormat, PacketValues, Packets, Preamble, RunMut, Scalar, agree, encode_alone, fit, fit_signed,
+        Output, PacketFormat, PacketValues, Packets, Preamble, RunMut, Scalar, agree, encode_alone, fit, fit_signed, fit_wide,
     };
 }

@@ -70,12 +70,12 @@ pub trait ReadSchema: Schema {
 
     /// Decodes the payload of a framed event of the class at index `class`.
     #[doc(hidden)]
-    fn payload<'a>(class: u32, cursor: Cursor<'a>, shared: &[u64]) -> Self::Payload<'a>;
+    fn payload<'a>(class: u32, cursor: &mut Cursor<'a>, shared: &[u64]) -> Self::Payload<'a>;
     #[doc(hidden)]
-    fn specific_context<'a>(class: u32, cursor: Cursor<'a>, shared: &[u64]) -> Option<Self::SpecificContext<'a>>;
+    fn specific_context<'a>(class: u32, cursor: &mut Cursor<'a>, shared: &[u64]) -> Option<Self::SpecificContext<'a>>;
     /// Decodes the common context of the stream class at index `stream`.
     #[doc(hidden)]
-    fn common_context<'a>(stream: u32, cursor: Cursor<'a>, shared: &[u64]) -> Option<Self::CommonContext<'a>>;
+    fn common_context<'a>(stream: u32, cursor: &mut Cursor<'a>, shared: &[u64]) -> Option<Self::CommonContext<'a>>;
 }
 
 /// A compiled stream class. Generated code implements this for each `Stream`.
@@ -111,13 +111,13 @@ pub trait ReadStream: StreamClass<Schema: ReadSchema> {
     #[doc(hidden)]
     fn frame_event(cursor: &mut Cursor, progress: &mut Progress, shared: &mut [u64]) -> Result<Frame, Fault>;
     #[doc(hidden)]
-    fn packet_header<'a>(cursor: Cursor<'a>, shared: &[u64]) -> Self::PacketHeader<'a>;
+    fn packet_header<'a>(cursor: &mut Cursor<'a>, shared: &[u64]) -> Self::PacketHeader<'a>;
     #[doc(hidden)]
-    fn packet_context<'a>(cursor: Cursor<'a>, shared: &[u64]) -> Self::PacketContext<'a>;
+    fn packet_context<'a>(cursor: &mut Cursor<'a>, shared: &[u64]) -> Self::PacketContext<'a>;
     #[doc(hidden)]
-    fn header<'a>(cursor: Cursor<'a>, shared: &[u64]) -> Self::Header<'a>;
+    fn header<'a>(cursor: &mut Cursor<'a>, shared: &[u64]) -> Self::Header<'a>;
     #[doc(hidden)]
-    fn common_context<'a>(cursor: Cursor<'a>, shared: &[u64]) -> Self::CommonContext<'a>;
+    fn common_context<'a>(cursor: &mut Cursor<'a>, shared: &[u64]) -> Self::CommonContext<'a>;
 }
 
 /// The payload of any event that shares a trace with the stream class `S`.
@@ -127,6 +127,25 @@ pub type Payload<'a, S> = <<S as StreamClass>::Schema as ReadSchema>::Payload<'a
 pub type SpecificContext<'a, S> = <<S as StreamClass>::Schema as ReadSchema>::SpecificContext<'a>;
 
 pub(crate) type Shared<S> = <<S as StreamClass>::Schema as Schema>::Shared;
+
+/// The value in a shared slot.
+#[inline]
+pub fn kept(shared: &[u64], slot: usize) -> u64 {
+    shared.get(slot).copied().unwrap_or(0)
+}
+
+/// Puts a value in a shared slot.
+#[inline]
+pub fn keep(shared: &mut [u64], slot: usize, value: u64) {
+    if let Some(kept) = shared.get_mut(slot) {
+        *kept = value;
+    }
+}
+
+/// The labels of `value` in a table of lowest value, highest value and label.
+pub fn labels<T: PartialOrd>(table: &'static [(T, T, &'static str)], value: T) -> impl Iterator<Item = &'static str> {
+    table.iter().filter(move |(low, high, _)| (low..=high).contains(&&value)).map(|(.., label)| *label)
+}
 
 /// Fails to compile unless `generator` is the version of this crate.
 pub const fn require_version(generator: &str) {

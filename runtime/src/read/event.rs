@@ -44,25 +44,25 @@ impl<'a, S: ReadStream> Event<'a, S> {
     /// The header.
     #[inline]
     pub fn header(&self) -> S::Header<'a> {
-        S::header(self.at(self.frame.header), self.packet.shared.as_ref())
+        S::header(&mut self.at(self.frame.header), self.packet.shared.as_ref())
     }
 
     /// The context that every event of the stream has.
     #[inline]
     pub fn common_context(&self) -> S::CommonContext<'a> {
-        S::common_context(self.at(self.frame.common_context), self.packet.shared.as_ref())
+        S::common_context(&mut self.at(self.frame.common_context), self.packet.shared.as_ref())
     }
 
     /// The context of this event's class, if it has one.
     #[inline]
     pub fn specific_context(&self) -> Option<SpecificContext<'a, S>> {
-        S::Schema::specific_context(self.frame.class, self.at(self.frame.specific_context), self.packet.shared.as_ref())
+        S::Schema::specific_context(self.frame.class, &mut self.at(self.frame.specific_context), self.packet.shared.as_ref())
     }
 
     /// The payload. It is `Payload::Other` if the class was filtered out.
     #[inline]
     pub fn payload(&self) -> Payload<'a, S> {
-        S::Schema::payload(self.frame.class, self.at(self.frame.payload), self.packet.shared.as_ref())
+        S::Schema::payload(self.frame.class, &mut self.at(self.frame.payload), self.packet.shared.as_ref())
     }
 
     /// The stream's clock, if it has one.
@@ -100,12 +100,12 @@ impl<'a, S: ReadStream> Packet<'a, S> {
 
     /// The header.
     pub fn header(&self) -> S::PacketHeader<'a> {
-        S::packet_header(Cursor::new(self.preamble, 0), self.shared.as_ref())
+        S::packet_header(&mut Cursor::new(self.preamble, 0), self.shared.as_ref())
     }
 
     /// The context.
     pub fn context(&self) -> S::PacketContext<'a> {
-        S::packet_context(Cursor::new(self.preamble, self.info().context_start), self.shared.as_ref())
+        S::packet_context(&mut Cursor::new(self.preamble, self.info().context_start), self.shared.as_ref())
     }
 
     /// What the special fields say, whatever their names and widths.

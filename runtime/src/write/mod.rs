@@ -9,7 +9,7 @@ mod stream;
 mod writer;
 
 pub use error::{Refusal, WriteError};
-pub use output::{Output, RunMut, agree, encode_alone, fit, fit_signed};
+pub use output::{Output, RunMut, agree, encode_alone, fit, fit_signed, fit_wide};
 pub use packets::{Blank, PacketFormat, PacketValues, Packets, Preamble, Scalar};
 #[cfg(feature = "std")]
 pub use sink::Io;

@@ -94,6 +94,11 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
         Ok(RunMut { bytes: self.take((phase + bits).div_ceil(8) as usize, bits as usize)?, phase })
     }
 
+    /// Appends `bits` zero bits.
+    pub fn zeros(&mut self, bits: u32) -> Result<(), Refusal> {
+        self.run(self.phase(), bits).map(|mut run| run.pad(0, bits))
+    }
+
     /// Appends a string and its terminator.
     #[inline]
     pub fn string(&mut self, text: Text, field: &'static str) -> Result<(), Refusal> {
@@ -216,6 +221,12 @@ fn pad_text(target: &mut [u8], len: usize, text: Text, field: &'static str) -> R
 #[inline]
 pub const fn fit(value: u64, bits: u32, field: &'static str) -> Result<u64, Refusal> {
     if value <= mask(bits) { Ok(value) } else { Err(Refusal::OutOfRange(field)) }
+}
+
+/// [`fit`] for the encoding of a float.
+#[inline]
+pub const fn fit_wide(value: u128, bits: u32, field: &'static str) -> Result<u64, Refusal> {
+    if value <= mask(bits) as u128 { Ok(value as u64) } else { Err(Refusal::OutOfRange(field)) }
 }
 
 /// `value` with its sign extended, if `bits` bits can hold it as two's complement.

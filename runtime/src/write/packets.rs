@@ -4,6 +4,7 @@ use core::sync::atomic::{Ordering, compiler_fence};
 
 use super::{Output, Refusal, Store, WriteError};
 use crate::bits::{ByteOrder, mask, replace};
+use crate::packet::Role;
 
 /// The shape of an integer field.
 #[derive(Clone, Copy, Debug)]
@@ -17,8 +18,7 @@ pub struct Scalar {
 /// The facts about a stream's layout that guide writing around the events.
 #[derive(Clone, Copy, Debug)]
 pub struct PacketFormat {
-    /// `timestamp_end`, `events_discarded`, `content_size` and `packet_size`: the fields that change once a packet is
-    /// open, in the order in which they are updated.
+    /// The fields that have the [`LATE_ROLES`](Self::LATE_ROLES).
     pub late_fields: [Option<Scalar>; 4],
     /// The largest alignment of any field, in bytes.
     pub alignment: u32,
@@ -32,6 +32,9 @@ const CONTENT_SIZE: usize = 2;
 const PACKET_SIZE: usize = 3;
 
 impl PacketFormat {
+    /// The roles of the fields that change once a packet is open.
+    pub const LATE_ROLES: [Role; 4] = [Role::End, Role::Discarded, Role::ContentSize, Role::PacketSize];
+
     /// Whether packets say where they end. If not, the whole stream is one packet.
     pub const fn is_sized(&self) -> bool {
         self.late_fields[CONTENT_SIZE].is_some() || self.late_fields[PACKET_SIZE].is_some()

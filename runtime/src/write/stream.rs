@@ -59,7 +59,7 @@ pub trait CopyStream: ReadStream + WriteStream {
     #[doc(hidden)]
     fn packet_fields<'a>(header: Self::PacketHeader<'a>, context: Self::PacketContext<'a>) -> Self::PacketFields<'a>;
     #[doc(hidden)]
-    fn header_fields(header: Self::Header<'_>) -> Self::HeaderFields<'_>;
+    fn header_fields<'a>(header: Self::Header<'a>) -> Self::HeaderFields<'a>;
     /// Appends the specific context and the payload.
     #[doc(hidden)]
     fn encode_body<const DRY: bool>(

@@ -1,0 +1,110 @@
+//! Rust names for the metadata's: all valid, all distinct, and the same each time.
+
+use std::collections::HashMap;
+
+use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+use proc_macro2::{Ident, Span, TokenStream};
+use tsdl_metadata::Report;
+
+/// The keywords of every edition, reserved ones included.
+const KEYWORDS: [&str; 52] = [
+    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn", "else",
+    "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod", "move",
+    "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super", "trait", "true", "try", "type",
+    "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
+
+/// The longest name, so that the names of nested types stay in proportion.
+const MAX_LEN: usize = 120;
+
+#[derive(Clone, Copy)]
+pub enum Case {
+    /// `AppRequest`
+    Type,
+    /// `app_request`
+    Value,
+    /// `APP_REQUEST`
+    Constant,
+}
+
+/// The names in use in one namespace.
+pub struct Names {
+    case: Case,
+    /// Each with the last number that a clash with it was given.
+    taken: HashMap<String, u32>,
+}
+
+impl Names {
+    pub fn new(case: Case, reserved: &[&str]) -> Self {
+        Self { case, taken: reserved.iter().map(|name| ((*name).to_owned(), 1)).collect() }
+    }
+
+    /// A free name that is as close to `text` as may be. `kind` stands before text that cannot start a name.
+    pub fn claim(&mut self, text: &str, kind: &str) -> Ident {
+        let words: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' }).take(MAX_LEN).collect();
+        let words = if words.trim_start().starts_with(char::is_alphabetic) { words } else { format!("{kind} {words}") };
+        let (mut base, separator) = match self.case {
+            Case::Type => (words.to_upper_camel_case(), ""),
+            Case::Value => (words.to_snake_case(), "_"),
+            Case::Constant => (words.to_shouty_snake_case(), "_"),
+        };
+        if KEYWORDS.contains(&base.as_str()) {
+            base.push('_');
+        }
+        let mut name = base.clone();
+        while self.taken.contains_key(&name) {
+            let number = self.taken.entry(base.clone()).or_insert(1);
+            *number += 1;
+            name = format!("{}{separator}{number}", base.trim_end_matches('_'));
+        }
+        let ident = ident(&name);
+        self.taken.insert(name, 1);
+        ident
+    }
+
+    /// Claims a name for each text. Of two that clash, the shorter keeps the plain name, whatever their order.
+    pub fn claim_all(&mut self, texts: &[&str], kind: &str) -> Vec<Ident> {
+        let mut order: Vec<_> = (0..texts.len()).collect();
+        order.sort_by_key(|&index| (texts[index].len(), texts[index]));
+        let mut names: Vec<_> = order.into_iter().map(|index| (index, self.claim(texts[index], kind))).collect();
+        names.sort_by_key(|(index, _)| *index);
+        names.into_iter().map(|(_, name)| name).collect()
+    }
+}
+
+pub fn ident(name: &str) -> Ident {
+    Ident::new(name, Span::call_site())
+}
+
+/// A path that was given as an option.
+pub fn path(text: &str) -> Result<TokenStream, Report> {
+    let is_word = |word: &str| {
+        let word = word.trim().trim_start_matches("r#");
+        word.starts_with(|c: char| c.is_alphabetic() || c == '_') && word.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    let tokens = text.trim_start().trim_start_matches("::").split("::").all(is_word).then(|| text.parse().ok());
+    tokens.flatten().ok_or_else(|| Report::error(format!("`{text}` is not a Rust path"), "write one such as `serde::Serialize`"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn claim(case: Case, texts: &[&str]) -> Vec<String> {
+        Names::new(case, &["Reader"]).claim_all(texts, "field").iter().map(Ident::to_string).collect()
+    }
+
+    #[test]
+    fn awkward_names_become_valid_and_distinct() {
+        let types = claim(Case::Type, &["app:request", "reader", "self", "9p", "", "app_request", "Self"]);
+        assert_eq!(types, ["AppRequest", "Reader2", "Self2", "Field9p", "Field", "AppRequest2", "Self_"]);
+        let values = claim(Case::Value, &["type", "_type", "ClrInstanceID", "0", "é"]);
+        assert_eq!(values, ["type_", "type_2", "clr_instance_id", "field_0", "field"]);
+    }
+
+    #[test]
+    fn names_do_not_depend_on_order() {
+        assert_eq!(claim(Case::Type, &["a:b", "a_b"]), ["AB", "AB2"]);
+        assert_eq!(claim(Case::Type, &["a_b", "a:b"]), ["AB2", "AB"]);
+    }
+}

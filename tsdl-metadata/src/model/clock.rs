@@ -1,0 +1,60 @@
+//! Clock classes.
+
+use super::{Timebase, Uuid};
+
+/// A clock.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClockClass {
+    /// Its name.
+    pub name: String,
+    /// Its UUID.
+    pub uuid: Option<Uuid>,
+    /// What it is.
+    pub description: Option<String>,
+    /// Its frequency and its offset from the origin.
+    pub timebase: Timebase,
+    /// The uncertainty of its values, in cycles.
+    pub precision: u64,
+    /// Whether its origin is the Unix epoch.
+    pub absolute: bool,
+    /// The events that relate it to other clocks. The first map's parent gives events their time.
+    pub maps: Vec<SyncMap>,
+    /// The field that announces a new frequency.
+    pub frequency_update: Option<EventField>,
+}
+
+impl ClockClass {
+    /// A clock of 1 GHz that starts at its origin.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            uuid: None,
+            description: None,
+            timebase: Timebase::new(tsdl_runtime::internal::NANOSECONDS, 0, 0),
+            precision: 0,
+            absolute: false,
+            maps: Vec::new(),
+            frequency_update: None,
+        }
+    }
+}
+
+/// Sync points: each event that holds both fields says that the clock read `value` when its parent read `parent_value`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyncMap {
+    /// The index of the parent clock.
+    pub parent: usize,
+    /// The parent's reading.
+    pub parent_value: EventField,
+    /// This clock's reading.
+    pub value: EventField,
+}
+
+/// An integer member of the payload of the events with a certain name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EventField {
+    /// The event's name.
+    pub event: String,
+    /// The member's name.
+    pub field: String,
+}

@@ -1,0 +1,242 @@
+//! Fields and their types. Each scope is a tree of its own, with aliases expanded.
+
+use std::sync::Arc;
+
+use super::{ByteOrder, Enumeration, Float, Integer, Role, ValueRange};
+use crate::plan;
+
+/// A scope, a member of a struct, an option of a variant, or the element of an array.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    spelling: Box<str>,
+    /// Whether the name is the spelling without its leading underscore.
+    pub(crate) escaped: bool,
+    /// Its type.
+    pub ty: Type,
+    /// What it means to the format.
+    pub role: Option<Role>,
+    /// Its alignment in bits. A variant has none of its own: each option aligns itself.
+    pub alignment: u32,
+    /// Its size in bits, unless that depends on data.
+    pub size: Option<u64>,
+    /// The [`Slot::Local`] that keeps its value for its own scope.
+    pub local_slot: Option<u32>,
+    /// The [`Slot::Shared`] that keeps its value for later scopes.
+    pub shared_slot: Option<u32>,
+    /// How many sequences and variants refer to it or, for a struct, from outside to a field within it.
+    pub users: u32,
+}
+
+/// What a field holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// An integer.
+    Integer(Integer),
+    /// An integer with labels.
+    Enumeration(Arc<Enumeration>),
+    /// A floating-point number.
+    Float(Float),
+    /// Text that a NUL ends.
+    String,
+    /// An array or a sequence of characters.
+    Text(Length),
+    /// Any other array or sequence.
+    Array(Box<Array>),
+    /// A struct.
+    Struct(Struct),
+    /// A variant.
+    Variant(Box<Variant>),
+}
+
+/// An array or a sequence.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    /// The number of elements.
+    pub length: Length,
+    /// Each of them.
+    pub element: Field,
+}
+
+/// The number of elements of an array or a sequence.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Length {
+    /// That of an array.
+    Fixed(u64),
+    /// That of a sequence.
+    Field(Reference),
+}
+
+/// A sequence's length or a variant's tag.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reference {
+    /// Where its value is kept.
+    pub slot: Slot,
+    /// A path to it, as TSDL spells one.
+    pub path: Box<str>,
+}
+
+/// A numbered place for the value of a length or a tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Slot {
+    /// For a field in the same scope. Each scope counts from 0.
+    Local(u32),
+    /// For a field in an earlier scope. The whole trace shares the count.
+    Shared(u32),
+}
+
+/// A struct.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Struct {
+    /// The name that it was declared with.
+    pub name: Option<Arc<str>>,
+    /// Its members.
+    pub members: Vec<Field>,
+}
+
+/// A variant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// The name that it was declared with.
+    pub name: Option<Arc<str>>,
+    /// The enumeration field that selects an option.
+    pub tag: Reference,
+    /// The options that the tag can select, at least one. Where their ranges overlap, the first counts.
+    pub choices: Vec<Choice>,
+}
+
+/// An option of a variant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Choice {
+    /// The tag's values that select it.
+    pub ranges: Vec<ValueRange>,
+    /// What it holds.
+    pub field: Field,
+}
+
+impl Variant {
+    /// The index of the option for a tag, whose sign is extended to 64 bits.
+    #[inline]
+    pub fn select(&self, tag: u64) -> Option<usize> {
+        self.choices.iter().position(|choice| choice.ranges.iter().any(|range| range.contains_word(tag)))
+    }
+}
+
+impl Field {
+    /// A field spelt `spelling`, aligned to `alignment` bits or to what its type needs, if that is more.
+    pub fn new(spelling: &str, ty: Type, alignment: u32) -> Self {
+        let (natural_alignment, size) = plan::measure(&ty);
+        Self {
+            spelling: spelling.into(),
+            escaped: spelling.starts_with('_'),
+            ty,
+            role: None,
+            alignment: alignment.max(natural_alignment),
+            size,
+            local_slot: None,
+            shared_slot: None,
+            users: 0,
+        }
+    }
+
+    /// Its name: the spelling without one leading underscore, unless a neighbour would then have the same.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.spelling[usize::from(self.escaped)..]
+    }
+
+    /// Its name as the metadata spells it.
+    pub fn spelling(&self) -> &str {
+        &self.spelling
+    }
+
+    /// Its members, if it is a struct.
+    #[inline]
+    pub fn members(&self) -> &[Self] {
+        if let Type::Struct(inner) = &self.ty { &inner.members } else { &[] }
+    }
+
+    /// Its member called `name`.
+    pub fn member(&self, name: &str) -> Option<&Self> {
+        self.members().iter().find(|member| member.name() == name)
+    }
+
+    /// Its member that has `role`.
+    pub fn member_with(&self, role: Role) -> Option<&Self> {
+        self.members().iter().find(|member| member.role == Some(role))
+    }
+
+    /// Its integer type, if it is an integer or an enumeration.
+    #[inline]
+    pub fn integer(&self) -> Option<&Integer> {
+        match &self.ty {
+            Type::Integer(integer) => Some(integer),
+            Type::Enumeration(enumeration) => Some(&enumeration.container),
+            _ => None,
+        }
+    }
+
+    /// Its width and byte order, if it is a number.
+    pub fn scalar(&self) -> Option<(u32, ByteOrder)> {
+        match &self.ty {
+            Type::Float(float) => Some((float.bits(), float.order)),
+            _ => self.integer().map(|integer| (integer.bits, integer.order)),
+        }
+    }
+
+    /// The length or tag that it depends on itself.
+    pub fn reference(&self) -> Option<&Reference> {
+        match &self.ty {
+            Type::Text(Length::Field(reference)) => Some(reference),
+            Type::Array(array) => if let Length::Field(reference) = &array.length { Some(reference) } else { None },
+            Type::Variant(variant) => Some(&variant.tag),
+            _ => None,
+        }
+    }
+
+    /// The slots that keep its value.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.local_slot.map(Slot::Local).into_iter().chain(self.shared_slot.map(Slot::Shared))
+    }
+
+    /// Its members, options or element.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        let (element, choices) = match &self.ty {
+            Type::Array(array) => (Some(&array.element), &[][..]),
+            Type::Variant(variant) => (None, &variant.choices[..]),
+            _ => (None, &[][..]),
+        };
+        self.members().iter().chain(element).chain(choices.iter().map(|choice| &choice.field))
+    }
+
+    /// Calls `visit` on it and on every field within it, in order.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        self.children().for_each(|child| child.walk(visit));
+    }
+
+    /// [`walk`](Self::walk), to change them.
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        match &mut self.ty {
+            Type::Array(array) => array.element.walk_mut(visit),
+            Type::Struct(inner) => inner.members.iter_mut().for_each(|member| member.walk_mut(visit)),
+            Type::Variant(variant) => variant.choices.iter_mut().for_each(|choice| choice.field.walk_mut(visit)),
+            _ => {}
+        }
+    }
+
+    /// Whether `test` holds for it or for any field within it.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
+    /// The slots that it reads and does not fill itself, in order.
+    pub fn outer_slots(&self) -> Vec<Slot> {
+        let (mut read, mut filled) = (std::collections::BTreeSet::new(), std::collections::BTreeSet::new());
+        self.walk(&mut |field| {
+            read.extend(field.reference().map(|reference| reference.slot));
+            filled.extend(field.slots());
+        });
+        read.difference(&filled).copied().collect()
+    }
+}

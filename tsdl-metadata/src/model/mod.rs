@@ -1,0 +1,176 @@
+//! The resolved trace: its classes and their fields.
+//!
+//! Aliases, byte orders and alignments are settled. Special fields carry a [`Role`], and lengths and tags a [`Slot`],
+//! so that nothing after the model looks at a field's name.
+
+mod clock;
+mod field;
+mod scalar;
+
+use std::fmt;
+
+pub use clock::{ClockClass, EventField, SyncMap};
+pub use field::{Array, Choice, Field, Length, Reference, Slot, Struct, Type, Variant};
+pub use scalar::{Enumeration, Float, Integer, Mapping, ValueRange};
+pub use tsdl_runtime::{ByteOrder, Role, Timebase};
+
+/// Everything that one trace's metadata declares. It displays as CTF 1.8 text that other tools accept.
+#[derive(Clone, Debug)]
+pub struct Metadata {
+    /// The byte order of fields that name none.
+    pub byte_order: ByteOrder,
+    /// The trace's UUID.
+    pub uuid: Option<Uuid>,
+    /// The entries of the `env` blocks, in order.
+    pub environment: Vec<(String, EnvValue)>,
+    /// The clocks.
+    pub clocks: Vec<ClockClass>,
+    /// The header of every packet.
+    pub packet_header: Option<Field>,
+    /// The stream classes, at least one.
+    pub streams: Vec<StreamClass>,
+    /// The named top-level structs that need nothing from outside themselves.
+    pub structs: Vec<Field>,
+    /// The `callsite` blocks.
+    pub callsites: Vec<Callsite>,
+    /// The number of [`Slot::Shared`] slots.
+    pub shared_slots: u32,
+}
+
+impl Metadata {
+    /// The event classes of every stream class.
+    pub fn events(&self) -> impl Iterator<Item = &EventClass> {
+        self.streams.iter().flat_map(|stream| &stream.events)
+    }
+
+    /// The value of an `env` entry.
+    pub fn env(&self, name: &str) -> Option<&EnvValue> {
+        self.environment.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+}
+
+/// A universally unique identifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Uuid(pub [u8; 16]);
+
+impl Uuid {
+    /// Reads the form `aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let uuid = Self(u128::from_str_radix(&text.replace('-', ""), 16).ok()?.to_be_bytes());
+        uuid.to_string().eq_ignore_ascii_case(text).then_some(uuid)
+    }
+}
+
+impl fmt::Display for Uuid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = format!("{:032x}", u128::from_be_bytes(self.0));
+        write!(f, "{}-{}-{}-{}-{}", &digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..])
+    }
+}
+
+/// The value of an `env` entry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EnvValue {
+    /// A number.
+    Integer(i128),
+    /// A string.
+    Text(String),
+}
+
+impl fmt::Display for EnvValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(value) => value.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+/// What the streams of one kind have in common.
+#[derive(Clone, Debug, Default)]
+pub struct StreamClass {
+    /// Its id.
+    pub id: u64,
+    /// The index of the clock that its timestamps count.
+    pub clock: Option<usize>,
+    /// The context of each packet.
+    pub packet_context: Option<Field>,
+    /// The header of each event.
+    pub header: Option<Field>,
+    /// The context of each event.
+    pub common_context: Option<Field>,
+    /// Its event classes, in the order of the metadata.
+    pub events: Vec<EventClass>,
+}
+
+/// What the events of one kind have in common.
+#[derive(Clone, Debug, Default)]
+pub struct EventClass {
+    /// Its id within the stream class.
+    pub id: u64,
+    /// Its name.
+    pub name: String,
+    /// Its log level.
+    pub log_level: Option<i64>,
+    /// The URI of its model in the Eclipse Modeling Framework.
+    pub emf_uri: Option<String>,
+    /// The context that only events of this class have.
+    pub specific_context: Option<Field>,
+    /// The payload.
+    pub payload: Option<Field>,
+}
+
+/// A place in the traced program that emits an event.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Callsite {
+    /// The event's name.
+    pub name: String,
+    /// The function.
+    pub function: String,
+    /// The source file.
+    pub file: String,
+    /// The line.
+    pub line: u64,
+    /// The instruction pointer.
+    pub address: u64,
+}
+
+/// One of the six structs that make up a packet and its events, in the order in which they are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    /// `trace.packet.header`
+    PacketHeader,
+    /// `stream.packet.context`
+    PacketContext,
+    /// `stream.event.header`
+    Header,
+    /// `stream.event.context`
+    CommonContext,
+    /// `event.context`
+    SpecificContext,
+    /// `event.fields`
+    Payload,
+}
+
+impl Scope {
+    /// All six, in order.
+    pub const ALL: [Self; 6] =
+        [Self::PacketHeader, Self::PacketContext, Self::Header, Self::CommonContext, Self::SpecificContext, Self::Payload];
+
+    /// The start of an absolute path into it.
+    pub const fn path(self) -> &'static str {
+        match self {
+            Self::PacketHeader => "trace.packet.header",
+            Self::PacketContext => "stream.packet.context",
+            Self::Header => "stream.event.header",
+            Self::CommonContext => "stream.event.context",
+            Self::SpecificContext => "event.context",
+            Self::Payload => "event.fields",
+        }
+    }
+
+    /// Its name within the block that defines it.
+    pub fn key(self) -> &'static str {
+        self.path().split_once('.').map_or("", |(_, key)| key)
+    }
+}

@@ -1,0 +1,139 @@
+//! The steps that frame a scope: they find its end, and look only at lengths, tags and fields with a role.
+
+use super::{Known, Leaf, Piece, cut, spacing};
+use crate::model::{ByteOrder, Field, Length, Role, Slot, Type, ValueRange};
+
+/// One step of framing. Names play no part, so scopes with equal layouts have equal steps.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// Move to a multiple of so many bits.
+    Align(u32),
+    /// Move so many bits on.
+    Skip(u64),
+    /// Load some integers of a run, and move past it.
+    Run {
+        /// Where it starts within its first byte, if that is constant.
+        phase: Option<u32>,
+        /// Its size.
+        bits: u32,
+        /// The integers.
+        loads: Vec<Load>,
+    },
+    /// Move past a NUL.
+    String,
+    /// Check the trace's UUID.
+    Uuid,
+    /// Move past the elements of a sequence, none of which has to be looked at.
+    Elements {
+        /// How many.
+        count: Slot,
+        /// The bits from one to the next.
+        stride: u64,
+        /// The bits of one.
+        size: u64,
+    },
+    /// Take the steps of an element, so many times.
+    Repeat(Count, Vec<Step>),
+    /// Take the steps of the first branch that has the value in the slot.
+    Select(Slot, Vec<Branch>),
+}
+
+/// How often to repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Count {
+    /// So many times.
+    Fixed(u64),
+    /// As the slot says.
+    Slot(Slot),
+}
+
+impl From<&Length> for Count {
+    #[inline]
+    fn from(length: &Length) -> Self {
+        match length {
+            Length::Fixed(count) => Self::Fixed(*count),
+            Length::Field(reference) => Self::Slot(reference.slot),
+        }
+    }
+}
+
+/// An option of a variant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Branch {
+    /// The tag's values that select it.
+    pub ranges: Vec<ValueRange>,
+    /// What frames it.
+    pub steps: Vec<Step>,
+}
+
+/// An integer that framing needs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Load {
+    /// Bits from the start of its run.
+    pub offset: u32,
+    /// Its width.
+    pub bits: u32,
+    /// Its byte order.
+    pub order: ByteOrder,
+    /// Whether its sign is extended in slots.
+    pub signed: bool,
+    /// What it means to the format.
+    pub role: Option<Role>,
+    /// Where to keep it.
+    pub slots: Vec<Slot>,
+}
+
+/// The steps that frame `field`, if it comes at `start`.
+pub fn steps(field: &Field, start: Known) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for piece in cut(field, start) {
+        let step = match piece {
+            Piece::Align(alignment) => Step::Align(alignment),
+            Piece::Run(run) => match run.leaves.iter().filter_map(load).collect::<Vec<_>>() {
+                loads if loads.is_empty() => Step::Skip(run.bits.into()),
+                loads => Step::Run { phase: run.phase, bits: run.bits, loads },
+            },
+            Piece::Single(field, known) => single(field, known),
+        };
+        match (steps.last_mut(), step) {
+            (_, Step::Skip(0)) => {}
+            (Some(Step::Skip(earlier)), Step::Skip(bits)) => *earlier += bits,
+            (_, step) => steps.push(step),
+        }
+    }
+    steps
+}
+
+fn has_meaning(field: &Field) -> bool {
+    field.role.is_some_and(|role| role != Role::Padding)
+}
+
+fn load(leaf: &Leaf) -> Option<Load> {
+    let integer = leaf.field.integer().filter(|_| has_meaning(leaf.field) || leaf.field.users > 0)?;
+    Some(Load {
+        offset: leaf.offset,
+        bits: integer.bits,
+        order: integer.order,
+        signed: integer.signed,
+        role: leaf.field.role.filter(|_| has_meaning(leaf.field)),
+        slots: leaf.field.slots().collect(),
+    })
+}
+
+fn single(field: &Field, start: Known) -> Step {
+    match (&field.ty, field.size) {
+        _ if field.role == Some(Role::Uuid) => Step::Uuid,
+        (_, Some(size)) if !field.any(&has_meaning) => Step::Skip(size),
+        (Type::Text(Length::Field(length)), _) => Step::Elements { count: length.slot, stride: 8, size: 8 },
+        (Type::Array(array), _) => match (Count::from(&array.length), spacing(&array.element)) {
+            (Count::Slot(count), Some((stride, size))) if !field.any(&has_meaning) => Step::Elements { count, stride, size },
+            (count, _) => Step::Repeat(count, steps(&array.element, start.between_elements(&array.element))),
+        },
+        (Type::Variant(variant), _) => {
+            let branches = variant.choices.iter();
+            let branches = branches.map(|choice| Branch { ranges: choice.ranges.clone(), steps: steps(&choice.field, start) });
+            Step::Select(variant.tag.slot, branches.collect())
+        }
+        _ => Step::String,
+    }
+}

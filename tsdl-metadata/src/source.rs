@@ -1,0 +1,129 @@
+//! Metadata files as one text, and the way from there to the model.
+
+use std::borrow::Cow;
+use std::fs;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+
+use tsdl_runtime::ByteOrder;
+
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::limits::MAX_BYTES;
+use crate::model::Metadata;
+use crate::report::Report;
+use crate::{lower, packetized, syntax};
+
+/// The metadata of one trace: text or packetized, in one file or several.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub(crate) text: String,
+    pub(crate) files: Vec<File>,
+    /// The byte order of the metadata packets, which must be the trace's.
+    pub(crate) packet_order: Option<ByteOrder>,
+    pub(crate) byte_order: Option<ByteOrder>,
+    diagnostics: Diagnostics,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct File {
+    pub name: String,
+    pub range: Range<usize>,
+}
+
+/// Valid metadata.
+#[derive(Debug)]
+pub struct Parsed {
+    /// What it declares.
+    pub metadata: Metadata,
+    /// What looks like a mistake.
+    pub warnings: Report,
+}
+
+impl Source {
+    /// The metadata in a file. If it cannot be read, [`parse`](Self::parse) says so.
+    pub fn from_file(path: impl AsRef<Path>) -> Self {
+        let mut source = Self::default();
+        source.add_file(&path.as_ref().display().to_string(), path.as_ref());
+        source
+    }
+
+    /// The metadata in `bytes`. Diagnostics call it `name`.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Self {
+        let mut source = Self::default();
+        source.add_bytes(name, bytes);
+        source
+    }
+
+    /// Appends the file at `path`. Diagnostics call it `name`.
+    pub fn add_file(&mut self, name: &str, path: &Path) {
+        let mut bytes = Vec::new();
+        match fs::File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+            Ok(_) => self.add_bytes(name, &bytes),
+            Err(error) => self.diagnostics.push(
+                Diagnostic::error(format!("cannot read {name}: {error}"))
+                    .help("give the path of a trace's `metadata` file"),
+            ),
+        }
+    }
+
+    /// Appends the contents of a file. Diagnostics call it `name`.
+    pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) {
+        match self.decode(bytes) {
+            Ok(text) => {
+                let start = self.text.len();
+                self.text.push_str(&text);
+                self.files.push(File { name: name.to_owned(), range: start..self.text.len() });
+                self.text.push('\n');
+            }
+            Err(error) => self.diagnostics.push(Diagnostic { message: format!("{name}: {}", error.message), ..error }),
+        }
+    }
+
+    fn decode(&mut self, bytes: &[u8]) -> Result<String, Diagnostic> {
+        if self.text.len() + bytes.len() > MAX_BYTES {
+            let error = Diagnostic::error(format!("the metadata is larger than {} MiB", MAX_BYTES >> 20));
+            return Err(error.help("check that this is the `metadata` file and not a stream"));
+        }
+        let bytes = match packetized::byte_order(bytes) {
+            Some(order) => Cow::Owned(packetized::unpack(bytes, *self.packet_order.insert(order))?),
+            None => Cow::Borrowed(bytes),
+        };
+        if [tsdl_runtime::MAGIC.to_le_bytes(), tsdl_runtime::MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic)) {
+            return Err(Diagnostic::error("this is a stream, not metadata").help("give the `metadata` file beside it"));
+        }
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        // Metadata that was dumped from memory ends in zeros.
+        let text = text.trim_end_matches('\0');
+        match text.trim_start().chars().next() {
+            None => Err(Diagnostic::error("the file is empty")
+                .help("a tracer may write its metadata last: let it finish, or copy the file again")),
+            Some('\u{1e}' | '{' | '[') => Err(Diagnostic::error("this is CTF 2 (JSON) metadata, which is not supported")
+                .help("record the trace as CTF 1.8, whose metadata is TSDL")),
+            Some(_) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+            Some(_) => Ok(text.to_owned()),
+        }
+    }
+
+    /// Uses `order` as the trace's byte order, whatever the metadata says.
+    pub fn set_byte_order(&mut self, order: ByteOrder) {
+        self.byte_order = Some(order);
+    }
+
+    /// Parses and checks the metadata.
+    ///
+    /// # Errors
+    /// Every syntax error or, if there is none, every error of meaning; with the warnings.
+    pub fn parse(&self) -> Result<Parsed, Report> {
+        let mut diagnostics = self.diagnostics.clone();
+        let items = (diagnostics.errors == 0).then(|| syntax::parse(&self.text, &mut diagnostics));
+        let items = items.filter(|_| diagnostics.errors == 0);
+        let metadata = items.map(|items| lower::lower(self, &items, &mut diagnostics));
+        let metadata = metadata.filter(|_| diagnostics.errors == 0);
+        let report = Report::new(self, diagnostics);
+        match metadata {
+            Some(metadata) => Ok(Parsed { metadata, warnings: report }),
+            None => Err(report),
+        }
+    }
+}
