@@ -22,6 +22,7 @@ extern crate std;
 
 mod bits;
 mod clock;
+mod mapping;
 mod packet;
 mod read;
 mod schema;
@@ -31,13 +32,17 @@ mod write;
 pub use bits::ByteOrder;
 pub use clock::Timebase;
 pub use packet::{Counter, MAGIC, PacketInfo, Role};
-pub use read::{Event, Fault, MAX_EMPTY_ELEMENTS, Packet, ReadError, Reader, StreamId};
+pub use read::{Event, Fault, Feed, MAX_EMPTY_ELEMENTS, Packet, ReadError, Reader, StreamId};
 pub use schema::{EventClass, Payload, ReadSchema, ReadStream, Schema, SpecificContext, StreamClass};
 pub use value::{Array, Be, Bits, Elements, Float, Layout, Le, Number, Text};
 #[cfg(feature = "std")]
 pub use write::Io;
+#[cfg(feature = "embedded-io")]
+pub use write::EmbeddedIo;
+#[cfg(feature = "critical-section")]
+pub use write::Shared;
 pub use write::{
-    Blank, Buffered, Clock, CopyStream, EventOf, Refusal, Sink, SinkFull, Store, WriteError, WriteStream, Writer,
+    Blank, Buffered, Clock, CopyStream, EventOf, Queue, Recorder, Widened, Refusal, Sink, SinkFull, Store, WriteError, WriteStream, Writer,
 };
 
 /// What generated code and the other tsdl crates build on. It changes without notice.
@@ -46,6 +51,7 @@ pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
     pub use crate::bits::{bit_field, to_bit_field, find_nul, load, mask, sign_extend, sign_extend_wide};
     pub use crate::clock::{NANOSECONDS, extend};
+    pub use crate::mapping::{History, Ignored, Latest, Link, Mapper, Observation, Pace, Piece, Point, Track, Trigger};
     pub use crate::read::{
         Cursor, Format, Frame, Framer, Item, MAX_RUN_BYTES, Progress, Run, Scanner, Window, decode_alone,
     };

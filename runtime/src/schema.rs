@@ -1,6 +1,7 @@
 //! What generated code tells the runtime about its metadata.
 
 use crate::clock::Timebase;
+use crate::mapping::{Latest, Link, Pace, Point, Track, Trigger};
 use crate::packet::PacketInfo;
 use crate::read::{Cursor, Fault, Format, Frame, Progress};
 
@@ -100,6 +101,20 @@ pub trait ReadStream: StreamClass<Schema: ReadSchema> {
     type PacketContext<'a>;
     /// The header of its events, or `()`.
     type Header<'a>;
+    /// The clocks that the stream's is mapped to through sync points.
+    #[doc(hidden)]
+    const LINKS: &'static [Link];
+    /// The name of the stream's clock, and then of each link's parent.
+    #[doc(hidden)]
+    const CLOCK_NAMES: &'static [&'static str];
+    #[doc(hidden)]
+    const TRIGGERS: &'static [Trigger];
+    /// An array with an element for each link.
+    #[doc(hidden)]
+    type PerLink<T: Copy>: Copy + AsRef<[T]> + AsMut<[T]>;
+
+    #[doc(hidden)]
+    fn per_link<T: Copy>(value: T) -> Self::PerLink<T>;
 
     #[doc(hidden)]
     fn frame_packet(
@@ -125,6 +140,8 @@ pub type Payload<'a, S> = <<S as StreamClass>::Schema as ReadSchema>::Payload<'a
 
 /// The specific context of any event that shares a trace with the stream class `S`.
 pub type SpecificContext<'a, S> = <<S as StreamClass>::Schema as ReadSchema>::SpecificContext<'a>;
+
+pub(crate) type Tracks<S> = <S as ReadStream>::PerLink<Track<Latest<Point>, Latest<Pace>>>;
 
 pub(crate) type Shared<S> = <<S as StreamClass>::Schema as Schema>::Shared;
 

@@ -3,6 +3,8 @@
 use core::fmt;
 
 use super::{Cursor, Frame, Progress};
+use crate::clock::Timebase;
+use crate::mapping::Link;
 use crate::packet::PacketInfo;
 use crate::schema::{EventClass, Payload, ReadSchema, ReadStream, Schema, Shared, SpecificContext};
 
@@ -11,6 +13,8 @@ pub struct Event<'a, S: ReadStream> {
     pub(super) packet: Packet<'a, S>,
     pub(super) content: &'a [u8],
     pub(super) frame: Frame,
+    /// The value of each link's parent clock.
+    pub(super) mapped: S::PerLink<Option<u64>>,
 }
 
 /// Which stream an event belongs to.
@@ -72,9 +76,33 @@ impl<'a, S: ReadStream> Event<'a, S> {
     }
 
     /// Nanoseconds from the origin of the stream's clock, if it has one.
+    ///
+    /// A clock with sync points gives the time of its first parent, or of that one's. This reader cannot look ahead:
+    /// it has no time before the first sync point, and continues the last segment that it knows.
     #[inline]
     pub fn time(&self) -> Option<i128> {
-        S::TIMEBASE.map(|timebase| timebase.nanoseconds(self.frame.cycles))
+        if S::LINKS.is_empty() {
+            return S::TIMEBASE.map(|timebase| timebase.nanoseconds(self.frame.cycles));
+        }
+        let link = Link::root(S::LINKS, |link| self.mapped.as_ref().get(link).is_some_and(Option::is_some))?;
+        Some(S::LINKS.get(link)?.parent.nanoseconds((*self.mapped.as_ref().get(link)?)?))
+    }
+
+    /// The value of the clock called `clock`: the stream's own, or one that it is mapped to.
+    pub fn cycles_on(&self, clock: &str) -> Option<u64> {
+        self.reading(clock).map(|(cycles, _)| cycles)
+    }
+
+    /// Nanoseconds from the origin of the clock called `clock`: the stream's own, or one that it is mapped to.
+    pub fn time_on(&self, clock: &str) -> Option<i128> {
+        self.reading(clock).map(|(cycles, timebase)| timebase.nanoseconds(cycles))
+    }
+
+    fn reading(&self, clock: &str) -> Option<(u64, Timebase)> {
+        match S::CLOCK_NAMES.iter().position(|name| *name == clock)?.checked_sub(1) {
+            Some(link) => Some(((*self.mapped.as_ref().get(link)?)?, S::LINKS.get(link)?.parent)),
+            None => Some((self.frame.cycles, S::TIMEBASE?)),
+        }
     }
 
     #[inline]

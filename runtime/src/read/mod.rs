@@ -3,15 +3,18 @@
 mod cursor;
 mod error;
 mod event;
+mod feed;
 mod framing;
 mod reader;
 mod resync;
 mod scanner;
+mod walk;
 mod window;
 
 pub use cursor::{Cursor, MAX_RUN_BYTES, Run};
 pub use error::{Fault, ReadError};
 pub use event::{Event, Packet, StreamId};
+pub use feed::Feed;
 pub use framing::{Format, Frame, Framer, MAX_EMPTY_ELEMENTS, Progress, decode_alone};
 pub use reader::Reader;
 pub use scanner::{Item, Scanner};

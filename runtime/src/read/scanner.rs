@@ -111,6 +111,11 @@ impl Scanner {
         (self.state, self.limit) = (State::Closing { last: false }, 0);
     }
 
+    /// Takes in a later state of the open packet, whose writer has added events since it was first seen.
+    pub fn update_packet(&mut self, packet: PacketInfo) {
+        self.packet = packet;
+    }
+
     /// Frames the next event, if nothing else comes first. This is the hot path: all else is for [`Self::advance`].
     #[inline(always)]
     pub fn event(&mut self, content: &[u8], framer: &mut impl Framer) -> Option<Frame> {

@@ -47,10 +47,13 @@ impl PacketFormat {
 
     /// The size in bytes of the largest packet that the size fields can describe.
     #[inline]
-    fn largest(&self) -> usize {
-        let largest = |field: Option<Scalar>| field.map_or(u64::MAX, |field| mask(field.bits) / 8);
-        let bytes = largest(self.late_fields[CONTENT_SIZE]).min(largest(self.late_fields[PACKET_SIZE]));
-        bytes.min(usize::MAX as u64 / 16) as usize
+    pub const fn largest(&self) -> usize {
+        let bits = match (self.late_fields[CONTENT_SIZE], self.late_fields[PACKET_SIZE]) {
+            (Some(content), Some(packet)) if content.bits < packet.bits => content.bits,
+            (_, Some(size)) | (Some(size), None) => size.bits,
+            (None, None) => 64,
+        };
+        (mask(if bits < usize::BITS { bits } else { usize::BITS - 1 }) / 8) as usize
     }
 }
 

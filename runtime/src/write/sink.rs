@@ -89,3 +89,21 @@ impl<W: std::io::Write> Sink for Io<W> {
         self.0.flush()
     }
 }
+
+/// Any [`embedded_io::Write`] as a sink, such as a UART.
+#[cfg(feature = "embedded-io")]
+#[derive(Debug)]
+pub struct EmbeddedIo<W>(pub W);
+
+#[cfg(feature = "embedded-io")]
+impl<W: embedded_io::Write> Sink for EmbeddedIo<W> {
+    type Error = W::Error;
+
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, W::Error> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> Result<(), W::Error> {
+        self.0.flush()
+    }
+}

@@ -16,6 +16,9 @@ pub trait Store {
     /// after every event, so the stream class needs both a `packet_size` and a `content_size`.
     const IN_PLACE: bool = false;
 
+    /// The size that every packet must be able to have, or 0 if the store adapts to the size fields.
+    const FIXED_SIZE: usize = 0;
+
     /// The size of the largest buffer that [`open`](Self::open) can provide.
     fn capacity(&mut self) -> usize {
         self.buffer().len()

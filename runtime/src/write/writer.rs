@@ -1,24 +1,11 @@
 //! The generated writer of one stream.
 
 use super::{
-    Buffered, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble, Refusal, Sink, Store,
+    Buffered, Clock, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble, Refusal, Sink, Store,
     WriteError, WriteStream,
 };
 use crate::read::{Event, Packet};
 use crate::schema::{Schema, Shared};
-
-/// A source of time, in the cycles that the metadata's clock counts. Any `FnMut() -> u64` is one.
-pub trait Clock {
-    /// The clock's value, with all 64 bits.
-    fn now(&mut self) -> u64;
-}
-
-impl<F: FnMut() -> u64> Clock for F {
-    #[inline]
-    fn now(&mut self) -> u64 {
-        self()
-    }
-}
 
 /// Writes the events of one stream of the class `S`, with the clock `C`, to the store `T`.
 ///
@@ -28,7 +15,8 @@ pub struct Writer<'a, S: WriteStream, C: Clock, T: Store> {
     packets: Packets<T>,
     clock: C,
     preamble: Compiled<'a, S>,
-    enabled: bool,
+    /// Negative, so that a new writer is all zeros and a `static` one costs no flash.
+    disabled: bool,
 }
 
 /// The generated encoder of packet headers, with the lengths and tags that it keeps for events.
@@ -98,9 +86,10 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
                 !T::IN_PLACE || S::PACKET_FORMAT.can_pad(),
                 "this store needs `packet_size` and `content_size` fields in the stream's `packet.context`"
             );
+            assert!(T::FIXED_SIZE <= S::PACKET_FORMAT.largest(), "the stream's size fields are too narrow for packets this large");
         }
         let preamble = Compiled { fields, shared: S::Schema::NO_SHARED, measured: S::Schema::NO_SHARED };
-        Self { packets: Packets::new(store), clock, preamble, enabled: true }
+        Self { packets: Packets::new(store), clock, preamble, disabled: false }
     }
 
     /// Writes an event that has no contexts, at the clock's present time.
@@ -145,7 +134,7 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         specific: &E::Context<'c>,
         event: &E,
     ) -> Result<(), WriteError<T::Error>> {
-        if !self.enabled {
+        if self.disabled {
             return Ok(());
         }
         let now = self.now();
@@ -225,7 +214,7 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
     /// Switches tracing on or off. While it is off, a write does nothing, and does not read the clock.
     #[inline]
     pub fn set_enabled(&mut self, enabled: bool) {
-        self.enabled = enabled;
+        self.disabled = !enabled;
     }
 
     /// The number of events that found no room.
@@ -236,6 +225,11 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
     /// Goes on after [`Refusal::Gap`]. Readers will see later events too early, by whole periods of the timestamp.
     pub fn skip_gap(&mut self) {
         self.packets.clock = self.clock.now();
+    }
+
+    /// The clock.
+    pub fn clock(&mut self) -> &mut C {
+        &mut self.clock
     }
 
     /// The store.

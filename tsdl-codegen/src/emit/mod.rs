@@ -1,6 +1,7 @@
 //! From the plan to Rust tokens.
 
 mod alone;
+mod clocks;
 mod decode;
 mod encode;
 mod events;

@@ -33,6 +33,7 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
     let frame_header = frame::scope(class.header.as_ref(), plan.header);
     let frame_common_context = frame::scope(class.common_context.as_ref(), plan.common_context);
     let (stream_id, frame_body) = (number(class.id), frame_body(metadata, stream));
+    let clocks = super::clocks::items(metadata, class, first_index(metadata, stream));
     let implementations = quote! {
         #(#decoders)*
 
@@ -40,6 +41,7 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
             type PacketHeader<'a> = #packet_header;
             type PacketContext<'a> = #packet_context;
             type Header<'a> = #header;
+            #clocks
 
             fn frame_packet(cursor: &mut sys::Cursor<'_>, progress: &mut sys::Progress, shared: &mut [u64], info: &mut rt::PacketInfo) -> Result<(), rt::Fault> {
                 #frame_packet_header
@@ -70,6 +72,8 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
     let aliases = quote! {
         /// Reads the bytes of one stream: `Reader::new(&bytes)`.
         pub type Reader<'a> = rt::Reader<'a, Stream>;
+        /// Reads one stream from chunks of any size: `Feed::new(buffer)`.
+        pub type Feed<B> = rt::Feed<Stream, B>;
         /// An event that a `Reader` has found.
         pub type Event<'a> = rt::Event<'a, Stream>;
         /// The header and context of an event's packet.
@@ -78,14 +82,17 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
     Items { aliases, implementations }
 }
 
+/// The index of the stream class's first event class, among all those of the trace.
+fn first_index(metadata: &Metadata, stream: &Stream) -> u32 {
+    metadata.streams.iter().take_while(|other| other.id != stream.class.id).map(|other| other.events.len() as u32).sum()
+}
+
 /// Statements that find the index `class` of the event's class, and frame its specific context and its payload.
 fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
-    let earlier = metadata.streams.iter().take_while(|other| other.id != stream.class.id);
-    let first_index = earlier.map(|other| other.events.len() as i128).sum::<i128>();
     // Classes with equal layouts share an arm, and a stretch of ids in order needs only one addition.
     let (mut layouts, mut indices) = (Vec::<([Vec<Step>; 2], Vec<ValueRange>)>::new(), HashMap::new());
     let mut stretches = Vec::<(ValueRange, i128)>::new();
-    for (index, class) in (first_index..).zip(&stream.class.events) {
+    for (index, class) in (i128::from(first_index(metadata, stream))..).zip(&stream.class.events) {
         let (entries, id) = (stream.plan.entries(class), ValueRange { low: class.id.into(), high: class.id.into() });
         let steps = [frame::steps(class.specific_context.as_ref(), entries.specific_context), frame::steps(class.payload.as_ref(), entries.payload)];
         let layout = *indices.entry(steps.clone()).or_insert(layouts.len());

@@ -1,10 +1,8 @@
 //! Structs, and which of their members they can do without.
 
-use std::collections::HashMap;
-
 use proc_macro2::Ident;
 use quote::quote;
-use tsdl_metadata::model::{Field, Role, Slot, Type, ValueRange};
+use tsdl_metadata::model::{Field, Role, Type};
 use tsdl_metadata::plan::{Known, member_offsets};
 
 use super::{DATA_DERIVES, Kind, Member, Presence, Types, Value, integer_type, lifetime};
@@ -29,7 +27,7 @@ impl Types<'_> {
             Naming::Given(name, _) | Naming::Reusable(name, _) => name.to_string(),
         };
         let mut known = start.aligned(field.alignment);
-        let members = field.members().iter().zip(presences(field.members(), is_skipped)).map(|(member, presence)| {
+        let members = field.members().iter().zip(presences(field, is_skipped)).map(|(member, presence)| {
             let value = match (&presence, &member.ty) {
                 (Presence::Derived(_) | Presence::Skipped, Type::Enumeration(enumeration)) => {
                     Value { field: member, ty: integer_type(&enumeration.container), borrows: false, kind: Kind::Plain }
@@ -83,25 +81,12 @@ fn describe(field: &Field) -> String {
     }
 }
 
-fn presences(members: &[Field], is_skipped: &dyn Fn(&Field) -> bool) -> Vec<Presence> {
-    let users: HashMap<_, _> = members.iter().enumerate().filter_map(|(index, member)| Some((member.reference()?.slot, index))).collect();
-    let absence = |member: &Field| {
-        if member.role == Some(Role::Padding) || is_skipped(member) {
-            return Some(Presence::Skipped);
-        }
-        let user = *users.get(&Slot::Local(member.local_slot.filter(|_| member.users == 1 && member.role.is_none())?))?;
-        determines(&members[user]).then_some(Presence::Derived(user))
-    };
-    let absences: Vec<_> = members.iter().map(absence).collect();
-    let kept: Vec<_> = members.iter().zip(&absences).filter(|(_, absence)| absence.is_none()).map(|(member, _)| member.name()).collect();
+fn presences(field: &Field, is_skipped: &dyn Fn(&Field) -> bool) -> Vec<Presence> {
+    let absences = field.members().iter().zip(field.derived_members()).map(|(member, user)| {
+        if member.role == Some(Role::Padding) || is_skipped(member) { Some(Presence::Skipped) } else { user.map(Presence::Derived) }
+    });
+    let absences: Vec<_> = absences.collect();
+    let kept: Vec<_> = field.members().iter().zip(&absences).filter(|(_, absence)| absence.is_none()).map(|(member, _)| member.name()).collect();
     let mut names = Names::new(Case::Value, &[]).claim_all(&kept, "field").into_iter().map(Presence::Kept);
     absences.into_iter().filter_map(|absence| absence.or_else(|| names.next())).collect()
-}
-
-/// Whether the value of a sequence or a variant tells its length or tag.
-fn determines(user: &Field) -> bool {
-    let Type::Variant(variant) = &user.ty else { return true };
-    let values: Option<std::collections::HashSet<_>> = variant.choices.iter().map(|choice| ValueRange::only_value(&choice.ranges)).collect();
-    // The writer chooses among the forms of a header, so their tag is not the caller's to derive.
-    values.is_some_and(|values| values.len() == variant.choices.len()) && !user.any(&|field| field.role.is_some_and(|role| role != Role::Padding))
 }

@@ -79,7 +79,8 @@ impl Clocks<'_, '_> {
         for (index, (_, attributes)) in self.attributes.iter().enumerate() {
             if let Some((entries, span)) = attributes.find("freq").and_then(|freq| Some((group(freq).ok()?, freq.span))) {
                 let update = Attributes::new("freq", entries, &["update"], &[], diagnostics);
-                metadata.clocks[index].frequency_update = update.require((span, "update", "event.NAME.FIELD"), diagnostics, |path| event_field(metadata, path));
+                let update = update.require((span, "update", "event.NAME.FIELD"), diagnostics, |path| event_field(metadata, path));
+                metadata.clocks[index].frequency_update = update;
             }
             let entries = attributes.get("sync_points", diagnostics, group).unwrap_or_default();
             for (name, body) in Attributes::unchecked(entries).iter() {
@@ -93,7 +94,7 @@ impl Clocks<'_, '_> {
     }
 }
 
-fn sync_map(metadata: &Metadata, child: usize, keyword: Span, body: &Expression, diagnostics: &mut Diagnostics) -> Option<SyncMap> {
+fn sync_map(metadata: &mut Metadata, child: usize, keyword: Span, body: &Expression, diagnostics: &mut Diagnostics) -> Option<SyncMap> {
     let entries = diagnostics.take(group(body))?;
     let attributes = Attributes::new("map", entries, &["parent.clock", "parent.value", "value"], &[], diagnostics);
     let parent = attributes.require((keyword, "parent.clock", "monotonic"), diagnostics, |name| {
@@ -126,26 +127,29 @@ fn descends_from(clocks: &[ClockClass], clock: usize, ancestor: usize) -> bool {
     seen[ancestor]
 }
 
-/// Resolves `event.NAME.FIELD`.
-fn event_field(metadata: &Metadata, path: &Expression) -> Result<EventField, Diagnostic> {
+/// Resolves `event.NAME.FIELD`, and has framing keep the field's value.
+fn event_field(metadata: &mut Metadata, path: &Expression) -> Result<EventField, Diagnostic> {
     let text = path.text()?;
     let error = |message: String, help: String| Diagnostic::error(message).at(path.span).help(help);
     let (event, field) = text.strip_prefix("event.").and_then(|rest| rest.rsplit_once('.')).ok_or_else(|| {
         error("expected the path of a payload field".to_owned(), "write `event.NAME.FIELD`".to_owned())
     })?;
-    let mut name = None;
-    for class in metadata.events().filter(|class| class.name == event) {
-        let members = class.payload.as_ref().map_or(&[][..], Field::members);
-        let member = members.iter().find(|member| member.spelling() == field || member.name() == field).ok_or_else(|| {
+    let mut found: Option<EventField> = None;
+    for class in metadata.streams.iter_mut().flat_map(|stream| &mut stream.events).filter(|class| class.name == event) {
+        let members = class.payload.as_mut().map_or(&mut [][..], Field::members_mut);
+        let Some(index) = members.iter().position(|member| member.spelling() == field || member.name() == field) else {
             let help = suggest::help(field, members.iter().map(Field::name), "name a member of its `fields`");
-            error(format!("the event `{event}` has no field `{field}`"), help)
-        })?;
+            return Err(error(format!("the event `{event}` has no field `{field}`"), help));
+        };
+        let member = &mut members[index];
         if member.integer().is_none_or(|integer| integer.bits > 64 || integer.signed) {
             return Err(error(format!("`{field}` is not an unsigned integer"), "a clock counts with at most 64 bits".to_owned()));
         }
-        name = Some(member.name().to_owned());
+        let slot = *member.shared_slot.get_or_insert(found.as_ref().map_or(metadata.shared_slots, |found| found.slot));
+        (member.users, metadata.shared_slots) = (member.users + 1, metadata.shared_slots.max(slot + 1));
+        found = Some(EventField { event: event.to_owned(), field: member.spelling().to_owned(), slot });
     }
-    name.map(|field| EventField { event: event.to_owned(), field }).ok_or_else(|| {
+    found.ok_or_else(|| {
         let help = suggest::help(event, metadata.events().map(|class| class.name.as_str()), "declare it in an `event` block");
         error(format!("unknown event `{event}`"), help)
     })

@@ -107,7 +107,7 @@ impl Instantiator<'_, '_, '_> {
         let mut members = if target.is_earlier {
             let (scope, field) = &mut self.earlier[target.root];
             path.push(scope.path().to_owned());
-            members_of(field)
+            field.members_mut()
         } else {
             if !is_nearest {
                 path.extend(self.scope.map(|scope| scope.path().to_owned()));
@@ -120,7 +120,7 @@ impl Instantiator<'_, '_, '_> {
             let member = &mut members[index];
             member.users += 1;
             path.push(member.spelling().to_owned());
-            members = members_of(member);
+            members = member.members_mut();
         }
         let field = &mut members[*last];
         field.users += 1;
@@ -159,10 +159,6 @@ const DECLARE_BEFORE: &str = "a length or a tag is an earlier field, and not wit
 /// The error for a path that leads nowhere.
 pub fn missing(path: &FieldPath) -> Diagnostic {
     Diagnostic::error(format!("cannot find the field `{}`", path.text)).label(path.span, "not found").help(DECLARE_BEFORE)
-}
-
-fn members_of(field: &mut Field) -> &mut [Field] {
-    if let Type::Struct(inner) = &mut field.ty { &mut inner.members } else { &mut [] }
 }
 
 /// Lists the paths of the first thousand integers: enough to suggest from.

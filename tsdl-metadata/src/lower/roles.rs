@@ -33,7 +33,7 @@ pub fn assign(metadata: &mut Metadata, places: &[Places], diagnostics: &mut Diag
 }
 
 fn members(scope: &mut Option<Field>) -> &mut [Field] {
-    if let Some(Field { ty: Type::Struct(inner), .. }) = scope { &mut inner.members } else { &mut [] }
+    scope.as_mut().map_or(&mut [], Field::members_mut)
 }
 
 /// The field's name, if it is an integer that can have a role.

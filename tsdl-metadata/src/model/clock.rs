@@ -57,4 +57,6 @@ pub struct EventField {
     pub event: String,
     /// The member's name.
     pub field: String,
+    /// The shared slot in which framing keeps its value.
+    pub slot: u32,
 }

@@ -1,5 +1,6 @@
 //! Fields and their types. Each scope is a tree of its own, with aliases expanded.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{ByteOrder, Enumeration, Float, Integer, Role, ValueRange};
@@ -25,6 +26,8 @@ pub struct Field {
     pub shared_slot: Option<u32>,
     /// How many sequences and variants refer to it or, for a struct, from outside to a field within it.
     pub users: u32,
+    /// Whether it, or a field within it, takes a length or a tag from outside it.
+    pub reads_outside: bool,
 }
 
 /// What a field holds.
@@ -125,7 +128,7 @@ impl Field {
     /// A field spelt `spelling`, aligned to `alignment` bits or to what its type needs, if that is more.
     pub fn new(spelling: &str, ty: Type, alignment: u32) -> Self {
         let (natural_alignment, size) = plan::measure(&ty);
-        Self {
+        let mut field = Self {
             spelling: spelling.into(),
             escaped: spelling.starts_with('_'),
             ty,
@@ -135,7 +138,10 @@ impl Field {
             local_slot: None,
             shared_slot: None,
             users: 0,
-        }
+            reads_outside: false,
+        };
+        field.reads_outside = field.reference().is_some() || (field.children().any(|child| child.reads_outside) && !field.outer_slots().is_empty());
+        field
     }
 
     /// Its name: the spelling without one leading underscore, unless a neighbour would then have the same.
@@ -153,6 +159,11 @@ impl Field {
     #[inline]
     pub fn members(&self) -> &[Self] {
         if let Type::Struct(inner) = &self.ty { &inner.members } else { &[] }
+    }
+
+    /// Its members, to change them.
+    pub fn members_mut(&mut self) -> &mut [Self] {
+        if let Type::Struct(inner) = &mut self.ty { &mut inner.members } else { &mut [] }
     }
 
     /// Its member called `name`.
@@ -230,9 +241,35 @@ impl Field {
         test(self) || self.children().any(|child| child.any(test))
     }
 
+    /// For each member of this struct that is a length or a tag which its one user determines, the index of that user.
+    ///
+    /// Generated structs leave such members out.
+    pub fn derived_members(&self) -> Vec<Option<usize>> {
+        let members = self.members();
+        let users: HashMap<_, _> = members.iter().enumerate().filter_map(|(index, member)| Some((member.reference()?.slot, index))).collect();
+        let user = |member: &Self| {
+            let slot = member.local_slot.filter(|_| member.users == 1 && member.role.is_none())?;
+            users.get(&Slot::Local(slot)).copied().filter(|&user| members[user].determines_reference())
+        };
+        members.iter().map(user).collect()
+    }
+
+    /// Whether the value of this sequence or variant tells its length or tag.
+    fn determines_reference(&self) -> bool {
+        let Type::Variant(variant) = &self.ty else { return true };
+        let values: Option<HashSet<_>> = variant.choices.iter().map(|choice| ValueRange::only_value(&choice.ranges)).collect();
+        // A writer chooses among the forms of a header itself, so their tag does not follow from the caller's value.
+        values.is_some_and(|values| values.len() == variant.choices.len()) && !self.any(&Self::has_meaning)
+    }
+
+    /// Whether it has a role that framing must look at.
+    pub fn has_meaning(&self) -> bool {
+        self.role.is_some_and(|role| role != Role::Padding)
+    }
+
     /// The slots that it reads and does not fill itself, in order.
     pub fn outer_slots(&self) -> Vec<Slot> {
-        let (mut read, mut filled) = (std::collections::BTreeSet::new(), std::collections::BTreeSet::new());
+        let (mut read, mut filled) = (BTreeSet::new(), BTreeSet::new());
         self.walk(&mut |field| {
             read.extend(field.reference().map(|reference| reference.slot));
             filled.extend(field.slots());

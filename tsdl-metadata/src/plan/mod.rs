@@ -3,12 +3,15 @@
 //! A scope is cut into [`Piece`]s: runs of fields at constant offsets, between the things that depend on data.
 //! Decoders and encoders follow the pieces. Framing follows the [`Step`]s, which keep only what it has to look at.
 
+mod clocks;
 mod known;
 mod pieces;
 mod size;
 mod steps;
 mod stream;
 
+pub use clocks::ClockPlan;
+pub use tsdl_runtime::internal::Observation;
 pub use known::Known;
 pub use pieces::{Cutter, Leaf, Piece, Run, cut};
 pub(crate) use size::measure;

@@ -104,18 +104,14 @@ pub fn steps(field: &Field, start: Known) -> Vec<Step> {
     steps
 }
 
-fn has_meaning(field: &Field) -> bool {
-    field.role.is_some_and(|role| role != Role::Padding)
-}
-
 fn load(leaf: &Leaf) -> Option<Load> {
-    let integer = leaf.field.integer().filter(|_| has_meaning(leaf.field) || leaf.field.users > 0)?;
+    let integer = leaf.field.integer().filter(|_| leaf.field.has_meaning() || leaf.field.users > 0)?;
     Some(Load {
         offset: leaf.offset,
         bits: integer.bits,
         order: integer.order,
         signed: integer.signed,
-        role: leaf.field.role.filter(|_| has_meaning(leaf.field)),
+        role: leaf.field.role.filter(|_| leaf.field.has_meaning()),
         slots: leaf.field.slots().collect(),
     })
 }
@@ -123,10 +119,10 @@ fn load(leaf: &Leaf) -> Option<Load> {
 fn single(field: &Field, start: Known) -> Step {
     match (&field.ty, field.size) {
         _ if field.role == Some(Role::Uuid) => Step::Uuid,
-        (_, Some(size)) if !field.any(&has_meaning) => Step::Skip(size),
+        (_, Some(size)) if !field.any(&Field::has_meaning) => Step::Skip(size),
         (Type::Text(Length::Field(length)), _) => Step::Elements { count: length.slot, stride: 8, size: 8 },
         (Type::Array(array), _) => match (Count::from(&array.length), spacing(&array.element)) {
-            (Count::Slot(count), Some((stride, size))) if !field.any(&has_meaning) => Step::Elements { count, stride, size },
+            (Count::Slot(count), Some((stride, size))) if !field.any(&Field::has_meaning) => Step::Elements { count, stride, size },
             (count, _) => Step::Repeat(count, steps(&array.element, start.between_elements(&array.element))),
         },
         (Type::Variant(variant), _) => {

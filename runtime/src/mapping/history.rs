@@ -1,0 +1,40 @@
+//! Where a track keeps its points and frequencies.
+
+/// A list that grows at its end, and may forget its start.
+pub trait History<T> {
+    /// Appends an entry.
+    fn push(&mut self, entry: T);
+
+    /// The entries that are still known, oldest first.
+    fn entries(&self) -> &[T];
+}
+
+/// The last two entries.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Latest<T> {
+    entries: [T; 2],
+    len: usize,
+}
+
+impl<T: Copy> History<T> for Latest<T> {
+    fn push(&mut self, entry: T) {
+        (self.entries, self.len) = ([self.entries[1], entry], self.len.min(1) + 1);
+    }
+
+    #[inline]
+    fn entries(&self) -> &[T] {
+        &self.entries[2 - self.len.min(2)..]
+    }
+}
+
+#[cfg(feature = "std")]
+impl<T> History<T> for std::vec::Vec<T> {
+    fn push(&mut self, entry: T) {
+        self.push(entry);
+    }
+
+    #[inline]
+    fn entries(&self) -> &[T] {
+        self
+    }
+}

@@ -1,0 +1,94 @@
+//! The generated reader of a stream that arrives in chunks.
+
+use core::ops::Range;
+
+use super::walk::Walk;
+use super::{Event, Item, ReadError, Window};
+use crate::bits::copy;
+use crate::schema::ReadStream;
+
+/// Reads one stream of the class `S` from chunks of any size, and gives the same events as a `Reader`.
+///
+/// It never allocates. Its buffer `B` must hold a packet's header and context, and the largest event.
+pub struct Feed<S: ReadStream, B> {
+    buffer: B,
+    walk: Walk<S>,
+    /// The length of the open packet's header and context, which are kept at the start of the buffer.
+    preamble: usize,
+    /// The part of the buffer that holds the stream from `offset` on.
+    window: Range<usize>,
+    offset: u64,
+    is_finished: bool,
+}
+
+impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
+    /// A reader that collects bytes in `buffer`.
+    pub fn new(buffer: B) -> Self {
+        Self { buffer, walk: Walk::new(), preamble: 0, window: 0..0, offset: 0, is_finished: false }
+    }
+
+    /// Searches for a place to go on after damage, as [`Reader::resync`](super::Reader::resync) does.
+    #[must_use]
+    pub fn resync(mut self) -> Self {
+        self.walk.scanner.set_resync(true);
+        self
+    }
+
+    /// The next event, taking bytes off the front of `chunk` as they are needed. `None` once it needs another chunk.
+    pub fn next(&mut self, chunk: &mut &[u8]) -> Option<Result<Event<'_, S>, ReadError>> {
+        let frame = loop {
+            let capacity = self.buffer.as_mut().len().saturating_sub(self.preamble.min(self.origin_index()));
+            let bytes = self.buffer.as_mut().get(self.window.clone()).unwrap_or_default();
+            let end = self.is_finished.then_some(self.offset + bytes.len() as u64);
+            let window = Window { bytes, offset: self.offset, end, capacity };
+            if let Some(frame) = self.walk.frame(self.walk.scanner.content(&window)) {
+                break frame;
+            }
+            match self.walk.advance(&window) {
+                Item::PacketBegin => {
+                    self.preamble = self.walk.scanner.preamble(&window).len();
+                    self.move_down(self.origin_index()..self.origin_index() + self.preamble, 0);
+                }
+                Item::PacketEnd => self.preamble = 0,
+                Item::Events => {}
+                Item::Damage(error) => return Some(Err(error)),
+                Item::Starved if !chunk.is_empty() && !self.buffer.as_mut().is_empty() => self.take(chunk),
+                Item::Starved | Item::End => return None,
+            }
+        };
+        let content = self.origin_index()..self.window.end;
+        let buffer = &*self.buffer.as_mut();
+        Some(Ok(self.walk.event(buffer.get(..self.preamble)?, buffer.get(content)?, frame)))
+    }
+
+    /// Ends the stream, and gives what is left: an error, if it ends within a packet. Call it until it gives `None`.
+    pub fn finish(&mut self) -> Option<Result<Event<'_, S>, ReadError>> {
+        self.is_finished = true;
+        self.next(&mut &[][..])
+    }
+
+    /// Where in the buffer the bytes start that the scanner still needs.
+    fn origin_index(&self) -> usize {
+        self.window.start + self.walk.scanner.origin().saturating_sub(self.offset).min(self.window.len() as u64) as usize
+    }
+
+    fn move_down(&mut self, from: Range<usize>, to: usize) {
+        let buffer = self.buffer.as_mut();
+        if to < from.start && from.start <= from.end && from.end <= buffer.len() {
+            buffer.copy_within(from, to);
+        }
+    }
+
+    /// Drops the bytes that the scanner has passed, and appends as many of `chunk` as fit.
+    fn take(&mut self, chunk: &mut &[u8]) {
+        let needed = self.origin_index()..self.window.end;
+        let start = self.preamble.min(needed.start);
+        self.offset += (needed.start - self.window.start) as u64;
+        self.window = start..start + needed.len();
+        self.move_down(needed, start);
+        let free = self.buffer.as_mut().get_mut(self.window.end..).unwrap_or_default();
+        let taken = chunk.split_off(..free.len().min(chunk.len())).unwrap_or_default();
+        copy(free, taken);
+        self.window.end += taken.len();
+    }
+}

@@ -1,0 +1,79 @@
+//! What the generated readers of slices and of chunks share.
+
+use super::{Cursor, Event, Fault, Format, Frame, Framer, Item, Packet, Progress, Scanner, Window};
+use crate::mapping::{Mapper, Track};
+use crate::packet::PacketInfo;
+use crate::schema::{ReadStream, Schema, Shared, Tracks};
+
+/// Generated framing, with the lengths and tags that it keeps between scopes.
+struct Compiled<S: ReadStream>(Shared<S>);
+
+impl<S: ReadStream> Framer for Compiled<S> {
+    fn format(&self) -> Format {
+        S::FORMAT
+    }
+
+    fn packet(&mut self, cursor: &mut Cursor, progress: &mut Progress, info: &mut PacketInfo) -> Result<(), Fault> {
+        S::frame_packet(cursor, progress, self.0.as_mut(), info)
+    }
+
+    #[inline(always)]
+    fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
+        S::frame_event(cursor, progress, self.0.as_mut())
+    }
+}
+
+/// A scanner with generated framing, and the clocks that its events feed.
+pub(super) struct Walk<S: ReadStream> {
+    pub scanner: Scanner,
+    framer: Compiled<S>,
+    /// The stream's clock before the latest packet.
+    packet_clock: u64,
+    tracks: Tracks<S>,
+    mapped: S::PerLink<Option<u64>>,
+}
+
+impl<S: ReadStream> Walk<S> {
+    pub fn new() -> Self {
+        let (tracks, mapped) = (S::per_link(Track::default()), S::per_link(None));
+        Self { scanner: Scanner::new(0, 0), framer: Compiled(S::Schema::NO_SHARED), packet_clock: 0, tracks, mapped }
+    }
+
+    pub fn advance(&mut self, window: &Window) -> Item {
+        let clock = self.scanner.clock();
+        let item = self.scanner.advance(window, &mut self.framer);
+        if item == Item::PacketBegin {
+            self.packet_clock = clock;
+        }
+        item
+    }
+
+    /// Frames the next event in `content`, if nothing else comes first.
+    #[inline(always)]
+    pub fn frame(&mut self, content: &[u8]) -> Option<Frame> {
+        let frame = self.scanner.event(content, &mut self.framer)?;
+        if !S::LINKS.is_empty() {
+            self.map_clocks(frame.class, frame.cycles);
+        }
+        Some(frame)
+    }
+
+    #[inline]
+    fn map_clocks(&mut self, class: u32, cycles: u64) {
+        let mut mapper = Mapper { links: S::LINKS, tracks: self.tracks.as_mut() };
+        for trigger in S::TRIGGERS.iter().filter(|trigger| trigger.class == class) {
+            // This reader has nobody to tell of an observation that it ignores.
+            _ = mapper.observe(trigger.link, cycles, trigger.read(self.framer.0.as_ref()));
+        }
+        for (link, mapped) in self.mapped.as_mut().iter_mut().enumerate() {
+            *mapped = mapper.value(link, cycles).max(*mapped);
+        }
+    }
+
+    /// The event that was framed last.
+    #[inline(always)]
+    pub fn event<'a>(&self, preamble: &'a [u8], content: &'a [u8], frame: Frame) -> Event<'a, S> {
+        let packet = Packet { preamble, offset: self.scanner.packet_offset(), clock: self.packet_clock, shared: self.framer.0 };
+        Event { packet, content, frame, mapped: self.mapped }
+    }
+}

@@ -1,0 +1,48 @@
+//! The clocks that a stream's clock can be mapped to, and the events that feed the mapping.
+
+use tsdl_runtime::internal::{Link, Observation, Trigger};
+
+use crate::model::{EventField, Metadata, StreamClass};
+
+/// How one stream class's clock reaches its parents, and theirs.
+#[derive(Clone, Debug, Default)]
+pub struct ClockPlan {
+    /// Each map, after the one that leads to its child.
+    pub links: Vec<Link>,
+    /// For each link, the index of its parent clock.
+    pub parents: Vec<usize>,
+    /// The events that feed the links. Classes are counted within the stream class.
+    pub triggers: Vec<Trigger>,
+}
+
+impl ClockPlan {
+    /// Plans one stream class of `metadata`. Without sync points, the plan is empty.
+    pub fn new(metadata: &Metadata, stream: &StreamClass) -> Self {
+        let mut plan = Self::default();
+        stream.clock.into_iter().for_each(|clock| plan.add_maps(metadata, stream, clock, None));
+        plan
+    }
+
+    fn add_maps(&mut self, metadata: &Metadata, stream: &StreamClass, clock: usize, child: Option<usize>) {
+        let clock = &metadata.clocks[clock];
+        for (index, map) in clock.maps.iter().enumerate() {
+            let (link, is_new) = (self.links.len(), !self.parents.contains(&map.parent));
+            let (frequency, parent) = (clock.timebase.frequency(), metadata.clocks[map.parent].timebase);
+            self.links.push(Link { child, is_first: index == 0, frequency, parent });
+            self.parents.push(map.parent);
+            let point = Observation::Point { value: map.value.slot.into(), parent: map.parent_value.slot.into() };
+            self.add_triggers(stream, &map.value, link, point);
+            if let Some(update) = &clock.frequency_update {
+                self.add_triggers(stream, update, link, Observation::Frequency(update.slot.into()));
+            }
+            if is_new {
+                self.add_maps(metadata, stream, map.parent, Some(link));
+            }
+        }
+    }
+
+    fn add_triggers(&mut self, stream: &StreamClass, field: &EventField, link: usize, slots: Observation) {
+        let classes = (0..).zip(&stream.events).filter(|(_, class)| class.name == field.event);
+        self.triggers.extend(classes.map(|(class, _)| Trigger { class, link, slots }));
+    }
+}
