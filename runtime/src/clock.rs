@@ -54,7 +54,12 @@ impl Timebase {
 /// The clock after a timestamp replaces its low `bits` bits. If they went down, the clock wrapped once.
 #[inline]
 pub const fn extend(clock: u64, timestamp: u64, bits: u32) -> u64 {
-    clock.wrapping_add(timestamp.wrapping_sub(clock) & mask(bits))
+    extend_masked(clock, timestamp, mask(bits))
+}
+
+#[inline]
+pub(crate) const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 {
+    clock.wrapping_add(timestamp.wrapping_sub(clock) & mask)
 }
 
 #[cfg(test)]

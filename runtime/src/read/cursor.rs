@@ -80,6 +80,12 @@ impl<'a> Cursor<'a> {
         bits::load(self.bytes, self.position + offset, bits, order)
     }
 
+    /// The 8 bytes that start `offset` bytes after the one at the position, without moving.
+    #[inline]
+    pub fn try_eight_bytes(&self, offset: u64) -> Option<[u8; 8]> {
+        self.slice(self.position / 8 + offset, 8)?.first_chunk().copied()
+    }
+
     /// Takes the next `bits` bits. `phase` is [`phase`](Self::phase), as a constant where it is known.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -3,14 +3,14 @@
 //! Generated code and the interpreter in `tsdl-trace` both implement [`Framer`], and share all that lies above it.
 
 use super::{Cursor, Fault, ReadError};
-use crate::clock::extend;
+use crate::clock::{extend, extend_masked};
 use crate::packet::PacketInfo;
 
 /// The most array elements of no size that one event may hold. Nothing else bounds their count.
 pub const MAX_EMPTY_ELEMENTS: u64 = 1 << 20;
 
 /// What framing has learnt so far.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Progress {
     /// The stream's clock.
     pub clock: u64,
@@ -30,6 +30,12 @@ impl Progress {
     #[inline]
     pub const fn tick(&mut self, timestamp: u64, bits: u32) {
         self.clock = extend(self.clock, timestamp, bits);
+    }
+
+    /// [`tick`](Self::tick) for a timestamp whose bits are those of `mask`.
+    #[inline]
+    pub const fn tick_masked(&mut self, timestamp: u64, mask: u64) {
+        self.clock = extend_masked(self.clock, timestamp, mask);
     }
 
     /// Frames `count` elements with `element`, in time bounded by the bytes that remain.

@@ -118,12 +118,12 @@ impl Scanner {
 
     /// Frames the next event, if nothing else comes first. This is the hot path: all else is for [`Self::advance`].
     #[inline(always)]
-    pub fn event(&mut self, content: &[u8], framer: &mut impl Framer) -> Option<Frame> {
+    pub fn event(&mut self, content: &[u8], frame: impl FnOnce(&mut Cursor, &mut Progress) -> Result<Frame, Fault>) -> Option<Frame> {
         if self.position >= self.limit {
             return None;
         }
         let (mut cursor, mut progress) = (Cursor::new(content, self.position), Progress::new(self.clock));
-        let frame = framer.event(&mut cursor, &mut progress).ok()?;
+        let frame = frame(&mut cursor, &mut progress).ok()?;
         if cursor.position() > self.limit || cursor.position() == self.position {
             return None;
         }

@@ -51,7 +51,7 @@ impl<S: ReadStream> Walk<S> {
     /// Frames the next event in `content`, if nothing else comes first.
     #[inline(always)]
     pub fn frame(&mut self, content: &[u8]) -> Option<Frame> {
-        let frame = self.scanner.event(content, &mut self.framer)?;
+        let frame = self.scanner.event(content, #[inline(always)] |cursor, progress| self.framer.event(cursor, progress))?;
         if !S::LINKS.is_empty() {
             self.map_clocks(frame.class, frame.cycles);
         }

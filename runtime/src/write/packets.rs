@@ -95,7 +95,7 @@ pub struct Blank<'a> {
 /// The state of one stream's packets.
 #[derive(Debug)]
 pub struct Packets<T> {
-    pub(super) store: T,
+    store: T,
     /// Where the next event goes, in bits.
     position: usize,
     /// The bytes of the buffer that events may use: 0 while no packet is open.
@@ -247,6 +247,27 @@ impl<T: Store> Packets<T> {
     pub fn count_discarded(&mut self, count: u64) {
         self.discarded = self.discarded.wrapping_add(count);
         self.unreported_discards = true;
+    }
+
+    /// Leaves out so many packet numbers, as a stream that lost those packets would.
+    pub fn count_lost_packets(&mut self, count: u64) {
+        self.sequence = self.sequence.wrapping_add(count);
+        self.unreported_discards |= count > 0;
+    }
+
+    /// The store.
+    pub fn store(&mut self) -> &mut T {
+        &mut self.store
+    }
+
+    /// The store, for good.
+    pub fn into_store(self) -> T {
+        self.store
+    }
+
+    /// Hands the open packet to the store, without flushing that.
+    pub fn close_packet(&mut self, format: PacketFormat) {
+        self.close(format, false);
     }
 
     /// Hands the open packet to the store. Without sizes, a byte that is not full waits unless this is the `last`.

@@ -64,6 +64,16 @@ impl<B, K> Buffered<B, K> {
         Self { buffer, sink, unsent: 0..0 }
     }
 
+    /// The buffer.
+    pub const fn memory(&mut self) -> &mut B {
+        &mut self.buffer
+    }
+
+    /// The sink, for good.
+    pub fn into_sink(self) -> K {
+        self.sink
+    }
+
     /// The sink.
     pub const fn sink(&mut self) -> &mut K {
         &mut self.sink

@@ -74,7 +74,7 @@ impl<'a, S: WriteStream, C: Clock, B: AsMut<[u8]>, K: Sink> Writer<'a, S, C, Buf
 
     /// The sink.
     pub fn sink(&mut self) -> &mut K {
-        self.packets.store.sink()
+        self.packets.store().sink()
     }
 }
 
@@ -234,7 +234,7 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
 
     /// The store.
     pub fn store(&mut self) -> &mut T {
-        &mut self.packets.store
+        self.packets.store()
     }
 }
 

@@ -1,19 +1,15 @@
 //! The structs of event classes.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use proc_macro2::Ident;
 use tsdl_metadata::Selection;
-use tsdl_metadata::model::{EventClass, Field, Role, Struct, Type};
+use tsdl_metadata::model::{EventClass, Field, Role};
 use tsdl_metadata::plan::EventEntries;
 
 use super::streams::Stream;
 use crate::docs;
 use crate::types::{Member, Naming, Presence, Types, Value};
-
-/// The payload of a class that declares none.
-static NO_FIELDS: LazyLock<Field> = LazyLock::new(|| Field::new("", Type::Struct(Struct { name: None, members: Vec::new() }), 1));
 
 /// An event class among all those of the trace.
 pub struct Class<'m> {
@@ -56,7 +52,7 @@ impl<'m> Events<'m> {
                 types.structure(context, naming, entries.specific_context, &|_| false)
             });
             let doc = describe(&classes, streams.len() > 1);
-            let (payload, naming) = (class.payload.as_ref().unwrap_or(&NO_FIELDS), Naming::Given(name.clone(), &doc));
+            let (payload, naming) = (class.payload.as_ref().unwrap_or(Field::empty()), Naming::Given(name.clone(), &doc));
             let payload = types.structure(payload, naming, entries.payload, &|member| selection.skips(class, member));
             Event { name, classes, entries, context, payload }
         });

@@ -4,6 +4,15 @@ use std::sync::Arc;
 
 use crate::model::{Field, Integer, Role, Type};
 
+/// How the name of padding starts. Printed metadata declares it as a field, and must read back the same.
+const PADDING: &str = "bit_field_padding_";
+
+/// Gives padding its role.
+pub fn mark_padding(members: &mut [Field]) {
+    let is_padding = |member: &&mut Field| member.spelling().starts_with(PADDING) && member.users == 0 && member.integer().is_some();
+    members.iter_mut().filter(is_padding).for_each(|member| member.role = Some(Role::Padding));
+}
+
 /// Tracks how full the current unit is, as the members of one struct go by.
 pub struct Packer {
     /// Bits from the start of the struct or, if not `is_absolute`, from the start of the current row of bit fields.
@@ -63,8 +72,6 @@ impl Packer {
     fn padding(&mut self, unit: Integer, bits: u32, alignment: u32) -> Field {
         self.paddings += 1;
         let integer = Integer { bits, signed: false, clock: None, ..unit };
-        let mut field = Field::new(&format!("bit_field_padding_{}", self.paddings), Type::Integer(integer), alignment);
-        field.role = Some(Role::Padding);
-        field
+        Field::new(&format!("{PADDING}{}", self.paddings), Type::Integer(integer), alignment)
     }
 }

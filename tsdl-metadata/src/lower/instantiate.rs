@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::bit_fields::Packer;
+use super::bit_fields::{Packer, mark_padding};
 use super::declared::{Compound, Declared, DeclaredArray, DeclaredLength, FieldPath};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::{MAX_FIELD_BITS, MAX_FIELDS, MAX_NAME_BYTES};
@@ -121,6 +121,7 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
             }
         });
         keep_names_apart(&mut members);
+        mark_padding(&mut members);
         (members, packer.alignment)
     }
 

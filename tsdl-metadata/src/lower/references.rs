@@ -133,7 +133,7 @@ impl Instantiator<'_, '_, '_> {
         };
         // A compound type is neither a length nor a tag, and need not be copied to be refused.
         let ty = if field.integer().is_some() { field.ty.clone() } else { Type::String };
-        (Reference { slot, path: path.join(".").into() }, ty)
+        (Reference { slot, highest: field.integer().map_or(0, |integer| integer.range().high as u64), path: path.join(".").into() }, ty)
     }
 
     fn report_missing(&mut self, path: &FieldPath, names: &[&str]) {

@@ -1,7 +1,7 @@
 //! Fields and their types. Each scope is a tree of its own, with aliases expanded.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::{ByteOrder, Enumeration, Float, Integer, Role, ValueRange};
 use crate::plan;
@@ -74,6 +74,8 @@ pub enum Length {
 pub struct Reference {
     /// Where its value is kept.
     pub slot: Slot,
+    /// The highest value of its type.
+    pub highest: u64,
     /// A path to it, as TSDL spells one.
     pub path: Box<str>,
 }
@@ -142,6 +144,12 @@ impl Field {
         };
         field.reads_outside = field.reference().is_some() || (field.children().any(|child| child.reads_outside) && !field.outer_slots().is_empty());
         field
+    }
+
+    /// A struct with no members, which stands for a scope that is not declared.
+    pub fn empty() -> &'static Self {
+        static EMPTY: LazyLock<Field> = LazyLock::new(|| Field::new("", Type::Struct(Struct { name: None, members: Vec::new() }), 1));
+        &EMPTY
     }
 
     /// Its name: the spelling without one leading underscore, unless a neighbour would then have the same.

@@ -4,6 +4,7 @@
 //! so that nothing after the model looks at a field's name.
 
 mod clock;
+mod describe;
 mod field;
 mod scalar;
 
@@ -104,7 +105,7 @@ pub struct StreamClass {
 }
 
 /// What the events of one kind have in common.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EventClass {
     /// Its id within the stream class.
     pub id: u64,

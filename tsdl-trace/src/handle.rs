@@ -1,0 +1,64 @@
+//! A field's place, looked up once.
+
+use std::sync::Arc;
+
+use tsdl_metadata::model::{Field, Scope};
+use tsdl_metadata::plan::member_offsets;
+
+use crate::event::Event;
+use crate::info::Context;
+use crate::trace::Trace;
+use crate::value::Value;
+
+/// A field's name, resolved for every event class at once. [`Trace::handle`] makes one, for [`Event::get`].
+#[derive(Clone, Debug)]
+pub struct Handle {
+    scope: Scope,
+    path: Vec<String>,
+    context: Arc<Context>,
+    /// By the key of each class: `None` if it was not known yet, and then the way to the field if it has it.
+    routes: Vec<Option<Option<Vec<Hop>>>>,
+}
+
+/// The index of a member, and its offset if that is all that is needed to read it.
+type Hop = (usize, Option<u64>);
+
+fn route(mut field: &Field, path: &[String]) -> Option<Vec<Hop>> {
+    let hop = |name: &String| {
+        let index = field.members().iter().position(|member| member.name() == name)?;
+        let offset = member_offsets(field).nth(index)?;
+        field = &field.members()[index];
+        Some((index, offset.filter(|_| !field.reads_outside)))
+    };
+    path.iter().map(hop).collect()
+}
+
+impl Trace {
+    /// A handle for the field at `path` in `scope`. Dots in the path lead into structs.
+    pub fn handle(&self, scope: Scope, path: &str) -> Handle {
+        let (path, mut routes) = (path.split('.').map(str::to_owned).collect::<Vec<_>>(), Vec::new());
+        for class in self.traces().flat_map(|trace| trace.classes()) {
+            routes.resize(routes.len().max(class.key() + 1), None);
+            routes[class.key()] = Some(class.scope(scope).and_then(|field| route(field, &path)));
+        }
+        Handle { scope, path, context: Arc::clone(&self.context), routes }
+    }
+}
+
+impl Event {
+    /// The field that `handle` stands for, if this event has it.
+    #[inline]
+    pub fn get(&self, handle: &Handle) -> Option<Value<'_>> {
+        let is_own = Arc::ptr_eq(&handle.context, &self.trace().context);
+        let found_now;
+        let hops = match handle.routes.get(self.class_key()).filter(|_| is_own) {
+            Some(Some(hops)) => hops.as_ref()?,
+            _ => {
+                found_now = route(self.class().scope(handle.scope)?, &handle.path)?;
+                &found_now
+            }
+        };
+        let descend = |value, &(index, offset): &Hop| if let Value::Struct(inner) = value { inner.member_at(index, offset) } else { None };
+        hops.iter().try_fold(Value::Struct(self.scope(handle.scope)), descend)
+    }
+}

@@ -1,0 +1,132 @@
+//! One trace's metadata, ready to read with.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tsdl_metadata::Patterns;
+use tsdl_metadata::model::{EnvValue, Metadata};
+use tsdl_runtime::internal::NANOSECONDS;
+
+use crate::class::Class;
+use crate::interpret::Program;
+use crate::options::{Options, Rounding};
+
+/// What everything in one opened input shares.
+#[derive(Debug)]
+pub(crate) struct Context {
+    pub options: Options,
+    pub patterns: Patterns,
+    pub traces: Counter,
+    pub streams: Counter,
+    classes: Counter,
+    pub bytes_read: std::sync::atomic::AtomicU64,
+}
+
+/// Hands out consecutive numbers.
+#[derive(Debug, Default)]
+pub(crate) struct Counter(AtomicUsize);
+
+impl Counter {
+    /// The first of `count` fresh numbers.
+    pub fn take(&self, count: usize) -> usize {
+        self.0.fetch_add(count, Ordering::Relaxed)
+    }
+}
+
+impl Context {
+    pub fn new(options: Options) -> Arc<Self> {
+        let (patterns, [traces, streams, classes]) = (Patterns::new(&options.events), Default::default());
+        Arc::new(Self { options, patterns, traces, streams, classes, bytes_read: 0.into() })
+    }
+}
+
+/// One CTF trace: its name, its environment and its classes.
+///
+/// When the metadata of a live or followed trace grows, later events have a new `TraceInfo` with the same index.
+pub struct TraceInfo {
+    index: usize,
+    name: Option<String>,
+    metadata: Metadata,
+    pub(crate) context: Arc<Context>,
+    /// One for each stream class.
+    pub(crate) programs: Vec<Program>,
+}
+
+impl TraceInfo {
+    /// A trace whose name is the host's, and then `place`.
+    pub(crate) fn new(context: &Arc<Context>, metadata: Metadata, place: Option<&str>) -> Arc<Self> {
+        let host = metadata.env("hostname").and_then(|host| if let EnvValue::Text(host) = host { Some(&**host) } else { None });
+        let name = place.map(|place| host.into_iter().chain(Some(place).filter(|place| !place.is_empty())).collect::<Vec<_>>().join("/"));
+        Self::compile(context, metadata, context.traces.take(1), name)
+    }
+
+    /// The same trace with more metadata.
+    pub(crate) fn grown(&self, metadata: Metadata) -> Arc<Self> {
+        Self::compile(&self.context, metadata, self.index, self.name.clone())
+    }
+
+    fn compile(context: &Arc<Context>, metadata: Metadata, index: usize, name: Option<String>) -> Arc<Self> {
+        let programs = metadata.streams.iter().map(|stream| Program::new(&metadata, stream, context.classes.take(stream.events.len()), &context.patterns));
+        let programs: Vec<_> = programs.collect();
+        Arc::new(Self { index, name, metadata, context: Arc::clone(context), programs })
+    }
+
+    /// A number that tells the traces of one input apart, counted from 0.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The host's name, and the trace's place below the folder that was opened. A live trace has none.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Everything that its metadata declares.
+    #[inline]
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// The value of an `env` entry.
+    pub fn env(&self, name: &str) -> Option<&EnvValue> {
+        self.metadata.env(name)
+    }
+
+    /// Its event classes.
+    pub fn classes(&self) -> impl Iterator<Item = Class<'_>> {
+        let streams = self.metadata.streams.iter().enumerate();
+        streams.flat_map(move |(stream, class)| (0..class.events.len()).map(move |event| Class::new(self, stream, event)))
+    }
+
+    /// Nanoseconds from the origin of the clock at index `clock`, when it reads `cycles`.
+    #[inline]
+    pub fn nanoseconds(&self, clock: usize, cycles: u64) -> i128 {
+        let timebase = &self.metadata.clocks[clock].timebase;
+        if timebase.frequency() == NANOSECONDS || self.context.options.rounding == Rounding::Exact {
+            return timebase.nanoseconds(cycles);
+        }
+        let (seconds, offset) = timebase.offset();
+        let rounded = |cycles: u64| match 1e9 * cycles as f64 / timebase.frequency() as f64 {
+            nanoseconds if nanoseconds < u64::MAX as f64 => i128::from(nanoseconds as u64),
+            nanoseconds => nanoseconds as i128,
+        };
+        seconds * i128::from(NANOSECONDS) + rounded(offset) + rounded(cycles)
+    }
+
+    /// Appends the [`nanoseconds`](Self::nanoseconds) of many readings. At 1 GHz, each is one addition.
+    pub(crate) fn extend_with_times(&self, times: &mut Vec<i128>, clock: usize, readings: impl Iterator<Item = u64>) {
+        if self.metadata.clocks[clock].timebase.frequency() == NANOSECONDS {
+            let zero = self.nanoseconds(clock, 0);
+            times.extend(readings.map(|cycles| zero + i128::from(cycles)));
+        } else {
+            times.extend(readings.map(|cycles| self.nanoseconds(clock, cycles)));
+        }
+    }
+}
+
+impl fmt::Debug for TraceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TraceInfo").field("index", &self.index).field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,202 @@
+//! Streams merged in time order.
+//!
+//! A tournament tree holds each stream's next time. Replaying one leaf takes a few comparisons and no branch that
+//! depends on them, which matters because the next stream is as good as random.
+
+use std::time::{Duration, Instant};
+
+use crate::error::Error;
+use crate::event::Event;
+use crate::message::Message;
+use crate::stream::{Head, StreamReader};
+
+/// The shortest and the longest pause between looks at a source that has nothing.
+const PAUSES: (Duration, Duration) = (Duration::from_micros(500), Duration::from_millis(50));
+
+/// Something that brings new streams: a relay's session, or a folder that is followed.
+pub trait Supplier: Send {
+    /// Adds the streams that have appeared and the messages about them, and says whether more may.
+    ///
+    /// Unless the merge `is_idle`, it need only look if it has reason to.
+    fn supply(&mut self, is_idle: bool, streams: &mut Vec<StreamReader>, messages: &mut Vec<Result<Message, Error>>) -> bool;
+}
+
+/// A time above 30 bits that order ties: one for inactivity, which comes last, and the stream's place.
+type Key = i128;
+
+const PLACE_BITS: u32 = 29;
+const NOTHING: Key = Key::MAX;
+
+/// Times are at most 2^64 cycles of a second each, from 2^63 seconds away.
+const EARLIEST: i128 = -(1 << 96);
+
+#[inline(always)]
+fn key(time: i128, is_inactivity: bool, place: usize) -> Key {
+    time << (PLACE_BITS + 1) | i128::from(is_inactivity) << PLACE_BITS | place as i128
+}
+
+#[inline(always)]
+fn place(key: Key) -> usize {
+    key as usize & ((1 << PLACE_BITS) - 1)
+}
+
+/// Why no message came.
+pub enum Halt {
+    Pending,
+    End,
+}
+
+pub struct Merge {
+    /// In the order that decides ties.
+    readers: Vec<StreamReader>,
+    /// Node 1 is the root, and the second half are the leaves.
+    tree: Vec<Key>,
+    /// The readers that have nothing ready. While one blocks, nothing is released.
+    unready: Vec<usize>,
+    /// Those that have nothing and do not block, and when they were last asked.
+    dormant: Vec<usize>,
+    last_wake: Instant,
+    suppliers: Vec<Box<dyn Supplier>>,
+    /// Messages that belong to no stream, last first.
+    pub notices: Vec<Result<Message, Error>>,
+    /// The time of the last message that went the slow way, which every stream's last event does.
+    time: i128,
+    pause: Duration,
+}
+
+impl Merge {
+    pub fn new(readers: Vec<StreamReader>, suppliers: Vec<Box<dyn Supplier>>) -> Self {
+        let mut merge = Self {
+            readers: Vec::new(),
+            tree: vec![NOTHING; 2],
+            unready: Vec::new(),
+            dormant: Vec::new(),
+            last_wake: Instant::now(),
+            suppliers,
+            notices: Vec::new(),
+            time: EARLIEST,
+            pause: PAUSES.0,
+        };
+        merge.add(readers);
+        merge
+    }
+
+    /// Takes in more streams, drops those that are done, and orders all again.
+    fn add(&mut self, fresh: Vec<StreamReader>) {
+        let leaves = self.tree.split_off(self.tree.len() / 2);
+        let mut is_waiting = vec![false; leaves.len()];
+        self.unready.drain(..).chain(self.dormant.drain(..)).for_each(|place| is_waiting[place] = true);
+        let old = self.readers.drain(..).zip(leaves).zip(is_waiting).filter(|((_, key), is_waiting)| *is_waiting || *key != NOTHING);
+        let mut all: Vec<_> = old.map(|(pair, _)| pair).chain(fresh.into_iter().map(|reader| (reader, NOTHING))).collect();
+        all.sort_by_cached_key(|(reader, _)| reader.rank());
+        self.tree = vec![NOTHING; 2 * all.len().next_power_of_two()];
+        for (place, (reader, key)) in all.into_iter().enumerate() {
+            self.readers.push(reader);
+            if key == NOTHING { self.unready.push(place) } else { self.set(place, key >> PLACE_BITS << PLACE_BITS | place as i128) }
+        }
+        self.unready.reverse();
+    }
+
+    #[inline(always)]
+    fn set(&mut self, place: usize, mut key: Key) {
+        let mut node = self.tree.len() / 2 + place;
+        while node > 1 {
+            self.tree[node] = key;
+            let rival = self.tree[node ^ 1];
+            key = std::hint::select_unpredictable(rival < key, rival, key);
+            node /= 2;
+        }
+        self.tree[1] = key;
+    }
+
+    /// The next event, if it is ready and nothing else comes first.
+    #[inline(always)]
+    pub fn next_event(&mut self) -> Option<Event> {
+        if !self.unready.is_empty() {
+            return None;
+        }
+        let winner = self.tree[1];
+        let (event, next_time) = self.readers.get_mut(place(winner))?.take_event()?;
+        match next_time {
+            Some(time) => self.set(place(winner), key(time, false, place(winner))),
+            None => self.retire(winner),
+        }
+        Some(event)
+    }
+
+    /// Notes that a stream's head has been taken. It is asked for the next only later, when the caller has let go of
+    /// this one, and because a live stream may have to be waited for.
+    #[inline(never)]
+    fn retire(&mut self, winner: Key) {
+        self.time = winner >> (PLACE_BITS + 1);
+        self.set(place(winner), NOTHING);
+        self.unready.push(place(winner));
+    }
+
+    /// The next message, if one comes by `deadline`.
+    #[inline(never)]
+    pub fn next(&mut self, deadline: Option<Instant>) -> Result<Result<Message, Error>, Halt> {
+        loop {
+            let is_blocked = !self.refresh();
+            if let Some(notice) = self.notices.pop() {
+                return Ok(notice);
+            }
+            let winner = self.tree[1];
+            if !is_blocked && winner != NOTHING {
+                self.pause = PAUSES.0;
+                if let Some(event) = self.next_event() {
+                    return Ok(Ok(Message::Event(event)));
+                }
+                self.retire(winner);
+                if let Some(message) = self.readers[place(winner)].take_message() {
+                    return Ok(message);
+                }
+            } else if !self.ask_suppliers(true) && self.notices.is_empty() {
+                if self.unready.is_empty() && self.dormant.is_empty() && self.suppliers.is_empty() {
+                    return Err(Halt::End);
+                }
+                let left = deadline.map_or(self.pause, |deadline| deadline.saturating_duration_since(Instant::now()));
+                if left.is_zero() {
+                    return Err(Halt::Pending);
+                }
+                std::thread::sleep(self.pause.min(left));
+                self.pause = (self.pause * 2).min(PAUSES.1);
+            }
+        }
+    }
+
+    /// Asks the streams that have nothing ready, and says whether none blocks.
+    fn refresh(&mut self) -> bool {
+        if !self.dormant.is_empty() && (self.last_wake.elapsed() > PAUSES.1 || (self.unready.is_empty() && self.tree[1] == NOTHING)) {
+            self.unready.append(&mut self.dormant);
+            self.last_wake = Instant::now();
+        }
+        loop {
+            while let Some(&place) = self.unready.last() {
+                match self.readers[place].poll() {
+                    Head::Ready { time, is_inactivity } => self.set(place, key(time.unwrap_or(self.time), is_inactivity, place)),
+                    Head::Pending { blocks: true } => return false,
+                    Head::Pending { blocks: false } => self.dormant.push(place),
+                    Head::Done => {}
+                }
+                self.unready.pop();
+            }
+            // What a stream has just been told may mean that others have appeared, with earlier events.
+            if !self.ask_suppliers(false) {
+                return true;
+            }
+        }
+    }
+
+    /// Whether there are new streams.
+    fn ask_suppliers(&mut self, is_idle: bool) -> bool {
+        let (mut fresh, mut notices) = (Vec::new(), Vec::new());
+        self.suppliers.retain_mut(|supplier| supplier.supply(is_idle, &mut fresh, &mut notices));
+        self.notices.splice(..0, notices.into_iter().rev());
+        let has_more = !fresh.is_empty();
+        if has_more {
+            self.add(fresh);
+        }
+        has_more
+    }
+}

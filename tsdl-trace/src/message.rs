@@ -1,0 +1,105 @@
+//! Everything that happens in a trace, events included.
+
+use std::sync::Arc;
+
+use tsdl_metadata::model::ClockClass;
+
+use crate::event::Event;
+use crate::info::TraceInfo;
+use crate::packet::{Packet, Stream};
+use crate::warning::Warning;
+
+/// A step in the course of a trace.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Message {
+    /// An event.
+    Event(Event),
+    /// A stream begins.
+    StreamBegin(Stream),
+    /// A stream ends.
+    StreamEnd(Stream),
+    /// A packet begins, no later than its first event.
+    PacketBegin(Packet, Option<Box<Moment>>),
+    /// A packet ends, no earlier than its last event.
+    PacketEnd(Packet, Option<Box<Moment>>),
+    /// The tracer discarded events or packets.
+    Loss(Box<Loss>),
+    /// A live stream has no events up to a certain time.
+    Inactivity(Box<Inactivity>),
+    /// Something looks wrong.
+    Warning(Box<Warning>),
+}
+
+/// A reading of a clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    /// The index of the clock in its trace's metadata.
+    pub clock: usize,
+    /// Its value.
+    pub cycles: u64,
+    /// Nanoseconds from its origin.
+    pub time: i128,
+}
+
+impl Moment {
+    #[inline]
+    pub(crate) fn new(trace: &TraceInfo, clock: usize, cycles: u64) -> Self {
+        Self { clock, cycles, time: trace.nanoseconds(clock, cycles) }
+    }
+}
+
+/// Events or packets that the tracer discarded.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    /// Which of the two.
+    pub kind: Lost,
+    /// The stream that they were meant for.
+    pub stream: Stream,
+    /// How many. It is unknown for events that were discarded before the stream's first packet ended.
+    pub count: Option<u64>,
+    /// The times between which they were, if packets have times.
+    pub range: Option<[Moment; 2]>,
+}
+
+/// What a [`Loss`] counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lost {
+    /// Events.
+    Events,
+    /// Whole packets.
+    Packets,
+}
+
+/// A live stream's promise that it has no event before a certain time.
+#[derive(Clone, Debug)]
+pub struct Inactivity {
+    pub(crate) trace: Arc<TraceInfo>,
+    /// That time.
+    pub until: Moment,
+}
+
+impl Inactivity {
+    /// The clock that tells the time.
+    pub fn clock(&self) -> &ClockClass {
+        &self.trace.metadata().clocks[self.until.clock]
+    }
+}
+
+impl From<Warning> for Message {
+    fn from(warning: Warning) -> Self {
+        Self::Warning(Box::new(warning))
+    }
+}
+
+impl Message {
+    /// The clock readings in it.
+    pub(crate) fn moments_mut(&mut self) -> &mut [Moment] {
+        match self {
+            Self::PacketBegin(_, Some(moment)) | Self::PacketEnd(_, Some(moment)) => std::slice::from_mut(moment),
+            Self::Loss(loss) => loss.range.as_mut().map_or(&mut [], |range| range),
+            Self::Inactivity(inactivity) => std::slice::from_mut(&mut inactivity.until),
+            _ => &mut [],
+        }
+    }
+}

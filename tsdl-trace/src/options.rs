@@ -1,0 +1,123 @@
+//! What to read, and how.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::error::Error;
+use crate::live::Url;
+use crate::trace::Trace;
+
+/// Something to read.
+#[non_exhaustive]
+pub enum Input {
+    /// A folder, with every trace at any depth below it; a metadata file, with the streams beside it; or a stream file,
+    /// with the metadata beside it.
+    Path(PathBuf),
+    /// One trace, from its metadata file and its streams.
+    Parts(PathBuf, Vec<StreamInput>),
+    /// One trace in memory: its name, its metadata, and the name and bytes of each stream.
+    Memory(String, Vec<u8>, Vec<(String, Vec<u8>)>),
+    /// An LTTng live session.
+    Live(Url),
+}
+
+/// One stream of an [`Input::Parts`].
+pub enum StreamInput {
+    /// A file. One that is no regular file, such as a serial device, is read as a [`Reader`](Self::Reader).
+    Path(PathBuf),
+    /// Bytes that are decoded as they arrive, with a name for messages. They can be read only once.
+    Reader(String, Box<dyn Read + Send>),
+}
+
+/// How cycles become nanoseconds, for a clock that does not run at 1 GHz.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounding {
+    /// Exactly, and then rounded down.
+    #[default]
+    Exact,
+    /// Through floating point, as babeltrace2 does: for output that must equal its text.
+    Babeltrace,
+}
+
+/// How to read. [`Trace::options`] gives the defaults.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) events: Vec<String>,
+    pub(crate) begin: Option<i128>,
+    pub(crate) end: Option<i128>,
+    pub(crate) resync: bool,
+    pub(crate) follow: bool,
+    pub(crate) from_start: bool,
+    pub(crate) clock: Option<String>,
+    pub(crate) rounding: Rounding,
+}
+
+impl Options {
+    /// Reads only the events whose name a pattern matches, such as `sched_*`. The others are never decoded.
+    ///
+    /// In a recorded trace, a pattern that matches nothing is an error.
+    pub fn events(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.events.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Reads only what happens at or after `time`, in nanoseconds. Whole packets before it are skipped.
+    pub fn begin(self, time: i128) -> Self {
+        Self { begin: Some(time), ..self }
+    }
+
+    /// Reads only what happens at or before `time`, in nanoseconds. Whole packets after it are skipped.
+    pub fn end(self, time: i128) -> Self {
+        Self { end: Some(time), ..self }
+    }
+
+    /// After damage, searches for the next packet by its magic number or, in a stream with no packets, for the next
+    /// run of plausible events. That is a guess. The error says how many bytes were skipped.
+    pub fn resync(self, resync: bool) -> Self {
+        Self { resync, ..self }
+    }
+
+    /// Waits for more at the end of each file, and takes in new files, traces and metadata as they appear.
+    ///
+    /// A file cannot say that it is idle, so events are in time order only among those that have been written.
+    pub fn follow(self, follow: bool) -> Self {
+        Self { follow, ..self }
+    }
+
+    /// Reads a live session from its beginning, and not from now.
+    pub fn from_start(self, from_start: bool) -> Self {
+        Self { from_start, ..self }
+    }
+
+    /// Gives times on the clock called `name`, and orders by them. By default that is the root of the first parents.
+    pub fn clock(self, name: impl Into<String>) -> Self {
+        Self { clock: Some(name.into()), ..self }
+    }
+
+    /// Sets how cycles become nanoseconds.
+    pub fn rounding(self, rounding: Rounding) -> Self {
+        Self { rounding, ..self }
+    }
+
+    /// Opens an [`Input::Path`].
+    ///
+    /// # Errors
+    /// If there is no trace, metadata is invalid, or an option does not suit it.
+    pub fn open(self, path: impl AsRef<Path>) -> Result<Trace, Error> {
+        self.open_all([Input::Path(path.as_ref().to_owned())])
+    }
+
+    /// Opens several inputs as one.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open), and if a relay cannot be attached to.
+    pub fn open_all(self, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
+        crate::open::open(self, inputs)
+    }
+
+    #[inline]
+    pub(crate) fn covers(&self, time: i128) -> bool {
+        self.begin.is_none_or(|begin| begin <= time) && self.end.is_none_or(|end| time <= end)
+    }
+}

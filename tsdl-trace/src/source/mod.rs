@@ -1,0 +1,68 @@
+//! Where a stream's bytes come from.
+
+mod file;
+mod pipe;
+
+use std::sync::Arc;
+
+pub use file::FileSource;
+pub use pipe::PipeSource;
+
+use crate::error::Error;
+use crate::info::TraceInfo;
+
+/// The answer to a read.
+pub enum Supply {
+    /// So many bytes, at least one.
+    Bytes(usize),
+    /// The stream ends at this offset.
+    End(u64),
+    /// Nothing yet.
+    Pending,
+    /// Nothing yet, and no event will come before these cycles of the stream class with this id.
+    Idle { class: u64, cycles: u64 },
+}
+
+/// How a source's bytes come to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nature {
+    /// They are all there, and can be read again.
+    Recorded,
+    /// They arrive in order, and the other streams must wait for them.
+    Arriving,
+    /// They are in a file that is being written, whose last packet may still change. Nobody waits for them.
+    Followed,
+}
+
+pub trait Source: Send {
+    /// Reads the bytes at `offset`. Unless they are [`Nature::Arriving`], any offset will do; else none that was read.
+    fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error>;
+
+    fn nature(&self) -> Nature;
+
+    /// The stream's length so far, if that can be told.
+    fn len(&mut self) -> Option<u64> {
+        None
+    }
+
+    /// The trace's latest metadata, if that can grow. With `insist`, the stream cannot go on without more.
+    fn latest_trace(&mut self, _insist: bool) -> Result<Option<Arc<TraceInfo>>, Error> {
+        Ok(None)
+    }
+}
+
+/// A stream in memory.
+pub struct MemorySource(pub Arc<Vec<u8>>);
+
+impl Source for MemorySource {
+    fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error> {
+        let rest = usize::try_from(offset).ok().and_then(|offset| self.0.get(offset..)).unwrap_or_default();
+        let len = rest.len().min(buffer.len());
+        buffer[..len].copy_from_slice(&rest[..len]);
+        Ok(if len == 0 { Supply::End(self.0.len() as u64) } else { Supply::Bytes(len) })
+    }
+
+    fn nature(&self) -> Nature {
+        Nature::Recorded
+    }
+}

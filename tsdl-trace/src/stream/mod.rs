@@ -1,0 +1,23 @@
+//! One stream, from its bytes to its messages.
+//!
+//! A `Scan` walks one source. A `Decoder` turns the scans of a stream's parts into entries: batches of events, and the
+//! messages between them. A `StreamReader` gives those their time, looking ahead where a clock has sync points.
+
+mod buffer;
+mod decoder;
+mod losses;
+mod parts;
+mod reader;
+mod scan;
+mod seek;
+mod stamper;
+mod timeline;
+
+pub(crate) use buffer::MAX_WINDOW_BYTES;
+pub(crate) use decoder::{Decoder, Identity};
+pub use parts::{PacketSource, StreamSource};
+pub(crate) use parts::{Origin, Part};
+pub(crate) use reader::{Head, StreamReader};
+pub(crate) use scan::{Found, Scan};
+pub(crate) use seek::{Headers, has_whole_begin};
+pub(crate) use timeline::Timeline;

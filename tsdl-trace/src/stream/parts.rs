@@ -1,0 +1,141 @@
+//! Streams and packets that are ready to be read, on any thread.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use tsdl_runtime::PacketInfo;
+
+use super::seek::Headers;
+use super::{Decoder, Identity, Scan, StreamReader};
+use crate::error::Error;
+use crate::follow::GrowingMetadata;
+use crate::info::TraceInfo;
+use crate::iter::{Events, Messages};
+use crate::merge::Merge;
+use crate::packet::Stream;
+use crate::source::{FileSource, MemorySource, PipeSource, Source};
+
+/// What holds a part's bytes.
+#[derive(Clone)]
+pub enum Origin {
+    File(PathBuf, Option<GrowingMetadata>),
+    Memory(Arc<Vec<u8>>),
+    Device(PathBuf),
+    /// Whoever reads it first takes it.
+    Reader(Arc<Mutex<Option<Box<dyn Read + Send>>>>),
+}
+
+/// Consecutive packets in one place. A stream that was split or rotated has several.
+#[derive(Clone)]
+pub struct Part {
+    pub name: String,
+    pub origin: Origin,
+    /// It ends at `u64::MAX` if its end is not known.
+    pub range: Range<u64>,
+    /// The first packet, if that was looked at.
+    pub first: Option<PacketInfo>,
+}
+
+impl Part {
+    pub fn is_recorded(&self) -> bool {
+        matches!(self.origin, Origin::File(_, None) | Origin::Memory(_))
+    }
+
+    pub fn scan(&self, trace: &Arc<TraceInfo>, clock: u64, read_size: usize) -> Scan {
+        let source: Box<dyn Source> = match self.origin.clone() {
+            Origin::File(path, growing) => {
+                let len = if self.range.end == u64::MAX { 0 } else { self.range.end };
+                Box::new(FileSource::new(path, len, growing))
+            }
+            Origin::Memory(bytes) => Box::new(MemorySource(bytes)),
+            Origin::Device(path) => Box::new(PipeSource::new(self.name.clone(), || Ok(Box::new(File::open(path)?)))),
+            Origin::Reader(reader) => Box::new(PipeSource::new(self.name.clone(), move || {
+                reader.lock().ok().and_then(|mut reader| reader.take()).ok_or_else(|| io::Error::other("it can be read only once"))
+            })),
+        };
+        Scan::new(source, Arc::clone(trace), &self.range, clock, read_size)
+    }
+}
+
+/// One stream of a trace, to be read by itself. It can be sent to another thread.
+#[derive(Clone)]
+pub struct StreamSource {
+    pub(crate) stream: Stream,
+    pub(crate) parts: Arc<[Part]>,
+}
+
+impl StreamSource {
+    /// The stream.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// Its size in bytes, if it is recorded.
+    pub fn size(&self) -> Option<u64> {
+        self.parts.iter().map(|part| part.is_recorded().then(|| part.range.end - part.range.start)).sum()
+    }
+
+    /// Its messages.
+    pub fn messages(&self) -> Messages {
+        Messages::new(Merge::new(vec![self.reader(1)], Vec::new()))
+    }
+
+    /// Its events.
+    pub fn events(&self) -> Events {
+        self.messages().events()
+    }
+
+    /// Its packets, if it is recorded, to be read by themselves. Finding them reads little more than their headers.
+    ///
+    /// Bytes that are no packet stay with the one before, and give their error when that is read.
+    ///
+    /// # Errors
+    /// If a file cannot be read.
+    pub fn packets(&self) -> Result<Vec<PacketSource>, Error> {
+        let (mut packets, mut clock) = (Vec::<PacketSource>::new(), 0);
+        for part in self.parts.iter() {
+            let source = |part, clock| PacketSource { source: self.clone(), part, clock };
+            packets.push(source(part.clone(), clock));
+            let mut headers = Headers::new(part, &self.stream, clock);
+            while let Some(header) = if part.is_recorded() { headers.next()? } else { None } {
+                if let Some(last) = packets.last_mut().filter(|last| last.part.range.start < header.offset) {
+                    last.part.range.end = header.offset;
+                    packets.push(source(Part { range: header.offset..part.range.end, ..part.clone() }, header.clock));
+                }
+            }
+            clock = headers.clock();
+        }
+        Ok(packets)
+    }
+
+    /// A reader for one of `count` streams that are read together.
+    pub(crate) fn reader(&self, count: usize) -> StreamReader {
+        StreamReader::new(Decoder::new(Identity::Known(self.stream.clone()), self.parts.to_vec(), 0, count), Some(self.clone()))
+    }
+}
+
+/// One packet of a stream, to be read by itself. It can be sent to another thread.
+#[derive(Clone)]
+pub struct PacketSource {
+    source: StreamSource,
+    part: Part,
+    /// The stream's clock before it.
+    clock: u64,
+}
+
+impl PacketSource {
+    /// The offset in its file, in bytes.
+    pub fn offset(&self) -> u64 {
+        self.part.range.start
+    }
+
+    /// Its events.
+    pub fn events(&self) -> Events {
+        let decoder = Decoder::new(Identity::Known(self.source.stream.clone()), vec![self.part.clone()], self.clock, 1);
+        let reader = StreamReader::new(decoder, Some(self.source.clone())).excerpt();
+        Messages::new(Merge::new(vec![reader], Vec::new())).events()
+    }
+}

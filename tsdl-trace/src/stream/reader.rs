@@ -1,0 +1,152 @@
+//! One stream's messages in order, each with the time by which it is merged.
+
+use std::sync::Arc;
+
+use super::StreamSource;
+use super::decoder::{Decoder, Entry, Identity, Progress};
+use super::stamper::{self, Stamper};
+use crate::error::Error;
+use crate::event::{Event, Framed, View};
+use crate::message::Message;
+use crate::source::Nature;
+
+/// What a stream has next.
+pub enum Head {
+    /// Something at this time. Without one, it follows whatever came before it at once.
+    Ready { time: Option<i128>, is_inactivity: bool },
+    /// Nothing yet, and whether the other streams must wait for it.
+    Pending { blocks: bool },
+    Done,
+}
+
+/// What decides between streams whose messages have the same time. It is babeltrace2's order.
+pub type Rank = (bool, Option<[u8; 16]>, Option<String>, u64, u64);
+
+pub struct StreamReader {
+    /// The batch that is being handed out, with the time of each event unless they have none.
+    view: Option<Arc<View>>,
+    batch: Vec<Framed>,
+    times: Vec<i128>,
+    next: usize,
+    /// The message that is next, if no event is.
+    message: Option<Result<Message, Error>>,
+    decoder: Decoder,
+    stamper: Stamper,
+    is_started: bool,
+    is_done: bool,
+}
+
+impl StreamReader {
+    pub fn new(decoder: Decoder, source: Option<StreamSource>) -> Self {
+        let mut stamper = Stamper::default();
+        // A reader that stops at the end of a range does not see the sync points after it.
+        (stamper.source, stamper.is_excerpt) = (source, decoder.trace().context.options.end.is_some());
+        Self { view: None, batch: Vec::new(), times: Vec::new(), next: 0, message: None, decoder, stamper, is_started: false, is_done: false }
+    }
+
+    /// Notes that the decoder sees only part of the stream.
+    pub fn excerpt(mut self) -> Self {
+        self.stamper.is_excerpt = true;
+        self
+    }
+
+    pub fn rank(&self) -> Rank {
+        let (class, id) = match &self.decoder.identity {
+            Identity::Known(stream) => (stream.class().id, stream.id()),
+            Identity::Unseen(_, id, _) => (0, *id),
+        };
+        let (uuid, name) = (self.decoder.trace().metadata().uuid, self.decoder.trace().name());
+        (uuid.is_none(), uuid.map(|uuid| uuid.0), name.map(str::to_owned), class, id)
+    }
+
+    /// Takes the next event if it is ready, and gives the time of the one after it if that is ready too.
+    #[inline(always)]
+    pub fn take_event(&mut self) -> Option<(Event, Option<i128>)> {
+        let event = Event { framed: *self.batch.get(self.next)?, view: Arc::clone(self.view.as_ref()?) };
+        self.next += 1;
+        Some((event, self.times.get(self.next).copied()))
+    }
+
+    /// Takes the next message if it is ready, and no event.
+    pub fn take_message(&mut self) -> Option<Result<Message, Error>> {
+        self.message.take()
+    }
+
+    /// Gets the next event or message ready, once the last has been taken.
+    pub fn poll(&mut self) -> Head {
+        if !std::mem::replace(&mut self.is_started, true) {
+            let begin = self.decoder.trace().context.options.begin.filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
+            begin.into_iter().for_each(|begin| self.decoder.skip_to(begin));
+        }
+        while self.next == self.batch.len() {
+            // The decoder can only use its buffer again once nothing else does.
+            self.view = None;
+            match self.next_entry() {
+                Ok(Entry::Events(view, batch)) => self.start_batch(view, batch),
+                Ok(Entry::Message(mut message)) => {
+                    let moments = message.as_mut().map_or(&mut [][..], Message::moments_mut);
+                    let (time, last_time) = (moments.first().map(|moment| moment.time), moments.last().map(|moment| moment.time));
+                    if self.keeps(&message, time, last_time) {
+                        let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
+                        self.message = Some(message);
+                        return Head::Ready { time, is_inactivity };
+                    }
+                }
+                Err(head) => return head,
+            }
+        }
+        Head::Ready { time: self.times.get(self.next).copied(), is_inactivity: false }
+    }
+
+    fn next_entry(&mut self) -> Result<Entry, Head> {
+        let mut is_pending = false;
+        loop {
+            // A packet's beginning waits for its first event, which may be earlier.
+            let is_whole = !matches!(self.decoder.entries.back(), None | Some(Entry::Message(Ok(Message::PacketBegin(..)))));
+            if (is_whole || is_pending || self.is_done) && self.stamper.is_ready(&mut self.decoder, self.is_done) {
+                if let Some(mut entry) = self.decoder.entries.pop_front() {
+                    self.stamper.stamp(&mut entry, &mut self.decoder);
+                    return Ok(entry);
+                }
+            }
+            if self.is_done || is_pending {
+                return Err(if is_pending { Head::Pending { blocks: self.decoder.nature() == Nature::Arriving } } else { Head::Done });
+            }
+            let progress = self.decoder.step();
+            (is_pending, self.is_done) = (progress == Progress::Pending, progress == Progress::Done);
+        }
+    }
+
+    /// Whether a message between two times belongs to the range. A packet or a beacon past its end stops the stream.
+    fn keeps(&mut self, message: &Result<Message, Error>, time: Option<i128>, last_time: Option<i128>) -> bool {
+        let options = &self.decoder.trace().context.options;
+        let (is_before, is_after) = (last_time.zip(options.begin).is_some_and(|(time, begin)| time < begin), time.zip(options.end).is_some_and(|(time, end)| time > end));
+        if is_after && matches!(message, Ok(Message::PacketBegin(..) | Message::Inactivity(_))) {
+            self.decoder.stop();
+        }
+        !(is_before || is_after) || !matches!(message, Ok(Message::Loss(_) | Message::Inactivity(_)))
+    }
+
+    fn start_batch(&mut self, view: Arc<View>, mut batch: Vec<Framed>) {
+        let (trace, program) = (view.packet.trace(), &view.packet.trace().programs[view.packet.0.class]);
+        let options = &trace.context.options;
+        let clock = batch.first().map(|event| event.clock).filter(|&clock| clock != Framed::NO_CLOCK).map(|clock| clock as usize);
+        if let Some(clock) = clock.filter(|_| options.begin.or(options.end).is_some()) {
+            // What arrives has no later packet to show that the range is over.
+            let is_after = |event: &Framed| options.end.is_some_and(|end| trace.nanoseconds(clock, event.stamp) > end);
+            if self.decoder.nature() != Nature::Recorded && batch.last().is_some_and(is_after) {
+                self.decoder.stop();
+            }
+            batch.retain(|event| options.covers(trace.nanoseconds(clock, event.stamp)));
+        }
+        if !trace.context.patterns.is_empty() {
+            batch.retain(|event| program.bodies[event.class as usize].is_selected);
+        }
+        self.times.clear();
+        if let Some(clock) = clock {
+            trace.extend_with_times(&mut self.times, clock, batch.iter().map(|event| event.stamp));
+        }
+        self.decoder.spare_batches.push(std::mem::replace(&mut self.batch, batch));
+        (self.view, self.next) = (Some(view), 0);
+    }
+}

@@ -1,0 +1,87 @@
+//! An opened input.
+
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use crate::error::Error;
+use crate::info::{Context, TraceInfo};
+use crate::iter::{Events, Messages};
+use crate::merge::{Merge, Supplier};
+use crate::options::Options;
+use crate::stream::StreamSource;
+use crate::warning::Warning;
+
+/// One or more traces, read as one. A recorded one can be read any number of times; what is live or followed, once.
+pub struct Trace {
+    pub(crate) context: Arc<Context>,
+    pub(crate) infos: Vec<Arc<TraceInfo>>,
+    pub(crate) sources: Vec<StreamSource>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) suppliers: Mutex<Vec<Box<dyn Supplier>>>,
+    pub(crate) can_grow: bool,
+}
+
+impl Trace {
+    /// Opens a folder, with every trace at any depth below it.
+    ///
+    /// Chunks of a rotated session, and files that continue one stream, are joined. Hidden files are left alone.
+    ///
+    /// # Errors
+    /// If there is no trace, or metadata is invalid.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::options().open(path)
+    }
+
+    /// The default options, to change and then open with.
+    pub fn options() -> Options {
+        Options::default()
+    }
+
+    /// The traces that were there when it was opened.
+    pub fn traces(&self) -> impl Iterator<Item = &TraceInfo> {
+        self.infos.iter().map(|info| &**info)
+    }
+
+    /// The streams that were there when it was opened, to read each by itself.
+    pub fn streams(&self) -> &[StreamSource] {
+        &self.sources
+    }
+
+    /// What looked wrong when it was opened. Messages start with these too.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Its size in bytes, if it is all recorded.
+    pub fn size(&self) -> Option<u64> {
+        self.sources.iter().map(StreamSource::size).sum::<Option<u64>>().filter(|_| !self.can_grow)
+    }
+
+    /// About how many bytes all of its readers have passed, for a progress bar.
+    pub fn bytes_read(&self) -> u64 {
+        self.context.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// Every message of every stream, in time order.
+    ///
+    /// Ties go by trace UUID, trace name, stream class id and stream id.
+    pub fn messages(&self) -> Messages {
+        let readers = self.sources.iter().map(|source| source.reader(self.sources.len())).collect();
+        let suppliers = self.suppliers.lock().map(|mut suppliers| std::mem::take(&mut *suppliers)).unwrap_or_default();
+        let mut merge = Merge::new(readers, suppliers);
+        merge.notices.extend(self.warnings.iter().rev().map(|warning| Ok(warning.clone().into())));
+        Messages::new(merge)
+    }
+
+    /// Every event of every stream, in the order of [`messages`](Self::messages).
+    pub fn events(&self) -> Events {
+        self.messages().events()
+    }
+}
+
+impl std::fmt::Debug for Trace {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Trace").field("traces", &self.infos).field("streams", &self.sources.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,113 @@
+//! Matching a recording's event classes with the compiled ones.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tsdl_metadata::model::{EventClass, Field, Metadata, Scope};
+use tsdl_metadata::{Patterns, Selection, Source};
+
+use super::convert::Conversion;
+use super::matching::{self, Mismatch};
+use crate::class::Class;
+use crate::error::Error;
+use crate::info::TraceInfo;
+
+/// Stands for no compiled class: the generated decoders give `Other` or `None` for it.
+pub const UNBOUND: u32 = u32::MAX;
+
+/// The scopes that are bound, in the order of their places in a [`Binding`].
+pub const SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
+
+/// How to read the events of one recorded class.
+#[derive(Clone)]
+pub struct Binding {
+    /// For each scope, the index of the compiled stream class or event class.
+    pub indices: [u32; 3],
+    /// For each scope that has another layout, how to convert it. Usually none has.
+    pub conversions: Option<Arc<[Option<Conversion>; 3]>>,
+}
+
+impl Default for Binding {
+    fn default() -> Self {
+        Self { indices: [UNBOUND; 3], conversions: None }
+    }
+}
+
+pub struct Binder {
+    compiled: Metadata,
+    selection: Selection,
+    /// The compiled classes that have a struct, by name: the index among all, and those of stream and event.
+    by_name: HashMap<String, Vec<(u32, usize, usize)>>,
+    /// By the key of the recorded class.
+    pub bindings: Vec<Option<Binding>>,
+    /// For each compiled class, whether a recorded one has its name.
+    pub is_recorded: Vec<bool>,
+    pub mismatches: Vec<Mismatch>,
+}
+
+/// The index of a compiled class, and the conversion that its scope needs.
+type Bound = (u32, Option<Conversion>);
+
+impl Binder {
+    pub fn new(metadata: &str, events: &[&str], skipped_fields: &[&str]) -> Result<Self, Error> {
+        let compiled = Source::from_bytes("the compiled metadata", metadata.as_bytes()).parse()?.metadata;
+        let selection = Selection { events: Patterns::new(events), skipped_fields: Patterns::new(skipped_fields) };
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        let places = compiled.streams.iter().enumerate().flat_map(|(stream, class)| class.events.iter().enumerate().map(move |(event, class)| (stream, event, class)));
+        for (index, (stream, event, class)) in (0..).zip(places).filter(|(_, (.., class))| selection.events.chooses(&class.name)) {
+            by_name.entry(class.name.clone()).or_default().push((index, stream, event));
+        }
+        Ok(Self { is_recorded: vec![false; compiled.events().count()], compiled, selection, by_name, bindings: Vec::new(), mismatches: Vec::new() })
+    }
+
+    /// Whether the compiled class at `index` has a struct, and no recorded counterpart.
+    pub fn is_missing(&self, index: usize) -> bool {
+        !self.is_recorded[index] && self.by_name.values().flatten().any(|&(other, ..)| other as usize == index)
+    }
+
+    /// Binds every class of `trace`.
+    pub fn bind(&mut self, trace: &TraceInfo) {
+        let mut contexts = HashMap::new();
+        for class in trace.classes() {
+            let (stream, payload, specific) = self.bind_event(class).map_or((0, None, None), |(stream, payload, specific)| (stream, Some(payload), specific));
+            let common = contexts.entry((class.stream_class().id, stream)).or_insert_with(|| self.bind_common_context(class, stream)).clone();
+            let scopes = [common, specific, payload].map(|bound| bound.unwrap_or((UNBOUND, None)));
+            let (indices, conversions) = (scopes.each_ref().map(|(index, _)| *index), scopes.map(|(_, conversion)| conversion));
+            self.bindings.resize(self.bindings.len().max(class.key() + 1), None);
+            self.bindings[class.key()] = Some(Binding { indices, conversions: conversions.iter().any(Option::is_some).then(|| Arc::new(conversions)) });
+        }
+    }
+
+    /// The index of the compiled stream class, the payload and, if the recording can supply it, the specific context.
+    fn bind_event(&mut self, recorded: Class) -> Option<(usize, Bound, Option<Bound>)> {
+        let candidates = self.by_name.get(recorded.name())?;
+        candidates.iter().for_each(|&(index, ..)| self.is_recorded[index as usize] = true);
+        let attempts = candidates.iter().map(|&(index, stream, event)| {
+            let class: &EventClass = &self.compiled.streams[stream].events[event];
+            let payload = matching::scope(class.payload.as_ref(), recorded, Scope::Payload, &|member| self.selection.skips(class, member))?;
+            let specific = class.specific_context.as_ref().and_then(|field| optional(field, recorded, Scope::SpecificContext));
+            // Of several compiled classes with one name, the one that takes the most fields is meant.
+            let fit = (payload.is_none(), class.payload.as_ref().map_or(0, |payload| payload.members().len()), specific.is_some());
+            Ok((fit, (stream, (index, payload), specific.map(|conversion| (index, conversion)))))
+        });
+        let (bound, failed): (Vec<Result<_, Vec<Mismatch>>>, Vec<_>) = attempts.partition(Result::is_ok);
+        let best = bound.into_iter().flatten().rev().max_by_key(|(fit, _)| *fit).map(|(_, bound)| bound);
+        if best.is_none() && recorded.is_selected() {
+            let closest = failed.into_iter().filter_map(Result::err).min_by_key(Vec::len).unwrap_or_default();
+            let fresh: Vec<_> = closest.into_iter().filter(|mismatch| !self.mismatches.contains(mismatch)).collect();
+            self.mismatches.extend(fresh);
+        }
+        best
+    }
+
+    /// The first compiled common context that the recording can supply, starting with that of the stream `preferred`.
+    fn bind_common_context(&self, recorded: Class, preferred: usize) -> Option<Bound> {
+        let mut streams = std::iter::once(preferred).chain(0..self.compiled.streams.len());
+        streams.find_map(|index| Some((index as u32, optional(self.compiled.streams[index].common_context.as_ref()?, recorded, Scope::CommonContext)?)))
+    }
+}
+
+/// The conversion that a context needs, if the recording can supply it.
+fn optional(compiled: &Field, recorded: Class, scope: Scope) -> Option<Option<Conversion>> {
+    matching::scope(Some(compiled), recorded, scope, &|_| false).ok()
+}

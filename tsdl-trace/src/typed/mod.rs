@@ -1,0 +1,135 @@
+//! Generated structs from any recording that has the same events.
+//!
+//! Events are framed by the recording's own plan, and matched with the compiled ones by name. A scope with an equal
+//! layout goes to the generated decoder where it lies. Any other is first encoded again, in the compiled layout.
+
+mod bind;
+mod convert;
+mod event;
+mod matching;
+
+use std::marker::PhantomData;
+use std::time::{Duration, Instant};
+
+pub use event::TypedEvent;
+pub use matching::Mismatch;
+use tsdl_runtime::{EventClass, ReadSchema};
+
+use self::bind::{Binder, Binding};
+use crate::error::{Error, ErrorKind};
+use crate::event::Event;
+use crate::iter::{Events, Next, deadline};
+use crate::stream::StreamSource;
+use crate::trace::Trace;
+
+impl Trace {
+    /// The events in time order, as the structs that were generated for the schema `S`.
+    ///
+    /// Ids, headers and clocks are the recording's own. A field may have moved, be narrower, have another byte order or
+    /// alignment, or have new neighbours. Events that `S` lacks are `Payload::Other`.
+    ///
+    /// # Errors
+    /// With every field that is missing, or that the compiled type cannot hold; or if the recording has none of the
+    /// compiled events. Classes that only appear later give such an error, once, as an item.
+    pub fn typed<S: ReadSchema>(&self) -> Result<Typed<S>, Error> {
+        self.bind(false, || self.events())
+    }
+
+    /// [`typed`](Self::typed), but events that do not match are `Payload::Other`. [`Typed::mismatches`] says why.
+    ///
+    /// # Errors
+    /// If the recording has none of the compiled events.
+    pub fn typed_or_other<S: ReadSchema>(&self) -> Result<Typed<S>, Error> {
+        self.bind(true, || self.events())
+    }
+
+    /// [`typed`](Self::typed) for one of its streams.
+    ///
+    /// # Errors
+    /// As for `typed`.
+    pub fn typed_stream<S: ReadSchema>(&self, stream: &StreamSource) -> Result<Typed<S>, Error> {
+        self.bind(false, || stream.events())
+    }
+
+    fn bind<S: ReadSchema>(&self, is_lenient: bool, events: impl FnOnce() -> Events) -> Result<Typed<S>, Error> {
+        let mut binder = Binder::new(S::METADATA, S::EVENTS, S::SKIPPED_FIELDS)?;
+        self.traces().for_each(|trace| binder.bind(trace));
+        if !is_lenient && !binder.mismatches.is_empty() {
+            return Err(ErrorKind::Mismatches(binder.mismatches).into());
+        }
+        if !self.can_grow && !binder.is_recorded.contains(&true) {
+            return Err(ErrorKind::NoCompiledEvents.into());
+        }
+        Ok(Typed { events: events(), binder, is_lenient, held: None, schema: PhantomData })
+    }
+}
+
+/// The events of a trace as the structs of the schema `S`, in time order.
+pub struct Typed<S> {
+    events: Events,
+    binder: Binder,
+    is_lenient: bool,
+    /// The event that follows the error which its new classes gave.
+    held: Option<Event>,
+    schema: PhantomData<fn() -> S>,
+}
+
+impl<S: ReadSchema> Typed<S> {
+    /// The compiled events that the recording does not declare, so far.
+    pub fn missing(&self) -> Vec<&'static EventClass> {
+        S::CLASSES.iter().enumerate().filter(|(index, _)| self.binder.is_missing(*index)).map(|(_, class)| class).collect()
+    }
+
+    /// Why events of the recording cannot be read as the compiled ones, so far.
+    pub fn mismatches(&self) -> &[Mismatch] {
+        &self.binder.mismatches
+    }
+
+    /// The events underneath, to ask for losses and warnings.
+    pub fn events(&self) -> &Events {
+        &self.events
+    }
+
+    /// The next event, unless a live or followed trace has none within `timeout`.
+    pub fn next_timeout(&mut self, timeout: Duration) -> Next<TypedEvent<S>> {
+        self.next_by(None, deadline(timeout))
+    }
+
+    #[inline(always)]
+    fn binding(&self, event: &Event) -> Option<&Binding> {
+        self.binder.bindings.get(event.class_key())?.as_ref()
+    }
+
+    #[inline(never)]
+    fn next_by(&mut self, taken: Option<Event>, deadline: Option<Instant>) -> Next<TypedEvent<S>> {
+        let event = match taken.or(self.held.take()).map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event))) {
+            Next::Item(Ok(event)) => event,
+            Next::Item(Err(error)) => return Next::Item(Err(error)),
+            Next::TimedOut => return Next::TimedOut,
+            Next::End => return Next::End,
+        };
+        let known = self.binder.mismatches.len();
+        if self.binding(&event).is_none() {
+            self.binder.bind(event.trace());
+        }
+        if !self.is_lenient && self.binder.mismatches.len() > known {
+            self.held = Some(event);
+            return Next::Item(Err(ErrorKind::Mismatches(self.binder.mismatches[known..].to_vec()).into()));
+        }
+        let binding = self.binding(&event).cloned().unwrap_or_default();
+        Next::Item(Ok(TypedEvent::new(event, binding)))
+    }
+}
+
+impl<S: ReadSchema> Iterator for Typed<S> {
+    type Item = Result<TypedEvent<S>, Error>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let event = if self.held.is_none() { self.events.ready() } else { None };
+        match event.as_ref().and_then(|event| self.binding(event)).cloned() {
+            Some(binding) => Some(Ok(TypedEvent::new(event?, binding))),
+            None => self.next_by(event, None).into_option(),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The values of fields whose types are only known at run time. They borrow from their event, and decode on demand.
+
+mod compound;
+mod walker;
+
+use std::fmt;
+
+pub use compound::{Array, Elements, Members, Struct, Variant};
+use tsdl_metadata::model;
+use tsdl_runtime::{Bits, Text};
+
+/// The value of a field.
+#[derive(Clone)]
+pub enum Value<'a> {
+    /// An unsigned integer of up to 64 bits.
+    Unsigned(u64),
+    /// A signed integer of up to 64 bits.
+    Signed(i64),
+    /// A float of up to 64 bits, exactly.
+    Float(f64),
+    /// The bits of any wider integer or float, or of a float that is neither `f32` nor `f64`.
+    Bits(Bits<'a>),
+    /// An integer with labels.
+    Enumeration(Enumeration<'a>),
+    /// A string, or an array or a sequence of characters.
+    Text(Text<'a>),
+    /// Any other array or sequence.
+    Array(Array<'a>),
+    /// A struct.
+    Struct(Struct<'a>),
+    /// A variant.
+    Variant(Variant<'a>),
+}
+
+impl<'a> Value<'a> {
+    /// The value of an integer or an enumeration.
+    #[inline]
+    pub fn as_i128(&self) -> Option<i128> {
+        match self {
+            Self::Unsigned(value) => Some((*value).into()),
+            Self::Signed(value) => Some((*value).into()),
+            Self::Enumeration(value) => Some(value.value()),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer or an enumeration, unless it is negative.
+    #[inline]
+    pub fn as_u64(&self) -> Option<u64> {
+        self.as_i128()?.try_into().ok()
+    }
+
+    /// The value of an integer or an enumeration, unless it is too large.
+    #[inline]
+    pub fn as_i64(&self) -> Option<i64> {
+        self.as_i128()?.try_into().ok()
+    }
+
+    /// The value of a float.
+    #[inline]
+    pub fn as_f64(&self) -> Option<f64> {
+        if let Self::Float(value) = self { Some(*value) } else { None }
+    }
+
+    /// The text.
+    #[inline]
+    pub fn as_text(&self) -> Option<Text<'a>> {
+        if let Self::Text(text) = self { Some(*text) } else { None }
+    }
+
+    /// The member of a struct, or the selected option of a variant, that is called `name`.
+    pub fn get(&self, name: &str) -> Option<Self> {
+        match self {
+            Self::Struct(inner) => inner.get(name),
+            Self::Variant(variant) => (variant.option().name() == name).then(|| variant.value()),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsigned(value) => value.fmt(f),
+            Self::Signed(value) => value.fmt(f),
+            Self::Float(value) => value.fmt(f),
+            Self::Bits(value) => value.fmt(f),
+            Self::Enumeration(value) => value.value().fmt(f),
+            Self::Text(value) => value.fmt(f),
+            Self::Array(array) => f.debug_list().entries(array.iter()).finish(),
+            Self::Struct(inner) => inner.fmt(f),
+            Self::Variant(variant) => f.debug_tuple(variant.option().name()).field(&variant.value()).finish(),
+        }
+    }
+}
+
+/// The value of an enumeration.
+#[derive(Clone, Copy, Debug)]
+pub struct Enumeration<'a> {
+    ty: &'a model::Enumeration,
+    /// With its sign extended.
+    word: u64,
+}
+
+impl<'a> Enumeration<'a> {
+    /// The integer.
+    #[inline]
+    pub fn value(self) -> i128 {
+        self.ty.container.value(self.word)
+    }
+
+    /// Its labels, in the order of the metadata: none, one, or several.
+    pub fn labels(self) -> impl Iterator<Item = &'a str> {
+        self.ty.labels(self.value())
+    }
+}

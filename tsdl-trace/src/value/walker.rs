@@ -1,0 +1,160 @@
+//! Decoding one field after another. The event has been framed, so nothing here can fail.
+
+use std::sync::Arc;
+
+use tsdl_metadata::model::{Field, Integer, Length, Slot, Type};
+use tsdl_metadata::plan::spacing;
+use tsdl_runtime::internal::{Cursor, sign_extend};
+
+use super::compound::{Array, Struct, Variant};
+use super::{Enumeration, Value};
+
+/// The lengths and tags that have been passed. The first few need no allocation.
+#[derive(Clone, Debug, Default)]
+pub struct Slots {
+    first: [u64; 4],
+    others: Option<Arc<Others>>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Others {
+    local: Vec<u64>,
+    shared: Vec<u64>,
+}
+
+impl Slots {
+    pub fn with_shared(shared: Vec<u64>) -> Self {
+        Self { first: [0; 4], others: Some(Arc::new(Others { local: Vec::new(), shared })) }
+    }
+
+    #[inline]
+    fn get(&self, slot: Slot) -> u64 {
+        let others = || self.others.as_deref();
+        match slot {
+            Slot::Local(index) => self.first.get(index as usize).or_else(|| others()?.local.get(index as usize)),
+            Slot::Shared(index) => others().and_then(|others| others.shared.get(index as usize)),
+        }
+        .map_or(0, |value| *value)
+    }
+
+    #[inline]
+    fn set(&mut self, index: usize, value: u64) {
+        match self.first.get_mut(index) {
+            Some(slot) => *slot = value,
+            None => Self::set_other(&mut self.others, index, value),
+        }
+    }
+
+    #[cold]
+    fn set_other(others: &mut Option<Arc<Others>>, index: usize, value: u64) {
+        let local = &mut Arc::make_mut(others.get_or_insert_default()).local;
+        local.resize(local.len().max(index + 1), 0);
+        local[index] = value;
+    }
+}
+
+/// Where a compound value starts, with the slots that it needs from outside.
+#[derive(Clone)]
+pub struct Place<'a> {
+    pub field: &'a Field,
+    pub cursor: Cursor<'a>,
+    pub outside: Option<Box<Slots>>,
+}
+
+#[derive(Clone)]
+pub struct Walker<'a> {
+    pub cursor: Cursor<'a>,
+    slots: Slots,
+}
+
+impl<'a> Walker<'a> {
+    #[inline]
+    pub fn new(place: &Place<'a>) -> Self {
+        Self { cursor: place.cursor, slots: place.outside.as_deref().cloned().unwrap_or_default() }
+    }
+
+    /// Decodes `field`, which comes next, and moves past it.
+    #[inline(always)]
+    pub fn take(&mut self, field: &'a Field) -> Value<'a> {
+        self.cursor.align(field.alignment);
+        match &field.ty {
+            Type::Integer(integer) if integer.bits <= 64 => {
+                let word = self.integer(field, integer);
+                if integer.signed { Value::Signed(word.cast_signed()) } else { Value::Unsigned(word) }
+            }
+            Type::Enumeration(ty) => Value::Enumeration(Enumeration { ty, word: self.integer(field, &ty.container) }),
+            Type::Float(float) if float.is_native() => {
+                let word = self.cursor.peek(0, float.bits(), float.order);
+                self.cursor.skip(float.bits().into());
+                Value::Float(if float.bits() == 32 { f32::from_bits(word as u32).into() } else { f64::from_bits(word) })
+            }
+            Type::Integer(integer) => Value::Bits(self.cursor.bits(integer.bits.into(), integer.order)),
+            Type::Float(float) => Value::Bits(self.cursor.bits(float.bits().into(), float.order)),
+            Type::String => Value::Text(self.cursor.string()),
+            Type::Text(length) => Value::Text(self.cursor.text(self.count(length))),
+            Type::Array(array) => {
+                let (len, place) = (self.count(&array.length), self.place(&array.element));
+                self.pass_elements(&array.element, len);
+                Value::Array(Array { element: place, len: len as usize })
+            }
+            Type::Struct(_) => Value::Struct(Struct(self.place_and_pass(field))),
+            Type::Variant(variant) => {
+                let index = variant.select(self.slots.get(variant.tag.slot)).unwrap_or(0);
+                Value::Variant(Variant { option: self.place_and_pass(&variant.choices[index].field), index })
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, field: &Field, integer: &Integer) -> u64 {
+        let word = self.cursor.peek(0, integer.bits, integer.order);
+        let word = if integer.signed { sign_extend(word, integer.bits).cast_unsigned() } else { word };
+        self.cursor.skip(integer.bits.into());
+        if let Some(slot) = field.local_slot {
+            self.slots.set(slot as usize, word);
+        }
+        word
+    }
+
+    #[inline]
+    fn count(&self, length: &Length) -> u64 {
+        match length {
+            Length::Fixed(count) => *count,
+            Length::Field(reference) => self.slots.get(reference.slot),
+        }
+    }
+
+    #[inline]
+    fn place(&self, field: &'a Field) -> Place<'a> {
+        Place { field, cursor: self.cursor, outside: field.reads_outside.then(|| Box::new(self.slots.clone())) }
+    }
+
+    #[inline]
+    fn place_and_pass(&mut self, field: &'a Field) -> Place<'a> {
+        self.cursor.align(field.alignment);
+        let place = self.place(field);
+        self.pass(field);
+        place
+    }
+
+    #[inline]
+    fn pass_elements(&mut self, element: &'a Field, count: u64) {
+        match spacing(element) {
+            Some((stride, size)) => self.cursor.skip_elements(count, stride, size),
+            None => (0..count).for_each(|_| self.pass(element)),
+        }
+    }
+
+    /// Moves past `field`, and keeps the lengths and tags in it.
+    #[inline(never)]
+    pub fn pass(&mut self, field: &'a Field) {
+        self.cursor.align(field.alignment);
+        match (&field.ty, field.size) {
+            (_, Some(size)) if field.users == 0 => self.cursor.skip(size),
+            (Type::Struct(inner), _) => inner.members.iter().for_each(|member| self.pass(member)),
+            (Type::Array(array), _) => self.pass_elements(&array.element, self.count(&array.length)),
+            (Type::Variant(variant), _) => self.pass(&variant.choices[variant.select(self.slots.get(variant.tag.slot)).unwrap_or(0)].field),
+            _ => _ = self.take(field),
+        }
+    }
+}

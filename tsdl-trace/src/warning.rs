@@ -1,0 +1,59 @@
+//! What is suspicious, and loses no event.
+
+use std::fmt;
+
+use tsdl_metadata::Report;
+
+/// Something that looks wrong. Each names the stream or the file that it is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The metadata has warnings.
+    Metadata(Report),
+    /// This text file lies beside the streams, and was not read.
+    TextFile(String),
+    /// Time steps back at the event at this byte. Only a stream's first such event is reported.
+    TimeStepsBack(String, u64),
+    /// Time jumps by almost a whole period of the timestamp at the event at this byte. Only the first is reported.
+    TimeJumps(String, u64),
+    /// So many more events of the stream have one of those two faults.
+    MoreTimeFaults(String, u64),
+    /// The sync point in the event at these cycles would make a clock step back, and was ignored.
+    SyncPointIgnored(String, u64),
+    /// The event at these cycles announces a frequency of 0, and was ignored.
+    FrequencyIgnored(String, u64),
+    /// The stream cannot be mapped to the clock with this name.
+    Unmapped(String, String),
+    /// So many streams of a live session may have ended before the relay could offer them.
+    StreamsMissed(u64),
+    /// A live session has buffers for each process, so that the streams of a short-lived one can be missed.
+    PerProcessBuffers,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Metadata(report) => report.fmt(f),
+            Self::TextFile(name) => write!(f, "{name}: skipped, because it is text and not a stream"),
+            Self::TimeStepsBack(name, offset) => write!(f, "{name}: at byte {offset}: time steps back; events stay in the stream's order"),
+            Self::TimeJumps(name, offset) => write!(
+                f,
+                "{name}: at byte {offset}: time jumps by almost a full period of the timestamp, which looks like swapped \
+                 events; a tracer must read its clock with interrupts off"
+            ),
+            Self::MoreTimeFaults(name, count) => write!(f, "{name}: time steps back or jumps at {count} more events"),
+            Self::SyncPointIgnored(name, cycles) => write!(f, "{name}: ignored the sync point at cycle {cycles}: a clock would step back"),
+            Self::FrequencyIgnored(name, cycles) => write!(f, "{name}: ignored the frequency of 0 at cycle {cycles}"),
+            Self::Unmapped(name, clock) => write!(f, "{name}: no sync point leads to the clock `{clock}`, so its events keep their own time"),
+            Self::StreamsMissed(count) => write!(
+                f,
+                "up to {count} streams were missed: they ended before the relay offered them, or belong to other sessions; \
+                 the relay's own output folder has their events"
+            ),
+            Self::PerProcessBuffers => f.write_str(
+                "this session has per-process buffers: the streams of a short-lived program can end before the relay offers \
+                 them, and are then missed; use `--buffers-uid`, or read the relay's output folder",
+            ),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Writing: folders for generated writers, and streams of classes that are only known at run time.
+
+mod encoder;
+mod mapped;
+mod recording;
+mod stream;
+
+pub(crate) use encoder::Encoder;
+pub use mapped::MappedFile;
+pub use recording::{Recording, SystemClock};
+pub use stream::StreamWriter;

@@ -1,0 +1,174 @@
+//! A writer for classes that are only known at run time.
+
+use std::sync::Arc;
+
+use tsdl_metadata::model::{Field, Metadata, Role};
+use tsdl_metadata::plan::{LATE_ROLES, StreamPlan};
+use tsdl_runtime::internal::{Output, PacketFormat, PacketValues, Packets, Preamble};
+use tsdl_runtime::{Buffered, MAGIC, Refusal, Sink, WriteError};
+
+use super::Encoder;
+use crate::packet::Packet;
+use crate::value::Value;
+
+/// The size of a packet, unless an event needs more.
+const PACKET_BYTES: usize = 1 << 16;
+
+/// Writes one stream from dynamic values, as a converter needs to.
+///
+/// The stream class must have a `packet_size`, and an event header whose `id` and 64-bit `timestamp` are plain members.
+/// Fields with a role are filled in. All others take the values that are given, in order.
+pub struct StreamWriter<K: Sink> {
+    packets: Packets<Buffered<Vec<u8>, K>>,
+    preamble: Fields,
+    now: u64,
+}
+
+/// The encoder of a packet's header and context.
+struct Fields {
+    metadata: Arc<Metadata>,
+    stream: usize,
+    format: PacketFormat,
+    /// Where members without a role come from: this packet if it has them, and else the next of these numbers.
+    packet: Option<Packet>,
+    numbers: Vec<u64>,
+}
+
+impl Preamble for Fields {
+    fn format(&self) -> PacketFormat {
+        self.format
+    }
+
+    fn uuid(&self) -> [u8; 16] {
+        self.metadata.uuid.map_or([0; 16], |uuid| uuid.0)
+    }
+
+    fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal> {
+        let (mut encoder, mut late, stream) = (Encoder::new(out), [0; 4], &self.metadata.streams[self.stream]);
+        let mut numbers = self.numbers.iter();
+        let sources = [self.packet.as_ref().map(|packet| packet.header()), self.packet.as_ref().map(|packet| packet.context())];
+        for (scope, source) in [&self.metadata.packet_header, &stream.packet_context].into_iter().zip(sources) {
+            scope.iter().try_for_each(|scope| encoder.align(scope))?;
+            for member in scope.iter().flat_map(Field::members) {
+                encoder.align(member)?;
+                let word = match member.role.filter(|role| *role != Role::StreamInstance) {
+                    None => {
+                        let copied = source.as_ref().and_then(|source| source.get(member.name()));
+                        encoder.value(member, &copied.or_else(|| numbers.next().copied().map(Value::Unsigned)).ok_or(Refusal::Class)?)?;
+                        continue;
+                    }
+                    Some(Role::Uuid) => {
+                        encoder.bytes(&values.uuid)?;
+                        continue;
+                    }
+                    Some(Role::Magic) => MAGIC.into(),
+                    Some(Role::StreamClass) => stream.id,
+                    Some(Role::Begin | Role::Timestamp) => values.now,
+                    Some(Role::Sequence) => values.sequence,
+                    Some(role) => LATE_ROLES.iter().position(|&other| other == role).map_or(0, |index| {
+                        late[index] = encoder.position();
+                        values.late[index]
+                    }),
+                };
+                encoder.word(member, member.scalar().ok_or(Refusal::Class)?, word)?;
+            }
+        }
+        Ok(late)
+    }
+}
+
+impl<K: Sink> StreamWriter<K> {
+    /// A writer for the stream class at index `stream`. `packet_fields` are the numbers that its packets carry.
+    pub fn new(metadata: Arc<Metadata>, stream: usize, packet_fields: Vec<u64>, sink: K) -> Self {
+        let format = StreamPlan::new(&metadata, &metadata.streams[stream]).packet_format;
+        let preamble = Fields { metadata, stream, format, packet: None, numbers: packet_fields };
+        Self { packets: Packets::new(Buffered::new(Vec::new(), sink)), preamble, now: 0 }
+    }
+
+    /// Closes the open packet. Later ones take the fields that have no role from `packet`, where it has them by name.
+    pub fn follow_packet(&mut self, packet: &Packet) {
+        self.packets.close_packet(self.preamble.format);
+        self.preamble.packet = Some(packet.clone());
+    }
+
+    /// Writes an event of the class at index `class`, at `cycles`.
+    ///
+    /// `values` are those of the members of its header, contexts and payload, in order, apart from the header's id and
+    /// timestamp.
+    ///
+    /// # Errors
+    /// If a value does not suit its field, or the sink fails.
+    pub fn write<'v>(&mut self, class: usize, cycles: u64, values: impl Iterator<Item = Value<'v>> + Clone) -> Result<(), WriteError<K::Error>> {
+        let (metadata, format) = (Arc::clone(&self.preamble.metadata), self.preamble.format);
+        let stream = &metadata.streams[self.preamble.stream];
+        let event = stream.events.get(class).ok_or(Refusal::Class)?;
+        let scopes = [&stream.header, &stream.common_context, &event.specific_context, &event.payload];
+        self.now = cycles;
+        loop {
+            match self.packets.append(format, cycles, |out| encode(out, scopes, event.id, cycles, values.clone())) {
+                Err(Refusal::TooLarge) => {}
+                result => return Ok(result?),
+            }
+            self.open(&mut |out, _| encode(out, scopes, event.id, cycles, values.clone()))?;
+        }
+    }
+
+    /// Starts a packet, in a buffer that is large enough for what `measure` appends.
+    fn open(&mut self, measure: &mut dyn FnMut(&mut Output<true>, &Fields) -> Result<(), Refusal>) -> Result<(), WriteError<K::Error>> {
+        loop {
+            let size = self.packets.store().memory().len();
+            match self.packets.make_room(&mut self.preamble, self.now, measure) {
+                Err(WriteError::Refused(Refusal::TooLarge)) if size <= crate::stream::MAX_WINDOW_BYTES => {
+                    // Small steps keep thousands of short streams small.
+                    self.packets.store().memory().resize((size * 4).max(1 << 10), 0);
+                }
+                result => {
+                    let memory = self.packets.store().memory();
+                    memory.resize(memory.len().max((memory.len() * 2).min(PACKET_BYTES)), 0);
+                    return result;
+                }
+            }
+        }
+    }
+
+    /// Notes that `events` were discarded, and `packets` lost, by `cycles`. Readers learn of it from the next packet.
+    ///
+    /// # Errors
+    /// If the sink fails.
+    pub fn discard(&mut self, events: u64, packets: u64, cycles: u64) -> Result<(), WriteError<K::Error>> {
+        self.now = self.now.max(cycles);
+        // Counters only mean something against those of an earlier packet.
+        if self.packets.store().memory().is_empty() {
+            self.open(&mut |_, _| Ok(()))?;
+        }
+        self.packets.close_packet(self.preamble.format);
+        self.packets.count_discarded(events);
+        self.packets.count_lost_packets(packets);
+        Ok(())
+    }
+
+    /// Ends the stream, and gives the sink back.
+    ///
+    /// # Errors
+    /// If the sink fails.
+    pub fn finish(mut self) -> Result<K, WriteError<K::Error>> {
+        self.packets.flush(&mut self.preamble, || self.now)?;
+        Ok(self.packets.into_store().into_sink())
+    }
+}
+
+fn encode<'v, const DRY: bool>(out: &mut Output<DRY>, scopes: [&Option<Field>; 4], id: u64, cycles: u64, mut values: impl Iterator<Item = Value<'v>>) -> Result<(), Refusal> {
+    let mut encoder = Encoder::new(out);
+    for (index, scope) in scopes.into_iter().enumerate().filter_map(|(index, scope)| Some((index, scope.as_ref()?))) {
+        encoder.align(scope)?;
+        for member in scope.members() {
+            let value = match member.role.filter(|_| index == 0) {
+                Some(Role::EventId) => Value::Unsigned(id),
+                Some(Role::Timestamp) => Value::Unsigned(cycles),
+                _ => values.next().ok_or(Refusal::Class)?,
+            };
+            encoder.value(member, &value)?;
+        }
+    }
+    Ok(())
+}
