@@ -150,7 +150,9 @@ impl Builder {
 
     /// The files that the generated code depends on.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.inputs.iter().filter_map(|input| if let Input::File(path) = input { Some(self.locate(path)) } else { None })
+        self.inputs
+            .iter()
+            .filter_map(|input| if let Input::File(path) = input { Some(self.locate(path)) } else { None })
     }
 
     fn locate(&self, path: &Path) -> PathBuf {
@@ -183,7 +185,10 @@ impl Builder {
         let Parsed { metadata, warnings } = source.parse()?;
         let options = Options {
             builder: self,
-            selection: Selection { events: Patterns::new(&self.events), skipped_fields: Patterns::new(&self.skipped_fields) },
+            selection: Selection {
+                events: Patterns::new(&self.events),
+                skipped_fields: Patterns::new(&self.skipped_fields),
+            },
             derives: self.derives.iter().map(|path| names::path(path)).collect::<Result<_, _>>()?,
             runtime: names::path(&self.runtime)?,
         };

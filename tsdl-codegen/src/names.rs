@@ -8,10 +8,10 @@ use tsdl_metadata::Report;
 
 /// The keywords of every edition, reserved ones included.
 const KEYWORDS: [&str; 52] = [
-    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn", "else",
-    "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod", "move",
-    "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super", "trait", "true", "try", "type",
-    "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn",
+    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro",
+    "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super",
+    "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
 ];
 
 /// The longest name, so that the names of nested types stay in proportion.
@@ -41,7 +41,8 @@ impl Names {
 
     /// A free name that is as close to `text` as may be. `kind` stands before text that cannot start a name.
     pub fn claim(&mut self, text: &str, kind: &str) -> Ident {
-        let words: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' }).take(MAX_LEN).collect();
+        let words: String =
+            text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' }).take(MAX_LEN).collect();
         let words = if words.trim_start().starts_with(char::is_alphabetic) { words } else { format!("{kind} {words}") };
         let (mut base, separator) = match self.case {
             Case::Type => (words.to_upper_camel_case(), ""),
@@ -80,10 +81,13 @@ pub fn ident(name: &str) -> Ident {
 pub fn path(text: &str) -> Result<TokenStream, Report> {
     let is_word = |word: &str| {
         let word = word.trim().trim_start_matches("r#");
-        word.starts_with(|c: char| c.is_alphabetic() || c == '_') && word.chars().all(|c| c.is_alphanumeric() || c == '_')
+        word.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && word.chars().all(|c| c.is_alphanumeric() || c == '_')
     };
     let tokens = text.trim_start().trim_start_matches("::").split("::").all(is_word).then(|| text.parse().ok());
-    tokens.flatten().ok_or_else(|| Report::error(format!("`{text}` is not a Rust path"), "write one such as `serde::Serialize`"))
+    tokens
+        .flatten()
+        .ok_or_else(|| Report::error(format!("`{text}` is not a Rust path"), "write one such as `serde::Serialize`"))
 }
 
 #[cfg(test)]

@@ -57,7 +57,11 @@ pub fn tsdl(input: TokenStream) -> TokenStream {
         }
         Err(report) => {
             let text = report.to_string();
-            syn::Error::new(span, text.strip_prefix("error: ").map_or(format!("invalid metadata\n{text}"), str::to_owned)).into_compile_error()
+            syn::Error::new(
+                span,
+                text.strip_prefix("error: ").map_or(format!("invalid metadata\n{text}"), str::to_owned),
+            )
+            .into_compile_error()
         }
     };
     quote!(#dependencies #items).into()

@@ -17,7 +17,11 @@ impl Parse for Call {
         let span = input.span();
         let mut builder = Builder::default().root(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
         while !input.is_empty() {
-            builder = if input.peek(LitStr) { builder.file(input.parse::<LitStr>()?.value()) } else { option(builder, input)? };
+            builder = if input.peek(LitStr) {
+                builder.file(input.parse::<LitStr>()?.value())
+            } else {
+                option(builder, input)?
+            };
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
             }
@@ -27,7 +31,9 @@ impl Parse for Call {
 }
 
 fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
-    let name: Ident = input.parse().map_err(|error| Error::new(error.span(), "expected the path of a metadata file, or an option"))?;
+    let name: Ident = input
+        .parse()
+        .map_err(|error| Error::new(error.span(), "expected the path of a metadata file, or an option"))?;
     input.parse::<Token![=]>()?;
     let spell = |path: &Path| path.to_token_stream().to_string();
     Ok(match name.to_string().as_str() {

@@ -30,7 +30,8 @@ pub fn unpack(bytes: &[u8], order: ByteOrder) -> Result<Vec<u8>, Diagnostic> {
 fn packet(bytes: &[u8], order: ByteOrder) -> Result<(&[u8], usize), (String, &'static str)> {
     const COPY_AGAIN: &str = "copy the file again, in binary mode, once the tracer has stopped";
     let cut = || ("is cut off".to_owned(), COPY_AGAIN);
-    let &[.., compression, encryption, _checksum, major, minor] = bytes.first_chunk::<HEADER_BYTES>().ok_or_else(cut)?;
+    let &[.., compression, encryption, _checksum, major, minor] =
+        bytes.first_chunk::<HEADER_BYTES>().ok_or_else(cut)?;
     let word = |offset: u64| load(bytes, offset * 8, 32, order);
     let (content, size) = (word(24) as usize, word(28) as usize);
     if word(0) != MAGIC {

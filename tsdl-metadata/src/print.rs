@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, Write};
 
 use crate::model::{
-    ByteOrder, ClockClass, EnvValue, Enumeration, EventClass, EventField, Field, Integer, Length, Metadata, Role, Scope,
-    StreamClass, Type,
+    ByteOrder, ClockClass, Enumeration, EnvValue, EventClass, EventField, Field, Integer, Length, Metadata, Role,
+    Scope, StreamClass, Type,
 };
 
 /// `text` as a TSDL string. A NUL ends it, as it ends any.
@@ -25,7 +25,8 @@ pub fn quote(text: &str) -> String {
 
 impl Display for Metadata {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut printer = Printer { metadata: self, aliases: String::new(), names: HashMap::new(), body: String::new() };
+        let mut printer =
+            Printer { metadata: self, aliases: String::new(), names: HashMap::new(), body: String::new() };
         printer.blocks()?;
         f.write_str("/* CTF 1.8 */\n\n")?;
         self.clocks.iter().try_for_each(|clock| write_clock(f, self, clock))?;
@@ -40,8 +41,13 @@ fn order_name(order: ByteOrder) -> &'static str {
 fn write_clock(f: &mut Formatter<'_>, metadata: &Metadata, clock: &ClockClass) -> fmt::Result {
     let path = |field: &EventField| format!("event.{}.{}", field.event, field.field);
     // Only a name without quotes can be mapped to in every tool.
-    let is_word = clock.name.starts_with(char::is_alphabetic) && clock.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    writeln!(f, "clock {{\n\tname = {};", if is_word && !crate::lower::is_keyword(&clock.name) { clock.name.clone() } else { quote(&clock.name) })?;
+    let is_word = clock.name.starts_with(char::is_alphabetic)
+        && clock.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    writeln!(
+        f,
+        "clock {{\n\tname = {};",
+        if is_word && !crate::lower::is_keyword(&clock.name) { clock.name.clone() } else { quote(&clock.name) }
+    )?;
     clock.uuid.iter().try_for_each(|uuid| writeln!(f, "\tuuid = \"{uuid}\";"))?;
     clock.description.iter().try_for_each(|text| writeln!(f, "\tdescription = {};", quote(text)))?;
     match &clock.frequency_update {
@@ -53,7 +59,8 @@ fn write_clock(f: &mut Formatter<'_>, metadata: &Metadata, clock: &ClockClass) -
     if !clock.maps.is_empty() {
         f.write_str("\tsync_points = {\n")?;
         for map in &clock.maps {
-            let (parent, theirs, ours) = (quote(&metadata.clocks[map.parent].name), path(&map.parent_value), path(&map.value));
+            let (parent, theirs, ours) =
+                (quote(&metadata.clocks[map.parent].name), path(&map.parent_value), path(&map.value));
             writeln!(f, "\t\tmap {{ parent.clock = {parent}; parent.value = {theirs}; value = {ours}; }};")?;
         }
         f.write_str("\t};\n")?;
@@ -74,7 +81,11 @@ struct Printer<'m> {
 impl Printer<'_> {
     fn blocks(&mut self) -> fmt::Result {
         let metadata = self.metadata;
-        writeln!(self.body, "\ntrace {{\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = {};", order_name(metadata.byte_order))?;
+        writeln!(
+            self.body,
+            "\ntrace {{\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = {};",
+            order_name(metadata.byte_order)
+        )?;
         metadata.uuid.iter().try_for_each(|uuid| writeln!(self.body, "\tuuid = \"{uuid}\";"))?;
         self.scope(Scope::PacketHeader, &metadata.packet_header)?;
         self.body.push_str("};\n");
@@ -87,7 +98,8 @@ impl Printer<'_> {
             self.body.push_str("};\n");
         }
         // Other tools refuse the id of a stream class that packets do not carry.
-        let has_ids = metadata.packet_header.as_ref().and_then(|header| header.member_with(Role::StreamClass)).is_some();
+        let has_ids =
+            metadata.packet_header.as_ref().and_then(|header| header.member_with(Role::StreamClass)).is_some();
         metadata.streams.iter().try_for_each(|stream| self.stream(stream, has_ids.then_some(stream.id)))?;
         metadata.callsites.iter().try_for_each(|site| {
             let (name, function, file) = (quote(&site.name), quote(&site.function), quote(&site.file));
@@ -156,15 +168,26 @@ impl Printer<'_> {
                 order_name(float.order)
             ),
             Type::String => self.body.write_str("string"),
-            Type::Text(_) => {
-                self.integer((Integer { bits: 8, signed: false, order: self.metadata.byte_order, base: 10, clock: None }, 8, true))
-            }
+            Type::Text(_) => self.integer((
+                Integer { bits: 8, signed: false, order: self.metadata.byte_order, base: 10, clock: None },
+                8,
+                true,
+            )),
             Type::Array(array) => self.specifier(&array.element, depth),
             Type::Struct(_) => {
                 self.compound("struct", field, depth)?;
                 // Other tools leave the elements of an array out of a struct's alignment.
-                let implied = field.members().iter().filter(|member| member.scalar().is_some()).map(|member| member.alignment).max();
-                if field.alignment > implied.unwrap_or(1) { write!(self.body, " align({})", field.alignment) } else { Ok(()) }
+                let implied = field
+                    .members()
+                    .iter()
+                    .filter(|member| member.scalar().is_some())
+                    .map(|member| member.alignment)
+                    .max();
+                if field.alignment > implied.unwrap_or(1) {
+                    write!(self.body, " align({})", field.alignment)
+                } else {
+                    Ok(())
+                }
             }
             Type::Variant(variant) => self.compound(&format!("variant <{}>", variant.tag.path), field, depth),
         }
@@ -200,7 +223,13 @@ impl Printer<'_> {
             return self.body.write_str(name);
         }
         let (Integer { bits, signed, order, base, clock }, alignment, is_character) = alias;
-        let kind = if is_character { "char" } else if signed { "int" } else { "uint" };
+        let kind = if is_character {
+            "char"
+        } else if signed {
+            "int"
+        } else {
+            "uint"
+        };
         let name = format!("{kind}{bits}_t{}", self.names.len());
         write!(self.aliases, "typealias integer {{ size = {bits}; align = {alignment}; signed = {signed};")?;
         if order != self.metadata.byte_order {
@@ -212,7 +241,9 @@ impl Printer<'_> {
         if is_character {
             self.aliases.push_str(" encoding = UTF8;");
         }
-        clock.iter().try_for_each(|&clock| write!(self.aliases, " map = clock.{}.value;", self.metadata.clocks[clock].name))?;
+        clock
+            .iter()
+            .try_for_each(|&clock| write!(self.aliases, " map = clock.{}.value;", self.metadata.clocks[clock].name))?;
         writeln!(self.aliases, " }} := {name};")?;
         self.body.write_str(self.names.entry(alias).or_insert(name))
     }

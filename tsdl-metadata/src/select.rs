@@ -43,7 +43,10 @@ impl Patterns {
             [] => format!("there are no {kind}s"),
             _ => format!("a pattern matches a whole name, such as {}; `*` stands for any text", examples.join(", ")),
         };
-        Err(Report::error(format!("no {kind} matches `{text}`"), suggest::help(text, names.iter().copied(), &otherwise)))
+        Err(Report::error(
+            format!("no {kind} matches `{text}`"),
+            suggest::help(text, names.iter().copied(), &otherwise),
+        ))
     }
 }
 
@@ -67,8 +70,10 @@ impl Selection {
     /// # Errors
     /// For the first that does not.
     pub fn check(&self, metadata: &Metadata) -> Result<(), Report> {
-        self.events.require_matches("event", &metadata.events().map(|event| event.name.as_str()).collect::<Vec<_>>())?;
-        let chosen = metadata.events().filter(|event| !self.skipped_fields.is_empty() && self.events.chooses(&event.name));
+        self.events
+            .require_matches("event", &metadata.events().map(|event| event.name.as_str()).collect::<Vec<_>>())?;
+        let chosen =
+            metadata.events().filter(|event| !self.skipped_fields.is_empty() && self.events.chooses(&event.name));
         let fields: Vec<_> = chosen
             .flat_map(|event| event.payload.iter().flat_map(Field::members).map(move |member| qualified(event, member)))
             .collect();

@@ -89,7 +89,10 @@ impl Source {
             Some(order) => Cow::Owned(packetized::unpack(bytes, *self.packet_order.insert(order))?),
             None => Cow::Borrowed(bytes),
         };
-        if [tsdl_runtime::MAGIC.to_le_bytes(), tsdl_runtime::MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic)) {
+        if [tsdl_runtime::MAGIC.to_le_bytes(), tsdl_runtime::MAGIC.to_be_bytes()]
+            .iter()
+            .any(|magic| bytes.starts_with(magic))
+        {
             return Err(Diagnostic::error("this is a stream, not metadata").help("give the `metadata` file beside it"));
         }
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
@@ -98,11 +101,18 @@ impl Source {
         match text.trim_start().chars().next() {
             None => Err(Diagnostic::error("the file is empty")
                 .help("a tracer may write its metadata last: let it finish, or copy the file again")),
-            Some('\u{1e}' | '{' | '[') => Err(Diagnostic::error("this is CTF 2 (JSON) metadata, which is not supported")
-                .help("record the trace as CTF 1.8, whose metadata is TSDL")),
+            Some('\u{1e}' | '{' | '[') => {
+                Err(Diagnostic::error("this is CTF 2 (JSON) metadata, which is not supported")
+                    .help("record the trace as CTF 1.8, whose metadata is TSDL"))
+            }
             Some(_) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
             Some(_) => Ok(text.to_owned()),
         }
+    }
+
+    /// Whether a file that starts with `bytes` is neither text nor packetized metadata.
+    pub fn is_binary(bytes: &[u8]) -> bool {
+        packetized::byte_order(bytes).is_none() && !is_text(bytes)
     }
 
     /// Uses `order` as the trace's byte order, whatever the metadata says.
@@ -126,4 +136,11 @@ impl Source {
             None => Err(report),
         }
     }
+}
+
+/// Whether the bytes hold no control character that text does not. A packet's magic number has one.
+fn is_text(bytes: &[u8]) -> bool {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    text.contains(|c: char| c.is_ascii())
+        && text.chars().all(|c| !c.is_ascii_control() || c.is_ascii_whitespace() || c == '\x1b')
 }

@@ -38,6 +38,11 @@ impl<'a> Class<'a> {
         self.model().log_level
     }
 
+    /// Its place among the event classes of its stream class.
+    pub fn index(self) -> usize {
+        self.event
+    }
+
     /// A small number that no other class of the same input has, to index a table with.
     #[inline]
     pub fn key(self) -> usize {

@@ -60,14 +60,18 @@ impl fmt::Display for Error {
         match self.kind() {
             ErrorKind::Io(name, error) => write!(f, "{name}: {error}"),
             ErrorKind::Metadata(report) => report.fmt(f),
-            ErrorKind::NoTrace(path) => write!(f, "{}: no trace is here: a trace is a folder with a `metadata` file", path.display()),
+            ErrorKind::NoTrace(path) => {
+                write!(f, "{}: no trace is here: a trace is a folder with a `metadata` file", path.display())
+            }
             ErrorKind::Damage(name, error) => write!(f, "{name}: {}", error.describe()),
             ErrorKind::Mismatches(mismatches) => {
                 f.write_str("the recording does not match the compiled metadata:")?;
                 mismatches.iter().try_for_each(|mismatch| write!(f, "\n  {mismatch}"))?;
                 f.write_str("\nleave out what the program does not use with `events` or `skip_fields`, or call `Trace::typed_or_other`")
             }
-            ErrorKind::NoCompiledEvents => f.write_str("the recording has none of the compiled events: check that it is the right one"),
+            ErrorKind::NoCompiledEvents => {
+                f.write_str("the recording has none of the compiled events: check that it is the right one")
+            }
             ErrorKind::Relay(message) => f.write_str(message),
         }
     }

@@ -190,6 +190,10 @@ impl Event {
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut event = f.debug_struct("Event");
-        event.field("name", &self.class().name()).field("time", &self.time()).field("payload", &self.payload()).finish_non_exhaustive()
+        event
+            .field("name", &self.class().name())
+            .field("time", &self.time())
+            .field("payload", &self.payload())
+            .finish_non_exhaustive()
     }
 }

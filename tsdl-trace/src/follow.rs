@@ -30,7 +30,10 @@ impl GrowingMetadata {
     pub fn latest(&self) -> Arc<TraceInfo> {
         let (path, state) = &*self.0;
         let (len, trace) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Ok(now) = path.metadata().map(|metadata| metadata.len()) && std::mem::replace(len, now) != now && let Ok(parsed) = Source::from_file(path).parse() {
+        if let Ok(now) = path.metadata().map(|metadata| metadata.len())
+            && std::mem::replace(len, now) != now
+            && let Ok(parsed) = Source::from_file(path).parse()
+        {
             *trace = trace.grown(parsed.metadata);
         }
         Arc::clone(trace)
@@ -60,7 +63,13 @@ pub struct Follower {
 
 impl Follower {
     pub fn below(context: &Arc<Context>, root: PathBuf) -> Self {
-        Self { context: Arc::clone(context), watched: Watched::Below(root), traces: HashMap::new(), files: HashSet::new(), last_scan: None }
+        Self {
+            context: Arc::clone(context),
+            watched: Watched::Below(root),
+            traces: HashMap::new(),
+            files: HashSet::new(),
+            last_scan: None,
+        }
     }
 
     pub fn of(context: &Arc<Context>, folder: Folder) -> Self {
@@ -81,7 +90,10 @@ impl Follower {
         let (state, result) = match Source::from_file(&folder.metadata).parse() {
             Ok(Parsed { metadata, warnings }) => {
                 let trace = TraceInfo::new(&self.context, metadata, Some(&folder.place));
-                (State::Valid(GrowingMetadata(Arc::new((folder.metadata.clone(), Mutex::new((len, trace))))), 0), Ok((!warnings.is_empty()).then_some(warnings)))
+                (
+                    State::Valid(GrowingMetadata(Arc::new((folder.metadata.clone(), Mutex::new((len, trace))))), 0),
+                    Ok((!warnings.is_empty()).then_some(warnings)),
+                )
             }
             Err(report) => (State::Invalid(len, since), if since.is_none() { Err(report) } else { Ok(None) }),
         };
@@ -90,14 +102,23 @@ impl Follower {
     }
 
     fn take_in(&mut self, folder: Folder, streams: &mut Vec<StreamReader>, messages: &mut Vec<Result<Message, Error>>) {
-        messages.extend(self.load(&folder).transpose().map(|report| report.map(|warnings| Warning::Metadata(warnings).into()).map_err(Error::from)));
+        messages.extend(
+            self.load(&folder)
+                .transpose()
+                .map(|report| report.map(|warnings| Warning::Metadata(warnings).into()).map_err(Error::from)),
+        );
         let Some(State::Valid(growing, count)) = self.traces.get_mut(&folder.metadata) else { return };
         for path in folder.streams {
             if self.files.contains(&path) {
                 continue;
             }
             let (trace, name) = (growing.latest(), path.display().to_string());
-            let part = Part { name: name.clone(), origin: Origin::File(path.clone(), Some(growing.clone())), range: 0..u64::MAX, first: None };
+            let part = Part {
+                name: name.clone(),
+                origin: Origin::File(path.clone(), Some(growing.clone())),
+                range: 0..u64::MAX,
+                first: None,
+            };
             let found = match open::look(&trace, &part) {
                 Ok(Look::Unfinished) => continue,
                 Ok(Look::Packet(class, info)) => Ok((class, info.stream_instance)),
@@ -109,7 +130,12 @@ impl Follower {
             match found {
                 Ok((class, id)) => {
                     // The look may have waited for the metadata that declares the class.
-                    let stream = Stream::new(self.context.streams.take(1), id.unwrap_or(*count), name, (growing.latest(), class));
+                    let stream = Stream::new(
+                        self.context.streams.take(1),
+                        id.unwrap_or(*count),
+                        name,
+                        (growing.latest(), class),
+                    );
                     streams.push(StreamSource { stream, parts: [part].into() }.reader(self.files.len()));
                     *count += 1;
                 }

@@ -58,7 +58,9 @@ impl Event {
                 &found_now
             }
         };
-        let descend = |value, &(index, offset): &Hop| if let Value::Struct(inner) = value { inner.member_at(index, offset) } else { None };
+        let descend = |value, &(index, offset): &Hop| {
+            if let Value::Struct(inner) = value { inner.member_at(index, offset) } else { None }
+        };
         hops.iter().try_fold(Value::Struct(self.scope(handle.scope)), descend)
     }
 }

@@ -1,8 +1,8 @@
 //! One trace's metadata, ready to read with.
 
 use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tsdl_metadata::Patterns;
 use tsdl_metadata::model::{EnvValue, Metadata};
@@ -10,17 +10,19 @@ use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::class::Class;
 use crate::interpret::Program;
-use crate::options::{Options, Rounding};
+use crate::options::{Options, Rounding, TimeRange};
 
 /// What everything in one opened input shares.
 #[derive(Debug)]
 pub(crate) struct Context {
     pub options: Options,
     pub patterns: Patterns,
+    /// Each reader takes this as it is when the reader is made.
+    range: Mutex<TimeRange>,
     pub traces: Counter,
     pub streams: Counter,
     classes: Counter,
-    pub bytes_read: std::sync::atomic::AtomicU64,
+    pub bytes_read: AtomicU64,
 }
 
 /// Hands out consecutive numbers.
@@ -37,7 +39,19 @@ impl Counter {
 impl Context {
     pub fn new(options: Options) -> Arc<Self> {
         let (patterns, [traces, streams, classes]) = (Patterns::new(&options.events), Default::default());
-        Arc::new(Self { options, patterns, traces, streams, classes, bytes_read: 0.into() })
+        Arc::new(Self {
+            range: Mutex::new(options.range),
+            options,
+            patterns,
+            traces,
+            streams,
+            classes,
+            bytes_read: 0.into(),
+        })
+    }
+
+    pub fn range(&self) -> std::sync::MutexGuard<'_, TimeRange> {
+        self.range.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -56,8 +70,12 @@ pub struct TraceInfo {
 impl TraceInfo {
     /// A trace whose name is the host's, and then `place`.
     pub(crate) fn new(context: &Arc<Context>, metadata: Metadata, place: Option<&str>) -> Arc<Self> {
-        let host = metadata.env("hostname").and_then(|host| if let EnvValue::Text(host) = host { Some(&**host) } else { None });
-        let name = place.map(|place| host.into_iter().chain(Some(place).filter(|place| !place.is_empty())).collect::<Vec<_>>().join("/"));
+        let host = metadata
+            .env("hostname")
+            .and_then(|host| if let EnvValue::Text(host) = host { Some(&**host) } else { None });
+        let name = place.map(|place| {
+            host.into_iter().chain(Some(place).filter(|place| !place.is_empty())).collect::<Vec<_>>().join("/")
+        });
         Self::compile(context, metadata, context.traces.take(1), name)
     }
 
@@ -67,7 +85,9 @@ impl TraceInfo {
     }
 
     fn compile(context: &Arc<Context>, metadata: Metadata, index: usize, name: Option<String>) -> Arc<Self> {
-        let programs = metadata.streams.iter().map(|stream| Program::new(&metadata, stream, context.classes.take(stream.events.len()), &context.patterns));
+        let programs = metadata.streams.iter().map(|stream| {
+            Program::new(&metadata, stream, context.classes.take(stream.events.len()), &context.patterns)
+        });
         let programs: Vec<_> = programs.collect();
         Arc::new(Self { index, name, metadata, context: Arc::clone(context), programs })
     }
@@ -96,7 +116,8 @@ impl TraceInfo {
     /// Its event classes.
     pub fn classes(&self) -> impl Iterator<Item = Class<'_>> {
         let streams = self.metadata.streams.iter().enumerate();
-        streams.flat_map(move |(stream, class)| (0..class.events.len()).map(move |event| Class::new(self, stream, event)))
+        streams
+            .flat_map(move |(stream, class)| (0..class.events.len()).map(move |event| Class::new(self, stream, event)))
     }
 
     /// Nanoseconds from the origin of the clock at index `clock`, when it reads `cycles`.

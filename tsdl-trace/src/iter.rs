@@ -112,9 +112,15 @@ impl Events {
                     *total = total.saturating_add(loss.count.unwrap_or(0));
                     self.losses.extend((self.losses.len() < MAX_KEPT).then_some(*loss));
                 }
-                Next::Item(Ok(Message::Warning(warning))) => self.warnings.extend((self.warnings.len() < MAX_KEPT).then_some(*warning)),
+                Next::Item(Ok(Message::Warning(warning))) => {
+                    self.warnings.extend((self.warnings.len() < MAX_KEPT).then_some(*warning))
+                }
                 // A busy session's beacons must not keep the call from timing out.
-                Next::Item(Ok(Message::Inactivity(_))) if deadline.is_some_and(|deadline| deadline <= Instant::now()) => return Next::TimedOut,
+                Next::Item(Ok(Message::Inactivity(_)))
+                    if deadline.is_some_and(|deadline| deadline <= Instant::now()) =>
+                {
+                    return Next::TimedOut;
+                }
                 Next::Item(Ok(_)) => {}
                 Next::Item(Err(error)) => return Next::Item(Err(error)),
                 Next::TimedOut => return Next::TimedOut,

@@ -18,7 +18,12 @@ pub trait Supplier: Send {
     /// Adds the streams that have appeared and the messages about them, and says whether more may.
     ///
     /// Unless the merge `is_idle`, it need only look if it has reason to.
-    fn supply(&mut self, is_idle: bool, streams: &mut Vec<StreamReader>, messages: &mut Vec<Result<Message, Error>>) -> bool;
+    fn supply(
+        &mut self,
+        is_idle: bool,
+        streams: &mut Vec<StreamReader>,
+        messages: &mut Vec<Result<Message, Error>>,
+    ) -> bool;
 }
 
 /// A time above 30 bits that order ties: one for inactivity, which comes last, and the stream's place.
@@ -86,13 +91,23 @@ impl Merge {
         let leaves = self.tree.split_off(self.tree.len() / 2);
         let mut is_waiting = vec![false; leaves.len()];
         self.unready.drain(..).chain(self.dormant.drain(..)).for_each(|place| is_waiting[place] = true);
-        let old = self.readers.drain(..).zip(leaves).zip(is_waiting).filter(|((_, key), is_waiting)| *is_waiting || *key != NOTHING);
-        let mut all: Vec<_> = old.map(|(pair, _)| pair).chain(fresh.into_iter().map(|reader| (reader, NOTHING))).collect();
+        let old = self
+            .readers
+            .drain(..)
+            .zip(leaves)
+            .zip(is_waiting)
+            .filter(|((_, key), is_waiting)| *is_waiting || *key != NOTHING);
+        let mut all: Vec<_> =
+            old.map(|(pair, _)| pair).chain(fresh.into_iter().map(|reader| (reader, NOTHING))).collect();
         all.sort_by_cached_key(|(reader, _)| reader.rank());
         self.tree = vec![NOTHING; 2 * all.len().next_power_of_two()];
         for (place, (reader, key)) in all.into_iter().enumerate() {
             self.readers.push(reader);
-            if key == NOTHING { self.unready.push(place) } else { self.set(place, key >> PLACE_BITS << PLACE_BITS | place as i128) }
+            if key == NOTHING {
+                self.unready.push(place)
+            } else {
+                self.set(place, key >> PLACE_BITS << PLACE_BITS | place as i128)
+            }
         }
         self.unready.reverse();
     }
@@ -167,14 +182,18 @@ impl Merge {
 
     /// Asks the streams that have nothing ready, and says whether none blocks.
     fn refresh(&mut self) -> bool {
-        if !self.dormant.is_empty() && (self.last_wake.elapsed() > PAUSES.1 || (self.unready.is_empty() && self.tree[1] == NOTHING)) {
+        if !self.dormant.is_empty()
+            && (self.last_wake.elapsed() > PAUSES.1 || (self.unready.is_empty() && self.tree[1] == NOTHING))
+        {
             self.unready.append(&mut self.dormant);
             self.last_wake = Instant::now();
         }
         loop {
             while let Some(&place) = self.unready.last() {
                 match self.readers[place].poll() {
-                    Head::Ready { time, is_inactivity } => self.set(place, key(time.unwrap_or(self.time), is_inactivity, place)),
+                    Head::Ready { time, is_inactivity } => {
+                        self.set(place, key(time.unwrap_or(self.time), is_inactivity, place))
+                    }
                     Head::Pending { blocks: true } => return false,
                     Head::Pending { blocks: false } => self.dormant.push(place),
                     Head::Done => {}

@@ -80,6 +80,11 @@ pub struct Inactivity {
 }
 
 impl Inactivity {
+    /// The trace.
+    pub fn trace(&self) -> &TraceInfo {
+        &self.trace
+    }
+
     /// The clock that tells the time.
     pub fn clock(&self) -> &ClockClass {
         &self.trace.metadata().clocks[self.until.clock]

@@ -44,8 +44,7 @@ pub enum Rounding {
 #[must_use]
 pub struct Options {
     pub(crate) events: Vec<String>,
-    pub(crate) begin: Option<i128>,
-    pub(crate) end: Option<i128>,
+    pub(crate) range: TimeRange,
     pub(crate) resync: bool,
     pub(crate) follow: bool,
     pub(crate) from_start: bool,
@@ -64,12 +63,12 @@ impl Options {
 
     /// Reads only what happens at or after `time`, in nanoseconds. Whole packets before it are skipped.
     pub fn begin(self, time: i128) -> Self {
-        Self { begin: Some(time), ..self }
+        Self { range: TimeRange { begin: Some(time), ..self.range }, ..self }
     }
 
     /// Reads only what happens at or before `time`, in nanoseconds. Whole packets after it are skipped.
     pub fn end(self, time: i128) -> Self {
-        Self { end: Some(time), ..self }
+        Self { range: TimeRange { end: Some(time), ..self.range }, ..self }
     }
 
     /// After damage, searches for the next packet by its magic number or, in a stream with no packets, for the next
@@ -115,9 +114,22 @@ impl Options {
     pub fn open_all(self, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
         crate::open::open(self, inputs)
     }
+}
+
+/// The times to read, with both ends included.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TimeRange {
+    pub begin: Option<i128>,
+    pub end: Option<i128>,
+}
+
+impl TimeRange {
+    pub fn is_bounded(&self) -> bool {
+        self.begin.or(self.end).is_some()
+    }
 
     #[inline]
-    pub(crate) fn covers(&self, time: i128) -> bool {
+    pub fn covers(&self, time: i128) -> bool {
         self.begin.is_none_or(|begin| begin <= time) && self.end.is_none_or(|end| time <= end)
     }
 }

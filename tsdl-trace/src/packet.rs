@@ -125,6 +125,9 @@ impl Packet {
 
 impl fmt::Debug for Packet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Packet").field("offset", &self.offset()).field("context", &self.context()).finish_non_exhaustive()
+        f.debug_struct("Packet")
+            .field("offset", &self.offset())
+            .field("context", &self.context())
+            .finish_non_exhaustive()
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::info::{Context, TraceInfo};
 use crate::iter::{Events, Messages};
 use crate::merge::{Merge, Supplier};
-use crate::options::Options;
+use crate::options::{Options, TimeRange};
 use crate::stream::StreamSource;
 use crate::warning::Warning;
 
@@ -36,6 +36,16 @@ impl Trace {
     /// The default options, to change and then open with.
     pub fn options() -> Options {
         Options::default()
+    }
+
+    /// Sets the times to read from now on, as [`Options::begin`] and [`Options::end`] do.
+    ///
+    /// # Errors
+    /// If a stream has no clock.
+    pub fn between(self, begin: Option<i128>, end: Option<i128>) -> Result<Self, Error> {
+        *self.context.range() = TimeRange { begin, end };
+        self.check_options()?;
+        Ok(self)
     }
 
     /// The traces that were there when it was opened.
@@ -82,6 +92,9 @@ impl Trace {
 
 impl std::fmt::Debug for Trace {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Trace").field("traces", &self.infos).field("streams", &self.sources.len()).finish_non_exhaustive()
+        f.debug_struct("Trace")
+            .field("traces", &self.infos)
+            .field("streams", &self.sources.len())
+            .finish_non_exhaustive()
     }
 }

@@ -31,7 +31,9 @@ impl Link {
     /// The link that gives events their time: the last in the chain of first maps that `is_mapped`.
     #[inline]
     pub fn root(links: &[Self], is_mapped: impl Fn(usize) -> bool) -> Option<usize> {
-        let extends = |root, (index, link): (usize, &Self)| if link.is_first && link.child == root && is_mapped(index) { Some(index) } else { root };
+        let extends = |root, (index, link): (usize, &Self)| {
+            if link.is_first && link.child == root && is_mapped(index) { Some(index) } else { root }
+        };
         links.iter().enumerate().fold(None, extends)
     }
 }
@@ -106,7 +108,8 @@ impl<P: History<Point>, F: History<Pace>> Mapper<'_, P, F> {
             }
             Observation::Point { value, parent } => {
                 if let Some(measured) = track.add_point(link, value, parent)?.filter(|_| link.is_first) {
-                    let siblings = self.links.iter().zip(&mut *self.tracks).filter(|(other, _)| other.child == link.child);
+                    let siblings =
+                        self.links.iter().zip(&mut *self.tracks).filter(|(other, _)| other.child == link.child);
                     siblings.for_each(|(_, track)| track.set_measured(measured));
                 }
             }

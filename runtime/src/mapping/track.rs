@@ -84,7 +84,11 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
     pub(super) fn add_pace(&mut self, cycles: u64, frequency: u64) {
         let last = self.paces.entries().last();
         let cycles = last.map_or(cycles, |last| cycles.max(last.cycles));
-        let pace = Pace { cycles, period: SECOND / u128::from(frequency.max(1)), nominal: last.map_or(0, |last| last.nominal_at(cycles)) };
+        let pace = Pace {
+            cycles,
+            period: SECOND / u128::from(frequency.max(1)),
+            nominal: last.map_or(0, |last| last.nominal_at(cycles)),
+        };
         self.first_update.get_or_insert(pace);
         self.paces.push(pace);
         self.piece.len = 0;
@@ -97,7 +101,10 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
             [.., last] if cycles <= last.cycles || parent < last.parent => return Err(Ignored::StepsBack),
             [first] if parent > first.parent => {
                 let divisor = u128::from(cycles - first.cycles) * u128::from(link.parent.frequency());
-                Some(Measured { until: cycles, period: mul_div((parent - first.parent).into(), SECOND, divisor).clamp(1, i128::MAX as u128) })
+                Some(Measured {
+                    until: cycles,
+                    period: mul_div((parent - first.parent).into(), SECOND, divisor).clamp(1, i128::MAX as u128),
+                })
             }
             _ => None,
         };
@@ -113,13 +120,22 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
         let paces = self.paces.entries();
         let index = paces.partition_point(|pace| pace.cycles <= cycles);
         match paces.get(index.saturating_sub(1)).filter(|_| first.is_some_and(|first| first.cycles <= cycles)) {
-            Some(&pace) => (pace, pace.cycles.min(cycles), paces.get(index).map_or(u64::MAX, |next| next.cycles), index > 0),
+            Some(&pace) => {
+                (pace, pace.cycles.min(cycles), paces.get(index).map_or(u64::MAX, |next| next.cycles), index > 0)
+            }
             None => {
-                let measured = self.measured.filter(|measured| first.is_none_or(|first| measured.until <= first.cycles));
+                let measured =
+                    self.measured.filter(|measured| first.is_none_or(|first| measured.until <= first.cycles));
                 let period = measured.map(|measured| measured.period).or(first.map(|first| first.period));
                 let period = period.unwrap_or_else(|| SECOND / u128::from(link.frequency.max(1)));
-                let origin = first.map(|first| first.cycles).or(self.points.entries().first().map(|point| point.cycles));
-                (Pace { cycles: origin.unwrap_or(0), period, nominal: 0 }, 0, first.map_or(u64::MAX, |first| first.cycles), true)
+                let origin =
+                    first.map(|first| first.cycles).or(self.points.entries().first().map(|point| point.cycles));
+                (
+                    Pace { cycles: origin.unwrap_or(0), period, nominal: 0 },
+                    0,
+                    first.map_or(u64::MAX, |first| first.cycles),
+                    true,
+                )
             }
         }
     }
@@ -155,18 +171,25 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
         // The parent gains `rise` in the nominal time `run`.
         let (rise, run) = match points.get(passed.saturating_sub(1).min(points.len().saturating_sub(2))..)? {
             [from, to, ..] if pace_start <= from.cycles && to.cycles <= pace_end && start == anchor.cycles => {
-                let slope = (u128::from(to.parent - from.parent) * UNIT).div_ceil((to.cycles - from.cycles).max(1).into());
+                let slope =
+                    (u128::from(to.parent - from.parent) * UNIT).div_ceil((to.cycles - from.cycles).max(1).into());
                 return Some(Piece { start, len, base: u128::from(anchor.parent) * UNIT, slope });
             }
             [from, to, ..] => (to.parent - from.parent, self.nominal(link, to).abs_diff(self.nominal(link, from))),
             _ => (link.parent.frequency(), SECOND),
         };
         let gain = |nominal: u128| mul_div(u128::from(rise) * UNIT, nominal, run);
-        let (slope, offset) = (gain(pace.period).saturating_add(1), gain(pace.nominal_at(start).abs_diff(self.nominal(link, anchor))));
+        let (slope, offset) =
+            (gain(pace.period).saturating_add(1), gain(pace.nominal_at(start).abs_diff(self.nominal(link, anchor))));
         let at_anchor = u128::from(anchor.parent) * UNIT + BIAS;
         Some(match if passed == 0 { at_anchor.checked_sub(offset) } else { Some(at_anchor.saturating_add(offset)) } {
             Some(base) => Piece { start, len, base, slope },
-            None => Piece { start, len: len.min(((offset - at_anchor) / slope).min(u64::MAX.into()) as u64), base: 0, slope: 0 },
+            None => Piece {
+                start,
+                len: len.min(((offset - at_anchor) / slope).min(u64::MAX.into()) as u64),
+                base: 0,
+                slope: 0,
+            },
         })
     }
 }

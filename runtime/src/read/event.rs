@@ -60,7 +60,11 @@ impl<'a, S: ReadStream> Event<'a, S> {
     /// The context of this event's class, if it has one.
     #[inline]
     pub fn specific_context(&self) -> Option<SpecificContext<'a, S>> {
-        S::Schema::specific_context(self.frame.class, &mut self.at(self.frame.specific_context), self.packet.shared.as_ref())
+        S::Schema::specific_context(
+            self.frame.class,
+            &mut self.at(self.frame.specific_context),
+            self.packet.shared.as_ref(),
+        )
     }
 
     /// The payload. It is `Payload::Other` if the class was filtered out.

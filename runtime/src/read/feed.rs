@@ -69,7 +69,8 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
 
     /// Where in the buffer the bytes start that the scanner still needs.
     fn origin_index(&self) -> usize {
-        self.window.start + self.walk.scanner.origin().saturating_sub(self.offset).min(self.window.len() as u64) as usize
+        self.window.start
+            + self.walk.scanner.origin().saturating_sub(self.offset).min(self.window.len() as u64) as usize
     }
 
     fn move_down(&mut self, from: Range<usize>, to: usize) {

@@ -48,7 +48,9 @@ impl Scanner {
             } else {
                 match self.try_packet(window, framer) {
                     Verdict::Sound(_) if framer.format().has_magic => Verdict::Sound(()),
-                    Verdict::Sound((info, _)) => self.judge_events(window, framer, info.events_start, info.content_bits()),
+                    Verdict::Sound((info, _)) => {
+                        self.judge_events(window, framer, info.events_start, info.content_bits())
+                    }
                     Verdict::Damaged(fault) => Verdict::Damaged(fault),
                     Verdict::Unknown => Verdict::Unknown,
                 }
@@ -76,10 +78,12 @@ impl Scanner {
                     continue;
                 }
                 Ok(_) => Fault::EmptyEvent,
-                Err(Fault::Overrun) if near.len() == bytes.len() => match self.shortage::<()>(window, cursor.position()) {
-                    Verdict::Damaged(fault) => fault,
-                    _ => return Verdict::Unknown,
-                },
+                Err(Fault::Overrun) if near.len() == bytes.len() => {
+                    match self.shortage::<()>(window, cursor.position()) {
+                        Verdict::Damaged(fault) => fault,
+                        _ => return Verdict::Unknown,
+                    }
+                }
                 Err(fault) => fault,
             };
             // A shorter run counts if it ends with the data, or if it has some length and only the end stops it.

@@ -31,7 +31,9 @@ enum State {
     /// An event, or the end of the content, is at the position.
     Events,
     /// The packet's end is to be reported, and then perhaps the stream's.
-    Closing { last: bool },
+    Closing {
+        last: bool,
+    },
     /// This is damage, unless only zeros follow: those are unused buffer.
     Zeros(ReadError),
     /// The end of this damage is being searched for.
@@ -118,7 +120,11 @@ impl Scanner {
 
     /// Frames the next event, if nothing else comes first. This is the hot path: all else is for [`Self::advance`].
     #[inline(always)]
-    pub fn event(&mut self, content: &[u8], frame: impl FnOnce(&mut Cursor, &mut Progress) -> Result<Frame, Fault>) -> Option<Frame> {
+    pub fn event(
+        &mut self,
+        content: &[u8],
+        frame: impl FnOnce(&mut Cursor, &mut Progress) -> Result<Frame, Fault>,
+    ) -> Option<Frame> {
         if self.position >= self.limit {
             return None;
         }

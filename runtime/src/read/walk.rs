@@ -51,7 +51,11 @@ impl<S: ReadStream> Walk<S> {
     /// Frames the next event in `content`, if nothing else comes first.
     #[inline(always)]
     pub fn frame(&mut self, content: &[u8]) -> Option<Frame> {
-        let frame = self.scanner.event(content, #[inline(always)] |cursor, progress| self.framer.event(cursor, progress))?;
+        let frame = self.scanner.event(
+            content,
+            #[inline(always)]
+            |cursor, progress| self.framer.event(cursor, progress),
+        )?;
         if !S::LINKS.is_empty() {
             self.map_clocks(frame.class, frame.cycles);
         }
@@ -73,7 +77,8 @@ impl<S: ReadStream> Walk<S> {
     /// The event that was framed last.
     #[inline(always)]
     pub fn event<'a>(&self, preamble: &'a [u8], content: &'a [u8], frame: Frame) -> Event<'a, S> {
-        let packet = Packet { preamble, offset: self.scanner.packet_offset(), clock: self.packet_clock, shared: self.framer.0 };
+        let packet =
+            Packet { preamble, offset: self.scanner.packet_offset(), clock: self.packet_clock, shared: self.framer.0 };
         Event { packet, content, frame, mapped: self.mapped }
     }
 }

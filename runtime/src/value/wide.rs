@@ -41,6 +41,11 @@ impl<'a> Bits<'a> {
         self.digits(index, 1) == 1
     }
 
+    /// Its low 128 bits.
+    pub fn to_u128(&self) -> u128 {
+        u128::from(self.digits(64, 64)) << 64 | u128::from(self.digits(0, 64))
+    }
+
     /// The value in words of 64 bits, least significant first.
     pub fn words(&self) -> impl DoubleEndedIterator<Item = u64> + use<'a> {
         let bits = *self;

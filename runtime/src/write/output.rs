@@ -169,7 +169,11 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
         value: u128,
         field: &'static str,
     ) -> Result<(), Refusal> {
-        let kept = if signed { bits::sign_extend_wide(value, bits).cast_unsigned() } else { value << (128 - bits) >> (128 - bits) };
+        let kept = if signed {
+            bits::sign_extend_wide(value, bits).cast_unsigned()
+        } else {
+            value << (128 - bits) >> (128 - bits)
+        };
         if kept != value {
             return Err(Refusal::OutOfRange(field));
         }

@@ -293,7 +293,11 @@ impl<T: Store> Packets<T> {
     }
 
     /// Closes the open packet and flushes the store. Discards that no packet has reported get an empty one.
-    pub fn flush(&mut self, preamble: &mut impl Preamble, now: impl FnOnce() -> u64) -> Result<(), WriteError<T::Error>> {
+    pub fn flush(
+        &mut self,
+        preamble: &mut impl Preamble,
+        now: impl FnOnce() -> u64,
+    ) -> Result<(), WriteError<T::Error>> {
         let format = preamble.format();
         if self.limit == 0 && self.unreported_discards && format.is_sized() && format.late_fields[DISCARDED].is_some() {
             let discarded = self.discarded;

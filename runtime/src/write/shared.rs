@@ -24,13 +24,19 @@ pub struct Shared<W> {
 impl<W> Shared<W> {
     /// Shares `writer`.
     pub const fn new(writer: W) -> Self {
-        Self { writer: Mutex::new(RefCell::new(writer)), disabled: AtomicBool::new(false), is_draining: AtomicBool::new(false) }
+        Self {
+            writer: Mutex::new(RefCell::new(writer)),
+            disabled: AtomicBool::new(false),
+            is_draining: AtomicBool::new(false),
+        }
     }
 
     /// Runs `action` on the writer, within the critical section. `None` if this is called from such an action.
     #[inline]
     pub fn with<R>(&self, action: impl FnOnce(&mut W) -> R) -> Option<R> {
-        critical_section::with(|section| self.writer.borrow(section).try_borrow_mut().ok().map(|mut writer| action(&mut writer)))
+        critical_section::with(|section| {
+            self.writer.borrow(section).try_borrow_mut().ok().map(|mut writer| action(&mut writer))
+        })
     }
 
     /// Switches tracing on or off. While it is off, a write costs a load and a branch.
@@ -58,7 +64,12 @@ impl<S: WriteStream, C: Clock, T: Store> Shared<Writer<'_, S, C, T>> {
     /// # Errors
     /// If the event cannot be encoded or stored.
     #[inline]
-    pub fn write_with<'c, E: EventOf<S>>(&self, common: &S::CommonContext<'c>, specific: &E::Context<'c>, event: &E) -> Result<(), WriteError<T::Error>>
+    pub fn write_with<'c, E: EventOf<S>>(
+        &self,
+        common: &S::CommonContext<'c>,
+        specific: &E::Context<'c>,
+        event: &E,
+    ) -> Result<(), WriteError<T::Error>>
     where
         S: WriteStream<HeaderFields<'c> = ()>,
     {

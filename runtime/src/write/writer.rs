@@ -86,7 +86,10 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
                 !T::IN_PLACE || S::PACKET_FORMAT.can_pad(),
                 "this store needs `packet_size` and `content_size` fields in the stream's `packet.context`"
             );
-            assert!(T::FIXED_SIZE <= S::PACKET_FORMAT.largest(), "the stream's size fields are too narrow for packets this large");
+            assert!(
+                T::FIXED_SIZE <= S::PACKET_FORMAT.largest(),
+                "the stream's size fields are too narrow for packets this large"
+            );
         }
         let preamble = Compiled { fields, shared: S::Schema::NO_SHARED, measured: S::Schema::NO_SHARED };
         Self { packets: Packets::new(store), clock, preamble, disabled: false }

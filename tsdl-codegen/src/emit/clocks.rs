@@ -12,7 +12,8 @@ pub fn items(metadata: &Metadata, stream: &StreamClass, first_index: u32) -> Tok
     let plan = ClockPlan::new(metadata, stream);
     let index = |index: usize| number(index as u64);
     let links = plan.links.iter().map(|link| {
-        let (child, is_first, frequency, parent) = (option(link.child.map(index)), link.is_first, number(link.frequency), timebase(&link.parent));
+        let (child, is_first, frequency, parent) =
+            (option(link.child.map(index)), link.is_first, number(link.frequency), timebase(&link.parent));
         quote!(sys::Link { child: #child, is_first: #is_first, frequency: #frequency, parent: #parent })
     });
     let triggers = plan.triggers.iter().map(|trigger| {

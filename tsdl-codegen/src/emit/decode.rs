@@ -21,7 +21,8 @@ pub fn scope(value: &Value, start: Known) -> TokenStream {
 
 /// Statements and a last expression that decode `value`. The slots that it takes from outside are in variables.
 pub fn element(value: &Value, start: Known) -> TokenStream {
-    let mut decoder = Decoder { names: Names::new(Case::Value, &["cursor", "run", "shared", "word"]), leaves: Vec::new() };
+    let mut decoder =
+        Decoder { names: Names::new(Case::Value, &["cursor", "run", "shared", "word"]), leaves: Vec::new() };
     let result = decoder.construct(value);
     let mut leaves = decoder.leaves.iter();
     let statements = cut(value.field, start).into_iter().map(|piece| match piece {
@@ -30,7 +31,9 @@ pub fn element(value: &Value, start: Known) -> TokenStream {
             quote!(cursor.align(#bits);)
         }
         Piece::Run(run) => decode_run(&run, &mut leaves),
-        Piece::Single(_, known) => leaves.next().map(|(name, value)| bind(name, &single(value, known))).unwrap_or_default(),
+        Piece::Single(_, known) => {
+            leaves.next().map(|(name, value)| bind(name, &single(value, known))).unwrap_or_default()
+        }
     });
     quote!(#(#statements)* #result)
 }
@@ -52,7 +55,11 @@ impl<'v, 'm> Decoder<'v, 'm> {
         let fields = members.iter().filter_map(|member| {
             let expression = self.construct(&member.value);
             let Presence::Kept(field) = &member.presence else { return None };
-            let is_shorthand = member.value.members().is_empty() && self.leaves.last().is_some_and(|(variable, leaf)| variable == field && std::ptr::eq(*leaf, &member.value));
+            let is_shorthand = member.value.members().is_empty()
+                && self
+                    .leaves
+                    .last()
+                    .is_some_and(|(variable, leaf)| variable == field && std::ptr::eq(*leaf, &member.value));
             Some(if is_shorthand { expression } else { quote!(#field: #expression) })
         });
         quote!(#name { #(#fields),* })
@@ -104,7 +111,11 @@ fn scalar(name: &Ident, value: &Value, leaf: &Leaf, word: &TokenStream) -> Token
     let slot = value.field.local_slot.map(|slot| keep(Slot::Local(slot), &quote!(#word as u64)));
     let plain = integer_type(integer);
     let is_newtype = matches!(value.field.ty, Type::Enumeration(_)) && ty.to_string() != plain.to_string();
-    if is_newtype { quote!(#slot let #name = #ty(#word as #plain);) } else { quote!(#slot let #name = #word as #plain;) }
+    if is_newtype {
+        quote!(#slot let #name = #ty(#word as #plain);)
+    } else {
+        quote!(#slot let #name = #word as #plain;)
+    }
 }
 
 fn single(value: &Value, start: Known) -> TokenStream {
@@ -113,7 +124,9 @@ fn single(value: &Value, start: Known) -> TokenStream {
     let (bits, order) = value.field.scalar().map(|(bits, byte_order)| (number(bits), order(byte_order))).unzip();
     match (&value.field.ty, &value.kind) {
         (Type::Integer(integer), _) if integer.bits > 128 => quote!(cursor.bits(#bits, #order)),
-        (Type::Integer(integer), _) if integer.signed => quote!(sys::sign_extend_wide(cursor.wide(#bits, #order), #bits)),
+        (Type::Integer(integer), _) if integer.signed => {
+            quote!(sys::sign_extend_wide(cursor.wide(#bits, #order), #bits))
+        }
         (Type::Integer(_), _) => quote!(cursor.wide(#bits, #order)),
         (Type::Float(_), _) => quote!(rt::Float(cursor.wide(#bits, #order))),
         (Type::Text(length), _) => {
@@ -130,7 +143,8 @@ fn single(value: &Value, start: Known) -> TokenStream {
         }
         (Type::Variant(variant), Kind::Variant { name, options }) => {
             // Framing has checked the tag, so the last option takes whatever the others leave.
-            let patterns = variant.choices.iter().take(options.len() - 1).map(|choice| pattern(&choice.ranges)).chain([quote!(_)]);
+            let patterns =
+                variant.choices.iter().take(options.len() - 1).map(|choice| pattern(&choice.ranges)).chain([quote!(_)]);
             let arms = patterns.zip(options).map(|(pattern, (option, value))| {
                 let body = element(value, start);
                 quote!(#pattern => #name::#option({ #body }))

@@ -47,7 +47,12 @@ fn collect<'v, 'm>(value: &'v Value<'m>, place: TokenStream, name: &'m str, sour
 }
 
 /// Adds the sources of one member of a struct, whose kept members are at `place_of` their index.
-pub fn collect_member<'v, 'm>(members: &'v [Member<'m>], index: usize, place_of: &dyn Fn(usize) -> TokenStream, sources: &mut Vec<Source<'v, 'm>>) {
+pub fn collect_member<'v, 'm>(
+    members: &'v [Member<'m>],
+    index: usize,
+    place_of: &dyn Fn(usize) -> TokenStream,
+    sources: &mut Vec<Source<'v, 'm>>,
+) {
     let Member { value, presence } = &members[index];
     match presence {
         Presence::Kept(_) => collect(value, place_of(index), value.field.name(), sources),
@@ -60,7 +65,8 @@ pub fn collect_member<'v, 'm>(members: &'v [Member<'m>], index: usize, place_of:
 fn derived<'v, 'm>(user: &Value<'m>, place: &TokenStream) -> Source<'v, 'm> {
     match (&user.field.ty, &user.kind) {
         (Type::Variant(variant), Kind::Variant { name, options }) => {
-            let values = variant.choices.iter().map(|choice| number(ValueRange::only_value(&choice.ranges).unwrap_or(0) as u64));
+            let values =
+                variant.choices.iter().map(|choice| number(ValueRange::only_value(&choice.ranges).unwrap_or(0) as u64));
             let options = options.iter().map(|(option, _)| option);
             Source::Wrapping(quote!(match #place { #(#name::#options(_) => #values),* }))
         }
@@ -123,11 +129,14 @@ fn noted(leaf: &Leaf, source: &Source, before: &mut TokenStream) -> TokenStream 
     let variable = format_ident!("word_{}", leaf.offset);
     // What a reader will find may be less than a counter or a timestamp was.
     let stored = match (source, leaf.field.integer()) {
-        (Source::Wrapping(_) | Source::Late(_), Some(integer)) if integer.signed => quote!(sys::sign_extend(#variable, #bits) as u64),
+        (Source::Wrapping(_) | Source::Late(_), Some(integer)) if integer.signed => {
+            quote!(sys::sign_extend(#variable, #bits) as u64)
+        }
         (Source::Wrapping(_) | Source::Late(_), _) => quote!(sys::bit_field(#variable, 0, #bits)),
         _ => quote!(#variable),
     };
-    let (slots, tick) = (leaf.field.slots().map(|slot| keep(slot, &stored)), ticks.then(|| quote!(out.tick(#variable, #bits);)));
+    let (slots, tick) =
+        (leaf.field.slots().map(|slot| keep(slot, &stored)), ticks.then(|| quote!(out.tick(#variable, #bits);)));
     before.extend(quote!(let #variable: u64 = #word; #(#slots)* #tick));
     quote!(#variable)
 }
@@ -174,14 +183,17 @@ fn single(field: &Field, source: &Source, start: Known) -> TokenStream {
             let len = count(length);
             quote!(sys::agree(#place.all_bytes().len(), #len, #name)?; out.text(#len, #place, #name)?;)
         }
-        (Type::Integer(integer), Source::Value(..)) if integer.bits > 128 => quote!(out.bits(#bits, #byte_order, #place, #name)?;),
+        (Type::Integer(integer), Source::Value(..)) if integer.bits > 128 => {
+            quote!(out.bits(#bits, #byte_order, #place, #name)?;)
+        }
         (Type::Integer(integer), Source::Value(..)) => {
             let signed = integer.signed;
             quote!(out.wide(#bits, #byte_order, #signed, #place as u128, #name)?;)
         }
         (Type::Float(_), Source::Value(..)) => quote!(out.wide(#bits, #byte_order, false, #place.0, #name)?;),
         (Type::Array(array), Source::Value(value, ..)) => {
-            let (len, byte_order) = (count(&array.length), array.element.scalar().map(|(_, byte_order)| order(byte_order)));
+            let (len, byte_order) =
+                (count(&array.length), array.element.scalar().map(|(_, byte_order)| order(byte_order)));
             let elements = if let Kind::Array { element, .. } = &value.kind {
                 let body = named(element, &quote!(element), name, start.between_elements(&array.element));
                 quote!(for element in #place.iter() { #body })

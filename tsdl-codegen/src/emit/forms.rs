@@ -29,7 +29,9 @@ fn has_role(field: &Field) -> bool {
 
 /// Whether the writer fills in this member of `header`: it holds an id or a timestamp, or selects where they are.
 pub fn is_derived(header: &Field, member: &Field) -> bool {
-    let selects = |field: &Field, slot: Slot| matches!(&field.ty, Type::Variant(variant) if variant.tag.slot == slot) && has_role(field);
+    let selects = |field: &Field, slot: Slot| {
+        matches!(&field.ty, Type::Variant(variant) if variant.tag.slot == slot) && has_role(field)
+    };
     has_role(member) || member.any(&|tag| tag.slots().any(|slot| header.any(&|field| selects(field, slot))))
 }
 
@@ -55,8 +57,12 @@ pub fn encode(header: &Value, start: Known, place_of: &dyn Fn(usize) -> TokenStr
     let mut forms: Vec<_> = forms.into_iter().filter_map(|form| form.finish(needs)).collect();
     forms.sort_by_key(|form| form.bits);
     let holds_id = forms.iter().map(|form| &form.holds_id);
-    let branches = forms.iter().map(|Finished { holds_id, tells_time, body, .. }| quote!(if #holds_id && #tells_time { #body } else));
-    Some(quote!(#(#branches)* { return Err(if false #(|| #holds_id)* { rt::Refusal::Gap } else { rt::Refusal::OutOfRange("id") }); }))
+    let branches = forms
+        .iter()
+        .map(|Finished { holds_id, tells_time, body, .. }| quote!(if #holds_id && #tells_time { #body } else));
+    Some(
+        quote!(#(#branches)* { return Err(if false #(|| #holds_id)* { rt::Refusal::Gap } else { rt::Refusal::OutOfRange("id") }); }),
+    )
 }
 
 fn expand<'v, 'm>(field: &'m Field, mut forms: Vec<Form<'v, 'm>>) -> Option<Vec<Form<'v, 'm>>> {
@@ -99,7 +105,8 @@ fn expand_variant<'v, 'm>(variant: &'m Variant, forms: &[Form<'v, 'm>]) -> Optio
 }
 
 fn intersection(left: &[ValueRange], right: &[ValueRange]) -> Vec<ValueRange> {
-    let pairs = left.iter().flat_map(|left| right.iter().filter(|right| left.overlaps(right)).map(move |right| (left, right)));
+    let pairs =
+        left.iter().flat_map(|left| right.iter().filter(|right| left.overlaps(right)).map(move |right| (left, right)));
     pairs.map(|(left, right)| ValueRange { low: left.low.max(right.low), high: left.high.min(right.high) }).collect()
 }
 
@@ -113,16 +120,23 @@ struct Finished {
 impl Form<'_, '_> {
     /// `None` if no id can use the form.
     fn finish(self, [needs_id, needs_time]: [bool; 2]) -> Option<Finished> {
-        let with_role = |role| self.leaves.iter().filter_map(move |leaf| leaf.as_ref().err().copied().filter(|field| field.role == Some(role)));
+        let with_role = |role| {
+            self.leaves
+                .iter()
+                .filter_map(move |leaf| leaf.as_ref().err().copied().filter(|field| field.role == Some(role)))
+        };
         let tag_values = |field: &Field| self.tags.get(&Slot::Local(field.local_slot?));
         let id = with_role(Role::EventId).next_back();
         let ids = match id {
-            Some(id) => intersection(tag_values(id).map_or(&[id.integer()?.range()][..], Vec::as_slice), &[ValueRange { low: 0, high: u64::MAX.into() }]),
+            Some(id) => intersection(
+                tag_values(id).map_or(&[id.integer()?.range()][..], Vec::as_slice),
+                &[ValueRange { low: 0, high: u64::MAX.into() }],
+            ),
             None => vec![ValueRange { low: 0, high: if needs_id { 0 } else { u64::MAX.into() } }],
         };
         let outer_tags = self.tags.iter().filter(|(slot, _)| matches!(slot, Slot::Shared(_))).map(|(&slot, values)| {
             let (tag, values) = (slot_value(slot), pattern(values));
-            quote!(&& ::core::matches!(#tag, #values))
+            quote!(&&::core::matches!(#tag, #values))
         });
         let ids = pattern(Some(&ids).filter(|ids| !ids.is_empty())?);
         let holds_id = quote!(::core::matches!(id, #ids) #(#outer_tags)*);

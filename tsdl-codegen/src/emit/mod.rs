@@ -25,8 +25,31 @@ use crate::types::Types;
 
 /// Names that the metadata's types cannot have: those of generated items, and those that generated code uses bare.
 const RESERVED: [&str; 25] = [
-    "BE", "CommonContext", "Err", "Event", "Feed", "Header", "HeaderFields", "LE", "METADATA", "None", "Ok", "Option", "Other", "Packet",
-    "PacketContext", "PacketFields", "PacketHeader", "Payload", "Reader", "Result", "Schema", "Some", "SpecificContext", "Stream", "Writer",
+    "BE",
+    "CommonContext",
+    "Err",
+    "Event",
+    "Feed",
+    "Header",
+    "HeaderFields",
+    "LE",
+    "METADATA",
+    "None",
+    "Ok",
+    "Option",
+    "Other",
+    "Packet",
+    "PacketContext",
+    "PacketFields",
+    "PacketHeader",
+    "Payload",
+    "Reader",
+    "Result",
+    "Schema",
+    "Some",
+    "SpecificContext",
+    "Stream",
+    "Writer",
 ];
 
 /// All items for `metadata`.
@@ -39,7 +62,8 @@ pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>
     let mut items = schema::items(metadata, &streams, &events, options, &mut types);
     for stream in &streams {
         let reader = options.builder.readers.then(|| reader::items(metadata, stream));
-        let writer = options.builder.writers.then(|| writer::items(stream, &events, options.builder.readers, &mut types));
+        let writer =
+            options.builder.writers.then(|| writer::items(stream, &events, options.builder.readers, &mut types));
         let writer = writer.and_then(|writer| writer.map_err(|warning| warnings.push(warning)).ok());
         items.extend(stream.items(metadata, reader.into_iter().chain(writer)));
     }

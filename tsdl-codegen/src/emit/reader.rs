@@ -27,7 +27,8 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
         let body = scope.as_ref().map(|value| value.name()).map(|name| quote!(#name::decode_scope(cursor, shared)));
         quote!(#[inline] fn #name<'a>(cursor: &mut sys::Cursor<'a>, shared: &[u64]) -> Self::#ty<'a> { #body })
     });
-    let [packet_header, packet_context, header] = [&stream.packet_header, &stream.packet_context, &stream.header].map(type_of);
+    let [packet_header, packet_context, header] =
+        [&stream.packet_header, &stream.packet_context, &stream.header].map(type_of);
     let frame_packet_header = frame::scope(metadata.packet_header.as_ref(), Known::BYTE);
     let frame_packet_context = frame::scope(class.packet_context.as_ref(), plan.packet_context);
     let frame_header = frame::scope(class.header.as_ref(), plan.header);
@@ -94,7 +95,10 @@ fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
     let mut stretches = Vec::<(ValueRange, i128)>::new();
     for (index, class) in (i128::from(first_index(metadata, stream))..).zip(&stream.class.events) {
         let (entries, id) = (stream.plan.entries(class), ValueRange { low: class.id.into(), high: class.id.into() });
-        let steps = [frame::steps(class.specific_context.as_ref(), entries.specific_context), frame::steps(class.payload.as_ref(), entries.payload)];
+        let steps = [
+            frame::steps(class.specific_context.as_ref(), entries.specific_context),
+            frame::steps(class.payload.as_ref(), entries.payload),
+        ];
         let layout = *indices.entry(steps.clone()).or_insert(layouts.len());
         layouts.extend((layout == layouts.len()).then(|| (steps, Vec::new())));
         layouts[layout].1.push(id);
@@ -112,7 +116,8 @@ fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
         let (pattern, low, index) = (pattern(&[*ids]), number(ids.low), number(*index));
         quote!(#pattern => (id - #low) as u32 + #index,)
     });
-    let has_id = stream.class.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
+    let has_id =
+        stream.class.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
     let id = match stream.class.events.first() {
         Some(only) if !has_id => quote::ToTokens::into_token_stream(number(only.id)),
         _ => quote!(progress.id),

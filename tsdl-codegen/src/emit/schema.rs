@@ -14,7 +14,13 @@ use crate::docs;
 use crate::names::ident;
 use crate::types::{Types, Value, lifetime};
 
-pub fn items(metadata: &Metadata, streams: &[Stream], events: &Events, options: &Options, types: &mut Types) -> TokenStream {
+pub fn items(
+    metadata: &Metadata,
+    streams: &[Stream],
+    events: &Events,
+    options: &Options,
+    types: &mut Types,
+) -> TokenStream {
     let (text, shared) = (metadata.to_string(), number(metadata.shared_slots));
     let uuid = option(metadata.uuid.map(|uuid| uuid.0.map(number)).map(|bytes| quote!([#(#bytes),*])));
     let reading = options.builder.readers.then(|| reading(metadata, streams, events, options, types));
@@ -62,10 +68,13 @@ struct Choice {
 /// Defines the enum `name`. With `other`, it has a variant for the remaining classes; without, they give `None`.
 fn choice(name: &str, doc: &str, cases: &[Case], other: Option<&str>, types: &mut Types) -> Choice {
     let (name, borrows) = (ident(name), cases.iter().any(|case| case.value.borrows));
-    let mut variants: Vec<_> = cases.iter().map(|Case { name, doc, value: Value { ty, .. }, .. }| {
-        let doc = docs::doc(doc);
-        quote!(#doc #name(#ty))
-    }).collect();
+    let mut variants: Vec<_> = cases
+        .iter()
+        .map(|Case { name, doc, value: Value { ty, .. }, .. }| {
+            let doc = docs::doc(doc);
+            quote!(#doc #name(#ty))
+        })
+        .collect();
     variants.extend(other.map(docs::doc).map(|doc| quote!(#doc Other)));
     let default = match (other, cases.first().map(|case| &case.name)) {
         (Some(_), _) => quote!(Self::Other),
@@ -93,17 +102,30 @@ pub fn decoder(value: &Value, start: Known) -> TokenStream {
     }
 }
 
-fn reading(metadata: &Metadata, streams: &[Stream], events: &Events, options: &Options, types: &mut Types) -> TokenStream {
+fn reading(
+    metadata: &Metadata,
+    streams: &[Stream],
+    events: &Events,
+    options: &Options,
+    types: &mut Types,
+) -> TokenStream {
     let payloads: Vec<_> = events.0.iter().map(|event| case(event, &event.payload, event.entries.payload)).collect();
-    let contexts: Vec<_> = events.0.iter().filter_map(|event| Some(case(event, event.context.as_ref()?, event.entries.specific_context))).collect();
+    let contexts: Vec<_> = events
+        .0
+        .iter()
+        .filter_map(|event| Some(case(event, event.context.as_ref()?, event.entries.specific_context)))
+        .collect();
     let other = "An event that has no struct here: it was filtered out, or the compiled metadata lacks it.";
-    let Choice { ty: payload, arms: payload_arms } = choice("Payload", "The payload of any event.", &payloads, Some(other), types);
-    let Choice { ty: specific, arms: specific_arms } = choice("SpecificContext", "The specific context of any event that has one.", &contexts, None, types);
+    let Choice { ty: payload, arms: payload_arms } =
+        choice("Payload", "The payload of any event.", &payloads, Some(other), types);
+    let Choice { ty: specific, arms: specific_arms } =
+        choice("SpecificContext", "The specific context of any event that has one.", &contexts, None, types);
     let Choice { ty: common, arms: common_arms } = common_context(streams, types);
     let decoders = payloads.iter().chain(&contexts).map(|case| decoder(case.value, case.start));
     let classes = metadata.streams.iter().flat_map(|stream| {
         stream.events.iter().map(|class| {
-            let (name, id, stream, level) = (&class.name, number(class.id), number(stream.id), option(class.log_level.map(number)));
+            let (name, id, stream, level) =
+                (&class.name, number(class.id), number(stream.id), option(class.log_level.map(number)));
             quote!(rt::EventClass::new(#name, #id, #stream, #level))
         })
     });
@@ -146,7 +168,19 @@ fn common_context(streams: &[Stream], types: &mut Types) -> Choice {
     let cases = (0..).zip(streams).filter_map(|(index, stream)| {
         let (id, value) = (stream.class.id, stream.common_context.as_ref()?);
         let doc = format!("That of the stream class with id {id}.");
-        Some(Case { name: format_ident!("Stream{id}"), doc, indices: vec![index], value, start: stream.plan.common_context })
+        Some(Case {
+            name: format_ident!("Stream{id}"),
+            doc,
+            indices: vec![index],
+            value,
+            start: stream.plan.common_context,
+        })
     });
-    choice("CommonContext", "The common context of any stream class that has one.", &cases.collect::<Vec<_>>(), None, types)
+    choice(
+        "CommonContext",
+        "The common context of any stream class that has one.",
+        &cases.collect::<Vec<_>>(),
+        None,
+        types,
+    )
 }

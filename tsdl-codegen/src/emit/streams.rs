@@ -64,21 +64,36 @@ impl<'m> Stream<'m> {
             define(&metadata.packet_header, "PacketHeader", "The header of a packet.", Known::BYTE),
             define(&class.packet_context, "PacketContext", "The context of a packet.", plan.packet_context),
             define(&class.header, "Header", "The header of an event.", plan.header),
-            define(&class.common_context, "CommonContext", "The context that every event of the stream has.", plan.common_context),
+            define(
+                &class.common_context,
+                "CommonContext",
+                "The context that every event of the stream has.",
+                plan.common_context,
+            ),
         );
     }
 
     pub fn items(&self, metadata: &Metadata, parts: impl Iterator<Item = Items>) -> TokenStream {
-        let (aliases, implementations): (Vec<_>, Vec<_>) = parts.map(|part| (part.aliases, part.implementations)).unzip();
-        let scopes = [("PacketHeader", &self.packet_header), ("PacketContext", &self.packet_context), ("Header", &self.header), ("CommonContext", &self.common_context)];
+        let (aliases, implementations): (Vec<_>, Vec<_>) =
+            parts.map(|part| (part.aliases, part.implementations)).unzip();
+        let scopes = [
+            ("PacketHeader", &self.packet_header),
+            ("PacketContext", &self.packet_context),
+            ("Header", &self.header),
+            ("CommonContext", &self.common_context),
+        ];
         let scopes = scopes.into_iter().filter_map(|(alias, value)| {
             let (alias, name) = (ident(alias), value.as_ref()?.name()?);
             Some(quote!(pub use super::#name as #alias;))
         });
         let timebase = option(self.class.clock.map(|clock| super::tokens::timebase(&metadata.clocks[clock].timebase)));
-        let (alignment, has_magic, timestamp_bits) = (number(self.plan.format.alignment), self.plan.format.has_magic, number(self.plan.format.timestamp_bits));
+        let (alignment, has_magic, timestamp_bits) =
+            (number(self.plan.format.alignment), self.plan.format.has_magic, number(self.plan.format.timestamp_bits));
         let (module, id, context) = (&self.module, number(self.class.id), type_of(&self.common_context));
-        let (doc, export) = (docs::doc(&format!("The stream class with id {id}.")), self.is_only.then(|| quote!(pub use self::#module::*;)));
+        let (doc, export) = (
+            docs::doc(&format!("The stream class with id {id}.")),
+            self.is_only.then(|| quote!(pub use self::#module::*;)),
+        );
         quote! {
             #doc
             pub mod #module {

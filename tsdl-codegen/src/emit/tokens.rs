@@ -99,6 +99,7 @@ impl Word {
 }
 
 pub fn timebase(timebase: &Timebase) -> TokenStream {
-    let (frequency, seconds, cycles) = (number(timebase.frequency()), number(timebase.offset().0), number(timebase.offset().1));
+    let (frequency, seconds, cycles) =
+        (number(timebase.frequency()), number(timebase.offset().0), number(timebase.offset().1));
     quote!(rt::Timebase::new(#frequency, #seconds, #cycles))
 }

@@ -21,7 +21,8 @@ impl Types<'_> {
             return Value { field, ty, borrows: true, kind: Kind::Numbers(layout) };
         }
         let captured = array.element.outer_slots();
-        let (slots, body) = (captured.iter().map(|&slot| emit::slot_variable(slot)), emit::decode_element(&element, start));
+        let (slots, body) =
+            (captured.iter().map(|&slot| emit::slot_variable(slot)), emit::decode_element(&element, start));
         let spacing = spacing(&array.element).map_or(quote!(None), |(stride, size)| {
             let (stride, size) = (Literal::u64_unsuffixed(stride), Literal::u64_unsuffixed(size));
             quote!(Some((#stride, #size)))
@@ -58,5 +59,9 @@ fn side_by_side(element: &Field) -> Option<ByteOrder> {
         Type::Float(float) if float.is_native() => (float.bits(), float.order),
         _ => return None,
     };
-    (bits <= 64 && rust_bits(bits) == bits && (8..=bits).contains(&element.alignment)).then_some(if bits == 8 { ByteOrder::Little } else { order })
+    (bits <= 64 && rust_bits(bits) == bits && (8..=bits).contains(&element.alignment)).then_some(if bits == 8 {
+        ByteOrder::Little
+    } else {
+        order
+    })
 }

@@ -11,17 +11,23 @@ use crate::names::{Case, Names};
 impl Types<'_> {
     pub(super) fn enumeration(&mut self, enumeration: &Enumeration, hint: &str) -> TokenStream {
         let integer = integer_type(&enumeration.container);
-        let (name, is_new) = self.intern(enumeration.name.as_deref().unwrap_or(hint), format!("{integer}{:?}", enumeration.mappings));
+        let (name, is_new) =
+            self.intern(enumeration.name.as_deref().unwrap_or(hint), format!("{integer}{:?}", enumeration.mappings));
         if !is_new {
             return quote!(#name);
         }
-        let singles = enumeration.mappings.iter().filter_map(|mapping| Some((&*mapping.label, ValueRange::only_value(&mapping.ranges)?)));
-        let (labels, values): (Vec<_>, Vec<_>) = singles.map(|(label, value)| (label, Literal::i128_unsuffixed(value))).unzip();
+        let singles = enumeration
+            .mappings
+            .iter()
+            .filter_map(|mapping| Some((&*mapping.label, ValueRange::only_value(&mapping.ranges)?)));
+        let (labels, values): (Vec<_>, Vec<_>) =
+            singles.map(|(label, value)| (label, Literal::i128_unsuffixed(value))).unzip();
         let constants = Names::new(Case::Constant, &[]).claim_all(&labels, "value");
         let docs = labels.iter().map(|label| docs::doc(&docs::code(label)));
         let table = enumeration.mappings.iter().flat_map(|mapping| {
             mapping.ranges.iter().map(|range| {
-                let (label, low, high) = (&mapping.label, Literal::i128_unsuffixed(range.low), Literal::i128_unsuffixed(range.high));
+                let (label, low, high) =
+                    (&mapping.label, Literal::i128_unsuffixed(range.low), Literal::i128_unsuffixed(range.high));
                 quote!((#low, #high, #label))
             })
         });

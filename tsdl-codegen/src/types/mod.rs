@@ -31,7 +31,12 @@ const DATA_DERIVES: [&str; 4] = ["Clone", "Copy", "Debug", "PartialEq"];
 
 impl<'o> Types<'o> {
     pub fn new(reserved: &[&str], extra_derives: &'o [TokenStream]) -> Self {
-        Self { names: Names::new(Case::Type, reserved), definitions: TokenStream::new(), known: HashMap::new(), extra_derives }
+        Self {
+            names: Names::new(Case::Type, reserved),
+            definitions: TokenStream::new(),
+            known: HashMap::new(),
+            extra_derives,
+        }
     }
 
     /// The name of the type whose definition, without docs, is `shape`; and whether it is still to be defined.
@@ -52,7 +57,14 @@ impl<'o> Types<'o> {
     }
 
     /// Defines an enum. `default` is its value for `Default`, which cannot be derived.
-    pub fn define_enum(&mut self, doc: &str, name: &Ident, borrows: bool, variants: &[TokenStream], default: &TokenStream) {
+    pub fn define_enum(
+        &mut self,
+        doc: &str,
+        name: &Ident,
+        borrows: bool,
+        variants: &[TokenStream],
+        default: &TokenStream,
+    ) {
         let (doc, derive, lifetime) = (docs::doc(doc), self.derive(&DATA_DERIVES, &["Default"]), lifetime(borrows));
         self.definitions.extend(quote!(#doc #derive pub enum #name #lifetime { #(#variants),* }));
         if self.extra_derives.iter().any(|path| names_trait(path, "Default")) {
@@ -70,15 +82,20 @@ impl<'o> Types<'o> {
         match &field.ty {
             Type::Integer(integer) if integer.bits > 128 => plain(quote!(rt::Bits<'a>), true),
             Type::Integer(integer) => plain(integer_type(integer), false),
-            Type::Float(float) if float.is_native() => plain(if float.bits() == 32 { quote!(f32) } else { quote!(f64) }, false),
+            Type::Float(float) if float.is_native() => {
+                plain(if float.bits() == 32 { quote!(f32) } else { quote!(f64) }, false)
+            }
             Type::Float(float) => {
-                let (exponent, mantissa) = (Literal::u32_unsuffixed(float.exponent), Literal::u32_unsuffixed(float.mantissa));
+                let (exponent, mantissa) =
+                    (Literal::u32_unsuffixed(float.exponent), Literal::u32_unsuffixed(float.mantissa));
                 plain(quote!(rt::Float<#exponent, #mantissa>), false)
             }
             Type::Enumeration(enumeration) => plain(self.enumeration(enumeration, hint), false),
             Type::String | Type::Text(_) => plain(quote!(rt::Text<'a>), true),
             Type::Array(array) => self.array(field, array, hint, start),
-            Type::Struct(inner) => self.structure(field, Naming::Wanted(inner.name.as_deref().unwrap_or(hint)), start, &|_| false),
+            Type::Struct(inner) => {
+                self.structure(field, Naming::Wanted(inner.name.as_deref().unwrap_or(hint)), start, &|_| false)
+            }
             Type::Variant(variant) => self.variant(field, variant, variant.name.as_deref().unwrap_or(hint), start),
         }
     }
@@ -89,7 +106,8 @@ impl<'o> Types<'o> {
         let values = field.children().map(|option| self.value(option, &format!("{wanted} {}", option.name()), start));
         let options: Vec<_> = names.into_iter().zip(values).collect();
         let borrows = options.iter().any(|(_, value)| value.borrows);
-        let (name, is_new) = self.intern(wanted, options.iter().map(|(name, value)| format!("{name}({})", value.ty)).collect());
+        let (name, is_new) =
+            self.intern(wanted, options.iter().map(|(name, value)| format!("{name}({})", value.ty)).collect());
         if let (true, Some((first, _))) = (is_new, options.first()) {
             let variants = options.iter().map(|(name, Value { field, ty, .. })| {
                 let doc = docs::field(field, None);

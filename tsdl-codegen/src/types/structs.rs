@@ -21,7 +21,13 @@ pub enum Naming<'n> {
 
 impl Types<'_> {
     /// The type of the struct `field`, without the members that `is_skipped`.
-    pub fn structure<'m>(&mut self, field: &'m Field, naming: Naming, start: Known, is_skipped: &dyn Fn(&Field) -> bool) -> Value<'m> {
+    pub fn structure<'m>(
+        &mut self,
+        field: &'m Field,
+        naming: Naming,
+        start: Known,
+        is_skipped: &dyn Fn(&Field) -> bool,
+    ) -> Value<'m> {
         let hint = match &naming {
             Naming::Wanted(wanted) => (*wanted).to_owned(),
             Naming::Given(name, _) | Naming::Reusable(name, _) => name.to_string(),
@@ -75,7 +81,9 @@ impl Types<'_> {
 
 fn describe(field: &Field) -> String {
     match &field.ty {
-        Type::Struct(inner) if inner.name.is_some() => format!("The struct {}.", docs::code(inner.name.as_deref().unwrap_or(""))),
+        Type::Struct(inner) if inner.name.is_some() => {
+            format!("The struct {}.", docs::code(inner.name.as_deref().unwrap_or("")))
+        }
         _ if field.spelling().is_empty() => "An element of an array.".to_owned(),
         _ => format!("The struct in the field {}.", docs::code(field.spelling())),
     }
@@ -83,10 +91,20 @@ fn describe(field: &Field) -> String {
 
 fn presences(field: &Field, is_skipped: &dyn Fn(&Field) -> bool) -> Vec<Presence> {
     let absences = field.members().iter().zip(field.derived_members()).map(|(member, user)| {
-        if member.role == Some(Role::Padding) || is_skipped(member) { Some(Presence::Skipped) } else { user.map(Presence::Derived) }
+        if member.role == Some(Role::Padding) || is_skipped(member) {
+            Some(Presence::Skipped)
+        } else {
+            user.map(Presence::Derived)
+        }
     });
     let absences: Vec<_> = absences.collect();
-    let kept: Vec<_> = field.members().iter().zip(&absences).filter(|(_, absence)| absence.is_none()).map(|(member, _)| member.name()).collect();
+    let kept: Vec<_> = field
+        .members()
+        .iter()
+        .zip(&absences)
+        .filter(|(_, absence)| absence.is_none())
+        .map(|(member, _)| member.name())
+        .collect();
     let mut names = Names::new(Case::Value, &[]).claim_all(&kept, "field").into_iter().map(Presence::Kept);
     absences.into_iter().filter_map(|absence| absence.or_else(|| names.next())).collect()
 }

@@ -18,9 +18,19 @@ pub enum Kind<'m> {
     /// An array of numbers that lie side by side, and the runtime's layout for them.
     Numbers(TokenStream),
     /// Any other array. Its layout is a tuple struct of the slots that the elements take from outside.
-    Array { element: Box<Value<'m>>, layout: Ident, captured: Vec<Slot> },
-    Struct { name: Ident, members: Vec<Member<'m>> },
-    Variant { name: Ident, options: Vec<(Ident, Value<'m>)> },
+    Array {
+        element: Box<Value<'m>>,
+        layout: Ident,
+        captured: Vec<Slot>,
+    },
+    Struct {
+        name: Ident,
+        members: Vec<Member<'m>>,
+    },
+    Variant {
+        name: Ident,
+        options: Vec<(Ident, Value<'m>)>,
+    },
 }
 
 pub struct Member<'m> {

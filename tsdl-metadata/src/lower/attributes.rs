@@ -16,7 +16,13 @@ pub struct Attributes<'t, 's> {
 
 impl<'t, 's> Attributes<'t, 's> {
     /// Checks that `entries`, which belong to an `owner`, set only the `known` attributes and `scopes`, each once.
-    pub fn new(owner: &str, entries: &'t [Entry<'s>], known: &[&str], scopes: &[&str], diagnostics: &mut Diagnostics) -> Self {
+    pub fn new(
+        owner: &str,
+        entries: &'t [Entry<'s>],
+        known: &[&str],
+        scopes: &[&str],
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let mut seen = [None; 16];
         for entry in entries {
             let (name, is_scope) = match entry {
@@ -30,7 +36,8 @@ impl<'t, 's> Attributes<'t, 's> {
                 continue;
             };
             if let Some(first) = seen[index].replace(name.span) {
-                diagnostics.push(Diagnostic::repeated(format!("`{text}` is set twice"), name.span, first).help("remove one"));
+                diagnostics
+                    .push(Diagnostic::repeated(format!("`{text}` is set twice"), name.span, first).help("remove one"));
             } else if is_scope != (index >= known.len()) {
                 let (needed, form) = if is_scope { ("a value", "= ...") } else { ("a type", ":= struct { ... }") };
                 let error = Diagnostic::error(format!("`{text}` takes {needed}")).at(name.span);
@@ -46,12 +53,16 @@ impl<'t, 's> Attributes<'t, 's> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'t Path<'s>, &'t Expression<'s>)> + use<'t, 's> {
-        self.entries.iter().filter_map(|entry| if let Entry::Attribute(name, value) = entry { Some((name, value)) } else { None })
+        self.entries
+            .iter()
+            .filter_map(|entry| if let Entry::Attribute(name, value) = entry { Some((name, value)) } else { None })
     }
 
     /// The attribute `name`, unless it is absent or left empty.
     pub fn find(&self, name: &str) -> Option<&'t Expression<'s>> {
-        self.iter().find(|(key, value)| key.text == name && !matches!(value.value, Value::Nothing)).map(|(_, value)| value)
+        self.iter()
+            .find(|(key, value)| key.text == name && !matches!(value.value, Value::Nothing))
+            .map(|(_, value)| value)
     }
 
     /// The attribute `name`, as `read` understands it. `None` if it is absent or wrong.
@@ -82,9 +93,11 @@ impl<'t, 's> Attributes<'t, 's> {
 fn unknown(owner: &str, name: &Path, known: &[&str], scopes: &[&str]) -> Diagnostic {
     let all = || known.iter().chain(scopes).copied();
     let otherwise = format!("the attributes of `{owner}` are {}", all().collect::<Vec<_>>().join(", "));
-    Diagnostic::warning(format!("unknown attribute `{}`", name.text))
-        .label(name.span, "ignored")
-        .help(suggest::help(&name.text, all(), &otherwise))
+    Diagnostic::warning(format!("unknown attribute `{}`", name.text)).label(name.span, "ignored").help(suggest::help(
+        &name.text,
+        all(),
+        &otherwise,
+    ))
 }
 
 impl Expression<'_> {
@@ -98,12 +111,17 @@ impl Expression<'_> {
 
     pub(super) fn number(&self) -> Result<i128, Diagnostic> {
         match self.value {
-            Value::Number { negative, magnitude } => Ok(if negative { -i128::from(magnitude) } else { magnitude.into() }),
+            Value::Number { negative, magnitude } => {
+                Ok(if negative { -i128::from(magnitude) } else { magnitude.into() })
+            }
             _ => Err(self.mismatch("a number")),
         }
     }
 
-    pub(super) fn within<T: TryFrom<i128> + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Result<T, Diagnostic> {
+    pub(super) fn within<T: TryFrom<i128> + PartialOrd + Display>(
+        &self,
+        range: RangeInclusive<T>,
+    ) -> Result<T, Diagnostic> {
         let number = self.number()?;
         T::try_from(number).ok().filter(|value| range.contains(value)).ok_or_else(|| {
             let help = format!("give a number from {} to {}", range.start(), range.end());
@@ -122,7 +140,8 @@ impl Expression<'_> {
     pub(super) fn alignment(&self) -> Result<u32, Diagnostic> {
         let bits = self.within(1..=MAX_ALIGNMENT)?;
         let help = "an alignment counts bits: 1 packs bits, 8 packs bytes";
-        let error = || Diagnostic::error(format!("the alignment {bits} is not a power of two")).at(self.span).help(help);
+        let error =
+            || Diagnostic::error(format!("the alignment {bits} is not a power of two")).at(self.span).help(help);
         bits.is_power_of_two().then_some(bits).ok_or_else(error)
     }
 

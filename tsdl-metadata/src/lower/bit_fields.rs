@@ -9,7 +9,8 @@ const PADDING: &str = "bit_field_padding_";
 
 /// Gives padding its role.
 pub fn mark_padding(members: &mut [Field]) {
-    let is_padding = |member: &&mut Field| member.spelling().starts_with(PADDING) && member.users == 0 && member.integer().is_some();
+    let is_padding =
+        |member: &&mut Field| member.spelling().starts_with(PADDING) && member.users == 0 && member.integer().is_some();
     members.iter_mut().filter(is_padding).for_each(|member| member.role = Some(Role::Padding));
 }
 
@@ -31,7 +32,8 @@ impl Packer {
 
     /// Notes a member that is no bit field.
     pub fn pass(&mut self, member: &Field) {
-        let start = self.offset.filter(|_| self.is_absolute).map(|offset| offset.next_multiple_of(member.alignment.into()));
+        let start =
+            self.offset.filter(|_| self.is_absolute).map(|offset| offset.next_multiple_of(member.alignment.into()));
         (self.offset, self.in_row) = (start.zip(member.size).map(|(start, size)| start + size), false);
     }
 

@@ -54,10 +54,16 @@ pub fn byte_order(source: &Source, trace: Option<&Block>, diagnostics: &mut Diag
     };
     let read = |value: &Expression| {
         let order = value.one_of(&[(&["le"], ByteOrder::Little), (&["be", "network"], ByteOrder::Big)])?;
-        let error = || Diagnostic::error("the metadata packets have the other byte order").at(value.span).help("both must be the trace's");
+        let error = || {
+            Diagnostic::error("the metadata packets have the other byte order")
+                .at(value.span)
+                .help("both must be the trace's")
+        };
         source.packet_order.is_none_or(|packets| packets == order).then_some(order).ok_or_else(error)
     };
-    Attributes::unchecked(&trace.entries).require((trace.keyword.span, "byte_order", "le"), diagnostics, read).unwrap_or(ByteOrder::Little)
+    Attributes::unchecked(&trace.entries)
+        .require((trace.keyword.span, "byte_order", "le"), diagnostics, read)
+        .unwrap_or(ByteOrder::Little)
 }
 
 fn placed(value: &Expression) -> Result<Placed, Diagnostic> {
@@ -72,27 +78,40 @@ impl<'s> Blocks<'s> {
                 let known = ["major", "minor", "uuid", "byte_order"];
                 let (attributes, scopes) = open(block, &known, &[Scope::PacketHeader], declarer);
                 if let Some(first) = self.trace.replace(keyword) {
-                    declarer.diagnostics.push(Diagnostic::repeated("there are two `trace` blocks", keyword, first).help("remove one"));
+                    declarer
+                        .diagnostics
+                        .push(Diagnostic::repeated("there are two `trace` blocks", keyword, first).help("remove one"));
                 }
-                attributes.get("major", declarer.diagnostics, |major| major.within(0..=1).map_err(|error| error.help("only CTF 1.8 is supported")));
+                attributes.get("major", declarer.diagnostics, |major| {
+                    major.within(0..=1).map_err(|error| error.help("only CTF 1.8 is supported"))
+                });
                 attributes.get("minor", declarer.diagnostics, Expression::unsigned);
-                (self.uuid, self.trace_scopes) = (attributes.get("uuid", declarer.diagnostics, Expression::uuid), scopes);
+                (self.uuid, self.trace_scopes) =
+                    (attributes.get("uuid", declarer.diagnostics, Expression::uuid), scopes);
             }
             "env" => {
                 for (name, value) in Attributes::unchecked(&block.entries).iter() {
                     let value = value.number().map(EnvValue::Integer).or_else(|_| value.text().map(EnvValue::Text));
-                    self.environment.extend(declarer.diagnostics.take(value).map(|value| (name.text.to_string(), value)));
+                    self.environment
+                        .extend(declarer.diagnostics.take(value).map(|value| (name.text.to_string(), value)));
                 }
             }
             "stream" => {
-                let (attributes, scopes) = open(block, &["id"], &[Scope::PacketContext, Scope::Header, Scope::CommonContext], declarer);
-                self.streams.push(StreamBlock { keyword, id: attributes.get("id", declarer.diagnostics, placed), scopes });
+                let (attributes, scopes) =
+                    open(block, &["id"], &[Scope::PacketContext, Scope::Header, Scope::CommonContext], declarer);
+                self.streams.push(StreamBlock {
+                    keyword,
+                    id: attributes.get("id", declarer.diagnostics, placed),
+                    scopes,
+                });
             }
             "event" => self.events.push(event(block, declarer)),
             "callsite" => {
                 let (attributes, _) = open(block, &["name", "func", "file", "line", "ip"], &[], declarer);
-                let [name, function, file] = ["name", "func", "file"].map(|key| attributes.get(key, declarer.diagnostics, Expression::text).unwrap_or_default());
-                let [line, address] = ["line", "ip"].map(|key| attributes.get(key, declarer.diagnostics, Expression::unsigned).unwrap_or(0));
+                let [name, function, file] = ["name", "func", "file"]
+                    .map(|key| attributes.get(key, declarer.diagnostics, Expression::text).unwrap_or_default());
+                let [line, address] = ["line", "ip"]
+                    .map(|key| attributes.get(key, declarer.diagnostics, Expression::unsigned).unwrap_or(0));
                 self.callsites.push(Callsite { name, function, file, line, address });
             }
             _ => {}
@@ -115,7 +134,12 @@ fn event<'s>(block: &Block<'s>, declarer: &mut Declarer<'s, '_>) -> EventBlock<'
 }
 
 /// Checks the names in a block, and declares its types and scopes.
-fn open<'t, 's>(block: &'t Block<'s>, known: &[&str], allowed: &[Scope], declarer: &mut Declarer<'s, '_>) -> (Attributes<'t, 's>, Scopes<'s>) {
+fn open<'t, 's>(
+    block: &'t Block<'s>,
+    known: &[&str],
+    allowed: &[Scope],
+    declarer: &mut Declarer<'s, '_>,
+) -> (Attributes<'t, 's>, Scopes<'s>) {
     let keys: Vec<_> = allowed.iter().map(|scope| scope.key()).collect();
     let attributes = Attributes::new(block.keyword.text, &block.entries, known, &keys, declarer.diagnostics);
     let mut scopes = Vec::new();
@@ -127,7 +151,11 @@ fn open<'t, 's>(block: &'t Block<'s>, known: &[&str], allowed: &[Scope], declare
                     let Some(index) = keys.iter().position(|key| *key == name.text) else { continue };
                     let ty = match inner.specified(specifiers) {
                         ty @ (Declared::Struct(..) | Declared::Invalid) => ty,
-                        _ => inner.invalid(Diagnostic::error(format!("`{}` must be a struct", name.text)).at(specifiers.span).help("put the field in `struct { ... }`")),
+                        _ => inner.invalid(
+                            Diagnostic::error(format!("`{}` must be a struct", name.text))
+                                .at(specifiers.span)
+                                .help("put the field in `struct { ... }`"),
+                        ),
                     };
                     scopes.push((allowed[index], name.span, ty));
                 }

@@ -17,7 +17,12 @@ pub struct Places {
     pub events: Vec<Span>,
 }
 
-pub fn instantiate(mut blocks: Blocks, top_level: &TopLevel, byte_order: ByteOrder, diagnostics: &mut Diagnostics) -> (Metadata, Vec<Places>) {
+pub fn instantiate(
+    mut blocks: Blocks,
+    top_level: &TopLevel,
+    byte_order: ByteOrder,
+    diagnostics: &mut Diagnostics,
+) -> (Metadata, Vec<Places>) {
     // A later entry of `env` replaces an earlier one.
     let environment: HashMap<_, _> = blocks.environment.iter().cloned().collect();
     let mut seen = HashSet::new();
@@ -41,7 +46,12 @@ pub fn instantiate(mut blocks: Blocks, top_level: &TopLevel, byte_order: ByteOrd
         let id = stream_ids.claim("stream", block.id, block.keyword, totals.diagnostics);
         let mut packet_context = scope(&mut totals, Scope::PacketContext, &block.scopes, [&mut packet_header]);
         let mut header = scope(&mut totals, Scope::Header, &block.scopes, [&mut packet_header, &mut packet_context]);
-        let common_context = scope(&mut totals, Scope::CommonContext, &block.scopes, [&mut packet_header, &mut packet_context, &mut header]);
+        let common_context = scope(
+            &mut totals,
+            Scope::CommonContext,
+            &block.scopes,
+            [&mut packet_header, &mut packet_context, &mut header],
+        );
         streams.push(StreamClass { id, clock: None, packet_context, header, common_context, events: Vec::new() });
         places.push(Places { stream: (!is_implied).then_some(block.keyword), events: Vec::new() });
     }
@@ -50,7 +60,8 @@ pub fn instantiate(mut blocks: Blocks, top_level: &TopLevel, byte_order: ByteOrd
     let mut event_ids: Vec<_> = streams.iter().map(|_| Ids::default()).collect();
     for block in blocks.events {
         let Some(index) = totals.diagnostics.take(stream_of(&block, &indices, streams.len())) else { continue };
-        let (StreamClass { packet_context, header, common_context, events, .. }, mut class) = (&mut streams[index], block.class);
+        let (StreamClass { packet_context, header, common_context, events, .. }, mut class) =
+            (&mut streams[index], block.class);
         class.id = event_ids[index].claim("event", block.id, block.keyword, totals.diagnostics);
         let earlier = [&mut packet_header, &mut *packet_context, &mut *header, &mut *common_context];
         class.specific_context = scope(&mut totals, Scope::SpecificContext, &block.scopes, earlier);
@@ -63,7 +74,8 @@ pub fn instantiate(mut blocks: Blocks, top_level: &TopLevel, byte_order: ByteOrd
     // After other errors, a path may be unused only because its user was dropped.
     if totals.diagnostics.errors == 0 {
         let is_loose = |text: &str| references::split_scope(text).is_none() && !text.starts_with("env.");
-        let lost = top_level.paths.iter().filter(|path| !path.sought.get() && path.body.is_none() && is_loose(&path.text));
+        let lost =
+            top_level.paths.iter().filter(|path| !path.sought.get() && path.body.is_none() && is_loose(&path.text));
         lost.for_each(|path| totals.diagnostics.push(references::missing(path)));
     }
     let metadata = Metadata {
@@ -81,7 +93,12 @@ pub fn instantiate(mut blocks: Blocks, top_level: &TopLevel, byte_order: ByteOrd
 }
 
 /// Instantiates `wanted`, if the block defines it. `earlier` holds all the scopes before it, in order.
-fn scope<const N: usize>(totals: &mut Totals, wanted: Scope, scopes: &Scopes, earlier: [&mut Option<Field>; N]) -> Option<Field> {
+fn scope<const N: usize>(
+    totals: &mut Totals,
+    wanted: Scope,
+    scopes: &Scopes,
+    earlier: [&mut Option<Field>; N],
+) -> Option<Field> {
     let (_, span, ty) = scopes.iter().find(|(scope, ..)| *scope == wanted)?;
     let earlier = Scope::ALL.into_iter().zip(earlier).filter_map(|(scope, field)| Some((scope, field.as_mut()?)));
     Instantiator::new(totals, Some(wanted), earlier.collect()).field(Word { text: "", span: *span }, ty)
@@ -94,7 +111,9 @@ fn stream_of(event: &EventBlock, indices: &HashMap<u64, usize>, count: usize) ->
             .at(event.keyword)
             .help("there are several `stream` blocks: add `stream_id = ...;`")),
         Some((id, span)) => indices.get(&id).copied().ok_or_else(|| {
-            Diagnostic::error(format!("no stream has the id {id}")).at(span).help(format!("add `stream {{ id = {id}; }};`"))
+            Diagnostic::error(format!("no stream has the id {id}"))
+                .at(span)
+                .help(format!("add `stream {{ id = {id}; }};`"))
         }),
     }
 }

@@ -28,14 +28,23 @@ pub fn declare<'t, 's>(blocks: impl Iterator<Item = &'t Block<'s>>, diagnostics:
     let mut clocks = Clocks { classes: Vec::new(), attributes: Vec::new() };
     for block in blocks {
         let keyword = block.keyword.span;
-        let known = ["name", "uuid", "description", "freq", "precision", "offset_s", "offset", "absolute", "sync_points"];
+        let known =
+            ["name", "uuid", "description", "freq", "precision", "offset_s", "offset", "absolute", "sync_points"];
         let attributes = Attributes::new("clock", &block.entries, &known, &[], diagnostics);
         let Some(class) = clock(keyword, &attributes, diagnostics) else { continue };
         if let Some(first) = clocks.classes.iter().position(|other| other.name == class.name) {
-            let error = Diagnostic::repeated(format!("two clocks are called `{}`", class.name), keyword, clocks.attributes[first].0);
+            let error = Diagnostic::repeated(
+                format!("two clocks are called `{}`", class.name),
+                keyword,
+                clocks.attributes[first].0,
+            );
             diagnostics.push(error.help("rename one"));
         } else if clocks.classes.len() == MAX_CLOCKS {
-            diagnostics.push(Diagnostic::error(format!("there are more than {MAX_CLOCKS} clocks")).at(keyword).help("split the trace"));
+            diagnostics.push(
+                Diagnostic::error(format!("there are more than {MAX_CLOCKS} clocks"))
+                    .at(keyword)
+                    .help("split the trace"),
+            );
         } else {
             clocks.classes.push(class);
             clocks.attributes.push((keyword, attributes));
@@ -45,12 +54,14 @@ pub fn declare<'t, 's>(blocks: impl Iterator<Item = &'t Block<'s>>, diagnostics:
 }
 
 fn clock(keyword: Span, attributes: &Attributes, diagnostics: &mut Diagnostics) -> Option<ClockClass> {
-    let frequency = attributes.get("freq", diagnostics, |freq| group(freq).map_or_else(|_| freq.within(1..=u64::MAX), |_| Ok(NANOSECONDS)));
+    let frequency = attributes
+        .get("freq", diagnostics, |freq| group(freq).map_or_else(|_| freq.within(1..=u64::MAX), |_| Ok(NANOSECONDS)));
     let seconds = attributes.get("offset_s", diagnostics, Expression::signed).unwrap_or(0);
     let timebase = |cycles| Timebase::new(frequency.unwrap_or(NANOSECONDS), seconds, cycles);
     let with_offset = attributes.get("offset", diagnostics, |offset| {
         let timebase = timebase(offset.number()?);
-        let error = || Diagnostic::error("the offset is more than 2^63 seconds").at(offset.span).help("`offset` counts cycles");
+        let error =
+            || Diagnostic::error("the offset is more than 2^63 seconds").at(offset.span).help("`offset` counts cycles");
         i64::try_from(timebase.offset().0).map(|_| timebase).map_err(|_| error())
     });
     Some(ClockClass {
@@ -70,16 +81,17 @@ fn group<'t, 's>(expression: &'t Expression<'s>) -> Result<&'t [Entry<'s>], Diag
     }
 }
 
-const MAP_FORM: &str =
-    "write `sync_points = { map { parent.clock = NAME; parent.value = event.NAME.FIELD; value = event.NAME.FIELD; }; };`";
+const MAP_FORM: &str = "write `sync_points = { map { parent.clock = NAME; parent.value = event.NAME.FIELD; value = event.NAME.FIELD; }; };`";
 
 impl Clocks<'_, '_> {
     /// Resolves the sync points and frequency updates of `metadata`'s clocks.
     pub fn link(&self, metadata: &mut Metadata, diagnostics: &mut Diagnostics) {
         for (index, (_, attributes)) in self.attributes.iter().enumerate() {
-            if let Some((entries, span)) = attributes.find("freq").and_then(|freq| Some((group(freq).ok()?, freq.span))) {
+            if let Some((entries, span)) = attributes.find("freq").and_then(|freq| Some((group(freq).ok()?, freq.span)))
+            {
                 let update = Attributes::new("freq", entries, &["update"], &[], diagnostics);
-                let update = update.require((span, "update", "event.NAME.FIELD"), diagnostics, |path| event_field(metadata, path));
+                let update = update
+                    .require((span, "update", "event.NAME.FIELD"), diagnostics, |path| event_field(metadata, path));
                 metadata.clocks[index].frequency_update = update;
             }
             let entries = attributes.get("sync_points", diagnostics, group).unwrap_or_default();
@@ -94,7 +106,13 @@ impl Clocks<'_, '_> {
     }
 }
 
-fn sync_map(metadata: &mut Metadata, child: usize, keyword: Span, body: &Expression, diagnostics: &mut Diagnostics) -> Option<SyncMap> {
+fn sync_map(
+    metadata: &mut Metadata,
+    child: usize,
+    keyword: Span,
+    body: &Expression,
+    diagnostics: &mut Diagnostics,
+) -> Option<SyncMap> {
     let entries = diagnostics.take(group(body))?;
     let attributes = Attributes::new("map", entries, &["parent.clock", "parent.value", "value"], &[], diagnostics);
     let parent = attributes.require((keyword, "parent.clock", "monotonic"), diagnostics, |name| {
@@ -108,10 +126,16 @@ fn sync_map(metadata: &mut Metadata, child: usize, keyword: Span, body: &Express
         };
         Err(Diagnostic::error(problem).at(name.span).help(help))
     });
-    let [parent_value, value] = ["parent.value", "value"].map(|key| attributes.require((keyword, key, "event.NAME.FIELD"), diagnostics, |path| event_field(metadata, path)));
+    let [parent_value, value] = ["parent.value", "value"].map(|key| {
+        attributes.require((keyword, key, "event.NAME.FIELD"), diagnostics, |path| event_field(metadata, path))
+    });
     let map = SyncMap { parent: parent?, parent_value: parent_value?, value: value? };
     if map.value.event != map.parent_value.event {
-        diagnostics.push(Diagnostic::error("the two values of a sync point are in different events").at(keyword).help("record both in one event"));
+        diagnostics.push(
+            Diagnostic::error("the two values of a sync point are in different events")
+                .at(keyword)
+                .help("record both in one event"),
+        );
     }
     Some(map)
 }
@@ -143,14 +167,18 @@ fn event_field(metadata: &mut Metadata, path: &Expression) -> Result<EventField,
         };
         let member = &mut members[index];
         if member.integer().is_none_or(|integer| integer.bits > 64 || integer.signed) {
-            return Err(error(format!("`{field}` is not an unsigned integer"), "a clock counts with at most 64 bits".to_owned()));
+            return Err(error(
+                format!("`{field}` is not an unsigned integer"),
+                "a clock counts with at most 64 bits".to_owned(),
+            ));
         }
         let slot = *member.shared_slot.get_or_insert(found.as_ref().map_or(metadata.shared_slots, |found| found.slot));
         (member.users, metadata.shared_slots) = (member.users + 1, metadata.shared_slots.max(slot + 1));
         found = Some(EventField { event: event.to_owned(), field: member.spelling().to_owned(), slot });
     }
     found.ok_or_else(|| {
-        let help = suggest::help(event, metadata.events().map(|class| class.name.as_str()), "declare it in an `event` block");
+        let help =
+            suggest::help(event, metadata.events().map(|class| class.name.as_str()), "declare it in an `event` block");
         error(format!("unknown event `{event}`"), help)
     })
 }

@@ -35,7 +35,9 @@ impl<'s> Declarer<'s, '_> {
     ) -> Declared<'s> {
         let full_name = |name: Word| format!("{keyword} {}", name.text);
         let Some(declarations) = &syntax.body else {
-            return syntax.name.map_or(Declared::Invalid, |name| self.lookup(&full_name(name), syntax.keyword.to(name.span)));
+            return syntax
+                .name
+                .map_or(Declared::Invalid, |name| self.lookup(&full_name(name), syntax.keyword.to(name.span)));
         };
         let scope = self.nested(|inner| {
             (inner.scope.body, inner.scope.is_struct) = (Some(syntax.keyword), keyword == "struct");
@@ -44,7 +46,9 @@ impl<'s> Declarer<'s, '_> {
         let (name, members) = (syntax.name.map(|name| name.text.into()), scope.members);
         let ty = match self.deeper(members.iter().map(|member| member.ty.depth()).max().unwrap_or(0), syntax.keyword) {
             _ if members.len() > MAX_MEMBERS => self.invalid(
-                Diagnostic::error(format!("this {keyword} has more than {MAX_MEMBERS} members")).at(syntax.keyword).help("use arrays"),
+                Diagnostic::error(format!("this {keyword} has more than {MAX_MEMBERS} members"))
+                    .at(syntax.keyword)
+                    .help("use arrays"),
             ),
             Some(depth) => make(Rc::new(Compound { keyword: syntax.keyword, name, members, depth })),
             None => Declared::Invalid,
@@ -66,7 +70,8 @@ impl<'s> Declarer<'s, '_> {
             (name, _) => (name.unwrap_or(unnamed), self.shaped(specifiers, base, &declarator.shape)),
         };
         let width = declarator.width.as_deref().map(|width| self.diagnostics.take(bit_width(name, &ty, width)));
-        let member = Member { name, ty: if width == Some(None) { Declared::Invalid } else { ty }, width: width.flatten() };
+        let member =
+            Member { name, ty: if width == Some(None) { Declared::Invalid } else { ty }, width: width.flatten() };
         if let Err(error) = self.check_member(&member) {
             return self.diagnostics.push(error);
         }

@@ -12,12 +12,38 @@ use crate::model::{ByteOrder, ClockClass};
 use crate::suggest;
 use crate::syntax::tree::{Declaration, Declarator, Expression, Shape, Specifier, Specifiers, Value, Word};
 
-const C_KEYWORDS: [&str; 13] =
-    ["const", "char", "double", "float", "int", "long", "short", "signed", "unsigned", "void", "_Bool", "_Complex", "_Imaginary"];
+const C_KEYWORDS: [&str; 13] = [
+    "const",
+    "char",
+    "double",
+    "float",
+    "int",
+    "long",
+    "short",
+    "signed",
+    "unsigned",
+    "void",
+    "_Bool",
+    "_Complex",
+    "_Imaginary",
+];
 
 const CTF_KEYWORDS: [&str; 15] = [
-    "align", "callsite", "clock", "enum", "env", "event", "floating_point", "integer", "stream", "string", "struct", "trace",
-    "typealias", "typedef", "variant",
+    "align",
+    "callsite",
+    "clock",
+    "enum",
+    "env",
+    "event",
+    "floating_point",
+    "integer",
+    "stream",
+    "string",
+    "struct",
+    "trace",
+    "typealias",
+    "typedef",
+    "variant",
 ];
 
 pub fn is_keyword(word: &str) -> bool {
@@ -48,7 +74,14 @@ pub struct Declarer<'s, 'd> {
 
 impl<'s, 'd> Declarer<'s, 'd> {
     pub fn new(byte_order: ByteOrder, clocks: &'d [ClockClass], diagnostics: &'d mut Diagnostics) -> Self {
-        Self { byte_order, clocks, diagnostics, scope: LexicalScope::default(), outer: Vec::new(), top_level: TopLevel::default() }
+        Self {
+            byte_order,
+            clocks,
+            diagnostics,
+            scope: LexicalScope::default(),
+            outer: Vec::new(),
+            top_level: TopLevel::default(),
+        }
     }
 
     pub fn finish(self) -> TopLevel<'s> {
@@ -77,7 +110,9 @@ impl<'s, 'd> Declarer<'s, 'd> {
                 let ty = self.shaped(target, None, target_shape);
                 let Some(name) = spell(&alias.parts, alias_shape.pointers) else {
                     let error = Diagnostic::error("expected a name for the type").at(alias.span);
-                    return self.diagnostics.push(error.help("the type comes first: `typealias integer { ... } := name;`"));
+                    return self
+                        .diagnostics
+                        .push(error.help("the type comes first: `typealias integer { ... } := name;`"));
                 };
                 let ty = self.arrays(ty, &alias_shape.lengths);
                 self.name_type(name, alias.span, ty);
@@ -94,7 +129,11 @@ impl<'s, 'd> Declarer<'s, 'd> {
                         base = Some(self.specified(specifiers));
                     }
                     let base = if index + 1 == declarators.len() { base.take() } else { base.clone() };
-                    if is_typedef { self.typedef(specifiers, base, declarator) } else { self.member(specifiers, base, declarator) }
+                    if is_typedef {
+                        self.typedef(specifiers, base, declarator)
+                    } else {
+                        self.member(specifiers, base, declarator)
+                    }
                 }
             }
         }
@@ -103,12 +142,18 @@ impl<'s, 'd> Declarer<'s, 'd> {
     /// A type with nothing after it. It only has an effect if it gives itself a name.
     fn bare_type(&mut self, part: &Specifier<'s>, span: Span) {
         let (keyword, is_named) = match part {
-            Specifier::Struct(compound, _) | Specifier::Variant(compound, _) => (compound.keyword, compound.name.is_some()),
+            Specifier::Struct(compound, _) | Specifier::Variant(compound, _) => {
+                (compound.keyword, compound.name.is_some())
+            }
             Specifier::Enum(enumeration) => (enumeration.keyword, enumeration.name.is_some()),
-            Specifier::Integer(keyword, _) | Specifier::Float(keyword, _) | Specifier::String(keyword, _) => (*keyword, false),
+            Specifier::Integer(keyword, _) | Specifier::Float(keyword, _) | Specifier::String(keyword, _) => {
+                (*keyword, false)
+            }
             Specifier::Word(_) | Specifier::Typedef => {
                 let error = Diagnostic::error("this declaration has no name").at(span);
-                return self.diagnostics.push(error.help("add one after the type, or a `;` after the declaration before"));
+                return self
+                    .diagnostics
+                    .push(error.help("add one after the type, or a `;` after the declaration before"));
             }
         };
         let ty = self.part(part);
@@ -116,10 +161,12 @@ impl<'s, 'd> Declarer<'s, 'd> {
             return;
         }
         if self.scope.body.is_some() {
-            self.diagnostics.push(Diagnostic::error("this field has no name").at(keyword).help("add one before the `;`"));
+            self.diagnostics
+                .push(Diagnostic::error("this field has no name").at(keyword).help("add one before the `;`"));
         } else {
             let help = "name it with `typealias ... := name;`, or use it in an event with `fields := ...;`";
-            self.diagnostics.push(Diagnostic::warning("this type has no name, so nothing can use it").at(keyword).help(help));
+            self.diagnostics
+                .push(Diagnostic::warning("this type has no name, so nothing can use it").at(keyword).help(help));
             self.keep_if_top_level(Word { text: "", span: keyword }, &ty);
         }
     }
@@ -127,9 +174,12 @@ impl<'s, 'd> Declarer<'s, 'd> {
     fn typedef(&mut self, specifiers: &Specifiers<'s>, base: Option<Declared<'s>>, declarator: &Declarator<'s>) {
         let ty = self.shaped(specifiers, base, &declarator.shape);
         match declarator.name {
-            Some(name) if declarator.width.is_none() && !is_keyword(name.text) => self.name_type(name.text.into(), name.span, ty),
+            Some(name) if declarator.width.is_none() && !is_keyword(name.text) => {
+                self.name_type(name.text.into(), name.span, ty)
+            }
             name => {
-                let error = Diagnostic::error("a `typedef` needs a plain name").at(name.map_or(specifiers.span, |name| name.span));
+                let error = Diagnostic::error("a `typedef` needs a plain name")
+                    .at(name.map_or(specifiers.span, |name| name.span));
                 self.diagnostics.push(error.help("only `typealias ... := name;` can give a meaning to C's keywords"));
             }
         }
@@ -166,7 +216,9 @@ impl<'s, 'd> Declarer<'s, 'd> {
         }
         let known = self.scopes().flat_map(|scope| scope.types.keys().map(AsRef::as_ref));
         let help = match (suggest::closest(name, known), usual_definition(name)) {
-            (_, Some(definition)) => format!("TSDL has no built-in types: declare `typealias {definition} := {name};` first"),
+            (_, Some(definition)) => {
+                format!("TSDL has no built-in types: declare `typealias {definition} := {name};` first")
+            }
             (Some(closest), _) => format!("did you mean `{closest}`?"),
             _ => "declare it before this use; a type cannot contain itself".to_owned(),
         };
@@ -185,7 +237,9 @@ impl<'s, 'd> Declarer<'s, 'd> {
     fn by_name(&mut self, specifiers: &Specifiers<'s>, pointers: usize) -> Declared<'s> {
         match spell(&specifiers.parts, pointers) {
             Some(name) => self.lookup(&name, specifiers.span),
-            None => self.invalid(Diagnostic::error("expected one type").at(specifiers.span).help("check for a missing `;`")),
+            None => {
+                self.invalid(Diagnostic::error("expected one type").at(specifiers.span).help("check for a missing `;`"))
+            }
         }
     }
 
@@ -203,7 +257,12 @@ impl<'s, 'd> Declarer<'s, 'd> {
     }
 
     /// The type of a declarator. A pointer is a type of its own, which an alias must have declared.
-    pub fn shaped(&mut self, specifiers: &Specifiers<'s>, base: Option<Declared<'s>>, shape: &Shape<'s>) -> Declared<'s> {
+    pub fn shaped(
+        &mut self,
+        specifiers: &Specifiers<'s>,
+        base: Option<Declared<'s>>,
+        shape: &Shape<'s>,
+    ) -> Declared<'s> {
         let element = match base {
             _ if shape.pointers > 0 => self.by_name(specifiers, shape.pointers),
             Some(base) => base,
@@ -230,13 +289,17 @@ impl<'s, 'd> Declarer<'s, 'd> {
         if depth < MAX_DEPTH {
             return Some(depth + 1);
         }
-        self.diagnostics.push(Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep")).at(span).help("flatten them"));
+        self.diagnostics
+            .push(Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep")).at(span).help("flatten them"));
         None
     }
 
     pub fn path(&mut self, text: &str, span: Span) -> Rc<FieldPath> {
         let first = text.split('.').next().unwrap_or(text);
-        let body = self.scopes().find(|scope| scope.is_struct && scope.member_places.contains_key(first)).and_then(|scope| scope.body);
+        let body = self
+            .scopes()
+            .find(|scope| scope.is_struct && scope.member_places.contains_key(first))
+            .and_then(|scope| scope.body);
         let path = Rc::new(FieldPath { text: text.to_owned(), span, body, sought: Cell::new(false) });
         self.top_level.paths.push(Rc::clone(&path));
         path
@@ -256,8 +319,12 @@ fn is_qualifier(part: &Specifier) -> bool {
 pub fn spell<'s>(parts: &[Specifier<'s>], pointers: usize) -> Option<Cow<'s, str>> {
     let words = parts.iter().filter(|part| !is_qualifier(part)).map(|part| match part {
         Specifier::Word(word) => Some(Cow::Borrowed(word.text)),
-        Specifier::Struct(compound, None) if compound.body.is_none() => Some(format!("struct {}", compound.name?.text).into()),
-        Specifier::Enum(enumeration) if enumeration.body.is_none() => Some(format!("enum {}", enumeration.name?.text).into()),
+        Specifier::Struct(compound, None) if compound.body.is_none() => {
+            Some(format!("struct {}", compound.name?.text).into())
+        }
+        Specifier::Enum(enumeration) if enumeration.body.is_none() => {
+            Some(format!("enum {}", enumeration.name?.text).into())
+        }
         _ => None,
     });
     let mut words = words.chain(std::iter::repeat_n(Some("*".into()), pointers));

@@ -21,7 +21,8 @@ impl<'s> Declarer<'s, '_> {
         };
         let ty = match container.integer().filter(|(integer, _)| integer.bits <= 64) {
             Some((container, alignment)) => {
-                let (name, mappings) = (syntax.name.map(|name| name.text.to_owned()), self.mappings(enumerators, &container));
+                let (name, mappings) =
+                    (syntax.name.map(|name| name.text.to_owned()), self.mappings(enumerators, &container));
                 Declared::Leaf(Type::Enumeration(Arc::new(Enumeration { name, container, mappings })), alignment)
             }
             None if matches!(container, Declared::Invalid) => container,
@@ -42,7 +43,8 @@ impl<'s> Declarer<'s, '_> {
         let mut next = 0;
         for enumerator in enumerators {
             // A label without a value stays, so that a variant that uses it draws no second error.
-            let range = self.diagnostics.take(range(enumerator, next, container)).unwrap_or(ValueRange { low: 0, high: 0 });
+            let range =
+                self.diagnostics.take(range(enumerator, next, container)).unwrap_or(ValueRange { low: 0, high: 0 });
             next = range.high + 1;
             let index = *indices.entry(&enumerator.label).or_insert_with(|| {
                 mappings.push(Mapping { label: enumerator.label.to_string(), ranges: Vec::new() });

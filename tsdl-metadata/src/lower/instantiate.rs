@@ -6,7 +6,7 @@ use super::bit_fields::{Packer, mark_padding};
 use super::declared::{Compound, Declared, DeclaredArray, DeclaredLength, FieldPath};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::{MAX_FIELD_BITS, MAX_FIELDS, MAX_NAME_BYTES};
-use crate::model::{Array, Choice, EnvValue, Enumeration, Field, Length, Scope, Struct, Type, Variant};
+use crate::model::{Array, Choice, Enumeration, EnvValue, Field, Length, Scope, Struct, Type, Variant};
 use crate::syntax::tree::Word;
 
 /// What all scopes of one trace draw on.
@@ -59,8 +59,13 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
         }
         self.totals.fields += fields;
         self.totals.name_bytes += name_bytes;
-        let message = || format!("the types expand to more than {MAX_FIELDS} fields or {} MiB of names", MAX_NAME_BYTES >> 20);
-        if is_over(self.totals) { self.fail(Diagnostic::error(message()).at(span).help("use arrays instead of nested aliases")) } else { Some(()) }
+        let message =
+            || format!("the types expand to more than {MAX_FIELDS} fields or {} MiB of names", MAX_NAME_BYTES >> 20);
+        if is_over(self.totals) {
+            self.fail(Diagnostic::error(message()).at(span).help("use arrays instead of nested aliases"))
+        } else {
+            Some(())
+        }
     }
 
     pub fn field(&mut self, name: Word<'s>, ty: &Declared<'s>) -> Option<Field> {
@@ -69,7 +74,11 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
             Declared::Invalid => return None,
             Declared::Leaf(ty, alignment) => {
                 if let Type::Enumeration(enumeration) = ty {
-                    self.spend(0, enumeration.mappings.iter().map(|mapping| mapping.label.len() + 8 * mapping.ranges.len()).sum(), name.span)?;
+                    self.spend(
+                        0,
+                        enumeration.mappings.iter().map(|mapping| mapping.label.len() + 8 * mapping.ranges.len()).sum(),
+                        name.span,
+                    )?;
                 }
                 (ty.clone(), *alignment)
             }
@@ -94,9 +103,18 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
     }
 
     /// Instantiates the members of `body`, and passes each to `keep` with its width, if it is a bit field.
-    fn each_member(&mut self, body: &Compound<'s>, mut keep: impl FnMut(&mut Open<'s>, Field, Option<u32>)) -> Vec<Field> {
+    fn each_member(
+        &mut self,
+        body: &Compound<'s>,
+        mut keep: impl FnMut(&mut Open<'s>, Field, Option<u32>),
+    ) -> Vec<Field> {
         let level = self.open.len();
-        self.open.push(Open { body: body.keyword, members: Vec::with_capacity(body.members.len()), failed: Vec::new(), current: "" });
+        self.open.push(Open {
+            body: body.keyword,
+            members: Vec::with_capacity(body.members.len()),
+            failed: Vec::new(),
+            current: "",
+        });
         for member in &body.members {
             self.open[level].current = member.name.text;
             match self.field(member.name, &member.ty) {
@@ -135,13 +153,20 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
         keep_names_apart(&mut options);
         let (tag, Type::Enumeration(enumeration)) = tag? else {
             let help = "declare it as `enum : uint8_t { ... }`, with a label for each option";
-            return self.fail(Diagnostic::error(format!("the tag `{}` is not an enumeration", path.text)).at(path.span).help(help));
+            return self.fail(
+                Diagnostic::error(format!("the tag `{}` is not an enumeration", path.text)).at(path.span).help(help),
+            );
         };
-        self.spend(0, enumeration.mappings.iter().map(|mapping| mapping.label.len() + 32 * mapping.ranges.len()).sum(), path.span)?;
+        self.spend(
+            0,
+            enumeration.mappings.iter().map(|mapping| mapping.label.len() + 32 * mapping.ranges.len()).sum(),
+            path.span,
+        )?;
         let is_whole = options.len() == body.members.len();
         let choices = choices(options, &enumeration);
         if choices.is_empty() {
-            let error = Diagnostic::error(format!("no label of the tag `{}` selects an option", path.text)).at(path.span);
+            let error =
+                Diagnostic::error(format!("no label of the tag `{}` selects an option", path.text)).at(path.span);
             return if is_whole { self.fail(error.help("give each option the name of a label")) } else { None };
         }
         Some(Type::Variant(Box::new(Variant { name: body.name.clone(), tag, choices })))
@@ -162,10 +187,12 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
 
 /// The options that the tag can select. An option and its label may differ by an escaping underscore.
 fn choices(options: Vec<Field>, tag: &Enumeration) -> Vec<Choice> {
-    let mut labels: HashMap<_, _> = tag.mappings.iter().map(|mapping| (mapping.label.as_str(), &mapping.ranges)).collect();
+    let mut labels: HashMap<_, _> =
+        tag.mappings.iter().map(|mapping| (mapping.label.as_str(), &mapping.ranges)).collect();
     let exact: Vec<_> = options.iter().map(|option| labels.remove(option.spelling())).collect();
     let choices = options.into_iter().zip(exact).filter_map(|(field, exact)| {
-        let ranges = exact.or_else(|| labels.remove(field.name())).or_else(|| labels.remove(&*format!("_{}", field.name())))?;
+        let ranges =
+            exact.or_else(|| labels.remove(field.name())).or_else(|| labels.remove(&*format!("_{}", field.name())))?;
         Some(Choice { ranges: ranges.clone(), field })
     });
     choices.collect()

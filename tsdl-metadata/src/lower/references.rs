@@ -23,7 +23,10 @@ pub fn split_scope(path: &str) -> Option<(Scope, &str)> {
 /// The index of the member that `name` spells or, failing that, names.
 fn position(members: &[Field], name: &str) -> Option<usize> {
     let unescaped = name.strip_prefix('_').unwrap_or(name);
-    members.iter().rposition(|member| member.spelling() == name).or_else(|| members.iter().rposition(|member| member.name() == unescaped))
+    members
+        .iter()
+        .rposition(|member| member.spelling() == name)
+        .or_else(|| members.iter().rposition(|member| member.name() == unescaped))
 }
 
 fn descend(mut members: &[Field], names: &[&str]) -> Option<Vec<usize>> {
@@ -75,12 +78,13 @@ impl Instantiator<'_, '_, '_> {
             return None;
         };
         path.sought.set(true);
-        let is_nearest = !target.is_earlier && self.open[target.root + 1..].iter().all(|open| {
-            target.members.first().is_some_and(|&first| {
-                let name = self.open[target.root].members[first].spelling();
-                position(&open.members, name).is_none() && open.current != name
-            })
-        });
+        let is_nearest = !target.is_earlier
+            && self.open[target.root + 1..].iter().all(|open| {
+                target.members.first().is_some_and(|&first| {
+                    let name = self.open[target.root].members[first].spelling();
+                    position(&open.members, name).is_none() && open.current != name
+                })
+            });
         Some(self.claim(&target, is_nearest))
     }
 
@@ -89,7 +93,9 @@ impl Instantiator<'_, '_, '_> {
         let open = self.open.get(level)?;
         match (descend(&open.members, names), names) {
             (Some(members), _) => Some(Target { is_earlier: false, root: level, members }),
-            (None, [first, rest @ ..]) if !rest.is_empty() && first.trim_start_matches('_') == open.current.trim_start_matches('_') => {
+            (None, [first, rest @ ..])
+                if !rest.is_empty() && first.trim_start_matches('_') == open.current.trim_start_matches('_') =>
+            {
                 self.find_open(level + 1, rest)
             }
             _ => None,
@@ -98,7 +104,9 @@ impl Instantiator<'_, '_, '_> {
 
     fn find_earlier(&self, names: &[&str], accept: impl Fn(Scope) -> bool) -> Option<Target> {
         let mut scopes = self.earlier.iter().enumerate().rev().filter(|(_, (scope, _))| accept(*scope));
-        scopes.find_map(|(root, (_, field))| Some(Target { is_earlier: true, root, members: descend(field.members(), names)? }))
+        scopes.find_map(|(root, (_, field))| {
+            Some(Target { is_earlier: true, root, members: descend(field.members(), names)? })
+        })
     }
 
     /// Gives the target a slot, and spells a path that every tool follows to it.
@@ -125,7 +133,8 @@ impl Instantiator<'_, '_, '_> {
         let field = &mut members[*last];
         field.users += 1;
         path.push(field.spelling().to_owned());
-        let allocate = |slot: &mut Option<u32>, count: &mut u32| *slot.get_or_insert_with(|| std::mem::replace(count, *count + 1));
+        let allocate =
+            |slot: &mut Option<u32>, count: &mut u32| *slot.get_or_insert_with(|| std::mem::replace(count, *count + 1));
         let slot = if target.is_earlier {
             Slot::Shared(allocate(&mut field.shared_slot, &mut self.totals.shared_slots))
         } else {
@@ -133,7 +142,15 @@ impl Instantiator<'_, '_, '_> {
         };
         // A compound type is neither a length nor a tag, and need not be copied to be refused.
         let ty = if field.integer().is_some() { field.ty.clone() } else { Type::String };
-        (Reference { slot, highest: field.integer().map_or(0, |integer| integer.range().high as u64), path: path.join(".").into() }, ty)
+        (
+            Reference {
+                slot,
+                signed: field.integer().is_some_and(|integer| integer.signed),
+                highest: field.integer().map_or(0, |integer| integer.range().high as u64),
+                path: path.join(".").into(),
+            },
+            ty,
+        )
     }
 
     fn report_missing(&mut self, path: &FieldPath, names: &[&str]) {
@@ -158,13 +175,19 @@ const DECLARE_BEFORE: &str = "a length or a tag is an earlier field, and not wit
 
 /// The error for a path that leads nowhere.
 pub fn missing(path: &FieldPath) -> Diagnostic {
-    Diagnostic::error(format!("cannot find the field `{}`", path.text)).label(path.span, "not found").help(DECLARE_BEFORE)
+    Diagnostic::error(format!("cannot find the field `{}`", path.text))
+        .label(path.span, "not found")
+        .help(DECLARE_BEFORE)
 }
 
 /// Lists the paths of the first thousand integers: enough to suggest from.
 fn list_integers(members: &[Field], prefix: &str, paths: &mut Vec<String>) {
     for member in members.iter().take_while(|_| prefix.len() < 1000).take(1000usize.saturating_sub(paths.len())) {
         let path = format!("{prefix}{}", member.spelling());
-        if member.integer().is_some() { paths.push(path) } else { list_integers(member.members(), &(path + "."), paths) }
+        if member.integer().is_some() {
+            paths.push(path)
+        } else {
+            list_integers(member.members(), &(path + "."), paths)
+        }
     }
 }

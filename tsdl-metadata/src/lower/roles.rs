@@ -1,7 +1,5 @@
 //! Giving special fields their roles, and each stream class its clock. This is the last look at names.
 
-use std::sync::Arc;
-
 use super::classes::Places;
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::model::{ClockClass, Field, Metadata, Role, StreamClass, Type};
@@ -10,20 +8,24 @@ use crate::plan::{Known, Piece, StreamPlan, cut};
 pub fn assign(metadata: &mut Metadata, places: &[Places], diagnostics: &mut Diagnostics) {
     for member in members(&mut metadata.packet_header) {
         member.role = member.role.or(packet_header_role(member));
-        map_to(member, None);
+        member.map_to(None);
     }
-    let has_stream_id = metadata.packet_header.as_ref().and_then(|header| header.member_with(Role::StreamClass)).is_some();
+    let has_stream_id =
+        metadata.packet_header.as_ref().and_then(|header| header.member_with(Role::StreamClass)).is_some();
     if let (false, Some(Places { stream: Some(second), .. })) = (has_stream_id, places.get(1)) {
         let error = Diagnostic::error("packets cannot say which of the streams they belong to").at(*second);
         diagnostics.push(error.help("add an integer `stream_id` to the trace's `packet.header`"));
     }
     for (stream, places) in metadata.streams.iter_mut().zip(places) {
         stream_roles(stream);
-        stream.clock = diagnostics.take(choose_clock(stream, &mut metadata.clocks, places.stream.unwrap_or_default())).flatten();
+        stream.clock =
+            diagnostics.take(choose_clock(stream, &mut metadata.clocks, places.stream.unwrap_or_default())).flatten();
         clock_roles(stream);
-        let has_id = stream.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
+        let has_id =
+            stream.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
         if let (false, 0, Some(&second)) = (has_id, diagnostics.errors, places.events.get(1)) {
-            let error = Diagnostic::error("events cannot say which of their stream's classes they belong to").at(second);
+            let error =
+                Diagnostic::error("events cannot say which of their stream's classes they belong to").at(second);
             diagnostics.push(error.help("add an integer `id` to the stream's `event.header`"));
         }
     }
@@ -68,7 +70,9 @@ fn stream_roles(stream: &mut StreamClass) {
             "packet_seq_num" => Role::Sequence,
             "compression_scheme" => Role::Compression,
             "encryption_scheme" => Role::Encryption,
-            name if name == "timestamp_begin" || (name.ends_with("_begin") && mapped_clock(member).is_some()) => Role::Begin,
+            name if name == "timestamp_begin" || (name.ends_with("_begin") && mapped_clock(member).is_some()) => {
+                Role::Begin
+            }
             name if name == "timestamp_end" || (name.ends_with("_end") && mapped_clock(member).is_some()) => Role::End,
             _ => continue,
         };
@@ -95,12 +99,18 @@ fn is_time(field: &Field) -> bool {
 }
 
 /// The clock of the first timestamp or mapped field, in the event header if it has one.
-fn choose_clock(stream: &mut StreamClass, clocks: &mut Vec<ClockClass>, place: Span) -> Result<Option<usize>, Diagnostic> {
+fn choose_clock(
+    stream: &mut StreamClass,
+    clocks: &mut Vec<ClockClass>,
+    place: Span,
+) -> Result<Option<usize>, Diagnostic> {
     let (mut mapped, mut has_timestamp) = (None, false);
     for (index, scope) in scopes(stream).enumerate() {
         // A field in an event only decides for a stream that has no timestamps.
         if index < 2 || !has_timestamp {
-            scope.walk(&mut |field| (mapped, has_timestamp) = (mapped.or(mapped_clock(field)), has_timestamp || is_time(field)));
+            scope.walk(&mut |field| {
+                (mapped, has_timestamp) = (mapped.or(mapped_clock(field)), has_timestamp || is_time(field))
+            });
         }
     }
     if mapped.is_some() || !has_timestamp {
@@ -109,7 +119,8 @@ fn choose_clock(stream: &mut StreamClass, clocks: &mut Vec<ClockClass>, place: S
     if clocks.is_empty() {
         clocks.push(ClockClass::new("default"));
     }
-    let mut with_sync_points = clocks.iter().enumerate().filter(|(_, clock)| clocks.len() == 1 || !clock.maps.is_empty());
+    let mut with_sync_points =
+        clocks.iter().enumerate().filter(|(_, clock)| clocks.len() == 1 || !clock.maps.is_empty());
     match (with_sync_points.next(), with_sync_points.next()) {
         (Some((index, _)), None) => Ok(Some(index)),
         _ => Err(Diagnostic::error("the timestamps of this stream could belong to several clocks")
@@ -128,22 +139,18 @@ fn clock_roles(stream: &mut StreamClass) {
                 Some(_) if is_time(field) => field.role = None,
                 _ => {}
             }
-            map_to(field, clock.filter(|_| is_time(field)));
+            field.map_to(clock.filter(|_| is_time(field)));
         });
-    }
-}
-
-fn map_to(field: &mut Field, clock: Option<usize>) {
-    match &mut field.ty {
-        Type::Integer(integer) => integer.clock = clock,
-        Type::Enumeration(enumeration) if enumeration.container.clock != clock => Arc::make_mut(enumeration).container.clock = clock,
-        _ => {}
     }
 }
 
 fn check_byte_orders(metadata: &Metadata, stream: &StreamClass, places: &Places, diagnostics: &mut Diagnostics) {
     let plan = StreamPlan::new(metadata, stream);
-    let own = [(&stream.packet_context, plan.packet_context), (&stream.header, plan.header), (&stream.common_context, plan.common_context)];
+    let own = [
+        (&stream.packet_context, plan.packet_context),
+        (&stream.header, plan.header),
+        (&stream.common_context, plan.common_context),
+    ];
     let own = own.into_iter().map(|(scope, start)| (scope, start, places.stream.unwrap_or_default()));
     let of_events = stream.events.iter().zip(&places.events).flat_map(|(event, &place)| {
         let entries = plan.entries(event);

@@ -23,7 +23,8 @@ impl<'s> Declarer<'s, '_> {
     pub fn integer(&mut self, keyword: Span, entries: &[Entry<'s>]) -> Declared<'s> {
         let known = ["size", "align", "signed", "byte_order", "base", "encoding", "map"];
         let attributes = Attributes::new("integer", entries, &known, &[], self.diagnostics);
-        let bits = attributes.require((keyword, "size", "32"), self.diagnostics, |size| size.within(1..=MAX_INTEGER_BITS));
+        let bits =
+            attributes.require((keyword, "size", "32"), self.diagnostics, |size| size.within(1..=MAX_INTEGER_BITS));
         let (alignment, order) = self.placement(&attributes, bits.unwrap_or(8));
         let signed = attributes.get("signed", self.diagnostics, Expression::boolean).unwrap_or(false);
         let base = attributes.get("base", self.diagnostics, |base| base.one_of(&BASES)).unwrap_or(10);
@@ -31,12 +32,17 @@ impl<'s> Declarer<'s, '_> {
         let clock = attributes.get("map", self.diagnostics, |map| {
             let text = map.text()?;
             let name = text.strip_prefix("clock.").and_then(|rest| rest.strip_suffix(".value"));
-            let name = name.ok_or_else(|| Diagnostic::error("invalid `map`").at(map.span).help("write `clock.NAME.value`"))?;
+            let name =
+                name.ok_or_else(|| Diagnostic::error("invalid `map`").at(map.span).help("write `clock.NAME.value`"))?;
             super::clocks::find(self.clocks, name, map.span)
         });
         let Some(bits) = bits else { return Declared::Invalid };
         let integer = Integer { bits, signed, order, base, clock };
-        if is_text && (bits, alignment) == (8, 8) { Declared::Character(integer) } else { Declared::Leaf(Type::Integer(integer), alignment) }
+        if is_text && (bits, alignment) == (8, 8) {
+            Declared::Character(integer)
+        } else {
+            Declared::Leaf(Type::Integer(integer), alignment)
+        }
     }
 
     pub fn float(&mut self, keyword: Span, entries: &[Entry<'s>]) -> Declared<'s> {
@@ -44,14 +50,19 @@ impl<'s> Declarer<'s, '_> {
         let attributes = Attributes::new("floating_point", entries, &known, &[], self.diagnostics);
         let exponent = attributes.require((keyword, "exp_dig", "8"), self.diagnostics, |digits| digits.within(1..=31));
         let most = 128 - exponent.unwrap_or(1);
-        let mantissa = attributes.require((keyword, "mant_dig", "24"), self.diagnostics, |digits| digits.within(1..=most));
+        let mantissa =
+            attributes.require((keyword, "mant_dig", "24"), self.diagnostics, |digits| digits.within(1..=most));
         let Some((exponent, mantissa)) = exponent.zip(mantissa) else { return Declared::Invalid };
         let (alignment, order) = self.placement(&attributes, exponent + mantissa);
         Declared::Leaf(Type::Float(Float { exponent, mantissa, order }), alignment)
     }
 
     pub fn string(&mut self, entries: &[Entry<'s>]) -> Declared<'s> {
-        Attributes::new("string", entries, &["encoding"], &[], self.diagnostics).get("encoding", self.diagnostics, is_text);
+        Attributes::new("string", entries, &["encoding"], &[], self.diagnostics).get(
+            "encoding",
+            self.diagnostics,
+            is_text,
+        );
         Declared::Leaf(Type::String, 8)
     }
 

@@ -74,6 +74,8 @@ pub enum Length {
 pub struct Reference {
     /// Where its value is kept.
     pub slot: Slot,
+    /// Whether its type is signed.
+    pub signed: bool,
     /// The highest value of its type.
     pub highest: u64,
     /// A path to it, as TSDL spells one.
@@ -142,13 +144,15 @@ impl Field {
             users: 0,
             reads_outside: false,
         };
-        field.reads_outside = field.reference().is_some() || (field.children().any(|child| child.reads_outside) && !field.outer_slots().is_empty());
+        field.reads_outside = field.reference().is_some()
+            || (field.children().any(|child| child.reads_outside) && !field.outer_slots().is_empty());
         field
     }
 
     /// A struct with no members, which stands for a scope that is not declared.
     pub fn empty() -> &'static Self {
-        static EMPTY: LazyLock<Field> = LazyLock::new(|| Field::new("", Type::Struct(Struct { name: None, members: Vec::new() }), 1));
+        static EMPTY: LazyLock<Field> =
+            LazyLock::new(|| Field::new("", Type::Struct(Struct { name: None, members: Vec::new() }), 1));
         &EMPTY
     }
 
@@ -156,6 +160,22 @@ impl Field {
     #[inline]
     pub fn name(&self) -> &str {
         &self.spelling[usize::from(self.escaped)..]
+    }
+
+    /// The same field, spelt otherwise.
+    pub fn renamed(&self, spelling: &str) -> Self {
+        Self { spelling: spelling.into(), escaped: spelling.starts_with('_'), ..self.clone() }
+    }
+
+    /// Maps it to the clock at an index, or to none, if it is an integer or an enumeration.
+    pub fn map_to(&mut self, clock: Option<usize>) {
+        match &mut self.ty {
+            Type::Integer(integer) => integer.clock = clock,
+            Type::Enumeration(enumeration) if enumeration.container.clock != clock => {
+                Arc::make_mut(enumeration).container.clock = clock
+            }
+            _ => {}
+        }
     }
 
     /// Its name as the metadata spells it.
@@ -206,7 +226,13 @@ impl Field {
     pub fn reference(&self) -> Option<&Reference> {
         match &self.ty {
             Type::Text(Length::Field(reference)) => Some(reference),
-            Type::Array(array) => if let Length::Field(reference) = &array.length { Some(reference) } else { None },
+            Type::Array(array) => {
+                if let Length::Field(reference) = &array.length {
+                    Some(reference)
+                } else {
+                    None
+                }
+            }
             Type::Variant(variant) => Some(&variant.tag),
             _ => None,
         }
@@ -254,7 +280,8 @@ impl Field {
     /// Generated structs leave such members out.
     pub fn derived_members(&self) -> Vec<Option<usize>> {
         let members = self.members();
-        let users: HashMap<_, _> = members.iter().enumerate().filter_map(|(index, member)| Some((member.reference()?.slot, index))).collect();
+        let users: HashMap<_, _> =
+            members.iter().enumerate().filter_map(|(index, member)| Some((member.reference()?.slot, index))).collect();
         let user = |member: &Self| {
             let slot = member.local_slot.filter(|_| member.users == 1 && member.role.is_none())?;
             users.get(&Slot::Local(slot)).copied().filter(|&user| members[user].determines_reference())
@@ -265,7 +292,8 @@ impl Field {
     /// Whether the value of this sequence or variant tells its length or tag.
     fn determines_reference(&self) -> bool {
         let Type::Variant(variant) = &self.ty else { return true };
-        let values: Option<HashSet<_>> = variant.choices.iter().map(|choice| ValueRange::only_value(&choice.ranges)).collect();
+        let values: Option<HashSet<_>> =
+            variant.choices.iter().map(|choice| ValueRange::only_value(&choice.ranges)).collect();
         // A writer chooses among the forms of a header itself, so their tag does not follow from the caller's value.
         values.is_some_and(|values| values.len() == variant.choices.len()) && !self.any(&Self::has_meaning)
     }

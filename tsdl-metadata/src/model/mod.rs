@@ -155,8 +155,14 @@ pub enum Scope {
 
 impl Scope {
     /// All six, in order.
-    pub const ALL: [Self; 6] =
-        [Self::PacketHeader, Self::PacketContext, Self::Header, Self::CommonContext, Self::SpecificContext, Self::Payload];
+    pub const ALL: [Self; 6] = [
+        Self::PacketHeader,
+        Self::PacketContext,
+        Self::Header,
+        Self::CommonContext,
+        Self::SpecificContext,
+        Self::Payload,
+    ];
 
     /// The start of an absolute path into it.
     pub const fn path(self) -> &'static str {

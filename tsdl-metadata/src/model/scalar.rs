@@ -21,7 +21,11 @@ impl Integer {
     /// The lowest and highest values of its first 64 bits.
     pub fn range(&self) -> ValueRange {
         let count = 1i128 << self.bits.min(64);
-        if self.signed { ValueRange { low: -count / 2, high: count / 2 - 1 } } else { ValueRange { low: 0, high: count - 1 } }
+        if self.signed {
+            ValueRange { low: -count / 2, high: count / 2 - 1 }
+        } else {
+            ValueRange { low: 0, high: count - 1 }
+        }
     }
 
     /// The value of its encoding, which has the sign extended to 64 bits.
@@ -67,7 +71,8 @@ pub struct Enumeration {
 impl Enumeration {
     /// The labels of `value`.
     pub fn labels(&self, value: i128) -> impl Iterator<Item = &str> {
-        let matching = self.mappings.iter().filter(move |mapping| mapping.ranges.iter().any(|range| range.contains(value)));
+        let matching =
+            self.mappings.iter().filter(move |mapping| mapping.ranges.iter().any(|range| range.contains(value)));
         matching.map(|mapping| mapping.label.as_str())
     }
 }

@@ -40,7 +40,8 @@ impl Known {
 
     /// What is known after padding up to a multiple of `alignment`.
     pub fn aligned(self, alignment: u32) -> Self {
-        self.padding(alignment).map_or(Self { modulus: alignment, remainder: 0 }, |padding| self.advanced(padding.into()))
+        self.padding(alignment)
+            .map_or(Self { modulus: alignment, remainder: 0 }, |padding| self.advanced(padding.into()))
     }
 
     pub(super) fn advanced(self, bits: u64) -> Self {

@@ -11,10 +11,10 @@ mod steps;
 mod stream;
 
 pub use clocks::ClockPlan;
-pub use tsdl_runtime::internal::Observation;
 pub use known::Known;
 pub use pieces::{Cutter, Leaf, Piece, Run, cut};
 pub(crate) use size::measure;
 pub use size::{member_offsets, spacing};
 pub use steps::{Branch, Count, Load, Step, steps};
 pub use stream::{EventEntries, LATE_ROLES, StreamPlan};
+pub use tsdl_runtime::internal::Observation;

@@ -72,7 +72,8 @@ impl<'m> Run<'m> {
 
     /// A field that starts within a byte that a field of the other byte order has begun. Their bits would overlap.
     pub fn mixed_orders(&self) -> Option<&'m Field> {
-        let clashes = |pair: &&[Leaf]| self.phase.is_some() && self.may_share_byte(pair) && pair[0].order() != pair[1].order();
+        let clashes =
+            |pair: &&[Leaf]| self.phase.is_some() && self.may_share_byte(pair) && pair[0].order() != pair[1].order();
         self.leaves.windows(2).find(clashes).map(|pair| pair[1].field)
     }
 }

@@ -14,14 +14,17 @@ pub(crate) fn measure(ty: &Type) -> (u32, Option<u64>) {
         Type::Text(Length::Fixed(len)) => (8, Some(len.saturating_mul(8))),
         Type::Array(array) => {
             let size = match (&array.length, spacing(&array.element)) {
-                (Length::Fixed(len), Some((stride, size))) => Some(len.saturating_mul(stride).saturating_sub(stride - size)),
+                (Length::Fixed(len), Some((stride, size))) => {
+                    Some(len.saturating_mul(stride).saturating_sub(stride - size))
+                }
                 _ => None,
             };
             (array.element.alignment, size)
         }
-        Type::Struct(inner) => {
-            (inner.members.iter().map(|member| member.alignment).max().unwrap_or(1), inner.members.iter().try_fold(0, end))
-        }
+        Type::Struct(inner) => (
+            inner.members.iter().map(|member| member.alignment).max().unwrap_or(1),
+            inner.members.iter().try_fold(0, end),
+        ),
         Type::Variant(_) => (1, None),
     }
 }

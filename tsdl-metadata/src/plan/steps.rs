@@ -122,12 +122,15 @@ fn single(field: &Field, start: Known) -> Step {
         (_, Some(size)) if !field.any(&Field::has_meaning) => Step::Skip(size),
         (Type::Text(Length::Field(length)), _) => Step::Elements { count: length.slot, stride: 8, size: 8 },
         (Type::Array(array), _) => match (Count::from(&array.length), spacing(&array.element)) {
-            (Count::Slot(count), Some((stride, size))) if !field.any(&Field::has_meaning) => Step::Elements { count, stride, size },
+            (Count::Slot(count), Some((stride, size))) if !field.any(&Field::has_meaning) => {
+                Step::Elements { count, stride, size }
+            }
             (count, _) => Step::Repeat(count, steps(&array.element, start.between_elements(&array.element))),
         },
         (Type::Variant(variant), _) => {
             let branches = variant.choices.iter();
-            let branches = branches.map(|choice| Branch { ranges: choice.ranges.clone(), steps: steps(&choice.field, start) });
+            let branches =
+                branches.map(|choice| Branch { ranges: choice.ranges.clone(), steps: steps(&choice.field, start) });
             Step::Select(variant.tag.slot, branches.collect())
         }
         _ => Step::String,

@@ -56,7 +56,9 @@ impl StreamPlan {
         }
         let mut timestamp_bits = None;
         if let Some(scope) = &stream.header {
-            scope.walk(&mut |field| timestamp_bits = timestamp_bits.max(field.size.filter(|_| field.role == Some(Role::Timestamp))));
+            scope.walk(&mut |field| {
+                timestamp_bits = timestamp_bits.max(field.size.filter(|_| field.role == Some(Role::Timestamp)))
+            });
         }
         let has_magic = metadata.packet_header.as_ref().and_then(|scope| scope.member_with(Role::Magic)).is_some();
         let late_fields = LATE_ROLES.map(|role| {
@@ -77,6 +79,9 @@ impl StreamPlan {
 
     /// Where the scopes of one of the stream class's events start.
     pub fn entries(&self, event: &EventClass) -> EventEntries {
-        EventEntries { specific_context: self.specific_context, payload: after(self.specific_context, &event.specific_context) }
+        EventEntries {
+            specific_context: self.specific_context,
+            payload: after(self.specific_context, &event.specific_context),
+        }
     }
 }

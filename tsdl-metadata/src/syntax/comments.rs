@@ -13,7 +13,10 @@ pub fn hidden_declarations(text: &str, comment: Range<usize>) -> Option<Diagnost
     let mut hidden = Vec::new();
     for line in lines {
         if let Some((declaration, _)) = line.split_once(';').filter(|(before, _)| is_declaration(before)) {
-            hidden.push(Span::new(offset + declaration.len() - declaration.trim_start().len(), offset + declaration.len() + 1));
+            hidden.push(Span::new(
+                offset + declaration.len() - declaration.trim_start().len(),
+                offset + declaration.len() + 1,
+            ));
         }
         offset += line.len();
     }

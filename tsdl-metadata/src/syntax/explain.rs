@@ -18,7 +18,9 @@ pub fn explain(text: &str, error: SyntaxError) -> Diagnostic {
                 .label(Span::new(location, location), format!("expected {}", list(&expected)))
                 .help(format!("{help}, or check that the file was copied whole"))
         }
-        ParseError::ExtraToken { token: (start, _, end) } => Diagnostic::error("unexpected text").at(Span::new(start, end)),
+        ParseError::ExtraToken { token: (start, _, end) } => {
+            Diagnostic::error("unexpected text").at(Span::new(start, end))
+        }
         ParseError::InvalidToken { location } => Diagnostic::error("unexpected text").at(Span::new(location, location)),
         ParseError::User { error } => Diagnostic::error(error),
     }

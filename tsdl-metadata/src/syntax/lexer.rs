@@ -109,8 +109,12 @@ impl<'s, 'd> Lexer<'s, 'd> {
             Kind::Typedef => Token::Typedef,
             Kind::Variant => Token::Variant,
             Kind::Word => Token::Word(text),
-            Kind::Number => Token::Number(self.diagnostics.take(literal::number(text).map_err(|e| e.at(span))).unwrap_or(0)),
-            Kind::Quoted => Token::Quoted(self.diagnostics.take(literal::quoted(text).map_err(|e| e.at(span))).unwrap_or_default()),
+            Kind::Number => {
+                Token::Number(self.diagnostics.take(literal::number(text).map_err(|e| e.at(span))).unwrap_or(0))
+            }
+            Kind::Quoted => {
+                Token::Quoted(self.diagnostics.take(literal::quoted(text).map_err(|e| e.at(span))).unwrap_or_default())
+            }
             Kind::Punctuation => self.punctuation(text),
             Kind::Comment => {
                 self.comment();
@@ -130,7 +134,9 @@ impl<'s, 'd> Lexer<'s, 'd> {
         }
         // A block and a scalar's attributes add two levels of braces to the deepest type.
         if self.depth > MAX_DEPTH + 2 {
-            self.give_up(Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep")).help("check for a missing `}`"));
+            self.give_up(
+                Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep")).help("check for a missing `}`"),
+            );
         }
         Token::Mark(text.as_bytes()[0].into())
     }

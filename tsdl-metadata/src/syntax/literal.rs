@@ -15,7 +15,8 @@ pub fn number(text: &str) -> Result<u64, Diagnostic> {
     u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
         IntErrorKind::PosOverflow => Diagnostic::error("this number is too large").help("numbers have at most 64 bits"),
         _ if radix == 8 => Diagnostic::error("invalid number").help("a leading `0` makes a number octal"),
-        _ => Diagnostic::error("invalid number").help("write it as `42`, `052` or `0x2a`; a name cannot start with a digit"),
+        _ => Diagnostic::error("invalid number")
+            .help("write it as `42`, `052` or `0x2a`; a name cannot start with a digit"),
     })
 }
 
@@ -25,13 +26,13 @@ pub fn quoted(text: &str) -> Result<Cow<'_, str>, Diagnostic> {
     if rest.contains('\0') {
         return Err(Diagnostic::error("this string holds a NUL byte").help("metadata is text: remove it"));
     }
-    let unclosed = || Diagnostic::error("this string never ends").help(format!("close it with `{quote}` on the same line"));
+    let unclosed =
+        || Diagnostic::error("this string never ends").help(format!("close it with `{quote}` on the same line"));
     let mut bytes = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
         bytes.extend_from_slice(plain.as_bytes());
-        rest = unescape(escape, &mut bytes).ok_or_else(|| {
-            Diagnostic::error("this string has an unknown escape").help(r"write a backslash as `\\`")
-        })?;
+        rest = unescape(escape, &mut bytes)
+            .ok_or_else(|| Diagnostic::error("this string has an unknown escape").help(r"write a backslash as `\\`"))?;
     }
     let rest = rest.strip_suffix(quote).ok_or_else(unclosed)?;
     if bytes.is_empty() {
@@ -56,7 +57,10 @@ fn unescape<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
             bytes.extend_from_slice(char::from_u32(code)?.encode_utf8(&mut [0; 4]).as_bytes());
             return Some(rest);
         }
-        letter => (b"'\"?\\\x07\x08\x0c\n\r\t\x0b"[br#"'"?\abfnrtv"#.iter().position(|&known| known == letter)?].into(), after),
+        letter => (
+            b"'\"?\\\x07\x08\x0c\n\r\t\x0b"[br#"'"?\abfnrtv"#.iter().position(|&known| known == letter)?].into(),
+            after,
+        ),
     };
     bytes.push(u8::try_from(value).ok()?);
     Some(rest)

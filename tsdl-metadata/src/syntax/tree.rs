@@ -47,7 +47,10 @@ pub struct Expression<'s> {
 
 #[derive(Debug)]
 pub enum Value<'s> {
-    Number { negative: bool, magnitude: u64 },
+    Number {
+        negative: bool,
+        magnitude: u64,
+    },
     Quoted(Cow<'s, str>),
     Path(Cow<'s, str>),
     /// `{ ... }`, in the draft dialect.
@@ -60,7 +63,12 @@ pub enum Value<'s> {
 pub enum Declaration<'s> {
     /// Fields, a `typedef`, or only the types that the specifiers name.
     Plain(Specifiers<'s>, Vec<Declarator<'s>>),
-    Alias { target: Specifiers<'s>, target_shape: Shape<'s>, alias: Specifiers<'s>, alias_shape: Shape<'s> },
+    Alias {
+        target: Specifiers<'s>,
+        target_shape: Shape<'s>,
+        alias: Specifiers<'s>,
+        alias_shape: Shape<'s>,
+    },
 }
 
 /// The words and bodies that name a type.

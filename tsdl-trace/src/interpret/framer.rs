@@ -50,8 +50,16 @@ impl Framer for Interpreter {
     fn packet(&mut self, cursor: &mut Cursor, progress: &mut Progress, info: &mut PacketInfo) -> Result<(), Fault> {
         self.machine.info = PacketInfo::default();
         self.machine.run(&self.trace.programs[0].packet_header, cursor, progress)?;
-        if let Some(id) = self.machine.info.stream_class.filter(|&id| id != self.trace.metadata().streams[self.class].id) {
-            self.class = self.trace.metadata().streams.iter().position(|stream| stream.id == id).ok_or(Fault::StreamClass(id))?;
+        if let Some(id) =
+            self.machine.info.stream_class.filter(|&id| id != self.trace.metadata().streams[self.class].id)
+        {
+            self.class = self
+                .trace
+                .metadata()
+                .streams
+                .iter()
+                .position(|stream| stream.id == id)
+                .ok_or(Fault::StreamClass(id))?;
         }
         self.machine.info.context_start = cursor.position();
         self.machine.run(&self.trace.programs[self.class].packet_context, cursor, progress)?;

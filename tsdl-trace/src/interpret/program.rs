@@ -47,8 +47,10 @@ fn steps(field: &Option<Field>, start: Known) -> Vec<Step> {
 impl Program {
     pub fn new(metadata: &Metadata, stream: &StreamClass, first_key: usize, patterns: &Patterns) -> Self {
         let (plan, clocks) = (StreamPlan::new(metadata, stream), ClockPlan::new(metadata, stream));
-        let (header, common_context) = (steps(&stream.header, plan.header), steps(&stream.common_context, plan.common_context));
-        let has_id = stream.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
+        let (header, common_context) =
+            (steps(&stream.header, plan.header), steps(&stream.common_context, plan.common_context));
+        let has_id =
+            stream.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
         let (mut dense_ids, mut sparse_ids, mut bodies) = (Vec::new(), HashMap::new(), Vec::new());
         for (index, class) in (0..).zip(&stream.events) {
             // Without an id in the header, framing leaves it at 0 for the only class.
@@ -60,7 +62,10 @@ impl Program {
                 id => _ = sparse_ids.insert(id, index),
             }
             let entries = plan.entries(class);
-            let steps = Box::new([steps(&class.specific_context, entries.specific_context), steps(&class.payload, entries.payload)]);
+            let steps = Box::new([
+                steps(&class.specific_context, entries.specific_context),
+                steps(&class.payload, entries.payload),
+            ]);
             bodies.push(Body {
                 shortcut: shortcut::Body::new(&steps[1]).filter(|_| steps[0].is_empty()),
                 steps,
@@ -85,7 +90,12 @@ impl Program {
     }
 
     #[inline(always)]
-    pub(super) fn frame(&self, machine: &mut Machine, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
+    pub(super) fn frame(
+        &self,
+        machine: &mut Machine,
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+    ) -> Result<Frame, Fault> {
         // The steps work on copies, so that the shortcuts can keep the originals in registers.
         let mut run = |steps: &[Step], cursor: &mut Cursor, progress: &mut Progress| {
             let (mut at, mut so_far) = (*cursor, *progress);

@@ -54,7 +54,12 @@ impl Probe {
         let (phase, is_big) = ((offset % 8) as u32, load.order == ByteOrder::Big);
         let spare = 64u32.checked_sub(phase + load.bits)?;
         let is_private = !load.signed && load.slots.iter().all(|slot| matches!(slot, Slot::Local(_)));
-        is_private.then_some(Self { byte: offset / 8, is_big, shift: if is_big { spare } else { phase }, mask: mask(load.bits) })
+        is_private.then_some(Self {
+            byte: offset / 8,
+            is_big,
+            shift: if is_big { spare } else { phase },
+            mask: mask(load.bits),
+        })
     }
 
     #[inline(always)]
@@ -82,13 +87,20 @@ impl Header {
     pub fn new(mut steps: &[Step]) -> Option<Self> {
         let start = Stride::take(&mut steps);
         let (bits, loads, after) = match steps {
-            [Step::Run { phase: Some(0), bits, loads }, after @ ..] if start.bits == 0 => (u64::from(*bits), loads, after),
+            [Step::Run { phase: Some(0), bits, loads }, after @ ..] if start.bits == 0 => {
+                (u64::from(*bits), loads, after)
+            }
             _ => return None,
         };
         let find = |loads: &'_ [Load], role| loads.iter().find(|load| load.role == Some(role)).cloned();
         let id = find(loads, Role::EventId)?;
         let (ids, timestamp, to_timestamp, rest) = match (loads.len(), after) {
-            (2, []) => (ValueRange { low: 0, high: u64::MAX.into() }, Probe::new(&find(loads, Role::Timestamp)?, 0)?, (0, 1), bits),
+            (2, []) => (
+                ValueRange { low: 0, high: u64::MAX.into() },
+                Probe::new(&find(loads, Role::Timestamp)?, 0)?,
+                (0, 1),
+                bits,
+            ),
             (1, [Step::Select(tag, branches)]) if id.slots == [*tag] => {
                 let (ids, mut steps) = (*branches.first()?.ranges.first()?, branches.first()?.steps.as_slice());
                 let padding = Stride::take(&mut steps);
@@ -135,7 +147,13 @@ enum Varying {
     Nothing,
     String,
     /// A run of `bits` that holds the length, padding, and the elements.
-    Sequence { length: Probe, bits: u32, padding: Stride, stride: u64, size: u64 },
+    Sequence {
+        length: Probe,
+        bits: u32,
+        padding: Stride,
+        stride: u64,
+        size: u64,
+    },
 }
 
 impl Body {
@@ -152,9 +170,19 @@ impl Body {
                 Step::Run { phase: Some(0), bits, loads } => {
                     steps = after;
                     let padding = Stride::take(&mut steps);
-                    let ([length @ Load { role: None, .. }], [Step::Elements { count, stride, size }, after @ ..]) = (&loads[..], steps) else { return None };
+                    let ([length @ Load { role: None, .. }], [Step::Elements { count, stride, size }, after @ ..]) =
+                        (&loads[..], steps)
+                    else {
+                        return None;
+                    };
                     steps = after;
-                    Varying::Sequence { length: Probe::new(length, 0).filter(|_| length.slots == [*count])?, bits: *bits, padding, stride: *stride, size: *size }
+                    Varying::Sequence {
+                        length: Probe::new(length, 0).filter(|_| length.slots == [*count])?,
+                        bits: *bits,
+                        padding,
+                        stride: *stride,
+                        size: *size,
+                    }
                 }
                 _ => return None,
             };

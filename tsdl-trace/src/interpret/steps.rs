@@ -49,7 +49,9 @@ impl Machine {
                 }
                 Step::String => _ = cursor.try_string()?,
                 Step::Uuid => cursor.try_uuid(self.uuid.as_ref())?,
-                Step::Elements { count, stride, size } => cursor.try_skip_elements(self.slot(*count), *stride, *size)?,
+                Step::Elements { count, stride, size } => {
+                    cursor.try_skip_elements(self.slot(*count), *stride, *size)?
+                }
                 Step::Repeat(count, steps) => {
                     let count = match *count {
                         Count::Fixed(count) => count,
@@ -59,7 +61,8 @@ impl Machine {
                 }
                 Step::Select(tag, branches) => {
                     let tag = self.slot(*tag);
-                    let branch = branches.iter().find(|branch| branch.ranges.iter().any(|range| range.contains_word(tag)));
+                    let branch =
+                        branches.iter().find(|branch| branch.ranges.iter().any(|range| range.contains_word(tag)));
                     self.run(&branch.ok_or(Fault::Tag(tag))?.steps, cursor, progress)?;
                 }
             }

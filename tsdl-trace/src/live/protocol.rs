@@ -68,10 +68,17 @@ impl Flags {
 
 pub enum Index {
     /// The next packet lies at this offset, and has so many bytes, of which so many are not padding.
-    Packet { offset: u64, size: u64, content: u64 },
+    Packet {
+        offset: u64,
+        size: u64,
+        content: u64,
+    },
     Retry,
     Closed,
-    Inactive { class: u64, cycles: u64 },
+    Inactive {
+        class: u64,
+        cycles: u64,
+    },
 }
 
 pub enum Data {
@@ -91,17 +98,32 @@ impl Connection {
     pub fn open(url: &Url) -> Result<Self, Error> {
         let name = Url { session: None, ..url.clone() }.to_string();
         let connect = || {
-            let attempts = (url.relay.as_str(), url.port).to_socket_addrs()?.map(|address| TcpStream::connect_timeout(&address, TIMEOUT));
-            let stream = attempts.reduce(Result::or).unwrap_or_else(|| Err(io::Error::other("the name has no address")))?;
-            stream.set_nodelay(true).and(stream.set_read_timeout(Some(TIMEOUT))).and(stream.set_write_timeout(Some(TIMEOUT))).map(|()| stream)
+            let attempts = (url.relay.as_str(), url.port)
+                .to_socket_addrs()?
+                .map(|address| TcpStream::connect_timeout(&address, TIMEOUT));
+            let stream =
+                attempts.reduce(Result::or).unwrap_or_else(|| Err(io::Error::other("the name has no address")))?;
+            stream
+                .set_nodelay(true)
+                .and(stream.set_read_timeout(Some(TIMEOUT)))
+                .and(stream.set_write_timeout(Some(TIMEOUT)))
+                .map(|()| stream)
         };
-        let stream = connect().map_err(|error| ErrorKind::Relay(format!("{name}: cannot connect: {error}; is lttng-relayd running there?")))?;
+        let stream = connect().map_err(|error| {
+            ErrorKind::Relay(format!("{name}: cannot connect: {error}; is lttng-relayd running there?"))
+        })?;
         let mut connection = Self { stream: BufReader::new(stream), name };
         // No viewer id yet, version 2.4, and a connection for commands.
-        connection.send(Command::Connect, &[&u64::MAX.to_be_bytes(), &2u32.to_be_bytes(), &4u32.to_be_bytes(), &1u32.to_be_bytes()])?;
-        let (_viewer, major, minor, _kind) = (connection.long()?, connection.word()?, connection.word()?, connection.word()?);
+        connection.send(
+            Command::Connect,
+            &[&u64::MAX.to_be_bytes(), &2u32.to_be_bytes(), &4u32.to_be_bytes(), &1u32.to_be_bytes()],
+        )?;
+        let (_viewer, major, minor, _kind) =
+            (connection.long()?, connection.word()?, connection.word()?, connection.word()?);
         if major != 2 {
-            return Err(connection.error(format!("it speaks version {major}.{minor} of the protocol, or is no relay's port for viewers")));
+            return Err(connection.error(format!(
+                "it speaks version {major}.{minor} of the protocol, or is no relay's port for viewers"
+            )));
         }
         Ok(connection)
     }
@@ -113,7 +135,9 @@ impl Connection {
     fn lost(&self, error: &io::Error) -> Error {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => self.error("the relay closed the connection"),
-            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => self.error(format!("the relay did not answer within {} s", TIMEOUT.as_secs())),
+            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => {
+                self.error(format!("the relay did not answer within {} s", TIMEOUT.as_secs()))
+            }
             _ => self.error(format!("lost the connection to the relay: {error}")),
         }
     }
@@ -124,7 +148,9 @@ impl Connection {
 
     fn send(&mut self, command: Command, arguments: &[&[u8]]) -> Result<(), Error> {
         let arguments = arguments.concat();
-        let request = [&(arguments.len() as u64).to_be_bytes()[..], &(command as u32).to_be_bytes(), &[0; 4], &arguments].concat();
+        let request =
+            [&(arguments.len() as u64).to_be_bytes()[..], &(command as u32).to_be_bytes(), &[0; 4], &arguments]
+                .concat();
         self.stream.get_mut().write_all(&request).map_err(|error| self.lost(&error))
     }
 
@@ -166,8 +192,15 @@ impl Connection {
     pub fn list_sessions(&mut self) -> Result<Vec<SessionInfo>, Error> {
         self.send(Command::ListSessions, &[])?;
         self.list(|relay| {
-            let (id, timer, viewers, _streams) = (relay.long()?, Duration::from_micros(relay.word()?.into()), relay.word()?, relay.word()?);
-            Ok(SessionInfo { id, timer, viewers, host: relay.text::<HOST_NAME_BYTES>()?, name: relay.text::<NAME_BYTES>()? })
+            let (id, timer, viewers, _streams) =
+                (relay.long()?, Duration::from_micros(relay.word()?.into()), relay.word()?, relay.word()?);
+            Ok(SessionInfo {
+                id,
+                timer,
+                viewers,
+                host: relay.text::<HOST_NAME_BYTES>()?,
+                name: relay.text::<NAME_BYTES>()?,
+            })
         })
     }
 
@@ -177,7 +210,10 @@ impl Connection {
     }
 
     pub fn attach(&mut self, session: &SessionInfo, from_start: bool) -> Result<Vec<StreamInfo>, Error> {
-        self.send(Command::Attach, &[&session.id.to_be_bytes(), &[0; 8], &(if from_start { 1u32 } else { 2 }).to_be_bytes()])?;
+        self.send(
+            Command::Attach,
+            &[&session.id.to_be_bytes(), &[0; 8], &(if from_start { 1u32 } else { 2 }).to_be_bytes()],
+        )?;
         let reason = match self.word()? {
             1 => return self.streams(),
             2 => "another viewer is attached to it",
@@ -206,7 +242,9 @@ impl Connection {
         let (offset, size, content) = (self.long()?, self.long()?, self.long()?);
         let (_begin, end, _discarded, class) = (self.long()?, self.long()?, self.long()?, self.long()?);
         let index = match self.word()? {
-            1 if size == 0 || size % 8 != 0 || content > size || offset.checked_add(size).is_none() => return Err(self.malformed("a packet of", format_args!("{size} bits"))),
+            1 if size == 0 || size % 8 != 0 || content > size || offset.checked_add(size).is_none() => {
+                return Err(self.malformed("a packet of", format_args!("{size} bits")));
+            }
             1 => Index::Packet { offset, size: size / 8, content: content.div_ceil(8) },
             2 => Index::Retry,
             3 | 6 => Index::Closed,
@@ -219,10 +257,15 @@ impl Connection {
 
     /// Reads up to the length of `buffer` from a stream's file.
     pub fn data(&mut self, stream: u64, offset: u64, buffer: &mut [u8]) -> Result<(Data, Flags), Error> {
-        self.send(Command::Packet, &[&stream.to_be_bytes(), &offset.to_be_bytes(), &(buffer.len() as u32).to_be_bytes()])?;
+        self.send(
+            Command::Packet,
+            &[&stream.to_be_bytes(), &offset.to_be_bytes(), &(buffer.len() as u32).to_be_bytes()],
+        )?;
         let (status, len, flags) = (self.word()?, self.word()? as usize, Flags(self.word()?));
         let data = match status {
-            1 if len == 0 || len > buffer.len() => return Err(self.malformed("packet data of", format_args!("{len} bytes, for {}", buffer.len()))),
+            1 if len == 0 || len > buffer.len() => {
+                return Err(self.malformed("packet data of", format_args!("{len} bytes, for {}", buffer.len())));
+            }
             1 => self.fill(&mut buffer[..len]).map(|()| Data::Bytes(len))?,
             2 => Data::Retry,
             3 if flags.has_new_metadata() || flags.has_new_streams() => Data::Withheld,
@@ -237,7 +280,9 @@ impl Connection {
     pub fn metadata(&mut self, stream: u64, known: usize) -> Result<Option<Vec<u8>>, Error> {
         self.send(Command::Metadata, &[&stream.to_be_bytes()])?;
         match (self.long()?, self.word()?) {
-            (len, 1) if len > MAX_BYTES.saturating_sub(known) as u64 => Err(self.malformed("metadata of", format_args!("{len} bytes"))),
+            (len, 1) if len > MAX_BYTES.saturating_sub(known) as u64 => {
+                Err(self.malformed("metadata of", format_args!("{len} bytes")))
+            }
             (len, 1) => {
                 let mut bytes = vec![0; len as usize];
                 self.fill(&mut bytes).map(|()| (len > 0).then_some(bytes))

@@ -38,7 +38,11 @@ impl Viewer {
 
     pub fn update_metadata(&mut self, trace: u64) -> Result<&LiveMetadata, Error> {
         let metadata = self.metadata.entry(trace).or_default();
-        self.relay.as_mut().map(|relay| metadata.update(relay, &self.context)).transpose().inspect_err(|_| self.relay = None)?;
+        self.relay
+            .as_mut()
+            .map(|relay| metadata.update(relay, &self.context))
+            .transpose()
+            .inspect_err(|_| self.relay = None)?;
         Ok(metadata)
     }
 }
@@ -67,11 +71,27 @@ struct Session {
 pub fn attach(context: &Arc<Context>, url: &Url) -> Result<Box<dyn Supplier>, Error> {
     let mut relay = Connection::open(url)?;
     let sessions = relay.list_sessions()?;
-    let wanted: Vec<_> = sessions.iter().filter(|session| url.session.as_ref().is_some_and(|(host, name)| (host, name) == (&session.host, &session.name))).collect();
+    let wanted: Vec<_> = sessions
+        .iter()
+        .filter(|session| {
+            url.session.as_ref().is_some_and(|(host, name)| (host, name) == (&session.host, &session.name))
+        })
+        .collect();
     if wanted.is_empty() {
-        let urls: BTreeSet<_> = sessions.iter().map(|session| Url { session: Some((session.host.clone(), session.name.clone())), ..url.clone() }.to_string()).collect();
-        let known = if urls.is_empty() { "it has no sessions".to_owned() } else { urls.iter().fold("it has:".to_owned(), |list, url| list + "\n  " + url) };
-        let missing = url.session.as_ref().map_or("name a session".to_owned(), |(host, name)| format!("the relay has no session `{name}` of the host `{host}`"));
+        let urls: BTreeSet<_> = sessions
+            .iter()
+            .map(|session| {
+                Url { session: Some((session.host.clone(), session.name.clone())), ..url.clone() }.to_string()
+            })
+            .collect();
+        let known = if urls.is_empty() {
+            "it has no sessions".to_owned()
+        } else {
+            urls.iter().fold("it has:".to_owned(), |list, url| list + "\n  " + url)
+        };
+        let missing = url.session.as_ref().map_or("name a session".to_owned(), |(host, name)| {
+            format!("the relay has no session `{name}` of the host `{host}`")
+        });
         return Err(relay.error(format!("{missing}; {known}")));
     }
     relay.create_viewer()?;
@@ -79,9 +99,23 @@ pub fn attach(context: &Arc<Context>, url: &Url) -> Result<Box<dyn Supplier>, Er
     for session in &wanted {
         waiting.extend(relay.attach(session, context.options.from_start)?);
     }
-    let viewer = Viewer { relay: Some(relay), context: Arc::clone(context), metadata: HashMap::new(), must_look_for_streams: false };
-    let (ids, seen) = (wanted.iter().map(|session| session.id).collect(), waiting.iter().map(|stream| stream.id).max().into_iter().collect());
-    Ok(Box::new(Session { viewer: SharedViewer(Arc::new(Mutex::new(viewer))), ids, waiting, seen, warns_of_buffers: false }))
+    let viewer = Viewer {
+        relay: Some(relay),
+        context: Arc::clone(context),
+        metadata: HashMap::new(),
+        must_look_for_streams: false,
+    };
+    let (ids, seen) = (
+        wanted.iter().map(|session| session.id).collect(),
+        waiting.iter().map(|stream| stream.id).max().into_iter().collect(),
+    );
+    Ok(Box::new(Session {
+        viewer: SharedViewer(Arc::new(Mutex::new(viewer))),
+        ids,
+        waiting,
+        seen,
+        warns_of_buffers: false,
+    }))
 }
 
 impl Session {
@@ -97,7 +131,12 @@ impl Session {
     }
 
     /// Starts to read the streams whose metadata is there.
-    fn start_streams(&mut self, viewer: &mut Viewer, readers: &mut Vec<StreamReader>, messages: &mut Vec<Result<Message, Error>>) -> Result<(), Error> {
+    fn start_streams(
+        &mut self,
+        viewer: &mut Viewer,
+        readers: &mut Vec<StreamReader>,
+        messages: &mut Vec<Result<Message, Error>>,
+    ) -> Result<(), Error> {
         for stream in self.waiting.extract_if(.., |stream| stream.is_metadata) {
             viewer.metadata.entry(stream.trace_id).or_default().stream = Some(stream.id);
         }
@@ -107,7 +146,9 @@ impl Session {
                 metadata.check(self.ids.is_empty())?;
                 continue;
             };
-            if trace.env("tracer_buffering_scheme") == Some(&EnvValue::Text("pid".to_owned())) && !std::mem::replace(&mut self.warns_of_buffers, true) {
+            if trace.env("tracer_buffering_scheme") == Some(&EnvValue::Text("pid".to_owned()))
+                && !std::mem::replace(&mut self.warns_of_buffers, true)
+            {
                 messages.push(Ok(Warning::PerProcessBuffers.into()));
             }
             for StreamInfo { id, .. } in self.waiting.extract_if(.., |stream| stream.trace_id == trace_id) {
@@ -122,12 +163,18 @@ impl Session {
     /// How many streams may have come and gone unseen.
     fn missed(&self) -> u64 {
         let span = self.seen.first().zip(self.seen.last()).map_or(0, |(first, last)| (last - first).saturating_add(1));
-        (if self.warns_of_buffers { span.saturating_sub(self.seen.len() as u64) } else { 0 }) + self.waiting.len() as u64
+        (if self.warns_of_buffers { span.saturating_sub(self.seen.len() as u64) } else { 0 })
+            + self.waiting.len() as u64
     }
 }
 
 impl Supplier for Session {
-    fn supply(&mut self, is_idle: bool, readers: &mut Vec<StreamReader>, messages: &mut Vec<Result<Message, Error>>) -> bool {
+    fn supply(
+        &mut self,
+        is_idle: bool,
+        readers: &mut Vec<StreamReader>,
+        messages: &mut Vec<Result<Message, Error>>,
+    ) -> bool {
         let shared = self.viewer.clone();
         let viewer = &mut *shared.lock();
         let must_look = std::mem::take(&mut viewer.must_look_for_streams) || is_idle;

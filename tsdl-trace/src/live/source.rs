@@ -45,7 +45,9 @@ impl LiveSource {
     /// Moves to the next packet, or says why there is none.
     fn next_packet(&mut self, viewer: &mut Viewer) -> Result<Option<Supply>, Error> {
         let end = self.packet.start.saturating_add(self.packet.size);
-        let Some((index, flags)) = (if self.is_closed { None } else { viewer.ask(|relay| relay.next_index(self.id))? }) else {
+        let Some((index, flags)) =
+            (if self.is_closed { None } else { viewer.ask(|relay| relay.next_index(self.id))? })
+        else {
             return Ok(Some(Supply::End(end)));
         };
         self.heed(viewer, flags)?;
@@ -83,8 +85,14 @@ impl Source for LiveSource {
         // Padding is only fetched if the packet itself disagrees with the index about where it starts.
         let left = if done < self.packet.content { self.packet.content } else { self.packet.size } - done;
         let len = left.min(buffer.len() as u64) as usize;
-        let Some((data, flags)) = viewer.ask(|relay| relay.data(self.id, self.packet.remote_start + done, &mut buffer[..len]))? else {
-            return Err(crate::error::ErrorKind::Relay(format!("stream-{}: the rest of its packet did not arrive", self.id)).into());
+        let Some((data, flags)) =
+            viewer.ask(|relay| relay.data(self.id, self.packet.remote_start + done, &mut buffer[..len]))?
+        else {
+            return Err(crate::error::ErrorKind::Relay(format!(
+                "stream-{}: the rest of its packet did not arrive",
+                self.id
+            ))
+            .into());
         };
         self.heed(viewer, flags)?;
         Ok(match data {

@@ -38,13 +38,18 @@ impl FromStr for Url {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        parse(text).ok_or_else(|| ErrorKind::Relay(format!("{text}: expected net://RELAY[:PORT]/host/HOST/SESSION")).into())
+        parse(text)
+            .ok_or_else(|| ErrorKind::Relay(format!("{text}: expected net://RELAY[:PORT]/host/HOST/SESSION")).into())
     }
 }
 
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.relay.contains(':') { write!(f, "net://[{}]:{}", self.relay, self.port)? } else { write!(f, "net://{}:{}", self.relay, self.port)? }
+        if self.relay.contains(':') {
+            write!(f, "net://[{}]:{}", self.relay, self.port)?
+        } else {
+            write!(f, "net://{}:{}", self.relay, self.port)?
+        }
         self.session.iter().try_for_each(|(host, session)| write!(f, "/host/{host}/{session}"))
     }
 }

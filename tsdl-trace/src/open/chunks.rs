@@ -50,11 +50,15 @@ pub fn join(mut folders: Vec<Folder>) -> Result<Vec<(Parsed, String, Vec<PathBuf
 fn covers(larger: &Metadata, smaller: &Metadata) -> bool {
     let covers_stream = |larger: &StreamClass, smaller: &StreamClass| {
         let by_id: HashMap<_, _> = larger.events.iter().map(|class| (class.id, class)).collect();
-        (larger.id, &larger.packet_context, &larger.header, &larger.common_context) == (smaller.id, &smaller.packet_context, &smaller.header, &smaller.common_context)
+        (larger.id, &larger.packet_context, &larger.header, &larger.common_context)
+            == (smaller.id, &smaller.packet_context, &smaller.header, &smaller.common_context)
             && smaller.events.iter().all(|class| by_id.get(&class.id) == Some(&class))
     };
     // Metadata from before the first channel has only the stream class that is implied.
     let is_implied = |stream: &StreamClass| stream.events.is_empty() && stream.packet_context.is_none();
     (&larger.packet_header, &larger.clocks) == (&smaller.packet_header, &smaller.clocks)
-        && smaller.streams.iter().all(|stream| is_implied(stream) || larger.streams.iter().any(|other| covers_stream(other, stream)))
+        && smaller
+            .streams
+            .iter()
+            .all(|stream| is_implied(stream) || larger.streams.iter().any(|other| covers_stream(other, stream)))
 }

@@ -20,7 +20,10 @@ pub struct Folder {
 /// The trace folders below a folder; or that of a metadata file, or of one stream file.
 pub fn find(path: &Path) -> Result<Vec<Folder>, Error> {
     // The name may be that of a pipe or a link to a file, so only its folder is resolved.
-    let absolute = |folder: &Path| std::fs::canonicalize(if folder.as_os_str().is_empty() { Path::new(".") } else { folder }).map_err(Error::io(path));
+    let absolute = |folder: &Path| {
+        std::fs::canonicalize(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })
+            .map_err(Error::io(path))
+    };
     if path.metadata().map_err(Error::io(path))?.is_dir() {
         return below(&absolute(path)?, usize::MAX);
     }
@@ -35,9 +38,13 @@ pub fn find(path: &Path) -> Result<Vec<Folder>, Error> {
 fn below(root: &Path, depth: usize) -> Result<Vec<Folder>, Error> {
     let mut files = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
     let entries = WalkDir::new(root).follow_links(true).max_depth(depth).sort_by_file_name().into_iter();
-    for entry in entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+    for entry in
+        entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+    {
         match entry {
-            Ok(entry) if entry.file_type().is_file() => files.entry(entry.path().with_file_name("")).or_default().push(entry.into_path()),
+            Ok(entry) if entry.file_type().is_file() => {
+                files.entry(entry.path().with_file_name("")).or_default().push(entry.into_path())
+            }
             Ok(_) => {}
             // A link that leads nowhere or in a circle hides no trace, and a followed folder changes as it is read.
             Err(error) if error.io_error().is_none_or(|error| error.kind() == std::io::ErrorKind::NotFound) => {}

@@ -23,7 +23,14 @@ use crate::warning::Warning;
 
 pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
     let context = Context::new(options);
-    let mut trace = Trace { context, infos: Vec::new(), sources: Vec::new(), warnings: Vec::new(), suppliers: Mutex::default(), can_grow: false };
+    let mut trace = Trace {
+        context,
+        infos: Vec::new(),
+        sources: Vec::new(),
+        warnings: Vec::new(),
+        suppliers: Mutex::default(),
+        can_grow: false,
+    };
     let (mut folders, mut suppliers) = (Vec::new(), Vec::<Box<dyn Supplier>>::new());
     for input in inputs {
         match input {
@@ -37,7 +44,12 @@ pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result
             },
             Input::Parts(metadata, streams) => suppliers.extend(trace.add_parts(&metadata, streams)?),
             Input::Memory(name, metadata, streams) => {
-                let parts = streams.into_iter().map(|(name, bytes)| Part { name, range: 0..bytes.len() as u64, origin: Origin::Memory(Arc::new(bytes)), first: None });
+                let parts = streams.into_iter().map(|(name, bytes)| Part {
+                    name,
+                    range: 0..bytes.len() as u64,
+                    origin: Origin::Memory(Arc::new(bytes)),
+                    first: None,
+                });
                 trace.add(Source::from_bytes(&name, &metadata).parse()?, &name, parts.collect())?;
             }
             Input::Live(url) => suppliers.push(live::attach(&trace.context, &url)?),
@@ -47,15 +59,17 @@ pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result
         trace.add(parsed, &place, files.iter().map(|path| part(path)).collect::<Result<_, _>>()?)?;
     }
     (trace.can_grow, trace.suppliers) = (!suppliers.is_empty(), Mutex::new(suppliers));
-    if !trace.can_grow {
-        trace.check_options()?;
-    }
+    trace.check_options()?;
     Ok(trace)
 }
 
 fn part(path: &Path) -> Result<Part, Error> {
     let metadata = path.metadata().map_err(Error::io(path))?;
-    let (origin, end) = if metadata.is_file() { (Origin::File(path.to_owned(), None), metadata.len()) } else { (Origin::Device(path.to_owned()), u64::MAX) };
+    let (origin, end) = if metadata.is_file() {
+        (Origin::File(path.to_owned(), None), metadata.len())
+    } else {
+        (Origin::Device(path.to_owned()), u64::MAX)
+    };
     Ok(Part { name: path.display().to_string(), origin, range: 0..end, first: None })
 }
 
@@ -72,11 +86,17 @@ impl Trace {
         let metadata = if metadata.is_dir() { &metadata.join("metadata") } else { metadata };
         let parts = streams.into_iter().map(|stream| match stream {
             StreamInput::Path(path) => part(&path),
-            StreamInput::Reader(name, reader) => Ok(Part { name, origin: Origin::Reader(Arc::new(Mutex::new(Some(reader)))), range: 0..u64::MAX, first: None }),
+            StreamInput::Reader(name, reader) => Ok(Part {
+                name,
+                origin: Origin::Reader(Arc::new(Mutex::new(Some(reader)))),
+                range: 0..u64::MAX,
+                first: None,
+            }),
         });
         let (parsed, mut parts) = (Source::from_file(metadata).parse()?, parts.collect::<Result<Vec<_>, _>>()?);
         let files = parts.extract_if(.., |part| self.context.options.follow && part.is_recorded());
-        let streams: Vec<_> = files.filter_map(|part| if let Origin::File(path, _) = part.origin { Some(path) } else { None }).collect();
+        let streams: Vec<_> =
+            files.filter_map(|part| if let Origin::File(path, _) = part.origin { Some(path) } else { None }).collect();
         if streams.is_empty() || !parts.is_empty() {
             self.add(parsed, "", parts)?;
         }
@@ -85,17 +105,28 @@ impl Trace {
     }
 
     /// Refuses an option that would silently select nothing.
-    fn check_options(&self) -> Result<(), Report> {
-        let names: Vec<_> = self.traces().flat_map(|trace| trace.metadata().events().map(|class| class.name.as_str())).collect();
+    pub(crate) fn check_options(&self) -> Result<(), Report> {
+        if self.can_grow {
+            return Ok(());
+        }
+        let names: Vec<_> =
+            self.traces().flat_map(|trace| trace.metadata().events().map(|class| class.name.as_str())).collect();
         self.context.patterns.require_matches("event", &names)?;
-        let clocks: Vec<_> = self.traces().flat_map(|trace| &trace.metadata().clocks).map(|clock| clock.name.as_str()).collect();
-        let options = &self.context.options;
-        if let Some(name) = options.clock.as_deref().filter(|name| !clocks.contains(name)) {
-            let help = closest(name, clocks.iter().copied()).map_or_else(|| format!("the clocks are: {}", clocks.join(", ")), |clock| format!("did you mean `{clock}`?"));
+        let clocks: Vec<_> =
+            self.traces().flat_map(|trace| &trace.metadata().clocks).map(|clock| clock.name.as_str()).collect();
+        if let Some(name) = self.context.options.clock.as_deref().filter(|name| !clocks.contains(name)) {
+            let help = closest(name, clocks.iter().copied()).map_or_else(
+                || format!("the clocks are: {}", clocks.join(", ")),
+                |clock| format!("did you mean `{clock}`?"),
+            );
             return Err(Report::error(format!("no clock is called `{name}`"), help));
         }
-        match self.sources.iter().find(|source| source.stream().class().clock.is_none() && options.begin.or(options.end).is_some()) {
-            Some(source) => Err(Report::error(format!("{}: a time range needs a clock", source.stream().name()), "this stream has no timestamps: read it whole")),
+        let is_bounded = self.context.range().is_bounded();
+        match self.sources.iter().find(|source| is_bounded && source.stream().class().clock.is_none()) {
+            Some(source) => Err(Report::error(
+                format!("{}: a time range needs a clock", source.stream().name()),
+                "this stream has no timestamps: read it whole",
+            )),
             None => Ok(()),
         }
     }

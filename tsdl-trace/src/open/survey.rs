@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use tsdl_metadata::Source;
 use tsdl_runtime::internal::Item;
 use tsdl_runtime::{Fault, PacketInfo};
 
 use crate::error::Error;
 use crate::info::TraceInfo;
 use crate::packet::Stream;
+use crate::source::Supply;
 use crate::stream::{Found, Headers, Part, StreamSource, has_whole_begin};
 use crate::warning::Warning;
 
@@ -33,10 +35,15 @@ pub fn look(trace: &Arc<TraceInfo>, part: &Part) -> Result<Look, Error> {
     loop {
         match scan.advance()? {
             Found::Item(Item::PacketBegin) => return Ok(Look::Packet(scan.interpreter.class, *scan.scanner.packet())),
-            Found::Item(Item::Damage(error)) if error.offset == 0 && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_)) => {
+            Found::Item(Item::Damage(error))
+                if error.offset == 0 && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_)) =>
+            {
                 let mut sample = vec![0; TEXT_SAMPLE_BYTES.min(usize::try_from(part.range.end).unwrap_or(usize::MAX))];
                 let has_magic = trace.programs[0].plan.format.has_magic;
-                if let crate::source::Supply::Bytes(len) = scan.source.read(0, &mut sample)? && has_magic && is_text(&sample[..len]) {
+                if let Supply::Bytes(len) = scan.source.read(0, &mut sample)?
+                    && has_magic
+                    && !Source::is_binary(&sample[..len])
+                {
                     return Ok(Look::Text);
                 }
             }
@@ -47,14 +54,12 @@ pub fn look(trace: &Arc<TraceInfo>, part: &Part) -> Result<Look, Error> {
     }
 }
 
-/// Whether the bytes hold no control character that text does not. The magic number has one.
-fn is_text(bytes: &[u8]) -> bool {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    text.contains(|c: char| c.is_ascii()) && text.chars().all(|c| !c.is_ascii_control() || c.is_ascii_whitespace() || c == '\x1b')
-}
-
 /// The streams that `parts` make up.
-pub fn streams(trace: &Arc<TraceInfo>, parts: Vec<Part>, warnings: &mut Vec<Warning>) -> Result<Vec<StreamSource>, Error> {
+pub fn streams(
+    trace: &Arc<TraceInfo>,
+    parts: Vec<Part>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<StreamSource>, Error> {
     let (mut groups, mut by_instance) = (Vec::<(usize, Option<u64>, Vec<Part>)>::new(), HashMap::new());
     for mut part in parts.into_iter().filter(|part| !part.range.is_empty()) {
         let class = match if part.is_recorded() { look(trace, &part)? } else { Look::Unclear } {
@@ -79,7 +84,9 @@ pub fn streams(trace: &Arc<TraceInfo>, parts: Vec<Part>, warnings: &mut Vec<Warn
         parts.sort_by_key(|part| part.first.map(|first| (first.begin, first.sequence.map(|sequence| sequence.value))));
         let id = id.or_else(|| numbers.next()).unwrap_or(0);
         let stream = Stream::new(trace.context.streams.take(1), id, parts[0].name.clone(), (Arc::clone(trace), class));
-        if let [only] = &parts[..] && let Some(unwrapped) = unwrap_ring(&stream, only)? {
+        if let [only] = &parts[..]
+            && let Some(unwrapped) = unwrap_ring(&stream, only)?
+        {
             parts = unwrapped;
         }
         Ok(StreamSource { stream, parts: parts.into() })
@@ -89,12 +96,24 @@ pub fn streams(trace: &Arc<TraceInfo>, parts: Vec<Part>, warnings: &mut Vec<Warn
 
 /// The parts of a flight recorder's dump that has wrapped, oldest first. Its last packet is the one before its first.
 fn unwrap_ring(stream: &Stream, part: &Part) -> Result<Option<Vec<Part>>, Error> {
-    let Some((first, size)) = part.first.and_then(|first| Some((first, first.size_in_bytes()?))).filter(|(_, size)| 2 * size <= part.range.end) else {
+    let Some((first, size)) = part
+        .first
+        .and_then(|first| Some((first, first.size_in_bytes()?)))
+        .filter(|(_, size)| 2 * size <= part.range.end)
+    else {
         return Ok(None);
     };
-    let packets = |start: u64| Headers::skipping(Part { range: start..part.range.end, ..part.clone() }.scan(&stream.0.home.0, 0, READ_SIZE), false);
+    let packets = |start: u64| {
+        Headers::skipping(
+            Part { range: start..part.range.end, ..part.clone() }.scan(&stream.0.home.0, 0, READ_SIZE),
+            false,
+        )
+    };
     let ring_end = part.range.end / size * size;
-    let Some(last) = packets(ring_end - size).next()?.filter(|last| last.offset == ring_end - size && last.info.size_in_bytes() == Some(size)) else {
+    let Some(last) = packets(ring_end - size)
+        .next()?
+        .filter(|last| last.offset == ring_end - size && last.info.size_in_bytes() == Some(size))
+    else {
         return Ok(None);
     };
     let has_times = has_whole_begin(stream.class());
@@ -106,10 +125,22 @@ fn unwrap_ring(stream: &Stream, part: &Part) -> Result<Option<Vec<Part>>, Error>
         return Ok(None);
     }
     let (mut headers, mut previous) = (packets(size), first);
-    while let Some(header) = headers.next()?.filter(|header| header.offset < ring_end && header.info.size_in_bytes() == Some(size)) {
+    while let Some(header) =
+        headers.next()?.filter(|header| header.offset < ring_end && header.info.size_in_bytes() == Some(size))
+    {
         if !follows(&previous, &header.info) {
-            let ranges = [(header.offset..ring_end, Some(header.info)), (0..header.offset, Some(first)), (ring_end..part.range.end, None)];
-            return Ok(Some(ranges.into_iter().filter(|(range, _)| !range.is_empty()).map(|(range, first)| Part { range, first, ..part.clone() }).collect()));
+            let ranges = [
+                (header.offset..ring_end, Some(header.info)),
+                (0..header.offset, Some(first)),
+                (ring_end..part.range.end, None),
+            ];
+            return Ok(Some(
+                ranges
+                    .into_iter()
+                    .filter(|(range, _)| !range.is_empty())
+                    .map(|(range, first)| Part { range, first, ..part.clone() })
+                    .collect(),
+            ));
         }
         previous = header.info;
     }

@@ -49,13 +49,16 @@ impl Buffer {
         let kept = self.len - self.window().from(origin).len()..self.len;
         // An event that outgrows the window doubles it, so that framing it again and again stays linear.
         let wanted = (kept.len() + self.read_size.max(kept.len())).min(MAX_WINDOW_BYTES);
-        let wanted = self.end.map_or(wanted, |end| end.saturating_sub(origin).min(wanted as u64) as usize).max(kept.len());
+        let wanted =
+            self.end.map_or(wanted, |end| end.saturating_sub(origin).min(wanted as u64) as usize).max(kept.len());
         let suits = |bytes: &Vec<u8>| (wanted + SLACK..=4 * wanted.max(self.read_size) + SLACK).contains(&bytes.len());
         match Arc::get_mut(&mut self.bytes).filter(|bytes| suits(bytes)) {
             Some(bytes) => bytes.copy_within(kept.clone(), 0),
             None => {
                 let free = self.retired.iter().position(|old| Arc::strong_count(old) == 1 && suits(old));
-                let mut fresh = free.and_then(|index| self.retired.remove(index)).unwrap_or_else(|| Arc::new(vec![0; wanted + self.read_size / 8 + SLACK]));
+                let mut fresh = free
+                    .and_then(|index| self.retired.remove(index))
+                    .unwrap_or_else(|| Arc::new(vec![0; wanted + self.read_size / 8 + SLACK]));
                 Arc::make_mut(&mut fresh)[..kept.len()].copy_from_slice(&self.bytes[kept.clone()]);
                 let old = std::mem::replace(&mut self.bytes, fresh);
                 self.retired.extend((Arc::strong_count(&old) > 1 && old.len() <= 2 * self.read_size).then_some(old));
@@ -63,7 +66,8 @@ impl Buffer {
             }
         }
         (self.offset, self.len) = (origin, kept.len());
-        let mut supply = source.read(origin + self.len as u64, &mut Arc::make_mut(&mut self.bytes)[self.len..wanted])?;
+        let mut supply =
+            source.read(origin + self.len as u64, &mut Arc::make_mut(&mut self.bytes)[self.len..wanted])?;
         while let Supply::Bytes(count) = supply {
             self.len += count;
             // A large event is worth waiting for: small pieces would each have it framed again.

@@ -141,8 +141,15 @@ impl Decoder {
             }
             Ok(Found::Idle { class, cycles }) => {
                 let trace = &scan.interpreter.trace;
-                let clock = trace.metadata().streams.iter().find(|stream| stream.id == class).unwrap_or(&trace.metadata().streams[0]).clock;
-                let inactivity = clock.map(|clock| Inactivity { trace: Arc::clone(trace), until: Moment::new(trace, clock, cycles) });
+                let clock = trace
+                    .metadata()
+                    .streams
+                    .iter()
+                    .find(|stream| stream.id == class)
+                    .unwrap_or(&trace.metadata().streams[0])
+                    .clock;
+                let inactivity = clock
+                    .map(|clock| Inactivity { trace: Arc::clone(trace), until: Moment::new(trace, clock, cycles) });
                 inactivity.into_iter().for_each(|inactivity| self.push(Message::Inactivity(Box::new(inactivity))));
             }
             Ok(Found::Pending | Found::Item(Item::Starved)) => {}
@@ -175,7 +182,15 @@ impl Decoder {
 
     fn packet_of(scan: &Scan, stream: Stream, offset: u64, info: PacketInfo, preamble: Box<[u8]>) -> Packet {
         let (trace, class) = (Arc::clone(&scan.interpreter.trace), scan.interpreter.class);
-        Packet(Arc::new(PacketData { stream, trace, class, offset, info, preamble, shared: scan.interpreter.shared().into() }))
+        Packet(Arc::new(PacketData {
+            stream,
+            trace,
+            class,
+            offset,
+            info,
+            preamble,
+            shared: scan.interpreter.shared().into(),
+        }))
     }
 
     fn begin_packet(&mut self, scan: &mut Scan) {
@@ -185,21 +200,41 @@ impl Decoder {
         }
         let stream = match &self.identity {
             Identity::Known(stream) => stream.clone(),
-            Identity::Unseen(trace, id, name) => {
-                Stream::new(trace.context.streams.take(1), *id, name.clone(), (Arc::clone(&scan.interpreter.trace), scan.interpreter.class))
-            }
+            Identity::Unseen(trace, id, name) => Stream::new(
+                trace.context.streams.take(1),
+                *id,
+                name.clone(),
+                (Arc::clone(&scan.interpreter.trace), scan.interpreter.class),
+            ),
         };
         self.identity = Identity::Known(stream.clone());
         if !std::mem::replace(&mut self.has_begun, true) {
             self.push(Message::StreamBegin(stream.clone()));
         }
-        let packet = Self::packet_of(scan, stream, scan.scanner.packet_offset(), info, scan.scanner.preamble(&scan.buffer.window()).into());
-        for loss in losses::between(self.previous.as_ref(), &packet, |cycles| moment(&packet, cycles)).collect::<Vec<_>>() {
+        let packet = Self::packet_of(
+            scan,
+            stream,
+            scan.scanner.packet_offset(),
+            info,
+            scan.scanner.preamble(&scan.buffer.window()).into(),
+        );
+        for loss in
+            losses::between(self.previous.as_ref(), &packet, |cycles| moment(&packet, cycles)).collect::<Vec<_>>()
+        {
             self.push(Message::Loss(Box::new(loss)));
         }
-        self.push(Message::PacketBegin(packet.clone(), info.begin.and_then(|begin| moment(&packet, begin)).map(Box::new)));
+        self.push(Message::PacketBegin(
+            packet.clone(),
+            info.begin.and_then(|begin| moment(&packet, begin)).map(Box::new),
+        ));
         // A packet's beginning tells a long gap legitimately, but not a step back.
-        self.last_cycles = self.last_cycles.map(|last| last.max(info.begin.filter(|_| scan.interpreter.in_packet().program.plan.format.timestamp_bits < 64).unwrap_or(0)));
+        self.last_cycles = self.last_cycles.map(|last| {
+            last.max(
+                info.begin
+                    .filter(|_| scan.interpreter.in_packet().program.plan.format.timestamp_bits < 64)
+                    .unwrap_or(0),
+            )
+        });
         self.packet = Some(packet);
     }
 
@@ -207,7 +242,8 @@ impl Decoder {
     fn is_repeated(&mut self, info: &PacketInfo) -> bool {
         let fingerprint = [info.begin, info.end, info.content_size, info.sequence.map(|sequence| sequence.value)];
         let next_begin = self.parts.last().and_then(|part| part.first?.begin);
-        let is_repeated = self.repeatable.contains(&fingerprint) && self.previous.is_some_and(|previous| previous.begin >= info.begin);
+        let is_repeated = self.repeatable.contains(&fingerprint)
+            && self.previous.is_some_and(|previous| previous.begin >= info.begin);
         if info.stream_instance.is_some() && next_begin.is_some_and(|next| Some(next) <= info.begin) {
             self.repeatable.insert(fingerprint);
         }
@@ -226,25 +262,35 @@ impl Decoder {
     fn events(&mut self, scan: &mut Scan, name: &str) {
         let Some(mut packet) = self.packet.clone() else { return scan.scanner.skip_packet() };
         if !Arc::ptr_eq(&packet.0.trace, &scan.interpreter.trace) || packet.info() != scan.scanner.packet() {
-            packet = Self::packet_of(scan, packet.stream().clone(), packet.offset(), *scan.scanner.packet(), packet.0.preamble.clone());
+            packet = Self::packet_of(
+                scan,
+                packet.stream().clone(),
+                packet.offset(),
+                *scan.scanner.packet(),
+                packet.0.preamble.clone(),
+            );
             self.packet = Some(packet.clone());
         }
         let mut batch = self.spare_batches.pop().unwrap_or_default();
         batch.clear();
         scan.frame_into(&mut batch, (self.read_size / 64).min(512), &mut self.observed);
         // Some tracers begin a packet after its first event.
-        if let (Some(Entry::Message(Ok(Message::PacketBegin(_, Some(begin))))), Some(first)) = (self.entries.back_mut(), batch.first()) {
+        if let (Some(Entry::Message(Ok(Message::PacketBegin(_, Some(begin))))), Some(first)) =
+            (self.entries.back_mut(), batch.first())
+        {
             **begin = moment(&packet, first.cycles.min(begin.cycles)).unwrap_or(**begin);
         }
         let (offset, program) = (scan.scanner.origin(), &packet.0.trace.programs[packet.0.class]);
         self.check_times(&batch, program.plan.format.timestamp_bits, name, offset);
-        let (buffer, start, first_key) = (Arc::clone(&scan.buffer.bytes), (offset - scan.buffer.offset) as usize, program.first_key);
+        let (buffer, start, first_key) =
+            (Arc::clone(&scan.buffer.bytes), (offset - scan.buffer.offset) as usize, program.first_key);
         self.entries.push_back(Entry::Events(Arc::new(View { packet, buffer, start, offset, first_key }), batch));
     }
 
     /// Warns of time that steps back. Through a narrow timestamp, that reads as a jump of almost a whole period.
     fn check_times(&mut self, batch: &[Framed], timestamp_bits: u32, name: &str, offset: u64) {
-        let longest = if timestamp_bits == 64 { u64::MAX / 2 } else { mask(timestamp_bits) - mask(timestamp_bits) / 64 };
+        let longest =
+            if timestamp_bits == 64 { u64::MAX / 2 } else { mask(timestamp_bits) - mask(timestamp_bits) / 64 };
         let Some(mut last) = self.last_cycles.or(batch.first().map(|first| first.cycles)) else { return };
         for event in batch {
             if event.cycles.wrapping_sub(last) > longest {

@@ -6,10 +6,16 @@ use crate::message::{Loss, Lost, Moment};
 use crate::packet::Packet;
 
 /// The losses before the end of `packet`, since the `previous` one of its stream.
-pub fn between(previous: Option<&PacketInfo>, packet: &Packet, moment: impl Fn(u64) -> Option<Moment>) -> impl Iterator<Item = Loss> {
+pub fn between(
+    previous: Option<&PacketInfo>,
+    packet: &Packet,
+    moment: impl Fn(u64) -> Option<Moment>,
+) -> impl Iterator<Item = Loss> {
     let info = packet.info();
     let loss = |kind, count, range: Option<(u64, u64)>| {
-        let range = range.filter(|_| info.begin.and(info.end).is_some()).and_then(|(from, to)| Some([moment(from)?, moment(to.max(from))?]));
+        let range = range
+            .filter(|_| info.begin.and(info.end).is_some())
+            .and_then(|(from, to)| Some([moment(from)?, moment(to.max(from))?]));
         Loss { kind, stream: packet.stream().clone(), count, range }
     };
     let events = info.discarded.and_then(|now| match previous {

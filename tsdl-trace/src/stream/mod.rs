@@ -15,8 +15,8 @@ mod timeline;
 
 pub(crate) use buffer::MAX_WINDOW_BYTES;
 pub(crate) use decoder::{Decoder, Identity};
-pub use parts::{PacketSource, StreamSource};
 pub(crate) use parts::{Origin, Part};
+pub use parts::{PacketSource, StreamSource};
 pub(crate) use reader::{Head, StreamReader};
 pub(crate) use scan::{Found, Scan};
 pub(crate) use seek::{Headers, has_whole_begin};

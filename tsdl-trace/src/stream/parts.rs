@@ -53,7 +53,11 @@ impl Part {
             Origin::Memory(bytes) => Box::new(MemorySource(bytes)),
             Origin::Device(path) => Box::new(PipeSource::new(self.name.clone(), || Ok(Box::new(File::open(path)?)))),
             Origin::Reader(reader) => Box::new(PipeSource::new(self.name.clone(), move || {
-                reader.lock().ok().and_then(|mut reader| reader.take()).ok_or_else(|| io::Error::other("it can be read only once"))
+                reader
+                    .lock()
+                    .ok()
+                    .and_then(|mut reader| reader.take())
+                    .ok_or_else(|| io::Error::other("it can be read only once"))
             })),
         };
         Scan::new(source, Arc::clone(trace), &self.range, clock, read_size)
@@ -113,7 +117,10 @@ impl StreamSource {
 
     /// A reader for one of `count` streams that are read together.
     pub(crate) fn reader(&self, count: usize) -> StreamReader {
-        StreamReader::new(Decoder::new(Identity::Known(self.stream.clone()), self.parts.to_vec(), 0, count), Some(self.clone()))
+        StreamReader::new(
+            Decoder::new(Identity::Known(self.stream.clone()), self.parts.to_vec(), 0, count),
+            Some(self.clone()),
+        )
     }
 }
 

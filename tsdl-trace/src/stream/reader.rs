@@ -8,14 +8,20 @@ use super::stamper::{self, Stamper};
 use crate::error::Error;
 use crate::event::{Event, Framed, View};
 use crate::message::Message;
+use crate::options::TimeRange;
 use crate::source::Nature;
 
 /// What a stream has next.
 pub enum Head {
     /// Something at this time. Without one, it follows whatever came before it at once.
-    Ready { time: Option<i128>, is_inactivity: bool },
+    Ready {
+        time: Option<i128>,
+        is_inactivity: bool,
+    },
     /// Nothing yet, and whether the other streams must wait for it.
-    Pending { blocks: bool },
+    Pending {
+        blocks: bool,
+    },
     Done,
 }
 
@@ -32,6 +38,7 @@ pub struct StreamReader {
     message: Option<Result<Message, Error>>,
     decoder: Decoder,
     stamper: Stamper,
+    range: TimeRange,
     is_started: bool,
     is_done: bool,
 }
@@ -40,8 +47,20 @@ impl StreamReader {
     pub fn new(decoder: Decoder, source: Option<StreamSource>) -> Self {
         let mut stamper = Stamper::default();
         // A reader that stops at the end of a range does not see the sync points after it.
-        (stamper.source, stamper.is_excerpt) = (source, decoder.trace().context.options.end.is_some());
-        Self { view: None, batch: Vec::new(), times: Vec::new(), next: 0, message: None, decoder, stamper, is_started: false, is_done: false }
+        let range = *decoder.trace().context.range();
+        (stamper.source, stamper.is_excerpt) = (source, range.end.is_some());
+        Self {
+            range,
+            view: None,
+            batch: Vec::new(),
+            times: Vec::new(),
+            next: 0,
+            message: None,
+            decoder,
+            stamper,
+            is_started: false,
+            is_done: false,
+        }
     }
 
     /// Notes that the decoder sees only part of the stream.
@@ -75,7 +94,7 @@ impl StreamReader {
     /// Gets the next event or message ready, once the last has been taken.
     pub fn poll(&mut self) -> Head {
         if !std::mem::replace(&mut self.is_started, true) {
-            let begin = self.decoder.trace().context.options.begin.filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
+            let begin = self.range.begin.filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
             begin.into_iter().for_each(|begin| self.decoder.skip_to(begin));
         }
         while self.next == self.batch.len() {
@@ -85,7 +104,8 @@ impl StreamReader {
                 Ok(Entry::Events(view, batch)) => self.start_batch(view, batch),
                 Ok(Entry::Message(mut message)) => {
                     let moments = message.as_mut().map_or(&mut [][..], Message::moments_mut);
-                    let (time, last_time) = (moments.first().map(|moment| moment.time), moments.last().map(|moment| moment.time));
+                    let (time, last_time) =
+                        (moments.first().map(|moment| moment.time), moments.last().map(|moment| moment.time));
                     if self.keeps(&message, time, last_time) {
                         let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
                         self.message = Some(message);
@@ -102,7 +122,8 @@ impl StreamReader {
         let mut is_pending = false;
         loop {
             // A packet's beginning waits for its first event, which may be earlier.
-            let is_whole = !matches!(self.decoder.entries.back(), None | Some(Entry::Message(Ok(Message::PacketBegin(..)))));
+            let is_whole =
+                !matches!(self.decoder.entries.back(), None | Some(Entry::Message(Ok(Message::PacketBegin(..)))));
             if (is_whole || is_pending || self.is_done) && self.stamper.is_ready(&mut self.decoder, self.is_done) {
                 if let Some(mut entry) = self.decoder.entries.pop_front() {
                     self.stamper.stamp(&mut entry, &mut self.decoder);
@@ -110,7 +131,11 @@ impl StreamReader {
                 }
             }
             if self.is_done || is_pending {
-                return Err(if is_pending { Head::Pending { blocks: self.decoder.nature() == Nature::Arriving } } else { Head::Done });
+                return Err(if is_pending {
+                    Head::Pending { blocks: self.decoder.nature() == Nature::Arriving }
+                } else {
+                    Head::Done
+                });
             }
             let progress = self.decoder.step();
             (is_pending, self.is_done) = (progress == Progress::Pending, progress == Progress::Done);
@@ -119,8 +144,11 @@ impl StreamReader {
 
     /// Whether a message between two times belongs to the range. A packet or a beacon past its end stops the stream.
     fn keeps(&mut self, message: &Result<Message, Error>, time: Option<i128>, last_time: Option<i128>) -> bool {
-        let options = &self.decoder.trace().context.options;
-        let (is_before, is_after) = (last_time.zip(options.begin).is_some_and(|(time, begin)| time < begin), time.zip(options.end).is_some_and(|(time, end)| time > end));
+        let range = self.range;
+        let (is_before, is_after) = (
+            last_time.zip(range.begin).is_some_and(|(time, begin)| time < begin),
+            time.zip(range.end).is_some_and(|(time, end)| time > end),
+        );
         if is_after && matches!(message, Ok(Message::PacketBegin(..) | Message::Inactivity(_))) {
             self.decoder.stop();
         }
@@ -129,15 +157,19 @@ impl StreamReader {
 
     fn start_batch(&mut self, view: Arc<View>, mut batch: Vec<Framed>) {
         let (trace, program) = (view.packet.trace(), &view.packet.trace().programs[view.packet.0.class]);
-        let options = &trace.context.options;
-        let clock = batch.first().map(|event| event.clock).filter(|&clock| clock != Framed::NO_CLOCK).map(|clock| clock as usize);
-        if let Some(clock) = clock.filter(|_| options.begin.or(options.end).is_some()) {
+        let range = self.range;
+        let clock = batch
+            .first()
+            .map(|event| event.clock)
+            .filter(|&clock| clock != Framed::NO_CLOCK)
+            .map(|clock| clock as usize);
+        if let Some(clock) = clock.filter(|_| range.is_bounded()) {
             // What arrives has no later packet to show that the range is over.
-            let is_after = |event: &Framed| options.end.is_some_and(|end| trace.nanoseconds(clock, event.stamp) > end);
+            let is_after = |event: &Framed| range.end.is_some_and(|end| trace.nanoseconds(clock, event.stamp) > end);
             if self.decoder.nature() != Nature::Recorded && batch.last().is_some_and(is_after) {
                 self.decoder.stop();
             }
-            batch.retain(|event| options.covers(trace.nanoseconds(clock, event.stamp)));
+            batch.retain(|event| range.covers(trace.nanoseconds(clock, event.stamp)));
         }
         if !trace.context.patterns.is_empty() {
             batch.retain(|event| program.bodies[event.class as usize].is_selected);

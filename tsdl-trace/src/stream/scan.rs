@@ -42,7 +42,13 @@ pub struct Scan {
 
 impl Scan {
     /// Scans the packets in `range`, or from its start on if it has no end.
-    pub fn new(source: Box<dyn Source>, trace: Arc<TraceInfo>, range: &Range<u64>, clock: u64, read_size: usize) -> Self {
+    pub fn new(
+        source: Box<dyn Source>,
+        trace: Arc<TraceInfo>,
+        range: &Range<u64>,
+        clock: u64,
+        read_size: usize,
+    ) -> Self {
         let mut scanner = Scanner::new(range.start, clock);
         scanner.set_resync(trace.context.options.resync);
         let buffer = Buffer::new(range.start, (range.end != u64::MAX).then_some(range.end), read_size);
@@ -68,10 +74,12 @@ impl Scan {
                         None => return Ok(Found::Item(item)),
                     }
                 }
-                (Item::PacketEnd, Some(before)) if self.source.nature() == Nature::Followed => match self.await_packet(before)? {
-                    Some(has_grown) => has_grown,
-                    None => return Ok(Found::Item(item)),
-                },
+                (Item::PacketEnd, Some(before)) if self.source.nature() == Nature::Followed => {
+                    match self.await_packet(before)? {
+                        Some(has_grown) => has_grown,
+                        None => return Ok(Found::Item(item)),
+                    }
+                }
                 _ => {
                     self.waiting_since = None;
                     return Ok(Found::Item(item));
@@ -86,7 +94,11 @@ impl Scan {
     fn refill(&mut self) -> Result<Supply, Error> {
         let before = self.buffer.offset;
         let supply = self.buffer.refill(self.scanner.origin(), &mut *self.source)?;
-        self.interpreter.trace.context.bytes_read.fetch_add(self.buffer.offset.saturating_sub(before), Ordering::Relaxed);
+        self.interpreter
+            .trace
+            .context
+            .bytes_read
+            .fetch_add(self.buffer.offset.saturating_sub(before), Ordering::Relaxed);
         if !matches!(supply, Supply::Pending) {
             self.take_in_metadata(false)?;
         }
@@ -114,7 +126,9 @@ impl Scan {
     /// Whether a writer that fills its packets in place has added to the one that seemed to end. `None` if it is over.
     fn await_packet(&mut self, mut open: Scanner) -> Result<Option<bool>, Error> {
         let (offset, seen) = (open.packet_offset(), *open.packet());
-        let Some(end) = seen.size_in_bytes().filter(|_| seen.content_size.is_some() && seen.content_size < seen.packet_size) else {
+        let Some(end) =
+            seen.size_in_bytes().filter(|_| seen.content_size.is_some() && seen.content_size < seen.packet_size)
+        else {
             return Ok(None);
         };
         // The length comes first: a file that goes on past this packet has the packet's last state in it.
@@ -148,7 +162,13 @@ impl Scan {
         // A local copy stays in registers.
         let mut scanner = self.scanner.clone();
         while batch.len() < limit {
-            let Some(frame) = scanner.event(content, #[inline(always)] |cursor, progress| framer.event(cursor, progress)) else { break };
+            let Some(frame) = scanner.event(
+                content,
+                #[inline(always)]
+                |cursor, progress| framer.event(cursor, progress),
+            ) else {
+                break;
+            };
             batch.push(Framed {
                 class: frame.class,
                 header: frame.header as u32,

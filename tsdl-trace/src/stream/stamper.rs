@@ -29,7 +29,8 @@ pub struct Stamper {
 /// The timeline of a stream whose clock has sync points.
 fn timeline(stream: &Stream) -> Option<MutexGuard<'_, Timeline>> {
     let plan = &stream.trace().programs[stream.0.home.1].clocks;
-    let timeline = (!plan.links.is_empty()).then(|| stream.0.timeline.get_or_init(|| Mutex::new(Timeline::new(plan))))?;
+    let timeline =
+        (!plan.links.is_empty()).then(|| stream.0.timeline.get_or_init(|| Mutex::new(Timeline::new(plan))))?;
     Some(timeline.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
@@ -53,7 +54,8 @@ impl Stamper {
         let source = self.source.as_ref().filter(|source| source.size().is_some());
         if let Some(source) = source.filter(|_| !timeline.is_complete) {
             // A timeline that another reader has begun cannot be fed from the start again.
-            let is_foreign = !std::mem::replace(&mut self.feeds_timeline, true) && std::mem::replace(&mut timeline.is_fed, true);
+            let is_foreign =
+                !std::mem::replace(&mut self.feeds_timeline, true) && std::mem::replace(&mut timeline.is_fed, true);
             if self.is_excerpt || is_foreign || timeline.needs_everything() || decoder.entries.len() > MAX_WAITING {
                 *timeline = timeline.complete(scout(source), stream.name(), &mut warnings);
             }
@@ -61,7 +63,13 @@ impl Stamper {
         timeline.observe(decoder.observed.drain(..), stream.name(), &mut warnings);
         timeline.is_complete |= is_done && source.is_some() && !self.is_excerpt;
         warnings.into_iter().for_each(|warning| decoder.push(warning));
-        source.is_none() || timeline.is_complete || decoder.entries.front_mut().and_then(last_cycles).is_none_or(|cycles| timeline.mapper().is_settled(cycles))
+        source.is_none()
+            || timeline.is_complete
+            || decoder
+                .entries
+                .front_mut()
+                .and_then(last_cycles)
+                .is_none_or(|cycles| timeline.mapper().is_settled(cycles))
     }
 
     /// Puts the entry on the clock that gives it its time.
@@ -78,12 +86,22 @@ impl Stamper {
         let link = timeline.as_ref().and_then(|timeline| timeline.time_link(wanted));
         let clock = timeline.as_ref().zip(link).map_or(own, |(timeline, link)| timeline.parent(link));
         let intended = timeline.as_ref().map_or(wanted, |timeline| timeline.intended_clock(wanted));
-        let cannot_look_ahead = decoder.nature() != Nature::Recorded || self.source.as_ref().is_none_or(|source| source.size().is_none());
+        let cannot_look_ahead =
+            decoder.nature() != Nature::Recorded || self.source.as_ref().is_none_or(|source| source.size().is_none());
         // Until its first sync point, a live stream has no time: its own would be followed by a leap.
         let is_early = cannot_look_ahead && timeline.is_some() && link.is_none();
-        let missing = intended.filter(|&intended| intended != clock).map(|clock| &*trace.metadata().clocks[clock].name).or(name.filter(|_| wanted.is_none()));
-        if let Some(missing) = missing.filter(|_| !is_early && matches!(entry, Entry::Events(..)) && !std::mem::replace(&mut self.has_warned, true)) {
-            decoder.entries.push_front(Entry::Message(Ok(Warning::Unmapped(stream.name().to_owned(), missing.to_owned()).into())));
+        let missing = intended
+            .filter(|&intended| intended != clock)
+            .map(|clock| &*trace.metadata().clocks[clock].name)
+            .or(name.filter(|_| wanted.is_none()));
+        if let Some(missing) = missing.filter(|_| {
+            !is_early && matches!(entry, Entry::Events(..)) && !std::mem::replace(&mut self.has_warned, true)
+        }) {
+            decoder.entries.push_front(Entry::Message(Ok(Warning::Unmapped(
+                stream.name().to_owned(),
+                missing.to_owned(),
+            )
+            .into())));
         }
 
         let mut mapping = timeline.as_mut().map(|timeline| timeline.mapper()).zip(link);
@@ -99,7 +117,10 @@ impl Stamper {
                 batch.iter_mut().for_each(|event| (event.clock, event.stamp) = (clock, map(event.cycles)));
             }
             Entry::Message(Ok(message)) if link.is_some() => {
-                message.moments_mut().iter_mut().for_each(|moment| *moment = Moment::new(trace, clock, map(moment.cycles)));
+                message
+                    .moments_mut()
+                    .iter_mut()
+                    .for_each(|moment| *moment = Moment::new(trace, clock, map(moment.cycles)));
             }
             Entry::Message(_) => {}
         }

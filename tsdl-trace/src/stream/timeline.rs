@@ -22,7 +22,13 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(plan: &ClockPlan) -> Self {
-        Self { plan: plan.clone(), tracks: vec![Track::default(); plan.links.len()], is_complete: false, is_fed: false, ignored: Vec::new() }
+        Self {
+            plan: plan.clone(),
+            tracks: vec![Track::default(); plan.links.len()],
+            is_complete: false,
+            is_fed: false,
+            ignored: Vec::new(),
+        }
     }
 
     /// A timeline of all of a stream's observations.
@@ -50,10 +56,14 @@ impl Timeline {
 
     pub fn observe(&mut self, observed: impl IntoIterator<Item = Observed>, stream: &str, warnings: &mut Vec<Warning>) {
         for (link, cycles, observation) in observed {
-            let Err(why) = (if self.is_complete { Ok(()) } else { self.mapper().observe(link, cycles, observation) }) else { continue };
+            let Err(why) = (if self.is_complete { Ok(()) } else { self.mapper().observe(link, cycles, observation) })
+            else {
+                continue;
+            };
             if self.ignored.len() < MAX_WARNINGS && !self.ignored.contains(&cycles) {
                 self.ignored.push(cycles);
-                let warning = if why == Ignored::Stopped { Warning::FrequencyIgnored } else { Warning::SyncPointIgnored };
+                let warning =
+                    if why == Ignored::Stopped { Warning::FrequencyIgnored } else { Warning::SyncPointIgnored };
                 warnings.push(warning(stream.to_owned(), cycles));
             }
         }
@@ -61,7 +71,10 @@ impl Timeline {
 
     /// The link that gives events their time: the one to the `wanted` clock, or else the root. `None` if it has no points.
     pub fn time_link(&self, wanted: Option<usize>) -> Option<usize> {
-        let is_mapped = |link| std::iter::successors(Some(link), |&link: &usize| self.plan.links[link].child).all(|link| self.tracks[link].is_mapped());
+        let is_mapped = |link| {
+            std::iter::successors(Some(link), |&link: &usize| self.plan.links[link].child)
+                .all(|link| self.tracks[link].is_mapped())
+        };
         match wanted {
             Some(clock) => (0..self.plan.links.len()).find(|&link| self.plan.parents[link] == clock && is_mapped(link)),
             None => Link::root(&self.plan.links, is_mapped),

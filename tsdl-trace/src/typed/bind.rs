@@ -53,11 +53,22 @@ impl Binder {
         let compiled = Source::from_bytes("the compiled metadata", metadata.as_bytes()).parse()?.metadata;
         let selection = Selection { events: Patterns::new(events), skipped_fields: Patterns::new(skipped_fields) };
         let mut by_name = HashMap::<_, Vec<_>>::new();
-        let places = compiled.streams.iter().enumerate().flat_map(|(stream, class)| class.events.iter().enumerate().map(move |(event, class)| (stream, event, class)));
-        for (index, (stream, event, class)) in (0..).zip(places).filter(|(_, (.., class))| selection.events.chooses(&class.name)) {
+        let places = compiled.streams.iter().enumerate().flat_map(|(stream, class)| {
+            class.events.iter().enumerate().map(move |(event, class)| (stream, event, class))
+        });
+        for (index, (stream, event, class)) in
+            (0..).zip(places).filter(|(_, (.., class))| selection.events.chooses(&class.name))
+        {
             by_name.entry(class.name.clone()).or_default().push((index, stream, event));
         }
-        Ok(Self { is_recorded: vec![false; compiled.events().count()], compiled, selection, by_name, bindings: Vec::new(), mismatches: Vec::new() })
+        Ok(Self {
+            is_recorded: vec![false; compiled.events().count()],
+            compiled,
+            selection,
+            by_name,
+            bindings: Vec::new(),
+            mismatches: Vec::new(),
+        })
     }
 
     /// Whether the compiled class at `index` has a struct, and no recorded counterpart.
@@ -69,12 +80,21 @@ impl Binder {
     pub fn bind(&mut self, trace: &TraceInfo) {
         let mut contexts = HashMap::new();
         for class in trace.classes() {
-            let (stream, payload, specific) = self.bind_event(class).map_or((0, None, None), |(stream, payload, specific)| (stream, Some(payload), specific));
-            let common = contexts.entry((class.stream_class().id, stream)).or_insert_with(|| self.bind_common_context(class, stream)).clone();
+            let (stream, payload, specific) = self
+                .bind_event(class)
+                .map_or((0, None, None), |(stream, payload, specific)| (stream, Some(payload), specific));
+            let common = contexts
+                .entry((class.stream_class().id, stream))
+                .or_insert_with(|| self.bind_common_context(class, stream))
+                .clone();
             let scopes = [common, specific, payload].map(|bound| bound.unwrap_or((UNBOUND, None)));
-            let (indices, conversions) = (scopes.each_ref().map(|(index, _)| *index), scopes.map(|(_, conversion)| conversion));
+            let (indices, conversions) =
+                (scopes.each_ref().map(|(index, _)| *index), scopes.map(|(_, conversion)| conversion));
             self.bindings.resize(self.bindings.len().max(class.key() + 1), None);
-            self.bindings[class.key()] = Some(Binding { indices, conversions: conversions.iter().any(Option::is_some).then(|| Arc::new(conversions)) });
+            self.bindings[class.key()] = Some(Binding {
+                indices,
+                conversions: conversions.iter().any(Option::is_some).then(|| Arc::new(conversions)),
+            });
         }
     }
 
@@ -84,10 +104,17 @@ impl Binder {
         candidates.iter().for_each(|&(index, ..)| self.is_recorded[index as usize] = true);
         let attempts = candidates.iter().map(|&(index, stream, event)| {
             let class: &EventClass = &self.compiled.streams[stream].events[event];
-            let payload = matching::scope(class.payload.as_ref(), recorded, Scope::Payload, &|member| self.selection.skips(class, member))?;
-            let specific = class.specific_context.as_ref().and_then(|field| optional(field, recorded, Scope::SpecificContext));
+            let payload = matching::scope(class.payload.as_ref(), recorded, Scope::Payload, &|member| {
+                self.selection.skips(class, member)
+            })?;
+            let specific =
+                class.specific_context.as_ref().and_then(|field| optional(field, recorded, Scope::SpecificContext));
             // Of several compiled classes with one name, the one that takes the most fields is meant.
-            let fit = (payload.is_none(), class.payload.as_ref().map_or(0, |payload| payload.members().len()), specific.is_some());
+            let fit = (
+                payload.is_none(),
+                class.payload.as_ref().map_or(0, |payload| payload.members().len()),
+                specific.is_some(),
+            );
             Ok((fit, (stream, (index, payload), specific.map(|conversion| (index, conversion)))))
         });
         let (bound, failed): (Vec<Result<_, Vec<Mismatch>>>, Vec<_>) = attempts.partition(Result::is_ok);
@@ -103,7 +130,12 @@ impl Binder {
     /// The first compiled common context that the recording can supply, starting with that of the stream `preferred`.
     fn bind_common_context(&self, recorded: Class, preferred: usize) -> Option<Bound> {
         let mut streams = std::iter::once(preferred).chain(0..self.compiled.streams.len());
-        streams.find_map(|index| Some((index as u32, optional(self.compiled.streams[index].common_context.as_ref()?, recorded, Scope::CommonContext)?)))
+        streams.find_map(|index| {
+            Some((
+                index as u32,
+                optional(self.compiled.streams[index].common_context.as_ref()?, recorded, Scope::CommonContext)?,
+            ))
+        })
     }
 }
 

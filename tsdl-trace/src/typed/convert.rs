@@ -41,7 +41,11 @@ pub struct Converted {
 
 impl Conversion {
     pub fn new(compiled: Arc<Field>, recorded: &Field, recipe: Recipe) -> Self {
-        let offsets = recorded.members().iter().zip(member_offsets(recorded)).map(|(member, offset)| offset.filter(|_| !member.reads_outside));
+        let offsets = recorded
+            .members()
+            .iter()
+            .zip(member_offsets(recorded))
+            .map(|(member, offset)| offset.filter(|_| !member.reads_outside));
         Self { compiled, recipe, offsets: offsets.collect() }
     }
 
@@ -63,7 +67,13 @@ impl Conversion {
 }
 
 #[inline]
-fn members(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, recorded: &Struct, offsets: &[Option<u64>]) -> Result<(), Refusal> {
+fn members(
+    encoder: &mut Encoder<false>,
+    compiled: &Field,
+    recipe: &Recipe,
+    recorded: &Struct,
+    offsets: &[Option<u64>],
+) -> Result<(), Refusal> {
     let Recipe::Struct(recipes) = recipe else { return Err(Refusal::Class) };
     encoder.align(compiled)?;
     // Members are mostly in the same order, so one walk serves until a member lies behind it.

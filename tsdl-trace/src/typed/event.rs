@@ -70,7 +70,9 @@ impl<S: ReadSchema> TypedEvent<S> {
 
     #[inline(never)]
     fn convert(&self, place: usize, conversion: &Conversion) -> Option<&Converted> {
-        self.converted.get_or_init(Box::default)[place].get_or_init(|| conversion.run(&self.event.scope(SCOPES[place]))).as_ref()
+        self.converted.get_or_init(Box::default)[place]
+            .get_or_init(|| conversion.run(&self.event.scope(SCOPES[place])))
+            .as_ref()
     }
 }
 
@@ -85,7 +87,12 @@ impl<S> Deref for TypedEvent<S> {
 
 impl<S> Clone for TypedEvent<S> {
     fn clone(&self) -> Self {
-        Self { event: self.event.clone(), binding: self.binding.clone(), converted: OnceLock::new(), schema: PhantomData }
+        Self {
+            event: self.event.clone(),
+            binding: self.binding.clone(),
+            converted: OnceLock::new(),
+            schema: PhantomData,
+        }
     }
 }
 

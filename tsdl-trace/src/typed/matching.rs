@@ -33,16 +33,28 @@ impl fmt::Display for Mismatch {
 }
 
 /// How to turn a scope of `class` into the `compiled` one: `None` if it already is.
-pub fn scope(compiled: Option<&Field>, class: Class, scope: Scope, is_skipped: &dyn Fn(&Field) -> bool) -> Result<Option<Conversion>, Vec<Mismatch>> {
+pub fn scope(
+    compiled: Option<&Field>,
+    class: Class,
+    scope: Scope,
+    is_skipped: &dyn Fn(&Field) -> bool,
+) -> Result<Option<Conversion>, Vec<Mismatch>> {
     let (compiled, recorded) = (compiled.unwrap_or(Field::empty()), class.scope(scope).unwrap_or(Field::empty()));
-    let mut matcher = Matcher { event: class.name(), path: Vec::new(), sources: HashMap::new(), derived: HashMap::new(), mismatches: Vec::new() };
+    let mut matcher = Matcher {
+        event: class.name(),
+        path: Vec::new(),
+        sources: HashMap::new(),
+        derived: HashMap::new(),
+        mismatches: Vec::new(),
+    };
     let recipe = matcher.members(compiled, recorded, is_skipped);
     if !matcher.mismatches.is_empty() {
         return Err(matcher.mismatches);
     }
     // A generated decoder may count on starting at a byte.
     let is_aligned = compiled.alignment >= 8 || start(class, scope) == Known::BYTE;
-    Ok((!(is_aligned && !compiled.reads_outside && starts_alike(compiled, recorded))).then(|| Conversion::new(Arc::new(compiled.clone()), recorded, recipe)))
+    Ok((!(is_aligned && !compiled.reads_outside && starts_alike(compiled, recorded)))
+        .then(|| Conversion::new(Arc::new(compiled.clone()), recorded, recipe)))
 }
 
 fn start(class: Class, scope: Scope) -> Known {
@@ -57,7 +69,10 @@ fn start(class: Class, scope: Scope) -> Known {
 /// Whether the compiled scope's decoder finds its fields in the recorded one. More may follow them.
 fn starts_alike(compiled: &Field, recorded: &Field) -> bool {
     let (ours, theirs) = (compiled.members(), recorded.members());
-    ours.is_empty() || compiled.alignment == recorded.alignment && ours.len() <= theirs.len() && ours.iter().zip(theirs).all(|(ours, theirs)| is_alike(ours, theirs))
+    ours.is_empty()
+        || compiled.alignment == recorded.alignment
+            && ours.len() <= theirs.len()
+            && ours.iter().zip(theirs).all(|(ours, theirs)| is_alike(ours, theirs))
 }
 
 fn is_alike(compiled: &Field, recorded: &Field) -> bool {
@@ -65,14 +80,22 @@ fn is_alike(compiled: &Field, recorded: &Field) -> bool {
         (Type::Text(ours), Type::Text(theirs)) => Count::from(ours) == Count::from(theirs),
         (Type::Array(ours), Type::Array(theirs)) => Count::from(&ours.length) == Count::from(&theirs.length),
         (Type::Variant(ours), Type::Variant(theirs)) => {
-            ours.tag.slot == theirs.tag.slot && ours.choices.iter().map(|choice| &choice.ranges).eq(theirs.choices.iter().map(|choice| &choice.ranges))
+            ours.tag.slot == theirs.tag.slot
+                && ours
+                    .choices
+                    .iter()
+                    .map(|choice| &choice.ranges)
+                    .eq(theirs.choices.iter().map(|choice| &choice.ranges))
         }
         (Type::Float(ours), Type::Float(theirs)) => ours == theirs,
         (Type::String, Type::String) | (Type::Struct(_), Type::Struct(_)) => true,
-        _ => compiled.integer().zip(recorded.integer()).is_some_and(|(ours, theirs)| (ours.bits, ours.signed, ours.order) == (theirs.bits, theirs.signed, theirs.order)),
+        _ => compiled.integer().zip(recorded.integer()).is_some_and(|(ours, theirs)| {
+            (ours.bits, ours.signed, ours.order) == (theirs.bits, theirs.signed, theirs.order)
+        }),
     };
     is_same_kind
-        && (compiled.name(), compiled.alignment, compiled.local_slot) == (recorded.name(), recorded.alignment, recorded.local_slot)
+        && (compiled.name(), compiled.alignment, compiled.local_slot)
+            == (recorded.name(), recorded.alignment, recorded.local_slot)
         && compiled.children().count() == recorded.children().count()
         && compiled.children().zip(recorded.children()).all(|(ours, theirs)| is_alike(ours, theirs))
 }
@@ -99,7 +122,9 @@ impl<'a> Matcher<'a> {
         let members = compiled.members().iter().zip(compiled.derived_members()).map(|(member, user)| {
             let index = recorded.members().iter().position(|other| other.name() == member.name());
             if user.is_some() || is_skipped(member) || member.role == Some(Role::Padding) {
-                member.walk(&mut |field| self.derived.extend(field.local_slot.map(Slot::Local).zip(field.integer().copied())));
+                member.walk(&mut |field| {
+                    self.derived.extend(field.local_slot.map(Slot::Local).zip(field.integer().copied()))
+                });
                 return (None, Recipe::Zero);
             }
             self.path.push(member.name());
@@ -124,9 +149,15 @@ impl<'a> Matcher<'a> {
                 None => " with other options or another tag",
             },
             (Type::String, Type::String | Type::Text(_)) => return Recipe::Copy,
-            (Type::Text(Length::Fixed(ours)), Type::Text(Length::Fixed(theirs))) if theirs <= ours => return Recipe::Copy,
-            (Type::Text(ours @ Length::Field(_)), Type::Text(theirs)) if self.takes_length(ours, Some(theirs)) => return Recipe::Copy,
-            (Type::Text(ours @ Length::Field(_)), Type::String) if self.takes_length(ours, None) => return Recipe::Copy,
+            (Type::Text(Length::Fixed(ours)), Type::Text(Length::Fixed(theirs))) if theirs <= ours => {
+                return Recipe::Copy;
+            }
+            (Type::Text(ours @ Length::Field(_)), Type::Text(theirs)) if self.takes_length(ours, Some(theirs)) => {
+                return Recipe::Copy;
+            }
+            (Type::Text(ours @ Length::Field(_)), Type::String) if self.takes_length(ours, None) => {
+                return Recipe::Copy;
+            }
             (Type::Array(_), Type::Array(_)) | (Type::Text(_), Type::Text(_)) => " with another length",
             (Type::Float(ours), Type::Float(theirs)) => {
                 let is_same = (ours.exponent, ours.mantissa) == (theirs.exponent, theirs.mantissa);
@@ -135,9 +166,13 @@ impl<'a> Matcher<'a> {
                 }
                 ""
             }
-            (Type::Enumeration(ours), Type::Enumeration(theirs)) if !labels_agree(ours, theirs) => " whose labels have other values",
+            (Type::Enumeration(ours), Type::Enumeration(theirs)) if !labels_agree(ours, theirs) => {
+                " whose labels have other values"
+            }
             _ if compiled.integer().zip(recorded.integer()).is_some_and(|(ours, theirs)| holds(ours, theirs)) => {
-                compiled.local_slot.into_iter().for_each(|slot| _ = self.sources.insert(Slot::Local(slot), recorded.slots().map(Count::Slot).collect()));
+                compiled.local_slot.into_iter().for_each(|slot| {
+                    _ = self.sources.insert(Slot::Local(slot), recorded.slots().map(Count::Slot).collect())
+                });
                 return Recipe::Copy;
             }
             _ => "",
@@ -165,7 +200,8 @@ impl<'a> Matcher<'a> {
             Some(Length::Field(theirs)) => theirs.highest.min(u32::MAX.into()),
             None => u32::MAX.into(),
         };
-        self.derived.get(&reference.slot).is_none_or(|ours| ours.range().contains(most.into())) && self.follows(reference.slot, theirs.map(Count::from))
+        self.derived.get(&reference.slot).is_none_or(|ours| ours.range().contains(most.into()))
+            && self.follows(reference.slot, theirs.map(Count::from))
     }
 
     fn variant(&mut self, ours: &'a Variant, theirs: &Variant) -> Option<Recipe> {
@@ -176,9 +212,17 @@ impl<'a> Matcher<'a> {
         let options = theirs.choices.iter().map(|choice| {
             let index = ours.choices.iter().position(|other| other.field.name() == choice.field.name())?;
             // A tag that is copied must select the same option in both. One that is not gets a value that does.
-            let is_first = |range: &ValueRange| !ours.choices[..index].iter().flat_map(|earlier| &earlier.ranges).any(|earlier| earlier.overlaps(range));
-            let is_within = |range: &ValueRange| ours.choices[index].ranges.iter().any(|own| own.low <= range.low && range.high <= own.high);
-            let agrees = if is_copied { choice.ranges.iter().all(|range| is_first(range) && is_within(range)) } else { ours.choices[index].ranges.first().is_some_and(is_first) };
+            let is_first = |range: &ValueRange| {
+                !ours.choices[..index].iter().flat_map(|earlier| &earlier.ranges).any(|earlier| earlier.overlaps(range))
+            };
+            let is_within = |range: &ValueRange| {
+                ours.choices[index].ranges.iter().any(|own| own.low <= range.low && range.high <= own.high)
+            };
+            let agrees = if is_copied {
+                choice.ranges.iter().all(|range| is_first(range) && is_within(range))
+            } else {
+                ours.choices[index].ranges.first().is_some_and(is_first)
+            };
             self.path.push(ours.choices[index].field.name());
             let recipe = self.field(&ours.choices[index].field, &choice.field);
             self.path.pop();
@@ -202,6 +246,11 @@ fn holds(ours: &Integer, theirs: &Integer) -> bool {
 /// Whether no recorded value gets a compiled label that the recording does not give it, or loses one that it does.
 fn labels_agree(ours: &Enumeration, theirs: &Enumeration) -> bool {
     let our_ranges: HashMap<_, _> = ours.mappings.iter().map(|mapping| (&mapping.label, &mapping.ranges)).collect();
-    let is_free = |range: &ValueRange| ours.mappings.iter().flat_map(|mapping| &mapping.ranges).all(|own| !own.overlaps(range));
-    theirs.mappings.iter().all(|mapping| our_ranges.get(&mapping.label).map_or_else(|| mapping.ranges.iter().all(is_free), |ranges| **ranges == mapping.ranges))
+    let is_free =
+        |range: &ValueRange| ours.mappings.iter().flat_map(|mapping| &mapping.ranges).all(|own| !own.overlaps(range));
+    theirs.mappings.iter().all(|mapping| {
+        our_ranges
+            .get(&mapping.label)
+            .map_or_else(|| mapping.ranges.iter().all(is_free), |ranges| **ranges == mapping.ranges)
+    })
 }

@@ -77,7 +77,12 @@ pub struct Typed<S> {
 impl<S: ReadSchema> Typed<S> {
     /// The compiled events that the recording does not declare, so far.
     pub fn missing(&self) -> Vec<&'static EventClass> {
-        S::CLASSES.iter().enumerate().filter(|(index, _)| self.binder.is_missing(*index)).map(|(_, class)| class).collect()
+        S::CLASSES
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.binder.is_missing(*index))
+            .map(|(_, class)| class)
+            .collect()
     }
 
     /// Why events of the recording cannot be read as the compiled ones, so far.
@@ -102,7 +107,10 @@ impl<S: ReadSchema> Typed<S> {
 
     #[inline(never)]
     fn next_by(&mut self, taken: Option<Event>, deadline: Option<Instant>) -> Next<TypedEvent<S>> {
-        let event = match taken.or(self.held.take()).map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event))) {
+        let event = match taken
+            .or(self.held.take())
+            .map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event)))
+        {
             Next::Item(Ok(event)) => event,
             Next::Item(Err(error)) => return Next::Item(Err(error)),
             Next::TimedOut => return Next::TimedOut,

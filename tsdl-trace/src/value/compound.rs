@@ -15,10 +15,18 @@ pub struct Struct<'a>(pub(super) Place<'a>);
 impl<'a> Struct<'a> {
     /// The scope of type `field` that follows `cursor`.
     #[inline]
-    pub(crate) fn scope(field: Option<&'a Field>, mut cursor: Cursor<'a>, shared_slots: impl FnOnce() -> Vec<u64>) -> Self {
+    pub(crate) fn scope(
+        field: Option<&'a Field>,
+        mut cursor: Cursor<'a>,
+        shared_slots: impl FnOnce() -> Vec<u64>,
+    ) -> Self {
         let field = field.unwrap_or_else(|| Field::empty());
         cursor.align(field.alignment);
-        Self(Place { field, cursor, outside: field.reads_outside.then(|| Box::new(Slots::with_shared(shared_slots()))) })
+        Self(Place {
+            field,
+            cursor,
+            outside: field.reads_outside.then(|| Box::new(Slots::with_shared(shared_slots()))),
+        })
     }
 
     /// The types of its members.
@@ -38,13 +46,19 @@ impl<'a> Struct<'a> {
         self.member_at(self.fields().iter().position(|member| member.name() == name)?, None)
     }
 
+    /// The member at `index` among the [`fields`](Self::fields).
+    #[inline]
+    pub fn member(&self, index: usize) -> Option<Value<'a>> {
+        self.member_at(index, None)
+    }
+
     /// The member at `index`. With its `offset`, those before it are not looked at.
     #[inline]
     pub(crate) fn member_at(&self, index: usize, offset: Option<u64>) -> Option<Value<'a>> {
         let ((before, member), mut walker) = (self.fields().split_at_checked(index)?, Walker::new(&self.0));
         match offset {
             Some(offset) => walker.cursor.skip(offset),
-            None => before.iter().for_each(|field| walker.pass(field)),
+            None => before.iter().for_each(|field| walker.skip(field)),
         }
         Some(walker.take(member.first()?))
     }

@@ -133,7 +133,7 @@ impl<'a> Walker<'a> {
     fn place_and_pass(&mut self, field: &'a Field) -> Place<'a> {
         self.cursor.align(field.alignment);
         let place = self.place(field);
-        self.pass(field);
+        self.skip(field);
         place
     }
 
@@ -141,19 +141,28 @@ impl<'a> Walker<'a> {
     fn pass_elements(&mut self, element: &'a Field, count: u64) {
         match spacing(element) {
             Some((stride, size)) => self.cursor.skip_elements(count, stride, size),
-            None => (0..count).for_each(|_| self.pass(element)),
+            None => (0..count).for_each(|_| self.skip(element)),
         }
     }
 
     /// Moves past `field`, and keeps the lengths and tags in it.
-    #[inline(never)]
-    pub fn pass(&mut self, field: &'a Field) {
+    #[inline(always)]
+    pub fn skip(&mut self, field: &'a Field) {
         self.cursor.align(field.alignment);
-        match (&field.ty, field.size) {
-            (_, Some(size)) if field.users == 0 => self.cursor.skip(size),
-            (Type::Struct(inner), _) => inner.members.iter().for_each(|member| self.pass(member)),
-            (Type::Array(array), _) => self.pass_elements(&array.element, self.count(&array.length)),
-            (Type::Variant(variant), _) => self.pass(&variant.choices[variant.select(self.slots.get(variant.tag.slot)).unwrap_or(0)].field),
+        match field.size {
+            Some(size) if field.users == 0 => self.cursor.skip(size),
+            _ => self.skip_within(field),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_within(&mut self, field: &'a Field) {
+        match &field.ty {
+            Type::Struct(inner) => inner.members.iter().for_each(|member| self.skip(member)),
+            Type::Array(array) => self.pass_elements(&array.element, self.count(&array.length)),
+            Type::Variant(variant) => {
+                self.skip(&variant.choices[variant.select(self.slots.get(variant.tag.slot)).unwrap_or(0)].field)
+            }
             _ => _ = self.take(field),
         }
     }

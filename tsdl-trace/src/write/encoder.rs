@@ -41,7 +41,9 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 
     #[inline]
     fn local(&mut self, index: u32) -> &mut Kept {
-        let Some(other) = (index as usize).checked_sub(self.first.len()) else { return &mut self.first[index as usize] };
+        let Some(other) = (index as usize).checked_sub(self.first.len()) else {
+            return &mut self.first[index as usize];
+        };
         self.others.resize(self.others.len().max(other + 1), Kept::default());
         &mut self.others[other]
     }
@@ -101,17 +103,26 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     pub fn plain(&mut self, field: &Field, value: &Value) -> Result<(), Refusal> {
         match (&field.ty, value, field.integer()) {
             (_, _, Some(integer)) if integer.bits <= 64 => {
-                let number = value.as_i128().filter(|&number| integer.range().contains(number)).ok_or(Refusal::OutOfRange(FIELD))?;
+                let number = value
+                    .as_i128()
+                    .filter(|&number| integer.range().contains(number))
+                    .ok_or(Refusal::OutOfRange(FIELD))?;
                 self.word(field, (integer.bits, integer.order), number as u64)
             }
-            (Type::Float(float), &Value::Float(number), _) if float.is_native() => {
-                self.word(field, (float.bits(), float.order), if float.bits() == 32 { (number as f32).to_bits().into() } else { number.to_bits() })
+            (Type::Float(float), &Value::Float(number), _) if float.is_native() => self.word(
+                field,
+                (float.bits(), float.order),
+                if float.bits() == 32 { (number as f32).to_bits().into() } else { number.to_bits() },
+            ),
+            (Type::String, Value::Text(text), _) => {
+                self.align(field).and_then(|()| self.out.string(Text::new(text.as_bytes()), FIELD))
             }
-            (Type::String, Value::Text(text), _) => self.align(field).and_then(|()| self.out.string(Text::new(text.as_bytes()), FIELD)),
             (Type::Text(length), &Value::Text(text), _) => {
                 let len = match length {
                     Length::Fixed(len) => *len,
-                    Length::Field(length) => self.settle(length.slot, text.all_bytes().len() as u64).map(|()| text.all_bytes().len() as u64)?,
+                    Length::Field(length) => self
+                        .settle(length.slot, text.all_bytes().len() as u64)
+                        .map(|()| text.all_bytes().len() as u64)?,
                 };
                 self.align(field).and_then(|()| self.out.text(len, text, FIELD))
             }
@@ -124,16 +135,33 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         let (width, order) = field.scalar().ok_or(Refusal::Class)?;
         self.align(field)?;
         let number = match (value, field.integer()) {
-            (Value::Bits(bits), _) if bits.width() == u64::from(width) => return self.out.bits(bits.width(), order, *bits, FIELD),
+            (Value::Bits(bits), _) if bits.width() == u64::from(width) => {
+                return self.out.bits(bits.width(), order, *bits, FIELD);
+            }
             (Value::Bits(bits), Some(integer)) => widen(bits, integer),
             _ => value.as_i128(),
         };
         let signed = field.integer().is_some_and(|integer| integer.signed);
-        self.out.wide(width, order, signed, number.filter(|_| width <= 128).ok_or(Refusal::OutOfRange(FIELD))?.cast_unsigned(), FIELD)
+        self.out.wide(
+            width,
+            order,
+            signed,
+            number.filter(|_| width <= 128).ok_or(Refusal::OutOfRange(FIELD))?.cast_unsigned(),
+            FIELD,
+        )
     }
 
     /// Appends any value.
+    #[inline]
     pub fn value(&mut self, field: &Field, value: &Value) -> Result<(), Refusal> {
+        if matches!(value, Value::Struct(_) | Value::Array(_) | Value::Variant(_)) {
+            self.compound(field, value)
+        } else {
+            self.plain(field, value)
+        }
+    }
+
+    fn compound(&mut self, field: &Field, value: &Value) -> Result<(), Refusal> {
         match (&field.ty, value) {
             (Type::Struct(inner), Value::Struct(members)) => {
                 self.align(field)?;
@@ -151,7 +179,7 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
                 self.select(variant, option.index())?;
                 self.value(&variant.choices[option.index()].field, &option.value())
             }
-            _ => self.plain(field, value),
+            _ => Err(Refusal::Class),
         }
     }
 
@@ -176,7 +204,10 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             }
             Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => {
                 let (position, (bits, order)) = (self.position(), field.scalar().ok_or(Refusal::Class)?);
-                field.local_slot.into_iter().for_each(|slot| *self.local(slot) = Kept { value: 0, unsettled: Some((position, bits, order)) });
+                field
+                    .local_slot
+                    .into_iter()
+                    .for_each(|slot| *self.local(slot) = Kept { value: 0, unsettled: Some((position, bits, order)) });
                 self.out.zeros(bits)
             }
         }
@@ -192,6 +223,12 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 
 /// The value of an integer of up to 128 bits, taken as signed if the wider `target` is and its own top bit is set.
 fn widen(bits: &Bits, target: &Integer) -> Option<i128> {
-    let value = bits.words().rev().fold(0u128, |value, word| value << 64 | u128::from(word));
-    (bits.width() <= 128).then(|| if target.signed { tsdl_runtime::internal::sign_extend_wide(value, bits.width() as u32) } else { value.cast_signed() })
+    let value = bits.to_u128();
+    (bits.width() <= 128).then(|| {
+        if target.signed {
+            tsdl_runtime::internal::sign_extend_wide(value, bits.width() as u32)
+        } else {
+            value.cast_signed()
+        }
+    })
 }

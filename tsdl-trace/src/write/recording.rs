@@ -48,8 +48,11 @@ impl<S: Schema> Recording<S> {
     /// If the folder or the metadata cannot be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut metadata = Source::from_bytes("the compiled metadata", S::METADATA.as_bytes()).parse()?.metadata;
-        let (uuid, clock, wall_clock) = (Uuid(uuid::Uuid::new_v4().into_bytes()), SystemClock(Instant::now()), SystemTime::now());
-        let offset = wall_clock.duration_since(UNIX_EPOCH).map_or_else(|before| -before.duration().as_nanos().cast_signed(), |after| after.as_nanos().cast_signed());
+        let (uuid, clock, wall_clock) =
+            (Uuid(uuid::Uuid::new_v4().into_bytes()), SystemClock(Instant::now()), SystemTime::now());
+        let offset = wall_clock
+            .duration_since(UNIX_EPOCH)
+            .map_or_else(|before| -before.duration().as_nanos().cast_signed(), |after| after.as_nanos().cast_signed());
         metadata.uuid = Some(uuid);
         for clock in metadata.streams.iter().filter_map(|stream| stream.clock) {
             let class = &mut metadata.clocks[clock];
@@ -72,7 +75,10 @@ impl<S: Schema> Recording<S> {
     ///
     /// # Errors
     /// If the file cannot be created.
-    pub fn writer<'a, T: WriteStream<Schema = S>>(&self, fields: T::PacketFields<'a>) -> Result<Writer<'a, T, SystemClock, MappedFile>, Error> {
+    pub fn writer<'a, T: WriteStream<Schema = S>>(
+        &self,
+        fields: T::PacketFields<'a>,
+    ) -> Result<Writer<'a, T, SystemClock, MappedFile>, Error> {
         let path = self.path.join(format!("stream_{}", self.streams.fetch_add(1, Ordering::Relaxed)));
         Ok(Writer::with_store(MappedFile::create(&path, self.uuid.0).map_err(Error::io(&path))?, self.clock, fields))
     }

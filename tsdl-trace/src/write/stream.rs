@@ -29,9 +29,8 @@ struct Fields {
     metadata: Arc<Metadata>,
     stream: usize,
     format: PacketFormat,
-    /// Where members without a role come from: this packet if it has them, and else the next of these numbers.
+    /// The packet whose members without a role, in order, give values to those of the new ones.
     packet: Option<Packet>,
-    numbers: Vec<u64>,
 }
 
 impl Preamble for Fields {
@@ -45,16 +44,16 @@ impl Preamble for Fields {
 
     fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal> {
         let (mut encoder, mut late, stream) = (Encoder::new(out), [0; 4], &self.metadata.streams[self.stream]);
-        let mut numbers = self.numbers.iter();
-        let sources = [self.packet.as_ref().map(|packet| packet.header()), self.packet.as_ref().map(|packet| packet.context())];
+        let sources =
+            [self.packet.as_ref().map(|packet| packet.header()), self.packet.as_ref().map(|packet| packet.context())];
         for (scope, source) in [&self.metadata.packet_header, &stream.packet_context].into_iter().zip(sources) {
+            let mut copies = source.into_iter().flatten().filter(|(member, _)| !member.any(&Field::has_meaning));
             scope.iter().try_for_each(|scope| encoder.align(scope))?;
             for member in scope.iter().flat_map(Field::members) {
                 encoder.align(member)?;
-                let word = match member.role.filter(|role| *role != Role::StreamInstance) {
+                let word = match member.role.filter(|_| member.has_meaning()) {
                     None => {
-                        let copied = source.as_ref().and_then(|source| source.get(member.name()));
-                        encoder.value(member, &copied.or_else(|| numbers.next().copied().map(Value::Unsigned)).ok_or(Refusal::Class)?)?;
+                        copies.next().map_or(Err(Refusal::Class), |(_, value)| encoder.value(member, &value))?;
                         continue;
                     }
                     Some(Role::Uuid) => {
@@ -78,17 +77,25 @@ impl Preamble for Fields {
 }
 
 impl<K: Sink> StreamWriter<K> {
-    /// A writer for the stream class at index `stream`. `packet_fields` are the numbers that its packets carry.
-    pub fn new(metadata: Arc<Metadata>, stream: usize, packet_fields: Vec<u64>, sink: K) -> Self {
+    /// A writer for the stream class at index `stream`.
+    pub fn new(metadata: Arc<Metadata>, stream: usize, sink: K) -> Self {
         let format = StreamPlan::new(&metadata, &metadata.streams[stream]).packet_format;
-        let preamble = Fields { metadata, stream, format, packet: None, numbers: packet_fields };
+        let preamble = Fields { metadata, stream, format, packet: None };
         Self { packets: Packets::new(Buffered::new(Vec::new(), sink)), preamble, now: 0 }
     }
 
-    /// Closes the open packet. Later ones take the fields that have no role from `packet`, where it has them by name.
+    /// Closes the open packet. Later ones take the fields that have no role from `packet`, in order.
     pub fn follow_packet(&mut self, packet: &Packet) {
         self.packets.close_packet(self.preamble.format);
         self.preamble.packet = Some(packet.clone());
+    }
+
+    /// Goes on with metadata that has more event classes.
+    #[inline]
+    pub fn set_metadata(&mut self, metadata: &Arc<Metadata>) {
+        if !Arc::ptr_eq(&self.preamble.metadata, metadata) {
+            self.preamble.metadata = Arc::clone(metadata);
+        }
     }
 
     /// Writes an event of the class at index `class`, at `cycles`.
@@ -98,23 +105,30 @@ impl<K: Sink> StreamWriter<K> {
     ///
     /// # Errors
     /// If a value does not suit its field, or the sink fails.
-    pub fn write<'v>(&mut self, class: usize, cycles: u64, values: impl Iterator<Item = Value<'v>> + Clone) -> Result<(), WriteError<K::Error>> {
-        let (metadata, format) = (Arc::clone(&self.preamble.metadata), self.preamble.format);
-        let stream = &metadata.streams[self.preamble.stream];
-        let event = stream.events.get(class).ok_or(Refusal::Class)?;
-        let scopes = [&stream.header, &stream.common_context, &event.specific_context, &event.payload];
+    pub fn write<'v>(
+        &mut self,
+        class: usize,
+        cycles: u64,
+        values: impl Iterator<Item = Value<'v>> + Clone,
+    ) -> Result<(), WriteError<K::Error>> {
         self.now = cycles;
         loop {
-            match self.packets.append(format, cycles, |out| encode(out, scopes, event.id, cycles, values.clone())) {
+            match self
+                .packets
+                .append(self.preamble.format, cycles, |out| self.preamble.event(out, class, cycles, values.clone()))
+            {
                 Err(Refusal::TooLarge) => {}
                 result => return Ok(result?),
             }
-            self.open(&mut |out, _| encode(out, scopes, event.id, cycles, values.clone()))?;
+            self.open(&mut |out, fields| fields.event(out, class, cycles, values.clone()))?;
         }
     }
 
     /// Starts a packet, in a buffer that is large enough for what `measure` appends.
-    fn open(&mut self, measure: &mut dyn FnMut(&mut Output<true>, &Fields) -> Result<(), Refusal>) -> Result<(), WriteError<K::Error>> {
+    fn open(
+        &mut self,
+        measure: &mut dyn FnMut(&mut Output<true>, &Fields) -> Result<(), Refusal>,
+    ) -> Result<(), WriteError<K::Error>> {
         loop {
             let size = self.packets.store().memory().len();
             match self.packets.make_room(&mut self.preamble, self.now, measure) {
@@ -131,19 +145,19 @@ impl<K: Sink> StreamWriter<K> {
         }
     }
 
-    /// Notes that `events` were discarded, and `packets` lost, by `cycles`. Readers learn of it from the next packet.
+    /// Notes that `events` were discarded, and `packets` lost, between two values of the clock. Readers learn of it from the next packet.
     ///
     /// # Errors
     /// If the sink fails.
-    pub fn discard(&mut self, events: u64, packets: u64, cycles: u64) -> Result<(), WriteError<K::Error>> {
-        self.now = self.now.max(cycles);
-        // Counters only mean something against those of an earlier packet.
-        if self.packets.store().memory().is_empty() {
+    pub fn discard(&mut self, events: u64, packets: u64, [from, to]: [u64; 2]) -> Result<(), WriteError<K::Error>> {
+        // Readers place a loss between the end of one packet and that of the next, so each end gets an empty one.
+        for (cycles, events, packets) in [(from, 0, 0), (to, events, packets)] {
+            self.packets.close_packet(self.preamble.format);
+            self.packets.count_discarded(events);
+            self.packets.count_lost_packets(packets);
+            self.now = self.now.max(cycles);
             self.open(&mut |_, _| Ok(()))?;
         }
-        self.packets.close_packet(self.preamble.format);
-        self.packets.count_discarded(events);
-        self.packets.count_lost_packets(packets);
         Ok(())
     }
 
@@ -157,18 +171,29 @@ impl<K: Sink> StreamWriter<K> {
     }
 }
 
-fn encode<'v, const DRY: bool>(out: &mut Output<DRY>, scopes: [&Option<Field>; 4], id: u64, cycles: u64, mut values: impl Iterator<Item = Value<'v>>) -> Result<(), Refusal> {
-    let mut encoder = Encoder::new(out);
-    for (index, scope) in scopes.into_iter().enumerate().filter_map(|(index, scope)| Some((index, scope.as_ref()?))) {
-        encoder.align(scope)?;
-        for member in scope.members() {
-            let value = match member.role.filter(|_| index == 0) {
-                Some(Role::EventId) => Value::Unsigned(id),
-                Some(Role::Timestamp) => Value::Unsigned(cycles),
-                _ => values.next().ok_or(Refusal::Class)?,
-            };
-            encoder.value(member, &value)?;
+impl Fields {
+    fn event<'v, const DRY: bool>(
+        &self,
+        out: &mut Output<DRY>,
+        class: usize,
+        cycles: u64,
+        mut values: impl Iterator<Item = Value<'v>>,
+    ) -> Result<(), Refusal> {
+        let (mut encoder, stream) = (Encoder::new(out), &self.metadata.streams[self.stream]);
+        let event = stream.events.get(class).ok_or(Refusal::Class)?;
+        let scopes = [&stream.header, &stream.common_context, &event.specific_context, &event.payload];
+        for (index, scope) in scopes.into_iter().enumerate().filter_map(|(index, scope)| Some((index, scope.as_ref()?)))
+        {
+            encoder.align(scope)?;
+            for member in scope.members() {
+                let value = match member.role.filter(|_| index == 0) {
+                    Some(Role::EventId) => Value::Unsigned(event.id),
+                    Some(Role::Timestamp) => Value::Unsigned(cycles),
+                    _ => values.next().ok_or(Refusal::Class)?,
+                };
+                encoder.value(member, &value)?;
+            }
         }
+        Ok(())
     }
-    Ok(())
 }

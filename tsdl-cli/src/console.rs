@@ -1,0 +1,93 @@
+//! Standard error, and the exit status that follows from what was said there.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use indicatif::ProgressBar;
+use tsdl_trace::{Error, ErrorKind};
+
+/// Collects what goes wrong, from any thread.
+#[derive(Default)]
+pub struct Console {
+    errors: AtomicUsize,
+    warnings: AtomicUsize,
+    /// The bar that messages must not tear.
+    pub progress: Mutex<Option<ProgressBar>>,
+}
+
+/// `text` with its control characters written out, apart from line ends and tabs, so that a terminal obeys none.
+pub fn harmless(text: &str) -> String {
+    escape(text, |character| character.is_control() && !matches!(character, '\n' | '\t'))
+}
+
+/// A name from a trace, on one line and with nothing that a terminal obeys.
+pub fn harmless_name(name: &str) -> String {
+    escape(name, char::is_control)
+}
+
+fn escape(text: &str, is_harmful: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    text.chars().for_each(|character| {
+        if is_harmful(character) { escaped.extend(character.escape_default()) } else { escaped.push(character) }
+    });
+    escaped
+}
+
+impl Console {
+    fn say(&self, level: &str, message: impl Display) {
+        let text = harmless(&message.to_string());
+        // Reports about metadata bring their own levels.
+        let level = if ["error: ", "warning: "].iter().any(|level| text.starts_with(level)) { "" } else { level };
+        let write = || _ = writeln!(io::stderr(), "{level}{text}");
+        match self.progress.lock().ok().and_then(|bar| bar.clone()) {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    pub fn note(&self, message: impl Display) {
+        self.say("", message);
+    }
+
+    pub fn warning(&self, message: impl Display) {
+        self.warnings.fetch_add(1, Ordering::Relaxed);
+        self.say("warning: ", message);
+    }
+
+    pub fn error(&self, message: impl Display) {
+        self.errors.fetch_add(1, Ordering::Relaxed);
+        self.say("error: ", message);
+    }
+
+    /// An error of reading, with what to try.
+    pub fn damage(&self, error: &Error) {
+        match error.kind() {
+            ErrorKind::Damage(_, damage) if damage.skipped.is_none() => {
+                let also = if damage.fault.suggests_other_metadata() {
+                    "check that the metadata belongs to this stream, or "
+                } else {
+                    ""
+                };
+                self.error(format_args!("{error}\n  = help: {also}try `--resync` to search for a place to go on"));
+            }
+            _ => self.error(error),
+        }
+    }
+
+    /// The numbers of errors and of warnings so far.
+    pub fn counts(&self) -> (usize, usize) {
+        (self.errors.load(Ordering::Relaxed), self.warnings.load(Ordering::Relaxed))
+    }
+
+    pub fn status(&self) -> ExitCode {
+        if self.counts().0 == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    }
+}
+
+/// `count` and its noun, as in "1 event" and "1,024 events".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}

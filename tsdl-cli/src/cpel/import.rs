@@ -1,0 +1,120 @@
+//! A CPEL file as CTF: a stream for each event section, and an event class for each code.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use tsdl_metadata::quote;
+use tsdl_trace::{StreamWriter, Text, Value};
+
+use super::sections::Contents;
+use super::{TRACER, format_entry, printf};
+use crate::import::{Log, PRELUDE, framing};
+
+const ENTRY_BYTES: usize = 20;
+
+/// The name that an id gets from its format.
+fn name(format: Option<&[u8]>, id: u32, contents: &Contents) -> Vec<u8> {
+    let mut name = Vec::new();
+    printf::render(
+        format.unwrap_or(b"%d"),
+        id,
+        |kind| contents.symbols.get(&id).copied().filter(|_| kind == b'k'),
+        &mut name,
+    );
+    name
+}
+
+fn datum_format<'a>(contents: &Contents<'a>, code: u32) -> &'a [u8] {
+    contents.definitions.get(&code).and_then(|[_, datum]| *datum).unwrap_or(b"0x%08x")
+}
+
+/// The metadata, with a clock and a stream class for each rate, which has the classes of these codes.
+fn metadata(contents: &Contents, codes_by_rate: &BTreeMap<u32, BTreeSet<u32>>) -> String {
+    let mut text = format!("{PRELUDE}env {{ tracer_name = \"{TRACER}\"; created = {};\n", contents.created);
+    for &code in codes_by_rate.values().flatten().collect::<BTreeSet<_>>() {
+        _ = writeln!(
+            text,
+            "{} = {};",
+            format_entry(code),
+            quote(&String::from_utf8_lossy(datum_format(contents, code)))
+        );
+    }
+    text.push_str("};\n");
+    for (stream, (rate, codes)) in codes_by_rate.iter().enumerate() {
+        let (clock, context) =
+            (format!("ticks_{rate}"), "event.context := struct { string track; uint32_t track_id; };");
+        _ = writeln!(
+            text,
+            "clock {{ name = {clock}; freq = {rate}; }};\nstream {{ id = {stream}; {} {context} }};",
+            framing(&clock)
+        );
+        for &code in codes {
+            let name = quote(&String::from_utf8_lossy(&name(
+                contents.definitions.get(&code).and_then(|[event, _]| *event),
+                code,
+                contents,
+            )));
+            _ = writeln!(
+                text,
+                "event {{ name = {name}; id = {code}; stream_id = {stream}; fields := struct {{ string text; uint32_t code; uint32_t datum; }}; }};"
+            );
+        }
+    }
+    text
+}
+
+pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
+    let mut contents = Contents::read(file);
+    let mut codes_by_rate = BTreeMap::<_, BTreeSet<_>>::new();
+    for section in &contents.events {
+        codes_by_rate.entry(section.rate).or_default().extend(section.entries.iter().map(|entry| entry.code));
+    }
+    log.errors.append(&mut contents.errors);
+    let metadata = log.declare(metadata(&contents, &codes_by_rate))?;
+    let classes = |codes: &BTreeSet<u32>| {
+        codes.iter().enumerate().map(|(class, &code)| (code, (class, datum_format(&contents, code)))).collect()
+    };
+    let classes_by_rate: HashMap<_, (_, HashMap<_, _>)> =
+        codes_by_rate.iter().enumerate().map(|(stream, (&rate, codes))| (rate, (stream, classes(codes)))).collect();
+    let (mut tracks, mut text, mut bad_offsets) = (HashMap::default(), Vec::new(), Vec::new());
+    for (number, section) in (1..).zip(&contents.events) {
+        let (stream, classes) = &classes_by_rate[&section.rate];
+        let mut writer = StreamWriter::new(Arc::clone(&metadata), *stream, Vec::new());
+        for (index, entry) in section.entries.iter().enumerate() {
+            let track = tracks
+                .entry(entry.track)
+                .or_insert_with(|| name(contents.tracks.get(&entry.track).copied().flatten(), entry.track, &contents));
+            let lookup = |kind| match (kind, section.strings.at(entry.datum)) {
+                (b'k', _) => contents.symbols.get(&entry.datum).copied(),
+                (_, text) => {
+                    text.or_else(|| (bad_offsets.push((section.offset + index * ENTRY_BYTES, entry.datum)), None).1)
+                }
+            };
+            let (class, format) = classes[&entry.code];
+            text.clear();
+            printf::render(format, entry.datum, lookup, &mut text);
+            let number = |value: u32| Value::Unsigned(value.into());
+            let values = [
+                Value::Text(Text::new(track)),
+                number(entry.track),
+                Value::Text(Text::new(&text)),
+                number(entry.code),
+                number(entry.datum),
+            ];
+            writer.write(
+                class,
+                u64::from(entry.time_high) << 32 | u64::from(entry.time_low),
+                values.iter().cloned(),
+            )?;
+        }
+        log.streams
+            .push((if contents.events.len() > 1 { format!("#{number}") } else { String::new() }, writer.finish()?));
+    }
+    bad_offsets.into_iter().for_each(|(offset, datum)| {
+        contents.error(offset, format_args!("the string offset {datum} is outside its table"))
+    });
+    log.errors.append(&mut contents.errors);
+    Ok(())
+}

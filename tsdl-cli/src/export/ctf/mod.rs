@@ -1,0 +1,244 @@
+//! Any input as clean CTF 1.8: whole events, in order, on the clock that gave them their time.
+
+mod metadata;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use tsdl_metadata::model::Metadata;
+use tsdl_runtime::Io;
+use tsdl_trace::{Event, Loss, Lost, Message, Packet, Stream, StreamWriter, Trace, TraceInfo};
+
+use super::Export;
+use super::appender::Appender;
+use super::unique::Unique;
+use crate::console::Console;
+use crate::labels::{Labels, Lazy};
+
+/// The most files that one stream is spread over.
+const MAX_LANES: usize = 4096;
+
+/// The copy of one trace.
+struct Folder {
+    path: PathBuf,
+    files: Unique,
+    /// The clock of each stream class, by its id, once it has had an event.
+    clocks: HashMap<u64, Option<usize>>,
+    /// The metadata for those clocks, and the classes that the original had by then.
+    metadata: Option<(Arc<Metadata>, usize)>,
+}
+
+/// One file of a stream. Other tools refuse time that steps back, so an event that does goes to another.
+struct Lane {
+    writer: StreamWriter<Io<Appender>>,
+    cycles: u64,
+    packet: Option<Packet>,
+}
+
+pub struct Ctf<'a> {
+    trace: &'a Trace,
+    console: &'a Console,
+    root: PathBuf,
+    labels: Labels,
+    names: Unique,
+    folders: Lazy<Folder>,
+    /// For each stream, latest first.
+    lanes: Lazy<Vec<Lane>>,
+    /// For each stream, the losses that wait for a packet to take their fields from.
+    losses: Lazy<Vec<Loss>>,
+    /// The classes that the metadata is known to have.
+    classes: Lazy<()>,
+}
+
+impl<'a> Ctf<'a> {
+    pub fn new(trace: &'a Trace, root: &Path, console: &'a Console) -> anyhow::Result<Self> {
+        fs::create_dir(root)?;
+        let labels = Labels::new(trace);
+        Ok(Self {
+            trace,
+            console,
+            root: root.to_owned(),
+            labels,
+            names: Unique::default(),
+            folders: Lazy::default(),
+            lanes: Lazy::default(),
+            losses: Lazy::default(),
+            classes: Lazy::default(),
+        })
+    }
+
+    /// The folder of `trace`, with metadata that has its classes and, for the stream class `id`, the clock.
+    fn folder(
+        &mut self,
+        trace: &TraceInfo,
+        clock: Option<(u64, Option<usize>)>,
+    ) -> anyhow::Result<(&mut Folder, Arc<Metadata>)> {
+        let folder = self.folders.get(trace.index(), || {
+            let is_only = trace.index() == 0 && self.trace.traces().count() == 1;
+            let path = if is_only {
+                self.root.clone()
+            } else {
+                self.root.join(self.names.claim_file(&self.labels.trace(trace)))
+            };
+            Folder { path, files: Unique::with(&["metadata", "index"]), clocks: HashMap::new(), metadata: None }
+        });
+        if let Some((id, clock)) = clock {
+            match folder.clocks.insert(id, clock) {
+                Some(earlier) if earlier != clock => {
+                    bail!("the streams of one class are on different clocks: choose one that all have with `--clock`")
+                }
+                None if trace.metadata().streams.iter().any(|stream| stream.id == id && stream.clock != clock) => {
+                    folder.metadata = None
+                }
+                _ => {}
+            }
+        }
+        let count = trace.metadata().streams.iter().map(|stream| 1 + stream.events.len()).sum();
+        let metadata = match folder.metadata.take().filter(|(_, known)| *known >= count) {
+            Some(current) => current,
+            None => {
+                let (metadata, has_moved) = metadata::clean(trace, |id| folder.clocks.get(&id).copied())?;
+                if has_moved {
+                    self.console.warning("a clock's offset is too large for other tools: it was moved to `env`, and times count from the clock's zero");
+                }
+                fs::create_dir_all(&folder.path)
+                    .and_then(|()| fs::write(folder.path.join("metadata"), metadata.to_string()))?;
+                (Arc::new(metadata), count)
+            }
+        };
+        let current = Arc::clone(&folder.metadata.insert(metadata).0);
+        Ok((folder, current))
+    }
+
+    /// The lane of `packet`'s stream that can take something at `cycles`.
+    fn lane(&mut self, packet: &Packet, clock: Option<usize>, cycles: u64) -> anyhow::Result<&mut Lane> {
+        let (stream, lanes) = (packet.stream(), self.lanes.get(packet.stream().index(), Vec::new));
+        let (index, count) = (lanes.partition_point(|lane| lane.cycles > cycles), lanes.len());
+        if index == count {
+            anyhow::ensure!(count < MAX_LANES, "{}: time steps back too often for a clean copy", stream.name());
+            let (folder, metadata) = self.folder(packet.trace(), Some((stream.class().id, clock)))?;
+            let class = metadata
+                .streams
+                .iter()
+                .position(|class| class.id == stream.class().id)
+                .context("the stream has no class")?;
+            let sink = Io(Appender(folder.path.join(folder.files.claim_file(Labels::stream(stream)))));
+            self.lanes.get(stream.index(), Vec::new).push(Lane {
+                writer: StreamWriter::new(metadata, class, sink),
+                cycles,
+                packet: None,
+            });
+        }
+        let lane = &mut self.lanes.get(stream.index(), Vec::new)[index];
+        if lane.packet.as_ref().is_none_or(|current| !current.is(packet)) {
+            let kept = |packet: &Packet| {
+                format!(
+                    "{:?}",
+                    [packet.header(), packet.context()].map(|scope| scope
+                        .iter()
+                        .filter(|(member, _)| metadata::is_kept(member))
+                        .map(|(_, value)| format!("{value:?}"))
+                        .collect::<Vec<_>>())
+                )
+            };
+            if lane.packet.replace(packet.clone()).is_none_or(|previous| kept(&previous) != kept(packet)) {
+                lane.writer.follow_packet(packet);
+            }
+        }
+        lane.cycles = cycles;
+        Ok(lane)
+    }
+
+    fn event(&mut self, event: &Event) -> anyhow::Result<()> {
+        let (moment, class) = (event.moment(), event.class());
+        if moment.is_none() && class.stream_class().clock.is_some() {
+            bail!(
+                "{}: an event comes before the first sync point: convert a recording of it, or use its own clock with `--clock`",
+                event.stream().name()
+            );
+        }
+        let (clock, cycles) = (moment.map(|moment| moment.clock), moment.map_or(0, |moment| moment.cycles));
+        if self.classes.slot(class.key()).replace(()).is_none() {
+            self.folder(event.trace(), Some((class.stream_class().id, clock)))?;
+        }
+        let metadata = self
+            .folders
+            .slot(event.trace().index())
+            .as_ref()
+            .and_then(|folder| folder.metadata.as_ref())
+            .map(|(metadata, _)| metadata);
+        if let Some(metadata) = metadata {
+            self.lanes
+                .get(event.stream().index(), Vec::new)
+                .iter_mut()
+                .for_each(|lane| lane.writer.set_metadata(metadata));
+        }
+        let header = event.header().into_iter().filter(|(member, _)| metadata::is_kept(member));
+        let values = header
+            .chain(event.common_context())
+            .chain(event.specific_context())
+            .chain(event.payload())
+            .map(|(_, value)| value);
+        Ok(self.lane(event.packet(), clock, cycles)?.writer.write(class.index(), cycles, values)?)
+    }
+
+    fn report_losses(&mut self, packet: &Packet) -> anyhow::Result<()> {
+        for loss in std::mem::take(self.losses.get(packet.stream().index(), Vec::new)) {
+            let latest = self.lanes.get(packet.stream().index(), Vec::new).first().map_or(0, |lane| lane.cycles);
+            let (clock, from) = loss.range.map_or((self.clock_of(packet.stream()), latest), |[from, _]| {
+                (Some(from.clock), from.cycles.max(latest))
+            });
+            let Some(count) = loss.count else {
+                self.console.warning(crate::reading::describe_loss(&loss));
+                continue;
+            };
+            let (events, packets) = if loss.kind == Lost::Events { (count, 0) } else { (0, count) };
+            self.lane(packet, clock, from)?.writer.discard(events, packets, [from, from])?;
+        }
+        Ok(())
+    }
+
+    fn clock_of(&mut self, stream: &Stream) -> Option<usize> {
+        let known = self
+            .folders
+            .slot(stream.trace().index())
+            .as_ref()
+            .and_then(|folder| folder.clocks.get(&stream.class().id).copied());
+        known.unwrap_or(stream.class().clock)
+    }
+}
+
+impl Export for Ctf<'_> {
+    fn keeps_losses(&self) -> bool {
+        true
+    }
+
+    fn message(&mut self, message: &Message) -> anyhow::Result<()> {
+        match message {
+            Message::Event(event) => self.event(event)?,
+            Message::Loss(loss) => self.losses.get(loss.stream.index(), Vec::new).push((**loss).clone()),
+            Message::PacketBegin(packet, _) => self.report_losses(packet)?,
+            Message::StreamEnd(stream) => self
+                .lanes
+                .slot(stream.index())
+                .take()
+                .into_iter()
+                .flatten()
+                .try_for_each(|lane| lane.writer.finish().map(drop))?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> anyhow::Result<()> {
+        // A trace with no events is still copied.
+        self.trace.traces().try_for_each(|trace| self.folder(trace, None).map(drop))?;
+        Ok(std::mem::take(&mut self.lanes)
+            .into_values()
+            .flatten()
+            .try_for_each(|lane| lane.writer.finish().map(drop))?)
+    }
+}

@@ -1,0 +1,191 @@
+//! Tables as Parquet. Rows are collected here, and encoded by another thread.
+
+use std::collections::HashMap;
+use std::io::BufWriter;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::{self, JoinHandle};
+
+use anyhow::anyhow;
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_schema::{DataType, Field as ArrowField, Schema, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::{Compression, Encoding};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use tsdl_trace::Value;
+use tsdl_trace::model::Field;
+
+use super::columns::{Column, data_type};
+use super::layout::LEADING;
+use super::{Format, Origin};
+use crate::export::appender::Appender;
+
+/// A row group, or the last one, of the file at a path.
+struct Job {
+    path: PathBuf,
+    schema: SchemaRef,
+    /// For each row, the index of its trace's and stream's names.
+    origins: (Vec<u32>, Vec<[String; 2]>),
+    time: Column,
+    columns: Vec<Column>,
+    is_last: bool,
+}
+
+pub struct Parquet {
+    jobs: Option<SyncSender<Job>>,
+    encoder: Option<JoinHandle<anyhow::Result<()>>>,
+}
+
+impl Default for Parquet {
+    fn default() -> Self {
+        let (jobs, queue) = mpsc::sync_channel(2);
+        let mut writers = HashMap::new();
+        Self {
+            jobs: Some(jobs),
+            encoder: Some(thread::spawn(move || queue.into_iter().try_for_each(|job| encode(job, &mut writers)))),
+        }
+    }
+}
+
+fn encode(job: Job, writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appender>>>) -> anyhow::Result<()> {
+    let mut writer = match writers.remove(&job.path) {
+        Some(writer) => writer,
+        None => ArrowWriter::try_new(
+            BufWriter::new(Appender(job.path.clone())),
+            Arc::clone(&job.schema),
+            Some(properties(&job.schema)),
+        )?,
+    };
+    let (rows, names) = &job.origins;
+    let origin = |which: usize| {
+        Ok(Arc::new(StringArray::from_iter_values(rows.iter().map(|&row| &names[row as usize][which]))) as ArrayRef)
+    };
+    let arrays =
+        [job.time.finish(), origin(0), origin(1)].into_iter().chain(job.columns.into_iter().map(Column::finish));
+    writer.write(&RecordBatch::try_new(job.schema, arrays.collect::<Result<_, _>>()?)?)?;
+    if job.is_last {
+        writer.into_inner()?.into_inner().map_err(std::io::IntoInnerError::into_error)?;
+    } else {
+        writer.flush()?;
+        writers.insert(job.path, writer);
+    }
+    Ok(())
+}
+
+/// Text repeats and gets a dictionary. Numbers are left to the compression, and statistics to time, which queries filter by.
+fn properties(schema: &Schema) -> WriterProperties {
+    let base = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(false)
+        .set_statistics_enabled(EnabledStatistics::None);
+    let base = base
+        .set_column_encoding(LEADING[0].into(), Encoding::DELTA_BINARY_PACKED)
+        .set_column_statistics_enabled(LEADING[0].into(), EnabledStatistics::Chunk);
+    let texts = schema.fields().iter().filter(|field| *field.data_type() == DataType::Utf8);
+    texts
+        .fold(base, |properties, field| properties.set_column_dictionary_enabled(field.name().as_str().into(), true))
+        .build()
+}
+
+pub struct Table {
+    path: PathBuf,
+    schema: SchemaRef,
+    time: Column,
+    origins: Vec<u32>,
+    /// The names of each trace and stream that the table has had, and their index by that of the stream.
+    names: Vec<[String; 2]>,
+    indices: crate::labels::Lazy<u32>,
+    columns: Vec<Column>,
+    cells: usize,
+}
+
+impl Parquet {
+    fn send(&mut self, table: &mut Table, is_last: bool) -> anyhow::Result<()> {
+        let (path, schema, origins) =
+            (table.path.clone(), Arc::clone(&table.schema), (std::mem::take(&mut table.origins), table.names.clone()));
+        let job = Job {
+            path,
+            schema,
+            origins,
+            time: table.time.take(),
+            columns: table.columns.iter_mut().map(Column::take).collect(),
+            is_last,
+        };
+        // The encoder only stops early for an error.
+        if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job).is_ok()) { Ok(()) } else { self.finish() }
+    }
+}
+
+impl Format for Parquet {
+    const EXTENSION: &'static str = "parquet";
+    type Table = Table;
+
+    fn create(&mut self, path: PathBuf, columns: &[(String, Field)]) -> anyhow::Result<Table> {
+        let leading = LEADING
+            .into_iter()
+            .zip([DataType::Int64, DataType::Utf8, DataType::Utf8])
+            .map(|(name, ty)| ArrowField::new(name, ty, name == LEADING[0]));
+        let schema = Arc::new(Schema::new(
+            leading
+                .chain(columns.iter().map(|(name, field)| ArrowField::new(name, data_type(field), true)))
+                .collect::<Vec<_>>(),
+        ));
+        let (columns, (origins, names, indices)) =
+            (columns.iter().map(|(_, field)| Column::new(data_type(field))).collect(), Default::default());
+        Ok(Table { path, schema, time: Column::new(DataType::Int64), origins, names, indices, columns, cells: 0 })
+    }
+
+    #[inline]
+    fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
+        match time.and_then(|time| i64::try_from(time).ok()) {
+            Some(time) => table.time.push_word(time.cast_unsigned()),
+            None => table.time.push_null(),
+        }
+        table.origins.push(*table.indices.get(origin.index, || {
+            table.names.push([origin.trace.clone(), origin.stream.clone()]);
+            table.names.len() as u32 - 1
+        }));
+    }
+
+    #[inline(always)]
+    fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
+        table.columns[column].push(field, value);
+        table.cells += 1;
+    }
+
+    #[inline]
+    fn end_row(table: &mut Table) -> anyhow::Result<()> {
+        if std::mem::take(&mut table.cells) < table.columns.len() {
+            table.columns.iter_mut().filter(|column| column.len < table.time.len).for_each(Column::push_null);
+        }
+        Ok(())
+    }
+
+    fn buffered_bytes(table: &Table) -> usize {
+        // The names of trace and stream are spelt out for the encoder.
+        table.time.len * 48 + table.columns.iter().map(Column::size).sum::<usize>()
+    }
+
+    fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
+        self.send(table, false)
+    }
+
+    fn close(&mut self, mut table: Table) -> anyhow::Result<()> {
+        self.send(&mut table, true)
+    }
+
+    fn finish(&mut self) -> anyhow::Result<()> {
+        self.jobs = None;
+        self.encoder
+            .take()
+            .map_or(Ok(()), |encoder| encoder.join().unwrap_or_else(|_| Err(anyhow!("the Parquet encoder stopped"))))
+    }
+}
+
+/// The encoder must not go on writing in a folder that a failed run is removing.
+impl Drop for Parquet {
+    fn drop(&mut self) {
+        _ = self.finish();
+    }
+}

@@ -1,0 +1,220 @@
+//! An event on each line, as a JSON object that loses nothing.
+
+use tsdl_runtime::internal::sign_extend_wide;
+use tsdl_trace::model::{Field, Integer, Role, Scope, Type};
+use tsdl_trace::{Bits, Class, Event, Packet, Struct, Value};
+
+use super::template::Template;
+use super::{Literal, Printer, Sheet};
+use crate::labels::{Labels, Lazy};
+
+/// `text` as a JSON string.
+pub fn quote(text: &str) -> String {
+    let mut sheet = Sheet::default();
+    string(text.as_bytes(), &mut sheet);
+    String::from_utf8_lossy(sheet.as_bytes()).into_owned()
+}
+
+/// The keys within the values of `field`. `own` stands before it.
+pub fn template(field: &Field, own: &str) -> Template {
+    let prefix = |parent: &Field, field: &Field, is_first: bool| match parent.ty {
+        Type::Struct(_) if field.role == Some(Role::Padding) => None,
+        Type::Struct(_) => Some(format!("{}{}:", if is_first { "" } else { "," }, quote(field.name()))),
+        _ => Some(format!("{{{}:", quote(field.name()))),
+    };
+    Template::new(field, Some(own.to_owned()), &prefix)
+}
+
+const SCOPES: [(Scope, &str); 4] = [
+    (Scope::Header, "header"),
+    (Scope::CommonContext, "common_context"),
+    (Scope::SpecificContext, "specific_context"),
+    (Scope::Payload, "payload"),
+];
+
+/// The text of one event class.
+struct Line {
+    start: Literal,
+    packet_context: Option<Template>,
+    /// The scopes that it has, each with the keys of the absent ones before it.
+    scopes: Vec<(Scope, Template)>,
+    end: Literal,
+}
+
+impl Line {
+    fn new(class: Class, labels: &Labels) -> Self {
+        let (mut scopes, mut pending) = (Vec::new(), String::new());
+        for (scope, key) in SCOPES {
+            pending += &format!(",\"{key}\":");
+            match class.scope(scope) {
+                Some(field) => scopes.push((scope, template(field, &std::mem::take(&mut pending)))),
+                None => pending += "null",
+            }
+        }
+        let (name, trace) = (quote(class.name()), quote(&labels.trace(class.trace())));
+        Self {
+            start: Literal::new(format!("{{\"name\":{name},\"id\":{},\"trace\":{trace},\"stream\":", class.id())),
+            packet_context: class.scope(Scope::PacketContext).map(|field| template(field, "")),
+            scopes,
+            end: Literal::new(pending + "}\n"),
+        }
+    }
+}
+
+pub struct Json<'l> {
+    labels: &'l Labels,
+    lines: Lazy<Line>,
+    streams: Lazy<Literal>,
+    packets: Lazy<(Packet, Literal)>,
+}
+
+impl<'l> Json<'l> {
+    pub fn new(labels: &'l Labels) -> Self {
+        Self { labels, lines: Lazy::default(), streams: Lazy::default(), packets: Lazy::default() }
+    }
+}
+
+impl Printer for Json<'_> {
+    #[inline]
+    fn event(&mut self, event: &Event, sheet: &mut Sheet) {
+        let line = self.lines.get(event.class_key(), || Line::new(event.class(), self.labels));
+        sheet.literal(&line.start);
+        sheet.literal(
+            self.streams
+                .get(event.stream().index(), || Literal::new(quote(Labels::stream(event.stream())) + ",\"cycles\":")),
+        );
+        match event.cycles() {
+            Some(cycles) => sheet.unsigned(cycles),
+            None => sheet.fixed(b"null"),
+        }
+        sheet.fixed(b",\"time_ns\":");
+        match event.time() {
+            Some(time) => sheet.integer(time),
+            None => sheet.fixed(b"null"),
+        }
+        sheet.literal(self.packets.for_packet(event.packet(), |packet, sheet| {
+            sheet.text(",\"packet_context\":");
+            match &line.packet_context {
+                Some(template) => object(&packet.context(), template, sheet),
+                None => sheet.text("null"),
+            }
+        }));
+        for (scope, template) in &line.scopes {
+            template.prefix.iter().for_each(|prefix| sheet.literal(prefix));
+            object(&event.scope(*scope), template, sheet);
+        }
+        sheet.literal(&line.end);
+    }
+}
+
+#[inline(never)]
+pub fn object(inner: &Struct, template: &Template, sheet: &mut Sheet) {
+    sheet.fixed(b"{");
+    let mut templates = template.children.iter();
+    for (field, member) in inner {
+        if let Some(template @ Template { prefix: Some(prefix), .. }) = templates.next() {
+            sheet.literal(prefix);
+            value(field, member, template, sheet);
+        }
+    }
+    sheet.fixed(b"}");
+}
+
+#[inline(always)]
+pub fn value(field: &Field, value: Value, template: &Template, sheet: &mut Sheet) {
+    match value {
+        Value::Unsigned(value) => sheet.unsigned(value),
+        Value::Signed(value) => sheet.signed(value),
+        // The zeros that fill an array follow from its length, but those that end a sequence are data.
+        Value::Text(text) => string(if field.size.is_some() { text.unpadded_bytes() } else { text.all_bytes() }, sheet),
+        Value::Float(value) => float(value, sheet),
+        value => compound(field, value, template, sheet),
+    }
+}
+
+#[inline(never)]
+fn compound(field: &Field, compound: Value, template: &Template, sheet: &mut Sheet) {
+    match compound {
+        Value::Struct(inner) => object(&inner, template, sheet),
+        Value::Array(array) => {
+            sheet.fixed(b"[");
+            for (index, element) in array.iter().enumerate() {
+                sheet.put(*b",", usize::from(index > 0));
+                value(array.element(), element, &template.children[0], sheet);
+            }
+            sheet.fixed(b"]");
+        }
+        Value::Variant(variant) => {
+            let template = &template.children[variant.index()];
+            template.prefix.iter().for_each(|prefix| sheet.literal(prefix));
+            value(variant.option(), variant.value(), template, sheet);
+            sheet.fixed(b"}");
+        }
+        Value::Enumeration(value) => {
+            sheet.fixed(b"{\"value\":");
+            sheet.integer(value.value());
+            sheet.fixed(b",\"labels\":[");
+            for (index, label) in value.labels().enumerate() {
+                sheet.put(*b",", usize::from(index > 0));
+                string(label.as_bytes(), sheet);
+            }
+            sheet.fixed(b"]}");
+        }
+        Value::Bits(bits) => match (field.integer(), super::floats::of_bits(field, &bits)) {
+            (Some(ty @ Integer { bits: ..=128, .. }), _) => wide(&bits, ty, sheet),
+            (_, Some(value)) => {
+                sheet.display(format_args!("{{\"bits\":\"{bits}\",\"value\":"));
+                float(value, sheet);
+                sheet.fixed(b"}");
+            }
+            _ => sheet.display(format_args!("\"{bits}\"")),
+        },
+        _ => {}
+    }
+}
+
+/// An integer of up to 128 bits, in decimal.
+pub fn wide(bits: &Bits, ty: &Integer, sheet: &mut Sheet) {
+    if ty.signed { sheet.display(sign_extend_wide(bits.to_u128(), ty.bits)) } else { sheet.display(bits.to_u128()) }
+}
+
+/// The shortest number that reads back the same. JSON has none for what is not finite, so that is a string.
+#[inline]
+pub fn float(value: f64, sheet: &mut Sheet) {
+    match value {
+        _ if value.is_finite() => sheet.text(ryu::Buffer::new().format_finite(value)),
+        f64::INFINITY => sheet.text("\"Infinity\""),
+        f64::NEG_INFINITY => sheet.text("\"-Infinity\""),
+        _ => sheet.text("\"NaN\""),
+    }
+}
+
+/// A string or, for bytes that are not UTF-8, `{"bytes":[...]}`.
+#[inline]
+pub fn string(bytes: &[u8], sheet: &mut Sheet) {
+    let (start, is_special) =
+        (sheet.len(), |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte >= 0x7f));
+    sheet.fixed(b"\"");
+    match sheet.plain_prefix(bytes, is_special) {
+        [] => sheet.fixed(b"\""),
+        rest => unusual_string(bytes, rest, start, sheet),
+    }
+}
+
+#[inline(never)]
+fn unusual_string(all: &[u8], rest: &[u8], start: usize, sheet: &mut Sheet) {
+    let Ok(rest) = std::str::from_utf8(rest) else {
+        sheet.truncate(start);
+        return sheet.display(format_args!("{{\"bytes\":{}}}", format!("{all:?}").replace(' ', "")));
+    };
+    for character in rest.chars() {
+        match character {
+            '"' | '\\' => sheet.fixed(&[b'\\', character as u8]),
+            '\n' => sheet.fixed(b"\\n"),
+            '\t' => sheet.fixed(b"\\t"),
+            _ if character.is_control() => sheet.display(format_args!("\\u{:04x}", u32::from(character))),
+            _ => sheet.text(character.encode_utf8(&mut [0; 4])),
+        }
+    }
+    sheet.fixed(b"\"");
+}
