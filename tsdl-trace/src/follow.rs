@@ -1,7 +1,7 @@
 //! Folders that are still being written: new traces, new files and growing metadata.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -23,12 +23,16 @@ const INVALID_GRACE: Duration = Duration::from_secs(2);
 
 /// A metadata file that may get longer, which the streams of its trace share.
 #[derive(Clone)]
-pub struct GrowingMetadata(Arc<(PathBuf, Mutex<(u64, Arc<TraceInfo>)>)>);
+pub struct GrowingMetadata {
+    path: Arc<Path>,
+    /// The length that the file last had, and what it then declared.
+    state: Arc<Mutex<(u64, Arc<TraceInfo>)>>,
+}
 
 impl GrowingMetadata {
     /// The last state of the file that was valid. One that is cut in mid-declaration is tried again when it grows.
     pub fn latest(&self) -> Arc<TraceInfo> {
-        let (path, state) = &*self.0;
+        let Self { path, state } = self;
         let (len, trace) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
         if let Ok(now) = path.metadata().map(|metadata| metadata.len())
             && std::mem::replace(len, now) != now
@@ -90,10 +94,8 @@ impl Follower {
         let (state, result) = match Source::from_file(&folder.metadata).parse() {
             Ok(Parsed { metadata, warnings }) => {
                 let trace = TraceInfo::new(&self.context, metadata, Some(&folder.place));
-                (
-                    State::Valid(GrowingMetadata(Arc::new((folder.metadata.clone(), Mutex::new((len, trace))))), 0),
-                    Ok((!warnings.is_empty()).then_some(warnings)),
-                )
+                let (path, state) = (folder.metadata.as_path().into(), Arc::new(Mutex::new((len, trace))));
+                (State::Valid(GrowingMetadata { path, state }, 0), Ok((!warnings.is_empty()).then_some(warnings)))
             }
             Err(report) => (State::Invalid(len, since), if since.is_none() { Err(report) } else { Ok(None) }),
         };

@@ -1,0 +1,79 @@
+//! Events as flat lists of their numbers and texts, so that different readers can be compared.
+
+use tsdl_trace::model::{Field, Scope, Type};
+use tsdl_trace::{Event, Struct, Value};
+
+/// Whether a list has the lengths and tags that generated structs leave out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Derived {
+    /// As the stream has them.
+    Kept,
+    /// As generated structs do.
+    LeftOut,
+}
+
+/// A line with the event's name, cycles and time, and the leaves of each of `scopes`.
+pub fn of_event(event: &Event, scopes: &[Scope], derived: Derived) -> String {
+    let mut leaves = vec![format!("\"{}\"", event.class().name().as_bytes().escape_ascii())];
+    leaves.extend(event.cycles().map(|cycles| cycles.to_string()));
+    leaves.extend(event.time().map(|time| time.to_string()));
+    for &scope in scopes {
+        let field = event.class().scope(scope).unwrap_or(Field::empty());
+        add_struct(&mut leaves, field, &event.scope(scope), derived);
+    }
+    leaves.join(" ") + "\n"
+}
+
+fn add_struct(leaves: &mut Vec<String>, field: &Field, value: &Struct, derived: Derived) {
+    for ((member, value), user) in value.iter().zip(field.derived_members()) {
+        if derived == Derived::Kept || user.is_none() {
+            add(leaves, member, value, derived);
+        }
+    }
+}
+
+fn add(leaves: &mut Vec<String>, field: &Field, value: Value, derived: Derived) {
+    match (&field.ty, value) {
+        (_, Value::Struct(inner)) => add_struct(leaves, field, &inner, derived),
+        (_, Value::Variant(variant)) => add(leaves, variant.option(), variant.value(), derived),
+        (_, Value::Array(array)) => array.iter().for_each(|element| add(leaves, array.element(), element, derived)),
+        (Type::Float(float), Value::Float(value)) if float.bits() == 32 => leaves.push(format!("{:?}", value as f32)),
+        (Type::Integer(integer), Value::Bits(bits)) if integer.signed && integer.bits <= 128 => {
+            let spare = 128 - integer.bits;
+            leaves.push(((bits.to_u128() << spare).cast_signed() >> spare).to_string());
+        }
+        (_, Value::Bits(bits)) if bits.width() <= 128 => leaves.push(bits.to_u128().to_string()),
+        (_, value) => leaves.push(format!("{value:?}")),
+    }
+}
+
+/// The same lines, from the `Debug` form of generated structs: names and punctuation are dropped.
+pub fn of_debug(text: &str) -> String {
+    text.lines().map(|line| tokens(line).join(" ") + "\n").collect()
+}
+
+fn tokens(mut line: &str) -> Vec<&str> {
+    let is_in_word = |letter: char| letter.is_alphanumeric() || "_-+.".contains(letter);
+    let mut tokens = Vec::new();
+    while let Some(start) = line.find(|letter| letter == '"' || is_in_word(letter)) {
+        line = &line[start..];
+        let len = if line.starts_with('"') {
+            let mut is_escaped = true;
+            let is_end = |letter| {
+                let was_escaped = is_escaped;
+                is_escaped = !was_escaped && letter == '\\';
+                !was_escaped && letter == '"'
+            };
+            line.find(is_end).unwrap() + 1
+        } else {
+            line.find(|letter| !is_in_word(letter)).unwrap_or(line.len())
+        };
+        let (token, rest) = line.split_at(len);
+        let is_name = token.starts_with(|letter: char| letter.is_alphabetic() || letter == '_');
+        if !is_name || (matches!(token, "NaN" | "inf") && !rest.starts_with(':')) {
+            tokens.push(token);
+        }
+        line = rest;
+    }
+    tokens
+}

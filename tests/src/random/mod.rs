@@ -1,0 +1,9 @@
+//! Random schemas and streams. They are encoded bit by bit from the specification, by none of the code under test.
+
+mod encoder;
+mod trace;
+mod types;
+
+pub use encoder::Encoder;
+pub use trace::RandomTrace;
+pub use types::{Integer, Member, Type};
