@@ -16,7 +16,7 @@ first_port=$((20000 + $$ % 3000 * 4))
 
 # control ARGUMENT...: the lttng command.
 control() {
-  "${user[@]}" lttng --no-sessiond "$@" >/dev/null
+  "${user[@]}" timeout 60 lttng --no-sessiond "$@" >/dev/null
 }
 
 # Compiles app.c, with CFLAGS.

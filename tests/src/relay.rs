@@ -105,8 +105,11 @@ impl Player {
                     vec![word(1), word(bytes.len()), word(0), bytes.to_vec()]
                 }
                 6 => {
-                    let metadata = &mut self.relay.traces[trace()].metadata;
+                    let ScriptedTrace { metadata, steps, .. } = &mut self.relay.traces[trace()];
                     let bytes = Vec::from_iter(metadata.drain(..metadata.len().min(part)));
+                    if let (true, Some(Step::Metadata(more))) = (bytes.is_empty(), steps.front_mut()) {
+                        metadata.append(more);
+                    }
                     vec![long(bytes.len()), word(if bytes.is_empty() { 2 } else { 1 }), bytes]
                 }
                 7 if self.has_news() => vec![word(1), self.announce()],

@@ -2,10 +2,12 @@
 //!
 //! Those that need the corpus or a peer are ignored by default: `.ci/run` runs them.
 
-/// The `tsdl` program, with arguments.
-macro_rules! tsdl {
-    ($($argument:expr),* $(,)?) => { tsdl_tests::command!(env!("CARGO_BIN_EXE_tsdl-under-test"), $($argument),*) };
-}
-
-mod corpus;
+mod binding;
+mod damage;
+#[cfg_attr(not(feature = "host"), allow(dead_code))]
+mod fixtures;
+#[cfg(feature = "host")]
+mod host;
 mod random;
+mod reading;
+mod writing;

@@ -13,6 +13,9 @@ use crate::source::Source;
 /// Once the report is this long, the remaining diagnostics are only counted. Only very long lines get it there.
 const MAX_REPORT_BYTES: usize = 1 << 20;
 
+/// The longest line that is shown.
+const MAX_LINE_BYTES: usize = 1000;
+
 /// Errors and warnings, each with its file, its line of TSDL, a caret and a likely fix.
 ///
 /// `Debug` prints the same text as `Display`, so that `main` can return it.
@@ -39,10 +42,10 @@ impl Report {
             files.add(harmless(&file.name), harmless(&source.text[file.range.clone()]));
         }
         diagnostics.shown.sort_by_key(|diagnostic| diagnostic.labels.first().map_or(u32::MAX, |(span, _)| span.start));
-        let config = Config { chars: Chars::ascii(), ..Config::default() };
         let (mut messages, mut bytes) = (Vec::new(), 0);
         for diagnostic in &diagnostics.shown {
             if bytes < MAX_REPORT_BYTES {
+                let config = Config { chars: Chars::ascii(), ..Config::default() };
                 let text = term::emit_into_string(&config, &files, &convert(source, diagnostic));
                 let text = text.unwrap_or_else(|_| harmless(&diagnostic.message));
                 bytes += text.len();
@@ -66,14 +69,27 @@ impl Report {
     }
 }
 
+/// The file and the number of the line at `span`, if that would fill the screen.
+fn long_line(source: &Source, span: Span) -> Option<String> {
+    let (file, range) = locate(source, span)?;
+    let file = &source.files[file];
+    let (before, after) = source.text.as_bytes()[file.range.clone()].split_at(range.start);
+    let is_in_line = |byte: &&u8| **byte != b'\n';
+    before.iter().rev().take_while(is_in_line).chain(after.iter().take_while(is_in_line)).nth(MAX_LINE_BYTES)?;
+    Some(format!("at {}:{}", harmless(&file.name), 1 + before.iter().filter(|byte| !is_in_line(byte)).count()))
+}
+
 fn convert(source: &Source, diagnostic: &Diagnostic) -> Rendered<usize> {
-    let labels = diagnostic.labels.iter().enumerate().filter_map(|(index, (span, text))| {
-        let style = if index == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
-        locate(source, *span).map(|(file, range)| Label::new(style, file, range).with_message(harmless(text)))
-    });
+    let citations = Vec::from_iter(diagnostic.labels.iter().filter_map(|(span, _)| long_line(source, *span)));
+    let labels =
+        diagnostic.labels.iter().enumerate().filter(|_| citations.is_empty()).filter_map(|(index, (span, text))| {
+            let style = if index == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
+            locate(source, *span).map(|(file, range)| Label::new(style, file, range).with_message(harmless(text)))
+        });
     Rendered::new(if diagnostic.is_error { Severity::Error } else { Severity::Warning })
         .with_message(harmless(&diagnostic.message))
         .with_labels(labels.collect())
+        .with_notes(citations)
         .with_notes(diagnostic.help.iter().map(|help| format!("help: {}", harmless(help))).collect())
 }
 

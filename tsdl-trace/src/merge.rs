@@ -24,6 +24,11 @@ pub trait Supplier: Send {
         streams: &mut Vec<StreamReader>,
         messages: &mut Vec<Result<Message, Error>>,
     ) -> bool;
+
+    /// Whether it knows of a stream that cannot be read yet, for which the others must wait.
+    fn holds_back(&self) -> bool {
+        false
+    }
 }
 
 /// A time above 30 bits that order ties: one for inactivity, which comes last, and the stream's place.
@@ -62,6 +67,7 @@ pub struct Merge {
     dormant: Vec<usize>,
     last_wake: Instant,
     suppliers: Vec<Box<dyn Supplier>>,
+    is_held_back: bool,
     /// Messages that belong to no stream, last first.
     pub notices: Vec<Result<Message, Error>>,
     /// The time of the last message that went the slow way, which every stream's last event does.
@@ -78,6 +84,7 @@ impl Merge {
             dormant: Vec::new(),
             last_wake: Instant::now(),
             suppliers,
+            is_held_back: false,
             notices: Vec::new(),
             time: EARLIEST,
             pause: PAUSES.0,
@@ -127,7 +134,7 @@ impl Merge {
     /// The next event, if it is ready and nothing else comes first.
     #[inline(always)]
     pub fn next_event(&mut self) -> Option<Event> {
-        if !self.unready.is_empty() {
+        if !self.unready.is_empty() | self.is_held_back {
             return None;
         }
         let winner = self.tree[1];
@@ -202,7 +209,7 @@ impl Merge {
             }
             // What a stream has just been told may mean that others have appeared, with earlier events.
             if !self.ask_suppliers(false) {
-                return true;
+                return !self.is_held_back;
             }
         }
     }
@@ -212,6 +219,7 @@ impl Merge {
         let (mut fresh, mut notices) = (Vec::new(), Vec::new());
         self.suppliers.retain_mut(|supplier| supplier.supply(is_idle, &mut fresh, &mut notices));
         self.notices.splice(..0, notices.into_iter().rev());
+        self.is_held_back = self.suppliers.iter().any(|supplier| supplier.holds_back());
         let has_more = !fresh.is_empty();
         if has_more {
             self.add(fresh);

@@ -21,6 +21,9 @@ pub struct RandomTrace {
 }
 
 impl RandomTrace {
+    /// The seeds from this one on have no length or tag in a specific context, where babeltrace2 2.0.4 aborts.
+    pub const FIRST_FOR_BABELTRACE: u64 = 1000;
+
     /// The trace for `seed`.
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
@@ -28,12 +31,14 @@ impl RandomTrace {
         let mut maker = Maker { rng, is_big_endian, names: 0, visible: Vec::new() };
         let mut scope = |depth| Member(String::new(), maker.structure(depth));
         let common = scope(seed as u32 % 2);
-        let classes = Vec::from_iter((0..CLASSES).map(|id| ((id == 1).then(|| scope(1)), scope(3))));
+        let classes = Vec::from_iter(
+            (0..CLASSES).map(|id| ((id == 1).then(|| scope((seed < Self::FIRST_FOR_BABELTRACE).into())), scope(3))),
+        );
 
         let mut metadata = format!(
             "/* CTF 1.8 */
             trace {{ major = 1; minor = 8; byte_order = {}; packet.header := struct {{ integer {{ size = 32; }} magic; }}; }};
-            clock {{ name = ticks; }};
+            clock {{ name = ticks; freq = 1000000000; }};
             typealias integer {{ size = 64; align = 1; map = clock.ticks.value; }} := time_t;
             stream {{
                 packet.context := struct {{

@@ -1,5 +1,6 @@
+// @generated from grammar.lalrpop.
 // auto-generated: "lalrpop 0.23.2"
-// sha3: 5aec07432f8e3c15d942a0506c4caeb536a2cd3291725ec305f6fb35a7256e74
+// sha3: 476d46b1d1113d86c7c565a00a72e7847ae1216fe420e3337ccde906238cf22d
 // features: 
 use std::borrow::Cow;
 use super::explain::SyntaxError;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use tsdl_metadata::model::EnvValue;
 
@@ -13,7 +14,7 @@ use crate::error::Error;
 use crate::info::Context;
 use crate::merge::Supplier;
 use crate::message::Message;
-use crate::stream::{Decoder, Scan, StreamReader};
+use crate::stream::{Decoder, METADATA_GRACE, Scan, StreamReader};
 use crate::warning::Warning;
 
 /// How much of a packet one request fetches.
@@ -62,6 +63,8 @@ struct Session {
     ids: Vec<u64>,
     /// Streams that wait for their trace's first metadata.
     waiting: Vec<StreamInfo>,
+    /// When streams last appeared.
+    announced: Instant,
     /// The ids of the streams since attaching, and the highest before. The relay counts them up, over all its sessions.
     seen: BTreeSet<u64>,
     warns_of_buffers: bool,
@@ -113,6 +116,7 @@ pub fn attach(context: &Arc<Context>, url: &Url) -> Result<Box<dyn Supplier>, Er
         viewer: SharedViewer(Arc::new(Mutex::new(viewer))),
         ids,
         waiting,
+        announced: Instant::now(),
         seen,
         warns_of_buffers: false,
     }))
@@ -123,6 +127,9 @@ impl Session {
         for id in std::mem::take(&mut self.ids) {
             if let Some(streams) = viewer.ask(|relay| relay.new_streams(id))?.flatten() {
                 self.seen.extend(streams.iter().map(|stream| stream.id));
+                if !streams.is_empty() {
+                    self.announced = Instant::now();
+                }
                 self.waiting.extend(streams);
                 self.ids.push(id);
             }
@@ -187,5 +194,9 @@ impl Supplier for Session {
             messages.push(Ok(Warning::StreamsMissed(self.missed()).into()));
         }
         !self.ids.is_empty()
+    }
+
+    fn holds_back(&self) -> bool {
+        !self.waiting.is_empty() && self.announced.elapsed() < METADATA_GRACE
     }
 }

@@ -274,17 +274,38 @@ impl Decoder {
         let mut batch = self.spare_batches.pop().unwrap_or_default();
         batch.clear();
         scan.frame_into(&mut batch, (self.read_size / 64).min(512), &mut self.observed);
-        // Some tracers begin a packet after its first event.
-        if let (Some(Entry::Message(Ok(Message::PacketBegin(_, Some(begin))))), Some(first)) =
-            (self.entries.back_mut(), batch.first())
-        {
-            **begin = moment(&packet, first.cycles.min(begin.cycles)).unwrap_or(**begin);
+        if let Some(first) = batch.first() {
+            self.precede(&packet, first.cycles);
         }
         let (offset, program) = (scan.scanner.origin(), &packet.0.trace.programs[packet.0.class]);
         self.check_times(&batch, program.plan.format.timestamp_bits, name, offset);
         let (buffer, start, first_key) =
             (Arc::clone(&scan.buffer.bytes), (offset - scan.buffer.offset) as usize, program.first_key);
         self.entries.push_back(Entry::Events(Arc::new(View { packet, buffer, start, offset, first_key }), batch));
+    }
+
+    /// Some tracers begin a packet, or end the one before, later than its first event, at `cycles`. The merge would
+    /// then hold that event back, so the messages before it move up.
+    fn precede(&mut self, packet: &Packet, cycles: u64) {
+        for entry in self.entries.iter_mut().rev() {
+            let Entry::Message(Ok(message)) = entry else { return };
+            let floor = self.last_cycles.filter(|_| matches!(message, Message::PacketEnd(..))).unwrap_or(0);
+            if let Some(time) = message.moments_mut().first_mut().filter(|time| time.cycles > cycles.max(floor)) {
+                *time = moment(packet, cycles.max(floor)).unwrap_or(*time);
+            }
+        }
+    }
+
+    /// Whether the last messages can still move up, to an event that has not been framed yet.
+    pub fn is_between_events(&self) -> bool {
+        match self.entries.back() {
+            None | Some(Entry::Message(Ok(Message::PacketBegin(..)))) => true,
+            // An end that is followed by an empty packet need not wait any longer.
+            Some(Entry::Message(Ok(Message::PacketEnd(..)))) => {
+                self.nature() == Nature::Recorded && self.entries.len() == 1
+            }
+            _ => false,
+        }
     }
 
     /// Warns of time that steps back. Through a narrow timestamp, that reads as a jump of almost a whole period.

@@ -18,6 +18,6 @@ pub(crate) use decoder::{Decoder, Identity};
 pub(crate) use parts::{Origin, Part};
 pub use parts::{PacketSource, StreamSource};
 pub(crate) use reader::{Head, StreamReader};
-pub(crate) use scan::{Found, Scan};
+pub(crate) use scan::{Found, METADATA_GRACE, Scan};
 pub(crate) use seek::{Headers, has_whole_begin};
 pub(crate) use timeline::Timeline;

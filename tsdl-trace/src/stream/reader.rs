@@ -121,14 +121,12 @@ impl StreamReader {
     fn next_entry(&mut self) -> Result<Entry, Head> {
         let mut is_pending = false;
         loop {
-            // A packet's beginning waits for its first event, which may be earlier.
-            let is_whole =
-                !matches!(self.decoder.entries.back(), None | Some(Entry::Message(Ok(Message::PacketBegin(..)))));
-            if (is_whole || is_pending || self.is_done) && self.stamper.is_ready(&mut self.decoder, self.is_done) {
-                if let Some(mut entry) = self.decoder.entries.pop_front() {
-                    self.stamper.stamp(&mut entry, &mut self.decoder);
-                    return Ok(entry);
-                }
+            if (!self.decoder.is_between_events() || is_pending || self.is_done)
+                && self.stamper.is_ready(&mut self.decoder, self.is_done)
+                && let Some(mut entry) = self.decoder.entries.pop_front()
+            {
+                self.stamper.stamp(&mut entry, &mut self.decoder);
+                return Ok(entry);
             }
             if self.is_done || is_pending {
                 return Err(if is_pending {

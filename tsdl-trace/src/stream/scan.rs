@@ -15,8 +15,8 @@ use crate::info::TraceInfo;
 use crate::interpret::Interpreter;
 use crate::source::{Nature, Source, Supply};
 
-/// How long an unknown class may wait for the metadata that declares it.
-const METADATA_GRACE: Duration = Duration::from_secs(5);
+/// How long a stream or an unknown class may wait for the metadata that declares it.
+pub const METADATA_GRACE: Duration = Duration::from_secs(5);
 
 /// How long an empty packet at the end of a followed file may be on its way to another size.
 const PACKET_GRACE: Duration = Duration::from_millis(20);

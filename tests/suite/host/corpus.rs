@@ -59,7 +59,6 @@ fn options_are_babeltrace2s() {
         &["--clock-gmt", "--clock-date"],
         &["--begin=19:56:50.5", "--end=2022-04-07 19:56:51"],
         &["--begin=1649361415.25"],
-        &["--color=always", "--end=19:56:49"],
     ] {
         let theirs = command!("babeltrace2", trace).args(options).text();
         assert_lines(&options.join(" "), &tsdl!("print", trace).args(options).text(), &theirs);

@@ -1,0 +1,120 @@
+//! Generated readers and typed events, on the large trace.
+
+use std::cell::Cell;
+use std::fs;
+use std::path::Path;
+
+use tsdl_runtime::ReadSchema;
+use tsdl_tests::command;
+use tsdl_trace::Trace;
+
+use crate::inputs::{self, LARGE_EVENTS, app};
+use crate::specialised;
+use crate::timing::{Rows, program, seconds};
+
+/// The same events with other layouts, so that every payload is encoded again.
+mod wider {
+    tsdl_macros::tsdl!(
+        text = r#"typealias integer { size = 64; } := u64; typealias integer { size = 64; signed = true; } := i64;
+        trace { byte_order = le; }; stream { event.header := struct { u64 id; }; };
+        event { name = "app:request"; id = 0; fields := struct {
+            u64 status; floating_point { exp_dig = 11; mant_dig = 53; } ms; string path; u64 id;
+        }; };
+        event { name = "app:tick"; id = 1; fields := struct { i64 load; u64 id; }; };
+        event { name = "app:batch"; id = 2; fields := struct { u64 __sizes_length; u64 sizes[__sizes_length]; u64 id; }; };"#
+    );
+}
+
+mod board {
+    tsdl_macros::tsdl!("../../examples/clocks/metadata");
+}
+
+/// A sum that touches every field of a payload, in either schema.
+macro_rules! payload_sum {
+    ($schema:ident, $payload:expr) => {
+        match $payload {
+            $schema::Payload::AppRequest(request) => {
+                (request.id + request.path.all_bytes().len() as u64 + request.status as u64)
+                    .wrapping_add(request.ms.to_bits())
+            }
+            $schema::Payload::AppTick(tick) => tick.id.wrapping_add(tick.load as u64),
+            $schema::Payload::AppBatch(batch) => batch.id + batch.sizes.iter().map(|size| size as u64).sum::<u64>(),
+            _ => 0,
+        }
+    };
+}
+
+/// A sum that touches every field of an event.
+#[inline]
+#[allow(clippy::unnecessary_cast)]
+pub fn sum_of(cycles: Option<u64>, context: app::CommonContext, payload: app::Payload) -> u64 {
+    let context = context.vtid as u64 + u64::from(context.procname.all_bytes()[0]);
+    (cycles.unwrap_or(0) + context).wrapping_add(payload_sum!(app, payload))
+}
+
+fn generated(stream: &[u8]) -> u64 {
+    let sums = app::Reader::new(stream).map(|event| {
+        let event = event.unwrap();
+        sum_of(event.cycles(), event.common_context(), event.payload())
+    });
+    sums.fold(0, u64::wrapping_add)
+}
+
+/// A stream of the large trace, with the compiled UUID in its packets.
+fn load(path: &Path) -> Vec<u8> {
+    let (mut bytes, mut start) = (fs::read(path).unwrap(), 0);
+    while let Some(packet) = bytes.get_mut(start..start + 64) {
+        packet[4..20].copy_from_slice(&<app::Schema as tsdl_runtime::Schema>::UUID.unwrap());
+        start += u64::from_le_bytes(packet[56..].try_into().unwrap()) as usize / 8;
+    }
+    bytes
+}
+
+fn typed<S: ReadSchema>(folder: &Path, sum: impl Fn(&tsdl_trace::TypedEvent<S>) -> u64) -> f64 {
+    seconds(|| {
+        Trace::open(folder).unwrap().typed::<S>().unwrap().map(|event| sum(&event.unwrap())).fold(0, u64::wrapping_add)
+    })
+}
+
+#[allow(clippy::unnecessary_cast)]
+pub fn run() {
+    let (large, rows) = (inputs::large(), Rows::per_event("large", LARGE_EVENTS));
+    let dummy = ("babeltrace2 -o dummy", program(command!("babeltrace2", large, "-o", "dummy")));
+    let streams = ["channel_0", "channel_1"].map(|name| load(&large.join(name)));
+    assert_eq!(specialised::sum(&streams[0]), Some(generated(&streams[0])));
+    let ours = seconds(|| streams.each_ref().map(|stream| generated(stream)));
+    let limit = seconds(|| streams.each_ref().map(|stream| specialised::sum(stream)));
+    rows.add("generated `Reader`", ours, dummy, Some(40.0));
+    rows.add("generated `Reader`", ours, ("hand-specialised", limit), Some(1.0 / 1.3));
+
+    let equal =
+        typed::<app::Schema>(&large, |event| sum_of(event.cycles(), event.common_context().unwrap(), event.payload()));
+    rows.add("`Trace::typed`, equal layouts", equal, dummy, Some(18.0));
+    let converted = typed::<wider::Schema>(&large, |event| payload_sum!(wider, event.payload()));
+    rows.add("`Trace::typed`, re-encoded", converted, dummy, Some(7.0));
+    mapping();
+}
+
+/// The same streams with and without the sync points in their metadata.
+fn mapping() {
+    const EVENTS: usize = 4_000_000;
+    let (now, mut bytes) = (Cell::new(0), Vec::new());
+    let mut writer = board::Writer::new([0; 4096], || now.get(), &mut bytes, ());
+    for index in 0..EVENTS as u64 / 2 {
+        now.set(now.get() + fastrand::u64(1..500));
+        match index % 1000 {
+            0 => writer.write(&board::Sync { wall: index, counter: now.get() }).unwrap(),
+            _ => writer.write(&board::Step { what: "work".into() }).unwrap(),
+        }
+    }
+    drop(writer);
+    let (before, after) = board::METADATA.split_once("sync_points").unwrap();
+    let plain = format!("{before}{}", &after[after.find("\n};").unwrap()..]);
+    let [mapped, plain] = [board::METADATA, &plain].map(|metadata| {
+        let folder = tsdl_tests::folder_with(&[("metadata", metadata.as_bytes()), ("a", &bytes), ("b", &bytes)]);
+        typed::<board::Schema>(folder.path(), |event| {
+            event.time().unwrap() as u64 + u64::from(event.payload() == board::Payload::Other)
+        })
+    });
+    Rows::per_event("sync points", EVENTS).add("`Trace::typed`, mapped", mapped, ("not mapped", plain), Some(0.75));
+}

@@ -1,0 +1,70 @@
+//! Taking times, and showing them.
+
+use std::hint::black_box;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+/// The least seconds of up to seven runs: as many as start within two seconds.
+pub fn seconds<T>(mut run: impl FnMut() -> T) -> f64 {
+    let first = Instant::now();
+    let runs = (0..7).take_while(|&index| index == 0 || first.elapsed().as_secs() < 2);
+    runs.map(|_| once(&mut run)).fold(f64::INFINITY, f64::min)
+}
+
+/// The seconds of one run.
+pub fn once<T>(run: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    black_box(run());
+    start.elapsed().as_secs_f64()
+}
+
+/// Runs a command that must succeed, and drops its output.
+pub fn quietly(command: &mut Command) {
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status();
+    assert!(status.as_ref().is_ok_and(|status| status.success()), "{command:?}: {status:?}");
+}
+
+/// [`seconds`] for a command.
+pub fn program(command: &mut Command) -> f64 {
+    seconds(|| quietly(command))
+}
+
+/// The `tsdl` program, which lies beside this one.
+pub fn tsdl() -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name("tsdl")
+}
+
+pub fn heading() {
+    println!("| Input | Interface | Ours | Peer | Peer's | Ratio | Target |\n|---|---|--:|---|--:|--:|--:|");
+}
+
+/// Prints rows about one input.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub input: &'a str,
+    /// What figures are multiplied by to be in `unit`.
+    pub scale: f64,
+    pub unit: &'a str,
+}
+
+impl<'a> Rows<'a> {
+    pub fn in_milliseconds(input: &'a str) -> Self {
+        Self { input, scale: 1e3, unit: "ms" }
+    }
+
+    pub fn per_event(input: &'a str, events: usize) -> Self {
+        Self { input, scale: 1e9 / events as f64, unit: "ns" }
+    }
+
+    /// One row. Its ratio is the peer's figure over ours, so that more is always better.
+    pub fn add(self, interface: &str, ours: f64, (peer, theirs): (&str, f64), target: Option<f64>) {
+        let (Self { input, scale, unit }, ratio) = (self, theirs / ours);
+        let verdict = |target| format!("{target:.2}x{}", if ratio < target { " **missed**" } else { "" });
+        let [ours, theirs] = [ours, theirs].map(|figure| format!("{:.1} {unit}", figure * scale).replace(".0 B", " B"));
+        println!(
+            "| {input} | {interface} | {ours} | {peer} | {theirs} | {ratio:.2}x | {} |",
+            target.map_or(String::new(), verdict)
+        );
+    }
+}

@@ -1,0 +1,112 @@
+//! The interfaces that take any trace, on traces of several kinds.
+
+use std::hint::black_box;
+use std::path::Path;
+
+use tsdl_tests::driver::Compiler;
+use tsdl_tests::{command, corpus, repository, traces_below};
+use tsdl_trace::{Struct, Trace, Value};
+
+use crate::inputs;
+use crate::timing::{Rows, program, seconds, tsdl};
+
+const KERNEL: &str = "kernel-many-threads";
+
+pub fn run() {
+    time("large", &inputs::large());
+    time("small", &repository("examples/recording"));
+    time(KERNEL, &corpus("traces").join(KERNEL));
+    time("bit-packed", &inputs::packed(1));
+    time("256 streams", &inputs::packed(256));
+
+    let metadata = corpus("metadata-only/kernel-1400-events");
+    let theirs = ("babeltrace2", program(command!("babeltrace2", metadata)));
+    Rows::in_milliseconds("1,400 classes").add(
+        "`tsdl check`",
+        program(command!(tsdl(), "check", metadata)),
+        theirs,
+        Some(3.0),
+    );
+}
+
+fn visit_all(members: Struct) -> u64 {
+    members.iter().fold(0, |sum, (_, value)| sum.wrapping_add(visit(value)))
+}
+
+#[inline]
+fn visit(value: Value) -> u64 {
+    match value {
+        Value::Unsigned(value) => value,
+        Value::Signed(value) => value as u64,
+        Value::Float(value) => value.to_bits(),
+        Value::Text(text) => text.all_bytes().len() as u64,
+        other => visit_compound(other),
+    }
+}
+
+fn visit_compound(value: Value) -> u64 {
+    match value {
+        Value::Array(array) => array.iter().fold(0, |sum, value| sum.wrapping_add(visit(value))),
+        Value::Struct(members) => visit_all(members),
+        Value::Variant(variant) => visit(variant.value()),
+        other => other.as_u64().unwrap_or(0),
+    }
+}
+
+pub fn time(name: &str, trace: &Path) {
+    let (rows, on_large) = (Rows::in_milliseconds(name), |target| (name == "large").then_some(target));
+    let dummy = ("babeltrace2 -o dummy", program(command!("babeltrace2", trace, "-o", "dummy")));
+
+    let (compiler, folders) = (Compiler::release(), traces_below(trace));
+    let driver = compiler.driver(&folders);
+    rows.add(
+        "generated `Reader`, any metadata",
+        (0..folders.len()).map(|index| driver.seconds(index)).sum(),
+        dummy,
+        None,
+    );
+
+    let events = || Trace::open(trace).unwrap().events().map(Result::unwrap);
+    rows.add(
+        "`Trace::events`",
+        seconds(|| events().for_each(|event| _ = black_box(event.time()))),
+        dummy,
+        on_large(18.0),
+    );
+    let sum = |event: tsdl_trace::Event| {
+        visit_all(event.common_context()) ^ visit_all(event.specific_context()) ^ visit_all(event.payload())
+    };
+    rows.add(
+        "`Trace::events`, every field",
+        seconds(|| events().map(sum).fold(0, u64::wrapping_add)),
+        dummy,
+        on_large(9.0),
+    );
+
+    let on_one_core = |command: &str| program(command!("taskset", "-c", "0", tsdl(), command, trace));
+    let (text, stats) = (program(command!(tsdl(), "print", trace)), program(command!(tsdl(), "stats", trace)));
+    let target = on_large(15.0).or((name == KERNEL).then_some(10.0));
+    rows.add("`tsdl print`", text, ("babeltrace2", program(command!("babeltrace2", trace))), target);
+    let json = program(command!(tsdl(), "print", "--format=json", trace));
+    rows.add("`tsdl print --format json`", json, ("`tsdl print`", text), on_large(1.0 / 1.5));
+    let details = ("sink.text.details", program(command!("babeltrace2", trace, "-c", "sink.text.details")));
+    rows.add(
+        "`tsdl print --format details`",
+        program(command!(tsdl(), "print", "--format=details", trace)),
+        details,
+        None,
+    );
+    let stats_alone = on_one_core("stats");
+    rows.add("`tsdl stats`, one core", stats_alone, dummy, on_large(18.0));
+    if name == "large" {
+        rows.add("`tsdl stats`, two cores", stats, ("one core", stats_alone), Some(1.6));
+        rows.add("`tsdl print`, two cores", text, ("one core", on_one_core("print")), Some(1.6));
+    }
+    rows.add("`tsdl check`", program(command!(tsdl(), "check", trace)), dummy, None);
+
+    let scratch = tempfile::tempdir_in(repository("target")).unwrap();
+    for to in ["parquet", "csv", "ctf", "cpel", "perfetto"] {
+        let ours = program(command!(tsdl(), "convert", trace, "--to", to, "--force", "-o", scratch.path().join(to)));
+        rows.add(&format!("`tsdl convert --to {to}`"), ours, dummy, on_large(4.0).filter(|_| to == "parquet"));
+    }
+}

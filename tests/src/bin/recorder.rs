@@ -1,0 +1,22 @@
+//! `recorder FOLDER`: records numbered events until it is killed or a write fails.
+//!
+//! After each write that returned, it prints the event's number.
+
+use std::error::Error;
+use std::io::Write;
+
+mod jobs {
+    tsdl_macros::tsdl!("../examples/server/metadata", readers = false);
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let recording = tsdl_trace::Recording::<jobs::Schema>::create(std::env::args().nth(1).ok_or("no folder")?)?;
+    let mut writer = recording.writer::<jobs::Stream>(jobs::PacketFields { tid: 1 })?;
+    let (padding, mut out) = ([b'x'; 6000], std::io::stdout().lock());
+    for job in 0.. {
+        let len = if job % 64 == 63 { padding.len() } else { job as usize % 300 };
+        writer.write(&jobs::JobStart { job, kind: padding[..len].into() }).map_err(|error| error.to_string())?;
+        writeln!(out, "{job}")?;
+    }
+    Ok(())
+}

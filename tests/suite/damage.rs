@@ -1,0 +1,101 @@
+//! Damaged streams, which the interpreter and generated readers must recover from alike.
+
+use std::fs;
+
+use tsdl_trace::{ErrorKind, Input, Trace};
+
+use crate::fixtures::{PREAMBLE, SAMPLE, SAMPLE_PACKET, app, recording, samples, starter, starter_trace};
+
+/// The cycles of each event, or the offset of each fault.
+type Items = Vec<Result<u64, u64>>;
+
+fn interpret(metadata: &str, stream: &[u8], resync: bool) -> Items {
+    let input = Input::Memory("trace".into(), metadata.into(), vec![("stream".into(), stream.into())]);
+    let events = Trace::options().resync(resync).open_all([input]).unwrap().events();
+    let offset = |error: tsdl_trace::Error| match error.kind() {
+        ErrorKind::Damage(_, damage) => damage.offset,
+        _ => panic!("{error}"),
+    };
+    events.map(|event| event.map(|event| event.cycles().unwrap()).map_err(offset)).collect()
+}
+
+fn generated<S: tsdl_runtime::ReadStream>(reader: tsdl_runtime::Reader<S>) -> Items {
+    reader.map(|event| event.map(|event| event.cycles().unwrap()).map_err(|error| error.offset)).collect()
+}
+
+fn read_both(stream: &[u8], resync: bool) -> Items {
+    let reader = starter::Reader::new(stream);
+    let items = generated(if resync { reader.resync() } else { reader });
+    assert_eq!(interpret(starter::METADATA, stream, resync), items);
+    items
+}
+
+#[test]
+fn a_real_stream_that_is_cut_at_any_byte_gives_a_prefix_of_its_events() {
+    let bytes = fs::read(recording().join("channel_0")).unwrap();
+    let (whole, mut most) = (generated(app::Reader::new(&bytes)), 0);
+    for len in 0..=bytes.len() {
+        let mut items = generated(app::Reader::new(&bytes[..len]));
+        assert_eq!(interpret(app::METADATA, &bytes[..len], false), items, "{len} bytes");
+        assert_eq!(items.pop_if(|item| item.is_err()).is_some(), len % 4096 != 0, "{len} bytes");
+        assert!(whole.starts_with(&items) && items.len() >= most, "{len} bytes");
+        most = items.len();
+    }
+    assert_eq!(most, 150);
+}
+
+#[test]
+fn a_bad_event_costs_only_the_rest_of_its_packet() {
+    let (mut stream, bad) = (samples(1..=10), SAMPLE_PACKET + PREAMBLE + SAMPLE);
+    stream[bad] |= 0x10;
+    assert_eq!(read_both(&stream, false), [Ok(1), Ok(2), Ok(3), Ok(4), Ok(5), Err(bad as u64), Ok(9), Ok(10)]);
+}
+
+#[test]
+fn only_resync_searches_for_the_next_packet() {
+    let mut stream = samples(1..=6);
+    stream.splice(SAMPLE_PACKET..SAMPLE_PACKET, *b"watchdog reset\r\n");
+    let wanted = [Ok(1), Ok(2), Ok(3), Ok(4), Err(SAMPLE_PACKET as u64), Ok(5), Ok(6)];
+    assert_eq!(read_both(&stream, false), wanted[..5]);
+    assert_eq!(read_both(&stream, true), wanted);
+}
+
+#[test]
+fn a_tail_of_zeros_is_unused_buffer() {
+    for len in [1, 3, 4, PREAMBLE, 100_000] {
+        assert_eq!(read_both(&[samples([1, 2]), vec![0; len]].concat(), false), [Ok(1), Ok(2)]);
+    }
+}
+
+#[test]
+fn both_readers_recover_alike_from_random_damage() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for round in 0..1500 {
+        let mut stream = samples(1..=14);
+        let at = rng.usize(4..stream.len());
+        // The packets' times stay, or the interpreter would take the stream for a ring buffer that has wrapped.
+        if !(12..32).contains(&(at % SAMPLE_PACKET)) {
+            stream[at] = rng.u8(..);
+        }
+        let intact = Vec::from_iter((1..=4 * (at / SAMPLE_PACKET) as u64).map(Ok));
+        assert!(read_both(&stream, round % 2 == 0).starts_with(&intact));
+    }
+}
+
+#[test]
+fn another_recording_points_a_reader_to_binding() {
+    let mut bytes = fs::read(recording().join("channel_0")).unwrap();
+    bytes[4] ^= 1;
+    let error = app::Reader::new(&bytes).next().unwrap().unwrap_err();
+    assert!(error.to_string().contains("Trace::typed"), "{error}");
+}
+
+#[test]
+fn a_file_that_shrinks_while_it_is_read_is_an_error() {
+    let folder = starter_trace(&[&samples(0..100_000)]);
+    let mut events = Trace::open(&folder).unwrap().events();
+    events.next().unwrap().unwrap();
+    let file = fs::File::options().write(true).open(folder.path().join("stream_0")).unwrap();
+    file.set_len(2000 * SAMPLE_PACKET as u64).unwrap();
+    assert_eq!(events.filter(Result::is_err).count(), 1);
+}

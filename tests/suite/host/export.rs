@@ -1,0 +1,103 @@
+//! `tsdl convert` to CTF, tables and timelines.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use serde_json::Value;
+use tempfile::TempDir;
+use tsdl_tests::process::Run;
+use tsdl_tests::{command, corpus, entries, folder_with, repository};
+use tsdl_trace::Trace;
+
+use crate::fixtures::{SAMPLE_PACKET, bare_trace, recording, rows, samples, starter_trace, values};
+
+fn convert(input: &Path, to: &str) -> (TempDir, PathBuf) {
+    let parent = tempfile::tempdir().unwrap();
+    let out = parent.path().join("out");
+    tsdl!("convert", input, "--to", to, "-o", out).text();
+    (parent, out)
+}
+
+#[test]
+fn ctf_is_filtered_trimmed_and_cleaned() {
+    let (parent, stream) = (tempfile::tempdir().unwrap(), samples(1..=12));
+    let (trace, out) = (starter_trace(&[&stream[..3 * SAMPLE_PACKET - 2]]), parent.path().join("out"));
+    tsdl!("convert", trace.path(), "--begin=0.000003", "--events=sample", "--to=ctf", "-o", out).refusal(&["cut off"]);
+    assert_eq!(values(Trace::open(out).unwrap().events()), Vec::from_iter(3..=11));
+}
+
+#[test]
+fn nothing_is_overwritten_unasked_or_left_half_written() {
+    let parent = folder_with(&[("out", b"mine")]);
+    let out = parent.path().join("out");
+    assert_ne!(tsdl!("convert", recording(), "--to=perfetto", "-o", out).outcome().code, Some(0));
+    tsdl!("convert", parent.path().join("absent"), "--to=perfetto", "--force", "-o", out).refusal(&["absent"]);
+    assert_eq!((fs::read(&out).unwrap(), entries(parent.path()).len()), (b"mine".to_vec(), 1));
+    tsdl!("convert", recording(), "--to=perfetto", "--force", "-o", out).text();
+    assert!(fs::metadata(out).unwrap().len() > 1000);
+}
+
+#[test]
+fn csv_keeps_names_apart_and_text_from_running() {
+    let trace = bare_trace("../../Escape", "string _stream; u8 time_ns;", b"=1+1\0\x07");
+    let (_parent, out) = convert(trace.path(), "csv");
+    let table = entries(&out).into_iter().find(|path| path.to_string_lossy().contains("Escape")).unwrap();
+    let row = rows(table).remove(0);
+    assert_eq!([&row["stream"], &row["stream_2"], &row["time_ns"], &row["time_ns_2"]], ["stream", "'=1+1", "", "7"]);
+}
+
+#[test]
+fn losses_get_a_table() {
+    let mut stream = samples(1..=8);
+    stream[SAMPLE_PACKET + 32] = 3;
+    let (_parent, out) = convert(starter_trace(&[&stream]).path(), "csv");
+    assert_eq!(rows(out.join("sample.csv")).len(), 8);
+    assert_eq!(rows(out.join("losses.csv"))[0]["count"], "3");
+}
+
+#[test]
+fn parquet_keeps_types() {
+    let fields = "integer { size = 64; } big; enum : u8 { on, off } state; u8 n; integer { size = 16; } list[n]; struct { string s; } inner;";
+    let trace = bare_trace("all", fields, b"\xff\xff\xff\xff\xff\xff\xff\xff\x01\x02\x03\0\x04\0x\0");
+    let (_parent, out) = convert(trace.path(), "parquet");
+    let reader = SerializedFileReader::new(File::open(out.join("all.parquet")).unwrap()).unwrap();
+    let row = reader.get_row_iter(None).unwrap().next().unwrap().unwrap().to_string();
+    for part in ["big: 18446744073709551615", "\"off\"", "list: [3, 4]", "inner: {s: \"x\"}"] {
+        assert!(row.contains(part), "{row}");
+    }
+}
+
+#[test]
+fn a_timeline_has_slices_counters_and_instants() {
+    let log = "\
+        a-1 [000] 1.000001: sched_switch: a:1 [120] S ==> b:2 [120]
+        b-2 [000] 1.000002: irq_handler_entry: irq=3 name=uart
+        b-2 [000] 1.000004: irq_handler_exit: irq=3 ret=handled
+        b-2 [000] 1.000005: clock_set_rate: pll state=800 cpu_id=0
+        b-2 [000] 1.000006: note: level=2
+        b-2 [000] 1.000009: sched_switch: b:2 [120] S ==> a:1 [120]";
+    let (_parent, out) = convert(&folder_with(&[("log", log.as_bytes())]).path().join("log"), "perfetto");
+    let timeline: Value = serde_json::from_slice(&fs::read(out).unwrap()).unwrap();
+    let has = |phases: &str, name: &str| {
+        let is_it =
+            |event: &Value| phases.contains(event["ph"].as_str().unwrap()) && event["name"].to_string().contains(name);
+        timeline["traceEvents"].as_array().unwrap().iter().any(is_it)
+    };
+    assert!(has("BX", "irq_handler") && has("BX", "\"b") && has("C", "pll") && has("i", "note"), "{timeline}");
+}
+
+#[test]
+#[ignore = "needs the corpus, and Python with DuckDB"]
+fn duckdb_finds_the_callback_durations_of_the_typed_example() {
+    let (_parent, out) = convert(&corpus("traces/ros2"), "parquet");
+    let script = "import duckdb, sys
+for row in duckdb.sql(open(sys.argv[1]).read()).fetchall(): print(*row, sep=',')";
+    let query = repository("examples/analysis/callbacks.sql");
+    let theirs = command!("python3", "-c", script, query).current_dir(out).text();
+    let ours = super::examples::run("callbacks", &[&corpus("traces/ros2")]);
+    let [mut ours, mut theirs] = [Vec::from_iter(ours.lines().skip(1)), Vec::from_iter(theirs.lines())];
+    [&mut ours, &mut theirs].into_iter().for_each(|lines| lines.sort_unstable());
+    assert_eq!(ours.len(), 6065);
+    assert_eq!(ours, theirs);
+}

@@ -1,0 +1,148 @@
+//! Importing ftrace text.
+
+use std::path::Path;
+
+use serde_json::{Value, json as value};
+use tsdl_tests::process::Run;
+use tsdl_tests::{command, corpus, entries, folder_with};
+
+use crate::fixtures::{cell, json, rows, saved_forms};
+
+const LOG: &str = "\
+# tracer: nop
+     Jit thread pool-2-77    (   70) [001] d..3. 12.000001: sched_switch: prev_comm=a b prev_pid=77 prev_prio=120 prev_state=R+ ==> next_comm=c=d next_pid=9 next_prio=-1
+              sh-9     [000] 12.000002500: sched_switch: in:log:9 [120] S ==> swapper/0:0 [120]
+              sh-9       0d..3. 12.000003: clock_set_rate: pll state=18446744073709551615 cpu_id=0
+CPU:1 [LOST 5 EVENTS]
+          <idle>-0     [001] .... 12.000004: clk_set_duty_cycle: pwm 1/4
+              ui-11    [001] ...1 12.000005: tracing_mark_write: C|11|frames|3
+              ui-11    [001] ...1 12.000006: mine: a=1 b=2
+              ui-11    [001] ...1 12.000007: mine: a=x b=-3
+              ui-11    [001] ...1 12.000008: ext4_sync: dev 8,13 ino 5
+";
+
+fn print(log: &[u8]) -> (Vec<Value>, String) {
+    let outcome = tsdl!("print", "--format=json", "log").current_dir(folder_with(&[("log", log)]).path()).outcome();
+    assert_eq!(outcome.code, Some(0), "{}", outcome.err);
+    (json(&outcome.out), outcome.err)
+}
+
+#[test]
+fn each_form_of_line_becomes_a_typed_event() {
+    let (events, messages) = print(LOG.as_bytes());
+    assert_eq!(events[1]["time_ns"], 12_000_002_500u64);
+    assert_eq!(
+        events[0]["common_context"],
+        value!({"task": "Jit thread pool-2", "pid": 77, "cpu": 1, "tgid": 70, "flags": "d..3."})
+    );
+    let payloads = Vec::from_iter(events.iter().map(|event| event["payload"].to_string()));
+    assert_eq!(
+        payloads,
+        [
+            r#"{"prev_comm":"a b","prev_pid":77,"prev_prio":120,"prev_state":"R+","next_comm":"c=d","next_pid":9,"next_prio":-1}"#,
+            r#"{"prev_comm":"in:log","prev_pid":9,"prev_prio":120,"prev_state":"S","next_comm":"swapper/0","next_pid":0,"next_prio":120}"#,
+            r#"{"clk_name":"pll","rate":18446744073709551615,"cpu_id":0}"#,
+            r#"{"clk_name":"pwm","num":1,"den":4}"#,
+            r#"{"event":"C","pid":11,"func":"frames","data":3}"#,
+            r#"{"a":"1","b":2}"#,
+            r#"{"a":"x","b":-3}"#,
+            r#"{"text":"dev 8,13 ino 5"}"#,
+        ]
+    );
+    assert!(messages.contains("5 events"), "{messages}");
+}
+
+#[test]
+fn every_way_to_save_the_text_gives_the_same() {
+    let html = format!(
+        "<html>\n<!-- BEGIN TRACE -->\n<script class=\"trace-data\" type=\"application/text\">\n{LOG}</script>"
+    );
+    for log in saved_forms(LOG).into_iter().chain([html.into(), LOG.replace('\n', "\n\n").into()]) {
+        assert_eq!(print(&log), print(LOG.as_bytes()));
+    }
+}
+
+#[test]
+fn a_line_that_is_no_event_is_counted_and_shown() {
+    let (events, messages) = print(format!("reading the buffer\n{LOG}").as_bytes());
+    assert_eq!(events.len(), 8);
+    assert!(messages.contains("reading the buffer"), "{messages}");
+}
+
+fn events_of(log: &Path) -> Vec<Value> {
+    json(&tsdl!("print", "--format=json", log).text())
+}
+
+/// Our value for one of TRAPpy's columns, with its quirks undone.
+fn column(table: &str, name: &str, event: &Value) -> String {
+    let payload = &event["payload"];
+    cell(match (table, name) {
+        (_, "__comm") => &event["common_context"]["task"],
+        (_, "__pid" | "__cpu") => &event["common_context"][&name[2..]],
+        ("cpu_idle", "state") if payload["state"] == u32::MAX => return "-1".to_owned(),
+        ("cpu_frequency", "frequency") => &payload["state"],
+        ("cpu_frequency", "cpu") => &payload["cpu_id"],
+        _ => &payload[name],
+    })
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn values_are_trappys() {
+    for expected in entries(&corpus("ftrace/expected")) {
+        let log = entries(&corpus("ftrace")).into_iter().find(|log| log.file_stem() == expected.file_name()).unwrap();
+        let events = events_of(&log);
+        for path in entries(&expected) {
+            let (table, what) = (path.file_stem().unwrap().to_str().unwrap(), path.display());
+            let is_in_table =
+                |event: &&Value| [table, &format!("sched_{table}")].contains(&event["name"].as_str().unwrap());
+            let mut ours = Vec::from_iter(events.iter().filter(is_in_table));
+            if table == "tracing_mark_write" {
+                ours = events
+                    .iter()
+                    .filter(|event| event["name"] == table || event["name"] == "trace_event_clock_sync")
+                    .collect();
+            }
+            let theirs = rows(path.clone());
+            assert_eq!(ours.len(), theirs.len(), "{what}");
+            for (event, row) in ours.into_iter().zip(theirs) {
+                let seconds = event["time_ns"].as_f64().unwrap() / 1e9;
+                assert!((row["Time"].parse::<f64>().unwrap() - seconds).abs() < 1e-7, "{what}: {event}");
+                for (name, wanted) in
+                    row.iter().filter(|(name, _)| !["Time", "__line", "string"].contains(&name.as_str()))
+                {
+                    let ours = column(table, name, event);
+                    let is_same_number = wanted.parse::<f64>().is_ok_and(|wanted| ours.parse() == Ok(wanted));
+                    let is_absent = wanted.is_empty() && ours == "null";
+                    assert!(ours == *wanted || is_same_number || is_absent, "{what}: {name} is {wanted}: {event}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_four_report_forms_give_the_same_events() {
+    let [first, others @ ..] = ["default", "latency", "noplugin", "raw"].map(|form| {
+        let events = events_of(&corpus(&format!("ftrace/idle_{form}.txt"))).into_iter().map(|mut event| {
+            // The forms record different things here: a letter, a letter with a plus, or a number that kernels change.
+            event["payload"].as_object_mut().unwrap().shift_remove("prev_state");
+            let context = &event["common_context"];
+            [&event["name"], &event["time_ns"], &context["pid"], &context["cpu"], &event["payload"]].map(cell)
+        });
+        Vec::from_iter(events)
+    });
+    assert_eq!(first.len(), 43);
+    others.iter().for_each(|other| assert_eq!(other, &first));
+}
+
+#[test]
+#[ignore = "needs the corpus and babeltrace2"]
+fn babeltrace2_reads_every_imported_log() {
+    for log in entries(&corpus("ftrace")).iter().filter(|log| log.extension().is_some_and(|kind| kind != "trappy")) {
+        let out = tempfile::tempdir().unwrap();
+        tsdl!("convert", log, "--to=ctf", "-o", out.path().join("trace")).text();
+        assert_eq!(command!("babeltrace2", out.path()).text().lines().count(), events_of(log).len());
+    }
+}

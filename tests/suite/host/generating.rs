@@ -1,0 +1,98 @@
+//! The macro, the builder, and the code that they generate.
+
+use std::fs;
+use std::path::Path;
+
+use tsdl_codegen::Builder;
+use tsdl_tests::driver::Compiler;
+use tsdl_tests::process::Run;
+use tsdl_tests::random::RandomTrace;
+use tsdl_tests::{command, folder_with, repository};
+
+#[test]
+fn good_uses_compile_and_misuse_does_not() {
+    let cases = trybuild::TestCases::new();
+    cases.pass("compile/pass/*.rs");
+    cases.compile_fail("compile/fail/*.rs");
+}
+
+#[test]
+fn the_checked_in_parser_is_fresh() {
+    let (syntax, out) = (repository("tsdl-metadata/src/syntax"), tempfile::tempdir().unwrap());
+    lalrpop::Configuration::new().set_in_dir(&syntax).set_out_dir(out.path()).process().unwrap();
+    let fresh = "// @generated from grammar.lalrpop.\n".to_owned()
+        + &fs::read_to_string(out.path().join("grammar.rs")).unwrap();
+    if std::env::var_os("TSDL_BLESS").is_some() {
+        fs::write(syntax.join("grammar.rs"), &fresh).unwrap();
+    }
+    assert!(fs::read_to_string(syntax.join("grammar.rs")).unwrap() == fresh, "run `TSDL_BLESS=1 cargo test parser`");
+}
+
+/// Each `NAME.tsdl` in `tests/invalid` has its messages in `NAME.txt`.
+#[test]
+fn invalid_metadata_gives_its_messages() {
+    let folder = repository("tests/invalid");
+    for case in tsdl_tests::entries(&folder).iter().filter(|case| case.extension().is_some_and(|kind| kind == "tsdl")) {
+        let messages = tsdl!("gen", case.file_name().unwrap()).current_dir(&folder).refusal(&[]).err;
+        if std::env::var_os("TSDL_BLESS").is_some() {
+            fs::write(case.with_extension("txt"), &messages).unwrap();
+        }
+        assert_eq!(messages, fs::read_to_string(case.with_extension("txt")).unwrap());
+    }
+}
+
+#[test]
+fn code_is_deterministic_and_has_no_warning_in_either_edition() {
+    let builders = || {
+        let random = (100..106).map(|seed| Builder::from_text(RandomTrace::new(seed).metadata));
+        let names = Builder::new(repository("tests/compile/names.tsdl"));
+        random.chain([names.clone().readers(false), names.clone().writers(false), names])
+    };
+    let code = |builder: Builder| builder.build().unwrap().code().unwrap();
+    assert!(builders().map(code).eq(builders().map(code)));
+    let compiler = Compiler::debug();
+    ["2021", "2024"].into_iter().for_each(|edition| compiler.check(builders(), edition));
+}
+
+#[test]
+fn code_for_another_version_of_the_runtime_says_so() {
+    let refusal = std::panic::catch_unwind(|| tsdl_runtime::internal::require_version("0.0.0")).unwrap_err();
+    assert!(refusal.downcast_ref::<&str>().unwrap().contains("another version"));
+}
+
+#[test]
+fn editing_the_metadata_rebuilds_for_the_macro_and_the_builder() {
+    let path = |name| repository(name).display().to_string();
+    let manifest = format!(
+        "[package]\nname = 'user'\nedition = '2021'\n[workspace]
+        [dependencies]\ntsdl-macros.path = '{}'\ntsdl-runtime.path = '{}'
+        [build-dependencies]\ntsdl-codegen.path = '{}'",
+        path("tsdl-macros"),
+        path("runtime"),
+        path("tsdl-codegen"),
+    );
+    let main = r#"mod a { tsdl_macros::tsdl!("a"); }
+        mod b { include!(concat!(env!("OUT_DIR"), "/metadata.rs")); }
+        fn main() { print!("{:?} {:?}", a::Reader::new(&[0]).next().unwrap().unwrap().payload(), b::Reader::new(&[0]).next().unwrap().unwrap().payload()); }"#;
+    let project = folder_with(&[
+        ("Cargo.toml", manifest.as_bytes()),
+        ("Cargo.lock", &fs::read(repository("Cargo.lock")).unwrap()),
+        ("build.rs", br#"fn main() { tsdl_codegen::Builder::new("b").generate().unwrap(); }"#),
+        ("src/main.rs", main.as_bytes()),
+    ]);
+    let declare = |file: &str, field: &str| {
+        let text = format!(
+            "trace {{ byte_order = le; }}; event {{ name = e; fields := struct {{ integer {{ size = 8; }} {field}; }}; }};"
+        );
+        fs::write(project.path().join(file), text).unwrap();
+    };
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("user");
+    let run = || command!(env!("CARGO"), "run", "--offline", "--target-dir", target).current_dir(&project).text();
+    declare("a", "one");
+    declare("b", "one");
+    assert_eq!(run(), "E(E { one: 0 }) E(E { one: 0 })");
+    declare("a", "two");
+    assert_eq!(run(), "E(E { two: 0 }) E(E { one: 0 })");
+    declare("b", "three");
+    assert_eq!(run(), "E(E { two: 0 }) E(E { three: 0 })");
+}

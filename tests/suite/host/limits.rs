@@ -1,0 +1,68 @@
+//! Input past a limit is refused, and large input below one works.
+
+use std::fmt::Write;
+use std::fs;
+use std::io::{Seek, SeekFrom};
+
+use tsdl_tests::process::Run;
+use tsdl_tests::{command, folder_with};
+
+use crate::fixtures::{bare_trace, samples, starter_trace};
+
+/// `tsdl`, with 1 GiB of memory and 1,024 descriptors.
+macro_rules! capped {
+    ($($argument:expr),*) => {
+        command!("sh", "-c", r#"ulimit -d 1048576; ulimit -n 1024; exec "$0" "$@""#, env!("CARGO_BIN_EXE_tsdl-under-test"), $($argument),*)
+    };
+}
+
+#[test]
+fn nesting_and_expansion_are_refused() {
+    let nested = format!("{}u8 x;{}", "struct { ".repeat(100_000), " } x;".repeat(100_000));
+    let doubling = |level| format!("typedef struct {{ t{level} a; t{level} b; }} t{};", level + 1);
+    let doubled = format!("typedef u8 t0; {} t50 x;", String::from_iter((0..50).map(doubling)));
+    for fields in [nested, doubled, format!("u8 x{};", "[1]".repeat(100_000))] {
+        assert!(capped!("check", bare_trace("deep", &fields, b"").path()).refusal(&["more than"]).err.len() < 20_000);
+    }
+}
+
+#[test]
+fn lengths_are_held_against_the_bytes_that_remain() {
+    for element in ["u8", "string", "struct {}", "struct { u8 none[0]; }"] {
+        let trace = bare_trace("long", &format!("integer {{ size = 64; }} len; {element} list[len];"), &[0x7f; 20]);
+        capped!("print", trace.path()).refusal(&["at byte 0"]);
+    }
+}
+
+#[test]
+fn a_hundred_thousand_classes_work() {
+    let mut metadata = "typealias integer { size = 32; } := u32; trace { byte_order = le; };
+                        stream { event.header := struct { u32 id; }; };"
+        .to_owned();
+    (0..100_000).for_each(|id| {
+        writeln!(metadata, "event {{ name = e{id}; id = {id}; fields := struct {{ u32 f{id}; }}; }};").unwrap()
+    });
+    let folder =
+        folder_with(&[("metadata", metadata.as_bytes()), ("stream", &[99_999u32, 5].map(u32::to_le_bytes).concat())]);
+    assert_eq!(capped!("print", folder.path()).text(), "e99999: { f99999 = 5 }\n");
+}
+
+#[test]
+fn ten_thousand_streams_work() {
+    let streams = Vec::from_iter((0..10_000).map(|index| samples([index, index + 5000])));
+    let folder = starter_trace(&Vec::from_iter(streams.iter().map(Vec::as_slice)));
+    assert_eq!(capped!("print", folder.path()).text().lines().count(), 20_000);
+    assert!(capped!("stats", folder.path()).text().contains("20,000 in 10,000 streams"));
+}
+
+#[test]
+fn a_packet_of_a_gigabyte_works() {
+    let metadata = b"typealias integer { size = 64; } := u64; trace { byte_order = le; };
+        stream { packet.context := struct { u64 packet_size; }; };
+        event { name = block; fields := struct { u64 words[12500]; }; };";
+    let (size, folder) = (8 + 1_000_000_000u64, folder_with(&[("metadata", metadata)]));
+    fs::write(folder.path().join("stream"), (8 * size).to_le_bytes()).unwrap();
+    let mut file = fs::File::options().write(true).open(folder.path().join("stream")).unwrap();
+    file.seek(SeekFrom::Start(size - 1)).and_then(|_| std::io::Write::write_all(&mut file, &[1])).unwrap();
+    assert!(capped!("stats", folder.path()).text().contains("10,000 in 1 stream"));
+}

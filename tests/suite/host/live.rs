@@ -1,0 +1,152 @@
+//! Live sessions, from a scripted relay and from LTTng's.
+
+use std::fs;
+use std::io::Read;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tsdl_tests::lttng::LiveSession;
+use tsdl_tests::process::{Run, assert_lines};
+use tsdl_tests::relay::{Relay, ScriptedTrace, Step};
+use tsdl_tests::{corpus, entries};
+use tsdl_trace::{Input, Next, Trace};
+
+use crate::fixtures::{app, samples, starter, values};
+
+fn packet(times: &[u64]) -> Step {
+    Step::Packet(samples(times.iter().copied()), times[times.len() - 1])
+}
+
+fn trace(created: u64, steps: impl IntoIterator<Item = Step>) -> ScriptedTrace {
+    ScriptedTrace { created, metadata: starter::METADATA.into(), steps: steps.into_iter().collect() }
+}
+
+fn relay(traces: impl Into<Vec<ScriptedTrace>>) -> Relay {
+    Relay { traces: traces.into(), ..Relay::default() }
+}
+
+fn attach(url: &str) -> Trace {
+    Trace::options().open_all([Input::Live(url.parse().unwrap())]).unwrap()
+}
+
+#[test]
+fn order_holds_across_idle_and_new_streams_that_arrive_in_parts() {
+    for part in [0, 1, 7] {
+        let traces = [
+            trace(0, [packet(&[1, 5]), Step::Retry, Step::Beacon(10), Step::Beacon(20), packet(&[21, 30])]),
+            trace(0, [Step::Retry, Step::Retry, packet(&[2, 3]), packet(&[25])]),
+            ScriptedTrace {
+                metadata: Vec::new(),
+                ..trace(10, [Step::Metadata(starter::METADATA.into()), packet(&[12, 22])])
+            },
+        ];
+        let url = Relay { part, ..relay(traces) }.start();
+        assert_eq!(values(attach(&url).events()), [1, 2, 3, 5, 12, 21, 22, 25, 30]);
+    }
+}
+
+#[test]
+fn metadata_may_be_cut_anywhere() {
+    for cut in (0..starter::METADATA.len()).step_by(37) {
+        let (first, rest) = starter::METADATA.as_bytes().split_at(cut);
+        let steps = [Step::Metadata(rest.into()), packet(&[4])];
+        let url = relay([ScriptedTrace { metadata: first.into(), ..trace(0, steps) }]).start();
+        let events = Vec::from_iter(attach(&url).typed::<starter::Schema>().unwrap().map(Result::unwrap));
+        let payloads = Vec::from_iter(events.iter().map(|event| event.payload()));
+        assert_eq!(payloads, [starter::Payload::Sample(starter::Sample { sensor: 1, value: 4 })], "cut at {cut}");
+    }
+}
+
+#[test]
+fn an_idle_session_times_out() {
+    let url = relay([trace(0, std::iter::repeat_n(Step::Retry, 10_000))]).start();
+    assert!(matches!(attach(&url).events().next_timeout(Duration::from_millis(20)), Next::TimedOut));
+}
+
+#[test]
+fn a_wrong_name_or_a_taken_session_is_an_error() {
+    tsdl!("print", relay([]).start().replace("demo", "dmeo")).refusal(&["dmeo", "host/box/demo"]);
+    tsdl!("print", Relay { is_taken: true, ..relay([]) }.start()).refusal(&["another viewer"]);
+    assert!(tsdl!("print", relay([]).start().replace("/host/box/demo", "")).text().contains("host/box/demo"));
+}
+
+#[test]
+fn events_are_printed_before_the_relays_failure() {
+    for (reply, word) in [(vec![], "closed"), (vec![0; 20], "closed"), (vec![0xff; 64], "malformed")] {
+        let url = relay([trace(0, [packet(&[1, 2]), Step::Raw(reply)])]).start();
+        assert_eq!(tsdl!("print", url).refusal(&[word]).out.lines().count(), 2);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn output_is_prompt_and_an_interrupt_ends_cleanly() {
+    let steps = [packet(&[1])].into_iter().chain(std::iter::repeat_n(Step::Retry, 10_000));
+    let mut viewer = tsdl!("print", relay([trace(0, steps)]).start()).stdout(Stdio::piped()).spawn().unwrap();
+    viewer.stdout.as_mut().unwrap().read_exact(&mut [0; 40]).unwrap();
+    tsdl_tests::command!("sh", "-c", "kill -INT $0", viewer.id().to_string()).text();
+    assert_eq!(viewer.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_trace_that_appears_while_another_is_idle_is_in_order() {
+    let script: serde_json::Value =
+        serde_json::from_slice(&fs::read(corpus("live/new-streams.json")).unwrap()).unwrap();
+    let traces = script[0]["traces"].as_array().unwrap().iter().map(|scripted| {
+        let folder = corpus("live/new-streams").join(scripted["path"].as_str().unwrap());
+        let index = entries(&folder.join("index")).remove(0);
+        let name = index.file_stem().unwrap().to_str().unwrap();
+        let (stream, index) = (fs::read(folder.join(name)).unwrap(), fs::read(&index).unwrap());
+        let packets = index[16..].chunks(56).map(|entry| {
+            let [offset, bits, end] = [0, 8, 32].map(|at| u64::from_be_bytes(entry[at..at + 8].try_into().unwrap()));
+            Step::Packet(stream[offset as usize..][..bits as usize / 8].to_vec(), end)
+        });
+        let beacons = scripted["beacons"][name].as_array().into_iter().flatten();
+        ScriptedTrace {
+            created: scripted["creation-timestamp"].as_u64().unwrap(),
+            metadata: fs::read(folder.join("metadata")).unwrap(),
+            steps: packets.chain(beacons.map(|time| Step::Beacon(time.as_u64().unwrap()))).collect(),
+        }
+    });
+    let printed = tsdl!("print", "--format=details", relay(Vec::from_iter(traces)).start()).text();
+    assert_eq!(printed, fs::read_to_string(corpus("live/new-streams.expected.txt")).unwrap());
+}
+
+#[test]
+#[ignore = "needs LTTng"]
+fn a_million_events_arrive_as_the_relay_stores_them() {
+    let lines = |trace: Trace| -> String {
+        let events = trace.typed::<app::Schema>().unwrap().map(Result::unwrap);
+        let mut events = Vec::from_iter(events.map(|event| (event.time(), format!("{:?}", event.payload()))));
+        assert!(events.is_sorted_by_key(|event| event.0));
+        events.sort();
+        events.iter().map(|event| format!("{event:?}\n")).collect()
+    };
+    let stored = tempfile::tempdir().unwrap();
+    let mut session = LiveSession::start(stored.path(), &["--tracefile-size=4M", "--tracefile-count=1000"]);
+    let trace = attach(&session.url);
+    let viewer = std::thread::spawn(move || lines(trace));
+    for order in ["app 2 200000", "app 1 100000", "app 2 250000", "lttng destroy"] {
+        session.order(order);
+    }
+    let live = viewer.join().unwrap();
+    session.order("save");
+    assert_eq!(live.lines().count(), 1_000_000);
+    assert_lines("live and stored", &live, &lines(Trace::open(&stored).unwrap()));
+}
+
+#[test]
+#[ignore = "needs LTTng"]
+fn buffers_of_each_process_come_with_a_warning_that_streams_may_be_missed() {
+    let stored = tempfile::tempdir().unwrap();
+    let mut session = LiveSession::start(stored.path(), &["--buffers-pid"]);
+    let mut events = attach(&session.url).events();
+    let viewer =
+        std::thread::spawn(move || (events.by_ref().map(Result::unwrap).count(), format!("{:?}", events.warnings())));
+    for order in ["app 1 10 1", "app 1 10", "app 1 10", "app 1 10 1", "lttng destroy"] {
+        session.order(order);
+    }
+    let (count, warnings) = viewer.join().unwrap();
+    assert!(count >= 10 && warnings.contains("Process"), "{count} events; {warnings}");
+}

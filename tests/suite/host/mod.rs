@@ -1,0 +1,20 @@
+//! The tests that start other programs, which cannot be done under emulation.
+
+/// The `tsdl` program, with arguments.
+macro_rules! tsdl {
+    ($($argument:expr),* $(,)?) => { tsdl_tests::command!(env!("CARGO_BIN_EXE_tsdl-under-test"), $($argument),*) };
+}
+
+mod clocks;
+mod corpus;
+mod cpel;
+mod examples;
+mod export;
+mod ftrace;
+mod generating;
+#[cfg(target_os = "linux")]
+mod limits;
+mod live;
+mod program;
+mod recording;
+mod round_trips;

@@ -1,0 +1,117 @@
+//! The `tsdl` program's commands and exit statuses.
+
+use std::fs;
+use std::io::Read;
+use std::process::Stdio;
+
+use tsdl_tests::folder_with;
+use tsdl_tests::process::Run;
+
+use crate::fixtures::{bare_trace, recording, samples, saved_forms, starter_trace};
+
+#[test]
+fn text_has_each_form_of_time() {
+    let trace = starter_trace(&[&samples([1_500_000, 61_000_000])]);
+    for (option, line) in [
+        ("--clock-gmt", "[00:01:01.000000000] (+59.500000000) sample: { sensor = 1, value = 61000000 }"),
+        ("--clock-seconds", "[61.000000000] (+59.500000000) sample"),
+        ("--clock-cycles", "[00000000000061000000] (+000059500000) sample"),
+        ("--clock-date", "[1970-01-01 00:01:01.000000000] (+"),
+        ("--no-delta", "[00:01:01.000000000] sample"),
+        ("--begin=00:01", "[00:01:01.000000000] (+?.?????????) sample"),
+    ] {
+        let printed = tsdl!("print", trace.path(), option).text();
+        assert!(printed.lines().last().unwrap().starts_with(line), "{option}: {printed}");
+    }
+}
+
+#[test]
+fn json_loses_nothing() {
+    let fields = "integer { size = 64; } big; floating_point { exp_dig = 8; mant_dig = 24; } nan;
+                  string invalid; integer { size = 8; encoding = UTF8; } blob[3];";
+    let trace = bare_trace("all", fields, b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\xc0\x7fa\xff\0a\0b");
+    let printed = tsdl!("print", "--format=json", trace.path()).text();
+    assert!(
+        printed.ends_with(
+            "{\"big\":18446744073709551615,\"nan\":\"NaN\",\"invalid\":{\"bytes\":[97,255]},\"blob\":\"a\\u0000b\"}}\n"
+        ),
+        "{printed}"
+    );
+}
+
+#[test]
+fn names_and_text_cannot_drive_a_terminal() {
+    let trace = bare_trace(r"a\033[2J", r#"string s; enum : u8 { "\033[H" } e;"#, "\x1b]0;x\x07\0\0".as_bytes());
+    for arguments in [&["print"][..], &["print", "--format=json"], &["stats"], &["gen"]] {
+        let printed = tsdl!().args(arguments).arg(trace.path()).text();
+        assert!(!printed.contains(['\x1b', '\x07']), "{arguments:?}: {printed:?}");
+    }
+    // Details are babeltrace2's to the byte, but not on a terminal.
+    if cfg!(target_os = "linux") {
+        let line = format!("{:?} print --format=details {:?}", env!("CARGO_BIN_EXE_tsdl-under-test"), trace.path());
+        let shown = tsdl_tests::command!("script", "-qec", line, "/dev/null").text();
+        assert!(shown.contains("]0;x") && !shown.contains(['\x07']) && !shown.contains("\x1b[H"), "{shown:?}");
+    }
+    let broken = folder_with(&[("metadata", b"trace { \x1b[2J };")]);
+    assert!(!tsdl!("check", broken.path()).refusal(&[]).err.contains('\x1b'));
+}
+
+#[test]
+fn metadata_may_be_saved_in_any_way() {
+    let (text, stream) = (tsdl!("init", "-").text(), samples([1, 2]));
+    let wanted = tsdl!("print", starter_trace(&[&stream]).path()).text();
+    for metadata in saved_forms(&text) {
+        assert_eq!(tsdl!("print", folder_with(&[("metadata", &metadata), ("stream", &stream)]).path()).text(), wanted);
+    }
+}
+
+#[test]
+fn a_stream_may_come_from_standard_input() {
+    let stream = fs::File::open(recording().join("channel_1")).unwrap();
+    let printed = tsdl!("print", "--metadata", recording().join("metadata"), "-").stdin(stream).text();
+    assert_eq!(printed, tsdl!("print", recording().join("channel_1")).text());
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_end() {
+    let trace = starter_trace(&[&samples(0..100_000)]);
+    let mut child = tsdl!("print", trace.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0));
+}
+
+#[test]
+fn a_wrong_call_exits_with_2() {
+    for arguments in [&["print"][..], &["print", "--begin=noon", "."], &["convert", ".", "--to=xml", "-o", "x"]] {
+        assert_eq!(tsdl!().args(arguments).outcome().code, Some(2), "{arguments:?}");
+    }
+}
+
+#[test]
+fn init_and_gen_leave_other_files_alone() {
+    let folder = folder_with(&[("mine.rs", b"fn main() {}")]);
+    tsdl!("init").current_dir(&folder).text();
+    tsdl!("init").current_dir(&folder).refusal(&["metadata"]);
+    tsdl!("gen", "metadata", "-o", "mine.rs").current_dir(&folder).refusal(&["--force"]);
+    for _ in 0..2 {
+        tsdl!("gen", "metadata", "-o", "trace.rs").current_dir(&folder).text();
+    }
+    assert!(fs::read_to_string(folder.path().join("trace.rs")).unwrap().contains("pub struct Sample"));
+}
+
+#[test]
+fn what_is_not_supported_is_named() {
+    tsdl!("check", folder_with(&[("metadata", b"\x1e{\"type\": \"preamble\", \"version\": 2}")]).path())
+        .refusal(&["CTF 2"]);
+    for (offset, word) in [(32, "compress"), (33, "encrypt")] {
+        let mut metadata = fs::read(recording().join("metadata")).unwrap();
+        metadata[offset] = 1;
+        tsdl!("check", folder_with(&[("metadata", &metadata)]).path()).refusal(&[word]);
+    }
+}
+
+#[test]
+fn shells_get_completions() {
+    assert!(tsdl!("completions", "bash").text().contains("--resync"));
+}

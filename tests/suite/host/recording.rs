@@ -1,0 +1,80 @@
+//! Trace folders that servers record.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use tsdl_tests::command;
+use tsdl_tests::process::Run;
+use tsdl_trace::{Recording, Trace};
+
+use crate::fixtures::{starter, values};
+
+const RECORDER: &str = env!("CARGO_BIN_EXE_recorder");
+
+#[test]
+fn each_run_gets_its_own_folder_uuid_and_the_wall_clock() {
+    let (parent, wall_clock) = (tempfile::tempdir().unwrap(), || SystemTime::now().duration_since(UNIX_EPOCH).unwrap());
+    let runs = [1, 2].map(|value| {
+        let before = wall_clock().as_nanos() as i128;
+        let recording = Recording::<starter::Schema>::create(parent.path().join("run")).unwrap();
+        recording.writer::<starter::Stream>(()).unwrap().write(&starter::Sample { sensor: 0, value }).unwrap();
+        let trace = Trace::open(recording.path()).unwrap();
+        let time = trace.events().next().unwrap().unwrap().time().unwrap();
+        assert!((before..=wall_clock().as_nanos() as i128 + 1_000_000_000).contains(&time));
+        assert_eq!(values(trace.events()), [value as u64]);
+        (recording.path().file_name().unwrap().to_owned(), trace.traces().next().unwrap().metadata().uuid.unwrap())
+    });
+    assert_eq!([&runs[0].0, &runs[1].0], ["run", "run-2"]);
+    assert_ne!(runs[0].1, runs[1].1);
+}
+
+/// Asserts that the folder has jobs from 0 on, the `confirmed` ones and at most one more. Gives their number.
+fn assert_whole(folder: &Path, confirmed: usize) -> usize {
+    let events = Trace::open(folder).unwrap().events();
+    let jobs = Vec::from_iter(events.map(|event| event.unwrap().payload().get("job").unwrap().as_u64().unwrap()));
+    assert!(jobs.iter().copied().eq(0..jobs.len() as u64));
+    assert!((confirmed..=confirmed + 1).contains(&jobs.len()), "{} events of {confirmed}", jobs.len());
+    jobs.len()
+}
+
+fn kill_at_random(rounds: u64, judge: impl Fn(&Path, usize)) {
+    for seed in 0..rounds {
+        let (parent, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
+        let folder = parent.path().join("trace");
+        let mut child = command!(RECORDER, folder).stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        lines.next().unwrap().unwrap();
+        std::thread::sleep(Duration::from_micros(rng.u64(0..20_000) >> rng.u32(0..6)));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        judge(&folder, 1 + lines.count());
+    }
+}
+
+#[test]
+fn every_write_that_returned_survives_a_kill() {
+    kill_at_random(60, |folder, confirmed| _ = assert_whole(folder, confirmed));
+}
+
+#[test]
+#[ignore = "needs babeltrace2"]
+fn babeltrace2_opens_what_a_killed_program_left() {
+    kill_at_random(150, |folder, confirmed| {
+        assert_eq!(command!("babeltrace2", folder).text().lines().count(), assert_whole(folder, confirmed));
+    });
+}
+
+/// A limit on the size of files fails a write in the same places as a full disk.
+#[test]
+#[cfg(unix)]
+fn no_room_is_an_error_and_the_trace_stays_whole() {
+    for blocks in ["9", "100", "1001"] {
+        let parent = tempfile::tempdir().unwrap();
+        let (folder, script) = (parent.path().join("trace"), r#"trap "" XFSZ; ulimit -f "$0"; exec "$@""#);
+        let confirmed =
+            command!("sh", "-c", script, blocks, RECORDER, folder).refusal(&["too large"]).out.lines().count();
+        assert_eq!(assert_whole(&folder, confirmed), confirmed);
+    }
+}
