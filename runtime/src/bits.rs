@@ -3,6 +3,9 @@
 //! Generated code passes constants, which reduce each function to a load or a store and a shift. They are forced
 //! inline only in optimised builds: in debug builds that would multiply the time to compile generated code.
 
+/// Whether the processor is one on which the size of code counts for more than the last nanosecond.
+pub const IS_SMALL: bool = usize::BITS < 64;
+
 /// The order of an integer's bytes, and of bit fields within a byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ByteOrder {
@@ -136,8 +139,17 @@ pub(crate) fn replace(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, 
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
-    let len = target.len().min(source.len());
-    target[..len].copy_from_slice(&source[..len]);
+    let len = if target.len() < source.len() { target.len() } else { source.len() };
+    if IS_SMALL {
+        // Where size is optimised for, `copy_from_slice` stays a call that can panic.
+        let mut index = 0;
+        while index < len {
+            target[index] = source[index];
+            index += 1;
+        }
+    } else {
+        target[..len].copy_from_slice(&source[..len]);
+    }
 }
 
 /// The index of the first zero byte.
@@ -146,15 +158,21 @@ pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
 #[inline]
 pub fn find_nul(bytes: &[u8]) -> Option<usize> {
     const ONES: u128 = u128::MAX / 255;
-    let (words, rest) = bytes.as_chunks::<16>();
-    for (index, word) in words.iter().enumerate() {
+    let words = if IS_SMALL { &[] } else { bytes.as_chunks::<16>().0 };
+    let first_nul = |word: &[u8; 16]| {
         let word = u128::from_le_bytes(*word);
-        let zeros = word.wrapping_sub(ONES) & !word & (ONES << 7);
-        if zeros != 0 {
-            return Some(index * 16 + zeros.trailing_zeros() as usize / 8);
+        (word.wrapping_sub(ONES) & !word & (ONES << 7)).trailing_zeros() as usize / 8
+    };
+    // Two words at once: most strings then end in the first round, whatever their length, which can be predicted.
+    let pairs = words.as_chunks::<2>().0;
+    for (index, [first, second]) in pairs.iter().enumerate() {
+        let len = first_nul(first) + first_nul(first) / 16 * first_nul(second);
+        if len < 32 {
+            return Some(index * 32 + len);
         }
     }
-    rest.iter().position(|&byte| byte == 0).map(|index| words.len() * 16 + index)
+    let passed = pairs.len() * 32;
+    bytes.get(passed..)?.iter().position(|&byte| byte == 0).map(|index| passed + index)
 }
 
 #[cfg(test)]

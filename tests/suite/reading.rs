@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tsdl_tests::folder_with;
 use tsdl_trace::model::Scope;
-use tsdl_trace::{Event, Events, Input, Lost, Message, Next, StreamInput, Trace};
+use tsdl_trace::{Bundle, Event, Events, Input, Lost, Message, Next, StreamInput, Trace};
 
 use crate::fixtures::{PREAMBLE, SAMPLE, SAMPLE_PACKET, app, recording, samples, starter, starter_trace, values};
 
@@ -99,6 +99,15 @@ fn streams_and_packets_go_to_threads() {
     let threads = Vec::from_iter(packets.into_iter().map(|packet| std::thread::spawn(move || packet.events().count())));
     assert!(threads.len() > 2);
     assert_eq!(threads.into_iter().map(|thread| thread.join().unwrap()).sum::<usize>(), 300);
+}
+
+#[test]
+fn a_bundle_takes_events_to_a_thread() {
+    let events = Vec::from_iter(Trace::open(recording()).unwrap().events().map(Result::unwrap));
+    let (mut bundle, picked) = (Bundle::default(), events.iter().rev().step_by(7).chain(&events[..9]));
+    picked.clone().for_each(|event| bundle.push(event));
+    let thread = std::thread::spawn(move || format!("{:?}", Vec::from_iter(bundle.into_events())));
+    assert_eq!(thread.join().unwrap(), format!("{:?}", Vec::from_iter(picked)));
 }
 
 #[test]

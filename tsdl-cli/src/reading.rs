@@ -80,6 +80,9 @@ pub fn each_message(
     mut handle: impl FnMut(&Message) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     while !is_interrupted() {
+        while let Some(event) = messages.ready_event() {
+            handle(&Message::Event(event))?;
+        }
         match messages.next_timeout(PATIENCE) {
             Next::Item(Ok(Message::Warning(warning))) => console.warning(warning),
             Next::Item(Ok(message)) => handle(&message)?,

@@ -50,7 +50,7 @@ impl<'a> Class<'a> {
     }
 
     /// The type of one of the scopes of its events, if they have it.
-    #[inline]
+    #[inline(always)]
     pub fn scope(self, scope: Scope) -> Option<&'a Field> {
         match scope {
             Scope::PacketHeader => &self.trace.metadata().packet_header,

@@ -1,70 +1,46 @@
 //! An event of any trace.
 
 use std::fmt;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use tsdl_metadata::model::{Field, Scope};
 use tsdl_runtime::internal::Cursor;
 
+use crate::batch::{Batch, Framed};
 use crate::class::Class;
 use crate::info::TraceInfo;
 use crate::message::Moment;
 use crate::packet::{Packet, Stream};
 use crate::value::Struct;
 
-/// The part of a packet that is in memory.
-///
-/// The alignment keeps it off the cache line of its reference count, which other threads keep writing to.
-#[repr(align(64))]
-pub(crate) struct View {
-    pub packet: Packet,
-    pub buffer: Arc<Vec<u8>>,
-    /// The index in the buffer from which positions count, and its offset in the file.
-    pub start: usize,
-    pub offset: u64,
-    /// The key of the stream class's first event class.
-    pub first_key: usize,
-}
-
-/// A framed event. Positions are in bits, and fit because windows are limited.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Framed {
-    pub class: u32,
-    pub header: u32,
-    pub common_context: u32,
-    pub specific_context: u32,
-    pub payload: u32,
-    /// The index of the clock that `stamp` counts, or [`Self::NO_CLOCK`].
-    pub clock: u32,
-    pub cycles: u64,
-    /// The cycles on the clock that gives the event its time.
-    pub stamp: u64,
-}
-
-impl Framed {
-    pub const NO_CLOCK: u32 = u32::MAX;
-}
-
 /// An event. It shares its packet, and decodes a scope when asked.
 ///
 /// A scope that the metadata does not declare is an empty struct.
+///
+/// It stays on its thread, because counting references atomically would take a quarter of the time of reading it.
+/// A [`Bundle`](crate::Bundle) takes events to another.
 #[derive(Clone)]
 pub struct Event {
-    pub(crate) view: Arc<View>,
-    pub(crate) framed: Framed,
+    pub(crate) batch: Rc<Batch>,
+    pub(crate) index: usize,
 }
 
 impl Event {
+    #[inline]
+    pub(crate) fn framed(&self) -> &Framed {
+        &self.batch.events[self.index]
+    }
+
     /// The class: name, id, log level and field types.
     #[inline]
     pub fn class(&self) -> Class<'_> {
-        Class::new(self.trace(), self.view.packet.0.class, self.framed.class as usize)
+        Class::new(self.trace(), self.batch.view.packet.0.class, self.framed().class as usize)
     }
 
     /// The [key](Class::key) of the class, without looking the class up.
     #[inline]
     pub fn class_key(&self) -> usize {
-        self.view.first_key + self.framed.class as usize
+        self.batch.view.first_key + self.framed().class as usize
     }
 
     /// The stream.
@@ -82,12 +58,12 @@ impl Event {
     /// The packet.
     #[inline]
     pub fn packet(&self) -> &Packet {
-        &self.view.packet
+        &self.batch.view.packet
     }
 
     /// The offset in its file, in bytes.
     pub fn offset(&self) -> u64 {
-        self.view.offset + u64::from(self.framed.header / 8)
+        self.batch.view.offset + u64::from(self.framed().header / 8)
     }
 
     /// The header.
@@ -97,25 +73,25 @@ impl Event {
     }
 
     /// The context that every event of the stream has.
-    #[inline]
+    #[inline(always)]
     pub fn common_context(&self) -> Struct<'_> {
         self.scope(Scope::CommonContext)
     }
 
     /// The context of this event's class.
-    #[inline]
+    #[inline(always)]
     pub fn specific_context(&self) -> Struct<'_> {
         self.scope(Scope::SpecificContext)
     }
 
     /// The payload.
-    #[inline]
+    #[inline(always)]
     pub fn payload(&self) -> Struct<'_> {
         self.scope(Scope::Payload)
     }
 
     /// Any scope of the event or its packet.
-    #[inline]
+    #[inline(always)]
     pub fn scope(&self, scope: Scope) -> Struct<'_> {
         match scope {
             Scope::PacketHeader => self.packet().header(),
@@ -124,46 +100,46 @@ impl Event {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scope_of_type<'a>(&'a self, scope: Scope, field: Option<&'a Field>) -> Struct<'a> {
         Struct::scope(field, self.cursor(scope), || self.shared_slots())
     }
 
     /// The start of one of the event's own scopes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cursor(&self, scope: Scope) -> Cursor<'_> {
         let position = match scope {
-            Scope::CommonContext => self.framed.common_context,
-            Scope::SpecificContext => self.framed.specific_context,
-            Scope::Payload => self.framed.payload,
-            _ => self.framed.header,
+            Scope::CommonContext => self.framed().common_context,
+            Scope::SpecificContext => self.framed().specific_context,
+            Scope::Payload => self.framed().payload,
+            _ => self.framed().header,
         };
-        Cursor::new(self.view.buffer.get(self.view.start..).unwrap_or_default(), position.into())
+        Cursor::new(self.batch.view.buffer.get(self.batch.view.start..).unwrap_or_default(), position.into())
     }
 
     /// So few traces need them that they are found again, and not kept.
     #[cold]
     fn shared_slots(&self) -> Vec<u64> {
-        let packet = &self.view.packet.0;
+        let packet = &self.batch.view.packet.0;
         packet.trace.programs[packet.class].shared_slots(self.cursor(Scope::Header), &packet.shared)
     }
 
     /// The stream's clock, if it has one.
     #[inline]
     pub fn cycles(&self) -> Option<u64> {
-        self.class().stream_class().clock.map(|_| self.framed.cycles)
+        self.class().stream_class().clock.map(|_| self.framed().cycles)
     }
 
     /// Nanoseconds from the origin of the stream's clock or, if that has sync points, of its first parent.
-    #[inline]
+    #[inline(always)]
     pub fn time(&self) -> Option<i128> {
         self.moment().map(|moment| moment.time)
     }
 
     /// The reading of the clock that gives [`time`](Self::time).
-    #[inline]
+    #[inline(always)]
     pub fn moment(&self) -> Option<Moment> {
-        let Framed { clock, stamp, .. } = self.framed;
+        let Framed { clock, stamp, .. } = *self.framed();
         (clock != Framed::NO_CLOCK).then(|| Moment::new(self.trace(), clock as usize, stamp))
     }
 
@@ -180,8 +156,8 @@ impl Event {
     fn moment_on(&self, name: &str) -> Option<Moment> {
         let clock = self.trace().metadata().clocks.iter().position(|clock| clock.name == name)?;
         let cycles = match self.class().stream_class().clock? {
-            own if own == clock => self.framed.cycles,
-            _ => self.stream().0.timeline.get()?.lock().ok()?.value_on(clock, self.framed.cycles)?,
+            own if own == clock => self.framed().cycles,
+            _ => self.stream().0.timeline.get()?.lock().ok()?.value_on(clock, self.framed().cycles)?,
         };
         Some(Moment::new(self.trace(), clock, cycles))
     }

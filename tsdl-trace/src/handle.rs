@@ -47,7 +47,7 @@ impl Trace {
 
 impl Event {
     /// The field that `handle` stands for, if this event has it.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, handle: &Handle) -> Option<Value<'_>> {
         let is_own = Arc::ptr_eq(&handle.context, &self.trace().context);
         let found_now;
@@ -58,9 +58,11 @@ impl Event {
                 &found_now
             }
         };
-        let descend = |value, &(index, offset): &Hop| {
-            if let Value::Struct(inner) = value { inner.member_at(index, offset) } else { None }
-        };
-        hops.iter().try_fold(Value::Struct(self.scope(handle.scope)), descend)
+        let (&(index, offset), outer) = hops.split_last()?;
+        let mut members = self.scope(handle.scope);
+        for &(index, offset) in outer {
+            members = members.inner_at(index, offset)?;
+        }
+        members.member_at(index, offset)
     }
 }

@@ -46,8 +46,16 @@ impl Messages {
         Events { messages: self, losses: Vec::new(), warnings: Vec::new(), discarded: [0; 2] }
     }
 
+    /// The next message, if it is an event that has been framed already. It never reads or waits.
+    ///
+    /// Most messages are. A loop that asks this first is faster than one that tells messages apart.
+    #[inline(always)]
+    pub fn ready_event(&mut self) -> Option<Event> {
+        self.0.next_event()
+    }
+
     /// The next message, unless a live or followed trace has none within `timeout`.
-    #[inline]
+    #[inline(always)]
     pub fn next_timeout(&mut self, timeout: Duration) -> Next<Message> {
         match self.0.next_event() {
             Some(event) => Next::Item(Ok(Message::Event(event))),
@@ -99,7 +107,7 @@ impl Events {
     /// The next event, if nothing else comes first.
     #[inline(always)]
     pub(crate) fn ready(&mut self) -> Option<Event> {
-        self.messages.0.next_event()
+        self.messages.ready_event()
     }
 
     #[inline(never)]

@@ -17,6 +17,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batch;
+mod bundle;
 mod class;
 mod error;
 mod event;
@@ -39,6 +41,7 @@ mod value;
 mod warning;
 mod write;
 
+pub use bundle::Bundle;
 pub use class::Class;
 pub use error::{Error, ErrorKind};
 pub use event::Event;

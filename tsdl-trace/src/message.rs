@@ -43,7 +43,7 @@ pub struct Moment {
 }
 
 impl Moment {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(trace: &TraceInfo, clock: usize, cycles: u64) -> Self {
         Self { clock, cycles, time: trace.nanoseconds(clock, cycles) }
     }

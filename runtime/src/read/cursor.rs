@@ -29,6 +29,12 @@ impl<'a> Cursor<'a> {
         Self { bytes, position }
     }
 
+    /// The bytes.
+    #[inline]
+    pub const fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// The position in bits.
     #[inline]
     pub const fn position(&self) -> u64 {
@@ -75,7 +81,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The integer `offset` bits ahead, without moving.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self, offset: u64, bits: u32, order: ByteOrder) -> u64 {
         bits::load(self.bytes, self.position + offset, bits, order)
     }
@@ -106,7 +112,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes a string and its terminator.
-    #[inline]
+    #[inline(always)]
     pub fn try_string(&mut self) -> Result<Text<'a>, Fault> {
         let first = self.position / 8;
         let tail = usize::try_from(first).ok().and_then(|first| self.bytes.get(first..)).unwrap_or_default();
@@ -116,13 +122,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// [`try_string`](Self::try_string), after framing.
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Text<'a> {
         self.try_string().unwrap_or_default()
     }
 
     /// Takes `len` bytes of text.
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, len: u64) -> Text<'a> {
         let text = Text::new(self.slice(self.position / 8, len).unwrap_or_default());
         self.position += len * 8;
@@ -137,7 +143,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes an integer of any width.
-    #[inline]
+    #[inline(always)]
     pub fn bits(&mut self, width: u64, order: ByteOrder) -> Bits<'a> {
         self.position += width;
         Bits::within(self.bytes, self.position - width, width, order)
@@ -172,7 +178,7 @@ impl<'a> Run<'a> {
     }
 
     /// The `len` bytes of text at `offset`.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, offset: u32, len: usize) -> Text<'a> {
         let first = (self.phase + offset) as usize / 8;
         Text::new(self.bytes.get(first..first + len).unwrap_or_default())

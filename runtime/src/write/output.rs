@@ -80,9 +80,9 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
     /// Pads with zeros to the next multiple of `bits`, a power of two.
     #[inline]
     pub fn align(&mut self, bits: u32) -> Result<(), Refusal> {
-        self.position = self.position.wrapping_add(self.position.wrapping_neg() % (bits as usize).min(8));
+        self.position = self.position.wrapping_add(self.position.wrapping_neg() & ((bits as usize).min(8) - 1));
         if bits > 8 {
-            self.take_bytes(self.position.wrapping_neg() % bits as usize / 8)?.fill(0);
+            self.take_bytes((self.position.wrapping_neg() & (bits as usize - 1)) / 8)?.fill(0);
         }
         Ok(())
     }

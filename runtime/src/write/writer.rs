@@ -4,6 +4,7 @@ use super::{
     Buffered, Clock, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble, Refusal, Sink, Store,
     WriteError, WriteStream,
 };
+use crate::bits::IS_SMALL;
 use crate::read::{Event, Packet};
 use crate::schema::{Schema, Shared};
 
@@ -48,20 +49,30 @@ impl<S: WriteStream> Preamble for Compiled<'_, S> {
 
 /// The part of an event that follows its common context.
 trait Body {
-    fn encode<const DRY: bool>(&self, out: &mut Output<DRY>, shared: &mut [u64]) -> Result<(), Refusal>;
+    fn measure(&self, out: &mut Output<true>, shared: &mut [u64]) -> Result<(), Refusal>;
+    fn encode(&self, out: &mut Output<false>, shared: &mut [u64]) -> Result<(), Refusal>;
 }
 
 struct Typed<'e, 'c, S, E: EventOf<S>>(&'e E::Context<'c>, &'e E);
 
 impl<S, E: EventOf<S>> Body for Typed<'_, '_, S, E> {
     #[inline(always)]
-    fn encode<const DRY: bool>(&self, out: &mut Output<DRY>, shared: &mut [u64]) -> Result<(), Refusal> {
+    fn measure(&self, out: &mut Output<true>, shared: &mut [u64]) -> Result<(), Refusal> {
+        self.1.encode(self.0, out, shared)
+    }
+
+    #[inline(always)]
+    fn encode(&self, out: &mut Output<false>, shared: &mut [u64]) -> Result<(), Refusal> {
         self.1.encode(self.0, out, shared)
     }
 }
 
 impl<S: CopyStream> Body for Event<'_, S> {
-    fn encode<const DRY: bool>(&self, out: &mut Output<DRY>, shared: &mut [u64]) -> Result<(), Refusal> {
+    fn measure(&self, out: &mut Output<true>, shared: &mut [u64]) -> Result<(), Refusal> {
+        S::encode_body(self, out, shared)
+    }
+
+    fn encode(&self, out: &mut Output<false>, shared: &mut [u64]) -> Result<(), Refusal> {
         S::encode_body(self, out, shared)
     }
 }
@@ -140,13 +151,36 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         if self.disabled {
             return Ok(());
         }
-        let now = self.now();
-        self.append(E::ID, now, header, common, &Typed::<S, E>(specific, event))
+        let body = Typed::<S, E>(specific, event);
+        if IS_SMALL {
+            self.append_any(E::ID, header, common, &body)
+        } else {
+            self.append_now(E::ID, header, common, &body)
+        }
+    }
+
+    /// One copy of the code for all classes.
+    #[inline(never)]
+    fn append_any(
+        &mut self,
+        id: u64,
+        header: &S::HeaderFields<'_>,
+        common: &S::CommonContext<'_>,
+        body: &dyn Body,
+    ) -> Result<(), WriteError<T::Error>> {
+        self.append_now(id, header, common, body)
     }
 
     #[inline(always)]
-    fn now(&mut self) -> u64 {
-        if S::TIMEBASE.is_some() { self.clock.now() } else { 0 }
+    fn append_now(
+        &mut self,
+        id: u64,
+        header: &S::HeaderFields<'_>,
+        common: &S::CommonContext<'_>,
+        body: &(impl Body + ?Sized),
+    ) -> Result<(), WriteError<T::Error>> {
+        let now = if S::TIMEBASE.is_some() { self.clock.now() } else { 0 };
+        self.append(id, now, header, common, body)
     }
 
     #[inline(always)]
@@ -156,7 +190,7 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         now: u64,
         header: &S::HeaderFields<'_>,
         common: &S::CommonContext<'_>,
-        body: &impl Body,
+        body: &(impl Body + ?Sized),
     ) -> Result<(), WriteError<T::Error>> {
         loop {
             let mut shared = self.preamble.shared;
@@ -178,7 +212,7 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
             self.packets.make_room(&mut self.preamble, now, &mut |out, preamble| {
                 let mut shared = preamble.measured;
                 S::encode_header(out, shared.as_mut(), id, now, header, common)?;
-                body.encode(out, shared.as_mut())
+                body.measure(out, shared.as_mut())
             })?;
         }
     }

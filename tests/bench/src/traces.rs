@@ -29,11 +29,12 @@ pub fn run() {
     );
 }
 
+#[inline(always)]
 fn visit_all(members: Struct) -> u64 {
     members.iter().fold(0, |sum, (_, value)| sum.wrapping_add(visit(value)))
 }
 
-#[inline]
+#[inline(always)]
 fn visit(value: Value) -> u64 {
     match value {
         Value::Unsigned(value) => value,
@@ -44,6 +45,7 @@ fn visit(value: Value) -> u64 {
     }
 }
 
+#[inline(never)]
 fn visit_compound(value: Value) -> u64 {
     match value {
         Value::Array(array) => array.iter().fold(0, |sum, value| sum.wrapping_add(visit(value))),

@@ -97,7 +97,7 @@ fn assert_same_layout(built: &Path) {
     let stream = fs::read(built.join("packet")).unwrap();
     let [ours, theirs] = [firmware::METADATA.into(), fs::read(built.join("metadata")).unwrap()].map(|metadata| {
         let folder = tsdl_tests::folder_with(&[("metadata", &metadata), ("stream", &stream)]);
-        command!("babeltrace2", folder.path()).text()
+        command!(crate::timing::tsdl(), "print", folder.path()).text()
     });
     assert!(ours == theirs && ours.lines().count() == 10, "{ours}\n{theirs}");
 }

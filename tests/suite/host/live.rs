@@ -141,9 +141,11 @@ fn a_million_events_arrive_as_the_relay_stores_them() {
 fn buffers_of_each_process_come_with_a_warning_that_streams_may_be_missed() {
     let stored = tempfile::tempdir().unwrap();
     let mut session = LiveSession::start(stored.path(), &["--buffers-pid"]);
-    let mut events = attach(&session.url).events();
-    let viewer =
-        std::thread::spawn(move || (events.by_ref().map(Result::unwrap).count(), format!("{:?}", events.warnings())));
+    let trace = attach(&session.url);
+    let viewer = std::thread::spawn(move || {
+        let mut events = trace.events();
+        (events.by_ref().map(Result::unwrap).count(), format!("{:?}", events.warnings()))
+    });
     for order in ["app 1 10 1", "app 1 10", "app 1 10", "app 1 10 1", "lttng destroy"] {
         session.order(order);
     }

@@ -46,7 +46,7 @@ impl Tally {
         self.streams.get(stream.index(), new)
     }
 
-    #[inline]
+    #[inline(always)]
     fn event(&mut self, event: &Event) {
         self.classes.get(event.class_key(), || (event.class().name().to_owned(), 0)).1 += 1;
         let stream = self.stream(event.stream());
@@ -56,7 +56,7 @@ impl Tally {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, message: &Message) {
         match message {
             Message::Event(event) => self.event(event),
@@ -75,10 +75,15 @@ impl Tally {
 pub fn run(selection: &Selection, console: &Console) -> anyhow::Result<()> {
     let trace = input::open_selection(selection, Rounding::Exact, console)?;
     let read = |tally: &mut Tally, messages| {
-        _ = reading::each_message(messages, console, |message| {
-            tally.add(message);
-            Ok(())
-        });
+        _ = reading::each_message(
+            messages,
+            console,
+            #[inline(always)]
+            |message| {
+                tally.add(message);
+                Ok(())
+            },
+        );
     };
     let (mut classes, mut streams) = (BTreeMap::<String, u64>::new(), Vec::new());
     for tally in reading::in_parallel(&trace, console, read) {

@@ -1,13 +1,15 @@
 //! Printing a trace on several threads, with the output of one.
 //!
-//! Each thread takes a stretch of messages from the merge, formats it while the next thread takes another, and writes
-//! it when its turn comes.
+//! The first thread cuts the merged events into stretches. It hands each to the others, or formats it itself if they
+//! have enough to do. Whoever finishes the stretch whose turn it is writes it, and those that wait behind it.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::mpsc::{self, TrySendError};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tsdl_trace::{Error, Event, Message, Messages, Moment, Next, Trace};
+use tsdl_trace::{Bundle, Error, Message, Messages, Moment, Next, Trace};
 
 use super::{Printer, Sheet};
 use crate::console::Console;
@@ -17,57 +19,99 @@ use crate::reading::{self, PATIENCE};
 const STRETCH_EVENTS: usize = 2048;
 const STRETCH_BYTES: u64 = 1 << 20;
 
-struct Supply<'t> {
-    trace: &'t Trace,
-    /// `None` once it is over.
-    messages: Option<Messages>,
-    tickets: u64,
+struct Stretch {
+    ticket: usize,
+    /// The time of the event before it.
     previous: Option<Moment>,
+    events: Bundle,
+}
+
+/// Why a stretch ends.
+enum End {
+    Full,
+    Notice(Result<Message, Error>),
+    Over,
+}
+
+/// Takes events into a bundle, and keeps the time of the last one in `previous`.
+fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, shows_messages: bool) -> (Bundle, End) {
+    let (mut events, mut last, start) = (Bundle::default(), None, trace.bytes_read());
+    let end = loop {
+        if reading::is_interrupted() {
+            break End::Over;
+        }
+        if events.len() == STRETCH_EVENTS || trace.bytes_read() - start >= STRETCH_BYTES {
+            break End::Full;
+        }
+        // What has come is printed before any waiting for more.
+        match messages.next_timeout(if events.is_empty() { PATIENCE } else { Duration::ZERO }) {
+            Next::Item(Ok(Message::Event(event))) => {
+                let room = STRETCH_EVENTS - events.len();
+                for event in std::iter::once(event).chain(std::iter::from_fn(|| messages.ready_event())).take(room) {
+                    events.push(&event);
+                    if event.moment().is_some() {
+                        last = Some(event);
+                    }
+                }
+            }
+            Next::Item(notice @ (Ok(Message::Warning(_) | Message::Loss(_)) | Err(_))) => break End::Notice(notice),
+            Next::Item(message) if shows_messages => break End::Notice(message),
+            Next::Item(_) => {}
+            Next::TimedOut => break End::Full,
+            Next::End => break End::Over,
+        }
+    };
+    *previous = last.and_then(|event| event.moment()).or(*previous);
+    (events, end)
 }
 
 #[derive(Default)]
-struct Stretch {
-    ticket: u64,
-    previous: Option<Moment>,
-    events: Vec<Event>,
-    /// What ended it, if that was a message to show.
-    notice: Option<Result<Message, Error>>,
+struct Outbox {
+    /// The ticket whose turn it is.
+    turn: usize,
+    waiting: BTreeMap<usize, Sheet>,
+    spare: Vec<Sheet>,
+    failure: Option<io::Error>,
 }
 
-impl Supply<'_> {
-    /// Fills `stretch`, and says whether there was anything left to.
-    fn take(&mut self, stretch: &mut Stretch, shows_messages: bool) -> bool {
-        let (Some(messages), start) = (&mut self.messages, self.trace.bytes_read()) else { return false };
-        let mut is_over = reading::is_interrupted();
-        while !is_over
-            && stretch.events.len() < STRETCH_EVENTS
-            && stretch.notice.is_none()
-            && self.trace.bytes_read() - start < STRETCH_BYTES
-        {
-            // What has come is printed before any waiting for more.
-            match messages.next_timeout(if stretch.events.is_empty() { PATIENCE } else { Duration::ZERO }) {
-                Next::Item(Ok(Message::Event(event))) => stretch.events.push(event),
-                Next::Item(notice @ (Ok(Message::Warning(_) | Message::Loss(_)) | Err(_))) => {
-                    stretch.notice = Some(notice)
-                }
-                Next::Item(Ok(message)) if shows_messages => stretch.notice = Some(Ok(message)),
-                Next::Item(Ok(_)) => is_over = reading::is_interrupted(),
-                Next::TimedOut => break,
-                Next::End => is_over = true,
-            }
-        }
-        if is_over {
-            self.messages = None;
-        }
-        (stretch.ticket, stretch.previous) = (self.tickets, self.previous);
-        (self.tickets, self.previous) =
-            (self.tickets + 1, stretch.events.iter().rev().find_map(Event::moment).or(self.previous));
-        true
-    }
+#[derive(Default)]
+struct Output {
+    outbox: Mutex<Outbox>,
+    turn_passed: Condvar,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Output {
+    /// Formats a stretch and the message after it, and writes all that is due.
+    fn print(&self, printer: &mut impl Printer, stretch: Stretch, message: Option<&Message>) {
+        let mut sheet = lock(&self.outbox).spare.pop().unwrap_or_default();
+        printer.resume(stretch.previous);
+        stretch.events.into_events().for_each(|event| printer.event(&event, &mut sheet));
+        message.into_iter().for_each(|message| printer.message(message, &mut sheet));
+
+        let outbox = &mut *lock(&self.outbox);
+        outbox.waiting.insert(stretch.ticket, sheet);
+        while let Some(mut sheet) = outbox.waiting.remove(&outbox.turn) {
+            outbox.failure = outbox.failure.take().or_else(|| io::stdout().write_all(sheet.as_bytes()).err());
+            sheet.clear();
+            outbox.spare.push(sheet);
+            outbox.turn += 1;
+        }
+        self.turn_passed.notify_one();
+    }
+
+    /// Waits until so many stretches have been written.
+    fn await_turn(&self, turn: usize) -> io::Result<()> {
+        let outbox = self.turn_passed.wait_while(lock(&self.outbox), |outbox| outbox.turn < turn);
+        outbox
+            .unwrap_or_else(PoisonError::into_inner)
+            .failure
+            .as_ref()
+            .map_or(Ok(()), |error| Err(io::Error::new(error.kind(), error.to_string())))
+    }
 }
 
 /// Prints `trace` to standard output, with a printer from `make` on each of `threads` threads.
@@ -77,41 +121,46 @@ pub fn print<P: Printer>(
     console: &Console,
     make: impl Fn() -> P + Sync,
 ) -> io::Result<()> {
-    let supply = Mutex::new(Supply { trace, messages: Some(trace.messages()), tickets: 0, previous: None });
-    // The ticket whose turn it is, and how writing has gone.
-    let (turn, turn_passed) = (Mutex::new((0, Ok(()))), Condvar::new());
-    let work = || {
-        let (mut printer, mut stretch, mut sheet) = (make(), Stretch::default(), Sheet::default());
-        while lock(&supply).take(&mut stretch, P::SHOWS_MESSAGES) {
-            printer.resume(stretch.previous);
-            stretch.events.iter().for_each(|event| printer.event(event, &mut sheet));
-            stretch.events.clear();
-            let mut notice = stretch.notice.take();
-            if let Some(Ok(message)) =
-                notice.take_if(|notice| P::SHOWS_MESSAGES && !matches!(notice, Ok(Message::Warning(_)) | Err(_)))
-            {
-                printer.message(&message, &mut sheet);
-            }
-            let mut turn = turn_passed
-                .wait_while(lock(&turn), |(ticket, _)| *ticket != stretch.ticket)
-                .unwrap_or_else(PoisonError::into_inner);
-            if turn.1.is_ok() {
-                turn.1 = io::stdout().write_all(sheet.as_bytes());
-                notice.iter().for_each(|notice| reading::announce(notice, console));
-            }
-            turn.0 += 1;
-            let has_failed = turn.1.is_err();
-            drop(turn);
-            turn_passed.notify_all();
-            if has_failed {
-                lock(&supply).messages = None;
-            }
-            sheet.clear();
-        }
-    };
+    let (output, (sender, queue)) = (Output::default(), mpsc::sync_channel(2 * (threads - 1)));
+    let queue = Mutex::new(queue);
     std::thread::scope(|scope| {
-        (1..threads).for_each(|_| _ = scope.spawn(work));
-        work();
-    });
-    turn.into_inner().unwrap_or_else(PoisonError::into_inner).1
+        // The others end when this is dropped.
+        let sender = sender;
+        for _ in 1..threads {
+            scope.spawn(|| {
+                let mut printer = make();
+                std::iter::from_fn(|| lock(&queue).recv().ok())
+                    .for_each(|stretch| output.print(&mut printer, stretch, None));
+            });
+        }
+        let (mut printer, mut messages, mut previous) = (make(), trace.messages(), None);
+        for ticket in 0usize.. {
+            output.await_turn(ticket.saturating_sub(4 * threads))?;
+            let before = previous;
+            let (events, end) = take(trace, &mut messages, &mut previous, P::SHOWS_MESSAGES);
+            let stretch = Stretch { ticket, previous: before, events };
+            match end {
+                End::Full => {
+                    if let Err(TrySendError::Full(stretch) | TrySendError::Disconnected(stretch)) =
+                        sender.try_send(stretch)
+                    {
+                        output.print(&mut printer, stretch, None);
+                    }
+                }
+                End::Notice(Ok(message)) if P::SHOWS_MESSAGES && !matches!(message, Message::Warning(_)) => {
+                    output.print(&mut printer, stretch, Some(&message));
+                }
+                End::Notice(notice) => {
+                    output.print(&mut printer, stretch, None);
+                    output.await_turn(ticket + 1)?;
+                    reading::announce(&notice, console);
+                }
+                End::Over => {
+                    output.print(&mut printer, stretch, None);
+                    return output.await_turn(ticket + 1);
+                }
+            }
+        }
+        Ok(())
+    })
 }

@@ -68,7 +68,7 @@ impl Framer for Interpreter {
     }
 
     fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
-        self.in_packet().event(cursor, progress)
+        self.in_packet().event::<true>(cursor, progress)
     }
 }
 
@@ -79,8 +79,8 @@ pub struct InPacket<'a> {
 
 impl InPacket<'_> {
     #[inline(always)]
-    pub fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
-        self.program.frame(self.machine, cursor, progress)
+    pub fn event<const PADS: bool>(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
+        self.program.frame::<PADS>(self.machine, cursor, progress)
     }
 
     pub fn shared(&self) -> &[u64] {

@@ -28,6 +28,8 @@ pub struct Program {
     pub plan: StreamPlan,
     pub clocks: ClockPlan,
     pub first_key: usize,
+    /// Whether any shortcut has to align.
+    pub pads: bool,
 }
 
 /// What follows the common context in the events of one class.
@@ -73,9 +75,13 @@ impl Program {
                 is_trigger: clocks.triggers.iter().any(|trigger| trigger.class == index),
             });
         }
+        let pads = shortcut::pads(&header)
+            || shortcut::pads(&common_context)
+            || bodies.iter().any(|body| shortcut::pads(&body.steps[1]));
         Self {
             packet_header: steps(&metadata.packet_header, Known::BYTE),
             packet_context: steps(&stream.packet_context, plan.packet_context),
+            pads,
             header_shortcut: shortcut::Header::new(&header),
             common_shortcut: Stride::whole(&common_context),
             header,
@@ -90,7 +96,7 @@ impl Program {
     }
 
     #[inline(always)]
-    pub(super) fn frame(
+    pub(super) fn frame<const PADS: bool>(
         &self,
         machine: &mut Machine,
         cursor: &mut Cursor,
@@ -104,19 +110,19 @@ impl Program {
             result
         };
         let header = cursor.position();
-        if self.header_shortcut.as_ref().and_then(|shortcut| shortcut.pass(cursor, progress)).is_none() {
+        if self.header_shortcut.as_ref().and_then(|shortcut| shortcut.pass::<PADS>(cursor, progress)).is_none() {
             run(&self.header, cursor, progress)?;
         }
         let (cycles, common_context) = (progress.clock, cursor.position());
         match self.common_shortcut {
-            Some(stride) => stride.pass(cursor),
+            Some(stride) => stride.pass::<PADS>(cursor),
             None => run(&self.common_context, cursor, progress)?,
         }
         let (specific_context, mut payload) = (cursor.position(), cursor.position());
         let dense = usize::try_from(progress.id).ok().and_then(|id| self.dense_ids.get(id));
         let class = dense.or_else(|| self.sparse_ids.get(&progress.id)).map_or(u32::MAX, |class| *class);
         let body = self.bodies.get(class as usize).ok_or(Fault::EventId(progress.id))?;
-        if body.shortcut.as_ref().and_then(|shortcut| shortcut.pass(cursor)).is_none() {
+        if body.shortcut.as_ref().and_then(|shortcut| shortcut.pass::<PADS>(cursor)).is_none() {
             if !body.steps[0].is_empty() {
                 run(&body.steps[0], cursor, progress)?;
             }
@@ -130,7 +136,7 @@ impl Program {
     pub fn shared_slots(&self, mut cursor: Cursor, of_packet: &[u64]) -> Vec<u64> {
         let mut machine = Machine { shared: of_packet.to_vec(), ..Machine::default() };
         // The event has been framed before, so this cannot fail.
-        _ = self.frame(&mut machine, &mut cursor, &mut Progress::new(0));
+        _ = self.frame::<true>(&mut machine, &mut cursor, &mut Progress::new(0));
         machine.shared
     }
 }

@@ -32,10 +32,26 @@ impl Stride {
     }
 
     #[inline(always)]
-    pub fn pass(self, cursor: &mut Cursor) {
-        cursor.align(self.alignment);
+    pub fn pass<const PADS: bool>(self, cursor: &mut Cursor) {
+        align::<PADS>(cursor, self.alignment);
         cursor.skip(self.bits);
     }
+}
+
+/// Most streams have no padding at all. `PADS` is false for those, and each event then takes several steps fewer.
+#[inline(always)]
+fn align<const PADS: bool>(cursor: &mut Cursor, alignment: u32) {
+    if PADS {
+        cursor.align(alignment);
+    }
+}
+
+/// Whether a shortcut for `steps` may have to align.
+pub fn pads(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Select(_, branches) => branches.first().is_some_and(|branch| pads(&branch.steps)),
+        step => matches!(step, Step::Align(_)),
+    })
 }
 
 /// An unsigned integer at a constant distance from a byte boundary, which one load of 8 bytes holds.
@@ -120,12 +136,12 @@ impl Header {
     }
 
     #[inline(always)]
-    pub fn pass(&self, cursor: &mut Cursor, progress: &mut Progress) -> Option<()> {
+    pub fn pass<const PADS: bool>(&self, cursor: &mut Cursor, progress: &mut Progress) -> Option<()> {
         let mut at = *cursor;
-        at.align(self.alignment);
+        align::<PADS>(&mut at, self.alignment);
         let id = self.id.read(&at).filter(|id| id.wrapping_sub(self.lowest) <= self.span)?;
         at.skip(self.to_timestamp.0);
-        at.align(self.to_timestamp.1);
+        align::<PADS>(&mut at, self.to_timestamp.1);
         let timestamp = self.timestamp.read(&at)?;
         at.skip(self.rest);
         progress.tick_masked(timestamp, self.timestamp.mask);
@@ -138,6 +154,8 @@ impl Header {
 #[derive(Clone, Debug)]
 pub struct Body {
     first: Stride,
+    /// It lies here, and not behind a pointer, so that the branch on it is decided sooner.
+    second: (Varying, Stride),
     rest: Box<[(Varying, Stride)]>,
 }
 
@@ -188,27 +206,35 @@ impl Body {
             };
             rest.push((varying, Stride::take(&mut steps)));
         }
-        Some(Self { first, rest: rest.into() })
+        let second = if rest.is_empty() { (Varying::Nothing, Stride::take(&mut steps)) } else { rest.remove(0) };
+        Some(Self { first, second, rest: rest.into() })
     }
 
     #[inline(always)]
-    pub fn pass(&self, cursor: &mut Cursor) -> Option<()> {
+    pub fn pass<const PADS: bool>(&self, cursor: &mut Cursor) -> Option<()> {
         let mut at = *cursor;
-        self.first.pass(&mut at);
-        for (varying, stride) in &self.rest {
-            match *varying {
-                Varying::Nothing => {}
-                Varying::String => _ = at.try_string().ok()?,
-                Varying::Sequence { length, bits, padding, stride, size } => {
-                    let count = length.read(&at)?;
-                    at.skip(bits.into());
-                    padding.pass(&mut at);
-                    at.try_skip_elements(count, stride, size).ok()?;
-                }
-            }
-            stride.pass(&mut at);
+        self.first.pass::<PADS>(&mut at);
+        Self::pass_part::<PADS>(&self.second, &mut at)?;
+        for part in &self.rest {
+            Self::pass_part::<PADS>(part, &mut at)?;
         }
         *cursor = at;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn pass_part<const PADS: bool>((varying, stride): &(Varying, Stride), at: &mut Cursor) -> Option<()> {
+        match *varying {
+            Varying::Nothing => {}
+            Varying::String => _ = at.try_string().ok()?,
+            Varying::Sequence { length, bits, padding, stride, size } => {
+                let count = length.read(at)?;
+                at.skip(bits.into());
+                padding.pass::<PADS>(at);
+                at.try_skip_elements(count, stride, size).ok()?;
+            }
+        }
+        stride.pass::<PADS>(at);
         Some(())
     }
 }

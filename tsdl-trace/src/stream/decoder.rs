@@ -8,8 +8,8 @@ use tsdl_runtime::internal::{Item, mask};
 
 use super::scan::Observed;
 use super::{Found, Part, Scan, losses, seek};
+use crate::batch::{Framed, View};
 use crate::error::{Error, ErrorKind};
-use crate::event::{Framed, View};
 use crate::info::TraceInfo;
 use crate::message::{Inactivity, Message, Moment};
 use crate::packet::{Packet, PacketData, Stream};
@@ -28,7 +28,7 @@ pub enum Identity {
 }
 
 pub enum Entry {
-    Events(Arc<View>, Vec<Framed>),
+    Events(View, Vec<Framed>),
     Message(Result<Message, Error>),
 }
 
@@ -281,7 +281,7 @@ impl Decoder {
         self.check_times(&batch, program.plan.format.timestamp_bits, name, offset);
         let (buffer, start, first_key) =
             (Arc::clone(&scan.buffer.bytes), (offset - scan.buffer.offset) as usize, program.first_key);
-        self.entries.push_back(Entry::Events(Arc::new(View { packet, buffer, start, offset, first_key }), batch));
+        self.entries.push_back(Entry::Events(View { packet, buffer, start, offset, first_key }, batch));
     }
 
     /// Some tracers begin a packet, or end the one before, later than its first event, at `cycles`. The merge would

@@ -1,12 +1,13 @@
 //! One stream's messages in order, each with the time by which it is merged.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use super::StreamSource;
 use super::decoder::{Decoder, Entry, Identity, Progress};
 use super::stamper::{self, Stamper};
+use crate::batch::{Batch, Framed, View};
 use crate::error::Error;
-use crate::event::{Event, Framed, View};
+use crate::event::Event;
 use crate::message::Message;
 use crate::options::TimeRange;
 use crate::source::Nature;
@@ -30,8 +31,7 @@ pub type Rank = (bool, Option<[u8; 16]>, Option<String>, u64, u64);
 
 pub struct StreamReader {
     /// The batch that is being handed out, with the time of each event unless they have none.
-    view: Option<Arc<View>>,
-    batch: Vec<Framed>,
+    batch: Option<Rc<Batch>>,
     times: Vec<i128>,
     next: usize,
     /// The message that is next, if no event is.
@@ -51,8 +51,7 @@ impl StreamReader {
         (stamper.source, stamper.is_excerpt) = (source, range.end.is_some());
         Self {
             range,
-            view: None,
-            batch: Vec::new(),
+            batch: None,
             times: Vec::new(),
             next: 0,
             message: None,
@@ -78,10 +77,15 @@ impl StreamReader {
         (uuid.is_none(), uuid.map(|uuid| uuid.0), name.map(str::to_owned), class, id)
     }
 
+    #[inline(always)]
+    fn unfinished_batch(&self) -> Option<&Rc<Batch>> {
+        self.batch.as_ref().filter(|batch| self.next < batch.events.len())
+    }
+
     /// Takes the next event if it is ready, and gives the time of the one after it if that is ready too.
     #[inline(always)]
     pub fn take_event(&mut self) -> Option<(Event, Option<i128>)> {
-        let event = Event { framed: *self.batch.get(self.next)?, view: Arc::clone(self.view.as_ref()?) };
+        let event = Event { batch: Rc::clone(self.unfinished_batch()?), index: self.next };
         self.next += 1;
         Some((event, self.times.get(self.next).copied()))
     }
@@ -97,9 +101,9 @@ impl StreamReader {
             let begin = self.range.begin.filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
             begin.into_iter().for_each(|begin| self.decoder.skip_to(begin));
         }
-        while self.next == self.batch.len() {
+        while self.unfinished_batch().is_none() {
             // The decoder can only use its buffer again once nothing else does.
-            self.view = None;
+            self.decoder.spare_batches.extend(self.batch.take().and_then(Rc::into_inner).map(|batch| batch.events));
             match self.next_entry() {
                 Ok(Entry::Events(view, batch)) => self.start_batch(view, batch),
                 Ok(Entry::Message(mut message)) => {
@@ -153,7 +157,7 @@ impl StreamReader {
         !(is_before || is_after) || !matches!(message, Ok(Message::Loss(_) | Message::Inactivity(_)))
     }
 
-    fn start_batch(&mut self, view: Arc<View>, mut batch: Vec<Framed>) {
+    fn start_batch(&mut self, view: View, mut batch: Vec<Framed>) {
         let (trace, program) = (view.packet.trace(), &view.packet.trace().programs[view.packet.0.class]);
         let range = self.range;
         let clock = batch
@@ -176,7 +180,6 @@ impl StreamReader {
         if let Some(clock) = clock {
             trace.extend_with_times(&mut self.times, clock, batch.iter().map(|event| event.stamp));
         }
-        self.decoder.spare_batches.push(std::mem::replace(&mut self.batch, batch));
-        (self.view, self.next) = (Some(view), 0);
+        (self.batch, self.next) = (Some(Rc::new(Batch::new(view, batch))), 0);
     }
 }

@@ -9,8 +9,8 @@ use tsdl_runtime::internal::{Item, Observation, Scanner};
 use tsdl_runtime::{Fault, PacketInfo, ReadError};
 
 use super::buffer::Buffer;
+use crate::batch::Framed;
 use crate::error::Error;
-use crate::event::Framed;
 use crate::info::TraceInfo;
 use crate::interpret::Interpreter;
 use crate::source::{Nature, Source, Supply};
@@ -157,15 +157,25 @@ impl Scan {
 
     /// Frames events until `batch` is full or something else comes first, and notes what they say about clocks.
     pub fn frame_into(&mut self, batch: &mut Vec<Framed>, limit: usize, observed: &mut Vec<Observed>) {
+        if self.interpreter.in_packet().program.pads {
+            self.frame_with::<true>(batch, limit, observed);
+        } else {
+            self.frame_with::<false>(batch, limit, observed);
+        }
+    }
+
+    #[inline(never)]
+    fn frame_with<const PADS: bool>(&mut self, batch: &mut Vec<Framed>, limit: usize, observed: &mut Vec<Observed>) {
         let content = self.scanner.content(&self.buffer.window());
         let mut framer = self.interpreter.in_packet();
+        let has_triggers = !framer.program.clocks.triggers.is_empty();
         // A local copy stays in registers.
         let mut scanner = self.scanner.clone();
         while batch.len() < limit {
             let Some(frame) = scanner.event(
                 content,
                 #[inline(always)]
-                |cursor, progress| framer.event(cursor, progress),
+                |cursor, progress| framer.event::<PADS>(cursor, progress),
             ) else {
                 break;
             };
@@ -180,7 +190,7 @@ impl Scan {
                 stamp: frame.cycles,
             });
             let program = framer.program;
-            if program.bodies.get(frame.class as usize).is_some_and(|body| body.is_trigger) {
+            if has_triggers && program.bodies.get(frame.class as usize).is_some_and(|body| body.is_trigger) {
                 let triggers = program.clocks.triggers.iter().filter(|trigger| trigger.class == frame.class);
                 observed.extend(triggers.map(|trigger| (trigger.link, frame.cycles, trigger.read(framer.shared()))));
             }

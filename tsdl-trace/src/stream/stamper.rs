@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::decoder::{Decoder, Entry, Progress};
 use super::scan::Observed;
 use super::{Identity, StreamSource, Timeline};
-use crate::event::Framed;
+use crate::batch::Framed;
 use crate::message::Moment;
 use crate::packet::Stream;
 use crate::source::Nature;

@@ -1,12 +1,13 @@
 //! Matching a recording's event classes with the compiled ones.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use tsdl_metadata::model::{EventClass, Field, Metadata, Scope};
 use tsdl_metadata::{Patterns, Selection, Source};
 
-use super::convert::Conversion;
+use super::convert::{Conversion, Converted};
 use super::matching::{self, Mismatch};
 use crate::class::Class;
 use crate::error::Error;
@@ -19,17 +20,29 @@ pub const UNBOUND: u32 = u32::MAX;
 pub const SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
 
 /// How to read the events of one recorded class.
-#[derive(Clone)]
 pub struct Binding {
     /// For each scope, the index of the compiled stream class or event class.
     pub indices: [u32; 3],
-    /// For each scope that has another layout, how to convert it. Usually none has.
-    pub conversions: Option<Arc<[Option<Conversion>; 3]>>,
+    /// For each scope that has another layout, how to convert it.
+    pub conversions: [Option<Rc<Conversion>>; 3],
+    pub has_conversions: bool,
+}
+
+impl Binding {
+    /// Keeps the memory of an event's converted scopes for the next.
+    #[inline]
+    pub fn take_back(&self, converted: [OnceCell<Box<Converted>>; 3]) {
+        for (converted, conversion) in converted.into_iter().zip(&self.conversions) {
+            if let (Some(converted), Some(conversion)) = (converted.into_inner(), conversion) {
+                conversion.take_back(converted);
+            }
+        }
+    }
 }
 
 impl Default for Binding {
     fn default() -> Self {
-        Self { indices: [UNBOUND; 3], conversions: None }
+        Self { indices: [UNBOUND; 3], conversions: [None, None, None], has_conversions: false }
     }
 }
 
@@ -39,14 +52,14 @@ pub struct Binder {
     /// The compiled classes that have a struct, by name: the index among all, and those of stream and event.
     by_name: HashMap<String, Vec<(u32, usize, usize)>>,
     /// By the key of the recorded class.
-    pub bindings: Vec<Option<Binding>>,
+    pub bindings: Vec<Option<Rc<Binding>>>,
     /// For each compiled class, whether a recorded one has its name.
     pub is_recorded: Vec<bool>,
     pub mismatches: Vec<Mismatch>,
 }
 
 /// The index of a compiled class, and the conversion that its scope needs.
-type Bound = (u32, Option<Conversion>);
+type Bound = (u32, Option<Rc<Conversion>>);
 
 impl Binder {
     pub fn new(metadata: &str, events: &[&str], skipped_fields: &[&str]) -> Result<Self, Error> {
@@ -91,10 +104,11 @@ impl Binder {
             let (indices, conversions) =
                 (scopes.each_ref().map(|(index, _)| *index), scopes.map(|(_, conversion)| conversion));
             self.bindings.resize(self.bindings.len().max(class.key() + 1), None);
-            self.bindings[class.key()] = Some(Binding {
+            self.bindings[class.key()] = Some(Rc::new(Binding {
                 indices,
-                conversions: conversions.iter().any(Option::is_some).then(|| Arc::new(conversions)),
-            });
+                has_conversions: conversions.iter().any(Option::is_some),
+                conversions,
+            }));
         }
     }
 
@@ -140,6 +154,6 @@ impl Binder {
 }
 
 /// The conversion that a context needs, if the recording can supply it.
-fn optional(compiled: &Field, recorded: Class, scope: Scope) -> Option<Option<Conversion>> {
+fn optional(compiled: &Field, recorded: Class, scope: Scope) -> Option<Option<Rc<Conversion>>> {
     matching::scope(Some(compiled), recorded, scope, &|_| false).ok()
 }

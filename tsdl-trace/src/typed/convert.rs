@@ -1,12 +1,14 @@
 //! Encoding a recorded scope again, in the compiled layout.
 
-use std::sync::Arc;
+use std::cell::Cell;
 
-use tsdl_metadata::model::{Field, Length, Type};
+use tsdl_metadata::model::{Field, Length, Scope, Type};
 use tsdl_metadata::plan::member_offsets;
 use tsdl_runtime::Refusal;
 use tsdl_runtime::internal::Output;
 
+use crate::event::Event;
+use crate::stream::MAX_WINDOW_BYTES;
 use crate::value::{Struct, Value};
 use crate::write::Encoder;
 
@@ -24,49 +26,63 @@ pub enum Recipe {
     Variant(Vec<(usize, Recipe)>),
 }
 
-#[derive(Clone, Debug)]
 pub struct Conversion {
-    compiled: Arc<Field>,
+    compiled: Field,
     recipe: Recipe,
     /// The offset of each recorded member, where that is all that is needed to read it.
     offsets: Vec<Option<u64>>,
+    /// The memory of the last event that was dropped.
+    spare: Cell<Option<Box<Converted>>>,
 }
 
 /// A scope in the compiled layout, and the values that it takes from other scopes.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Converted {
     pub bytes: Vec<u8>,
     pub shared: Vec<u64>,
+    /// Not if it would be larger than any event may be.
+    pub is_whole: bool,
 }
 
+/// The memory that a conversion starts with, and the most that it keeps between events.
+const BYTES: (usize, usize) = (256, 1 << 16);
+
 impl Conversion {
-    pub fn new(compiled: Arc<Field>, recorded: &Field, recipe: Recipe) -> Self {
+    pub fn new(compiled: Field, recorded: &Field, recipe: Recipe) -> Self {
         let offsets = recorded
             .members()
             .iter()
             .zip(member_offsets(recorded))
             .map(|(member, offset)| offset.filter(|_| !member.reads_outside));
-        Self { compiled, recipe, offsets: offsets.collect() }
+        Self { compiled, recipe, offsets: offsets.collect(), spare: Cell::new(None) }
     }
 
-    /// `None` if it would be larger than any event may be.
-    pub fn run(&self, recorded: &Struct) -> Option<Converted> {
-        let mut capacity = self.compiled.size.map_or(256, |bits| bits.div_ceil(8) as usize + 8);
-        while capacity <= crate::stream::MAX_WINDOW_BYTES {
-            let mut bytes = vec![0; capacity];
-            let mut out = Output::<false>::new(&mut bytes, 0, 0);
+    #[inline(never)]
+    pub fn run(&self, event: &Event, scope: Scope) -> Box<Converted> {
+        let (mut converted, recorded) = (self.spare.take().unwrap_or_default(), event.scope(scope));
+        loop {
+            let mut out = Output::<false>::new(&mut converted.bytes, 0, 0);
             let mut encoder = Encoder::new(&mut out);
-            match members(&mut encoder, &self.compiled, &self.recipe, recorded, &self.offsets) {
-                Ok(()) => return Some(Converted { shared: encoder.into_shared(), bytes }),
-                Err(Refusal::TooLarge) => capacity *= 4,
-                Err(_) => break,
+            let result = members(&mut encoder, &self.compiled, &self.recipe, &recorded, &self.offsets);
+            converted.is_whole = result.is_ok();
+            if self.compiled.reads_outside {
+                converted.shared = encoder.into_shared();
             }
+            let larger = BYTES.0.max(4 * converted.bytes.len());
+            if !matches!(result, Err(Refusal::TooLarge)) || larger > MAX_WINDOW_BYTES {
+                return converted;
+            }
+            converted.bytes.resize(larger, 0);
         }
-        None
+    }
+
+    #[inline]
+    pub fn take_back(&self, converted: Box<Converted>) {
+        self.spare.set((converted.bytes.len() <= BYTES.1).then_some(converted));
     }
 }
 
-#[inline]
+#[inline(always)]
 fn members(
     encoder: &mut Encoder<false>,
     compiled: &Field,
@@ -76,26 +92,33 @@ fn members(
 ) -> Result<(), Refusal> {
     let Recipe::Struct(recipes) = recipe else { return Err(Refusal::Class) };
     encoder.align(compiled)?;
-    // Members are mostly in the same order, so one walk serves until a member lies behind it.
-    let (mut walk, mut passed) = (recorded.iter(), 0);
+    let mut reader = recorded.reader(offsets);
     for (member, (index, recipe)) in compiled.members().iter().zip(recipes) {
-        let Some(index) = *index else {
-            encoder.zero(member)?;
-            continue;
-        };
-        let value = match offsets.get(index).copied().flatten() {
-            offset @ Some(_) => recorded.member_at(index, offset),
-            None if index < passed => recorded.member_at(index, None),
-            None => walk.nth(index - std::mem::replace(&mut passed, index + 1)).map(|(_, value)| value),
-        };
-        field(encoder, member, recipe, &value.ok_or(Refusal::Class)?)?;
+        match index {
+            Some(index) => field(encoder, member, recipe, reader.member(*index).ok_or(Refusal::Class)?)?,
+            None => encoder.zero(member)?,
+        }
     }
     Ok(())
 }
 
-#[inline]
-fn field(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: &Value) -> Result<(), Refusal> {
-    if let Recipe::Copy = recipe { encoder.plain(compiled, value) } else { compound(encoder, compiled, recipe, value) }
+#[inline(always)]
+fn field(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: Value) -> Result<(), Refusal> {
+    match (value, &compiled.ty) {
+        // Matching has made sure that the compiled integer holds every recorded value.
+        (Value::Unsigned(word), Type::Integer(integer)) if integer.bits <= 64 => {
+            encoder.word(compiled, (integer.bits, integer.order), word)
+        }
+        (Value::Signed(value), Type::Integer(integer)) if integer.bits <= 64 => {
+            encoder.word(compiled, (integer.bits, integer.order), value.cast_unsigned())
+        }
+        (Value::Float(number), Type::Float(float)) if float.bits() == 64 => {
+            encoder.word(compiled, (64, float.order), number.to_bits())
+        }
+        (Value::Text(text), Type::String) => encoder.string(compiled, text),
+        (value, _) if matches!(recipe, Recipe::Copy) => encoder.plain(compiled, &value),
+        (value, _) => compound(encoder, compiled, recipe, &value),
+    }
 }
 
 fn compound(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: &Value) -> Result<(), Refusal> {
@@ -106,12 +129,15 @@ fn compound(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, val
             if let Length::Field(length) = &array.length {
                 encoder.settle(length.slot, recorded.len() as u64)?;
             }
-            recorded.iter().try_for_each(|element| field(encoder, &array.element, recipe, &element))
+            for element in recorded {
+                field(encoder, &array.element, recipe, element)?;
+            }
+            Ok(())
         }
         (Type::Variant(variant), Recipe::Variant(options), Value::Variant(recorded)) => {
             let (index, recipe) = options.get(recorded.index()).ok_or(Refusal::Class)?;
             encoder.select(variant, *index)?;
-            field(encoder, &variant.choices[*index].field, recipe, &recorded.value())
+            field(encoder, &variant.choices[*index].field, recipe, recorded.value())
         }
         _ => Err(Refusal::Class),
     }

@@ -1,15 +1,17 @@
 //! An event of any recording, with the compiled structs for its scopes.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::sync::OnceLock;
+use std::rc::Rc;
 
 use tsdl_runtime::ReadSchema;
 use tsdl_runtime::internal::Cursor;
 
 use super::bind::{Binding, SCOPES, UNBOUND};
-use super::convert::{Conversion, Converted};
+use super::convert::Converted;
 use crate::event::Event;
 
 /// An event whose payload and contexts are the structs of the schema `S`.
@@ -17,16 +19,17 @@ use crate::event::Event;
 /// It dereferences to the [`Event`], for its class, stream, packet, header and time, and to read any field by name.
 pub struct TypedEvent<S> {
     event: Event,
-    binding: Binding,
-    /// The scopes that have been encoded in the compiled layout. Only an event that has such scopes allocates this.
-    converted: OnceLock<Box<[OnceLock<Option<Converted>>; 3]>>,
+    binding: Rc<Binding>,
+    /// The scopes that have been encoded in the compiled layout.
+    /// Only a binding with conversions fills them, and it takes them back: other events need no check when dropped.
+    converted: ManuallyDrop<[OnceCell<Box<Converted>>; 3]>,
     schema: PhantomData<fn() -> S>,
 }
 
 impl<S: ReadSchema> TypedEvent<S> {
     #[inline(always)]
-    pub(super) fn new(event: Event, binding: Binding) -> Self {
-        Self { event, binding, converted: OnceLock::new(), schema: PhantomData }
+    pub(super) fn new(event: Event, binding: Rc<Binding>) -> Self {
+        Self { event, binding, converted: Default::default(), schema: PhantomData }
     }
 
     /// The payload. It is `Payload::Other` if the compiled code has no struct for the event.
@@ -59,20 +62,26 @@ impl<S: ReadSchema> TypedEvent<S> {
     #[inline(always)]
     fn locate(&self, place: usize) -> (u32, Cursor<'_>, &[u64]) {
         let index = self.binding.indices[place];
-        match self.binding.conversions.as_ref().and_then(|conversions| conversions[place].as_ref()) {
-            None => (index, self.event.cursor(SCOPES[place]), &[]),
-            Some(conversion) => match self.convert(place, conversion) {
-                Some(converted) => (index, Cursor::new(&converted.bytes, 0), &converted.shared),
-                None => (UNBOUND, Cursor::new(&[], 0), &[]),
-            },
-        }
+        let Some(conversion) = &self.binding.conversions[place] else {
+            return (index, self.event.cursor(SCOPES[place]), &[]);
+        };
+        let converted = match self.converted[place].get() {
+            Some(converted) => converted,
+            None => {
+                let fresh = conversion.run(&self.event, SCOPES[place]);
+                self.converted[place].get_or_init(|| fresh)
+            }
+        };
+        (if converted.is_whole { index } else { UNBOUND }, Cursor::new(&converted.bytes, 0), &converted.shared)
     }
+}
 
-    #[inline(never)]
-    fn convert(&self, place: usize, conversion: &Conversion) -> Option<&Converted> {
-        self.converted.get_or_init(Box::default)[place]
-            .get_or_init(|| conversion.run(&self.event.scope(SCOPES[place])))
-            .as_ref()
+impl<S> Drop for TypedEvent<S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.binding.has_conversions {
+            self.binding.take_back(std::mem::take(&mut self.converted));
+        }
     }
 }
 
@@ -90,7 +99,7 @@ impl<S> Clone for TypedEvent<S> {
         Self {
             event: self.event.clone(),
             binding: self.binding.clone(),
-            converted: OnceLock::new(),
+            converted: Default::default(),
             schema: PhantomData,
         }
     }

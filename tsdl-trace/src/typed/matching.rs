@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use tsdl_metadata::model::{Enumeration, Field, Integer, Length, Role, Scope, Slot, Type, ValueRange, Variant};
 use tsdl_metadata::plan::{Count, Known};
@@ -38,7 +38,7 @@ pub fn scope(
     class: Class,
     scope: Scope,
     is_skipped: &dyn Fn(&Field) -> bool,
-) -> Result<Option<Conversion>, Vec<Mismatch>> {
+) -> Result<Option<Rc<Conversion>>, Vec<Mismatch>> {
     let (compiled, recorded) = (compiled.unwrap_or(Field::empty()), class.scope(scope).unwrap_or(Field::empty()));
     let mut matcher = Matcher {
         event: class.name(),
@@ -54,7 +54,7 @@ pub fn scope(
     // A generated decoder may count on starting at a byte.
     let is_aligned = compiled.alignment >= 8 || start(class, scope) == Known::BYTE;
     Ok((!(is_aligned && !compiled.reads_outside && starts_alike(compiled, recorded)))
-        .then(|| Conversion::new(Arc::new(compiled.clone()), recorded, recipe)))
+        .then(|| Rc::new(Conversion::new(compiled.clone(), recorded, recipe))))
 }
 
 fn start(class: Class, scope: Scope) -> Known {

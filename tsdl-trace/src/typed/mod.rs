@@ -9,6 +9,7 @@ mod event;
 mod matching;
 
 use std::marker::PhantomData;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 pub use event::TypedEvent;
@@ -97,16 +98,20 @@ impl<S: ReadSchema> Typed<S> {
 
     /// The next event, unless a live or followed trace has none within `timeout`.
     pub fn next_timeout(&mut self, timeout: Duration) -> Next<TypedEvent<S>> {
-        self.next_by(None, deadline(timeout))
+        match self.next_by(None, deadline(timeout)) {
+            Next::Item(item) => Next::Item(item.map(|(event, binding)| TypedEvent::new(event, binding))),
+            Next::TimedOut => Next::TimedOut,
+            Next::End => Next::End,
+        }
     }
 
     #[inline(always)]
-    fn binding(&self, event: &Event) -> Option<&Binding> {
+    fn binding(&self, event: &Event) -> Option<&Rc<Binding>> {
         self.binder.bindings.get(event.class_key())?.as_ref()
     }
 
     #[inline(never)]
-    fn next_by(&mut self, taken: Option<Event>, deadline: Option<Instant>) -> Next<TypedEvent<S>> {
+    fn next_by(&mut self, taken: Option<Event>, deadline: Option<Instant>) -> Next<(Event, Rc<Binding>)> {
         let event = match taken
             .or(self.held.take())
             .map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event)))
@@ -125,7 +130,7 @@ impl<S: ReadSchema> Typed<S> {
             return Next::Item(Err(ErrorKind::Mismatches(self.binder.mismatches[known..].to_vec()).into()));
         }
         let binding = self.binding(&event).cloned().unwrap_or_default();
-        Next::Item(Ok(TypedEvent::new(event, binding)))
+        Next::Item(Ok((event, binding)))
     }
 }
 
@@ -135,9 +140,14 @@ impl<S: ReadSchema> Iterator for Typed<S> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let event = if self.held.is_none() { self.events.ready() } else { None };
-        match event.as_ref().and_then(|event| self.binding(event)).cloned() {
-            Some(binding) => Some(Ok(TypedEvent::new(event?, binding))),
-            None => self.next_by(event, None).into_option(),
-        }
+        // Both ways end in the same two parts, which then stay in registers.
+        let (event, binding) = match (event.as_ref().and_then(|event| self.binding(event)).cloned(), event) {
+            (Some(binding), Some(event)) => (event, binding),
+            (_, event) => match self.next_by(event, None).into_option()? {
+                Ok(parts) => parts,
+                Err(error) => return Some(Err(error)),
+            },
+        };
+        Some(Ok(TypedEvent::new(event, binding)))
     }
 }

@@ -14,7 +14,7 @@ pub struct Struct<'a>(pub(super) Place<'a>);
 
 impl<'a> Struct<'a> {
     /// The scope of type `field` that follows `cursor`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scope(
         field: Option<&'a Field>,
         mut cursor: Cursor<'a>,
@@ -24,7 +24,8 @@ impl<'a> Struct<'a> {
         cursor.align(field.alignment);
         Self(Place {
             field,
-            cursor,
+            bytes: cursor.bytes(),
+            position: cursor.position(),
             outside: field.reads_outside.then(|| Box::new(Slots::with_shared(shared_slots()))),
         })
     }
@@ -36,7 +37,7 @@ impl<'a> Struct<'a> {
     }
 
     /// Each member's type, with its name, and its value.
-    #[inline]
+    #[inline(always)]
     pub fn iter(&self) -> Members<'a> {
         Members { fields: self.fields().iter(), walker: Walker::new(&self.0) }
     }
@@ -52,8 +53,14 @@ impl<'a> Struct<'a> {
         self.member_at(index, None)
     }
 
+    /// The struct at `index`.
+    #[inline(never)]
+    pub(crate) fn inner_at(&self, index: usize, offset: Option<u64>) -> Option<Self> {
+        if let Value::Struct(inner) = self.member_at(index, offset)? { Some(inner) } else { None }
+    }
+
     /// The member at `index`. With its `offset`, those before it are not looked at.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn member_at(&self, index: usize, offset: Option<u64>) -> Option<Value<'a>> {
         let ((before, member), mut walker) = (self.fields().split_at_checked(index)?, Walker::new(&self.0));
         match offset {
@@ -64,11 +71,55 @@ impl<'a> Struct<'a> {
     }
 }
 
+/// Reads the members of a struct in any order, and passes each as few times as it can.
+pub(crate) struct MemberReader<'s, 'a> {
+    place: &'s Place<'a>,
+    fields: &'a [Field],
+    offsets: &'s [Option<u64>],
+    /// It stands before the member at `next`.
+    walker: Walker<'a>,
+    next: usize,
+}
+
+impl<'a> Struct<'a> {
+    /// A reader that jumps to the members which have `offsets`.
+    #[inline(always)]
+    pub(crate) fn reader<'s>(&'s self, offsets: &'s [Option<u64>]) -> MemberReader<'s, 'a> {
+        MemberReader { place: &self.0, fields: self.fields(), offsets, walker: Walker::new(&self.0), next: 0 }
+    }
+}
+
+impl<'a> MemberReader<'_, 'a> {
+    #[inline(always)]
+    pub fn member(&mut self, index: usize) -> Option<Value<'a>> {
+        let field = self.fields.get(index)?;
+        let walked = self.walker.cursor.position();
+        let offset = self.offsets.get(index).copied().flatten().filter(|_| index != self.next);
+        if let Some(offset) = offset {
+            self.walker.cursor = self.place.cursor();
+            self.walker.cursor.skip(offset);
+        } else {
+            if index < self.next {
+                (self.walker.cursor, self.next) = (self.place.cursor(), 0);
+            }
+            for field in &self.fields[self.next..index] {
+                self.walker.skip(field);
+            }
+            self.next = index + 1;
+        }
+        let value = self.walker.take(field);
+        if offset.is_some() {
+            self.walker.cursor = Cursor::new(self.place.bytes, walked);
+        }
+        Some(value)
+    }
+}
+
 impl<'a> IntoIterator for Struct<'a> {
     type Item = (&'a Field, Value<'a>);
     type IntoIter = Members<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Members<'a> {
         self.iter()
     }
@@ -78,7 +129,7 @@ impl<'a> IntoIterator for &Struct<'a> {
     type Item = (&'a Field, Value<'a>);
     type IntoIter = Members<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Members<'a> {
         self.iter()
     }
@@ -108,6 +159,15 @@ impl<'a> Iterator for Members<'a> {
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.fields.size_hint()
+    }
+
+    /// A call would copy the walker.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut result: B, mut add: F) -> B {
+        for field in self.fields {
+            result = add(result, (field, self.walker.take(field)));
+        }
+        result
     }
 }
 
@@ -139,7 +199,7 @@ impl<'a> Array<'a> {
     }
 
     /// The elements.
-    #[inline]
+    #[inline(always)]
     pub fn iter(&self) -> Elements<'a> {
         Elements { field: self.element.field, remaining: self.len, walker: Walker::new(&self.element) }
     }
@@ -149,7 +209,7 @@ impl<'a> IntoIterator for Array<'a> {
     type Item = Value<'a>;
     type IntoIter = Elements<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Elements<'a> {
         self.iter()
     }
@@ -159,7 +219,7 @@ impl<'a> IntoIterator for &Array<'a> {
     type Item = Value<'a>;
     type IntoIter = Elements<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Elements<'a> {
         self.iter()
     }

@@ -1,5 +1,9 @@
 //! Decoding one field after another. The event has been framed, so nothing here can fail.
+//!
+//! A walker stays in registers only while no index into it varies and no call sees its address. In memory, it would be
+//! copied right after it is written, which stalls the processor for as long as decoding takes.
 
+use std::hint::select_unpredictable as select;
 use std::sync::Arc;
 
 use tsdl_metadata::model::{Field, Integer, Length, Slot, Type};
@@ -12,7 +16,7 @@ use super::{Enumeration, Value};
 /// The lengths and tags that have been passed. The first few need no allocation.
 #[derive(Clone, Debug, Default)]
 pub struct Slots {
-    first: [u64; 4],
+    first: [u64; 3],
     others: Option<Arc<Others>>,
 }
 
@@ -24,32 +28,39 @@ struct Others {
 
 impl Slots {
     pub fn with_shared(shared: Vec<u64>) -> Self {
-        Self { first: [0; 4], others: Some(Arc::new(Others { local: Vec::new(), shared })) }
+        Self { first: [0; 3], others: Some(Arc::new(Others { local: Vec::new(), shared })) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, slot: Slot) -> u64 {
         let others = || self.others.as_deref();
+        let [a, b, c] = self.first;
         match slot {
-            Slot::Local(index) => self.first.get(index as usize).or_else(|| others()?.local.get(index as usize)),
-            Slot::Shared(index) => others().and_then(|others| others.shared.get(index as usize)),
+            Slot::Local(index @ ..3) => select(index == 0, a, select(index == 1, b, c)),
+            Slot::Local(index) => {
+                others().and_then(|others| others.local.get(index as usize)).map_or(0, |value| *value)
+            }
+            Slot::Shared(index) => {
+                others().and_then(|others| others.shared.get(index as usize)).map_or(0, |value| *value)
+            }
         }
-        .map_or(0, |value| *value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, index: usize, value: u64) {
-        match self.first.get_mut(index) {
-            Some(slot) => *slot = value,
-            None => Self::set_other(&mut self.others, index, value),
+        let [a, b, c] = self.first;
+        self.first = [select(index == 0, value, a), select(index == 1, value, b), select(index == 2, value, c)];
+        if index >= self.first.len() {
+            self.others = Some(Self::with_other(self.others.take().unwrap_or_default(), index, value));
         }
     }
 
     #[cold]
-    fn set_other(others: &mut Option<Arc<Others>>, index: usize, value: u64) {
-        let local = &mut Arc::make_mut(others.get_or_insert_default()).local;
+    fn with_other(mut others: Arc<Others>, index: usize, value: u64) -> Arc<Others> {
+        let local = &mut Arc::make_mut(&mut others).local;
         local.resize(local.len().max(index + 1), 0);
         local[index] = value;
+        others
     }
 }
 
@@ -57,8 +68,16 @@ impl Slots {
 #[derive(Clone)]
 pub struct Place<'a> {
     pub field: &'a Field,
-    pub cursor: Cursor<'a>,
+    pub bytes: &'a [u8],
+    pub position: u64,
     pub outside: Option<Box<Slots>>,
+}
+
+impl<'a> Place<'a> {
+    #[inline(always)]
+    pub fn cursor(&self) -> Cursor<'a> {
+        Cursor::new(self.bytes, self.position)
+    }
 }
 
 #[derive(Clone)]
@@ -68,20 +87,26 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(place: &Place<'a>) -> Self {
-        Self { cursor: place.cursor, slots: place.outside.as_deref().cloned().unwrap_or_default() }
+        let mut walker = Self { cursor: place.cursor(), slots: Slots::default() };
+        if let Some(outside) = &place.outside {
+            let [a, b, c] = outside.first;
+            walker.slots = Slots { first: [a, b, c], others: outside.others.clone() };
+        }
+        walker
     }
 
     /// Decodes `field`, which comes next, and moves past it.
     #[inline(always)]
     pub fn take(&mut self, field: &'a Field) -> Value<'a> {
         self.cursor.align(field.alignment);
+        // Most fields are integers, and a plain branch is predicted better than a table of jumps.
+        if let Type::Integer(integer @ Integer { bits: ..=64, .. }) = &field.ty {
+            let word = self.integer(field, integer);
+            return if integer.signed { Value::Signed(word.cast_signed()) } else { Value::Unsigned(word) };
+        }
         match &field.ty {
-            Type::Integer(integer) if integer.bits <= 64 => {
-                let word = self.integer(field, integer);
-                if integer.signed { Value::Signed(word.cast_signed()) } else { Value::Unsigned(word) }
-            }
             Type::Enumeration(ty) => Value::Enumeration(Enumeration { ty, word: self.integer(field, &ty.container) }),
             Type::Float(float) if float.is_native() => {
                 let word = self.cursor.peek(0, float.bits(), float.order);
@@ -116,7 +141,7 @@ impl<'a> Walker<'a> {
         word
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&self, length: &Length) -> u64 {
         match length {
             Length::Fixed(count) => *count,
@@ -124,12 +149,19 @@ impl<'a> Walker<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, field: &'a Field) -> Place<'a> {
-        Place { field, cursor: self.cursor, outside: field.reads_outside.then(|| Box::new(self.slots.clone())) }
+        Place {
+            field,
+            bytes: self.cursor.bytes(),
+            position: self.cursor.position(),
+            outside: field
+                .reads_outside
+                .then(|| Box::new(Slots { first: self.slots.first, others: self.slots.others.clone() })),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn place_and_pass(&mut self, field: &'a Field) -> Place<'a> {
         self.cursor.align(field.alignment);
         let place = self.place(field);
@@ -137,11 +169,11 @@ impl<'a> Walker<'a> {
         place
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass_elements(&mut self, element: &'a Field, count: u64) {
         match spacing(element) {
             Some((stride, size)) => self.cursor.skip_elements(count, stride, size),
-            None => (0..count).for_each(|_| self.skip(element)),
+            None => self.apart(|walker| (0..count).for_each(|_| walker.skip(element))),
         }
     }
 
@@ -151,8 +183,17 @@ impl<'a> Walker<'a> {
         self.cursor.align(field.alignment);
         match field.size {
             Some(size) if field.users == 0 => self.cursor.skip(size),
-            _ => self.skip_within(field),
+            None if matches!(field.ty, Type::String) => _ = self.cursor.string(),
+            _ => self.apart(|walker| walker.skip_within(field)),
         }
+    }
+
+    /// Runs `action` on a walker that takes this one's place meanwhile.
+    #[inline(always)]
+    fn apart(&mut self, action: impl FnOnce(&mut Self)) {
+        let mut other = Self { cursor: self.cursor, slots: std::mem::take(&mut self.slots) };
+        action(&mut other);
+        *self = other;
     }
 
     #[inline(never)]

@@ -84,7 +84,7 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     }
 
     /// Appends the low bits of `word` as a number of up to 64 bits.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self, field: &Field, (bits, order): (u32, ByteOrder), word: u64) -> Result<(), Refusal> {
         self.align(field)?;
         self.out.number(bits, order, word)?;
@@ -96,6 +96,12 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<(), Refusal> {
         self.out.text(bytes.len() as u64, Text::new(bytes), FIELD)
+    }
+
+    /// Appends `text` up to its first NUL.
+    #[inline(always)]
+    pub fn string(&mut self, field: &Field, text: Text) -> Result<(), Refusal> {
+        self.align(field).and_then(|()| self.out.string(Text::new(text.as_bytes()), FIELD))
     }
 
     /// Appends a number or a text.
@@ -114,9 +120,7 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
                 (float.bits(), float.order),
                 if float.bits() == 32 { (number as f32).to_bits().into() } else { number.to_bits() },
             ),
-            (Type::String, Value::Text(text), _) => {
-                self.align(field).and_then(|()| self.out.string(Text::new(text.as_bytes()), FIELD))
-            }
+            (Type::String, &Value::Text(text), _) => self.string(field, text),
             (Type::Text(length), &Value::Text(text), _) => {
                 let len = match length {
                     Length::Fixed(len) => *len,

@@ -131,7 +131,9 @@ impl Column {
     fn push_compound(&mut self, field: &Field, value: Value) {
         match value {
             Value::Array(array) => {
-                array.iter().for_each(|element| self.children[0].push(array.element(), element));
+                for element in &array {
+                    self.children[0].push(array.element(), element);
+                }
                 return self.push_word(self.children[0].len as u64);
             }
             Value::Bits(bits) => {

@@ -7,10 +7,11 @@ mod parquet;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use tsdl_trace::model::{Field, Scope};
-use tsdl_trace::{Class, Event, Loss, Lost, Message, Stream, Trace, Value};
+use tsdl_trace::{Class, Event, Handle, Loss, Lost, Message, Stream, Trace, Value};
 
 pub use self::csv::Csv;
 use self::layout::{Layout, Routes, SCOPES};
@@ -64,8 +65,10 @@ pub struct Tables<'t, F: Format> {
     tables_by_name: HashMap<String, Vec<usize>>,
     /// The classes that were there at the start, by name. Those of one name share a table where their types allow.
     classes_by_name: HashMap<&'t str, Vec<Class<'t>>>,
-    /// For each class, its table and the columns of its fields.
-    routes: Lazy<(usize, Routes)>,
+    /// For each class, its table, the columns of its fields, and the handles of those in its packets.
+    routes: Lazy<(usize, Routes, Vec<Rc<Handle>>)>,
+    /// For the fields of packets, by name.
+    handles: HashMap<String, Rc<Handle>>,
     origins: Lazy<Origin>,
     losses: (Layout, Option<F::Table>),
     unchecked: (usize, u64),
@@ -93,6 +96,7 @@ impl<'t, F: Format> Tables<'t, F> {
             tables_by_name,
             classes_by_name,
             routes,
+            handles: HashMap::default(),
             origins,
             losses: (layout, Some(losses)),
             unchecked,
@@ -116,6 +120,11 @@ impl<'t, F: Format> Tables<'t, F> {
         Ok((self.tables.len() - 1, routes))
     }
 
+    fn handle(&mut self, name: &str) -> Rc<Handle> {
+        let make = || Rc::new(self.trace.handle(Scope::PacketContext, name));
+        Rc::clone(self.handles.entry(name.to_owned()).or_insert_with(make))
+    }
+
     #[inline]
     fn origin<'o>(origins: &'o mut Lazy<Origin>, labels: &Labels, stream: &Stream) -> &'o Origin {
         origins.get(stream.index(), || Origin {
@@ -128,29 +137,38 @@ impl<'t, F: Format> Tables<'t, F> {
     #[inline]
     fn event(&mut self, event: &Event) -> anyhow::Result<()> {
         if self.routes.slot(event.class_key()).is_none() {
-            *self.routes.slot(event.class_key()) = Some(self.route(event.class())?);
+            let (index, routes) = self.route(event.class())?;
+            let handles = routes[0]
+                .iter()
+                .map(|&(member, _)| self.handle(event.packet().context().fields()[member].name()))
+                .collect();
+            *self.routes.slot(event.class_key()) = Some((index, routes, handles));
         }
-        let (index, routes) = self.routes.get(event.class_key(), Default::default);
+        let (index, routes, handles) = self.routes.get(event.class_key(), Default::default);
         let table = &mut self.tables[*index].1;
         F::begin_row(table, event.time(), Self::origin(&mut self.origins, &self.labels, event.stream()));
-        for ((scope, _), routes) in SCOPES.into_iter().zip(&*routes).filter(|(_, routes)| !routes.is_empty()) {
-            let values = event.scope(scope);
-            if scope == Scope::PacketContext {
-                // Most of a packet's context only frames it.
-                routes.iter().for_each(|&(member, column)| {
-                    values
-                        .member(member)
-                        .into_iter()
-                        .for_each(|value| F::cell(table, column, &values.fields()[member], value))
-                });
-                continue;
+        // Most of a packet's context only frames it, and is jumped over.
+        let of_packet = event.class().scope(Scope::PacketContext).map_or(&[][..], Field::members);
+        for (handle, &(member, column)) in handles.iter().zip(&routes[0]) {
+            if let Some(value) = event.get(handle) {
+                F::cell(table, column, &of_packet[member], value);
             }
-            let mut routes = routes.iter().peekable();
-            for (member, (field, value)) in values.into_iter().enumerate() {
-                if let Some((_, column)) = routes.next_if(|(wanted, _)| *wanted == member) {
-                    F::cell(table, *column, field, value);
-                }
-            }
+        }
+        for ((scope, _), routes) in SCOPES.iter().zip(&*routes).skip(1).filter(|(_, routes)| !routes.is_empty()) {
+            let mut routes = &routes[..];
+            event.scope(*scope).iter().fold(
+                0,
+                #[inline(always)]
+                |member, (field, value)| {
+                    if let [(wanted, column), rest @ ..] = routes
+                        && *wanted == member
+                    {
+                        F::cell(table, *column, field, value);
+                        routes = rest;
+                    }
+                    member + 1
+                },
+            );
         }
         F::end_row(table)?;
         self.unchecked.0 += 1;
@@ -219,7 +237,7 @@ impl<F: Format> Export for Tables<'_, F> {
 }
 
 /// The text of a field for a table: an array ends at its first NUL, and bytes that are not UTF-8 become `\xNN`.
-#[inline]
+#[inline(always)]
 fn cell_text<'a>(field: &Field, text: tsdl_trace::Text<'a>) -> std::borrow::Cow<'a, [u8]> {
     let bytes = if field.size.is_some() { text.as_bytes() } else { text.unpadded_bytes() };
     if bytes.is_ascii() || std::str::from_utf8(bytes).is_ok() {
