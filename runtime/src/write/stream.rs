@@ -38,9 +38,9 @@ pub trait WriteStream: StreamClass {
     message = "`{Self}` cannot be written to this stream class",
     note = "an event has a writer in the stream classes that declare it, unless one of its fields is skipped"
 )]
-pub trait EventOf<S> {
+pub trait EventOf<S>: Copy {
     /// The class's specific context, or `()`.
-    type Context<'a>;
+    type Context<'a>: Copy;
     /// The class's id.
     const ID: u64;
 

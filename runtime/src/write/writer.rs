@@ -151,59 +151,49 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         if self.disabled {
             return Ok(());
         }
-        let body = Typed::<S, E>(specific, event);
-        if IS_SMALL {
-            self.append_any(E::ID, header, common, &body)
-        } else {
-            self.append_now(E::ID, header, common, &body)
-        }
-    }
-
-    /// One copy of the code for all classes.
-    #[inline(never)]
-    fn append_any(
-        &mut self,
-        id: u64,
-        header: &S::HeaderFields<'_>,
-        common: &S::CommonContext<'_>,
-        body: &dyn Body,
-    ) -> Result<(), WriteError<T::Error>> {
-        self.append_now(id, header, common, body)
-    }
-
-    #[inline(always)]
-    fn append_now(
-        &mut self,
-        id: u64,
-        header: &S::HeaderFields<'_>,
-        common: &S::CommonContext<'_>,
-        body: &(impl Body + ?Sized),
-    ) -> Result<(), WriteError<T::Error>> {
         let now = if S::TIMEBASE.is_some() { self.clock.now() } else { 0 };
-        self.append(id, now, header, common, body)
+        if !IS_SMALL && self.try_append(E::ID, now, header, common, &Typed::<S, E>(specific, event)).is_ok() {
+            return Ok(());
+        }
+        // Only these copies need an address, so the originals can stay in registers.
+        let (header, common, specific, event) = (*header, *common, *specific, *event);
+        self.append(E::ID, now, &header, &common, &Typed::<S, E>(&specific, &event))
     }
 
+    /// Appends an event to the open packet, if it can.
     #[inline(always)]
-    fn append(
+    fn try_append(
         &mut self,
         id: u64,
         now: u64,
         header: &S::HeaderFields<'_>,
         common: &S::CommonContext<'_>,
         body: &(impl Body + ?Sized),
+    ) -> Result<(), Refusal> {
+        let mut shared = self.preamble.shared;
+        self.packets.append(
+            S::PACKET_FORMAT,
+            now,
+            #[inline(always)]
+            |out| {
+                S::encode_header(out, shared.as_mut(), id, now, header, common)?;
+                body.encode(out, shared.as_mut())
+            },
+        )
+    }
+
+    /// Appends an event, to a new packet if need be. All classes share this code.
+    #[inline(never)]
+    fn append(
+        &mut self,
+        id: u64,
+        now: u64,
+        header: &S::HeaderFields<'_>,
+        common: &S::CommonContext<'_>,
+        body: &dyn Body,
     ) -> Result<(), WriteError<T::Error>> {
         loop {
-            let mut shared = self.preamble.shared;
-            let appended = self.packets.append(
-                S::PACKET_FORMAT,
-                now,
-                #[inline(always)]
-                |out| {
-                    S::encode_header(out, shared.as_mut(), id, now, header, common)?;
-                    body.encode(out, shared.as_mut())
-                },
-            );
-            match appended {
+            match self.try_append(id, now, header, common, body) {
                 Ok(()) => return Ok(()),
                 Err(Refusal::TooLarge | Refusal::Gap) => {}
                 Err(refusal) => return Err(refusal.into()),

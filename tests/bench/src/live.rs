@@ -22,11 +22,13 @@ fn drain(viewer: impl Fn(&mut Command, &str), program: &std::ffi::OsStr) -> f64 
     let signal = |name: &str| crate::timing::quietly(command!("sh", "-c", "kill -$0 $1", name, id));
     let pause = || std::thread::sleep(std::time::Duration::from_secs(1));
 
+    // The viewer must know the streams before they are closed.
     pause();
+    session.order("app 1 1");
+    out.read_line(&mut String::new()).unwrap();
     signal("STOP");
     session.order(&format!("app 2 {}", EVENTS / 2));
     session.order("lttng stop");
-    pause();
     // Once the session is destroyed, no viewer waits for an idle stream or holds back output.
     session.order("lttng destroy");
     signal("CONT");

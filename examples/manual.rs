@@ -1,0 +1,15 @@
+//! Runs the code in the README and the docs as tests. Paths in them start at this folder.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => { $(#[cfg(doctest)] #[doc = include_str!($path)] mod $name {})* };
+}
+
+pages! {
+    readme: "../README.md",
+    binding: "../docs/binding.md",
+    clocks: "../docs/clocks.md",
+    generating: "../docs/generating.md",
+    live: "../docs/live.md",
+    reading: "../docs/reading.md",
+    writing: "../docs/writing.md",
+}
