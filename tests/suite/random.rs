@@ -31,7 +31,11 @@ fn damage_never_panics_or_loops() {
         let len = trace.stream.len();
         (0..rng.u32(1..6)).for_each(|_| trace.stream[rng.usize(..len)] = rng.u8(..));
         let events = Trace::options().resync(seed % 2 == 0).open(trace.folder()).map(|trace| {
-            trace.events().flatten().map(|event| leaves::of_event(&event, &Scope::ALL, Derived::Kept)).count()
+            trace
+                .events()
+                .flatten()
+                .filter(|event| !leaves::of_event(event, &Scope::ALL, Derived::Kept).is_empty())
+                .count()
         });
         assert!(events.unwrap() <= 8 * len, "seed {seed}");
     }

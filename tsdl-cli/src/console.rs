@@ -89,5 +89,6 @@ impl Console {
 
 /// `count` and its noun, as in "1 event" and "1,024 events".
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+    let plural = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { plural })
 }

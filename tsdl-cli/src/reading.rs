@@ -18,6 +18,9 @@ pub const PATIENCE: Duration = Duration::from_millis(100);
 /// How long work must take to get a progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
+/// Beyond so many threads besides the first, the merge cannot keep up.
+const MAX_HELPERS: u64 = 7;
+
 /// How much input is worth another thread.
 const BYTES_PER_THREAD: u64 = 1 << 20;
 
@@ -40,9 +43,14 @@ pub fn is_interrupted() -> bool {
 
 /// The number of threads that reading `trace` can keep busy.
 pub fn threads(trace: &Trace) -> usize {
-    match trace.size().unwrap_or(0) / BYTES_PER_THREAD {
+    threads_for(trace.size().unwrap_or(u64::MAX))
+}
+
+/// The number of threads that so many bytes of input can keep busy.
+pub fn threads_for(bytes: u64) -> usize {
+    match (bytes / BYTES_PER_THREAD).min(MAX_HELPERS) {
         0 => 1,
-        useful => thread::available_parallelism().map_or(1, NonZero::get).min(8).min(useful as usize + 1),
+        useful => thread::available_parallelism().map_or(1, NonZero::get).min(useful as usize + 1),
     }
 }
 

@@ -7,7 +7,7 @@ pub fn mul_div(a: u128, b: u128, divisor: u128) -> u128 {
     }
     let halves = |value: u128| (value >> 64, value & u128::from(u64::MAX));
     let ((a_high, a_low), (b_high, b_low)) = (halves(a), halves(b));
-    let first = halves(a_high * b_low + (a_low * b_low >> 64));
+    let first = halves(a_high * b_low + ((a_low * b_low) >> 64));
     let second = a_low * b_high + first.1;
     let (mut high, mut low) = (a_high * b_high + first.0 + (second >> 64), a.wrapping_mul(b));
     if high >= divisor {

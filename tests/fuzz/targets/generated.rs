@@ -17,7 +17,8 @@ mod packed {
 /// A slice and chunks give the same events, up to the first damage.
 macro_rules! read {
     ($trace:ident, $data:expr) => {
-        let show = |event: $trace::Event| format!("{:?}", (event, event.header(), event.common_context(), event.time()));
+        let show =
+            |event: $trace::Event| format!("{:?}", (event, event.header(), event.common_context(), event.time()));
         for event in $trace::Reader::new($data).resync().flatten() {
             _ = $trace::Writer::new([0; 256], || 0, Vec::new(), event.packet().fields()).copy(&event);
         }

@@ -18,8 +18,7 @@ pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {
         match Source::from_file(&path).parse() {
             Ok(parsed) => {
                 parsed.warnings.messages().iter().for_each(|warning| console.warning(warning));
-                checked
-                    .push(counted(parsed.metadata.events().count() as u64, "event class").replace("classs", "classes"));
+                checked.push(counted(parsed.metadata.events().count() as u64, "event class"));
             }
             Err(report) => console.error(report),
         }

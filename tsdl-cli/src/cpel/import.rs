@@ -89,7 +89,10 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
             let lookup = |kind| match (kind, section.strings.at(entry.datum)) {
                 (b'k', _) => contents.symbols.get(&entry.datum).copied(),
                 (_, text) => {
-                    text.or_else(|| (bad_offsets.push((section.offset + index * ENTRY_BYTES, entry.datum)), None).1)
+                    if text.is_none() {
+                        bad_offsets.push((section.offset + index * ENTRY_BYTES, entry.datum));
+                    }
+                    text
                 }
             };
             let (class, format) = classes[&entry.code];

@@ -75,7 +75,7 @@ pub fn meaning<'n>(class: Class, mut names: impl Iterator<Item = &'n str>) -> Me
             || without(name, |word| PAIRS.iter().any(|(_, closers)| closers.contains(&word))).is_some();
         let paired =
             |other: &str| closes(name, other).map(Meaning::Begin).or_else(|| closes(other, name).map(Meaning::End));
-        Some(()).filter(|()| may_pair).and_then(|()| names.find_map(paired)).unwrap_or(Meaning::Instant)
+        may_pair.then(|| names.find_map(paired)).flatten().unwrap_or(Meaning::Instant)
     }
 }
 

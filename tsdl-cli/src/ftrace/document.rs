@@ -76,10 +76,7 @@ pub enum Record<'a> {
 }
 
 /// Passes each record of a block to `handle`. Headers and blank lines hold nothing.
-pub fn each_record<'a, E>(
-    (first_line, text): &'a (usize, Cow<str>),
-    mut handle: impl FnMut(Record<'a>) -> Result<(), E>,
-) -> Result<(), E> {
+pub fn each_record<'a>((first_line, text): &'a (usize, Cow<str>), mut handle: impl FnMut(Record<'a>)) {
     let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
     // A message that has a line end in it goes on in lines of their own.
     let mut message: Option<EventLine> = None;
@@ -99,13 +96,13 @@ pub fn each_record<'a, E>(
                 event.payload = text[offset(event.payload)..offset(trimmed) + trimmed.len()].trim_start()
             }
             (Some(record), _) => {
-                message.take().map_or(Ok(()), |event| handle(Record::Event(event, false)))?;
+                message.take().into_iter().for_each(|event| handle(Record::Event(event, false)));
                 match record {
                     Record::Event(event, false) if super::payload::is_message(event.name) => message = Some(event),
-                    record => handle(record)?,
+                    record => handle(record),
                 }
             }
         }
     }
-    message.map_or(Ok(()), |event| handle(Record::Event(event, false)))
+    message.into_iter().for_each(|event| handle(Record::Event(event, false)));
 }

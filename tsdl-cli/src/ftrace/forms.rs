@@ -109,9 +109,8 @@ fn fits<'a>(form: &[Part], text: &'a str, fields: &mut Vec<Found<'a>>, attempts:
                 text.as_bytes()[end] == next.as_bytes()[0] && text.as_bytes()[end..].starts_with(next.as_bytes())
             });
             ends.any(|end| {
-                attempts
-                    .checked_sub(1)
-                    .is_some_and(|left| take(*name, end, false, (*attempts = left, &mut *attempts).1))
+                *attempts = attempts.saturating_sub(1);
+                *attempts > 0 && take(*name, end, false, attempts)
             })
         }
         (Part::Text(name), _) => take(*name, text.len(), false, attempts),

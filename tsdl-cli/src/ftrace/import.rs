@@ -1,21 +1,19 @@
-//! The two passes. All events go in one stream, in the order of the file; each CPU's losses go in one of their own.
+//! All events go in one stream, in the order of the file. Each CPU's losses go in one of their own.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::sync::Arc;
+use std::thread;
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
+use tsdl_metadata::model::Metadata;
 use tsdl_trace::{StreamWriter, Text, Value};
 
-use super::document::{self, Record};
-use super::line::EventLine;
-use super::payload::{Datum, Field, Splitter, integer};
+use super::document;
+use super::payload::{elements, integer, quantity};
 use super::schema::{Kind, Schema};
-use crate::console::counted;
+use super::survey::{Row, Survey};
 use crate::import::Log;
-
-/// How many of the lines that were not understood are shown.
-const MAX_SHOWN_LINES: u64 = 20;
+use crate::reading;
 
 pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     let (text, ..) = encoding_rs::UTF_8.decode(file);
@@ -23,94 +21,74 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     if blocks.is_empty() {
         bail!("this page holds no ftrace text");
     }
-    let (mut schema, mut splitter, mut unknown) = (Schema::default(), Splitter::default(), 0);
-    // For each event, its class, and whether its payload is kept whole after all.
-    let mut classes = Vec::<(u32, bool)>::new();
-    let mut learn = |record| {
-        match record {
-            Record::Event(line, may_be_cut) => {
-                let name = splitter.split(line.name, line.payload);
-                let is_whole = !schema.accepts(name, &splitter.fields, may_be_cut);
-                let name = if is_whole { splitter.whole(line.name, line.payload) } else { name };
-                classes.push((schema.add(&line, name, &splitter.fields) as u32, is_whole));
-            }
-            Record::Unknown(number, line) => {
-                unknown += 1;
-                let shown = || {
-                    format!(
-                        "line {number} is no event, and was left out: {}",
-                        line.chars().take(200).collect::<String>()
-                    )
-                };
-                log.warnings.extend((unknown <= MAX_SHOWN_LINES).then(shown));
-            }
-            Record::Loss { count: None, cpu } => {
-                log.warnings.push(format!("CPU {cpu} lost an unknown number of events, which counts as 1"))
-            }
-            Record::Loss { .. } => {}
-        }
-        Ok::<_, Infallible>(())
-    };
-    blocks.iter().try_for_each(|block| document::each_record(block, &mut learn))?;
-    log.warnings
-        .extend((unknown > MAX_SHOWN_LINES).then(|| format!("{} in all were left out", counted(unknown, "line"))));
+    let mut survey = Survey::default();
+    for block in &blocks {
+        document::each_record(block, |record| survey.add(record, &mut log.warnings));
+    }
+    survey.finish(&mut log.warnings);
 
-    let (metadata, kinds) = (log.declare(schema.metadata())?, schema.kinds());
-    let new_writer = || StreamWriter::new(Arc::clone(&metadata), 0, Vec::new());
-    let (mut writer, mut losses, mut classes, mut values, mut now) =
-        (new_writer(), BTreeMap::new(), classes.into_iter(), Vec::new(), None);
-    // A loss line stands before the first event that follows the gap, which gives it its time.
-    let mut pending = Vec::new();
-    let mut report = |pending: &mut Vec<(u32, u64)>, from: Option<u64>, to: u64| {
-        pending.drain(..).try_for_each(|(cpu, count)| {
-            losses.entry(cpu).or_insert_with(new_writer).discard(count, 0, [from.unwrap_or(to), to])
-        })
-    };
-    let mut write = |record| -> anyhow::Result<()> {
-        match record {
-            Record::Event(line, _) => {
-                let (class, is_whole) = classes.next().unwrap_or_default();
-                if is_whole {
-                    splitter.whole(line.name, line.payload)
-                } else {
-                    splitter.split(line.name, line.payload)
-                };
-                collect_values(&schema, &line, &splitter.fields, &kinds[class as usize], &mut values);
-                writer.write(class as usize, line.time, values.iter().cloned())?;
-                report(&mut pending, now.replace(line.time), line.time)?;
-            }
-            Record::Loss { cpu, count } => pending.push((cpu, count.unwrap_or(1))),
-            Record::Unknown(..) => {}
-        }
-        Ok(())
-    };
-    blocks.iter().try_for_each(|block| document::each_record(block, &mut write))?;
-    report(&mut pending, now, now.unwrap_or(0))?;
-    log.streams.push((String::new(), writer.finish()?));
-    losses.into_iter().try_for_each(|(cpu, writer)| Ok(log.streams.push((format!("#cpu{cpu}"), writer.finish()?))))
+    let metadata = log.declare(survey.schema.metadata())?;
+    // Packets can simply be joined, so each thread encodes a share of the rows.
+    let share = survey.rows.len().div_ceil(reading::threads_for(file.len() as u64)).max(1);
+    let parts = thread::scope(|scope| {
+        let threads =
+            Vec::from_iter(survey.rows.chunks(share).map(|rows| scope.spawn(|| encode(&survey, rows, &metadata))));
+        threads
+            .into_iter()
+            .map(|thread| thread.join().map_err(|_| anyhow!("an encoder stopped"))?)
+            .collect::<anyhow::Result<Vec<_>>>()
+    })?;
+    let joined = parts.into_iter().reduce(|mut all, part| {
+        all.extend(part);
+        all
+    });
+    log.streams.push((String::new(), joined.unwrap_or_default()));
+
+    let mut writers = BTreeMap::new();
+    for gap in &survey.gaps {
+        // A loss line stands between the events that give it its times.
+        let time = |row: Option<usize>| survey.rows.get(row?).map(|row| row.time);
+        let (from, to) = (time(gap.next_row.checked_sub(1)), time(Some(gap.next_row)));
+        let writer = writers.entry(gap.cpu).or_insert_with(|| StreamWriter::new(Arc::clone(&metadata), 0, Vec::new()));
+        writer.discard(gap.count, 0, [from.or(to), to.or(from)].map(|time| time.unwrap_or(0)))?;
+    }
+    for (cpu, writer) in writers {
+        log.streams.push((format!("#cpu{cpu}"), writer.finish()?));
+    }
+    Ok(())
+}
+
+fn encode(survey: &Survey, rows: &[Row], metadata: &Arc<Metadata>) -> anyhow::Result<Vec<u8>> {
+    let (mut writer, kinds, mut values) =
+        (StreamWriter::new(Arc::clone(metadata), 0, Vec::new()), survey.schema.kinds(), Vec::new());
+    for row in rows {
+        collect_values(&survey.schema, row, &survey.values[row.first_value..], &kinds[row.class as usize], &mut values);
+        writer.write(row.class as usize, row.time, values.iter().cloned())?;
+    }
+    Ok(writer.finish()?)
 }
 
 fn collect_values<'a>(
     schema: &Schema,
-    line: &EventLine<'a>,
-    fields: &[Field<'a>],
+    row: &Row<'a>,
+    written: &[&'a str],
     kinds: &[Kind],
     values: &mut Vec<Value<'a>>,
 ) {
     let text = |text: &'a str| Value::Text(Text::from(text));
     let number = |value: i128| i64::try_from(value).map_or(Value::Unsigned(value as u64), Value::Signed);
     values.clear();
-    values.extend([text(line.task), number(line.pid.into()), number(line.cpu.into())]);
-    values.extend(schema.has_tgid.then(|| number(line.tgid.flatten().map_or(-1, i128::from))));
-    values.extend(schema.has_flags.then(|| text(line.flags)));
-    for (field, kind) in fields.iter().zip(kinds) {
-        match (kind, field.datum) {
-            (Kind::Integer(_), Datum::Integer(value, _)) => values.push(number(value)),
-            (Kind::List(len), _) => {
-                let elements = field.elements().filter_map(integer).map(|(value, _)| value);
+    values.extend([text(row.task), number(row.pid.into()), number(row.cpu.into())]);
+    values.extend(schema.has_tgid.then(|| number(row.tgid.map_or(-1, i128::from))));
+    values.extend(schema.has_flags.then(|| text(row.flags)));
+    for (written, kind) in written.iter().zip(kinds) {
+        match kind {
+            Kind::Integer(_) => values.extend(quantity(written).map(|(value, _)| number(value))),
+            Kind::List(len) => {
+                let elements = elements(written).filter_map(integer).map(|(value, _)| value);
                 values.extend(elements.chain(std::iter::repeat(0)).take(*len).map(number));
             }
-            _ => values.push(text(field.text)),
+            Kind::Text => values.push(text(written)),
         }
     }
 }

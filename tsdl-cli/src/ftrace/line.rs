@@ -68,12 +68,9 @@ fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
         mark(text, ']')?;
         blanks(text);
     }
-    let (flags, time) = match Some(()).filter(|()| is_bracketed).and_then(|()| time(text)) {
+    let (flags, time) = match is_bracketed.then(|| time(text)).flatten() {
         Some(time) => ("", time),
-        None => (
-            span(text, |byte| byte.is_ascii_alphanumeric() || byte == b'.'),
-            Some(()).filter(|()| blanks(text)).and_then(|()| time(text))?,
-        ),
+        None => (span(text, |byte| byte.is_ascii_alphanumeric() || byte == b'.'), blanks(text).then(|| time(text))??),
     };
     blanks(text);
     if text.starts_with("(+") {

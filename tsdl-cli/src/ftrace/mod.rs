@@ -8,6 +8,7 @@ mod import;
 mod line;
 mod payload;
 mod schema;
+mod survey;
 
 pub use document::is_likely;
 pub use import::import;

@@ -27,11 +27,9 @@ pub struct Field<'a> {
     pub datum: Datum,
 }
 
-impl<'a> Field<'a> {
-    /// The values of a list.
-    pub fn elements(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.text.trim_matches(['{', '}']).split_ascii_whitespace()
-    }
+/// The values of a list.
+pub fn elements(list: &str) -> impl Iterator<Item = &str> {
+    list.trim_matches(['{', '}']).split_ascii_whitespace()
 }
 
 /// Whether the payload of this event is whatever a program printed.
@@ -59,18 +57,21 @@ pub fn integer(text: &str) -> Option<(i128, bool)> {
     Some(if is_negative { -value } else { value }).filter(|&value| value >= i64::MIN.into()).map(|value| (value, false))
 }
 
+/// An [`integer`], which a unit in brackets may follow. Any other word makes the value text.
+pub fn quantity(text: &str) -> Option<(i128, bool)> {
+    integer(text.strip_suffix(']').and_then(|text| text.split_once(" [")).map_or(text, |(number, _)| number))
+}
+
 fn field<'a>(key: &'a str, text: &'a str) -> Field<'a> {
-    // A unit in brackets adds nothing to a number. Any other word makes the value text.
-    let number = text.strip_suffix(']').and_then(|text| text.split_once(" [")).map_or(text, |(number, _)| number);
     let mut field = Field { key, text, datum: Datum::Text };
-    if let Some((value, is_hex)) = integer(number).filter(|_| !key.ends_with("comm") && !key.ends_with("name")) {
+    if let Some((value, is_hex)) = quantity(text).filter(|_| !key.ends_with("comm") && !key.ends_with("name")) {
         field.datum = Datum::Integer(value, is_hex);
     } else if text.starts_with('{')
         && text.ends_with('}')
-        && field.elements().all(|element| integer(element).is_some_and(|(value, _)| value <= i64::MAX.into()))
+        && elements(text).all(|element| integer(element).is_some_and(|(value, _)| value <= i64::MAX.into()))
     {
         field.datum =
-            Some(field.elements().count()).filter(|&count| count <= MAX_FIELDS).map_or(Datum::Text, Datum::List);
+            Some(elements(text).count()).filter(|&count| count <= MAX_FIELDS).map_or(Datum::Text, Datum::List);
     }
     field
 }
@@ -107,22 +108,16 @@ pub struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     /// Fills the fields from the payload of `event`, and gives the event's real name: a message may wrap another event.
     pub fn split(&mut self, event: &'a str, payload: &'a str) -> &'a str {
-        let (event, message) = match payload.split_once(':') {
+        let may_have_origin = is_message(event) && event != MARKER;
+        let (event, message) = match may_have_origin.then(|| payload.split_once(':')).flatten() {
             // trace-cmd shows a marker as a `print` by the kernel's function.
             Some((MARKER, rest)) if event == "print" => (MARKER, rest.trim_start()),
-            Some((origin, rest)) if is_message(event) && event != MARKER && !origin.contains(' ') => {
-                (event, rest.trim_start())
-            }
+            Some((origin, rest)) if !origin.contains(' ') => (event, rest.trim_start()),
             _ => (event, payload),
         };
-        if !is_message(event) || event == MARKER {
-            if self.known(
-                event,
-                message.strip_prefix("[FAILED TO PARSE]").map_or(message, str::trim_start),
-                !is_message(event),
-            ) {
-                return event;
-            }
+        let raw = message.strip_prefix("[FAILED TO PARSE]").map_or(message, str::trim_start);
+        if (!is_message(event) || event == MARKER) && self.known(event, raw, !is_message(event)) {
+            return event;
         }
         match message.split_once(": ").filter(|(name, _)| is_message(event) && is_word(name)) {
             Some((name, rest)) if self.known(name, rest.trim_start(), true) => name,

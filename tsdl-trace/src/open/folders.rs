@@ -48,7 +48,7 @@ fn below(root: &Path, depth: usize) -> Result<Vec<Folder>, Error> {
             Ok(_) => {}
             // A link that leads nowhere or in a circle hides no trace, and a followed folder changes as it is read.
             Err(error) if error.io_error().is_none_or(|error| error.kind() == std::io::ErrorKind::NotFound) => {}
-            Err(error) => return Err(Error::io(&error.path().unwrap_or(root).to_owned())(error.into())),
+            Err(error) => return Err(Error::io(&PathBuf::from(error.path().unwrap_or(root)))(error.into())),
         }
     }
     let folders = files.into_iter().filter_map(|(folder, mut streams)| {

@@ -136,7 +136,7 @@ impl Scan {
         let now = self.reread_packet(offset, &seen)?.unwrap_or(seen);
         let has_grown = (now.content_size, now.packet_size) != (seen.content_size, seen.packet_size);
         let is_empty = seen.content_size == Some(seen.events_start);
-        if !has_grown && !is_last && !(is_empty && self.is_within(PACKET_GRACE)) {
+        if !(has_grown || is_last || is_empty && self.is_within(PACKET_GRACE)) {
             self.waiting_since = None;
             return Ok(None);
         }

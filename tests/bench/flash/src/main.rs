@@ -31,7 +31,12 @@ extern "C" fn _start() -> ! {
     loop {
         let (number, real, text): (u32, f32, Text) = black_box((0, 0.0, "".into()));
         _ = writer.write(&Alloc { address: number, size: number, pool: number as u8 });
-        _ = writer.write(&Bits { a: number as u8 & 0x7, b: number as u16 & 0xfff, c: number as u8 & 0x1, d: number & 0x1ffff });
+        _ = writer.write(&Bits {
+            a: number as u8 & 0x7,
+            b: number as u16 & 0xfff,
+            c: number as u8 & 0x1,
+            d: number & 0x1ffff,
+        });
         _ = writer.write(&Boot { version: text });
         _ = writer.write(&Idle { core: number as u8 });
         _ = writer.write(&IrqEntry { irq: number as u8 });
