@@ -58,6 +58,7 @@ fn recognise(path: &Path, console: &Console) -> anyhow::Result<Input> {
         }
     }
     if is_standard || !is_beside_metadata {
+        anyhow::ensure!(!bytes.is_empty(), "{name}: it is empty");
         bail!(
             "{name}: this is no CPEL log or ftrace text\n  = help: give a trace's folder or, for a CTF stream, its metadata with `--metadata FILE`"
         );

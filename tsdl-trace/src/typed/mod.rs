@@ -61,7 +61,7 @@ impl Trace {
         if !self.can_grow && !binder.is_recorded.contains(&true) {
             return Err(ErrorKind::NoCompiledEvents.into());
         }
-        Ok(Typed { events: events(), binder, is_lenient, held: None, schema: PhantomData })
+        Ok(Typed { events: events(), binder, is_lenient, ahead: None, held: None, schema: PhantomData })
     }
 }
 
@@ -70,7 +70,9 @@ pub struct Typed<S> {
     events: Events,
     binder: Binder,
     is_lenient: bool,
-    /// The event that follows the error which its new classes gave.
+    /// The next event. The caller's branch on a payload is often mispredicted, and the merge is then already done.
+    ahead: Option<(Event, Rc<Binding>)>,
+    /// The next event, if its class is new, or has just given an error.
     held: Option<Event>,
     schema: PhantomData<fn() -> S>,
 }
@@ -98,7 +100,7 @@ impl<S: ReadSchema> Typed<S> {
 
     /// The next event, unless a live or followed trace has none within `timeout`.
     pub fn next_timeout(&mut self, timeout: Duration) -> Next<TypedEvent<S>> {
-        match self.next_by(None, deadline(timeout)) {
+        match self.next_by(deadline(timeout)) {
             Next::Item(item) => Next::Item(item.map(|(event, binding)| TypedEvent::new(event, binding))),
             Next::TimedOut => Next::TimedOut,
             Next::End => Next::End,
@@ -111,11 +113,11 @@ impl<S: ReadSchema> Typed<S> {
     }
 
     #[inline(never)]
-    fn next_by(&mut self, taken: Option<Event>, deadline: Option<Instant>) -> Next<(Event, Rc<Binding>)> {
-        let event = match taken
-            .or(self.held.take())
-            .map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event)))
-        {
+    fn next_by(&mut self, deadline: Option<Instant>) -> Next<(Event, Rc<Binding>)> {
+        if let Some(parts) = self.ahead.take() {
+            return Next::Item(Ok(parts));
+        }
+        let event = match self.held.take().map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event))) {
             Next::Item(Ok(event)) => event,
             Next::Item(Err(error)) => return Next::Item(Err(error)),
             Next::TimedOut => return Next::TimedOut,
@@ -139,15 +141,19 @@ impl<S: ReadSchema> Iterator for Typed<S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let event = if self.held.is_none() { self.events.ready() } else { None };
-        // Both ways end in the same two parts, which then stay in registers.
-        let (event, binding) = match (event.as_ref().and_then(|event| self.binding(event)).cloned(), event) {
-            (Some(binding), Some(event)) => (event, binding),
-            (_, event) => match self.next_by(event, None).into_option()? {
+        let (event, binding) = match self.ahead.take() {
+            Some(parts) => parts,
+            None => match self.next_by(None).into_option()? {
                 Ok(parts) => parts,
                 Err(error) => return Some(Err(error)),
             },
         };
+        if let Some(next) = self.events.ready() {
+            match self.binding(&next).cloned() {
+                Some(binding) => self.ahead = Some((next, binding)),
+                None => self.held = Some(next),
+            }
+        }
         Some(Ok(TypedEvent::new(event, binding)))
     }
 }
