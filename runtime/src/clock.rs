@@ -35,7 +35,7 @@ impl Timebase {
     }
 
     /// Nanoseconds from the origin when the clock reads `cycles`, exact and rounded down.
-    #[inline]
+    #[inline(always)]
     pub const fn nanoseconds(&self, cycles: u64) -> i128 {
         let total = cycles as u128 + self.cycles as u128;
         let elapsed = if self.frequency == NANOSECONDS {

@@ -61,6 +61,18 @@ fn only_resync_searches_for_the_next_packet() {
 }
 
 #[test]
+fn resync_finds_the_packet_after_one_that_is_short_or_has_a_bad_size() {
+    let whole = samples(1..=12);
+    let mut oversized = whole.clone();
+    oversized[SAMPLE_PACKET + 6] = 1;
+    let short = (1..4 * SAMPLE).map(|lost| [&whole[..2 * SAMPLE_PACKET - lost], &whole[2 * SAMPLE_PACKET..]].concat());
+    for stream in short.chain([oversized]) {
+        let items = read_both(&stream, true);
+        assert!(items.ends_with(&[9, 10, 11, 12].map(Ok)) && items.iter().any(Result::is_err), "{items:?}");
+    }
+}
+
+#[test]
 fn a_tail_of_zeros_is_unused_buffer() {
     for len in [1, 3, 4, PREAMBLE, 100_000] {
         assert_eq!(read_both(&[samples([1, 2]), vec![0; len]].concat(), false), [Ok(1), Ok(2)]);

@@ -79,6 +79,28 @@ fn a_time_range_is_inclusive_and_skips_packets() {
 }
 
 #[test]
+fn a_reboot_hides_no_event_from_a_range_and_is_no_loss() {
+    let folder = starter_trace(&[&[samples(100..112), samples(1..=6)].concat()]);
+    assert_eq!(values(Trace::options().end(5000).open(&folder).unwrap().events()), [1, 2, 3, 4, 5]);
+    let mut events = Trace::open(&folder).unwrap().events();
+    assert_eq!((events.by_ref().count(), events.losses().len()), (18, 0));
+}
+
+#[test]
+fn files_with_the_same_ids_are_one_stream_only_where_they_agree() {
+    let [metadata, stream] = ["metadata", "channel_0"].map(|name| fs::read(recording().join(name)).unwrap());
+    let count = |other: &[u8]| {
+        let folder =
+            folder_with(&[("a/metadata", &metadata), ("a/s", &stream), ("b/metadata", &metadata), ("b/s", other)]);
+        Trace::open(&folder).unwrap().events().map(Result::unwrap).count()
+    };
+    let mut other_board = stream.clone();
+    let name = stream.windows(4).position(|bytes| bytes == b"app\0").unwrap();
+    other_board[name] = b'o';
+    assert_eq!([count(&stream), count(&stream[4096..]), count(&other_board)], [150, 150, 300]);
+}
+
+#[test]
 fn filters_and_handles_agree_with_names() {
     let trace = Trace::options().events(["app:re*"]).open(recording()).unwrap();
     let status = trace.handle(Scope::Payload, "status");

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tsdl_metadata::Patterns;
 use tsdl_metadata::model::{EnvValue, Metadata};
+use tsdl_runtime::Timebase;
 use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::class::Class;
@@ -121,10 +122,15 @@ impl TraceInfo {
     }
 
     /// Nanoseconds from the origin of the clock at index `clock`, when it reads `cycles`.
-    #[inline]
+    #[inline(always)]
     pub fn nanoseconds(&self, clock: usize, cycles: u64) -> i128 {
         let timebase = &self.metadata.clocks[clock].timebase;
-        if timebase.frequency() == NANOSECONDS || self.context.options.rounding == Rounding::Exact {
+        if timebase.frequency() == NANOSECONDS { timebase.nanoseconds(cycles) } else { self.scale(timebase, cycles) }
+    }
+
+    #[inline(never)]
+    fn scale(&self, timebase: &Timebase, cycles: u64) -> i128 {
+        if self.context.options.rounding == Rounding::Exact {
             return timebase.nanoseconds(cycles);
         }
         let (seconds, offset) = timebase.offset();

@@ -9,7 +9,7 @@ const RUN_LENGTH: usize = 8;
 /// How far a run of plausible events may reach, in bytes. It bounds the work spent on each place.
 const LOOKAHEAD: usize = 1 << 16;
 
-/// How many bytes of a stretch of zeros may belong to the event that follows it.
+/// How many bytes of a stretch of zeros, or of a packet that has lost some, may belong to what follows it.
 pub(super) const LOOKAHEAD_OVERLAP: u64 = 64;
 
 /// Garbage that happens to end where a real event starts is betrayed by its time: the step from it is this many times

@@ -36,6 +36,8 @@ enum State {
     },
     /// This is damage, unless only zeros follow: those are unused buffer.
     Zeros(ReadError),
+    /// The packet's size cannot be trusted after this damage. Its end is to be reported, and the next searched for.
+    Leaving(ReadError),
     /// The end of this damage is being searched for.
     Search(ReadError),
     Done,
@@ -55,6 +57,8 @@ pub struct Scanner {
     packet_offset: u64,
     packet: PacketInfo,
     resync: bool,
+    /// How many bytes before the origin a search may start: a packet that has lost bytes ends before it says.
+    slack: u64,
 }
 
 impl Scanner {
@@ -70,6 +74,7 @@ impl Scanner {
             packet_offset: offset,
             packet: PacketInfo::default(),
             resync: false,
+            slack: 0,
         }
     }
 
@@ -80,7 +85,7 @@ impl Scanner {
 
     /// The first stream offset that the scanner still needs.
     pub fn origin(&self) -> u64 {
-        self.origin
+        self.origin - self.slack
     }
 
     /// The stream's clock.
@@ -145,6 +150,7 @@ impl Scanner {
                 State::Packet => self.begin_packet(window, framer),
                 State::Events => self.find_event(window, framer),
                 State::Closing { last } => Some(self.end_packet(last)),
+                State::Leaving(error) => Some(self.leave_packet(error)),
                 State::Zeros(error) => self.pass_zeros(window, error),
                 State::Search(error) => Some(self.pass_damage(window, framer, error)),
                 State::Done => Some(Item::End),
@@ -208,9 +214,18 @@ impl Scanner {
         if window.from(self.origin).is_empty() {
             return Some(Item::Starved);
         }
+        let slack = core::mem::take(&mut self.slack);
         (self.packet, self.clock) = match self.try_packet(window, framer) {
             Verdict::Sound(packet) => packet,
-            Verdict::Unknown => return Some(Item::Starved),
+            Verdict::Unknown => {
+                self.slack = if window.is_full_from(self.origin - slack) { 0 } else { slack };
+                return Some(Item::Starved);
+            }
+            Verdict::Damaged(fault) if slack > 0 && window.from(self.origin).iter().any(|&byte| byte != 0) => {
+                self.state = State::Search(ReadError { offset: self.origin, fault, skipped: None });
+                self.origin -= slack;
+                return None;
+            }
             Verdict::Damaged(fault) => {
                 self.state = State::Zeros(ReadError { offset: self.origin, fault, skipped: None });
                 return None;
@@ -235,7 +250,7 @@ impl Scanner {
     fn find_event(&mut self, window: &Window, framer: &mut dyn Framer) -> Option<Item> {
         let content_end = self.content_end();
         if content_end.map_or(window.ends_before(self.origin, self.position + 1), |end| self.position >= end) {
-            return Some(self.end_packet(false));
+            return Some(self.end_content(window, framer));
         }
         let bytes = window.from(self.origin);
         let limit = content_end.unwrap_or(u64::MAX).min(bytes.len() as u64 * 8);
@@ -268,7 +283,10 @@ impl Scanner {
         // The last event's bits may end within a byte. Packet and file sizes cannot tell, but a content size can.
         let spare_bits = |end: u64| self.position + 8 > end;
         let stream_end = window.end.map(|end| end.saturating_sub(self.origin) * 8);
-        if self.packet.content_size.is_some() || (content_end.is_some() && matches!(fault, Fault::Cut(_))) {
+        if self.packet.content_size.is_some() && self.can_search(framer) {
+            self.state = State::Leaving(error);
+            None
+        } else if self.packet.content_size.is_some() || (content_end.is_some() && matches!(fault, Fault::Cut(_))) {
             Some(self.report(window, error))
         } else if content_end.or(stream_end).is_some_and(spare_bits) {
             Some(self.end_packet(false))
@@ -276,6 +294,31 @@ impl Scanner {
             self.state = State::Zeros(error);
             None
         }
+    }
+
+    fn can_search(&self, framer: &dyn Framer) -> bool {
+        self.resync && framer.format().has_magic
+    }
+
+    /// Ends a packet whose events were all sound.
+    fn end_content(&mut self, window: &Window, framer: &dyn Framer) -> Item {
+        let Some(size) = self.packet.size_in_bytes().filter(|_| self.can_search(framer)) else {
+            return self.end_packet(false);
+        };
+        let next = self.packet_offset.saturating_add(size);
+        if let Some(end) = window.end.filter(|&end| end < next) {
+            let offset = self.origin + self.position / 8;
+            return self.leave_packet(ReadError { offset, fault: Fault::Cut(end), skipped: None });
+        }
+        let kept = next.saturating_sub(self.origin.max(self.packet_offset + 1));
+        self.slack = kept.min(LOOKAHEAD_OVERLAP).min(window.capacity as u64 / 4);
+        self.end_packet(false)
+    }
+
+    fn leave_packet(&mut self, error: ReadError) -> Item {
+        self.origin = (self.origin + (self.position / 8).saturating_sub(LOOKAHEAD_OVERLAP)).max(self.packet_offset + 1);
+        (self.state, self.in_packet, self.position) = (State::Search(error), false, 0);
+        Item::PacketEnd
     }
 
     fn end_packet(&mut self, last: bool) -> Item {

@@ -39,6 +39,22 @@ fn nothing_is_overwritten_unasked_or_left_half_written() {
 }
 
 #[test]
+fn force_never_replaces_what_is_read_or_a_folder_with_a_file() {
+    let (metadata, stream) = (crate::fixtures::starter::METADATA.as_bytes(), samples([1]));
+    let parent = folder_with(&[("top/run/metadata", metadata), ("top/run/stream", &stream), ("notes/todo", b"")]);
+    for (to, out) in [
+        ("csv", "top/run"),
+        ("ctf", "top"),
+        ("cpel", "top/run/metadata"),
+        ("cpel", "top/run/stream"),
+        ("cpel", "notes"),
+    ] {
+        tsdl!("convert", "top", "--force", "--to", to, "-o", out).current_dir(&parent).refusal(&[out]);
+    }
+    assert_eq!(values(Trace::open(&parent).unwrap().events()), [1]);
+}
+
+#[test]
 fn csv_keeps_names_apart_and_text_from_running() {
     let trace = bare_trace("../../Escape", "string _stream; u8 time_ns;", b"=1+1\0\x07");
     let (_parent, out) = convert(trace.path(), "csv");

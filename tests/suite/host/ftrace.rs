@@ -53,6 +53,21 @@ fn each_form_of_line_becomes_a_typed_event() {
 }
 
 #[test]
+fn brackets_and_system_calls_lose_nothing() {
+    let log = "a-1 [000] 1.0: softirq_entry: vec=1 [action=TIMER]\na-1 [000] 2.0: e: n=1 [x=2]\na-1 [000] 3.0: sys_close -> 0x0\n";
+    let events = print(log.as_bytes()).0.into_iter().map(|event| format!("{}{}", event["name"], event["payload"]));
+    let wanted =
+        [r#""softirq_entry"{"vec":1,"action":"TIMER"}"#, r#""e"{"n":"1 [x=2]"}"#, r#""sys_close"{"text":"-> 0x0"}"#];
+    assert_eq!(Vec::from_iter(events), wanted);
+}
+
+#[test]
+fn a_file_of_lines_that_are_no_events_is_an_error() {
+    let folder = folder_with(&[("log", b"# tracer: function_graph\n 0)   0.5 us |  schedule();\n")]);
+    tsdl!("print", folder.path().join("log")).refusal(&["function_graph"]);
+}
+
+#[test]
 fn every_way_to_save_the_text_gives_the_same() {
     let html = format!(
         "<html>\n<!-- BEGIN TRACE -->\n<script class=\"trace-data\" type=\"application/text\">\n{LOG}</script>"

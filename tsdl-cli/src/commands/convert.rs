@@ -1,7 +1,7 @@
 //! `tsdl convert`
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use tsdl_trace::Rounding;
@@ -42,12 +42,38 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let had_old = output.symlink_metadata().is_ok();
     let moved = if had_old { fs::rename(output, &old) } else { Ok(()) }
         .and_then(|()| fs::rename(&staged, output).inspect_err(|_| _ = fs::rename(&old, output)));
-    moved.with_context(|| format!("cannot write {}", output.display()))
+    moved.with_context(|| format!("cannot write {}", output.display()))?;
+    if is_below_input(arguments)
+        && (arguments.to == Target::Ctf || output.is_file() && output.with_file_name("metadata").is_file())
+    {
+        console.warning(format_args!("{} lies within the input, and will be read as part of it", output.display()));
+    }
+    Ok(())
+}
+
+/// Whether the output lies in a folder that is read.
+fn is_below_input(arguments: &Convert) -> bool {
+    let mut inputs = arguments.selection.inputs.inputs.iter().filter_map(|input| fs::canonicalize(input).ok());
+    // A file of a trace stands for its folder: its metadata, or its streams, are read too.
+    let folder = |input: PathBuf| {
+        if input.with_file_name("metadata").is_file() && input.is_file() { input.with_file_name("") } else { input }
+    };
+    fs::canonicalize(&arguments.output).is_ok_and(|output| inputs.any(|input| output.starts_with(folder(input))))
+}
+
+fn has_trace(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| {
+        entry.file_name() == "metadata" || entry.file_type().is_ok_and(|kind| kind.is_dir()) && has_trace(&entry.path())
+    })
 }
 
 /// Refuses to replace anything but an empty folder unless told to, and never what is being read or worked in.
 fn check_output(arguments: &Convert) -> anyhow::Result<()> {
     let output = &arguments.output;
+    if output == Path::new("-") {
+        bail!("the output cannot be standard output\n  = help: name a file or a folder, or use `tsdl print`");
+    }
     if output.symlink_metadata().is_err() {
         return Ok(());
     }
@@ -57,8 +83,11 @@ fn check_output(arguments: &Convert) -> anyhow::Result<()> {
         fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(path).is_ok_and(|path| path.starts_with(output)))
     };
     let is_empty_folder = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none());
-    if precious.into_iter().any(holds) {
+    let is_part_of_trace = output.with_file_name("metadata").is_file() && output.is_file() || has_trace(output);
+    if precious.into_iter().any(holds) || is_part_of_trace && is_below_input(arguments) {
         bail!("{} holds an input or the working folder\n  = help: name another output", output.display());
+    } else if output.is_dir() && !is_empty_folder && matches!(arguments.to, Target::Cpel | Target::Perfetto) {
+        bail!("{} is a folder, and this format is one file\n  = help: name a file", output.display());
     } else if !output.is_dir() && !output.is_file() && !output.is_symlink() {
         bail!("{} is no file or folder\n  = help: name another output", output.display());
     } else if !arguments.force && !is_empty_folder {

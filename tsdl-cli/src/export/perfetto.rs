@@ -47,6 +47,7 @@ pub struct Perfetto<'t> {
     plans: Lazy<std::rc::Rc<ClassPlan>>,
     /// Times count from the first, because the format's numbers are too short for dates in nanoseconds.
     origin: Option<i128>,
+    latest: i128,
     now: i128,
     /// The name and the open slices of each track.
     tracks: HashMap<Track, (Vec<u8>, Vec<String>)>,
@@ -94,6 +95,7 @@ impl<'t> Perfetto<'t> {
             sheet,
             plans: Lazy::default(),
             origin: None,
+            latest: i128::MIN,
             now: 0,
             tracks,
             processes,
@@ -262,7 +264,9 @@ impl<'t> Perfetto<'t> {
         }));
         // Without a clock, events are a microsecond apart.
         self.now = event.time().unwrap_or(self.now + 1000);
-        self.origin.get_or_insert(self.now);
+        // Small times stay as they are, so that one which steps back still has a place. Others would lose digits.
+        self.origin.get_or_insert(if (0..1 << 50).contains(&self.now) { 0 } else { self.now });
+        self.latest = self.latest.max(self.now);
         let (cpu, arguments) = (read(event, plan.cpu).and_then(|cpu| cpu.as_i64()), Some((event, &*plan)));
         let track = self.track(event, &plan, cpu);
         let is_shown = match &plan.meaning {
@@ -310,6 +314,7 @@ impl Export for Perfetto<'_> {
     }
 
     fn finish(&mut self) -> anyhow::Result<()> {
+        self.now = self.latest;
         let mut tracks: Vec<_> = self.tracks.keys().copied().collect();
         tracks.sort_unstable();
         tracks.into_iter().for_each(|track| while self.end(track, None, None) {});

@@ -29,7 +29,7 @@ impl ClockText {
         Self { style, second: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn time(&mut self, moment: &Moment, sheet: &mut Sheet) {
         match &self.second {
             Some((start, text)) if (0..NANOSECONDS).contains(&(moment.time - start)) => {

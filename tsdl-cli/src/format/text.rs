@@ -169,7 +169,7 @@ fn scope(value: &Struct, template: &Template, style: Style, sheet: &mut Sheet) {
 }
 
 /// The members of a struct, and its closing brace.
-#[inline(never)]
+#[inline(always)]
 fn members(inner: &Struct, template: &Template, style: Style, sheet: &mut Sheet) {
     let mut templates = template.children.iter();
     for (field, member) in inner {

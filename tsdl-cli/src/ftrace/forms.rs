@@ -13,6 +13,7 @@ const FORMS: &[(&str, &str)] = &[
     ("sched_switch", "{prev_comm}:{#prev_pid} [{#prev_prio}] {prev_state} ==> {next_comm}:{#next_pid} [{#next_prio}]"),
     ("sched_wakeup sched_wakeup_new sched_waking", "{comm}:{#pid} [{#prio}] success={#success} CPU:{#target_cpu}"),
     ("sched_wakeup sched_wakeup_new sched_waking", "{comm}:{#pid} [{#prio}] CPU:{#target_cpu}"),
+    ("softirq_entry softirq_exit softirq_raise", "vec={#vec} [action={action}]"),
     ("clock_enable clock_disable", "name={clk_name} state={#state} cpu_id={#cpu_id}"),
     ("clock_enable clock_disable", "{clk_name} state={#state} cpu_id={#cpu_id}"),
     ("clock_set_rate", "name={clk_name} state={#rate} cpu_id={#cpu_id}"),

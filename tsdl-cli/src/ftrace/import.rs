@@ -25,7 +25,7 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     for block in &blocks {
         document::each_record(block, |record| survey.add(record, &mut log.warnings));
     }
-    survey.finish(&mut log.warnings);
+    survey.finish(&mut log.warnings)?;
 
     let metadata = log.declare(survey.schema.metadata())?;
     // Packets can simply be joined, so each thread encodes a share of the rows.

@@ -76,11 +76,14 @@ fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
     if text.starts_with("(+") {
         *text = text.split_once(')')?.1.trim_start();
     }
-    // The function tracer and system calls print no event name.
+    // The function tracer prints no event name, and system calls no colon after theirs.
     let whole = *text;
     let name = span(text, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
     let (name, payload) = match mark(text, ':').filter(|()| !name.is_empty()) {
         Some(()) => (name, text.trim_start()),
+        None if name.starts_with("sys_") && (text.starts_with('(') || text.starts_with(" ->")) => {
+            (name, text.trim_start())
+        }
         None => (super::payload::UNNAMED, whole),
     };
     Some(EventLine { task, pid, tgid, cpu, flags, time, name, payload })

@@ -59,7 +59,8 @@ pub fn integer(text: &str) -> Option<(i128, bool)> {
 
 /// An [`integer`], which a unit in brackets may follow. Any other word makes the value text.
 pub fn quantity(text: &str) -> Option<(i128, bool)> {
-    integer(text.strip_suffix(']').and_then(|text| text.split_once(" [")).map_or(text, |(number, _)| number))
+    let parts = text.strip_suffix(']').and_then(|text| text.split_once(" ["));
+    integer(parts.filter(|(_, unit)| is_word(unit)).map_or(text, |(number, _)| number))
 }
 
 fn field<'a>(key: &'a str, text: &'a str) -> Field<'a> {

@@ -75,9 +75,14 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn finish(&self, warnings: &mut Vec<String>) {
+    pub fn finish(&self, warnings: &mut Vec<String>) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.unknown_lines == 0 || !self.rows.is_empty(),
+            "no line is an event\n  = help: record with the `nop` or the `function` tracer; `function_graph` has another form"
+        );
         if self.unknown_lines > MAX_SHOWN_LINES {
             warnings.push(format!("{} in all were left out", counted(self.unknown_lines, "line")));
         }
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod chunks;
 mod folders;
+mod runs;
 mod survey;
 
 use std::path::Path;

@@ -14,7 +14,7 @@ use crate::source::Supply;
 use crate::stream::{Found, Headers, Part, StreamSource, has_whole_begin};
 use crate::warning::Warning;
 
-const READ_SIZE: usize = 512;
+pub const READ_SIZE: usize = 512;
 
 /// How much of a file without a magic number must be text for it to be taken as no stream.
 const TEXT_SAMPLE_BYTES: usize = 1 << 20;
@@ -79,9 +79,12 @@ pub fn streams(
         groups.extend((index == groups.len()).then(|| (class, id, Vec::new())));
         groups[index].2.push(part);
     }
+    let mut runs = Vec::new();
+    for (class, id, parts) in groups {
+        runs.extend(super::runs::split(trace, parts)?.into_iter().map(|parts| (class, id, parts)));
+    }
     let mut numbers = 0..;
-    let sources = groups.into_iter().map(|(class, id, mut parts)| {
-        parts.sort_by_key(|part| part.first.map(|first| (first.begin, first.sequence.map(|sequence| sequence.value))));
+    let sources = runs.into_iter().map(|(class, id, mut parts)| {
         let id = id.or_else(|| numbers.next()).unwrap_or(0);
         let stream = Stream::new(trace.context.streams.take(1), id, parts[0].name.clone(), (Arc::clone(trace), class));
         if let [only] = &parts[..]

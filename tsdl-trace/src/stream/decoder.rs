@@ -7,6 +7,7 @@ use tsdl_runtime::PacketInfo;
 use tsdl_runtime::internal::{Item, mask};
 
 use super::scan::Observed;
+use super::stamper::is_mapped;
 use super::{Found, Part, Scan, losses, seek};
 use crate::batch::{Framed, View};
 use crate::error::{Error, ErrorKind};
@@ -63,6 +64,8 @@ pub struct Decoder {
     /// The time of the latest event, for as long as the next one follows from it.
     last_cycles: Option<u64>,
     time_faults: u64,
+    /// Packets that begin after this time are passed over.
+    latest_begin: Option<i128>,
 }
 
 impl Decoder {
@@ -84,6 +87,7 @@ impl Decoder {
             clock,
             last_cycles: None,
             time_faults: 0,
+            latest_begin: None,
         }
     }
 
@@ -124,6 +128,13 @@ impl Decoder {
     /// Reads no further.
     pub fn stop(&mut self) {
         (self.scan, self.parts) = (None, Vec::new());
+    }
+
+    /// Reads no packet that begins after `time`. Where time can step back, as at a reboot, later ones are still looked at.
+    pub fn stop_after(&mut self, time: Option<i128>) {
+        let can_step_back =
+            self.stream().is_some_and(|stream| seek::has_whole_begin(stream.class()) && !is_mapped(stream));
+        if can_step_back && self.nature() == Nature::Recorded { self.latest_begin = time } else { self.stop() }
     }
 
     /// Adds some entries.
@@ -207,6 +218,11 @@ impl Decoder {
                 (Arc::clone(&scan.interpreter.trace), scan.interpreter.class),
             ),
         };
+        let begin = stream.class().clock.zip(info.begin).map(|(clock, begin)| stream.trace().nanoseconds(clock, begin));
+        if self.latest_begin.is_some_and(|latest| begin > Some(latest)) {
+            self.previous = Some(info);
+            return scan.scanner.skip_packet();
+        }
         self.identity = Identity::Known(stream.clone());
         if !std::mem::replace(&mut self.has_begun, true) {
             self.push(Message::StreamBegin(stream.clone()));

@@ -12,6 +12,8 @@ pub fn between(
     moment: impl Fn(u64) -> Option<Moment>,
 ) -> impl Iterator<Item = Loss> {
     let info = packet.info();
+    // Where time starts again, as at a reboot, so do the counters.
+    let previous = previous.filter(|previous| previous.begin <= info.begin);
     let loss = |kind, count, range: Option<(u64, u64)>| {
         let range = range
             .filter(|_| info.begin.and(info.end).is_some())

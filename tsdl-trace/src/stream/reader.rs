@@ -152,7 +152,7 @@ impl StreamReader {
             time.zip(range.end).is_some_and(|(time, end)| time > end),
         );
         if is_after && matches!(message, Ok(Message::PacketBegin(..) | Message::Inactivity(_))) {
-            self.decoder.stop();
+            self.decoder.stop_after(range.end);
         }
         !(is_before || is_after) || !matches!(message, Ok(Message::Loss(_) | Message::Inactivity(_)))
     }

@@ -117,7 +117,8 @@ impl<S: ReadSchema> Typed<S> {
         if let Some(parts) = self.ahead.take() {
             return Next::Item(Ok(parts));
         }
-        let event = match self.held.take().map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event))) {
+        let event = match self.held.take().map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event)))
+        {
             Next::Item(Ok(event)) => event,
             Next::Item(Err(error)) => return Next::Item(Err(error)),
             Next::TimedOut => return Next::TimedOut,
