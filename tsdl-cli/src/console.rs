@@ -87,6 +87,16 @@ impl Console {
     }
 }
 
+/// Arguments that make no sense, whatever the input.
+#[derive(Debug)]
+pub struct WrongCall(pub &'static str);
+
+impl std::fmt::Display for WrongCall {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
 /// `count` and its noun, as in "1 event" and "1,024 events".
 pub fn counted(count: u64, noun: &str) -> String {
     let plural = if noun.ends_with('s') { "es" } else { "s" };

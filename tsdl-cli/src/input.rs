@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use tsdl_trace::{Input, Message, Options, Rounding, StreamInput, Trace, live};
 
 use crate::args::{Inputs, Selection};
-use crate::console::Console;
+use crate::console::{Console, WrongCall};
 use crate::import::{self, SAMPLE_BYTES};
 use crate::times;
 
@@ -97,7 +97,7 @@ pub fn open_selection(selection: &Selection, rounding: Rounding, console: &Conso
         .map(|time| time.map(|time| time.resolve(&zone, || Ok(start(&trace)))).transpose());
     let (begin, end) = (begin?, end?);
     if begin.zip(end).is_some_and(|(begin, end)| begin > end) {
-        bail!("`--begin` is after `--end`\n  = help: for a range over midnight, give the dates too");
+        bail!(WrongCall("`--begin` is after `--end`\n  = help: for a range over midnight, give the dates too"));
     }
     Ok(trace.between(begin, end)?)
 }

@@ -39,21 +39,28 @@ fn json_loses_nothing() {
     );
 }
 
+fn escapes() -> tempfile::TempDir {
+    bare_trace(r"a\033[2J", r#"string s; enum : u8 { "\033[H" } e;"#, "\x1b]0;x\x07\0\0".as_bytes())
+}
+
 #[test]
 fn names_and_text_cannot_drive_a_terminal() {
-    let trace = bare_trace(r"a\033[2J", r#"string s; enum : u8 { "\033[H" } e;"#, "\x1b]0;x\x07\0\0".as_bytes());
+    let trace = escapes();
     for arguments in [&["print"][..], &["print", "--format=json"], &["stats"], &["gen"]] {
         let printed = tsdl!().args(arguments).arg(trace.path()).text();
         assert!(!printed.contains(['\x1b', '\x07']), "{arguments:?}: {printed:?}");
     }
-    // Details are babeltrace2's to the byte, but not on a terminal.
-    if cfg!(target_os = "linux") {
-        let line = format!("{:?} print --format=details {:?}", env!("CARGO_BIN_EXE_tsdl-under-test"), trace.path());
-        let shown = tsdl_tests::command!("script", "-qec", line, "/dev/null").text();
-        assert!(shown.contains("]0;x") && !shown.contains(['\x07']) && !shown.contains("\x1b[H"), "{shown:?}");
-    }
     let broken = folder_with(&[("metadata", b"trace { \x1b[2J };")]);
     assert!(!tsdl!("check", broken.path()).refusal(&[]).err.contains('\x1b'));
+}
+
+#[test]
+#[ignore = "needs script, for a terminal"]
+fn details_keep_control_characters_from_a_terminal() {
+    let trace = escapes();
+    let line = format!("{:?} print --format=details {:?}", env!("CARGO_BIN_EXE_tsdl-under-test"), trace.path());
+    let shown = tsdl_tests::command!("script", "-qec", line, "/dev/null").text();
+    assert!(shown.contains("]0;x") && !shown.contains('\x07') && !shown.contains("\x1b[H"), "{shown:?}");
 }
 
 #[test]
@@ -83,7 +90,12 @@ fn a_closed_pipe_is_a_quiet_end() {
 
 #[test]
 fn a_wrong_call_exits_with_2() {
-    for arguments in [&["print"][..], &["print", "--begin=noon", "."], &["convert", ".", "--to=xml", "-o", "x"]] {
+    for arguments in [
+        &["print"][..],
+        &["print", "--begin=noon", "."],
+        &["print", "--begin=2", "--end=1", "../examples/recording"],
+        &["convert", ".", "--to=xml", "-o", "x"],
+    ] {
         assert_eq!(tsdl!().args(arguments).outcome().code, Some(2), "{arguments:?}");
     }
 }

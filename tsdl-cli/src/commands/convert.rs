@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use tsdl_trace::Rounding;
 
 use crate::args::{Convert, Target};
-use crate::console::Console;
+use crate::console::{Console, WrongCall};
 use crate::export::{self, Export};
 use crate::{cpel, input, reading};
 
@@ -72,7 +72,9 @@ fn has_trace(folder: &Path) -> bool {
 fn check_output(arguments: &Convert) -> anyhow::Result<()> {
     let output = &arguments.output;
     if output == Path::new("-") {
-        bail!("the output cannot be standard output\n  = help: name a file or a folder, or use `tsdl print`");
+        bail!(WrongCall(
+            "the output cannot be standard output\n  = help: name a file or a folder, or use `tsdl print`"
+        ));
     }
     if output.symlink_metadata().is_err() {
         return Ok(());

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::args::{Arguments, Command};
-use crate::console::Console;
+use crate::console::{Console, WrongCall};
 
 /// Runs the program with these arguments, of which the first is its own name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -38,6 +38,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     if let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) {
         console.error(format_args!("{error:#}"));
+        if error.is::<WrongCall>() {
+            return ExitCode::from(2);
+        }
     }
     console.status()
 }

@@ -204,7 +204,7 @@ impl Column {
             DataType::List(element) => Arc::new(ListArray::try_new(
                 Arc::clone(element),
                 self.offsets()?,
-                self.children[0].take().finish()?,
+                self.children.remove(0).finish()?,
                 nulls,
             )?),
             DataType::Struct(members) => Arc::new(StructArray::try_new(
@@ -218,6 +218,20 @@ impl Column {
 
     /// The values so far, which leaves it empty.
     pub fn take(&mut self) -> Self {
-        std::mem::replace(self, Self::new(self.ty.clone()))
+        let emptied = self.emptied();
+        std::mem::replace(self, emptied)
+    }
+
+    /// A column with no values, and room for a few more than this one has.
+    fn emptied(&self) -> Self {
+        let room = |len: usize| len + len / 8;
+        Self {
+            words: Vec::with_capacity(room(self.words.len())),
+            bytes: Vec::with_capacity(room(self.bytes.len())),
+            children: self.children.iter().map(Self::emptied).collect(),
+            ty: self.ty.clone(),
+            len: 0,
+            nulls: Vec::new(),
+        }
     }
 }

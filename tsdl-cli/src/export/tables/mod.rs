@@ -21,7 +21,7 @@ use super::unique::Unique;
 use crate::labels::{Labels, Lazy};
 
 /// How much all tables may hold in memory, and after how many events that is looked at.
-const MAX_BUFFERED_BYTES: usize = 24 << 20;
+const MAX_BUFFERED_BYTES: usize = 16 << 20;
 const CHECK_PERIOD: usize = 1 << 10;
 
 /// The names of a row's trace and stream.
