@@ -43,9 +43,7 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let moved = if had_old { fs::rename(output, &old) } else { Ok(()) }
         .and_then(|()| fs::rename(&staged, output).inspect_err(|_| _ = fs::rename(&old, output)));
     moved.with_context(|| format!("cannot write {}", output.display()))?;
-    if is_below_input(arguments)
-        && (arguments.to == Target::Ctf || output.is_file() && output.with_file_name("metadata").is_file())
-    {
+    if is_below_input(arguments) && (arguments.to == Target::Ctf || is_in_trace(output)) {
         console.warning(format_args!("{} lies within the input, and will be read as part of it", output.display()));
     }
     Ok(())
@@ -56,9 +54,14 @@ fn is_below_input(arguments: &Convert) -> bool {
     let mut inputs = arguments.selection.inputs.inputs.iter().filter_map(|input| fs::canonicalize(input).ok());
     // A file of a trace stands for its folder: its metadata, or its streams, are read too.
     let folder = |input: PathBuf| {
-        if input.with_file_name("metadata").is_file() && input.is_file() { input.with_file_name("") } else { input }
+        if is_in_trace(&input) { input.with_file_name("") } else { input }
     };
     fs::canonicalize(&arguments.output).is_ok_and(|output| inputs.any(|input| output.starts_with(folder(input))))
+}
+
+/// Whether `path` is a file beside metadata, or that itself.
+fn is_in_trace(path: &Path) -> bool {
+    path.is_file() && path.with_file_name("metadata").is_file()
 }
 
 fn has_trace(folder: &Path) -> bool {
@@ -85,7 +88,7 @@ fn check_output(arguments: &Convert) -> anyhow::Result<()> {
         fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(path).is_ok_and(|path| path.starts_with(output)))
     };
     let is_empty_folder = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none());
-    let is_part_of_trace = output.with_file_name("metadata").is_file() && output.is_file() || has_trace(output);
+    let is_part_of_trace = is_in_trace(output) || has_trace(output);
     if precious.into_iter().any(holds) || is_part_of_trace && is_below_input(arguments) {
         bail!("{} holds an input or the working folder\n  = help: name another output", output.display());
     } else if output.is_dir() && !is_empty_folder && matches!(arguments.to, Target::Cpel | Target::Perfetto) {

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::survey::READ_SIZE;
 use crate::error::Error;
 use crate::info::TraceInfo;
 use crate::source::Supply;
-use crate::stream::{Headers, Part};
+use crate::stream::{HEADER_READ_SIZE, Headers, Part};
 
 /// How much of two packets is compared.
 const SAMPLE_BYTES: u64 = 1 << 16;
@@ -30,7 +29,7 @@ pub fn split(trace: &Arc<TraceInfo>, mut parts: Vec<Part>) -> Result<Vec<Vec<Par
 /// Whether `later` starts after the packets of `earlier` or, as a later snapshot does, with one of them.
 fn continues(trace: &Arc<TraceInfo>, earlier: &Part, later: &Part) -> Result<bool, Error> {
     let Some(first) = later.first else { return Ok(false) };
-    let mut headers = Headers::skipping(earlier.scan(trace, 0, READ_SIZE), false);
+    let mut headers = Headers::skipping(earlier.scan(trace, 0, HEADER_READ_SIZE), false);
     while let Some(header) = headers.next()? {
         let is_numbered_before = header.info.sequence.zip(first.sequence).map(|(own, other)| own.value < other.value);
         let is_over = header.info.begin < first.begin && header.info.end <= first.begin;
@@ -44,7 +43,7 @@ fn continues(trace: &Arc<TraceInfo>, earlier: &Part, later: &Part) -> Result<boo
 
 fn sample(trace: &Arc<TraceInfo>, part: &Part, offset: u64, len: u64) -> Result<Vec<u8>, Error> {
     let mut bytes = vec![0; len as usize];
-    let supply = part.scan(trace, 0, READ_SIZE).source.read(offset, &mut bytes)?;
+    let supply = part.scan(trace, 0, HEADER_READ_SIZE).source.read(offset, &mut bytes)?;
     bytes.truncate(if let Supply::Bytes(len) = supply { len } else { 0 });
     Ok(bytes)
 }

@@ -11,10 +11,8 @@ use crate::error::Error;
 use crate::info::TraceInfo;
 use crate::packet::Stream;
 use crate::source::Supply;
-use crate::stream::{Found, Headers, Part, StreamSource, has_whole_begin};
+use crate::stream::{Found, HEADER_READ_SIZE, Headers, Part, StreamSource, has_whole_begin};
 use crate::warning::Warning;
-
-pub const READ_SIZE: usize = 512;
 
 /// How much of a file without a magic number must be text for it to be taken as no stream.
 const TEXT_SAMPLE_BYTES: usize = 1 << 20;
@@ -31,7 +29,7 @@ pub enum Look {
 }
 
 pub fn look(trace: &Arc<TraceInfo>, part: &Part) -> Result<Look, Error> {
-    let mut scan = part.scan(trace, 0, READ_SIZE);
+    let mut scan = part.scan(trace, 0, HEADER_READ_SIZE);
     loop {
         match scan.advance()? {
             Found::Item(Item::PacketBegin) => return Ok(Look::Packet(scan.interpreter.class, *scan.scanner.packet())),
@@ -108,7 +106,7 @@ fn unwrap_ring(stream: &Stream, part: &Part) -> Result<Option<Vec<Part>>, Error>
     };
     let packets = |start: u64| {
         Headers::skipping(
-            Part { range: start..part.range.end, ..part.clone() }.scan(&stream.0.home.0, 0, READ_SIZE),
+            Part { range: start..part.range.end, ..part.clone() }.scan(&stream.0.home.0, 0, HEADER_READ_SIZE),
             false,
         )
     };

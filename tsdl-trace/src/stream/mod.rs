@@ -19,5 +19,5 @@ pub(crate) use parts::{Origin, Part};
 pub use parts::{PacketSource, StreamSource};
 pub(crate) use reader::{Head, StreamReader};
 pub(crate) use scan::{Found, METADATA_GRACE, Scan};
-pub(crate) use seek::{Headers, has_whole_begin};
+pub(crate) use seek::{HEADER_READ_SIZE, Headers, has_whole_begin};
 pub(crate) use timeline::Timeline;

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::packet::Stream;
 
 /// Enough for the header and context of nearly any packet.
-const HEADER_READ_SIZE: usize = 512;
+pub const HEADER_READ_SIZE: usize = 512;
 
 /// A packet's place.
 pub struct Header {
