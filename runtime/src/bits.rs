@@ -3,6 +3,8 @@
 //! Generated code passes constants, which reduce each function to a load or a store and a shift. They are forced
 //! inline only in optimised builds: in debug builds that would multiply the time to compile generated code.
 
+use core::hint::select_unpredictable;
+
 /// Whether the processor is one on which the size of code counts for more than the last nanosecond.
 pub const IS_SMALL: bool = usize::BITS < 64;
 
@@ -157,22 +159,38 @@ pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
 /// Strings in traces are short, and for those this inline search by words beats a call to `memchr`.
 #[inline]
 pub fn find_nul(bytes: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 255;
-    let words = if IS_SMALL { &[] } else { bytes.as_chunks::<16>().0 };
-    let first_nul = |word: &[u8; 16]| {
-        let word = u128::from_le_bytes(*word);
-        (word.wrapping_sub(ONES) & !word & (ONES << 7)).trailing_zeros() as usize / 8
-    };
-    // Two words at once: most strings then end in the first round, whatever their length, which can be predicted.
-    let pairs = words.as_chunks::<2>().0;
-    for (index, [first, second]) in pairs.iter().enumerate() {
-        let len = first_nul(first) + first_nul(first) / 16 * first_nul(second);
+    let blocks = if IS_SMALL { &[] } else { bytes.as_chunks::<32>().0 };
+    // Most strings end in the first block, whatever their length, which can be predicted.
+    for (index, len) in blocks.iter().map(before_nul).enumerate() {
         if len < 32 {
             return Some(index * 32 + len);
         }
     }
-    let passed = pairs.len() * 32;
+    let mut passed = blocks.len() * 32;
+    for word in if IS_SMALL { &[] } else { bytes.get(passed..)?.as_chunks().0 } {
+        if zero_flags(word) != 0 {
+            return Some(passed + zero_flags(word).trailing_zeros() as usize / 8);
+        }
+        passed += 8;
+    }
     bytes.get(passed..)?.iter().position(|&byte| byte == 0).map(|index| passed + index)
+}
+
+/// The number of bytes before the first zero, found with no branch.
+#[inline(always)]
+pub fn before_nul(block: &[u8; 32]) -> usize {
+    let word = |index: usize| (block.as_chunks().0.get(index).map_or(0, zero_flags), 8 * index);
+    let first = |earlier: (u64, usize), later| select_unpredictable(earlier.0 != 0, earlier, later);
+    let (flags, start) = first(first(word(0), word(1)), first(word(2), word(3)));
+    start + flags.trailing_zeros() as usize / 8
+}
+
+/// A word whose lowest bit that is set lies in the first zero byte.
+#[inline(always)]
+fn zero_flags(bytes: &[u8; 8]) -> u64 {
+    const ONES: u64 = u64::MAX / 255;
+    let word = u64::from_le_bytes(*bytes);
+    word.wrapping_sub(ONES) & !word & (ONES << 7)
 }
 
 #[cfg(test)]
@@ -227,10 +245,10 @@ mod tests {
 
     #[test]
     fn the_first_nul_is_found_at_any_place() {
-        for place in 0..40 {
-            let mut bytes = [0x80, 1].repeat(20);
+        for place in 0..60 {
+            let mut bytes = [0x80, 1].repeat(30);
             assert_eq!(find_nul(&bytes), None);
-            (bytes[place], bytes[39]) = (0, 0);
+            (bytes[place], bytes[59]) = (0, 0);
             assert_eq!(find_nul(&bytes), Some(place));
         }
     }

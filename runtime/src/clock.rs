@@ -13,6 +13,8 @@ pub struct Timebase {
     base: i128,
     /// The rest of the offset: less than a second of cycles.
     cycles: u64,
+    /// The nanoseconds of a cycle if they are whole, and else 0.
+    period: u32,
 }
 
 impl Timebase {
@@ -21,7 +23,8 @@ impl Timebase {
         let frequency = if frequency == 0 { 1 } else { frequency };
         let seconds = cycles.div_euclid(frequency as i128).saturating_add(seconds as i128);
         let cycles = cycles.rem_euclid(frequency as i128) as u64;
-        Self { frequency, base: seconds.saturating_mul(NANOSECONDS as i128), cycles }
+        let period = if NANOSECONDS.is_multiple_of(frequency) { (NANOSECONDS / frequency) as u32 } else { 0 };
+        Self { frequency, base: seconds.saturating_mul(NANOSECONDS as i128), cycles, period }
     }
 
     /// Cycles per second.
@@ -38,8 +41,8 @@ impl Timebase {
     #[inline(always)]
     pub const fn nanoseconds(&self, cycles: u64) -> i128 {
         let total = cycles as u128 + self.cycles as u128;
-        let elapsed = if self.frequency == NANOSECONDS {
-            total
+        let elapsed = if self.period != 0 {
+            total * self.period as u128
         } else if total <= u64::MAX as u128 && self.frequency <= u64::MAX / NANOSECONDS {
             // Two 64-bit divisions cost far less than one of 128 bits.
             let (seconds, rest) = (total as u64 / self.frequency, total as u64 % self.frequency);
@@ -68,7 +71,7 @@ mod tests {
 
     #[test]
     fn conversion_is_exact_at_the_extremes() {
-        for frequency in [1, 3, 32_768, NANOSECONDS, 3_293_841_647, 40 * NANOSECONDS, u64::MAX] {
+        for frequency in [1, 3, 32_768, 1_000_000, NANOSECONDS, 3_293_841_647, 40 * NANOSECONDS, u64::MAX] {
             for (seconds, offset) in [(0, 0), (-1000, -7), (i64::MAX, u64::MAX.into()), (i64::MIN, i64::MIN.into())] {
                 for cycles in [0, 1, 30_394_570_573_834, u64::MAX] {
                     let fraction = ((offset + i128::from(cycles)) * 1_000_000_000).div_euclid(frequency.into());

@@ -1,7 +1,6 @@
 //! Events on their way to another thread.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use crate::batch::Batch;
 use crate::event::Event;
@@ -16,22 +15,27 @@ pub struct Bundle {
 
 impl Bundle {
     /// Adds an event.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, event: &Event) {
         let Batch { view, place_in_bundle: place, .. } = &*event.batch;
-        let is_its_own = |Batch { view: kept, .. }: &Batch| {
-            Arc::ptr_eq(&kept.buffer, &view.buffer) && kept.start == view.start && kept.packet.is(&view.packet)
-        };
-        if !self.batches.get(place.get()).is_some_and(is_its_own) {
-            place.set(self.batches.len());
-            self.batches.push(Batch::new(view.clone(), Vec::with_capacity(event.batch.events.len() - event.index)));
+        if !self.batches.get(place.get()).is_some_and(|kept| kept.view.content.is(&view.content)) {
+            self.add_batch(event);
         }
         let events = &mut self.batches[place.get()].events;
         self.order.push((place.get(), events.len()));
         events.push(*event.framed());
     }
 
+    #[inline(never)]
+    fn add_batch(&mut self, event: &Event) {
+        event.batch.place_in_bundle.set(self.batches.len());
+        // With many streams, a bundle takes few events from each.
+        let room = (event.batch.events.len() - event.index).min(1024 / (self.batches.len() + 1)).max(8);
+        self.batches.push(Batch::new(event.batch.view.clone(), Vec::with_capacity(room)));
+    }
+
     /// The number of events.
+    #[inline]
     pub fn len(&self) -> usize {
         self.order.len()
     }

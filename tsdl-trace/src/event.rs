@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use tsdl_metadata::model::{Field, Scope};
+use tsdl_metadata::model::Scope;
 use tsdl_runtime::internal::Cursor;
 
 use crate::batch::{Batch, Framed};
@@ -96,51 +96,43 @@ impl Event {
         match scope {
             Scope::PacketHeader => self.packet().header(),
             Scope::PacketContext => self.packet().context(),
-            _ => self.scope_of_type(scope, self.class().scope(scope)),
+            _ => Struct::scope(self.class().scope(scope), &self.batch.view.content, self.position(scope)),
         }
     }
 
+    /// Where one of the event's own scopes starts.
     #[inline(always)]
-    fn scope_of_type<'a>(&'a self, scope: Scope, field: Option<&'a Field>) -> Struct<'a> {
-        Struct::scope(field, self.cursor(scope), || self.shared_slots())
-    }
-
-    /// The start of one of the event's own scopes.
-    #[inline(always)]
-    pub(crate) fn cursor(&self, scope: Scope) -> Cursor<'_> {
-        let position = match scope {
+    fn position(&self, scope: Scope) -> u64 {
+        u64::from(match scope {
             Scope::CommonContext => self.framed().common_context,
             Scope::SpecificContext => self.framed().specific_context,
             Scope::Payload => self.framed().payload,
             _ => self.framed().header,
-        };
-        Cursor::new(self.batch.view.buffer.get(self.batch.view.start..).unwrap_or_default(), position.into())
+        })
     }
 
-    /// So few traces need them that they are found again, and not kept.
-    #[cold]
-    fn shared_slots(&self) -> Vec<u64> {
-        let packet = &self.batch.view.packet.0;
-        packet.trace.programs[packet.class].shared_slots(self.cursor(Scope::Header), &packet.shared)
+    #[inline(always)]
+    pub(crate) fn cursor(&self, scope: Scope) -> Cursor<'_> {
+        self.batch.view.content.cursor(self.position(scope))
     }
 
     /// The stream's clock, if it has one.
     #[inline]
     pub fn cycles(&self) -> Option<u64> {
-        self.class().stream_class().clock.map(|_| self.framed().cycles)
+        self.batch.view.has_clock.then_some(self.framed().cycles)
     }
 
     /// Nanoseconds from the origin of the stream's clock or, if that has sync points, of its first parent.
-    #[inline(always)]
+    #[inline]
     pub fn time(&self) -> Option<i128> {
-        self.moment().map(|moment| moment.time)
+        self.framed().time()
     }
 
     /// The reading of the clock that gives [`time`](Self::time).
-    #[inline(always)]
+    #[inline]
     pub fn moment(&self) -> Option<Moment> {
-        let Framed { clock, stamp, .. } = *self.framed();
-        (clock != Framed::NO_CLOCK).then(|| Moment::new(self.trace(), clock as usize, stamp))
+        let framed = self.framed();
+        Some(Moment { clock: framed.clock as usize, cycles: framed.stamp, time: framed.time()? })
     }
 
     /// The value of the clock called `clock`: the stream's own, or one that it is mapped to.

@@ -124,32 +124,30 @@ impl TraceInfo {
     /// Nanoseconds from the origin of the clock at index `clock`, when it reads `cycles`.
     #[inline(always)]
     pub fn nanoseconds(&self, clock: usize, cycles: u64) -> i128 {
-        let timebase = &self.metadata.clocks[clock].timebase;
-        if timebase.frequency() == NANOSECONDS { timebase.nanoseconds(cycles) } else { self.scale(timebase, cycles) }
+        self.converter(clock)(cycles)
     }
 
-    #[inline(never)]
-    fn scale(&self, timebase: &Timebase, cycles: u64) -> i128 {
-        if self.context.options.rounding == Rounding::Exact {
-            return timebase.nanoseconds(cycles);
+    /// [`nanoseconds`](Self::nanoseconds) for many readings of one clock.
+    #[inline(always)]
+    pub(crate) fn converter(&self, clock: usize) -> impl Fn(u64) -> i128 {
+        let timebase = self.metadata.clocks[clock].timebase;
+        let zero = (timebase.frequency() == NANOSECONDS).then(|| timebase.nanoseconds(0));
+        let is_exact = self.context.options.rounding == Rounding::Exact;
+        move |cycles| match zero {
+            Some(zero) => zero + i128::from(cycles),
+            None if is_exact => timebase.nanoseconds(cycles),
+            None => through_floats(&timebase, cycles),
         }
-        let (seconds, offset) = timebase.offset();
-        let rounded = |cycles: u64| match 1e9 * cycles as f64 / timebase.frequency() as f64 {
-            nanoseconds if nanoseconds < u64::MAX as f64 => i128::from(nanoseconds as u64),
-            nanoseconds => nanoseconds as i128,
-        };
-        seconds * i128::from(NANOSECONDS) + rounded(offset) + rounded(cycles)
     }
+}
 
-    /// Appends the [`nanoseconds`](Self::nanoseconds) of many readings. At 1 GHz, each is one addition.
-    pub(crate) fn extend_with_times(&self, times: &mut Vec<i128>, clock: usize, readings: impl Iterator<Item = u64>) {
-        if self.metadata.clocks[clock].timebase.frequency() == NANOSECONDS {
-            let zero = self.nanoseconds(clock, 0);
-            times.extend(readings.map(|cycles| zero + i128::from(cycles)));
-        } else {
-            times.extend(readings.map(|cycles| self.nanoseconds(clock, cycles)));
-        }
-    }
+fn through_floats(timebase: &Timebase, cycles: u64) -> i128 {
+    let (seconds, offset) = timebase.offset();
+    let rounded = |cycles: u64| match 1e9 * cycles as f64 / timebase.frequency() as f64 {
+        nanoseconds if nanoseconds < u64::MAX as f64 => i128::from(nanoseconds as u64),
+        nanoseconds => nanoseconds as i128,
+    };
+    seconds * i128::from(NANOSECONDS) + rounded(offset) + rounded(cycles)
 }
 
 impl fmt::Debug for TraceInfo {

@@ -20,6 +20,7 @@
 mod batch;
 mod bundle;
 mod class;
+mod content;
 mod error;
 mod event;
 mod follow;

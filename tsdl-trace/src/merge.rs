@@ -59,8 +59,8 @@ pub enum Halt {
 pub struct Merge {
     /// In the order that decides ties.
     readers: Vec<StreamReader>,
-    /// Node 1 is the root, and the second half are the leaves.
-    tree: Vec<Key>,
+    /// Its nodes in pairs of rivals. Node 1 is the root, and the second half are the leaves.
+    tree: Vec<[Key; 2]>,
     /// The readers that have nothing ready. While one blocks, nothing is released.
     unready: Vec<usize>,
     /// Those that have nothing and do not block, and when they were last asked.
@@ -68,6 +68,8 @@ pub struct Merge {
     last_wake: Instant,
     suppliers: Vec<Box<dyn Supplier>>,
     is_held_back: bool,
+    /// The place of the stream that comes next, while no other may have something earlier. Else there is no such place.
+    leader: usize,
     /// Messages that belong to no stream, last first.
     pub notices: Vec<Result<Message, Error>>,
     /// The time of the last message that went the slow way, which every stream's last event does.
@@ -79,12 +81,13 @@ impl Merge {
     pub fn new(readers: Vec<StreamReader>, suppliers: Vec<Box<dyn Supplier>>) -> Self {
         let mut merge = Self {
             readers: Vec::new(),
-            tree: vec![NOTHING; 2],
+            tree: vec![[NOTHING; 2]],
             unready: Vec::new(),
             dormant: Vec::new(),
             last_wake: Instant::now(),
             suppliers,
             is_held_back: false,
+            leader: usize::MAX,
             notices: Vec::new(),
             time: EARLIEST,
             pause: PAUSES.0,
@@ -95,7 +98,7 @@ impl Merge {
 
     /// Takes in more streams, drops those that are done, and orders all again.
     fn add(&mut self, fresh: Vec<StreamReader>) {
-        let leaves = self.tree.split_off(self.tree.len() / 2);
+        let leaves = self.tree.as_flattened()[self.tree.len()..].to_vec();
         let mut is_waiting = vec![false; leaves.len()];
         self.unready.drain(..).chain(self.dormant.drain(..)).for_each(|place| is_waiting[place] = true);
         let old = self
@@ -107,41 +110,44 @@ impl Merge {
         let mut all: Vec<_> =
             old.map(|(pair, _)| pair).chain(fresh.into_iter().map(|reader| (reader, NOTHING))).collect();
         all.sort_by_cached_key(|(reader, _)| reader.rank());
-        self.tree = vec![NOTHING; 2 * all.len().next_power_of_two()];
+        self.tree = vec![[NOTHING; 2]; all.len().next_power_of_two()];
         for (place, (reader, key)) in all.into_iter().enumerate() {
             self.readers.push(reader);
             if key == NOTHING {
-                self.unready.push(place)
+                self.unready.push(place);
             } else {
-                self.set(place, key >> PLACE_BITS << PLACE_BITS | place as i128)
+                self.set(place, key >> PLACE_BITS << PLACE_BITS | place as i128);
             }
         }
         self.unready.reverse();
     }
 
     #[inline(always)]
-    fn set(&mut self, place: usize, mut key: Key) {
-        let mut node = self.tree.len() / 2 + place;
-        while node > 1 {
-            self.tree[node] = key;
-            let rival = self.tree[node ^ 1];
-            key = std::hint::select_unpredictable(rival < key, rival, key);
-            node /= 2;
+    fn set(&mut self, place: usize, mut key: Key) -> Key {
+        let mut node = self.tree.len() + place;
+        loop {
+            let pair = &mut self.tree[node / 2];
+            let rival = pair[(node ^ 1) % 2];
+            pair[node % 2] = key;
+            if node == 1 {
+                return key;
+            }
+            (key, node) = (std::hint::select_unpredictable(rival < key, rival, key), node / 2);
         }
-        self.tree[1] = key;
+    }
+
+    fn winner(&self) -> Key {
+        self.tree[0][1]
     }
 
     /// The next event, if it is ready and nothing else comes first.
     #[inline(always)]
     pub fn next_event(&mut self) -> Option<Event> {
-        if !self.unready.is_empty() | self.is_held_back {
-            return None;
-        }
-        let winner = self.tree[1];
-        let (event, next_time) = self.readers.get_mut(place(winner))?.take_event()?;
+        let leader = self.leader;
+        let (event, next_time) = self.readers.get_mut(leader)?.take_event()?;
         match next_time {
-            Some(time) => self.set(place(winner), key(time, false, place(winner))),
-            None => self.retire(winner),
+            Some(time) => self.leader = place(self.set(leader, key(time, false, leader))),
+            None => self.retire(),
         }
         Some(event)
     }
@@ -149,8 +155,9 @@ impl Merge {
     /// Notes that a stream's head has been taken. It is asked for the next only later, when the caller has let go of
     /// this one, and because a live stream may have to be waited for.
     #[inline(never)]
-    fn retire(&mut self, winner: Key) {
-        self.time = winner >> (PLACE_BITS + 1);
+    fn retire(&mut self) {
+        let winner = self.winner();
+        (self.time, self.leader) = (winner >> (PLACE_BITS + 1), usize::MAX);
         self.set(place(winner), NOTHING);
         self.unready.push(place(winner));
     }
@@ -159,17 +166,18 @@ impl Merge {
     #[inline(never)]
     pub fn next(&mut self, deadline: Option<Instant>) -> Result<Result<Message, Error>, Halt> {
         loop {
+            self.leader = usize::MAX;
             let is_blocked = !self.refresh();
             if let Some(notice) = self.notices.pop() {
                 return Ok(notice);
             }
-            let winner = self.tree[1];
+            let winner = self.winner();
             if !is_blocked && winner != NOTHING {
-                self.pause = PAUSES.0;
+                (self.pause, self.leader) = (PAUSES.0, place(winner));
                 if let Some(event) = self.next_event() {
                     return Ok(Ok(Message::Event(event)));
                 }
-                self.retire(winner);
+                self.retire();
                 if let Some(message) = self.readers[place(winner)].take_message() {
                     return Ok(message);
                 }
@@ -190,7 +198,7 @@ impl Merge {
     /// Asks the streams that have nothing ready, and says whether none blocks.
     fn refresh(&mut self) -> bool {
         if !self.dormant.is_empty()
-            && (self.last_wake.elapsed() > PAUSES.1 || (self.unready.is_empty() && self.tree[1] == NOTHING))
+            && (self.last_wake.elapsed() > PAUSES.1 || (self.unready.is_empty() && self.winner() == NOTHING))
         {
             self.unready.append(&mut self.dormant);
             self.last_wake = Instant::now();
@@ -199,7 +207,7 @@ impl Merge {
             while let Some(&place) = self.unready.last() {
                 match self.readers[place].poll() {
                     Head::Ready { time, is_inactivity } => {
-                        self.set(place, key(time.unwrap_or(self.time), is_inactivity, place))
+                        self.set(place, key(time.unwrap_or(self.time), is_inactivity, place));
                     }
                     Head::Pending { blocks: true } => return false,
                     Head::Pending { blocks: false } => self.dormant.push(place),

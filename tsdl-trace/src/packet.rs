@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tsdl_metadata::model::{Field, StreamClass};
 use tsdl_runtime::PacketInfo;
-use tsdl_runtime::internal::Cursor;
 
+use crate::content::Content;
 use crate::info::TraceInfo;
 use crate::stream::Timeline;
 use crate::value::Struct;
@@ -74,9 +74,7 @@ pub(crate) struct PacketData {
     pub class: usize,
     pub offset: u64,
     pub info: PacketInfo,
-    pub preamble: Box<[u8]>,
-    /// The shared slots, as the header and context left them.
-    pub shared: Box<[u64]>,
+    pub preamble: Content,
 }
 
 impl Packet {
@@ -119,7 +117,7 @@ impl Packet {
     }
 
     fn scope<'a>(&'a self, field: &'a Option<Field>, position: u64) -> Struct<'a> {
-        Struct::scope(field.as_ref(), Cursor::new(&self.0.preamble, position), || self.0.shared.to_vec())
+        Struct::scope(field.as_ref(), &self.0.preamble, position)
     }
 }
 

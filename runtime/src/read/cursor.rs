@@ -4,7 +4,7 @@
 //! they cannot fail, and give zeros where framing would have failed.
 
 use super::Fault;
-use crate::bits::{self, ByteOrder, find_nul};
+use crate::bits::{self, ByteOrder, IS_SMALL, before_nul, find_nul};
 use crate::value::{Bits, Text};
 
 /// The longest run of fields behind one bounds check.
@@ -86,10 +86,18 @@ impl<'a> Cursor<'a> {
         bits::load(self.bytes, self.position + offset, bits, order)
     }
 
-    /// The 8 bytes that start `offset` bytes after the one at the position, without moving.
+    /// Takes an integer of 1 to 64 bits.
+    #[inline(always)]
+    pub fn number(&mut self, bits: u32, order: ByteOrder) -> u64 {
+        let number = self.peek(0, bits, order);
+        self.position += u64::from(bits);
+        number
+    }
+
+    /// The `N` bytes from the one at the position on, without moving.
     #[inline]
-    pub fn try_eight_bytes(&self, offset: u64) -> Option<[u8; 8]> {
-        self.slice(self.position / 8 + offset, 8)?.first_chunk().copied()
+    pub fn ahead<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.slice(self.position / 8, N as u64)?.first_chunk()
     }
 
     /// Takes the next `bits` bits. `phase` is [`phase`](Self::phase), as a constant where it is known.
@@ -115,6 +123,12 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn try_string(&mut self) -> Result<Text<'a>, Fault> {
         let first = self.position / 8;
+        if let Some(block) = self.ahead().filter(|_| !IS_SMALL)
+            && let len @ ..32 = before_nul(block)
+        {
+            self.position += (len as u64 + 1) * 8;
+            return Ok(Text::new(&block[..len]));
+        }
         let tail = usize::try_from(first).ok().and_then(|first| self.bytes.get(first..)).unwrap_or_default();
         let len = find_nul(tail);
         self.position += (len.unwrap_or(tail.len()) as u64 + 1) * 8;

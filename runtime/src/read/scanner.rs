@@ -4,7 +4,7 @@
 //! pipes and network streams all recover from damage in the same way.
 
 use super::resync::{LOOKAHEAD_OVERLAP, Verdict};
-use super::{Cursor, Fault, Frame, Framer, Progress, ReadError, Window};
+use super::{Cursor, Fault, Framer, Progress, ReadError, Window};
 use crate::packet::PacketInfo;
 
 /// What comes next in a stream.
@@ -125,11 +125,11 @@ impl Scanner {
 
     /// Frames the next event, if nothing else comes first. This is the hot path: all else is for [`Self::advance`].
     #[inline(always)]
-    pub fn event(
+    pub fn event<T>(
         &mut self,
         content: &[u8],
-        frame: impl FnOnce(&mut Cursor, &mut Progress) -> Result<Frame, Fault>,
-    ) -> Option<Frame> {
+        frame: impl FnOnce(&mut Cursor, &mut Progress) -> Result<T, Fault>,
+    ) -> Option<T> {
         if self.position >= self.limit {
             return None;
         }
@@ -140,6 +140,15 @@ impl Scanner {
         }
         (self.position, self.clock) = (cursor.position(), progress.clock);
         Some(frame)
+    }
+
+    /// Has `frame` move past any number of whole events, none of which may end after the position that it is given.
+    /// `bytes` start as [`Self::content`] does, and may go on after it.
+    #[inline]
+    pub fn events(&mut self, bytes: &[u8], frame: impl FnOnce(&mut Cursor, &mut Progress, u64)) {
+        let (mut cursor, mut progress) = (Cursor::new(bytes, self.position), Progress::new(self.clock));
+        frame(&mut cursor, &mut progress, self.limit);
+        (self.position, self.clock) = (cursor.position(), progress.clock);
     }
 
     /// Finds out what comes next.

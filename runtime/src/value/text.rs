@@ -5,7 +5,7 @@ use core::fmt::{self, Write};
 use core::hash::{Hash, Hasher};
 use core::str::Utf8Error;
 
-use crate::bits::find_nul;
+use crate::bits::{IS_SMALL, find_nul};
 
 /// A string, or an array or sequence of characters.
 ///
@@ -41,8 +41,16 @@ impl<'a> Text<'a> {
     }
 
     /// Every byte up to the zeros that fill the rest of the field.
+    #[inline]
     pub fn unpadded_bytes(self) -> &'a [u8] {
         let mut bytes = self.0;
+        while let Some((rest, last)) = bytes.split_last_chunk().filter(|_| !IS_SMALL) {
+            let zeros = u64::from_le_bytes(*last).leading_zeros() as usize / 8;
+            if zeros < 8 {
+                return bytes.get(..bytes.len() - zeros).unwrap_or(rest);
+            }
+            bytes = rest;
+        }
         while let [rest @ .., 0] = bytes {
             bytes = rest;
         }

@@ -126,7 +126,7 @@ impl<'t> Perfetto<'t> {
         self.start(phase, track, name);
         if let Some((event, ClassPlan { payload: Some(template), .. })) = arguments {
             self.sheet.text(",\"args\":");
-            json::object(&event.payload(), template, &mut self.sheet);
+            json::object(event.payload(), template, &mut self.sheet);
         }
         self.sheet.text(if phase == "i" { ",\"s\":\"t\"}" } else { "}" });
     }

@@ -30,7 +30,7 @@ impl ClockText {
     }
 
     #[inline(always)]
-    pub fn time(&mut self, moment: &Moment, sheet: &mut Sheet) {
+    pub fn time(&mut self, moment: Moment, sheet: &mut Sheet) {
         match &self.second {
             Some((start, text)) if (0..NANOSECONDS).contains(&(moment.time - start)) => {
                 sheet.literal(text);
@@ -41,7 +41,7 @@ impl ClockText {
     }
 
     #[inline(never)]
-    fn time_in_new_second(&mut self, moment: &Moment, sheet: &mut Sheet) {
+    fn time_in_new_second(&mut self, moment: Moment, sheet: &mut Sheet) {
         let second = moment.time.div_euclid(NANOSECONDS);
         let text = match (&self.style, Timestamp::from_nanosecond(moment.time)) {
             (TimeStyle::Cycles, _) => return padded(moment.cycles, 20, sheet),
@@ -56,8 +56,20 @@ impl ClockText {
     }
 
     /// The step from `previous`, in brackets. Time that steps back has a minus.
-    #[inline]
-    pub fn delta(&self, moment: &Moment, previous: Option<&Moment>, sheet: &mut Sheet) {
+    #[inline(always)]
+    pub fn delta(&self, moment: Moment, previous: Option<Moment>, sheet: &mut Sheet) {
+        match previous.map(|previous| moment.time - previous.time) {
+            Some(step @ 0..NANOSECONDS) if !matches!(self.style, TimeStyle::Cycles) => {
+                sheet.put(*b"(+0 ", 3);
+                sheet.nanoseconds(step as u32);
+                sheet.fixed(b") ");
+            }
+            _ => self.any_delta(moment, previous, sheet),
+        }
+    }
+
+    #[inline(never)]
+    fn any_delta(&self, moment: Moment, previous: Option<Moment>, sheet: &mut Sheet) {
         let is_cycles = matches!(self.style, TimeStyle::Cycles);
         let Some(previous) = previous else {
             return sheet.text(if is_cycles { "(+????????????) " } else { "(+?.?????????) " });

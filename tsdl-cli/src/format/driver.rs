@@ -35,7 +35,7 @@ enum End {
 
 /// Takes events into a bundle, and keeps the time of the last one in `previous`.
 fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, shows_messages: bool) -> (Bundle, End) {
-    let (mut events, mut last, start) = (Bundle::default(), None, trace.bytes_read());
+    let (mut events, start) = (Bundle::default(), trace.bytes_read());
     let end = loop {
         if reading::is_interrupted() {
             break End::Over;
@@ -45,15 +45,16 @@ fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, s
         }
         // What has come is printed before any waiting for more.
         match messages.next_timeout(if events.is_empty() { PATIENCE } else { Duration::ZERO }) {
-            Next::Item(Ok(Message::Event(event))) => {
-                let room = STRETCH_EVENTS - events.len();
-                for event in std::iter::once(event).chain(std::iter::from_fn(|| messages.ready_event())).take(room) {
-                    events.push(&event);
-                    if event.moment().is_some() {
-                        last = Some(event);
-                    }
+            Next::Item(Ok(Message::Event(mut event))) => loop {
+                events.push(&event);
+                if let Some(moment) = event.moment() {
+                    *previous = Some(moment);
                 }
-            }
+                let Some(next) = (events.len() < STRETCH_EVENTS).then(|| messages.ready_event()).flatten() else {
+                    break;
+                };
+                event = next;
+            },
             Next::Item(notice @ (Ok(Message::Warning(_) | Message::Loss(_)) | Err(_))) => break End::Notice(notice),
             Next::Item(message) if shows_messages => break End::Notice(message),
             Next::Item(_) => {}
@@ -61,7 +62,6 @@ fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, s
             Next::End => break End::Over,
         }
     };
-    *previous = last.and_then(|event| event.moment()).or(*previous);
     (events, end)
 }
 

@@ -2,10 +2,10 @@
 
 use tsdl_runtime::internal::sign_extend_wide;
 use tsdl_trace::model::{Field, Integer, Role, Scope, Type};
-use tsdl_trace::{Bits, Class, Event, Packet, Struct, Value};
+use tsdl_trace::{Array, Bits, Class, Enumeration, Event, Packet, Struct, Value, Variant};
 
 use super::template::Template;
-use super::{Literal, Printer, Sheet};
+use super::{Literal, Printer, Running, Sheet, Specials};
 use crate::labels::{Labels, Lazy};
 
 /// `text` as a JSON string.
@@ -36,27 +36,39 @@ const SCOPES: [(Scope, &str); 4] = [
 struct Line {
     start: Literal,
     packet_context: Option<Template>,
-    /// The scopes that it has, each with the keys of the absent ones before it.
-    scopes: Vec<(Scope, Template)>,
+    /// The [`SCOPES`]. One that it has starts with the keys of the absent ones before it.
+    scopes: [Template; 4],
     end: Literal,
 }
 
 impl Line {
+    #[cold]
     fn new(class: Class, labels: &Labels) -> Self {
-        let (mut scopes, mut pending) = (Vec::new(), String::new());
-        for (scope, key) in SCOPES {
+        let mut pending = String::new();
+        let scopes = SCOPES.map(|(scope, key)| {
             pending += &format!(",\"{key}\":");
             match class.scope(scope) {
-                Some(field) => scopes.push((scope, template(field, &std::mem::take(&mut pending)))),
-                None => pending += "null",
+                Some(field) => template(field, &std::mem::take(&mut pending)),
+                None => {
+                    pending += "null";
+                    Template::default()
+                }
             }
-        }
+        });
         let (name, trace) = (quote(class.name()), quote(&labels.trace(class.trace())));
         Self {
             start: Literal::new(format!("{{\"name\":{name},\"id\":{},\"trace\":{trace},\"stream\":", class.id())),
             packet_context: class.scope(Scope::PacketContext).map(|field| template(field, "")),
             scopes,
             end: Literal::new(pending + "}\n"),
+        }
+    }
+
+    #[inline(always)]
+    fn write_scope<const INDEX: usize>(&self, event: &Event, sheet: &mut Sheet) {
+        if let Some(prefix) = &self.scopes[INDEX].prefix {
+            sheet.literal(prefix);
+            object(event.scope(SCOPES[INDEX].0), &self.scopes[INDEX], sheet);
         }
     }
 }
@@ -66,11 +78,14 @@ pub struct Json<'l> {
     lines: Lazy<Line>,
     streams: Lazy<Literal>,
     packets: Lazy<(Packet, Literal)>,
+    cycles: Running,
+    time: Running,
 }
 
 impl<'l> Json<'l> {
     pub fn new(labels: &'l Labels) -> Self {
-        Self { labels, lines: Lazy::default(), streams: Lazy::default(), packets: Lazy::default() }
+        let (lines, streams, packets, cycles, time) = Default::default();
+        Self { labels, lines, streams, packets, cycles, time }
     }
 }
 
@@ -84,40 +99,59 @@ impl Printer for Json<'_> {
                 .get(event.stream().index(), || Literal::new(quote(Labels::stream(event.stream())) + ",\"cycles\":")),
         );
         match event.cycles() {
-            Some(cycles) => sheet.unsigned(cycles),
+            Some(cycles) => self.cycles.write(cycles, sheet),
             None => sheet.fixed(b"null"),
         }
         sheet.fixed(b",\"time_ns\":");
         match event.time() {
+            Some(time) if u64::try_from(time).is_ok() => self.time.write(time as u64, sheet),
             Some(time) => sheet.integer(time),
             None => sheet.fixed(b"null"),
         }
         sheet.literal(self.packets.for_packet(event.packet(), |packet, sheet| {
             sheet.text(",\"packet_context\":");
             match &line.packet_context {
-                Some(template) => object(&packet.context(), template, sheet),
+                Some(template) => object(packet.context(), template, sheet),
                 None => sheet.text("null"),
             }
         }));
-        for (scope, template) in &line.scopes {
-            template.prefix.iter().for_each(|prefix| sheet.literal(prefix));
-            object(&event.scope(*scope), template, sheet);
-        }
+        line.write_scope::<0>(event, sheet);
+        line.write_scope::<1>(event, sheet);
+        line.write_scope::<2>(event, sheet);
+        line.write_scope::<3>(event, sheet);
         sheet.literal(&line.end);
     }
 }
 
 #[inline(never)]
-pub fn object(inner: &Struct, template: &Template, sheet: &mut Sheet) {
+pub fn object(inner: Struct, template: &Template, sheet: &mut Sheet) {
     sheet.fixed(b"{");
     let mut templates = template.children.iter();
-    for (field, member) in inner {
-        if let Some(template @ Template { prefix: Some(prefix), .. }) = templates.next() {
-            sheet.literal(prefix);
-            value(field, member, template, sheet);
-        }
-    }
+    inner.iter().for_each(
+        #[inline(always)]
+        |(field, member)| {
+            if let Some(template @ Template { prefix: Some(prefix), .. }) = templates.next() {
+                sheet.literal(prefix);
+                value(field, member, template, sheet);
+            }
+        },
+    );
     sheet.fixed(b"}");
+}
+
+#[inline(never)]
+fn elements(array: Array, template: &Template, sheet: &mut Sheet) {
+    sheet.fixed(b"[");
+    array.iter().fold(
+        0,
+        #[inline(always)]
+        |commas, element| {
+            sheet.put(*b",", commas);
+            value(array.element(), element, template, sheet);
+            1
+        },
+    );
+    sheet.fixed(b"]");
 }
 
 #[inline(always)]
@@ -128,48 +162,43 @@ pub fn value(field: &Field, value: Value, template: &Template, sheet: &mut Sheet
         // The zeros that fill an array follow from its length, but those that end a sequence are data.
         Value::Text(text) => string(if field.size.is_some() { text.unpadded_bytes() } else { text.all_bytes() }, sheet),
         Value::Float(value) => float(value, sheet),
-        value => compound(field, value, template, sheet),
+        Value::Struct(inner) => object(inner, template, sheet),
+        Value::Array(array) => elements(array, &template.children[0], sheet),
+        Value::Enumeration(value) => template.enumeration(value, sheet, |sheet| enumeration(value, sheet)),
+        Value::Variant(variant) => option(variant, &template.children[variant.index()], sheet),
+        Value::Bits(bits) => wide_number(field, &bits, sheet),
     }
 }
 
 #[inline(never)]
-fn compound(field: &Field, compound: Value, template: &Template, sheet: &mut Sheet) {
-    match compound {
-        Value::Struct(inner) => object(&inner, template, sheet),
-        Value::Array(array) => {
-            sheet.fixed(b"[");
-            for (index, element) in array.iter().enumerate() {
-                sheet.put(*b",", usize::from(index > 0));
-                value(array.element(), element, &template.children[0], sheet);
-            }
-            sheet.fixed(b"]");
-        }
-        Value::Variant(variant) => {
-            let template = &template.children[variant.index()];
-            template.prefix.iter().for_each(|prefix| sheet.literal(prefix));
-            value(variant.option(), variant.value(), template, sheet);
+fn option(variant: Variant, template: &Template, sheet: &mut Sheet) {
+    template.prefix.iter().for_each(|prefix| sheet.literal(prefix));
+    value(variant.option(), variant.value(), template, sheet);
+    sheet.fixed(b"}");
+}
+
+#[inline(never)]
+fn enumeration(value: Enumeration, sheet: &mut Sheet) {
+    sheet.text("{\"value\":");
+    sheet.integer(value.value());
+    sheet.text(",\"labels\":[");
+    for (index, label) in value.labels().enumerate() {
+        sheet.put(*b",", usize::from(index > 0));
+        string(label.as_bytes(), sheet);
+    }
+    sheet.text("]}");
+}
+
+#[cold]
+fn wide_number(field: &Field, bits: &Bits, sheet: &mut Sheet) {
+    match (field.integer(), super::floats::of_bits(field, bits)) {
+        (Some(ty @ Integer { bits: ..=128, .. }), _) => wide(bits, ty, sheet),
+        (_, Some(value)) => {
+            sheet.display(format_args!("{{\"bits\":\"{bits}\",\"value\":"));
+            float(value, sheet);
             sheet.fixed(b"}");
         }
-        Value::Enumeration(value) => {
-            sheet.fixed(b"{\"value\":");
-            sheet.integer(value.value());
-            sheet.fixed(b",\"labels\":[");
-            for (index, label) in value.labels().enumerate() {
-                sheet.put(*b",", usize::from(index > 0));
-                string(label.as_bytes(), sheet);
-            }
-            sheet.fixed(b"]}");
-        }
-        Value::Bits(bits) => match (field.integer(), super::floats::of_bits(field, &bits)) {
-            (Some(ty @ Integer { bits: ..=128, .. }), _) => wide(&bits, ty, sheet),
-            (_, Some(value)) => {
-                sheet.display(format_args!("{{\"bits\":\"{bits}\",\"value\":"));
-                float(value, sheet);
-                sheet.fixed(b"}");
-            }
-            _ => sheet.display(format_args!("\"{bits}\"")),
-        },
-        _ => {}
+        _ => sheet.display(format_args!("\"{bits}\"")),
     }
 }
 
@@ -179,10 +208,10 @@ pub fn wide(bits: &Bits, ty: &Integer, sheet: &mut Sheet) {
 }
 
 /// The shortest number that reads back the same. JSON has none for what is not finite, so that is a string.
-#[inline]
+#[inline(never)]
 pub fn float(value: f64, sheet: &mut Sheet) {
     match value {
-        _ if value.is_finite() => sheet.text(ryu::Buffer::new().format_finite(value)),
+        _ if value.is_finite() => sheet.text(zmij::Buffer::new().format_finite(value)),
         f64::INFINITY => sheet.text("\"Infinity\""),
         f64::NEG_INFINITY => sheet.text("\"-Infinity\""),
         _ => sheet.text("\"NaN\""),
@@ -190,12 +219,12 @@ pub fn float(value: f64, sheet: &mut Sheet) {
 }
 
 /// A string or, for bytes that are not UTF-8, `{"bytes":[...]}`.
-#[inline]
+#[inline(never)]
 pub fn string(bytes: &[u8], sheet: &mut Sheet) {
-    let (start, is_special) =
-        (sheet.len(), |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte >= 0x7f));
+    static SPECIALS: Specials = Specials::new(b"\"\\", 0x80..=0xff);
+    let start = sheet.len();
     sheet.fixed(b"\"");
-    match sheet.plain_prefix(bytes, is_special) {
+    match sheet.plain_prefix(bytes, &SPECIALS) {
         [] => sheet.fixed(b"\""),
         rest => unusual_string(bytes, rest, start, sheet),
     }

@@ -14,7 +14,7 @@ pub use clock::TimeStyle;
 pub use details::Details;
 pub use driver::print;
 pub use json::Json;
-pub use sheet::{Literal, Sheet};
+pub use sheet::{Literal, Running, Sheet, Specials};
 pub use template::Template;
 pub use text::{FieldText, Style, Text};
 use tsdl_trace::{Event, Message, Moment};

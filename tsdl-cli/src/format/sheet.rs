@@ -4,6 +4,8 @@
 //! bytes at its end: a piece is stored with one move of a fixed size, and the length only grows by what counts.
 
 use std::fmt;
+use std::io::{Cursor, Write};
+use std::ops::RangeInclusive;
 
 /// The size of one move.
 const MOVE: usize = 32;
@@ -18,11 +20,73 @@ pub struct Literal {
 }
 
 impl Literal {
+    /// What `write` appends.
+    pub fn of(write: impl FnOnce(&mut Sheet)) -> Self {
+        let mut sheet = Sheet::default();
+        write(&mut sheet);
+        Self::new(sheet.as_bytes())
+    }
+
     pub fn new(text: impl AsRef<[u8]>) -> Self {
         let (start, tail) = text.as_ref().split_at(text.as_ref().len().min(MOVE));
         let mut head = [0; MOVE];
         head[..start.len()].copy_from_slice(start);
         Self { head, len: start.len(), tail: tail.into() }
+    }
+}
+
+/// The bytes that a format does not copy as they are: controls, and some that are given.
+pub struct Specials([bool; 256]);
+
+impl Specials {
+    /// The controls, the `marks`, and the bytes of `beyond_ascii`.
+    pub const fn new(marks: &[u8], beyond_ascii: RangeInclusive<u8>) -> Self {
+        let (mut table, mut index) = ([false; 256], 0);
+        while index < table.len() {
+            let byte = index as u8;
+            table[index] |= byte.is_ascii_control() || (*beyond_ascii.start() <= byte && byte <= *beyond_ascii.end());
+            if index < marks.len() {
+                assert!(!Self::is_never(marks[index]));
+                table[marks[index] as usize] = true;
+            }
+            index += 1;
+        }
+        Self(table)
+    }
+
+    /// Whether no format takes `byte` as special.
+    #[inline(always)]
+    const fn is_never(byte: u8) -> bool {
+        (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\'') & (byte != b'?') & (byte != b'\\')
+    }
+}
+
+/// A number that mostly differs from the last one in its low digits alone, as a time does.
+#[derive(Default)]
+pub struct Running {
+    high: u64,
+    text: Literal,
+}
+
+impl Running {
+    #[inline(always)]
+    pub fn write(&mut self, value: u64, sheet: &mut Sheet) {
+        let high = value / EIGHT_DIGITS;
+        if high == 0 {
+            return sheet.unsigned(value);
+        }
+        if high != self.high {
+            self.start(high);
+        }
+        sheet.literal(&self.text);
+        sheet.digits((value % EIGHT_DIGITS) as u32, 8);
+    }
+
+    #[inline(never)]
+    fn start(&mut self, high: u64) {
+        let mut digits = Cursor::new([0; MOVE]);
+        _ = write!(digits, "{high}");
+        *self = Self { high, text: Literal::new(&digits.get_ref()[..digits.position() as usize]) };
     }
 }
 
@@ -58,14 +122,22 @@ impl Sheet {
     /// Stores all of `bytes`, and keeps the first `len`.
     #[inline(always)]
     pub fn put<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
-        loop {
-            if let Some(target) = self.bytes.get_mut(self.len..).and_then(|free| free.first_chunk_mut()) {
-                *target = bytes;
-                self.len += len;
-                return;
+        // No length has this bit, and without it the sum cannot overflow.
+        let start = self.len & (usize::MAX >> 1);
+        match self.bytes.get_mut(start..start + N) {
+            Some(target) => {
+                target.copy_from_slice(&bytes);
+                self.len = start + len;
             }
-            self.grow(N);
+            None => self.put_after_growing(bytes, len),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn put_after_growing<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
+        self.room(N).copy_from_slice(&bytes);
+        self.len += len;
     }
 
     #[inline(always)]
@@ -81,12 +153,18 @@ impl Sheet {
         }
     }
 
+    /// The next `len` bytes, to be filled.
+    #[inline(always)]
+    fn room(&mut self, len: usize) -> &mut [u8] {
+        if self.bytes.len() < self.len + len {
+            self.grow(len);
+        }
+        &mut self.bytes[self.len..self.len + len]
+    }
+
     #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        if self.bytes.len() - self.len < bytes.len() {
-            self.grow(bytes.len());
-        }
-        self.bytes[self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.room(bytes.len()).copy_from_slice(bytes);
         self.len += bytes.len();
     }
 
@@ -95,21 +173,24 @@ impl Sheet {
         self.bytes(text.as_bytes());
     }
 
-    /// Appends `bytes` up to the first that `is_special` says so of, and gives that one and the rest.
+    /// Appends `bytes` up to the first special one, and gives that one and the rest.
     #[inline(always)]
-    pub fn plain_prefix<'a>(&mut self, mut bytes: &'a [u8], is_special: impl Fn(u8) -> bool) -> &'a [u8] {
-        while let Some(chunk) = bytes.first_chunk::<16>() {
-            // Without an early exit, this is a few vector instructions.
-            let flags = u128::from_le_bytes(chunk.map(|byte| if is_special(byte) { 0xff } else { 0 }));
-            let plain = flags.trailing_zeros() as usize / 8;
-            self.put(*chunk, plain);
-            bytes = &bytes[plain..];
-            if flags != 0 {
-                return bytes;
-            }
+    pub fn plain_prefix<'a>(&mut self, mut bytes: &'a [u8], specials: &Specials) -> &'a [u8] {
+        while let Some((chunk, rest)) = bytes.split_first_chunk::<32>()
+            && chunk.iter().fold(true, |is_plain, &byte| is_plain & Specials::is_never(byte))
+        {
+            // Without an early exit, that test is a few vector instructions.
+            self.fixed(chunk);
+            bytes = rest;
         }
-        let plain = bytes.iter().position(|&byte| is_special(byte)).unwrap_or(bytes.len());
-        self.bytes(&bytes[..plain]);
+        let mut plain = 0;
+        for (target, &byte) in self.room(bytes.len()).iter_mut().zip(bytes) {
+            if specials.0[usize::from(byte)] {
+                break;
+            }
+            (*target, plain) = (byte, plain + 1);
+        }
+        self.len += plain;
         &bytes[plain..]
     }
 
@@ -210,15 +291,17 @@ mod tests {
         let edges = (0..64)
             .flat_map(|power| [1u64 << power, 10u64.saturating_pow(power / 3)])
             .flat_map(|edge| [edge - 1, edge, edge.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (edge % 60)]);
+        let mut running = Running::default();
         for value in edges.chain(0..20_000).chain([u64::MAX]) {
             let mut sheet = Sheet::default();
             sheet.unsigned(value);
             sheet.signed(value.cast_signed());
             sheet.hexadecimal(value);
             sheet.nanoseconds((value % 1_000_000_000) as u32);
+            running.write(value, &mut sheet);
             assert_eq!(
                 sheet.as_bytes(),
-                format!("{value}{}{value:X}.{:09}", value.cast_signed(), value % 1_000_000_000).as_bytes()
+                format!("{value}{}{value:X}.{:09}{value}", value.cast_signed(), value % 1_000_000_000).as_bytes()
             );
         }
     }

@@ -1,8 +1,14 @@
 //! The text between the values of a type, prepared once.
 
-use tsdl_trace::model::Field;
+use std::cell::OnceCell;
 
-use super::Literal;
+use tsdl_trace::Enumeration;
+use tsdl_trace::model::{Field, Type};
+
+use super::{Literal, Sheet};
+
+/// How many values of an enumeration have their text kept.
+const KEPT_VALUES: usize = 32;
 
 /// For one field: what stands before its value, and the same for its members, options or element.
 #[derive(Default)]
@@ -10,6 +16,8 @@ pub struct Template {
     /// `None` if the field is not shown.
     pub prefix: Option<Literal>,
     pub children: Vec<Template>,
+    /// For an enumeration, the text of the first value that fell in each place.
+    values: Vec<OnceCell<(i128, Literal)>>,
 }
 
 impl Template {
@@ -21,6 +29,17 @@ impl Template {
             is_first &= text.is_none();
             Self::new(child, text, prefix)
         });
-        Self { children: children.collect(), prefix: own.map(Literal::new) }
+        let values = vec![OnceCell::new(); if matches!(field.ty, Type::Enumeration(_)) { KEPT_VALUES } else { 0 }];
+        Self { children: children.collect(), prefix: own.map(Literal::new), values }
+    }
+
+    /// Appends what `write` does for `value`, which it may have done before.
+    #[inline(always)]
+    pub fn enumeration(&self, value: Enumeration, sheet: &mut Sheet, write: impl Fn(&mut Sheet)) {
+        let place = self.values.get(value.value() as usize % KEPT_VALUES);
+        match place.map(|place| place.get_or_init(|| (value.value(), Literal::of(&write)))) {
+            Some((kept, text)) if *kept == value.value() => sheet.literal(text),
+            _ => write(sheet),
+        }
     }
 }

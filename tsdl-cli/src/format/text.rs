@@ -2,12 +2,12 @@
 
 use tsdl_runtime::internal::mask;
 use tsdl_trace::model::{EnvValue, Field, Integer, Scope, Type};
-use tsdl_trace::{Class, Event, Moment, Packet, Struct, Value};
+use tsdl_trace::{Array, Class, Event, Moment, Packet, Struct, Value};
 
 use super::clock::ClockText;
 use super::template::Template;
 use super::visible::is_visible;
-use super::{Literal, Printer, Sheet, TimeStyle, floats};
+use super::{Literal, Printer, Sheet, Specials, TimeStyle, floats};
 use crate::console::harmless_name;
 use crate::labels::Lazy;
 
@@ -16,6 +16,9 @@ const TIME: &str = "\x1b[1;33m";
 const EVENT: &str = "\x1b[1;35m";
 const NAME: &str = "\x1b[36m";
 const VALUE: &str = "\x1b[1m";
+
+/// The scopes that are shown after the packet's context.
+const SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
 
 #[derive(Clone, Copy)]
 pub struct Style {
@@ -41,12 +44,13 @@ impl Style {
 struct Line {
     name: Literal,
     packet_context: Template,
-    /// The scopes that are shown after it.
-    scopes: Vec<(Scope, Template)>,
+    /// The [`SCOPES`].
+    scopes: [Template; 3],
 }
 
 impl Line {
-    fn new(class: Class, style: Style) -> Self {
+    #[cold]
+    fn new(class: Class, style: Style, has_packet: bool) -> Self {
         let env = |name| class.trace().env(name);
         let texts = ["hostname", "procname"].into_iter().filter_map(|name| env(name).map(EnvValue::to_string));
         let origin = texts.chain(env("vpid").map(|pid| format!("({pid})"))).reduce(|origin, part| origin + ":" + &part);
@@ -58,20 +62,22 @@ impl Line {
         };
         let mut is_first = true;
         let mut template = |scope| {
-            let field = class.scope(scope).filter(|field| is_visible(field))?;
-            Some((
-                scope,
-                Template::new(field, Some(if std::mem::take(&mut is_first) { "{" } else { ", {" }.to_owned()), &prefix),
-            ))
+            let field = class.scope(scope).filter(|field| is_visible(field));
+            let mut opening = || Some(if std::mem::take(&mut is_first) { "{" } else { ", {" }.to_owned());
+            field.map(|field| Template::new(field, opening(), &prefix)).unwrap_or_default()
         };
         Self {
             name: Literal::new(format!("{origin}{}: ", style.paint(EVENT, &harmless_name(class.name())))),
-            packet_context: template(Scope::PacketContext).map(|(_, template)| template).unwrap_or_default(),
-            scopes: [Scope::CommonContext, Scope::SpecificContext, Scope::Payload]
-                .into_iter()
-                .filter_map(template)
-                .collect(),
+            packet_context: if has_packet { template(Scope::PacketContext) } else { Template::default() },
+            scopes: SCOPES.map(template),
         }
+    }
+
+    #[inline(always)]
+    fn write_scopes(&self, event: &Event, style: Style, sheet: &mut Sheet) {
+        scope(|| event.scope(SCOPES[0]), &self.scopes[0], style, sheet);
+        scope(|| event.scope(SCOPES[1]), &self.scopes[1], style, sheet);
+        scope(|| event.scope(SCOPES[2]), &self.scopes[2], style, sheet);
     }
 }
 
@@ -109,24 +115,22 @@ impl Printer for Text {
         if let Some(moment) = event.moment() {
             sheet.fixed(b"[");
             style.switch(TIME, sheet);
-            self.clock.time(&moment, sheet);
+            self.clock.time(moment, sheet);
             style.switch(RESET, sheet);
             sheet.fixed(b"] ");
             if self.has_delta {
-                self.clock.delta(&moment, self.previous.as_ref(), sheet);
+                self.clock.delta(moment, self.previous, sheet);
             }
             self.previous = Some(moment);
         }
-        let line = self.lines.get(event.class_key(), || Line::new(event.class(), style));
+        let line = self.lines.get(event.class_key(), || Line::new(event.class(), style, true));
         sheet.literal(&line.name);
         if line.packet_context.prefix.is_some() {
             sheet.literal(self.packets.for_packet(event.packet(), |packet, sheet| {
-                scope(&packet.context(), &line.packet_context, style, sheet)
+                scope(|| packet.context(), &line.packet_context, style, sheet)
             }));
         }
-        for (which, template) in &line.scopes {
-            scope(&event.scope(*which), template, style, sheet);
-        }
+        line.write_scopes(event, style, sheet);
         sheet.fixed(b"\n");
     }
 }
@@ -138,12 +142,7 @@ pub struct FieldText(Lazy<Line>);
 impl FieldText {
     pub fn write(&mut self, event: &Event, sheet: &mut Sheet) {
         let style = Style { is_terminal: false, has_colour: false };
-        for (index, (which, template)) in
-            self.0.get(event.class_key(), || Line::new(event.class(), style)).scopes.iter().enumerate()
-        {
-            sheet.text(if index == 0 { "{" } else { ", {" });
-            members(&event.scope(*which), template, style, sheet);
-        }
+        self.0.get(event.class_key(), || Line::new(event.class(), style, false)).write_scopes(event, style, sheet);
     }
 }
 
@@ -153,37 +152,56 @@ impl Lazy<(Packet, Literal)> {
     pub fn for_packet(&mut self, packet: &Packet, render: impl FnOnce(&Packet, &mut Sheet)) -> &Literal {
         let slot = self.slot(packet.stream().index());
         slot.take_if(|(kept, _)| !kept.is(packet));
-        let made = || {
-            let mut sheet = Sheet::default();
-            render(packet, &mut sheet);
-            (packet.clone(), Literal::new(sheet.as_bytes()))
-        };
-        &slot.get_or_insert_with(made).1
+        &slot.get_or_insert_with(|| (packet.clone(), Literal::of(|sheet| render(packet, sheet)))).1
     }
 }
 
+/// A scope, if it is shown.
 #[inline(always)]
-fn scope(value: &Struct, template: &Template, style: Style, sheet: &mut Sheet) {
-    template.prefix.iter().for_each(|prefix| sheet.literal(prefix));
-    members(value, template, style, sheet);
+fn scope<'a>(value: impl FnOnce() -> Struct<'a>, template: &Template, style: Style, sheet: &mut Sheet) {
+    if let Some(prefix) = &template.prefix {
+        sheet.literal(prefix);
+        members(value(), template, style, sheet);
+    }
 }
 
 /// The members of a struct, and its closing brace.
-#[inline(always)]
-fn members(inner: &Struct, template: &Template, style: Style, sheet: &mut Sheet) {
+#[inline(never)]
+fn members(inner: Struct, template: &Template, style: Style, sheet: &mut Sheet) {
     let mut templates = template.children.iter();
-    for (field, member) in inner {
-        if let Some(template @ Template { prefix: Some(prefix), .. }) = templates.next() {
-            sheet.literal(prefix);
-            value(field, member, template, style, sheet);
-        }
-    }
+    inner.iter().for_each(
+        #[inline(always)]
+        |(field, member)| {
+            if let Some(template @ Template { prefix: Some(prefix), .. }) = templates.next() {
+                sheet.literal(prefix);
+                value(field, member, template, style, sheet);
+            }
+        },
+    );
     sheet.fixed(b" }");
+}
+
+#[inline(never)]
+fn elements(array: Array, template: &Template, style: Style, sheet: &mut Sheet) {
+    sheet.fixed(b"[");
+    array.iter().fold(
+        0,
+        #[inline(always)]
+        |index, element| {
+            sheet.put(if index == 0 { *b" [  " } else { *b", [ " }, if index == 0 { 2 } else { 3 });
+            sheet.unsigned(index);
+            sheet.fixed(b"] = ");
+            value(array.element(), element, template, style, sheet);
+            index + 1
+        },
+    );
+    sheet.fixed(b" ]");
 }
 
 #[inline(always)]
 fn value(field: &Field, value: Value, template: &Template, style: Style, sheet: &mut Sheet) {
-    style.switch(VALUE, sheet);
+    let is_scalar = matches!(value, Value::Unsigned(_) | Value::Signed(_) | Value::Text(_) | Value::Float(_));
+    style.switch(if is_scalar { VALUE } else { "" }, sheet);
     match (value, &field.ty) {
         (Value::Unsigned(value), Type::Integer(Integer { base: 10, .. })) => sheet.unsigned(value),
         (Value::Signed(value), Type::Integer(Integer { base: 10, .. })) => sheet.signed(value),
@@ -191,12 +209,10 @@ fn value(field: &Field, value: Value, template: &Template, style: Style, sheet: 
         (Value::Signed(value), Type::Integer(ty)) => integer(value.cast_unsigned(), ty, sheet),
         (Value::Text(text), _) => quoted(text.all_bytes(), style, sheet),
         (Value::Float(value), _) => floats::general(value, sheet),
-        (value, _) => {
-            style.switch(RESET, sheet);
-            return compound(field, value, template, style, sheet);
-        }
+        (Value::Array(array), _) => elements(array, &template.children[0], style, sheet),
+        (value, _) => compound(field, value, template, style, sheet),
     }
-    style.switch(RESET, sheet);
+    style.switch(if is_scalar { RESET } else { "" }, sheet);
 }
 
 #[inline(never)]
@@ -204,24 +220,14 @@ fn compound(field: &Field, compound: Value, template: &Template, style: Style, s
     match compound {
         Value::Struct(inner) => {
             sheet.fixed(b"{");
-            members(&inner, template, style, sheet);
-        }
-        Value::Array(array) => {
-            sheet.fixed(b"[");
-            for (index, element) in (0..).zip(&array) {
-                sheet.put(if index == 0 { *b" [ " } else { *b", [" }, if index == 0 { 2 } else { 3 });
-                sheet.unsigned(index);
-                sheet.fixed(b"] = ");
-                value(array.element(), element, &template.children[0], style, sheet);
-            }
-            sheet.fixed(b" ]");
+            members(inner, template, style, sheet);
         }
         Value::Variant(variant) => {
             sheet.fixed(b"{ ");
             value(variant.option(), variant.value(), &template.children[variant.index()], style, sheet);
             sheet.fixed(b" }");
         }
-        Value::Enumeration(value) => {
+        Value::Enumeration(value) => template.enumeration(value, sheet, |sheet| {
             sheet.fixed(b"( ");
             let start = sheet.len();
             for label in value.labels() {
@@ -231,7 +237,7 @@ fn compound(field: &Field, compound: Value, template: &Template, style: Style, s
             sheet.text(if sheet.len() == start { "<unknown> : container = " } else { " : container = " });
             field.integer().into_iter().for_each(|ty| integer(value.value() as u64, ty, sheet));
             sheet.fixed(b" )");
-        }
+        }),
         Value::Bits(bits) => match (floats::of_bits(field, &bits), field.integer()) {
             (Some(value), _) => floats::general(value, sheet),
             (_, Some(ty @ Integer { base: 10, bits: ..=128, .. })) => super::json::wide(&bits, ty, sheet),
@@ -242,7 +248,7 @@ fn compound(field: &Field, compound: Value, template: &Template, style: Style, s
 }
 
 /// An integer in its base. A negative one shows as many ones as fill its last digit.
-#[inline]
+#[inline(never)]
 fn integer(word: u64, ty: &Integer, sheet: &mut Sheet) {
     let filled = |digit_bits: u32| word & mask(ty.bits.next_multiple_of(digit_bits).min(64));
     match ty.base {
@@ -258,19 +264,11 @@ fn integer(word: u64, ty: &Integer, sheet: &mut Sheet) {
 }
 
 /// Text up to its first NUL, in quotes and with C's escapes.
-#[inline]
+#[inline(never)]
 fn quoted(mut bytes: &[u8], style: Style, sheet: &mut Sheet) {
-    let is_special = |byte: u8| {
-        (byte < b' ')
-            | (byte == b'"')
-            | (byte == b'\'')
-            | (byte == b'?')
-            | (byte == b'\\')
-            | (byte == 0x7f)
-            | (byte == 0xc2)
-    };
+    static SPECIALS: Specials = Specials::new(b"\"'?\\", 0xc2..=0xc2);
     sheet.fixed(b"\"");
-    while let [special @ 1..=u8::MAX, rest @ ..] = sheet.plain_prefix(bytes, is_special) {
+    while let [special @ 1..=u8::MAX, rest @ ..] = sheet.plain_prefix(bytes, &SPECIALS) {
         bytes = rest;
         match (*special, b"\"'?\\\x07\x08\x1b\x0c\n\r\t\x0b".iter().position(|known| known == special), rest) {
             (_, Some(index), _) => sheet.fixed(&[b'\\', br#""'?\abefnrtv"#[index]]),

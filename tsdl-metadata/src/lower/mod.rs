@@ -21,6 +21,7 @@ pub(crate) use declare::is_keyword;
 
 use crate::diagnostic::Diagnostics;
 use crate::model::Metadata;
+use crate::plan;
 use crate::source::Source;
 use crate::syntax::tree::{Block, Item};
 
@@ -50,5 +51,8 @@ pub fn lower(source: &Source, items: &[Item], diagnostics: &mut Diagnostics) -> 
     metadata.clocks = std::mem::take(&mut clocks.classes);
     clocks.link(&mut metadata, diagnostics);
     roles::assign(&mut metadata, &places, diagnostics);
+    for scope in metadata.packet_header.iter_mut().chain(metadata.streams.iter_mut().flat_map(roles::scopes)) {
+        scope.walk_mut(&mut |field| plan::mark_near(field.members_mut()));
+    }
     metadata
 }

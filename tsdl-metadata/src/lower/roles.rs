@@ -89,7 +89,8 @@ fn stream_roles(stream: &mut StreamClass) {
     }
 }
 
-fn scopes(stream: &mut StreamClass) -> impl Iterator<Item = &mut Field> {
+/// The scopes of a stream class and of its event classes, with the event header and the packet context first.
+pub fn scopes(stream: &mut StreamClass) -> impl Iterator<Item = &mut Field> {
     let of_events = stream.events.iter_mut().flat_map(|event| [&mut event.specific_context, &mut event.payload]);
     [&mut stream.header, &mut stream.packet_context, &mut stream.common_context].into_iter().chain(of_events).flatten()
 }

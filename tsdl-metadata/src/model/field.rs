@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 use super::{ByteOrder, Enumeration, Float, Integer, Role, ValueRange};
-use crate::plan;
+use crate::plan::{self, Access};
 
 /// A scope, a member of a struct, an option of a variant, or the element of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +28,8 @@ pub struct Field {
     pub users: u32,
     /// Whether it, or a field within it, takes a length or a tag from outside it.
     pub reads_outside: bool,
+    /// How a decoder without generated code gets at it.
+    pub access: Access,
 }
 
 /// What a field holds.
@@ -132,12 +134,14 @@ impl Field {
     /// A field spelt `spelling`, aligned to `alignment` bits or to what its type needs, if that is more.
     pub fn new(spelling: &str, ty: Type, alignment: u32) -> Self {
         let (natural_alignment, size) = plan::measure(&ty);
+        let alignment = alignment.max(natural_alignment);
         let mut field = Self {
+            access: Access::of(&ty, alignment),
             spelling: spelling.into(),
             escaped: spelling.starts_with('_'),
             ty,
             role: None,
-            alignment: alignment.max(natural_alignment),
+            alignment,
             size,
             local_slot: None,
             shared_slot: None,

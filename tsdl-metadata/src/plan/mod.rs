@@ -3,6 +3,7 @@
 //! A scope is cut into [`Piece`]s: runs of fields at constant offsets, between the things that depend on data.
 //! Decoders and encoders follow the pieces. Framing follows the [`Step`]s, which keep only what it has to look at.
 
+mod access;
 mod clocks;
 mod known;
 mod pieces;
@@ -10,6 +11,8 @@ mod size;
 mod steps;
 mod stream;
 
+pub use access::Access;
+pub(crate) use access::mark_near;
 pub use clocks::ClockPlan;
 pub use known::Known;
 pub use pieces::{Cutter, Leaf, Piece, Run, cut};

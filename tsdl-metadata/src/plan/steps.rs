@@ -1,6 +1,6 @@
 //! The steps that frame a scope: they find its end, and look only at lengths, tags and fields with a role.
 
-use super::{Known, Leaf, Piece, cut, spacing};
+use super::{Access, Known, Leaf, Piece, cut, spacing};
 use crate::model::{ByteOrder, Field, Length, Role, Slot, Type, ValueRange};
 
 /// One step of framing. Names play no part, so scopes with equal layouts have equal steps.
@@ -81,6 +81,8 @@ pub struct Load {
     pub role: Option<Role>,
     /// Where to keep it.
     pub slots: Vec<Slot>,
+    /// Whether it has users, and is not [near](Access::Near) them.
+    pub is_far: bool,
 }
 
 /// The steps that frame `field`, if it comes at `start`.
@@ -113,6 +115,7 @@ fn load(leaf: &Leaf) -> Option<Load> {
         signed: integer.signed,
         role: leaf.field.role.filter(|_| leaf.field.has_meaning()),
         slots: leaf.field.slots().collect(),
+        is_far: leaf.field.users > 0 && leaf.field.access != Access::Near,
     })
 }
 

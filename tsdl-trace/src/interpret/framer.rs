@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use tsdl_runtime::internal::{Cursor, Format, Frame, Framer, Progress};
+use tsdl_runtime::internal::{Cursor, Format, Frame, Framer, Observation, Progress, Scanner};
 use tsdl_runtime::{Fault, PacketInfo};
 
 use super::Program;
 use super::steps::Machine;
+use crate::batch::Framed;
+use crate::content::Noted;
 use crate::info::TraceInfo;
+
+/// What an event says about a link of its stream's clock, and its cycles.
+pub type Observed = (usize, u64, Observation);
 
 /// The state of framing one stream. Each packet says which stream class it belongs to.
 #[derive(Clone)]
@@ -31,24 +36,52 @@ impl Interpreter {
         (self.machine.uuid, self.trace) = (trace.metadata().uuid.map(|uuid| uuid.0), trace);
     }
 
-    pub fn shared(&self) -> &[u64] {
-        &self.machine.shared
+    /// The steps of the latest packet's stream class.
+    pub fn program(&self) -> &Program {
+        &self.trace.programs[self.class]
     }
 
-    /// A framer for the events of the latest packet, with the program looked up once.
-    #[inline]
-    pub fn in_packet(&mut self) -> InPacket<'_> {
-        InPacket { program: &self.trace.programs[self.class], machine: &mut self.machine }
+    /// The lengths and tags that are far from their users, in the packet or the events that were framed last.
+    pub fn take_notes(&mut self) -> Vec<Noted> {
+        std::mem::take(&mut self.machine.notes)
+    }
+
+    /// Frames events until `batch` has `room` of them or something else comes first, and notes what they say about
+    /// clocks. `bytes` start with the scanner's `content`.
+    pub fn frame_into(
+        &mut self,
+        scanner: &mut Scanner,
+        [content, bytes]: [&[u8]; 2],
+        (batch, room): (&mut Vec<Framed>, usize),
+        observed: &mut Vec<Observed>,
+    ) {
+        let (program, machine) = (&self.trace.programs[self.class], &mut self.machine);
+        machine.notes.clear();
+        loop {
+            if let Some(shortcut) = &program.shortcut {
+                scanner.events(bytes, |cursor, progress, limit| shortcut.frame(cursor, progress, limit, batch, room));
+            }
+            let frame = |cursor: &mut Cursor, progress: &mut Progress| {
+                program.frame(machine, cursor, progress).map(|frame| Framed::new(frame, cursor.position()))
+            };
+            let Some(event) = (batch.len() < room).then(|| scanner.event(content, frame)).flatten() else { return };
+            batch.push(event);
+            if program.bodies[event.class as usize].is_trigger {
+                let triggers = program.clocks.triggers.iter().filter(|trigger| trigger.class == event.class);
+                observed.extend(triggers.map(|trigger| (trigger.link, event.cycles, trigger.read(&machine.shared))));
+            }
+        }
     }
 }
 
 impl Framer for Interpreter {
     fn format(&self) -> Format {
-        self.trace.programs[self.class].plan.format
+        self.program().plan.format
     }
 
     fn packet(&mut self, cursor: &mut Cursor, progress: &mut Progress, info: &mut PacketInfo) -> Result<(), Fault> {
         self.machine.info = PacketInfo::default();
+        self.machine.notes.clear();
         self.machine.run(&self.trace.programs[0].packet_header, cursor, progress)?;
         if let Some(id) =
             self.machine.info.stream_class.filter(|&id| id != self.trace.metadata().streams[self.class].id)
@@ -68,22 +101,7 @@ impl Framer for Interpreter {
     }
 
     fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
-        self.in_packet().event::<true>(cursor, progress)
-    }
-}
-
-pub struct InPacket<'a> {
-    pub program: &'a Program,
-    machine: &'a mut Machine,
-}
-
-impl InPacket<'_> {
-    #[inline(always)]
-    pub fn event<const PADS: bool>(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
-        self.program.frame::<PADS>(self.machine, cursor, progress)
-    }
-
-    pub fn shared(&self) -> &[u64] {
-        &self.machine.shared
+        self.machine.notes.clear();
+        self.trace.programs[self.class].frame(&mut self.machine, cursor, progress)
     }
 }

@@ -2,8 +2,9 @@
 
 mod framer;
 mod program;
+mod shapes;
 mod shortcut;
 mod steps;
 
-pub use framer::Interpreter;
+pub use framer::{Interpreter, Observed};
 pub use program::Program;

@@ -8,7 +8,7 @@ use tsdl_metadata::plan::{self, ClockPlan, Known, Step, StreamPlan};
 use tsdl_runtime::Fault;
 use tsdl_runtime::internal::{Cursor, Frame, Progress};
 
-use super::shortcut::{self, Stride};
+use super::shortcut::Shortcut;
 use super::steps::Machine;
 
 /// Ids below this are looked up in a table, and others in a map.
@@ -18,9 +18,8 @@ pub struct Program {
     pub packet_header: Vec<Step>,
     pub packet_context: Vec<Step>,
     header: Vec<Step>,
-    header_shortcut: Option<shortcut::Header>,
     common_context: Vec<Step>,
-    common_shortcut: Option<Stride>,
+    pub(super) shortcut: Option<Shortcut>,
     /// The index of the class with each id, or `u32::MAX`.
     dense_ids: Vec<u32>,
     sparse_ids: HashMap<u64, u32>,
@@ -28,15 +27,12 @@ pub struct Program {
     pub plan: StreamPlan,
     pub clocks: ClockPlan,
     pub first_key: usize,
-    /// Whether any shortcut has to align.
-    pub pads: bool,
 }
 
 /// What follows the common context in the events of one class.
 pub struct Body {
-    /// For the payload, if there is no specific context to frame.
-    shortcut: Option<shortcut::Body>,
-    steps: Box<[Vec<Step>; 2]>,
+    /// Those of the specific context, and of the payload.
+    steps: [Vec<Step>; 2],
     pub is_selected: bool,
     /// Whether its events say something about a clock.
     pub is_trigger: bool,
@@ -54,36 +50,30 @@ impl Program {
         let has_id =
             stream.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
         let (mut dense_ids, mut sparse_ids, mut bodies) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut shortcut = Shortcut::new(&header, &common_context, metadata.byte_order);
         for (index, class) in (0..).zip(&stream.events) {
+            let entries = plan.entries(class);
+            let steps =
+                [steps(&class.specific_context, entries.specific_context), steps(&class.payload, entries.payload)];
             // Without an id in the header, framing leaves it at 0 for the only class.
             match if has_id { class.id } else { 0 } {
                 id if id < DENSE_IDS.min(256 + 8 * stream.events.len() as u64) => {
                     dense_ids.resize(dense_ids.len().max(id as usize + 1), u32::MAX);
                     dense_ids[id as usize] = index;
+                    shortcut.iter_mut().for_each(|shortcut| shortcut.add(id as usize, index, &steps));
                 }
                 id => _ = sparse_ids.insert(id, index),
             }
-            let entries = plan.entries(class);
-            let steps = Box::new([
-                steps(&class.specific_context, entries.specific_context),
-                steps(&class.payload, entries.payload),
-            ]);
             bodies.push(Body {
-                shortcut: shortcut::Body::new(&steps[1]).filter(|_| steps[0].is_empty()),
                 steps,
                 is_selected: patterns.chooses(&class.name),
                 is_trigger: clocks.triggers.iter().any(|trigger| trigger.class == index),
             });
         }
-        let pads = shortcut::pads(&header)
-            || shortcut::pads(&common_context)
-            || bodies.iter().any(|body| shortcut::pads(&body.steps[1]));
         Self {
             packet_header: steps(&metadata.packet_header, Known::BYTE),
             packet_context: steps(&stream.packet_context, plan.packet_context),
-            pads,
-            header_shortcut: shortcut::Header::new(&header),
-            common_shortcut: Stride::whole(&common_context),
+            shortcut,
             header,
             common_context,
             dense_ids,
@@ -95,48 +85,24 @@ impl Program {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn frame<const PADS: bool>(
+    /// Frames an event by its steps.
+    pub(super) fn frame(
         &self,
         machine: &mut Machine,
         cursor: &mut Cursor,
         progress: &mut Progress,
     ) -> Result<Frame, Fault> {
-        // The steps work on copies, so that the shortcuts can keep the originals in registers.
-        let mut run = |steps: &[Step], cursor: &mut Cursor, progress: &mut Progress| {
-            let (mut at, mut so_far) = (*cursor, *progress);
-            let result = machine.run(steps, &mut at, &mut so_far);
-            (*cursor, *progress) = (at, so_far);
-            result
-        };
         let header = cursor.position();
-        if self.header_shortcut.as_ref().and_then(|shortcut| shortcut.pass::<PADS>(cursor, progress)).is_none() {
-            run(&self.header, cursor, progress)?;
-        }
+        machine.run(&self.header, cursor, progress)?;
         let (cycles, common_context) = (progress.clock, cursor.position());
-        match self.common_shortcut {
-            Some(stride) => stride.pass::<PADS>(cursor),
-            None => run(&self.common_context, cursor, progress)?,
-        }
-        let (specific_context, mut payload) = (cursor.position(), cursor.position());
+        machine.run(&self.common_context, cursor, progress)?;
         let dense = usize::try_from(progress.id).ok().and_then(|id| self.dense_ids.get(id));
         let class = dense.or_else(|| self.sparse_ids.get(&progress.id)).map_or(u32::MAX, |class| *class);
         let body = self.bodies.get(class as usize).ok_or(Fault::EventId(progress.id))?;
-        if body.shortcut.as_ref().and_then(|shortcut| shortcut.pass::<PADS>(cursor)).is_none() {
-            if !body.steps[0].is_empty() {
-                run(&body.steps[0], cursor, progress)?;
-            }
-            payload = cursor.position();
-            run(&body.steps[1], cursor, progress)?;
-        }
+        let specific_context = cursor.position();
+        machine.run(&body.steps[0], cursor, progress)?;
+        let payload = cursor.position();
+        machine.run(&body.steps[1], cursor, progress)?;
         Ok(Frame { class, cycles, header, common_context, specific_context, payload })
-    }
-
-    /// The shared slots after the event at `cursor`, in a packet that set them to `of_packet`.
-    pub fn shared_slots(&self, mut cursor: Cursor, of_packet: &[u64]) -> Vec<u64> {
-        let mut machine = Machine { shared: of_packet.to_vec(), ..Machine::default() };
-        // The event has been framed before, so this cannot fail.
-        _ = self.frame::<true>(&mut machine, &mut cursor, &mut Progress::new(0));
-        machine.shared
     }
 }

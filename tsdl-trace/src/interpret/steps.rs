@@ -5,11 +5,17 @@ use tsdl_metadata::plan::{Count, Load, Step};
 use tsdl_runtime::internal::{Cursor, Progress, sign_extend};
 use tsdl_runtime::{Fault, PacketInfo};
 
+use crate::content::Noted;
+
+/// The most lengths and tags of one event that are far from their users.
+const MAX_NOTES: usize = 1 << 22;
+
 /// What steps read and write, besides the cursor and the progress.
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
     pub local: Vec<u64>,
     pub shared: Vec<u64>,
+    pub notes: Vec<Noted>,
     pub uuid: Option<[u8; 16]>,
     pub info: PacketInfo,
 }
@@ -75,6 +81,13 @@ impl Machine {
         let word = run.peek(load.offset.into(), load.bits, load.order);
         let value = if load.signed { sign_extend(word, load.bits).cast_unsigned() } else { word };
         load.slots.iter().for_each(|&slot| self.keep(slot, value));
+        if load.is_far {
+            if self.notes.len() >= MAX_NOTES {
+                return Err(Fault::TooLarge);
+            }
+            let end = run.position() + u64::from(load.offset + load.bits);
+            self.notes.extend(load.slots.iter().map(|&slot| Noted { slot, end, value }));
+        }
         match load.role {
             None => {}
             Some(Role::EventId) => progress.id = word,

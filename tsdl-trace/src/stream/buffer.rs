@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use tsdl_runtime::internal::Window;
 
+use crate::content::SLACK;
 use crate::error::Error;
 use crate::source::{Source, Supply};
 
 /// The largest window, and so the largest event. Positions in it fit 32 bits.
 pub const MAX_WINDOW_BYTES: usize = 256 << 20;
-
-/// Bytes after a window, so that the last field too can be read with one load of 8 bytes.
-const SLACK: usize = 8;
 
 /// How many buffers that events still use are kept for later.
 const MAX_RETIRED: usize = 8;

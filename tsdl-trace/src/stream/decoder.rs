@@ -6,12 +6,13 @@ use std::sync::Arc;
 use tsdl_runtime::PacketInfo;
 use tsdl_runtime::internal::{Item, mask};
 
-use super::scan::Observed;
 use super::stamper::is_mapped;
 use super::{Found, Part, Scan, losses, seek};
 use crate::batch::{Framed, View};
+use crate::content::Content;
 use crate::error::{Error, ErrorKind};
 use crate::info::TraceInfo;
+use crate::interpret::Observed;
 use crate::message::{Inactivity, Message, Moment};
 use crate::packet::{Packet, PacketData, Stream};
 use crate::source::Nature;
@@ -191,17 +192,9 @@ impl Decoder {
         Progress::Made
     }
 
-    fn packet_of(scan: &Scan, stream: Stream, offset: u64, info: PacketInfo, preamble: Box<[u8]>) -> Packet {
+    fn packet_of(scan: &Scan, stream: Stream, offset: u64, info: PacketInfo, preamble: Content) -> Packet {
         let (trace, class) = (Arc::clone(&scan.interpreter.trace), scan.interpreter.class);
-        Packet(Arc::new(PacketData {
-            stream,
-            trace,
-            class,
-            offset,
-            info,
-            preamble,
-            shared: scan.interpreter.shared().into(),
-        }))
+        Packet(Arc::new(PacketData { stream, trace, class, offset, info, preamble }))
     }
 
     fn begin_packet(&mut self, scan: &mut Scan) {
@@ -227,13 +220,8 @@ impl Decoder {
         if !std::mem::replace(&mut self.has_begun, true) {
             self.push(Message::StreamBegin(stream.clone()));
         }
-        let packet = Self::packet_of(
-            scan,
-            stream,
-            scan.scanner.packet_offset(),
-            info,
-            scan.scanner.preamble(&scan.buffer.window()).into(),
-        );
+        let preamble = Content::of_packet(scan.scanner.preamble(&scan.buffer.window()), scan.interpreter.take_notes());
+        let packet = Self::packet_of(scan, stream, scan.scanner.packet_offset(), info, preamble);
         for loss in
             losses::between(self.previous.as_ref(), &packet, |cycles| moment(&packet, cycles)).collect::<Vec<_>>()
         {
@@ -245,11 +233,7 @@ impl Decoder {
         ));
         // A packet's beginning tells a long gap legitimately, but not a step back.
         self.last_cycles = self.last_cycles.map(|last| {
-            last.max(
-                info.begin
-                    .filter(|_| scan.interpreter.in_packet().program.plan.format.timestamp_bits < 64)
-                    .unwrap_or(0),
-            )
+            last.max(info.begin.filter(|_| scan.interpreter.program().plan.format.timestamp_bits < 64).unwrap_or(0))
         });
         self.packet = Some(packet);
     }
@@ -289,15 +273,17 @@ impl Decoder {
         }
         let mut batch = self.spare_batches.pop().unwrap_or_default();
         batch.clear();
-        scan.frame_into(&mut batch, (self.read_size / 64).min(512), &mut self.observed);
+        scan.frame_into(&mut batch, (self.read_size / 64).min(256), &mut self.observed);
         if let Some(first) = batch.first() {
             self.precede(&packet, first.cycles);
         }
         let (offset, program) = (scan.scanner.origin(), &packet.0.trace.programs[packet.0.class]);
         self.check_times(&batch, program.plan.format.timestamp_bits, name, offset);
-        let (buffer, start, first_key) =
-            (Arc::clone(&scan.buffer.bytes), (offset - scan.buffer.offset) as usize, program.first_key);
-        self.entries.push_back(Entry::Events(View { packet, buffer, start, offset, first_key }, batch));
+        let content =
+            packet.0.preamble.of_events(Arc::clone(&scan.buffer.bytes), scan.start(), scan.interpreter.take_notes());
+        let (first_key, has_clock) =
+            (program.first_key, packet.trace().metadata().streams[packet.0.class].clock.is_some());
+        self.entries.push_back(Entry::Events(View { packet, content, offset, first_key, has_clock }, batch));
     }
 
     /// Some tracers begin a packet, or end the one before, later than its first event, at `cycles`. The merge would

@@ -30,9 +30,8 @@ pub enum Head {
 pub type Rank = (bool, Option<[u8; 16]>, Option<String>, u64, u64);
 
 pub struct StreamReader {
-    /// The batch that is being handed out, with the time of each event unless they have none.
+    /// The batch that is being handed out.
     batch: Option<Rc<Batch>>,
-    times: Vec<i128>,
     next: usize,
     /// The message that is next, if no event is.
     message: Option<Result<Message, Error>>,
@@ -49,17 +48,7 @@ impl StreamReader {
         // A reader that stops at the end of a range does not see the sync points after it.
         let range = *decoder.trace().context.range();
         (stamper.source, stamper.is_excerpt) = (source, range.end.is_some());
-        Self {
-            range,
-            batch: None,
-            times: Vec::new(),
-            next: 0,
-            message: None,
-            decoder,
-            stamper,
-            is_started: false,
-            is_done: false,
-        }
+        Self { range, batch: None, next: 0, message: None, decoder, stamper, is_started: false, is_done: false }
     }
 
     /// Notes that the decoder sees only part of the stream.
@@ -87,7 +76,8 @@ impl StreamReader {
     pub fn take_event(&mut self) -> Option<(Event, Option<i128>)> {
         let event = Event { batch: Rc::clone(self.unfinished_batch()?), index: self.next };
         self.next += 1;
-        Some((event, self.times.get(self.next).copied()))
+        let next_time = event.batch.events.get(event.index + 1).and_then(Framed::time);
+        Some((event, next_time))
     }
 
     /// Takes the next message if it is ready, and no event.
@@ -119,7 +109,10 @@ impl StreamReader {
                 Err(head) => return head,
             }
         }
-        Head::Ready { time: self.times.get(self.next).copied(), is_inactivity: false }
+        Head::Ready {
+            time: self.unfinished_batch().and_then(|batch| batch.events[self.next].time()),
+            is_inactivity: false,
+        }
     }
 
     fn next_entry(&mut self) -> Result<Entry, Head> {
@@ -158,27 +151,18 @@ impl StreamReader {
     }
 
     fn start_batch(&mut self, view: View, mut batch: Vec<Framed>) {
-        let (trace, program) = (view.packet.trace(), &view.packet.trace().programs[view.packet.0.class]);
-        let range = self.range;
-        let clock = batch
-            .first()
-            .map(|event| event.clock)
-            .filter(|&clock| clock != Framed::NO_CLOCK)
-            .map(|clock| clock as usize);
-        if let Some(clock) = clock.filter(|_| range.is_bounded()) {
+        let (trace, range) = (view.packet.trace(), self.range);
+        if range.is_bounded() {
             // What arrives has no later packet to show that the range is over.
-            let is_after = |event: &Framed| range.end.is_some_and(|end| trace.nanoseconds(clock, event.stamp) > end);
-            if self.decoder.nature() != Nature::Recorded && batch.last().is_some_and(is_after) {
+            let is_over = range.end.is_some_and(|end| batch.last().and_then(Framed::time) > Some(end));
+            if is_over && self.decoder.nature() != Nature::Recorded {
                 self.decoder.stop();
             }
-            batch.retain(|event| range.covers(trace.nanoseconds(clock, event.stamp)));
+            batch.retain(|event| event.time().is_none_or(|time| range.covers(time)));
         }
         if !trace.context.patterns.is_empty() {
-            batch.retain(|event| program.bodies[event.class as usize].is_selected);
-        }
-        self.times.clear();
-        if let Some(clock) = clock {
-            trace.extend_with_times(&mut self.times, clock, batch.iter().map(|event| event.stamp));
+            let bodies = &trace.programs[view.packet.0.class].bodies;
+            batch.retain(|event| bodies[event.class as usize].is_selected);
         }
         (self.batch, self.next) = (Some(Rc::new(Batch::new(view, batch))), 0);
     }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use tsdl_runtime::internal::{Item, Observation, Scanner};
+use tsdl_runtime::internal::{Item, Scanner};
 use tsdl_runtime::{Fault, PacketInfo, ReadError};
 
 use super::buffer::Buffer;
 use crate::batch::Framed;
 use crate::error::Error;
 use crate::info::TraceInfo;
-use crate::interpret::Interpreter;
+use crate::interpret::{Interpreter, Observed};
 use crate::source::{Nature, Source, Supply};
 
 /// How long a stream or an unknown class may wait for the metadata that declares it.
@@ -27,9 +27,6 @@ pub enum Found {
     Idle { class: u64, cycles: u64 },
     Pending,
 }
-
-/// What an event says about a link of its stream's clock, and its cycles.
-pub type Observed = (usize, u64, Observation);
 
 pub struct Scan {
     pub source: Box<dyn Source>,
@@ -156,45 +153,13 @@ impl Scan {
     }
 
     /// Frames events until `batch` is full or something else comes first, and notes what they say about clocks.
-    pub fn frame_into(&mut self, batch: &mut Vec<Framed>, limit: usize, observed: &mut Vec<Observed>) {
-        if self.interpreter.in_packet().program.pads {
-            self.frame_with::<true>(batch, limit, observed);
-        } else {
-            self.frame_with::<false>(batch, limit, observed);
-        }
+    pub fn frame_into(&mut self, batch: &mut Vec<Framed>, room: usize, observed: &mut Vec<Observed>) {
+        let bytes = [self.scanner.content(&self.buffer.window()), &self.buffer.bytes[self.start()..]];
+        self.interpreter.frame_into(&mut self.scanner, bytes, (batch, room), observed);
     }
 
-    #[inline(never)]
-    fn frame_with<const PADS: bool>(&mut self, batch: &mut Vec<Framed>, limit: usize, observed: &mut Vec<Observed>) {
-        let content = self.scanner.content(&self.buffer.window());
-        let mut framer = self.interpreter.in_packet();
-        let has_triggers = !framer.program.clocks.triggers.is_empty();
-        // A local copy stays in registers.
-        let mut scanner = self.scanner.clone();
-        while batch.len() < limit {
-            let Some(frame) = scanner.event(
-                content,
-                #[inline(always)]
-                |cursor, progress| framer.event::<PADS>(cursor, progress),
-            ) else {
-                break;
-            };
-            batch.push(Framed {
-                class: frame.class,
-                header: frame.header as u32,
-                common_context: frame.common_context as u32,
-                specific_context: frame.specific_context as u32,
-                payload: frame.payload as u32,
-                clock: Framed::NO_CLOCK,
-                cycles: frame.cycles,
-                stamp: frame.cycles,
-            });
-            let program = framer.program;
-            if has_triggers && program.bodies.get(frame.class as usize).is_some_and(|body| body.is_trigger) {
-                let triggers = program.clocks.triggers.iter().filter(|trigger| trigger.class == frame.class);
-                observed.extend(triggers.map(|trigger| (trigger.link, frame.cycles, trigger.read(framer.shared()))));
-            }
-        }
-        self.scanner = scanner;
+    /// The index in the buffer from which the positions of events count.
+    pub fn start(&self) -> usize {
+        (self.scanner.origin() - self.buffer.offset) as usize
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::decoder::{Decoder, Entry, Progress};
-use super::scan::Observed;
 use super::{Identity, StreamSource, Timeline};
 use crate::batch::Framed;
+use crate::info::TraceInfo;
+use crate::interpret::Observed;
 use crate::message::Moment;
 use crate::packet::Stream;
 use crate::source::Nature;
@@ -112,10 +113,9 @@ impl Stamper {
             self.floor
         };
         match entry {
-            Entry::Events(_, batch) => {
-                let clock = if is_early { Framed::NO_CLOCK } else { clock as u32 };
-                batch.iter_mut().for_each(|event| (event.clock, event.stamp) = (clock, map(event.cycles)));
-            }
+            Entry::Events(..) if is_early => {}
+            Entry::Events(_, batch) if link.is_none() => stamp_events(batch, trace, clock, |cycles| cycles),
+            Entry::Events(_, batch) => stamp_events(batch, trace, clock, map),
             Entry::Message(Ok(message)) if link.is_some() => {
                 message
                     .moments_mut()
@@ -124,6 +124,15 @@ impl Stamper {
             }
             Entry::Message(_) => {}
         }
+    }
+}
+
+/// Gives events their time on `clock`, whose reading `map` finds from their cycles.
+fn stamp_events(batch: &mut [Framed], trace: &TraceInfo, clock: usize, mut map: impl FnMut(u64) -> u64) {
+    let nanoseconds = trace.converter(clock);
+    for event in batch {
+        let stamp = map(event.cycles);
+        (event.clock, event.stamp, event.time) = (clock as u32, stamp, nanoseconds(stamp));
     }
 }
 

@@ -3,7 +3,7 @@
 use tsdl_metadata::plan::ClockPlan;
 use tsdl_runtime::internal::{Ignored, Link, Mapper, Observation, Pace, Point, Track};
 
-use super::scan::Observed;
+use crate::interpret::Observed;
 use crate::warning::Warning;
 
 /// The warnings of one stream about what it ignores.

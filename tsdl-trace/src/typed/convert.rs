@@ -95,7 +95,13 @@ fn members(
     let mut reader = recorded.reader(offsets);
     for (member, (index, recipe)) in compiled.members().iter().zip(recipes) {
         match index {
-            Some(index) => field(encoder, member, recipe, reader.member(*index).ok_or(Refusal::Class)?)?,
+            Some(index) => reader
+                .member(
+                    *index,
+                    #[inline(always)]
+                    |value| field(encoder, member, recipe, value),
+                )
+                .ok_or(Refusal::Class)??,
             None => encoder.zero(member)?,
         }
     }

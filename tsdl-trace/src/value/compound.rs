@@ -6,28 +6,20 @@ use tsdl_metadata::model::Field;
 use tsdl_runtime::internal::Cursor;
 
 use super::Value;
-use super::walker::{Place, Slots, Walker};
+use super::walker::{Place, Walker};
+use crate::content::Content;
 
 /// A scope, or a struct within one.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Struct<'a>(pub(super) Place<'a>);
 
 impl<'a> Struct<'a> {
-    /// The scope of type `field` that follows `cursor`.
+    /// The scope of type `field` that follows `position`.
     #[inline(always)]
-    pub(crate) fn scope(
-        field: Option<&'a Field>,
-        mut cursor: Cursor<'a>,
-        shared_slots: impl FnOnce() -> Vec<u64>,
-    ) -> Self {
-        let field = field.unwrap_or_else(|| Field::empty());
-        cursor.align(field.alignment);
-        Self(Place {
-            field,
-            bytes: cursor.bytes(),
-            position: cursor.position(),
-            outside: field.reads_outside.then(|| Box::new(Slots::with_shared(shared_slots()))),
-        })
+    pub(crate) fn scope(field: Option<&'a Field>, content: &'a Content, position: u64) -> Self {
+        let (field, mut start) = (field.unwrap_or_else(|| Field::empty()), Cursor::new(&[], position));
+        start.align(field.alignment);
+        Self(Place { field, content, position: start.position() })
     }
 
     /// The types of its members.
@@ -39,7 +31,7 @@ impl<'a> Struct<'a> {
     /// Each member's type, with its name, and its value.
     #[inline(always)]
     pub fn iter(&self) -> Members<'a> {
-        Members { fields: self.fields().iter(), walker: Walker::new(&self.0) }
+        Members { fields: self.fields().iter(), walker: Walker::new(self.0) }
     }
 
     /// The member called `name`. For a name that is looked up in many events, a [`Handle`](crate::Handle) is faster.
@@ -62,7 +54,7 @@ impl<'a> Struct<'a> {
     /// The member at `index`. With its `offset`, those before it are not looked at.
     #[inline(always)]
     pub(crate) fn member_at(&self, index: usize, offset: Option<u64>) -> Option<Value<'a>> {
-        let ((before, member), mut walker) = (self.fields().split_at_checked(index)?, Walker::new(&self.0));
+        let ((before, member), mut walker) = (self.fields().split_at_checked(index)?, Walker::new(self.0));
         match offset {
             Some(offset) => walker.cursor.skip(offset),
             None => before.iter().for_each(|field| walker.skip(field)),
@@ -73,9 +65,9 @@ impl<'a> Struct<'a> {
 
 /// Reads the members of a struct in any order, and passes each as few times as it can.
 pub(crate) struct MemberReader<'s, 'a> {
-    place: &'s Place<'a>,
     fields: &'a [Field],
     offsets: &'s [Option<u64>],
+    start: Walker<'a>,
     /// It stands before the member at `next`.
     walker: Walker<'a>,
     next: usize,
@@ -84,34 +76,30 @@ pub(crate) struct MemberReader<'s, 'a> {
 impl<'a> Struct<'a> {
     /// A reader that jumps to the members which have `offsets`.
     #[inline(always)]
-    pub(crate) fn reader<'s>(&'s self, offsets: &'s [Option<u64>]) -> MemberReader<'s, 'a> {
-        MemberReader { place: &self.0, fields: self.fields(), offsets, walker: Walker::new(&self.0), next: 0 }
+    pub(crate) fn reader<'s>(&self, offsets: &'s [Option<u64>]) -> MemberReader<'s, 'a> {
+        let start = Walker::new(self.0);
+        MemberReader { fields: self.fields(), offsets, start, walker: start, next: 0 }
     }
 }
 
 impl<'a> MemberReader<'_, 'a> {
+    /// What `consume` makes of the member at `index`.
     #[inline(always)]
-    pub fn member(&mut self, index: usize) -> Option<Value<'a>> {
-        let field = self.fields.get(index)?;
-        let walked = self.walker.cursor.position();
+    pub fn member<R>(&mut self, index: usize, consume: impl FnOnce(Value<'a>) -> R) -> Option<R> {
+        let (field, mut walker) = (self.fields.get(index)?, self.start);
         let offset = self.offsets.get(index).copied().flatten().filter(|_| index != self.next);
         if let Some(offset) = offset {
-            self.walker.cursor = self.place.cursor();
-            self.walker.cursor.skip(offset);
+            walker.cursor.skip(offset);
         } else {
-            if index < self.next {
-                (self.walker.cursor, self.next) = (self.place.cursor(), 0);
-            }
-            for field in &self.fields[self.next..index] {
-                self.walker.skip(field);
-            }
-            self.next = index + 1;
+            let first = if index < self.next { 0 } else { self.next };
+            walker = if index < self.next { walker } else { self.walker };
+            self.fields[first..index].iter().for_each(|field| walker.skip(field));
         }
-        let value = self.walker.take(field);
-        if offset.is_some() {
-            self.walker.cursor = Cursor::new(self.place.bytes, walked);
+        let result = walker.take_into(field, consume);
+        if offset.is_none() {
+            (self.walker, self.next) = (walker, index + 1);
         }
-        Some(value)
+        Some(result)
     }
 }
 
@@ -161,20 +149,33 @@ impl<'a> Iterator for Members<'a> {
         self.fields.size_hint()
     }
 
-    /// A call would copy the walker.
+    /// This and `for_each` are faster than a loop over `next`.
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut result: B, mut add: F) -> B {
         for field in self.fields {
-            result = add(result, (field, self.walker.take(field)));
+            result = self.walker.take_into(
+                field,
+                #[inline(always)]
+                |value| add(result, (field, value)),
+            );
         }
         result
+    }
+
+    #[inline(always)]
+    fn for_each<F: FnMut(Self::Item)>(self, mut visit: F) {
+        self.fold(
+            (),
+            #[inline(always)]
+            |(), member| visit(member),
+        );
     }
 }
 
 impl ExactSizeIterator for Members<'_> {}
 
 /// An array or a sequence.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Array<'a> {
     pub(super) element: Place<'a>,
     pub(super) len: usize,
@@ -201,7 +202,7 @@ impl<'a> Array<'a> {
     /// The elements.
     #[inline(always)]
     pub fn iter(&self) -> Elements<'a> {
-        Elements { field: self.element.field, remaining: self.len, walker: Walker::new(&self.element) }
+        Elements { field: self.element.field, remaining: self.len, walker: Walker::new(self.element) }
     }
 }
 
@@ -245,12 +246,33 @@ impl<'a> Iterator for Elements<'a> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.remaining, Some(self.remaining))
     }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Value<'a>) -> B>(mut self, mut result: B, mut add: F) -> B {
+        for _ in 0..self.remaining {
+            result = self.walker.take_into(
+                self.field,
+                #[inline(always)]
+                |value| add(result, value),
+            );
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn for_each<F: FnMut(Value<'a>)>(self, mut visit: F) {
+        self.fold(
+            (),
+            #[inline(always)]
+            |(), element| visit(element),
+        );
+    }
 }
 
 impl ExactSizeIterator for Elements<'_> {}
 
 /// The selected option of a variant.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Variant<'a> {
     pub(super) option: Place<'a>,
     pub(super) index: usize,
@@ -258,17 +280,20 @@ pub struct Variant<'a> {
 
 impl<'a> Variant<'a> {
     /// The option's type, with its name.
+    #[inline]
     pub fn option(&self) -> &'a Field {
         self.option.field
     }
 
     /// The option's index among the variant's choices.
+    #[inline]
     pub fn index(&self) -> usize {
         self.index
     }
 
     /// What it holds.
+    #[inline]
     pub fn value(&self) -> Value<'a> {
-        Walker::new(&self.option).take(self.option.field)
+        Walker::new(self.option).take(self.option.field)
     }
 }

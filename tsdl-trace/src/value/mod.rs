@@ -10,7 +10,7 @@ use tsdl_metadata::model;
 use tsdl_runtime::{Bits, Text};
 
 /// The value of a field.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub enum Value<'a> {
     /// An unsigned integer of up to 64 bits.
     Unsigned(u64),
