@@ -37,31 +37,3 @@ impl Labels {
         stream.name().rsplit(['/', '\\']).next().unwrap_or(stream.name())
     }
 }
-
-/// A table by the key of a class or the index of a stream, whose entries are made when they are first used.
-pub struct Lazy<T>(Vec<Option<T>>);
-
-impl<T> Default for Lazy<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Lazy<T> {
-    #[inline]
-    pub fn get(&mut self, index: usize, make: impl FnOnce() -> T) -> &mut T {
-        self.slot(index).get_or_insert_with(make)
-    }
-
-    #[inline]
-    pub fn slot(&mut self, index: usize) -> &mut Option<T> {
-        if self.0.len() <= index {
-            self.0.resize_with(index + 1, || None);
-        }
-        &mut self.0[index]
-    }
-
-    pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.0.into_iter().flatten()
-    }
-}

@@ -24,6 +24,7 @@ mod ftrace;
 mod import;
 mod input;
 mod labels;
+mod lazy;
 mod reading;
 mod times;
 

@@ -117,6 +117,7 @@ pub fn in_parallel<T: Default + Send>(
         catch_interrupt();
         return vec![run(&mut std::iter::once(trace.messages()))];
     }
+    trace.errors().for_each(|error| console.error(error));
     trace.warnings().iter().for_each(|warning| console.warning(warning));
     let (mut sources, next): (Vec<_>, _) = (trace.streams().iter().collect(), AtomicUsize::new(0));
     sources.sort_by_key(|source| std::cmp::Reverse(source.size()));

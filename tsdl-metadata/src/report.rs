@@ -113,6 +113,12 @@ fn harmless(text: &str) -> String {
     harmless
 }
 
+impl FromIterator<Self> for Report {
+    fn from_iter<I: IntoIterator<Item = Self>>(reports: I) -> Self {
+        Self { messages: reports.into_iter().flat_map(|report| report.messages).collect() }
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.messages.join("\n\n"))

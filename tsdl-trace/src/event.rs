@@ -116,6 +116,14 @@ impl Event {
         self.batch.view.content.cursor(self.position(scope))
     }
 
+    /// The bytes of the contexts and the payload, if those are whole bytes with no padding that depends on their place.
+    #[inline]
+    pub(crate) fn body_bytes(&self) -> Option<&[u8]> {
+        let Framed { common_context: start, end, .. } = *self.framed();
+        let is_movable = self.class().plan().format.alignment == 1 && (start | end).is_multiple_of(8);
+        is_movable.then(|| self.cursor(Scope::CommonContext).text(u64::from(end - start) / 8).all_bytes())
+    }
+
     /// The stream's clock, if it has one.
     #[inline]
     pub fn cycles(&self) -> Option<u64> {

@@ -50,16 +50,21 @@ impl Event {
     #[inline(always)]
     pub fn get(&self, handle: &Handle) -> Option<Value<'_>> {
         let is_own = Arc::ptr_eq(&handle.context, &self.trace().context);
-        let found_now;
-        let hops = match handle.routes.get(self.class_key()).filter(|_| is_own) {
-            Some(Some(hops)) => hops.as_ref()?,
-            _ => {
-                found_now = route(self.class().scope(handle.scope)?, &handle.path)?;
-                &found_now
-            }
-        };
+        match handle.routes.get(self.class_key()).filter(|_| is_own) {
+            Some(Some(hops)) => self.follow(handle.scope, hops.as_ref()?),
+            _ => self.find(handle),
+        }
+    }
+
+    #[cold]
+    fn find(&self, handle: &Handle) -> Option<Value<'_>> {
+        self.follow(handle.scope, &route(self.class().scope(handle.scope)?, &handle.path)?)
+    }
+
+    #[inline(always)]
+    fn follow(&self, scope: Scope, hops: &[Hop]) -> Option<Value<'_>> {
         let (&(index, offset), outer) = hops.split_last()?;
-        let mut members = self.scope(handle.scope);
+        let mut members = self.scope(scope);
         for &(index, offset) in outer {
             members = members.inner_at(index, offset)?;
         }

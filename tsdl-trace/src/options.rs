@@ -102,7 +102,7 @@ impl Options {
     /// Opens an [`Input::Path`].
     ///
     /// # Errors
-    /// If there is no trace, metadata is invalid, or an option does not suit it.
+    /// If there is no trace with valid metadata, or an option does not suit it.
     pub fn open(self, path: impl AsRef<Path>) -> Result<Trace, Error> {
         self.open_all([Input::Path(path.as_ref().to_owned())])
     }

@@ -96,6 +96,7 @@ impl Packet {
     }
 
     /// What the special fields say, whatever their names and widths.
+    #[inline]
     pub fn info(&self) -> &PacketInfo {
         &self.0.info
     }
@@ -106,6 +107,7 @@ impl Packet {
     }
 
     /// The context. It is empty if the metadata declares none.
+    #[inline]
     pub fn context(&self) -> Struct<'_> {
         self.scope(&self.trace().metadata().streams[self.0.class].packet_context, self.0.info.context_start)
     }
@@ -116,6 +118,7 @@ impl Packet {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    #[inline]
     fn scope<'a>(&'a self, field: &'a Option<Field>, position: u64) -> Struct<'a> {
         Struct::scope(field.as_ref(), &self.0.preamble, position)
     }

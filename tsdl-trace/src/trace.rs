@@ -4,6 +4,8 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
+use tsdl_metadata::Report;
+
 use crate::error::Error;
 use crate::info::{Context, TraceInfo};
 use crate::iter::{Events, Messages};
@@ -18,6 +20,7 @@ pub struct Trace {
     pub(crate) infos: Vec<Arc<TraceInfo>>,
     pub(crate) sources: Vec<StreamSource>,
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) invalid: Vec<Report>,
     pub(crate) suppliers: Mutex<Vec<Box<dyn Supplier>>>,
     pub(crate) can_grow: bool,
 }
@@ -28,7 +31,7 @@ impl Trace {
     /// Chunks of a rotated session, and files that continue one stream, are joined. Hidden files are left alone.
     ///
     /// # Errors
-    /// If there is no trace, or metadata is invalid.
+    /// If there is no trace with valid metadata. Others that have none are among the [`errors`](Self::errors).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::options().open(path)
     }
@@ -63,6 +66,11 @@ impl Trace {
         &self.warnings
     }
 
+    /// Why some of the traces that were found cannot be read. Messages and events start with these too.
+    pub fn errors(&self) -> impl DoubleEndedIterator<Item = Error> {
+        self.invalid.iter().map(|report| report.clone().into())
+    }
+
     /// Its size in bytes, if it is all recorded.
     pub fn size(&self) -> Option<u64> {
         self.sources.iter().map(StreamSource::size).sum::<Option<u64>>().filter(|_| !self.can_grow)
@@ -81,6 +89,7 @@ impl Trace {
         let suppliers = self.suppliers.lock().map(|mut suppliers| std::mem::take(&mut *suppliers)).unwrap_or_default();
         let mut merge = Merge::new(readers, suppliers);
         merge.notices.extend(self.warnings.iter().rev().map(|warning| Ok(warning.clone().into())));
+        merge.notices.extend(self.errors().rev().map(Err));
         Messages::new(merge)
     }
 

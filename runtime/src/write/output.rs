@@ -95,17 +95,22 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
     }
 
     /// Appends the low `bits` bits of `value`, for a width and a phase that are not constants.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, bits: u32, order: ByteOrder, value: u64) -> Result<(), Refusal> {
         // With room to spare, one store of 8 bytes does: what it writes past the field is zeros.
         let whole = self.bytes.get_mut(self.position / 8..).and_then(|rest| rest.first_chunk_mut::<8>());
         match whole.filter(|_| self.position.is_multiple_of(8)) {
             Some(bytes) if order == ByteOrder::Little => *bytes = (value & mask(bits)).to_le_bytes(),
             Some(bytes) => *bytes = (value << (64 - bits)).to_be_bytes(),
-            None => return self.run(self.phase(), bits).map(|mut run| run.store(0, bits, order, value)),
+            None => return self.bit_field(bits, order, value),
         }
         self.position += bits as usize;
         Ok(())
+    }
+
+    #[inline(never)]
+    fn bit_field(&mut self, bits: u32, order: ByteOrder, value: u64) -> Result<(), Refusal> {
+        self.run(self.phase(), bits).map(|mut run| run.store(0, bits, order, value))
     }
 
     /// Gives the integer at the earlier position `at` another value.

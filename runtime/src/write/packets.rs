@@ -3,7 +3,7 @@
 use core::sync::atomic::{Ordering, compiler_fence};
 
 use super::{Output, Refusal, Store, WriteError};
-use crate::bits::{ByteOrder, mask, replace};
+use crate::bits::{ByteOrder, IS_SMALL, mask, replace, store};
 use crate::packet::Role;
 
 /// The shape of an integer field.
@@ -170,7 +170,13 @@ impl<T: Store> Packets<T> {
     #[inline(always)]
     fn update(&mut self, format: PacketFormat, field: usize, value: u64) {
         if let Some(Scalar { bits, order }) = format.late_fields[field] {
-            replace(self.store.buffer(), self.late_positions[field], bits, order, value);
+            let (buffer, at) = (self.store.buffer(), self.late_positions[field]);
+            if T::IN_PLACE && !IS_SMALL && at.is_multiple_of(8) && bits.is_multiple_of(8) {
+                // This happens for every event, and is then one move.
+                store(buffer, at / 8 * 8, bits, order, value);
+            } else {
+                replace(buffer, at, bits, order, value);
+            }
         }
     }
 

@@ -73,6 +73,18 @@ fn metadata_may_be_saved_in_any_way() {
 }
 
 #[test]
+fn a_trace_with_invalid_metadata_hides_no_other() {
+    let metadata = crate::fixtures::starter::METADATA.as_bytes();
+    let files =
+        [("a/metadata", &b"trace {"[..]), ("b/metadata", metadata), ("b/s", &samples([1, 2])), ("c/metadata", b"")];
+    let folder = folder_with(&files);
+    for (command, wanted) in [("print", "value = 2"), ("stats", "2 in 1 stream"), ("check", "2 events: 2 errors")] {
+        let printed = tsdl!(command, folder.path()).refusal(&["a/metadata", "c/metadata"]).out;
+        assert!(printed.contains(wanted), "{printed}");
+    }
+}
+
+#[test]
 fn a_stream_may_come_from_standard_input() {
     let stream = fs::File::open(recording().join("channel_1")).unwrap();
     let printed = tsdl!("print", "--metadata", recording().join("metadata"), "-").stdin(stream).text();

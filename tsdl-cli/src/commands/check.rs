@@ -8,7 +8,7 @@ use tsdl_trace::{Event, Message, Packet, Trace, Value};
 
 use crate::args::Inputs;
 use crate::console::{Console, counted};
-use crate::labels::Lazy;
+use crate::lazy::Lazy;
 use crate::{import, input, reading};
 
 pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {

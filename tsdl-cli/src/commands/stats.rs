@@ -11,7 +11,8 @@ use tsdl_trace::{Event, Lost, Message, Rounding, Stream, Trace};
 
 use crate::args::Selection;
 use crate::console::{Console, counted, harmless_name};
-use crate::labels::{Labels, Lazy};
+use crate::labels::Labels;
+use crate::lazy::Lazy;
 use crate::times::{self, as_seconds};
 use crate::{input, reading};
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use foldhash::HashMap;
 use tsdl_trace::model::EnvValue;
-use tsdl_trace::{Event, Message, Trace};
+use tsdl_trace::{Event, Trace};
 
 use super::records::{self, EventDefinition, EventEntry, FileHeader, Naming, Rate, Record, SectionHeader, TableHeader};
 use super::strings::{StringTable, TABLE_NAME};
@@ -16,7 +16,8 @@ use super::{TRACER, format_entry, printf};
 use crate::args::Order;
 use crate::export::Export;
 use crate::format::{FieldText, Sheet};
-use crate::labels::{Labels, Lazy};
+use crate::labels::Labels;
+use crate::lazy::Lazy;
 
 struct Entry {
     time: i128,
@@ -132,8 +133,7 @@ impl Exporter {
 }
 
 impl Export for Exporter {
-    fn message(&mut self, message: &Message) -> anyhow::Result<()> {
-        let Message::Event(event) = message else { return Ok(()) };
+    fn event(&mut self, event: &Event) -> anyhow::Result<()> {
         let entry = match self.origin {
             Some((_, rate)) => self
                 .restore(event, rate)

@@ -1,24 +1,30 @@
 //! The string table of an export.
 
+use std::hash::BuildHasher;
+
 use anyhow::Context;
-use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 pub const TABLE_NAME: &str = "FileStrtab";
 
 /// How far the table may grow to leave a string at the offset that it had.
 const MAX_KEPT_OFFSET: usize = 1 << 28;
 
+/// How many strings are remembered. In most traces nearly every text is new, and a full index would be all cache misses.
+const REMEMBERED: usize = 1 << 14;
+
 pub struct StringTable {
     pub bytes: Vec<u8>,
     /// Which bytes belong to a string, as far as strings have been put at given offsets.
     is_taken: Vec<bool>,
-    offsets: HashMap<Vec<u8>, u32>,
+    /// By the low bits of a hash: more of its bits, and the offset of the last string that had it.
+    recent: Vec<(u32, u32)>,
 }
 
 impl StringTable {
     pub fn new() -> Self {
         let bytes = [TABLE_NAME.as_bytes(), &[0]].concat();
-        Self { is_taken: vec![true; bytes.len()], bytes, offsets: HashMap::default() }
+        Self { is_taken: vec![true; bytes.len()], bytes, recent: vec![(0, 0); REMEMBERED] }
     }
 
     /// Puts `text` at `offset`, if that is free or holds it already. All such calls come before any to `add`.
@@ -40,15 +46,19 @@ impl StringTable {
         fits
     }
 
-    /// The offset of `text`, which is stored only once. It is never 0.
+    /// The offset of `text`, which is stored again only if it has been forgotten. It is never 0.
     pub fn add(&mut self, text: &[u8]) -> anyhow::Result<u32> {
-        if let Some(&offset) = self.offsets.get(text) {
-            return Ok(offset);
+        let hash = FixedState::default().hash_one(text);
+        let (recent, check) = (&mut self.recent[hash as usize % REMEMBERED], (hash >> 32) as u32);
+        let is_text = |kept: &[u8]| kept.strip_prefix(text).is_some_and(|rest| rest.starts_with(&[0]));
+        if recent.0 == check && recent.1 != 0 && is_text(&self.bytes[recent.1 as usize..]) {
+            return Ok(recent.1);
         }
         let offset =
             u32::try_from(self.bytes.len()).context("CPEL holds at most 4 GiB of text: select fewer events")?;
-        self.bytes.extend(text.iter().chain(&[0]));
-        self.offsets.insert(text.to_vec(), offset);
+        self.bytes.extend_from_slice(text);
+        self.bytes.push(0);
+        *recent = (check, offset);
         Ok(offset)
     }
 }

@@ -3,14 +3,13 @@
 mod appender;
 mod ctf;
 mod perfetto;
-mod slices;
 mod tables;
 mod unique;
 
 pub use ctf::Ctf;
 pub use perfetto::Perfetto;
 pub use tables::{Csv, Parquet, Tables};
-use tsdl_trace::{Message, Messages};
+use tsdl_trace::{Event, Message, Messages};
 
 use crate::console::Console;
 use crate::reading;
@@ -21,18 +20,29 @@ pub trait Export {
         false
     }
 
-    fn message(&mut self, message: &Message) -> anyhow::Result<()>;
+    fn event(&mut self, event: &Event) -> anyhow::Result<()>;
+
+    /// Takes a message that is no event.
+    fn message(&mut self, _message: &Message) -> anyhow::Result<()> {
+        Ok(())
+    }
 
     fn finish(&mut self) -> anyhow::Result<()>;
 
     fn run(&mut self, messages: Messages, console: &Console) -> anyhow::Result<()> {
-        reading::each_message(messages, console, |message| match message {
-            Message::Loss(loss) if !self.keeps_losses() => {
-                console.warning(reading::describe_loss(loss));
-                Ok(())
-            }
-            _ => self.message(message),
-        })?;
+        reading::each_message(
+            messages,
+            console,
+            #[inline(always)]
+            |message| match message {
+                Message::Event(event) => self.event(event),
+                Message::Loss(loss) if !self.keeps_losses() => {
+                    console.warning(reading::describe_loss(loss));
+                    Ok(())
+                }
+                _ => self.message(message),
+            },
+        )?;
         self.finish()
     }
 }

@@ -6,7 +6,8 @@ use tsdl_trace::{Array, Bits, Class, Enumeration, Event, Packet, Struct, Value, 
 
 use super::template::Template;
 use super::{Literal, Printer, Running, Sheet, Specials};
-use crate::labels::{Labels, Lazy};
+use crate::labels::Labels;
+use crate::lazy::Lazy;
 
 /// `text` as a JSON string.
 pub fn quote(text: &str) -> String {
@@ -99,21 +100,22 @@ impl Printer for Json<'_> {
                 .get(event.stream().index(), || Literal::new(quote(Labels::stream(event.stream())) + ",\"cycles\":")),
         );
         match event.cycles() {
-            Some(cycles) => self.cycles.write(cycles, sheet),
+            Some(cycles) => self.cycles.write(cycles.into(), sheet),
             None => sheet.fixed(b"null"),
         }
         sheet.fixed(b",\"time_ns\":");
         match event.time() {
-            Some(time) if u64::try_from(time).is_ok() => self.time.write(time as u64, sheet),
-            Some(time) => sheet.integer(time),
+            Some(time) => self.time.write(time, sheet),
             None => sheet.fixed(b"null"),
         }
-        sheet.literal(self.packets.for_packet(event.packet(), |packet, sheet| {
-            sheet.text(",\"packet_context\":");
-            match &line.packet_context {
-                Some(template) => object(packet.context(), template, sheet),
-                None => sheet.text("null"),
-            }
+        sheet.literal(self.packets.for_packet(event.packet(), || {
+            Literal::of(|sheet| {
+                sheet.text(",\"packet_context\":");
+                match &line.packet_context {
+                    Some(template) => object(event.packet().context(), template, sheet),
+                    None => sheet.text("null"),
+                }
+            })
         }));
         line.write_scope::<0>(event, sheet);
         line.write_scope::<1>(event, sheet);

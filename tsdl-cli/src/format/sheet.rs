@@ -4,14 +4,13 @@
 //! bytes at its end: a piece is stored with one move of a fixed size, and the length only grows by what counts.
 
 use std::fmt;
-use std::io::{Cursor, Write};
 use std::ops::RangeInclusive;
 
 /// The size of one move.
 const MOVE: usize = 32;
 
 /// Text that is appended often.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Literal {
     head: [u8; MOVE],
     len: usize,
@@ -70,11 +69,9 @@ pub struct Running {
 
 impl Running {
     #[inline(always)]
-    pub fn write(&mut self, value: u64, sheet: &mut Sheet) {
+    pub fn write(&mut self, value: i128, sheet: &mut Sheet) {
+        let Ok(value @ EIGHT_DIGITS..) = u64::try_from(value) else { return sheet.integer(value) };
         let high = value / EIGHT_DIGITS;
-        if high == 0 {
-            return sheet.unsigned(value);
-        }
         if high != self.high {
             self.start(high);
         }
@@ -84,9 +81,7 @@ impl Running {
 
     #[inline(never)]
     fn start(&mut self, high: u64) {
-        let mut digits = Cursor::new([0; MOVE]);
-        _ = write!(digits, "{high}");
-        *self = Self { high, text: Literal::new(&digits.get_ref()[..digits.position() as usize]) };
+        *self = Self { high, text: Literal::of(|sheet| sheet.unsigned(high)) };
     }
 }
 
@@ -103,6 +98,10 @@ impl Sheet {
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.bytes.len()
     }
 
     pub fn clear(&mut self) {
@@ -160,6 +159,12 @@ impl Sheet {
             self.grow(len);
         }
         &mut self.bytes[self.len..self.len + len]
+    }
+
+    /// Lets `write` fill up to `most` bytes, and say how many.
+    #[inline]
+    pub fn fill(&mut self, most: usize, write: impl FnOnce(&mut [u8]) -> usize) {
+        self.len += write(self.room(most));
     }
 
     #[inline]
@@ -298,7 +303,7 @@ mod tests {
             sheet.signed(value.cast_signed());
             sheet.hexadecimal(value);
             sheet.nanoseconds((value % 1_000_000_000) as u32);
-            running.write(value, &mut sheet);
+            running.write(value.into(), &mut sheet);
             assert_eq!(
                 sheet.as_bytes(),
                 format!("{value}{}{value:X}.{:09}{value}", value.cast_signed(), value % 1_000_000_000).as_bytes()

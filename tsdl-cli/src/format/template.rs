@@ -35,9 +35,9 @@ impl Template {
 
     /// Appends what `write` does for `value`, which it may have done before.
     #[inline(always)]
-    pub fn enumeration(&self, value: Enumeration, sheet: &mut Sheet, write: impl Fn(&mut Sheet)) {
+    pub fn enumeration(&self, value: Enumeration, sheet: &mut Sheet, mut write: impl FnMut(&mut Sheet)) {
         let place = self.values.get(value.value() as usize % KEPT_VALUES);
-        match place.map(|place| place.get_or_init(|| (value.value(), Literal::of(&write)))) {
+        match place.map(|place| place.get_or_init(|| (value.value(), Literal::of(&mut write)))) {
             Some((kept, text)) if *kept == value.value() => sheet.literal(text),
             _ => write(sheet),
         }

@@ -9,7 +9,7 @@ use super::template::Template;
 use super::visible::is_visible;
 use super::{Literal, Printer, Sheet, Specials, TimeStyle, floats};
 use crate::console::harmless_name;
-use crate::labels::Lazy;
+use crate::lazy::Lazy;
 
 const RESET: &str = "\x1b[0m";
 const TIME: &str = "\x1b[1;33m";
@@ -126,8 +126,8 @@ impl Printer for Text {
         let line = self.lines.get(event.class_key(), || Line::new(event.class(), style, true));
         sheet.literal(&line.name);
         if line.packet_context.prefix.is_some() {
-            sheet.literal(self.packets.for_packet(event.packet(), |packet, sheet| {
-                scope(|| packet.context(), &line.packet_context, style, sheet)
+            sheet.literal(self.packets.for_packet(event.packet(), || {
+                Literal::of(|sheet| scope(|| event.packet().context(), &line.packet_context, style, sheet))
             }));
         }
         line.write_scopes(event, style, sheet);
@@ -143,16 +143,6 @@ impl FieldText {
     pub fn write(&mut self, event: &Event, sheet: &mut Sheet) {
         let style = Style { is_terminal: false, has_colour: false };
         self.0.get(event.class_key(), || Line::new(event.class(), style, false)).write_scopes(event, style, sheet);
-    }
-}
-
-impl Lazy<(Packet, Literal)> {
-    /// What `render` makes of `packet`, which is kept until its stream has another.
-    #[inline]
-    pub fn for_packet(&mut self, packet: &Packet, render: impl FnOnce(&Packet, &mut Sheet)) -> &Literal {
-        let slot = self.slot(packet.stream().index());
-        slot.take_if(|(kept, _)| !kept.is(packet));
-        &slot.get_or_insert_with(|| (packet.clone(), Literal::of(|sheet| render(packet, sheet)))).1
     }
 }
 

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::MAX_DEPTH;
 use crate::model::{ByteOrder, ClockClass};
 use crate::suggest;
-use crate::syntax::tree::{Declaration, Declarator, Expression, Shape, Specifier, Specifiers, Value, Word};
+use crate::syntax::tree::{Alias, Declaration, Declarator, Expression, Shape, Specifier, Specifiers, Value, Word};
 
 const C_KEYWORDS: [&str; 13] = [
     "const",
@@ -106,7 +106,8 @@ impl<'s, 'd> Declarer<'s, 'd> {
 
     pub fn declaration(&mut self, declaration: &Declaration<'s>) {
         match declaration {
-            Declaration::Alias { target, target_shape, alias, alias_shape } => {
+            Declaration::Alias(declared) => {
+                let Alias { target, target_shape, alias, alias_shape } = &**declared;
                 let ty = self.shaped(target, None, target_shape);
                 let Some(name) = spell(&alias.parts, alias_shape.pointers) else {
                     let error = Diagnostic::error("expected a name for the type").at(alias.span);

@@ -299,12 +299,17 @@ impl Field {
         let values: Option<HashSet<_>> =
             variant.choices.iter().map(|choice| ValueRange::only_value(&choice.ranges)).collect();
         // A writer chooses among the forms of a header itself, so their tag does not follow from the caller's value.
-        values.is_some_and(|values| values.len() == variant.choices.len()) && !self.any(&Self::has_meaning)
+        values.is_some_and(|values| values.len() == variant.choices.len()) && self.is_data()
     }
 
     /// Whether it has a role that framing must look at.
     pub fn has_meaning(&self) -> bool {
         self.role.is_some_and(|role| role != Role::Padding)
+    }
+
+    /// Whether nothing in it has such a role, so that a copy under other framing keeps it.
+    pub fn is_data(&self) -> bool {
+        !self.any(&Self::has_meaning)
     }
 
     /// The slots that it reads and does not fill itself, in order.

@@ -122,12 +122,10 @@ fn load(leaf: &Leaf) -> Option<Load> {
 fn single(field: &Field, start: Known) -> Step {
     match (&field.ty, field.size) {
         _ if field.role == Some(Role::Uuid) => Step::Uuid,
-        (_, Some(size)) if !field.any(&Field::has_meaning) => Step::Skip(size),
+        (_, Some(size)) if field.is_data() => Step::Skip(size),
         (Type::Text(Length::Field(length)), _) => Step::Elements { count: length.slot, stride: 8, size: 8 },
         (Type::Array(array), _) => match (Count::from(&array.length), spacing(&array.element)) {
-            (Count::Slot(count), Some((stride, size))) if !field.any(&Field::has_meaning) => {
-                Step::Elements { count, stride, size }
-            }
+            (Count::Slot(count), Some((stride, size))) if field.is_data() => Step::Elements { count, stride, size },
             (count, _) => Step::Repeat(count, steps(&array.element, start.between_elements(&array.element))),
         },
         (Type::Variant(variant), _) => {

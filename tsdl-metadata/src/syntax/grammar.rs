@@ -1,6 +1,6 @@
 // @generated from grammar.lalrpop.
 // auto-generated: "lalrpop 0.23.2"
-// sha3: 476d46b1d1113d86c7c565a00a72e7847ae1216fe420e3337ccde906238cf22d
+// sha3: d62c457e34d62c7dfefcec0df179e53c88ae96918170d5f6487f36aa46b12c39
 // features: 
 use std::borrow::Cow;
 use super::explain::SyntaxError;
@@ -6865,7 +6865,7 @@ fn __action16<
     (_, _, _): (usize, Token<'s>, usize),
 ) -> Declaration<'s>
 {
-    Declaration::Alias { target, target_shape, alias, alias_shape }
+    Declaration::Alias(Box::new(Alias { target, target_shape, alias, alias_shape }))
 }
 
 #[allow(unused_variables)]

@@ -63,12 +63,17 @@ pub enum Value<'s> {
 pub enum Declaration<'s> {
     /// Fields, a `typedef`, or only the types that the specifiers name.
     Plain(Specifiers<'s>, Vec<Declarator<'s>>),
-    Alias {
-        target: Specifiers<'s>,
-        target_shape: Shape<'s>,
-        alias: Specifiers<'s>,
-        alias_shape: Shape<'s>,
-    },
+    /// The parser moves whole nodes, so the large and rare one is boxed.
+    Alias(Box<Alias<'s>>),
+}
+
+/// `typealias target := alias;`
+#[derive(Debug)]
+pub struct Alias<'s> {
+    pub target: Specifiers<'s>,
+    pub target_shape: Shape<'s>,
+    pub alias: Specifiers<'s>,
+    pub alias_shape: Shape<'s>,
 }
 
 /// The words and bodies that name a type.

@@ -2,14 +2,14 @@
 //!
 //! `PADS` says whether any stride aligns, and `BIG` whether the integers that framing needs are big-endian.
 
-use tsdl_metadata::model::{ByteOrder, Role, ValueRange};
-use tsdl_metadata::plan::{Load, Step};
+use tsdl_metadata::model::{ByteOrder, Role};
+use tsdl_metadata::plan::{Branch, Load, Step};
 use tsdl_runtime::internal::{Cursor, Progress, before_nul, mask};
 
 /// Whether a shortcut for `steps` may have to align.
 pub fn pads(steps: &[Step]) -> bool {
     steps.iter().any(|step| match step {
-        Step::Select(_, branches) => branches.first().is_some_and(|branch| pads(&branch.steps)),
+        Step::Select(_, branches) => branches.iter().any(|branch| pads(&branch.steps)),
         step => matches!(step, Step::Align(_)),
     })
 }
@@ -71,76 +71,113 @@ impl Probe {
     }
 }
 
-/// A header, or the first form of one that has several.
+/// A header that has one form, or the first two of one whose id selects among several.
 pub struct Header {
     alignment: u32,
-    /// Each probe with its offset in its run.
-    id: (u64, Probe),
-    /// The ids that have this form.
-    pub ids: ValueRange,
-    /// From the run of the id to that of the timestamp.
+    id: Placed,
+    /// It has no id besides that.
+    first: Form,
+    second: Option<Form>,
+}
+
+/// A probe, with its offset in its run.
+type Placed = (u64, Probe);
+
+#[derive(Clone, Copy)]
+struct Form {
+    /// The lowest value of the first id that selects it, and how many more do.
+    tags: (u64, u64),
+    /// From the start of the header to the form's run.
     gap: (u64, Stride),
-    timestamp: (u64, Probe),
-    rest: u64,
+    id: Placed,
+    timestamp: Placed,
+    bits: u64,
+}
+
+impl Form {
+    /// A form with no id or timestamp, of so many `bits`.
+    const fn plain(bits: u64) -> Self {
+        Self { tags: (0, u64::MAX), gap: (0, Stride::NOTHING), id: (0, Probe::ZERO), timestamp: (0, Probe::ZERO), bits }
+    }
+
+    /// The form of a `run` in which framing needs no more than one id and one timestamp.
+    fn of_run(run: &Step, order: ByteOrder) -> Option<Self> {
+        let Step::Run { phase, bits, loads } = run else { return None };
+        let mut form = Self::plain((*bits).into());
+        for load in loads {
+            let field = match load.role? {
+                Role::EventId => &mut form.id,
+                Role::Timestamp => &mut form.timestamp,
+                _ => return None,
+            };
+            *field = (load.offset.into(), Probe::new(load, *phase, order).filter(|_| field.1.mask == 0)?);
+        }
+        Some(form)
+    }
+
+    /// The form of a variant's option that follows `before` bits.
+    fn of_branch(branch: &Branch, before: u64, order: ByteOrder) -> Option<Self> {
+        let ([tags], mut steps) = (&branch.ranges[..], &branch.steps[..]) else { return None };
+        let gap = (before, Stride::take(&mut steps));
+        let [run] = steps else { return None };
+        Some(Self { tags: (tags.low as u64, (tags.high - tags.low) as u64), gap, ..Self::of_run(run, order)? })
+    }
+
+    #[inline(always)]
+    fn has(&self, tag: u64) -> bool {
+        tag.wrapping_sub(self.tags.0) <= self.tags.1
+    }
+
+    /// Moves from the start of the header to its end, and gives the start of the form's run.
+    #[inline(always)]
+    fn pass<'a, const PADS: bool, const BIG: bool>(
+        &self,
+        at: &mut Cursor<'a>,
+        progress: &mut Progress,
+    ) -> Option<Cursor<'a>> {
+        at.skip(self.gap.0);
+        self.gap.1.pass::<PADS>(at);
+        let run = *at;
+        progress.tick_masked(read::<BIG>(run, self.timestamp)?, self.timestamp.1.mask);
+        at.skip(self.bits);
+        Some(run)
+    }
+}
+
+#[inline(always)]
+fn read<const BIG: bool>(mut run: Cursor, (offset, probe): Placed) -> Option<u64> {
+    run.skip(offset);
+    Some(probe.read::<BIG>(run.ahead()?, run.phase()))
 }
 
 impl Header {
     pub fn new(mut steps: &[Step], order: ByteOrder) -> Option<Self> {
-        let (start, ids, absent) =
-            (Stride::take(&mut steps), ValueRange { low: 0, high: u64::MAX.into() }, (0, Probe::ZERO));
-        let plain = Self {
-            alignment: start.alignment,
-            id: absent,
-            ids,
-            gap: (0, Stride::NOTHING),
-            timestamp: absent,
-            rest: start.bits,
-        };
+        let Stride { alignment, bits } = Stride::take(&mut steps);
+        let only = |first: Form| Self { alignment, id: first.id, first, second: None };
         match steps {
-            [] => Some(plain),
-            _ if start.bits > 0 => None,
-            [run] => plain.with_run(run, order),
-            [run @ Step::Run { loads, .. }, Step::Select(tag, branches)] => {
+            [] => Some(only(Form::plain(bits))),
+            [run] if bits == 0 => Form::of_run(run, order).map(only),
+            [run @ Step::Run { loads, .. }, Step::Select(tag, branches)] if bits == 0 => {
                 let [Load { role: Some(Role::EventId), slots, .. }] = &loads[..] else { return None };
-                let (header, form) = (plain.with_run(run, order)?, branches.first().filter(|_| *slots == [*tag])?);
-                let mut steps = &form.steps[..];
-                let gap = (header.rest, Stride::take(&mut steps));
-                let [run @ Step::Run { loads, .. }] = steps else { return None };
-                let [Load { role: Some(Role::Timestamp), .. }] = loads[..] else { return None };
-                Self { ids: *form.ranges.first()?, gap, ..header }.with_run(run, order)
+                let start = Form::of_run(run, order).filter(|_| *slots == [*tag])?;
+                let form = |index| Form::of_branch(branches.get(index)?, start.bits, order);
+                let (first, second) = (form(0).filter(|form| form.id.1.mask == 0)?, form(1));
+                Some(Self { alignment, id: start.id, first, second: second.filter(|form| form.id.1.mask != 0) })
             }
             _ => None,
         }
     }
 
-    /// The header with a last `run`, in which framing needs no more than one id and one timestamp.
-    fn with_run(mut self, run: &Step, order: ByteOrder) -> Option<Self> {
-        let Step::Run { phase, bits, loads } = run else { return None };
-        for load in loads {
-            let field = match load.role? {
-                Role::EventId => &mut self.id,
-                Role::Timestamp => &mut self.timestamp,
-                _ => return None,
-            };
-            *field = (load.offset.into(), Probe::new(load, *phase, order).filter(|_| field.1.mask == 0)?);
-        }
-        Some(Self { rest: (*bits).into(), ..self })
-    }
-
-    /// Gives the id, and counts on its having this form.
+    /// Gives the id.
     #[inline(always)]
     pub fn pass<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor, progress: &mut Progress) -> Option<u64> {
-        let read = |mut run: Cursor, (offset, probe): (u64, Probe)| {
-            run.skip(offset);
-            Some(probe.read::<BIG>(run.ahead()?, run.phase()))
-        };
         Stride { alignment: self.alignment, bits: 0 }.pass::<PADS>(at);
-        let id = read(*at, self.id)?;
-        at.skip(self.gap.0);
-        self.gap.1.pass::<PADS>(at);
-        progress.tick_masked(read(*at, self.timestamp)?, self.timestamp.1.mask);
-        at.skip(self.rest);
-        Some(id)
+        let id = read::<BIG>(*at, self.id)?;
+        if self.first.has(id) {
+            return self.first.pass::<PADS, BIG>(at, progress).map(|_| id);
+        }
+        let second = self.second.as_ref().filter(|form| form.has(id))?;
+        read::<BIG>(second.pass::<PADS, BIG>(at, progress)?, second.id)
     }
 }
 

@@ -44,8 +44,7 @@ impl Shortcut {
 
     /// Takes in the class at `index`, which has a small `id`, if it can.
     pub fn add(&mut self, id: usize, index: u32, [specific_context, payload]: &[Vec<Step>; 2]) {
-        let suits = specific_context.is_empty() && self.header.ids.contains(id as i128);
-        if let Some(body) = Body::new(payload, self.order).filter(|_| suits) {
+        if let Some(body) = Body::new(payload, self.order).filter(|_| specific_context.is_empty()) {
             self.varies |= body.varies;
             self.pads |= pads(payload);
             self.classes.resize_with(self.classes.len().max(id + 1), || None);

@@ -4,13 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use tsdl_metadata::model::{Metadata, StreamClass};
-use tsdl_metadata::{Parsed, Source};
+use tsdl_metadata::{Parsed, Report, Source};
 
 use super::Folder;
-use crate::error::Error;
 
-/// Each trace's fullest metadata, its place, and its stream files.
-pub fn join(mut folders: Vec<Folder>) -> Result<Vec<(Parsed, String, Vec<PathBuf>)>, Error> {
+/// Each trace's fullest metadata, its place, and its stream files. Metadata that is invalid adds to `invalid`.
+pub fn join(mut folders: Vec<Folder>, invalid: &mut Vec<Report>) -> Vec<(Parsed, String, Vec<PathBuf>)> {
     let (mut traces, mut by_uuid) = (Vec::<(Parsed, String, Vec<PathBuf>)>::new(), HashMap::<_, Vec<usize>>::new());
     let (mut seen, mut by_metadata) = (HashSet::new(), HashMap::<_, usize>::new());
     for folder in &mut folders {
@@ -21,7 +20,7 @@ pub fn join(mut folders: Vec<Folder>) -> Result<Vec<(Parsed, String, Vec<PathBuf
             traces[index].2.extend(streams);
             continue;
         }
-        let parsed = Source::from_file(&path).parse()?;
+        let Ok(parsed) = Source::from_file(&path).parse().map_err(|report| invalid.push(report)) else { continue };
         // Firmware keeps its UUID across builds, so that alone does not make two folders one trace.
         let candidates = by_uuid.entry(parsed.metadata.uuid).or_default();
         let relative = candidates.iter().copied().filter(|_| parsed.metadata.uuid.is_some()).find(|&index| {
@@ -43,7 +42,7 @@ pub fn join(mut folders: Vec<Folder>) -> Result<Vec<(Parsed, String, Vec<PathBuf
             }
         }
     }
-    Ok(traces)
+    traces
 }
 
 /// Whether `larger` reads every stream of `smaller` as `smaller` does.

@@ -29,6 +29,7 @@ pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result
         infos: Vec::new(),
         sources: Vec::new(),
         warnings: Vec::new(),
+        invalid: Vec::new(),
         suppliers: Mutex::default(),
         can_grow: false,
     };
@@ -56,8 +57,11 @@ pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result
             Input::Live(url) => suppliers.push(live::attach(&trace.context, &url)?),
         }
     }
-    for (parsed, place, files) in chunks::join(folders)? {
+    for (parsed, place, files) in chunks::join(folders, &mut trace.invalid) {
         trace.add(parsed, &place, files.iter().map(|path| part(path)).collect::<Result<_, _>>()?)?;
+    }
+    if trace.infos.is_empty() && suppliers.is_empty() && !trace.invalid.is_empty() {
+        return Err(Report::from_iter(trace.invalid).into());
     }
     (trace.can_grow, trace.suppliers) = (!suppliers.is_empty(), Mutex::new(suppliers));
     trace.check_options()?;
@@ -107,7 +111,8 @@ impl Trace {
 
     /// Refuses an option that would silently select nothing.
     pub(crate) fn check_options(&self) -> Result<(), Report> {
-        if self.can_grow {
+        // What an option names may be in metadata that is still to come, or invalid.
+        if self.can_grow || !self.invalid.is_empty() {
             return Ok(());
         }
         let names: Vec<_> =

@@ -22,6 +22,10 @@ use crate::warning::Warning;
 const WINDOWS_BYTES: usize = 8 << 20;
 const READ_SIZES: (usize, usize) = (1 << 10, 1 << 16);
 
+/// The events that the batches of all streams share, so that they stay in the cache; and the least and most that one gets.
+const BATCHES_EVENTS: usize = 8 << 10;
+const BATCH_SIZES: (usize, usize) = (16, 256);
+
 /// Which stream a decoder reads.
 pub enum Identity {
     Known(Stream),
@@ -52,6 +56,7 @@ pub struct Decoder {
     /// The part that is being read, and its name.
     scan: Option<(Scan, String)>,
     read_size: usize,
+    batch_size: usize,
     pub entries: VecDeque<Entry>,
     pub observed: Vec<Observed>,
     /// Batches that have been used, to be filled again.
@@ -78,6 +83,7 @@ impl Decoder {
             parts,
             scan: None,
             read_size: (WINDOWS_BYTES / count.max(1)).clamp(READ_SIZES.0, READ_SIZES.1),
+            batch_size: (BATCHES_EVENTS / count.max(1)).clamp(BATCH_SIZES.0, BATCH_SIZES.1),
             entries: VecDeque::new(),
             observed: Vec::new(),
             spare_batches: Vec::new(),
@@ -273,7 +279,7 @@ impl Decoder {
         }
         let mut batch = self.spare_batches.pop().unwrap_or_default();
         batch.clear();
-        scan.frame_into(&mut batch, (self.read_size / 64).min(256), &mut self.observed);
+        scan.frame_into(&mut batch, self.batch_size, &mut self.observed);
         if let Some(first) = batch.first() {
             self.precede(&packet, first.cycles);
         }

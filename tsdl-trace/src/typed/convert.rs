@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use tsdl_metadata::model::{Field, Length, Scope, Type};
+use tsdl_metadata::model::{Field, Scope, Type};
 use tsdl_metadata::plan::member_offsets;
 use tsdl_runtime::Refusal;
 use tsdl_runtime::internal::Output;
@@ -110,35 +110,22 @@ fn members(
 
 #[inline(always)]
 fn field(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: Value) -> Result<(), Refusal> {
-    match (value, &compiled.ty) {
-        // Matching has made sure that the compiled integer holds every recorded value.
-        (Value::Unsigned(word), Type::Integer(integer)) if integer.bits <= 64 => {
-            encoder.word(compiled, (integer.bits, integer.order), word)
-        }
-        (Value::Signed(value), Type::Integer(integer)) if integer.bits <= 64 => {
-            encoder.word(compiled, (integer.bits, integer.order), value.cast_unsigned())
-        }
-        (Value::Float(number), Type::Float(float)) if float.bits() == 64 => {
-            encoder.word(compiled, (64, float.order), number.to_bits())
-        }
-        (Value::Text(text), Type::String) => encoder.string(compiled, text),
-        (value, _) if matches!(recipe, Recipe::Copy) => encoder.plain(compiled, &value),
-        (value, _) => compound(encoder, compiled, recipe, &value),
+    match value {
+        Value::Struct(_) | Value::Array(_) | Value::Variant(_) => compound(encoder, compiled, recipe, &value),
+        value => encoder.value(compiled, value),
     }
 }
 
+#[inline(never)]
 fn compound(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: &Value) -> Result<(), Refusal> {
     match (&compiled.ty, recipe, value) {
         (_, Recipe::Struct(_), Value::Struct(recorded)) => members(encoder, compiled, recipe, recorded, &[]),
+        (Type::Array(_), Recipe::Array(recipe), _) if matches!(**recipe, Recipe::Copy) => {
+            encoder.other(compiled, *value)
+        }
         (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded)) => {
-            encoder.align(compiled)?;
-            if let Length::Field(length) = &array.length {
-                encoder.settle(length.slot, recorded.len() as u64)?;
-            }
-            for element in recorded {
-                field(encoder, &array.element, recipe, element)?;
-            }
-            Ok(())
+            encoder.begin_array(compiled, &array.length, recorded.len())?;
+            recorded.iter().try_for_each(|element| compound(encoder, &array.element, recipe, &element))
         }
         (Type::Variant(variant), Recipe::Variant(options), Value::Variant(recorded)) => {
             let (index, recipe) = options.get(recorded.index()).ok_or(Refusal::Class)?;

@@ -59,7 +59,7 @@ impl Trace {
             return Err(ErrorKind::Mismatches(binder.mismatches).into());
         }
         if !self.can_grow && !binder.is_recorded.contains(&true) {
-            return Err(ErrorKind::NoCompiledEvents.into());
+            return Err(self.errors().next().unwrap_or_else(|| ErrorKind::NoCompiledEvents.into()));
         }
         Ok(Typed { events: events(), binder, is_lenient, ahead: None, held: None, schema: PhantomData })
     }

@@ -292,7 +292,7 @@ impl<'a> Variant<'a> {
     }
 
     /// What it holds.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self) -> Value<'a> {
         Walker::new(self.option).take(self.option.field)
     }

@@ -1,10 +1,10 @@
 //! Appending dynamic values as fields of the model's types.
 
 use tsdl_metadata::model::{ByteOrder, Field, Integer, Length, Slot, Type, Variant};
-use tsdl_runtime::internal::Output;
+use tsdl_runtime::internal::{Output, agree, fit_signed, mask};
 use tsdl_runtime::{Bits, Refusal, Text};
 
-use crate::value::Value;
+use crate::value::{Struct, Value};
 
 /// Errors of dynamic writing cannot name a field, whose name does not live as long as they do.
 const FIELD: &str = "a field";
@@ -35,6 +35,7 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         self.shared
     }
 
+    #[inline]
     pub fn position(&self) -> usize {
         self.out.position()
     }
@@ -53,7 +54,7 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         &mut self.shared[index as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn align(&mut self, field: &Field) -> Result<(), Refusal> {
         self.out.align(field.alignment)
     }
@@ -94,44 +95,15 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         Ok(())
     }
 
+    #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<(), Refusal> {
         self.out.text(bytes.len() as u64, Text::new(bytes), FIELD)
     }
 
     /// Appends `text` up to its first NUL.
-    #[inline(always)]
-    pub fn string(&mut self, field: &Field, text: Text) -> Result<(), Refusal> {
+    #[inline(never)]
+    fn string(&mut self, field: &Field, text: Text) -> Result<(), Refusal> {
         self.align(field).and_then(|()| self.out.string(Text::new(text.as_bytes()), FIELD))
-    }
-
-    /// Appends a number or a text.
-    #[inline]
-    pub fn plain(&mut self, field: &Field, value: &Value) -> Result<(), Refusal> {
-        match (&field.ty, value, field.integer()) {
-            (_, _, Some(integer)) if integer.bits <= 64 => {
-                let number = value
-                    .as_i128()
-                    .filter(|&number| integer.range().contains(number))
-                    .ok_or(Refusal::OutOfRange(FIELD))?;
-                self.word(field, (integer.bits, integer.order), number as u64)
-            }
-            (Type::Float(float), &Value::Float(number), _) if float.is_native() => self.word(
-                field,
-                (float.bits(), float.order),
-                if float.bits() == 32 { (number as f32).to_bits().into() } else { number.to_bits() },
-            ),
-            (Type::String, &Value::Text(text), _) => self.string(field, text),
-            (Type::Text(length), &Value::Text(text), _) => {
-                let len = match length {
-                    Length::Fixed(len) => *len,
-                    Length::Field(length) => self
-                        .settle(length.slot, text.all_bytes().len() as u64)
-                        .map(|()| text.all_bytes().len() as u64)?,
-                };
-                self.align(field).and_then(|()| self.out.text(len, text, FIELD))
-            }
-            _ => self.wide(field, value),
-        }
     }
 
     #[cold]
@@ -156,34 +128,88 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     }
 
     /// Appends any value.
-    #[inline]
-    pub fn value(&mut self, field: &Field, value: &Value) -> Result<(), Refusal> {
-        if matches!(value, Value::Struct(_) | Value::Array(_) | Value::Variant(_)) {
-            self.compound(field, value)
-        } else {
-            self.plain(field, value)
+    #[inline(always)]
+    pub fn value(&mut self, field: &Field, value: Value) -> Result<(), Refusal> {
+        match (value, &field.ty) {
+            (Value::Unsigned(word), Type::Integer(ty @ Integer { bits: ..=64, .. }))
+                if word <= mask(ty.bits) >> u8::from(ty.signed) =>
+            {
+                self.word(field, (ty.bits, ty.order), word)
+            }
+            (Value::Signed(number), Type::Integer(ty @ Integer { bits: ..=64, signed: true, .. })) => {
+                self.word(field, (ty.bits, ty.order), fit_signed(number, ty.bits, FIELD)?)
+            }
+            (Value::Float(number), Type::Float(ty)) if ty.is_native() => {
+                let word = if ty.bits() == 32 { (number as f32).to_bits().into() } else { number.to_bits() };
+                self.word(field, (ty.bits(), ty.order), word)
+            }
+            (Value::Text(text), Type::String) => self.string(field, text),
+            (value, _) => self.other(field, value),
         }
     }
 
-    fn compound(&mut self, field: &Field, value: &Value) -> Result<(), Refusal> {
-        match (&field.ty, value) {
-            (Type::Struct(inner), Value::Struct(members)) => {
-                self.align(field)?;
-                inner.members.iter().zip(members).try_for_each(|(member, (_, value))| self.value(member, &value))
+    /// [`value`](Self::value), where it is too rare to be inlined.
+    #[inline(never)]
+    pub fn other(&mut self, field: &Field, value: Value) -> Result<(), Refusal> {
+        match (&field.ty, value, field.integer()) {
+            (_, _, Some(integer)) if integer.bits <= 64 => {
+                let number = value.as_i128().filter(|&number| integer.range().contains(number));
+                self.word(field, (integer.bits, integer.order), number.ok_or(Refusal::OutOfRange(FIELD))? as u64)
             }
-            (Type::Array(array), Value::Array(elements)) => {
-                self.align(field)?;
-                match &array.length {
-                    Length::Field(length) => self.settle(length.slot, elements.len() as u64)?,
-                    Length::Fixed(len) => tsdl_runtime::internal::agree(elements.len(), *len, FIELD)?,
-                }
-                elements.iter().try_for_each(|element| self.value(&array.element, &element))
+            (Type::Float(float), Value::Float(_), _) if float.is_native() => self.value(field, value),
+            (Type::String, Value::Text(text), _) => self.string(field, text),
+            (Type::Text(length), Value::Text(text), _) => {
+                let len = text.all_bytes().len() as u64;
+                let len = match length {
+                    Length::Fixed(len) => *len,
+                    Length::Field(length) => self.settle(length.slot, len).map(|()| len)?,
+                };
+                self.align(field).and_then(|()| self.out.text(len, text, FIELD))
             }
-            (Type::Variant(variant), Value::Variant(option)) => {
+            (Type::Struct(_), Value::Struct(members), _) => self.members(field, members),
+            (Type::Array(array), Value::Array(elements), _) => {
+                self.begin_array(field, &array.length, elements.len())?;
+                elements.iter().fold(
+                    Ok(()),
+                    #[inline(always)]
+                    |so_far, element| {
+                        so_far.and_then(
+                            #[inline(always)]
+                            |()| self.value(&array.element, element),
+                        )
+                    },
+                )
+            }
+            (Type::Variant(variant), Value::Variant(option), _) => {
                 self.select(variant, option.index())?;
-                self.value(&variant.choices[option.index()].field, &option.value())
+                self.other(&variant.choices[option.index()].field, option.value())
             }
-            _ => Err(Refusal::Class),
+            _ => self.wide(field, &value),
+        }
+    }
+
+    /// Appends a struct.
+    #[inline(never)]
+    pub fn members(&mut self, field: &Field, values: Struct) -> Result<(), Refusal> {
+        let (mut members, mut result) = (field.members().iter(), self.align(field));
+        values.iter().for_each(
+            #[inline(always)]
+            |(_, value)| {
+                if let (Ok(()), Some(member)) = (result, members.next()) {
+                    result = self.value(member, value);
+                }
+            },
+        );
+        result
+    }
+
+    /// Starts an array or a sequence of `len` elements.
+    #[inline]
+    pub fn begin_array(&mut self, field: &Field, length: &Length, len: usize) -> Result<(), Refusal> {
+        self.align(field)?;
+        match length {
+            Length::Field(length) => self.settle(length.slot, len as u64),
+            Length::Fixed(expected) => agree(len, *expected, FIELD),
         }
     }
 

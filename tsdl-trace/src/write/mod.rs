@@ -1,6 +1,7 @@
 //! Writing: folders for generated writers, and streams of classes that are only known at run time.
 
 mod encoder;
+mod event;
 mod mapped;
 mod recording;
 mod stream;

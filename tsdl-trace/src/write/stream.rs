@@ -8,6 +8,8 @@ use tsdl_runtime::internal::{Output, PacketFormat, PacketValues, Packets, Preamb
 use tsdl_runtime::{Buffered, MAGIC, Refusal, Sink, WriteError};
 
 use super::Encoder;
+use super::event::{Listed, Scopes, Values};
+use crate::event::Event;
 use crate::packet::Packet;
 use crate::value::Value;
 
@@ -47,13 +49,13 @@ impl Preamble for Fields {
         let sources =
             [self.packet.as_ref().map(|packet| packet.header()), self.packet.as_ref().map(|packet| packet.context())];
         for (scope, source) in [&self.metadata.packet_header, &stream.packet_context].into_iter().zip(sources) {
-            let mut copies = source.into_iter().flatten().filter(|(member, _)| !member.any(&Field::has_meaning));
+            let mut copies = source.into_iter().flatten().filter(|(member, _)| member.is_data());
             scope.iter().try_for_each(|scope| encoder.align(scope))?;
             for member in scope.iter().flat_map(Field::members) {
                 encoder.align(member)?;
                 let word = match member.role.filter(|_| member.has_meaning()) {
                     None => {
-                        copies.next().map_or(Err(Refusal::Class), |(_, value)| encoder.value(member, &value))?;
+                        copies.next().map_or(Err(Refusal::Class), |(_, value)| encoder.value(member, value))?;
                         continue;
                     }
                     Some(Role::Uuid) => {
@@ -111,16 +113,33 @@ impl<K: Sink> StreamWriter<K> {
         cycles: u64,
         values: impl Iterator<Item = Value<'v>> + Clone,
     ) -> Result<(), WriteError<K::Error>> {
+        self.append(class, cycles, &Listed(values))
+    }
+
+    /// Writes `event` at `cycles`. Its class must be here too, with the same index, contexts and payload.
+    ///
+    /// The members of its header that have no role give values to those of the new one, in order.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    #[inline]
+    pub fn copy(&mut self, event: &Event, cycles: u64) -> Result<(), WriteError<K::Error>> {
+        self.append(event.class().index(), cycles, event)
+    }
+
+    #[inline(always)]
+    fn append(&mut self, class: usize, cycles: u64, values: &impl Values) -> Result<(), WriteError<K::Error>> {
         self.now = cycles;
         loop {
+            let (format, fields) = (self.preamble.format, &self.preamble);
             match self
                 .packets
-                .append(self.preamble.format, cycles, |out| self.preamble.event(out, class, cycles, values.clone()))
+                .append(format, cycles, |out| values.encode(&mut Encoder::new(out), fields.scopes(class, cycles)?))
             {
                 Err(Refusal::TooLarge) => {}
                 result => return Ok(result?),
             }
-            self.open(&mut |out, fields| fields.event(out, class, cycles, values.clone()))?;
+            self.open(&mut |out, fields| values.encode(&mut Encoder::new(out), fields.scopes(class, cycles)?))?;
         }
     }
 
@@ -172,28 +191,9 @@ impl<K: Sink> StreamWriter<K> {
 }
 
 impl Fields {
-    fn event<'v, const DRY: bool>(
-        &self,
-        out: &mut Output<DRY>,
-        class: usize,
-        cycles: u64,
-        mut values: impl Iterator<Item = Value<'v>>,
-    ) -> Result<(), Refusal> {
-        let (mut encoder, stream) = (Encoder::new(out), &self.metadata.streams[self.stream]);
-        let event = stream.events.get(class).ok_or(Refusal::Class)?;
-        let scopes = [&stream.header, &stream.common_context, &event.specific_context, &event.payload];
-        for (index, scope) in scopes.into_iter().enumerate().filter_map(|(index, scope)| Some((index, scope.as_ref()?)))
-        {
-            encoder.align(scope)?;
-            for member in scope.members() {
-                let value = match member.role.filter(|_| index == 0) {
-                    Some(Role::EventId) => Value::Unsigned(event.id),
-                    Some(Role::Timestamp) => Value::Unsigned(cycles),
-                    _ => values.next().ok_or(Refusal::Class)?,
-                };
-                encoder.value(member, &value)?;
-            }
-        }
-        Ok(())
+    #[inline]
+    fn scopes(&self, class: usize, cycles: u64) -> Result<Scopes<'_>, Refusal> {
+        let stream = &self.metadata.streams[self.stream];
+        Ok(Scopes { stream, class: stream.events.get(class).ok_or(Refusal::Class)?, cycles })
     }
 }

@@ -21,11 +21,6 @@ stream {
     event.header := struct { uint32_t id; uint64_t timestamp; };
 };";
 
-/// Whether a member of a header or a packet context is carried over. The others only frame.
-pub fn is_kept(member: &Field) -> bool {
-    !member.any(&Field::has_meaning)
-}
-
 /// The metadata for a copy of `trace`, whose stream classes count these clocks. Also whether an offset had to go.
 pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -> anyhow::Result<(Metadata, bool)> {
     let (framing, mut metadata) =
@@ -99,7 +94,7 @@ fn reframe(
             .filter(|member| member.integer().is_some_and(|integer| integer.clock.is_some()))
             .for_each(|member| member.map_to(clock));
         let framing_names: Vec<_> = inner.members.iter().map(|member| member.name().to_owned()).collect();
-        let members = kept.iter().flat_map(Field::members).filter(|member| is_kept(member));
+        let members = kept.iter().flat_map(Field::members).filter(|member| member.is_data());
         inner.members.extend(members.map(|member| {
             if framing_names.iter().any(|name| name == member.name()) {
                 member.renamed(&format!("_original_{}", member.name()))

@@ -16,7 +16,8 @@ use super::Export;
 use super::appender::Appender;
 use super::unique::Unique;
 use crate::console::Console;
-use crate::labels::{Labels, Lazy};
+use crate::labels::Labels;
+use crate::lazy::Lazy;
 
 /// The most files that one stream is spread over.
 const MAX_LANES: usize = 4096;
@@ -36,6 +37,20 @@ struct Lane {
     writer: StreamWriter<Io<Appender>>,
     cycles: u64,
     packet: Option<Packet>,
+}
+
+impl Lane {
+    /// Goes on with the events of `packet`, in a new packet if its fields are others.
+    #[cold]
+    fn enter(&mut self, packet: &Packet) {
+        let kept = |packet: &Packet| {
+            let members = [packet.header(), packet.context()].into_iter().flatten();
+            format!("{:?}", Vec::from_iter(members.filter(|(member, _)| member.is_data()).map(|(_, value)| value)))
+        };
+        if self.packet.replace(packet.clone()).is_none_or(|previous| kept(&previous) != kept(packet)) {
+            self.writer.follow_packet(packet);
+        }
+    }
 }
 
 pub struct Ctf<'a> {
@@ -114,75 +129,35 @@ impl<'a> Ctf<'a> {
     }
 
     /// The lane of `packet`'s stream that can take something at `cycles`.
+    #[inline(always)]
     fn lane(&mut self, packet: &Packet, clock: Option<usize>, cycles: u64) -> anyhow::Result<&mut Lane> {
-        let (stream, lanes) = (packet.stream(), self.lanes.get(packet.stream().index(), Vec::new));
-        let (index, count) = (lanes.partition_point(|lane| lane.cycles > cycles), lanes.len());
-        if index == count {
-            anyhow::ensure!(count < MAX_LANES, "{}: time steps back too often for a clean copy", stream.name());
-            let (folder, metadata) = self.folder(packet.trace(), Some((stream.class().id, clock)))?;
-            let class = metadata
-                .streams
-                .iter()
-                .position(|class| class.id == stream.class().id)
-                .context("the stream has no class")?;
-            let sink = Io(Appender(folder.path.join(folder.files.claim_file(Labels::stream(stream)))));
-            self.lanes.get(stream.index(), Vec::new).push(Lane {
-                writer: StreamWriter::new(metadata, class, sink),
-                cycles,
-                packet: None,
-            });
+        let lanes = self.lanes.get(packet.stream().index(), Vec::new);
+        let index = lanes.partition_point(|lane| lane.cycles > cycles);
+        if index == lanes.len() {
+            self.add_lane(packet, clock)?;
         }
-        let lane = &mut self.lanes.get(stream.index(), Vec::new)[index];
+        let lane = &mut self.lanes.get(packet.stream().index(), Vec::new)[index];
+        if let Some(Folder { metadata: Some((metadata, _)), .. }) = self.folders.slot(packet.trace().index()) {
+            lane.writer.set_metadata(metadata);
+        }
         if lane.packet.as_ref().is_none_or(|current| !current.is(packet)) {
-            let kept = |packet: &Packet| {
-                format!(
-                    "{:?}",
-                    [packet.header(), packet.context()].map(|scope| scope
-                        .iter()
-                        .filter(|(member, _)| metadata::is_kept(member))
-                        .map(|(_, value)| format!("{value:?}"))
-                        .collect::<Vec<_>>())
-                )
-            };
-            if lane.packet.replace(packet.clone()).is_none_or(|previous| kept(&previous) != kept(packet)) {
-                lane.writer.follow_packet(packet);
-            }
+            lane.enter(packet);
         }
         lane.cycles = cycles;
         Ok(lane)
     }
 
-    fn event(&mut self, event: &Event) -> anyhow::Result<()> {
-        let (moment, class) = (event.moment(), event.class());
-        if moment.is_none() && class.stream_class().clock.is_some() {
-            bail!(
-                "{}: an event comes before the first sync point: convert a recording of it, or use its own clock with `--clock`",
-                event.stream().name()
-            );
-        }
-        let (clock, cycles) = (moment.map(|moment| moment.clock), moment.map_or(0, |moment| moment.cycles));
-        if self.classes.slot(class.key()).replace(()).is_none() {
-            self.folder(event.trace(), Some((class.stream_class().id, clock)))?;
-        }
-        let metadata = self
-            .folders
-            .slot(event.trace().index())
-            .as_ref()
-            .and_then(|folder| folder.metadata.as_ref())
-            .map(|(metadata, _)| metadata);
-        if let Some(metadata) = metadata {
-            self.lanes
-                .get(event.stream().index(), Vec::new)
-                .iter_mut()
-                .for_each(|lane| lane.writer.set_metadata(metadata));
-        }
-        let header = event.header().into_iter().filter(|(member, _)| metadata::is_kept(member));
-        let values = header
-            .chain(event.common_context())
-            .chain(event.specific_context())
-            .chain(event.payload())
-            .map(|(_, value)| value);
-        Ok(self.lane(event.packet(), clock, cycles)?.writer.write(class.index(), cycles, values)?)
+    #[cold]
+    fn add_lane(&mut self, packet: &Packet, clock: Option<usize>) -> anyhow::Result<()> {
+        let stream = packet.stream();
+        let (folder, metadata) = self.folder(packet.trace(), Some((stream.class().id, clock)))?;
+        let class = metadata.streams.iter().position(|class| class.id == stream.class().id);
+        let sink = Io(Appender(folder.path.join(folder.files.claim_file(Labels::stream(stream)))));
+        let lanes = self.lanes.get(stream.index(), Vec::new);
+        anyhow::ensure!(lanes.len() < MAX_LANES, "{}: time steps back too often for a clean copy", stream.name());
+        let writer = StreamWriter::new(metadata, class.context("the stream has no class")?, sink);
+        lanes.push(Lane { writer, cycles: 0, packet: None });
+        Ok(())
     }
 
     fn report_losses(&mut self, packet: &Packet) -> anyhow::Result<()> {
@@ -216,9 +191,24 @@ impl Export for Ctf<'_> {
         true
     }
 
+    #[inline]
+    fn event(&mut self, event: &Event) -> anyhow::Result<()> {
+        let (moment, class) = (event.moment(), event.class());
+        if moment.is_none() && class.stream_class().clock.is_some() {
+            bail!(
+                "{}: an event comes before the first sync point: convert a recording of it, or use its own clock with `--clock`",
+                event.stream().name()
+            );
+        }
+        let (clock, cycles) = (moment.map(|moment| moment.clock), moment.map_or(0, |moment| moment.cycles));
+        if self.classes.slot(event.class_key()).replace(()).is_none() {
+            self.folder(event.trace(), Some((class.stream_class().id, clock)))?;
+        }
+        Ok(self.lane(event.packet(), clock, cycles)?.writer.copy(event, cycles)?)
+    }
+
     fn message(&mut self, message: &Message) -> anyhow::Result<()> {
         match message {
-            Message::Event(event) => self.event(event)?,
             Message::Loss(loss) => self.losses.get(loss.stream.index(), Vec::new).push((**loss).clone()),
             Message::PacketBegin(packet, _) => self.report_losses(packet)?,
             Message::StreamEnd(stream) => self

@@ -8,10 +8,10 @@ use arrow_array::types::{
 use arrow_array::{ArrayRef, ArrowPrimitiveType, BooleanArray, ListArray, PrimitiveArray, StringArray, StructArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field as ArrowField, Fields};
-use tsdl_trace::Value;
 use tsdl_trace::model::{Field, Integer, Type};
+use tsdl_trace::{Text, Value};
 
-use super::cell_text;
+use super::cell::{cell_label, cell_text};
 use crate::export::unique::Unique;
 use crate::format::{Sheet, floats, json};
 
@@ -100,6 +100,11 @@ impl Column {
         self.len += 1;
     }
 
+    #[inline(never)]
+    fn push_cell(&mut self, field: &Field, text: Text) {
+        self.push_text(&cell_text(field, text));
+    }
+
     #[inline]
     fn push_text(&mut self, text: &[u8]) {
         self.bytes.extend_from_slice(text);
@@ -122,7 +127,7 @@ impl Column {
             Value::Unsigned(value) => self.push_word(value),
             Value::Signed(value) => self.push_word(value.cast_unsigned()),
             Value::Float(value) => self.push_word(value.to_bits()),
-            Value::Text(text) => self.push_text(&cell_text(field, text)),
+            Value::Text(text) => self.push_cell(field, text),
             value => self.push_compound(field, value),
         }
     }
@@ -131,9 +136,10 @@ impl Column {
     fn push_compound(&mut self, field: &Field, value: Value) {
         match value {
             Value::Array(array) => {
-                for element in &array {
-                    self.children[0].push(array.element(), element);
-                }
+                array.iter().for_each(
+                    #[inline(always)]
+                    |element| self.children[0].push(array.element(), element),
+                );
                 return self.push_word(self.children[0].len as u64);
             }
             Value::Bits(bits) => {
@@ -159,9 +165,9 @@ impl Column {
             }
             Value::Enumeration(value) => {
                 self.children[0].push_word(value.value() as u64);
-                match value.labels().collect::<Vec<_>>()[..] {
-                    [] => self.children[1].push_null(),
-                    ref labels => self.children[1].push_text(labels.join("|").as_bytes()),
+                match cell_label(value) {
+                    Some(label) => self.children[1].push_text(label.as_bytes()),
+                    None => self.children[1].push_null(),
                 }
             }
             _ => return self.push_null(),

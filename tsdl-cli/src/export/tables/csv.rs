@@ -7,47 +7,65 @@ use std::path::PathBuf;
 use tsdl_trace::Value;
 use tsdl_trace::model::{Field, Type};
 
+use super::cell::{cell_label, cell_text};
 use super::layout::LEADING;
-use super::{Format, Origin, cell_text};
+use super::{Format, Origin};
 use crate::export::appender::Appender;
 use crate::export::unique::Unique;
-use crate::format::{Sheet, Template, json};
+use crate::format::{Literal, Running, Sheet, Template, json};
+use crate::lazy::Lazy;
+
+/// How much text is collected for one write.
+const WRITE_BYTES: usize = 200 << 10;
 
 #[derive(Default)]
 pub struct Csv;
 
 pub struct Table {
     file: Appender,
-    writer: csv::Writer<Vec<u8>>,
+    /// The rows so far, and the leading cells of the current one.
+    rows: Sheet,
+    time: Running,
+    /// For each stream, the cells that name it and its trace.
+    origins: Lazy<Literal>,
     /// For each column, the index of its first cell and the keys within its JSON.
     columns: Vec<(usize, Template)>,
-    /// The cells of the current row, as parts of the sheet.
+    /// The other cells of the current row, each with its comma, as parts of `loose`.
     cells: Vec<Range<usize>>,
-    sheet: Sheet,
-    record: csv::ByteRecord,
+    loose: Sheet,
+    quoter: Quoter,
 }
 
-fn writer() -> csv::Writer<Vec<u8>> {
-    csv::WriterBuilder::new().buffer_capacity(1 << 10).from_writer(Vec::new())
+/// Puts the cells that need it in quotes.
+#[derive(Default)]
+struct Quoter {
+    rules: csv_core::Writer,
+    plain: Vec<u8>,
 }
 
-impl Table {
+impl Quoter {
+    /// Takes all of `sheet` from `start` on as a cell.
     #[inline]
-    fn set(&mut self, cell: usize, write: impl FnOnce(&mut Sheet)) {
-        let start = self.sheet.len();
-        write(&mut self.sheet);
-        self.cells[cell] = start..self.sheet.len();
+    fn quote(&mut self, sheet: &mut Sheet, start: usize) {
+        if self.rules.should_quote(&sheet.as_bytes()[start..]) {
+            sheet.as_bytes()[start..].clone_into(&mut self.plain);
+            sheet.truncate(start);
+            sheet.fixed(b"\"");
+            sheet.fill(2 * self.plain.len(), |room| csv_core::quote(&self.plain, room, b'"', b'"', true).2);
+            sheet.fixed(b"\"");
+        }
     }
 
-    /// Text that a spreadsheet would run as a formula gets an apostrophe before it, and so does text that has one.
-    #[inline]
-    fn set_text(&mut self, cell: usize, text: &[u8]) {
+    /// Appends a comma and a cell. Text that a spreadsheet would run as a formula gets an apostrophe before it, and so
+    /// does text that has one.
+    #[inline(never)]
+    fn text(&mut self, text: &[u8], sheet: &mut Sheet) {
         let is_formula = matches!(text, [b'\t' | b'\r' | b'\n' | b'\'', ..])
             || matches!(text.trim_ascii_start(), [b'=' | b'+' | b'-' | b'@', ..]);
-        self.set(cell, |sheet| {
-            sheet.put(*b"'", usize::from(is_formula));
-            sheet.bytes(text);
-        });
+        let start = sheet.len() + 1;
+        sheet.put(*b",'", 1 + usize::from(is_formula));
+        sheet.bytes(text);
+        self.quote(sheet, start);
     }
 }
 
@@ -56,7 +74,7 @@ impl Format for Csv {
     type Table = Table;
 
     fn create(&mut self, path: PathBuf, columns: &[(String, Field)]) -> anyhow::Result<Table> {
-        let (mut heading, mut names) = (LEADING.map(str::to_owned).to_vec(), Unique::default());
+        let (mut heading, mut names) = (Vec::new(), Unique::default());
         columns.iter().for_each(|(name, _)| _ = names.claim(name));
         let columns = columns.iter().map(|(name, field)| {
             let first = heading.len();
@@ -64,56 +82,93 @@ impl Format for Csv {
             heading.extend(matches!(field.ty, Type::Enumeration(_)).then(|| names.claim(&format!("{name}_label"))));
             (first, json::template(field, ""))
         });
-        let (columns, mut writer) = (columns.collect(), writer());
-        writer.write_record(&heading)?;
+        let (columns, (mut rows, time, origins, loose, mut quoter)): (_, (Sheet, _, _, _, Quoter)) =
+            (columns.collect(), Default::default());
+        rows.text(&LEADING.join(","));
+        heading.iter().for_each(|name| quoter.text(name.as_bytes(), &mut rows));
+        rows.fixed(b"\n");
         Ok(Table {
             file: Appender(path),
-            writer,
+            rows,
+            time,
+            origins,
             columns,
             cells: vec![0..0; heading.len()],
-            sheet: Sheet::default(),
-            record: csv::ByteRecord::new(),
+            loose,
+            quoter,
         })
     }
 
     #[inline]
     fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
-        table.sheet.clear();
-        table.cells.fill(0..0);
-        table.set(0, |sheet| time.into_iter().for_each(|time| sheet.integer(time)));
-        table.set_text(1, origin.trace.as_bytes());
-        table.set_text(2, origin.stream.as_bytes());
+        time.into_iter().for_each(|time| table.time.write(time, &mut table.rows));
+        table.rows.literal(table.origins.get(origin.index, || {
+            Literal::of(|sheet| {
+                [&origin.trace, &origin.stream].iter().for_each(|name| table.quoter.text(name.as_bytes(), sheet))
+            })
+        }));
     }
 
-    #[inline]
+    #[inline(always)]
     fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
-        let (cell, start) = (table.columns[column].0, table.sheet.len());
+        let Table { loose, quoter, cells, columns, .. } = table;
+        let (start, (cell, template)) = (loose.len(), &columns[column]);
         match value {
-            Value::Text(text) => return table.set_text(cell, &cell_text(field, text)),
-            Value::Enumeration(value) => {
-                table.set_text(cell + 1, value.labels().collect::<Vec<_>>().join("|").as_bytes());
-                return table.set(cell, |sheet| sheet.integer(value.value()));
+            Value::Text(text) => quoter.text(&cell_text(field, text), loose),
+            value => {
+                loose.fixed(b",");
+                match value {
+                    Value::Enumeration(value) => loose.integer(value.value()),
+                    Value::Float(value) if !value.is_finite() => loose.display(value),
+                    Value::Bits(bits) if field.integer().is_some_and(|integer| integer.bits > 128) => {
+                        loose.display(bits)
+                    }
+                    Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) => {
+                        json::value(field, value, template, loose)
+                    }
+                    _ => {
+                        json::value(field, value, template, loose);
+                        quoter.quote(loose, start + 1);
+                    }
+                }
             }
-            Value::Float(value) if !value.is_finite() => table.sheet.display(value),
-            Value::Bits(bits) if field.integer().is_some_and(|integer| integer.bits > 128) => table.sheet.display(bits),
-            value => json::value(field, value, &table.columns[column].1, &mut table.sheet),
         }
-        table.cells[cell] = start..table.sheet.len();
+        cells[*cell] = start..loose.len();
+        if let Value::Enumeration(value) = value {
+            template.enumeration(value, loose, |sheet| {
+                quoter.text(cell_label(value).unwrap_or_default().as_bytes(), sheet)
+            });
+            cells[cell + 1] = cells[*cell].end..loose.len();
+        }
     }
 
     #[inline]
     fn end_row(table: &mut Table) -> anyhow::Result<()> {
-        table.record.clear();
-        table.cells.iter().for_each(|cell| table.record.push_field(&table.sheet.as_bytes()[cell.clone()]));
-        Ok(table.writer.write_byte_record(&table.record)?)
+        // Nearly always, every cell has been given, and in order.
+        let end = table.cells.iter().try_fold(0, |end, cell| (cell.start == end && cell.end > end).then_some(cell.end));
+        if end.is_some() {
+            table.rows.bytes(table.loose.as_bytes());
+        } else {
+            for cell in &table.cells {
+                table.rows.bytes(if cell.is_empty() { b"," } else { &table.loose.as_bytes()[cell.clone()] });
+            }
+        }
+        table.rows.fixed(b"\n");
+        table.loose.clear();
+        table.cells.fill(0..0);
+        if table.rows.len() > WRITE_BYTES {
+            table.file.write_all(table.rows.as_bytes())?;
+            table.rows.clear();
+        }
+        Ok(())
     }
 
     fn buffered_bytes(table: &Table) -> usize {
-        table.writer.get_ref().len()
+        table.rows.capacity()
     }
 
     fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
-        Ok(table.file.write_all(&std::mem::replace(&mut table.writer, writer()).into_inner()?)?)
+        Ok(table.file.write_all(std::mem::take(&mut table.rows).as_bytes())?)
     }
 
     fn close(&mut self, mut table: Table) -> anyhow::Result<()> {

@@ -1,5 +1,6 @@
 //! A folder with a table for each event name, and one of losses.
 
+mod cell;
 mod columns;
 mod csv;
 mod layout;
@@ -7,18 +8,18 @@ mod parquet;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use foldhash::HashMap;
-use tsdl_trace::model::{Field, Scope};
-use tsdl_trace::{Class, Event, Handle, Loss, Lost, Message, Stream, Trace, Value};
+use tsdl_trace::model::Field;
+use tsdl_trace::{Class, Event, Loss, Lost, Message, Packet, Stream, Struct, Trace, Value};
 
 pub use self::csv::Csv;
 use self::layout::{Layout, Routes, SCOPES};
 pub use self::parquet::Parquet;
 use super::Export;
 use super::unique::Unique;
-use crate::labels::{Labels, Lazy};
+use crate::labels::Labels;
+use crate::lazy::Lazy;
 
 /// How much all tables may hold in memory, and after how many events that is looked at.
 const MAX_BUFFERED_BYTES: usize = 16 << 20;
@@ -65,10 +66,9 @@ pub struct Tables<'t, F: Format> {
     tables_by_name: HashMap<String, Vec<usize>>,
     /// The classes that were there at the start, by name. Those of one name share a table where their types allow.
     classes_by_name: HashMap<&'t str, Vec<Class<'t>>>,
-    /// For each class, its table, the columns of its fields, and the handles of those in its packets.
-    routes: Lazy<(usize, Routes, Vec<Rc<Handle>>)>,
-    /// For the fields of packets, by name.
-    handles: HashMap<String, Rc<Handle>>,
+    /// For each class, its table and the columns of its fields.
+    routes: Lazy<(usize, Routes)>,
+    packets: Lazy<(Packet, Option<Vec<Value<'static>>>)>,
     origins: Lazy<Origin>,
     losses: (Layout, Option<F::Table>),
     unchecked: (usize, u64),
@@ -96,7 +96,7 @@ impl<'t, F: Format> Tables<'t, F> {
             tables_by_name,
             classes_by_name,
             routes,
-            handles: HashMap::default(),
+            packets: Lazy::default(),
             origins,
             losses: (layout, Some(losses)),
             unchecked,
@@ -120,11 +120,6 @@ impl<'t, F: Format> Tables<'t, F> {
         Ok((self.tables.len() - 1, routes))
     }
 
-    fn handle(&mut self, name: &str) -> Rc<Handle> {
-        let make = || Rc::new(self.trace.handle(Scope::PacketContext, name));
-        Rc::clone(self.handles.entry(name.to_owned()).or_insert_with(make))
-    }
-
     #[inline]
     fn origin<'o>(origins: &'o mut Lazy<Origin>, labels: &Labels, stream: &Stream) -> &'o Origin {
         origins.get(stream.index(), || Origin {
@@ -134,42 +129,29 @@ impl<'t, F: Format> Tables<'t, F> {
         })
     }
 
-    #[inline]
-    fn event(&mut self, event: &Event) -> anyhow::Result<()> {
+    #[inline(always)]
+    fn row(&mut self, event: &Event) -> anyhow::Result<()> {
         if self.routes.slot(event.class_key()).is_none() {
-            let (index, routes) = self.route(event.class())?;
-            let handles = routes[0]
-                .iter()
-                .map(|&(member, _)| self.handle(event.packet().context().fields()[member].name()))
-                .collect();
-            *self.routes.slot(event.class_key()) = Some((index, routes, handles));
+            *self.routes.slot(event.class_key()) = Some(self.route(event.class())?);
         }
-        let (index, routes, handles) = self.routes.get(event.class_key(), Default::default);
+        let ((index, routes), packet) = (self.routes.get(event.class_key(), Default::default), event.packet());
         let table = &mut self.tables[*index].1;
         F::begin_row(table, event.time(), Self::origin(&mut self.origins, &self.labels, event.stream()));
-        // Most of a packet's context only frames it, and is jumped over.
-        let of_packet = event.class().scope(Scope::PacketContext).map_or(&[][..], Field::members);
-        for (handle, &(member, column)) in handles.iter().zip(&routes[0]) {
-            if let Some(value) = event.get(handle) {
-                F::cell(table, column, &of_packet[member], value);
+        if !routes[0].is_empty() {
+            // Most of a packet's context only frames it, and the rest is nearly always numbers.
+            match self.packets.for_packet(packet, || numbers(packet.context(), &routes[0])) {
+                Some(numbers) => {
+                    for (&(_, column), &number) in routes[0].iter().zip(numbers) {
+                        F::cell(table, column, Field::empty(), number);
+                    }
+                }
+                None => Self::cells(table, packet.context(), &routes[0]),
             }
         }
-        for ((scope, _), routes) in SCOPES.iter().zip(&*routes).skip(1).filter(|(_, routes)| !routes.is_empty()) {
-            let mut routes = &routes[..];
-            event.scope(*scope).iter().fold(
-                0,
-                #[inline(always)]
-                |member, (field, value)| {
-                    if let [(wanted, column), rest @ ..] = routes
-                        && *wanted == member
-                    {
-                        F::cell(table, *column, field, value);
-                        routes = rest;
-                    }
-                    member + 1
-                },
-            );
-        }
+        Self::scope::<1>(table, event, routes);
+        Self::scope::<2>(table, event, routes);
+        Self::scope::<3>(table, event, routes);
+        Self::scope::<4>(table, event, routes);
         F::end_row(table)?;
         self.unchecked.0 += 1;
         if self.unchecked.0 >= CHECK_PERIOD.max(self.tables.len())
@@ -179,6 +161,31 @@ impl<'t, F: Format> Tables<'t, F> {
         } else {
             Ok(())
         }
+    }
+
+    /// Gives the row its cells from the scope at `INDEX` in [`SCOPES`].
+    #[inline(always)]
+    fn scope<const INDEX: usize>(table: &mut F::Table, event: &Event, routes: &Routes) {
+        if !routes[INDEX].is_empty() {
+            Self::cells(table, event.scope(SCOPES[INDEX].0), &routes[INDEX]);
+        }
+    }
+
+    #[inline(never)]
+    fn cells(table: &mut F::Table, members: Struct, mut routes: &[(usize, usize)]) {
+        members.iter().fold(
+            0,
+            #[inline(always)]
+            |member, (field, value)| {
+                if let [(wanted, column), rest @ ..] = routes
+                    && *wanted == member
+                {
+                    F::cell(table, *column, field, value);
+                    routes = rest;
+                }
+                member + 1
+            },
+        );
     }
 
     /// Writes out the largest tables, if all together hold too much.
@@ -218,12 +225,12 @@ impl<F: Format> Export for Tables<'_, F> {
     }
 
     #[inline]
+    fn event(&mut self, event: &Event) -> anyhow::Result<()> {
+        self.row(event)
+    }
+
     fn message(&mut self, message: &Message) -> anyhow::Result<()> {
-        match message {
-            Message::Event(event) => self.event(event),
-            Message::Loss(loss) => self.loss(loss),
-            _ => Ok(()),
-        }
+        if let Message::Loss(loss) = message { self.loss(loss) } else { Ok(()) }
     }
 
     fn finish(&mut self) -> anyhow::Result<()> {
@@ -236,12 +243,13 @@ impl<F: Format> Export for Tables<'_, F> {
     }
 }
 
-/// The text of a field for a table: an array ends at its first NUL, and bytes that are not UTF-8 become `\xNN`.
-#[inline(always)]
-fn cell_text<'a>(field: &Field, text: tsdl_trace::Text<'a>) -> std::borrow::Cow<'a, [u8]> {
-    let bytes = if field.size.is_some() { text.as_bytes() } else { text.unpadded_bytes() };
-    if bytes.is_ascii() || std::str::from_utf8(bytes).is_ok() {
-        return bytes.into();
-    }
-    bytes.utf8_chunks().flat_map(|chunk| chunk.valid().bytes().chain(chunk.invalid().escape_ascii())).collect()
+/// The members that `routes` lead from, if they are all integers.
+#[cold]
+fn numbers(members: Struct, routes: &[(usize, usize)]) -> Option<Vec<Value<'static>>> {
+    let number = |&(member, _): &(usize, usize)| match members.member(member)? {
+        Value::Unsigned(number) => Some(Value::Unsigned(number)),
+        Value::Signed(number) => Some(Value::Signed(number)),
+        _ => None,
+    };
+    routes.iter().map(number).collect()
 }

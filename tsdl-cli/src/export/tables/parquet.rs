@@ -10,8 +10,8 @@ use std::thread::{self, JoinHandle};
 use anyhow::anyhow;
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field as ArrowField, Schema, SchemaRef};
-use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, Encoding};
+use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
+use parquet::basic::{Compression, Encoding, Type as Physical};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use tsdl_trace::Value;
 use tsdl_trace::model::Field;
@@ -54,7 +54,7 @@ fn encode(job: Job, writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appende
         None => ArrowWriter::try_new(
             BufWriter::new(Appender(job.path.clone())),
             Arc::clone(&job.schema),
-            Some(properties(&job.schema)),
+            Some(properties(&job.schema)?),
         )?,
     };
     let (rows, names) = &job.origins;
@@ -73,19 +73,23 @@ fn encode(job: Job, writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appende
     Ok(())
 }
 
-/// Text repeats and gets a dictionary. Numbers are left to the compression, and statistics to time, which queries filter by.
-fn properties(schema: &Schema) -> WriterProperties {
+/// Text repeats and gets a dictionary, and integers are stored as differences. Only time, which queries filter by, has
+/// statistics.
+fn properties(schema: &Schema) -> anyhow::Result<WriterProperties> {
     let base = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false)
-        .set_statistics_enabled(EnabledStatistics::None);
-    let base = base
-        .set_column_encoding(LEADING[0].into(), Encoding::DELTA_BINARY_PACKED)
+        .set_statistics_enabled(EnabledStatistics::None)
         .set_column_statistics_enabled(LEADING[0].into(), EnabledStatistics::Chunk);
-    let texts = schema.fields().iter().filter(|field| *field.data_type() == DataType::Utf8);
-    texts
-        .fold(base, |properties, field| properties.set_column_dictionary_enabled(field.name().as_str().into(), true))
-        .build()
+    let leaves = ArrowSchemaConverter::new().convert(schema)?;
+    let properties = leaves.columns().iter().fold(base, |properties, leaf| match leaf.physical_type() {
+        Physical::BYTE_ARRAY => properties.set_column_dictionary_enabled(leaf.path().clone(), true),
+        Physical::INT32 | Physical::INT64 => {
+            properties.set_column_encoding(leaf.path().clone(), Encoding::DELTA_BINARY_PACKED)
+        }
+        _ => properties,
+    });
+    Ok(properties.build())
 }
 
 pub struct Table {
@@ -95,7 +99,7 @@ pub struct Table {
     origins: Vec<u32>,
     /// The names of each trace and stream that the table has had, and their index by that of the stream.
     names: Vec<[String; 2]>,
-    indices: crate::labels::Lazy<u32>,
+    indices: crate::lazy::Lazy<u32>,
     columns: Vec<Column>,
     cells: usize,
 }
@@ -136,7 +140,7 @@ impl Format for Parquet {
         Ok(Table { path, schema, time: Column::new(DataType::Int64), origins, names, indices, columns, cells: 0 })
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
         match time.and_then(|time| i64::try_from(time).ok()) {
             Some(time) => table.time.push_word(time.cast_unsigned()),

@@ -13,7 +13,7 @@ use self::numbers::Grouped;
 use super::visible::is_visible;
 use super::{Printer, Sheet};
 use crate::console::{harmless, harmless_name};
-use crate::labels::Lazy;
+use crate::lazy::Lazy;
 
 /// What has been printed of one trace.
 #[derive(Default)]
