@@ -24,6 +24,15 @@ pub enum Next<T> {
 
 impl<T> Next<T> {
     #[inline]
+    pub(crate) fn and_then<U>(self, change: impl FnOnce(T) -> Result<U, Error>) -> Next<U> {
+        match self {
+            Self::Item(item) => Next::Item(item.and_then(change)),
+            Self::TimedOut => Next::TimedOut,
+            Self::End => Next::End,
+        }
+    }
+
+    #[inline]
     pub(crate) fn into_option(self) -> Option<Result<T, Error>> {
         if let Self::Item(item) = self { Some(item) } else { None }
     }

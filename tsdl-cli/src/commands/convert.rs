@@ -25,7 +25,7 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let write = || {
         let mut export: Box<dyn Export> = match arguments.to {
             Target::Ctf => Box::new(export::Ctf::new(&trace, &staged, console)?),
-            Target::Cpel => Box::new(cpel::Exporter::new(&trace, &staged, arguments.byte_order)),
+            Target::Cpel => Box::new(cpel::Exporter::new(&trace, &staged, arguments.byte_order)?),
             Target::Csv => Box::new(export::Tables::<export::Csv>::new(&trace, &staged)?),
             Target::Parquet => Box::new(export::Tables::<export::Parquet>::new(&trace, &staged)?),
             Target::Perfetto => Box::new(export::Perfetto::new(&trace, &staged)?),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::io::{BufWriter, Seek, Write};
+use std::path::Path;
 
 use anyhow::Context;
 use foldhash::HashMap;
@@ -26,8 +26,24 @@ struct Entry {
     datum: u32,
 }
 
+fn section_header(order: Order, kind: u32, length: usize) -> anyhow::Result<Vec<u8>> {
+    let length = length.try_into().context("a CPEL section holds at most 4 GiB: select fewer events")?;
+    let mut bytes = Vec::new();
+    SectionHeader { kind, length }.append(&mut bytes, order);
+    Ok(bytes)
+}
+
+/// What comes before the strings. It is written again when their size is known.
+fn start(order: Order, created: u32, strings: usize) -> anyhow::Result<Vec<u8>> {
+    let version = records::VERSION | if order == Order::Le { records::LITTLE_ENDIAN } else { 0 };
+    let mut bytes = Vec::new();
+    FileHeader { version, unused: 0, sections: 4, created }.append(&mut bytes, order);
+    bytes.extend(section_header(order, records::STRINGS, strings)?);
+    Ok(bytes)
+}
+
 pub struct Exporter {
-    path: PathBuf,
+    file: BufWriter<File>,
     order: Order,
     labels: Labels,
     has_several_traces: bool,
@@ -47,7 +63,7 @@ pub struct Exporter {
 }
 
 impl Exporter {
-    pub fn new(trace: &Trace, path: &Path, order: Order) -> Self {
+    pub fn new(trace: &Trace, path: &Path, order: Order) -> anyhow::Result<Self> {
         let traces: Vec<_> = trace.traces().collect();
         let is_imported = |info: &&&tsdl_trace::TraceInfo| {
             traces.len() == 1 && info.env("tracer_name") == Some(&EnvValue::Text(TRACER.to_owned()))
@@ -61,8 +77,10 @@ impl Exporter {
             };
             (created, rate)
         });
-        Self {
-            path: path.to_owned(),
+        let mut file = BufWriter::with_capacity(1 << 18, File::create_new(path)?);
+        file.write_all(&start(order, 0, 0)?)?;
+        Ok(Self {
+            file,
             order,
             labels: Labels::new(trace),
             has_several_traces: traces.len() != 1,
@@ -76,7 +94,7 @@ impl Exporter {
             displaced: Vec::new(),
             fields: FieldText::default(),
             sheet: Sheet::default(),
-        }
+        })
     }
 
     /// The entry that an imported event came from.
@@ -118,6 +136,7 @@ impl Exporter {
                 name.to_owned()
             }
         });
+        self.strings.spill(&mut self.file)?;
         self.sheet.clear();
         self.fields.write(event, &mut self.sheet);
         // Without a clock, events are a tick apart.
@@ -167,28 +186,25 @@ impl Export for Exporter {
         }
         Rate { ticks_per_second: self.origin.and_then(|(_, rate)| rate).unwrap_or(1_000_000_000) }
             .append(&mut events, self.order);
-        for Entry { time, track, code, datum } in self.entries.drain(..) {
+
+        let strings = self.strings.finish(&mut self.file)?;
+        for (kind, body, more) in [
+            (records::EVENT_DEFINITIONS, &definitions, 0),
+            (records::TRACKS, &tracks, 0),
+            (records::EVENTS, &events, self.entries.len() * records::ENTRY_BYTES),
+        ] {
+            self.file.write_all(&section_header(self.order, kind, body.len() + more)?)?;
+            self.file.write_all(body)?;
+        }
+        for &Entry { time, track, code, datum } in &self.entries {
             let ticks = u64::try_from(time - zero).context("the events span more than the 584 years that CPEL can")?;
+            events.clear();
             EventEntry { time_high: (ticks >> 32) as u32, time_low: ticks as u32, track, code, datum }
                 .append(&mut events, self.order);
+            self.file.write_all(&events)?;
         }
-        self.strings.bytes.resize(self.strings.bytes.len().next_multiple_of(8), 0);
-
-        let sections = [
-            (records::STRINGS, &self.strings.bytes),
-            (records::EVENT_DEFINITIONS, &definitions),
-            (records::TRACKS, &tracks),
-            (records::EVENTS, &events),
-        ];
-        let (mut file, mut header) = (File::create_new(&self.path)?, Vec::new());
-        let version = records::VERSION | if self.order == Order::Le { records::LITTLE_ENDIAN } else { 0 };
-        FileHeader { version, unused: 0, sections: sections.len() as u16, created }.append(&mut header, self.order);
-        for (kind, body) in sections {
-            let length = body.len().try_into().context("a CPEL section holds at most 4 GiB: select fewer events")?;
-            SectionHeader { kind, length }.append(&mut header, self.order);
-            file.write_all(&std::mem::take(&mut header))?;
-            file.write_all(body)?;
-        }
-        Ok(())
+        self.file.rewind()?;
+        self.file.write_all(&start(self.order, created, strings)?)?;
+        Ok(self.file.flush()?)
     }
 }

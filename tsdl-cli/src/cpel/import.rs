@@ -12,8 +12,6 @@ use super::sections::Contents;
 use super::{TRACER, format_entry, printf};
 use crate::import::{Log, PRELUDE, framing};
 
-const ENTRY_BYTES: usize = 20;
-
 /// The name that an id gets from its format.
 fn name(format: Option<&[u8]>, id: u32, contents: &Contents) -> Vec<u8> {
     let mut name = Vec::new();
@@ -90,7 +88,7 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
                 (b'k', _) => contents.symbols.get(&entry.datum).copied(),
                 (_, text) => {
                     if text.is_none() {
-                        bad_offsets.push((section.offset + index * ENTRY_BYTES, entry.datum));
+                        bad_offsets.push((section.offset + index * super::records::ENTRY_BYTES, entry.datum));
                     }
                     text
                 }

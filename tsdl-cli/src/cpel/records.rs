@@ -21,6 +21,9 @@ pub const EVENT_DEFINITIONS: u32 = 3;
 pub const TRACKS: u32 = 4;
 pub const EVENTS: u32 = 5;
 
+/// The size of an [`EventEntry`].
+pub const ENTRY_BYTES: usize = 20;
+
 /// The size of the largest record.
 const MAX_BYTES: usize = 68;
 

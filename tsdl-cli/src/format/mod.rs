@@ -2,6 +2,7 @@
 
 mod clock;
 mod details;
+mod digits;
 mod driver;
 pub mod floats;
 pub mod json;
@@ -12,9 +13,10 @@ pub mod visible;
 
 pub use clock::TimeStyle;
 pub use details::Details;
+pub use digits::Running;
 pub use driver::print;
 pub use json::Json;
-pub use sheet::{Literal, Running, Sheet, Specials};
+pub use sheet::{Literal, Sheet, Specials};
 pub use template::Template;
 pub use text::{FieldText, Style, Text};
 use tsdl_trace::{Event, Message, Moment};

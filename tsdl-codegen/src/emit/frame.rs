@@ -9,11 +9,7 @@ use super::tokens::{count, keep, number, order, pattern, phase, slot_value};
 
 /// Statements that frame a scope, if there is one.
 pub fn scope(field: Option<&Field>, start: Known) -> TokenStream {
-    statements(&steps(field, start))
-}
-
-pub fn steps(field: Option<&Field>, start: Known) -> Vec<Step> {
-    field.map(|field| plan::steps(field, start)).unwrap_or_default()
+    statements(&plan::steps(field, start))
 }
 
 pub fn statements(steps: &[Step]) -> TokenStream {

@@ -18,7 +18,7 @@ use quote::quote;
 use tsdl_metadata::model::Metadata;
 
 pub use decode::element as decode_element;
-pub use tokens::slot_variable;
+pub use tokens::{number, slot_variable};
 
 use crate::builder::Options;
 use crate::types::Types;

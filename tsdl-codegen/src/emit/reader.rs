@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use tsdl_metadata::model::{Metadata, Role, ValueRange};
-use tsdl_metadata::plan::{Known, Step};
+use tsdl_metadata::model::{Metadata, ValueRange};
+use tsdl_metadata::plan::{self, Known, Step};
 
 use super::frame;
 use super::schema::decoder;
@@ -96,8 +96,8 @@ fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
     for (index, class) in (i128::from(first_index(metadata, stream))..).zip(&stream.class.events) {
         let (entries, id) = (stream.plan.entries(class), ValueRange { low: class.id.into(), high: class.id.into() });
         let steps = [
-            frame::steps(class.specific_context.as_ref(), entries.specific_context),
-            frame::steps(class.payload.as_ref(), entries.payload),
+            plan::steps(class.specific_context.as_ref(), entries.specific_context),
+            plan::steps(class.payload.as_ref(), entries.payload),
         ];
         let layout = *indices.entry(steps.clone()).or_insert(layouts.len());
         layouts.extend((layout == layouts.len()).then(|| (steps, Vec::new())));
@@ -116,10 +116,8 @@ fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
         let (pattern, low, index) = (pattern(&[*ids]), number(ids.low), number(*index));
         quote!(#pattern => (id - #low) as u32 + #index,)
     });
-    let has_id =
-        stream.class.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
     let id = match stream.class.events.first() {
-        Some(only) if !has_id => quote::ToTokens::into_token_stream(number(only.id)),
+        Some(only) if !stream.class.has_event_ids() => quote::ToTokens::into_token_stream(number(only.id)),
         _ => quote!(progress.id),
     };
     quote! {

@@ -1,11 +1,12 @@
 //! Enumerations, as integers with named constants. A Rust enum could not hold ranges, overlaps or unknown values.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 use tsdl_metadata::model::{Enumeration, ValueRange};
 
 use super::{Types, integer_type};
 use crate::docs;
+use crate::emit::number;
 use crate::names::{Case, Names};
 
 impl Types<'_> {
@@ -20,14 +21,12 @@ impl Types<'_> {
             .mappings
             .iter()
             .filter_map(|mapping| Some((&*mapping.label, ValueRange::only_value(&mapping.ranges)?)));
-        let (labels, values): (Vec<_>, Vec<_>) =
-            singles.map(|(label, value)| (label, Literal::i128_unsuffixed(value))).unzip();
+        let (labels, values): (Vec<_>, Vec<_>) = singles.map(|(label, value)| (label, number(value))).unzip();
         let constants = Names::new(Case::Constant, &[]).claim_all(&labels, "value");
         let docs = labels.iter().map(|label| docs::doc(&docs::code(label)));
         let table = enumeration.mappings.iter().flat_map(|mapping| {
             mapping.ranges.iter().map(|range| {
-                let (label, low, high) =
-                    (&mapping.label, Literal::i128_unsuffixed(range.low), Literal::i128_unsuffixed(range.high));
+                let (label, low, high) = (&mapping.label, number(range.low), number(range.high));
                 quote!((#low, #high, #label))
             })
         });

@@ -21,9 +21,7 @@ pub fn assign(metadata: &mut Metadata, places: &[Places], diagnostics: &mut Diag
         stream.clock =
             diagnostics.take(choose_clock(stream, &mut metadata.clocks, places.stream.unwrap_or_default())).flatten();
         clock_roles(stream);
-        let has_id =
-            stream.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
-        if let (false, 0, Some(&second)) = (has_id, diagnostics.errors, places.events.get(1)) {
+        if let (false, 0, Some(&second)) = (stream.has_event_ids(), diagnostics.errors, places.events.get(1)) {
             let error =
                 Diagnostic::error("events cannot say which of their stream's classes they belong to").at(second);
             diagnostics.push(error.help("add an integer `id` to the stream's `event.header`"));

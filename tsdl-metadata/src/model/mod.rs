@@ -104,6 +104,13 @@ pub struct StreamClass {
     pub events: Vec<EventClass>,
 }
 
+impl StreamClass {
+    /// Whether events say which class they belong to. If not, the stream has one class at most.
+    pub fn has_event_ids(&self) -> bool {
+        self.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)))
+    }
+}
+
 /// What the events of one kind have in common.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EventClass {

@@ -85,8 +85,12 @@ pub struct Load {
     pub is_far: bool,
 }
 
-/// The steps that frame `field`, if it comes at `start`.
-pub fn steps(field: &Field, start: Known) -> Vec<Step> {
+/// The steps that frame a scope, if there is one and it comes at `start`.
+pub fn steps(scope: Option<&Field>, start: Known) -> Vec<Step> {
+    scope.map(|field| steps_of(field, start)).unwrap_or_default()
+}
+
+fn steps_of(field: &Field, start: Known) -> Vec<Step> {
     let mut steps = Vec::new();
     for piece in cut(field, start) {
         let step = match piece {
@@ -126,12 +130,12 @@ fn single(field: &Field, start: Known) -> Step {
         (Type::Text(Length::Field(length)), _) => Step::Elements { count: length.slot, stride: 8, size: 8 },
         (Type::Array(array), _) => match (Count::from(&array.length), spacing(&array.element)) {
             (Count::Slot(count), Some((stride, size))) if field.is_data() => Step::Elements { count, stride, size },
-            (count, _) => Step::Repeat(count, steps(&array.element, start.between_elements(&array.element))),
+            (count, _) => Step::Repeat(count, steps_of(&array.element, start.between_elements(&array.element))),
         },
         (Type::Variant(variant), _) => {
             let branches = variant.choices.iter();
             let branches =
-                branches.map(|choice| Branch { ranges: choice.ranges.clone(), steps: steps(&choice.field, start) });
+                branches.map(|choice| Branch { ranges: choice.ranges.clone(), steps: steps_of(&choice.field, start) });
             Step::Select(variant.tag.slot, branches.collect())
         }
         _ => Step::String,

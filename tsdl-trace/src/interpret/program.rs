@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tsdl_metadata::Patterns;
-use tsdl_metadata::model::{Field, Metadata, Role, StreamClass};
+use tsdl_metadata::model::{Metadata, StreamClass};
 use tsdl_metadata::plan::{self, ClockPlan, Known, Step, StreamPlan};
 use tsdl_runtime::Fault;
 use tsdl_runtime::internal::{Cursor, Frame, Progress};
@@ -38,23 +38,22 @@ pub struct Body {
     pub is_trigger: bool,
 }
 
-fn steps(field: &Option<Field>, start: Known) -> Vec<Step> {
-    field.as_ref().map(|field| plan::steps(field, start)).unwrap_or_default()
-}
-
 impl Program {
     pub fn new(metadata: &Metadata, stream: &StreamClass, first_key: usize, patterns: &Patterns) -> Self {
         let (plan, clocks) = (StreamPlan::new(metadata, stream), ClockPlan::new(metadata, stream));
-        let (header, common_context) =
-            (steps(&stream.header, plan.header), steps(&stream.common_context, plan.common_context));
-        let has_id =
-            stream.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)));
+        let (header, common_context) = (
+            plan::steps(stream.header.as_ref(), plan.header),
+            plan::steps(stream.common_context.as_ref(), plan.common_context),
+        );
+        let has_id = stream.has_event_ids();
         let (mut dense_ids, mut sparse_ids, mut bodies) = (Vec::new(), HashMap::new(), Vec::new());
         let mut shortcut = Shortcut::new(&header, &common_context, metadata.byte_order);
         for (index, class) in (0..).zip(&stream.events) {
             let entries = plan.entries(class);
-            let steps =
-                [steps(&class.specific_context, entries.specific_context), steps(&class.payload, entries.payload)];
+            let steps = [
+                plan::steps(class.specific_context.as_ref(), entries.specific_context),
+                plan::steps(class.payload.as_ref(), entries.payload),
+            ];
             // Without an id in the header, framing leaves it at 0 for the only class.
             match if has_id { class.id } else { 0 } {
                 id if id < DENSE_IDS.min(256 + 8 * stream.events.len() as u64) => {
@@ -71,8 +70,8 @@ impl Program {
             });
         }
         Self {
-            packet_header: steps(&metadata.packet_header, Known::BYTE),
-            packet_context: steps(&stream.packet_context, plan.packet_context),
+            packet_header: plan::steps(metadata.packet_header.as_ref(), Known::BYTE),
+            packet_context: plan::steps(stream.packet_context.as_ref(), plan.packet_context),
             shortcut,
             header,
             common_context,

@@ -100,11 +100,7 @@ impl<S: ReadSchema> Typed<S> {
 
     /// The next event, unless a live or followed trace has none within `timeout`.
     pub fn next_timeout(&mut self, timeout: Duration) -> Next<TypedEvent<S>> {
-        match self.next_by(deadline(timeout)) {
-            Next::Item(item) => Next::Item(item.map(|(event, binding)| TypedEvent::new(event, binding))),
-            Next::TimedOut => Next::TimedOut,
-            Next::End => Next::End,
-        }
+        self.next_by(deadline(timeout)).and_then(|(event, binding)| Ok(TypedEvent::new(event, binding)))
     }
 
     #[inline(always)]
@@ -117,23 +113,22 @@ impl<S: ReadSchema> Typed<S> {
         if let Some(parts) = self.ahead.take() {
             return Next::Item(Ok(parts));
         }
-        let event = match self.held.take().map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event)))
-        {
-            Next::Item(Ok(event)) => event,
-            Next::Item(Err(error)) => return Next::Item(Err(error)),
-            Next::TimedOut => return Next::TimedOut,
-            Next::End => return Next::End,
-        };
+        let next = self.held.take().map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event)));
+        next.and_then(|event| self.bound(event))
+    }
+
+    /// The event with its binding, which is made now if its class is new.
+    fn bound(&mut self, event: Event) -> Result<(Event, Rc<Binding>), Error> {
         let known = self.binder.mismatches.len();
         if self.binding(&event).is_none() {
             self.binder.bind(event.trace());
         }
         if !self.is_lenient && self.binder.mismatches.len() > known {
             self.held = Some(event);
-            return Next::Item(Err(ErrorKind::Mismatches(self.binder.mismatches[known..].to_vec()).into()));
+            return Err(ErrorKind::Mismatches(self.binder.mismatches[known..].to_vec()).into());
         }
         let binding = self.binding(&event).cloned().unwrap_or_default();
-        Next::Item(Ok((event, binding)))
+        Ok((event, binding))
     }
 }
 

@@ -169,16 +169,16 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             (Type::Struct(_), Value::Struct(members), _) => self.members(field, members),
             (Type::Array(array), Value::Array(elements), _) => {
                 self.begin_array(field, &array.length, elements.len())?;
-                elements.iter().fold(
-                    Ok(()),
+                let mut result = Ok(());
+                elements.iter().for_each(
                     #[inline(always)]
-                    |so_far, element| {
-                        so_far.and_then(
-                            #[inline(always)]
-                            |()| self.value(&array.element, element),
-                        )
+                    |element| {
+                        if result.is_ok() {
+                            result = self.value(&array.element, element);
+                        }
                     },
-                )
+                );
+                result
             }
             (Type::Variant(variant), Value::Variant(option), _) => {
                 self.select(variant, option.index())?;

@@ -129,40 +129,6 @@ impl<'t, F: Format> Tables<'t, F> {
         })
     }
 
-    #[inline(always)]
-    fn row(&mut self, event: &Event) -> anyhow::Result<()> {
-        if self.routes.slot(event.class_key()).is_none() {
-            *self.routes.slot(event.class_key()) = Some(self.route(event.class())?);
-        }
-        let ((index, routes), packet) = (self.routes.get(event.class_key(), Default::default), event.packet());
-        let table = &mut self.tables[*index].1;
-        F::begin_row(table, event.time(), Self::origin(&mut self.origins, &self.labels, event.stream()));
-        if !routes[0].is_empty() {
-            // Most of a packet's context only frames it, and the rest is nearly always numbers.
-            match self.packets.for_packet(packet, || numbers(packet.context(), &routes[0])) {
-                Some(numbers) => {
-                    for (&(_, column), &number) in routes[0].iter().zip(numbers) {
-                        F::cell(table, column, Field::empty(), number);
-                    }
-                }
-                None => Self::cells(table, packet.context(), &routes[0]),
-            }
-        }
-        Self::scope::<1>(table, event, routes);
-        Self::scope::<2>(table, event, routes);
-        Self::scope::<3>(table, event, routes);
-        Self::scope::<4>(table, event, routes);
-        F::end_row(table)?;
-        self.unchecked.0 += 1;
-        if self.unchecked.0 >= CHECK_PERIOD.max(self.tables.len())
-            || self.trace.bytes_read() - self.unchecked.1 > 4 << 20
-        {
-            self.limit_memory()
-        } else {
-            Ok(())
-        }
-    }
-
     /// Gives the row its cells from the scope at `INDEX` in [`SCOPES`].
     #[inline(always)]
     fn scope<const INDEX: usize>(table: &mut F::Table, event: &Event, routes: &Routes) {
@@ -226,7 +192,36 @@ impl<F: Format> Export for Tables<'_, F> {
 
     #[inline]
     fn event(&mut self, event: &Event) -> anyhow::Result<()> {
-        self.row(event)
+        if self.routes.slot(event.class_key()).is_none() {
+            *self.routes.slot(event.class_key()) = Some(self.route(event.class())?);
+        }
+        let ((index, routes), packet) = (self.routes.get(event.class_key(), Default::default), event.packet());
+        let table = &mut self.tables[*index].1;
+        F::begin_row(table, event.time(), Self::origin(&mut self.origins, &self.labels, event.stream()));
+        if !routes[0].is_empty() {
+            // Most of a packet's context only frames it, and the rest is nearly always numbers.
+            match self.packets.for_packet(packet, || numbers(packet.context(), &routes[0])) {
+                Some(numbers) => {
+                    for (&(_, column), &number) in routes[0].iter().zip(numbers) {
+                        F::cell(table, column, Field::empty(), number);
+                    }
+                }
+                None => Self::cells(table, packet.context(), &routes[0]),
+            }
+        }
+        Self::scope::<1>(table, event, routes);
+        Self::scope::<2>(table, event, routes);
+        Self::scope::<3>(table, event, routes);
+        Self::scope::<4>(table, event, routes);
+        F::end_row(table)?;
+        self.unchecked.0 += 1;
+        if self.unchecked.0 >= CHECK_PERIOD.max(self.tables.len())
+            || self.trace.bytes_read() - self.unchecked.1 > 4 << 20
+        {
+            self.limit_memory()
+        } else {
+            Ok(())
+        }
     }
 
     fn message(&mut self, message: &Message) -> anyhow::Result<()> {
