@@ -6,6 +6,7 @@ pub mod lttng;
 pub mod process;
 pub mod random;
 pub mod relay;
+pub mod viewer;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -58,6 +58,11 @@ pub fn bare_trace(name: &str, fields: &str, stream: &[u8]) -> TempDir {
     folder_with(&[("metadata", metadata.as_bytes()), ("stream", stream)])
 }
 
+/// A trace whose names and text would drive a terminal.
+pub fn escapes() -> TempDir {
+    bare_trace(r"a\033[2J", r#"string s; enum : u8 { "\033[H" } e;"#, "\x1b]0;x\x07\0\0".as_bytes())
+}
+
 /// The `value` of each sample among `events`.
 pub fn values(events: impl Iterator<Item = Result<tsdl_trace::Event, tsdl_trace::Error>>) -> Vec<u64> {
     events.map(|event| event.unwrap().payload().get("value").unwrap().as_u64().unwrap()).collect()

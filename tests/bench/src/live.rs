@@ -1,52 +1,68 @@
-//! Draining a live session that the relay has stored.
+//! Waiting on an idle live session, and draining one that the relay has stored.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::io::BufRead;
+use std::process::Command;
+use std::time::Duration;
 
-use tsdl_tests::command;
 use tsdl_tests::lttng::LiveSession;
+use tsdl_tests::viewer::Viewer;
 
 use crate::timing::{Rows, once, tsdl};
 
 const EVENTS: usize = 2_000_000;
 
-/// The seconds until a viewer has printed every event. It is stopped while they are recorded, and so needs no option
-/// to read from the start, which babeltrace2 lacks.
-fn drain(viewer: impl Fn(&mut Command, &str), program: &std::ffi::OsStr) -> f64 {
+const IDLE_SECONDS: u64 = 5;
+
+/// The processor time of all threads of a process.
+fn busy_seconds(id: u32) -> f64 {
+    let threads = tsdl_tests::entries(format!("/proc/{id}/task").as_ref());
+    let nanoseconds = |thread: std::path::PathBuf| -> f64 {
+        std::fs::read_to_string(thread.join("schedstat")).unwrap().split(' ').next().unwrap().parse().unwrap()
+    };
+    threads.into_iter().map(nanoseconds).sum::<f64>() / 1e9
+}
+
+/// A viewer's processor time for each idle second, and the seconds until it has printed every event. It is stopped while
+/// they are recorded, and so needs no option to read from the start, which babeltrace2 lacks.
+fn view(command: &mut Command) -> (f64, f64) {
     let unused = tempfile::tempdir().unwrap();
     let mut session = LiveSession::start(unused.path(), &[]);
-    let mut command = Command::new(program);
-    viewer(&mut command, &session.url);
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-    let (mut out, id) = (BufReader::with_capacity(1 << 16, child.stdout.take().unwrap()), child.id().to_string());
-    let signal = |name: &str| crate::timing::quietly(command!("sh", "-c", "kill -$0 $1", name, id));
-    let pause = || std::thread::sleep(std::time::Duration::from_secs(1));
+    let mut viewer = Viewer::start(command.arg(&session.url));
 
     // The viewer must know the streams before they are closed.
-    pause();
+    std::thread::sleep(Duration::from_secs(1));
     session.order("app 1 1");
-    out.read_line(&mut String::new()).unwrap();
-    signal("STOP");
+    viewer.lines(1);
+    let before = busy_seconds(viewer.id());
+    std::thread::sleep(Duration::from_secs(IDLE_SECONDS));
+    let idle = (busy_seconds(viewer.id()) - before) / IDLE_SECONDS as f64;
+
+    viewer.signal("STOP");
     session.order(&format!("app 2 {}", EVENTS / 2));
     session.order("lttng stop");
     // Once the session is destroyed, no viewer waits for an idle stream or holds back output.
     session.order("lttng destroy");
-    signal("CONT");
+    viewer.signal("CONT");
     let mut lines = 0;
     let seconds = once(|| {
-        while let chunk @ [_, ..] = out.fill_buf().unwrap() {
+        while let chunk @ [_, ..] = viewer.out.fill_buf().unwrap() {
             let len = chunk.len();
             lines += memchr::memchr_iter(b'\n', chunk).count();
-            out.consume(len);
+            viewer.out.consume(len);
         }
     });
-    child.wait().unwrap();
     assert_eq!(lines, EVENTS, "{command:?}");
-    seconds
+    (idle, seconds)
 }
 
 pub fn run() {
-    let ours = drain(|command, url| _ = command.args(["print", url]), tsdl().as_os_str());
-    let theirs = drain(|command, url| _ = command.args(["-i", "lttng-live", url]), "babeltrace2".as_ref());
-    Rows::per_event("live session", EVENTS).add("`tsdl print`", ours, ("babeltrace2", theirs), Some(5.0));
+    let ours = view(Command::new(tsdl()).arg("print"));
+    let theirs = view(Command::new("babeltrace2").args(["-i", "lttng-live"]));
+    Rows::per_event("live session", EVENTS).add("`tsdl print`", ours.1, ("babeltrace2", theirs.1), Some(5.0));
+    Rows::in_milliseconds("live session").add(
+        "processor time in an idle second",
+        ours.0,
+        ("babeltrace2", theirs.0),
+        None,
+    );
 }

@@ -35,6 +35,12 @@ fn lengths_are_held_against_the_bytes_that_remain() {
 }
 
 #[test]
+fn millions_of_lengths_far_from_their_sequences_are_refused() {
+    let fields = "struct { u8 len; struct { u8 list[len]; } inner; } rows[4194305];";
+    capped!("stats", bare_trace("rows", fields, &vec![1; 2 * 4_194_305]).path()).refusal(&["at byte 0", "large"]);
+}
+
+#[test]
 fn a_hundred_thousand_classes_work() {
     let mut metadata = "typealias integer { size = 32; } := u32; trace { byte_order = le; };
                         stream { event.header := struct { u32 id; }; };"

@@ -1,17 +1,17 @@
 //! Live sessions, from a scripted relay and from LTTng's.
 
 use std::fs;
-use std::io::Read;
-use std::process::Stdio;
+use std::io::Write;
 use std::time::Duration;
 
 use tsdl_tests::lttng::LiveSession;
 use tsdl_tests::process::{Run, assert_lines};
 use tsdl_tests::relay::{Relay, ScriptedTrace, Step};
+use tsdl_tests::viewer::Viewer;
 use tsdl_tests::{corpus, entries};
 use tsdl_trace::{Input, Next, Trace};
 
-use crate::fixtures::{app, samples, starter, values};
+use crate::fixtures::{SAMPLE_PACKET, app, samples, starter, starter_trace, values};
 
 fn packet(times: &[u64]) -> Step {
     Step::Packet(samples(times.iter().copied()), times[times.len() - 1])
@@ -82,10 +82,25 @@ fn events_are_printed_before_the_relays_failure() {
 #[cfg(unix)]
 fn output_is_prompt_and_an_interrupt_ends_cleanly() {
     let steps = [packet(&[1])].into_iter().chain(std::iter::repeat_n(Step::Retry, 10_000));
-    let mut viewer = tsdl!("print", relay([trace(0, steps)]).start()).stdout(Stdio::piped()).spawn().unwrap();
-    viewer.stdout.as_mut().unwrap().read_exact(&mut [0; 40]).unwrap();
-    tsdl_tests::command!("sh", "-c", "kill -INT $0", viewer.id().to_string()).text();
-    assert_eq!(viewer.wait().unwrap().code(), Some(0));
+    let mut viewer = Viewer::start(tsdl!("print", relay([trace(0, steps)]).start()));
+    assert!(viewer.lines(1)[0].contains("value = 1"));
+    viewer.signal("INT");
+    assert_eq!(viewer.finish(), (vec![], Some(0)));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_followed_folder_is_printed_as_it_grows() {
+    let (folder, bytes) = (starter_trace(&[]), samples(1..=6));
+    let mut viewer = Viewer::start(tsdl!("print", "--follow", folder.path()));
+    let (mut file, mut printed) = (fs::File::create(folder.path().join("stream")).unwrap(), Vec::new());
+    for (part, events) in [(&bytes[..SAMPLE_PACKET + 5], 4), (&bytes[SAMPLE_PACKET + 5..], 2)] {
+        file.write_all(part).unwrap();
+        printed.extend(viewer.lines(events));
+    }
+    viewer.signal("INT");
+    assert_eq!(viewer.finish(), (vec![], Some(0)));
+    assert_lines("followed", &printed.join("\n"), &tsdl!("print", folder.path()).text());
 }
 
 #[test]
@@ -151,4 +166,23 @@ fn buffers_of_each_process_come_with_a_warning_that_streams_may_be_missed() {
     }
     let (count, warnings) = viewer.join().unwrap();
     assert!(count >= 10 && warnings.contains("Process"), "{count} events; {warnings}");
+}
+
+#[test]
+#[ignore = "needs LTTng"]
+fn earlier_events_are_printed_only_from_the_start() {
+    for (options, earlier) in [(&[][..], 0), (&["--from-start"], 30)] {
+        let stored = tempfile::tempdir().unwrap();
+        let mut session = LiveSession::start(stored.path(), &[]);
+        ["app 1 30", "lttng stop", "lttng start"].into_iter().for_each(|order| session.order(order));
+        let viewer = Viewer::start(tsdl!("print", session.url).args(options));
+        let is_viewed = || tsdl_trace::live::sessions(&session.url.parse().unwrap()).unwrap()[0].viewers == 1;
+        assert!((0..2000).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            is_viewed()
+        }));
+        ["app 1 5", "lttng destroy"].into_iter().for_each(|order| session.order(order));
+        let (lines, status) = viewer.finish();
+        assert_eq!((lines.len(), status), (earlier + 5, Some(0)));
+    }
 }

@@ -18,3 +18,5 @@ mod live;
 mod program;
 mod recording;
 mod round_trips;
+#[cfg(target_os = "linux")]
+mod terminal;

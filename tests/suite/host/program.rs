@@ -7,7 +7,7 @@ use std::process::Stdio;
 use tsdl_tests::folder_with;
 use tsdl_tests::process::Run;
 
-use crate::fixtures::{bare_trace, recording, samples, saved_forms, starter_trace};
+use crate::fixtures::{bare_trace, escapes, recording, samples, saved_forms, starter_trace};
 
 #[test]
 fn text_has_each_form_of_time() {
@@ -39,10 +39,6 @@ fn json_loses_nothing() {
     );
 }
 
-fn escapes() -> tempfile::TempDir {
-    bare_trace(r"a\033[2J", r#"string s; enum : u8 { "\033[H" } e;"#, "\x1b]0;x\x07\0\0".as_bytes())
-}
-
 #[test]
 fn names_and_text_cannot_drive_a_terminal() {
     let trace = escapes();
@@ -52,15 +48,6 @@ fn names_and_text_cannot_drive_a_terminal() {
     }
     let broken = folder_with(&[("metadata", b"trace { \x1b[2J };")]);
     assert!(!tsdl!("check", broken.path()).refusal(&[]).err.contains('\x1b'));
-}
-
-#[test]
-#[ignore = "needs script, for a terminal"]
-fn details_keep_control_characters_from_a_terminal() {
-    let trace = escapes();
-    let line = format!("{:?} print --format=details {:?}", env!("CARGO_BIN_EXE_tsdl-under-test"), trace.path());
-    let shown = tsdl_tests::command!("script", "-qec", line, "/dev/null").text();
-    assert!(shown.contains("]0;x") && !shown.contains('\x07') && !shown.contains("\x1b[H"), "{shown:?}");
 }
 
 #[test]

@@ -78,3 +78,16 @@ fn no_room_is_an_error_and_the_trace_stays_whole() {
         assert_eq!(assert_whole(&folder, confirmed), confirmed);
     }
 }
+
+#[test]
+#[ignore = "needs user namespaces, to mount a small disk"]
+fn a_full_disk_is_an_error_and_the_trace_stays_whole() {
+    for size in ["12k", "100k", "3001k"] {
+        let [disk, copy] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let script = r#"mount -t tmpfs -o size="$0" none "$2" && { "$1" "$2/trace" || ! cp -r "$2/trace" "$3"; }"#;
+        let full = command!("unshare", "-rm", "sh", "-c", script, size, RECORDER, disk.path(), copy.path())
+            .refusal(&["No space"]);
+        let confirmed = full.out.lines().count();
+        assert_eq!(assert_whole(copy.path(), confirmed), confirmed);
+    }
+}
