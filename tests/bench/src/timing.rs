@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-/// The least seconds of up to seven runs: as many as start within two seconds.
+/// The least seconds of up to seven runs: as many as start within twelve seconds.
 pub fn seconds<T>(mut run: impl FnMut() -> T) -> f64 {
     let first = Instant::now();
-    let runs = (0..7).take_while(|&index| index == 0 || first.elapsed().as_secs() < 2);
+    let runs = (0..7).take_while(|&index| index == 0 || first.elapsed().as_secs() < 12);
     runs.map(|_| once(&mut run)).fold(f64::INFINITY, f64::min)
 }
 

@@ -8,7 +8,7 @@ use tsdl_tests::{command, corpus, repository, traces_below};
 use tsdl_trace::{Struct, Trace, Value};
 
 use crate::inputs;
-use crate::timing::{Rows, program, seconds, tsdl};
+use crate::timing::{Rows, program, quietly, seconds, tsdl};
 
 const KERNEL: &str = "kernel-many-threads";
 
@@ -88,9 +88,10 @@ pub fn time(name: &str, trace: &Path) {
     let on_one_core = |command: &str| program(command!("taskset", "-c", "0", tsdl(), command, trace));
     let (text, stats) = (program(command!(tsdl(), "print", trace)), program(command!(tsdl(), "stats", trace)));
     let target = on_large(15.0).or((name == KERNEL).then_some(10.0));
-    rows.add("`tsdl print`", text, ("babeltrace2", program(command!("babeltrace2", trace))), target);
+    let their_text = ("babeltrace2", program(command!("babeltrace2", trace)));
+    rows.add("`tsdl print`", text, their_text, target);
     let json = program(command!(tsdl(), "print", "--format=json", trace));
-    rows.add("`tsdl print --format json`", json, ("`tsdl print`", text), on_large(1.0 / 1.5));
+    rows.add("`tsdl print --format json`", json, ("`tsdl print`", text), Some(1.0 / 1.5));
     let details = ("sink.text.details", program(command!("babeltrace2", trace, "-c", "sink.text.details")));
     rows.add(
         "`tsdl print --format details`",
@@ -107,8 +108,20 @@ pub fn time(name: &str, trace: &Path) {
     rows.add("`tsdl check`", program(command!(tsdl(), "check", trace)), dummy, None);
 
     let scratch = tempfile::tempdir_in(repository("target")).unwrap();
-    for to in ["parquet", "csv", "ctf", "cpel", "perfetto"] {
+    let copy = scratch.path().join("copy");
+    let their_copy = seconds(|| {
+        _ = std::fs::remove_dir_all(&copy);
+        quietly(command!("babeltrace2", trace, "-o", "ctf", "-w", copy));
+    });
+    // Where babeltrace2 lacks a format, its text is the nearest job.
+    for (to, peer, target) in [
+        ("parquet", dummy, on_large(4.0)),
+        ("ctf", ("babeltrace2 -o ctf", their_copy), None),
+        ("csv", their_text, None),
+        ("cpel", their_text, None),
+        ("perfetto", their_text, None),
+    ] {
         let ours = program(command!(tsdl(), "convert", trace, "--to", to, "--force", "-o", scratch.path().join(to)));
-        rows.add(&format!("`tsdl convert --to {to}`"), ours, dummy, on_large(4.0).filter(|_| to == "parquet"));
+        rows.add(&format!("`tsdl convert --to {to}`"), ours, peer, target);
     }
 }

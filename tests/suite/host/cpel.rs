@@ -6,7 +6,7 @@ use std::path::Path;
 use tsdl_tests::process::Run;
 use tsdl_tests::{corpus, entries, folder_with};
 
-use crate::fixtures::{cell, json, recording, rows};
+use crate::fixtures::{cell, json, recording, rows, samples, starter_trace};
 
 /// The time, track, name and text of each event that was printed as JSON.
 fn records(printed: &str) -> Vec<[String; 4]> {
@@ -43,6 +43,15 @@ fn a_trace_goes_out_and_comes_back_in_both_byte_orders() {
         let again = folder_with(&[("log", &export(&folder.path().join("log"), order))]);
         assert_eq!(read(&again.path().join("log")), records);
     }
+}
+
+#[test]
+fn megabytes_of_text_come_back() {
+    let folder =
+        folder_with(&[("log", &export(starter_trace(&[&samples(0..60_000), &samples(0..60_000)]).path(), "be"))]);
+    let printed = tsdl!("print", folder.path().join("log")).text();
+    assert_eq!(printed.lines().count(), 120_000);
+    assert!(printed.lines().enumerate().all(|(index, line)| line.contains(&format!("value = {} }}\"", index / 2))));
 }
 
 #[test]

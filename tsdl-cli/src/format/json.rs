@@ -128,15 +128,12 @@ impl Printer for Json<'_> {
 #[inline(never)]
 pub fn object(inner: Struct, template: &Template, sheet: &mut Sheet) {
     sheet.fixed(b"{");
-    let mut templates = template.children.iter();
-    inner.iter().for_each(
+    #[expect(clippy::redundant_closure, reason = "a function's own shim would not be inlined")]
+    template.members(
+        inner,
+        sheet,
         #[inline(always)]
-        |(field, member)| {
-            if let Some(template @ Template { prefix: Some(prefix), .. }) = templates.next() {
-                sheet.literal(prefix);
-                value(field, member, template, sheet);
-            }
-        },
+        |field, member, template, sheet| value(field, member, template, sheet),
     );
     sheet.fixed(b"}");
 }

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use tsdl_trace::Enumeration;
 use tsdl_trace::model::{Field, Type};
+use tsdl_trace::{Enumeration, Struct, Value};
 
 use super::{Literal, Sheet};
 
@@ -31,6 +31,21 @@ impl Template {
         });
         let values = vec![OnceCell::new(); if matches!(field.ty, Type::Enumeration(_)) { KEPT_VALUES } else { 0 }];
         Self { children: children.collect(), prefix: own.map(Literal::new), values }
+    }
+
+    /// Appends the members that are shown: each one's prefix, and what `write` does for it.
+    #[inline(always)]
+    pub fn members(&self, members: Struct, sheet: &mut Sheet, write: impl Fn(&Field, Value, &Self, &mut Sheet)) {
+        let mut templates = self.children.iter();
+        members.iter().for_each(
+            #[inline(always)]
+            |(field, member)| {
+                if let Some(template @ Self { prefix: Some(prefix), .. }) = templates.next() {
+                    sheet.literal(prefix);
+                    write(field, member, template, sheet);
+                }
+            },
+        );
     }
 
     /// Appends what `write` does for `value`, which it may have done before.

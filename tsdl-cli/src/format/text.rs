@@ -158,15 +158,11 @@ fn scope<'a>(value: impl FnOnce() -> Struct<'a>, template: &Template, style: Sty
 /// The members of a struct, and its closing brace.
 #[inline(never)]
 fn members(inner: Struct, template: &Template, style: Style, sheet: &mut Sheet) {
-    let mut templates = template.children.iter();
-    inner.iter().for_each(
+    template.members(
+        inner,
+        sheet,
         #[inline(always)]
-        |(field, member)| {
-            if let Some(template @ Template { prefix: Some(prefix), .. }) = templates.next() {
-                sheet.literal(prefix);
-                value(field, member, template, style, sheet);
-            }
-        },
+        |field, member, template, sheet| value(field, member, template, style, sheet),
     );
     sheet.fixed(b" }");
 }
