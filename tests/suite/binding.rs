@@ -111,6 +111,19 @@ fn a_skipped_field_cannot_fail_the_binding() {
 }
 
 #[test]
+fn a_context_that_cannot_be_supplied_says_why() {
+    mod unsigned {
+        tsdl_macros::tsdl!(
+            text = r#"trace { byte_order = le; }; stream { event.context := struct { integer { size = 32; } vtid; }; };
+                      event { name = "app:tick"; };"#
+        );
+    }
+    let mut events = Trace::open(crate::fixtures::recording()).unwrap().typed::<unsigned::Schema>().unwrap();
+    assert!(events.next().unwrap().unwrap().common_context().is_none());
+    assert_eq!(Vec::from_iter(events.context_mismatches().iter().map(|mismatch| &mismatch.field)), ["vtid"]);
+}
+
+#[test]
 fn a_recording_with_none_of_the_events_is_an_error() {
     let error = Trace::open(recording()).unwrap().typed::<compiled::Schema>().err().unwrap();
     assert!(matches!(error.kind(), ErrorKind::NoCompiledEvents));

@@ -103,7 +103,8 @@ fn files_with_the_same_ids_are_one_stream_only_where_they_agree() {
 #[test]
 fn filters_and_handles_agree_with_names() {
     let trace = Trace::options().events(["app:re*"]).open(recording()).unwrap();
-    let status = trace.handle(Scope::Payload, "status");
+    let status = trace.handle(Scope::Payload, "status").unwrap();
+    assert!(trace.handle(Scope::Payload, "staus").unwrap_err().to_string().contains("`status`"));
     let is_failure = |event: &Event| {
         let status = event.get(&status).unwrap().as_u64();
         assert_eq!(status, event.payload().get("status").unwrap().as_u64());

@@ -132,7 +132,7 @@ pub struct Selection {
     /// Only the events whose name matches, such as 'sched_*' (repeatable)
     #[arg(long, value_name = "GLOB")]
     pub events: Vec<String>,
-    /// Only from this time on: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], or [-]SECONDS[.NANO] from the origin
+    /// Only from this time on: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], a date for its midnight, an RFC 3339 time, or [-]SECONDS[.NANO] from the clock's origin
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     pub begin: Option<TimeArgument>,
     /// Only up to this time
@@ -190,7 +190,7 @@ pub struct Convert {
     /// The file or folder to create
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// Replace it if it exists
+    /// Replace it if it is a file, or a folder that holds only an earlier conversion
     #[arg(long)]
     pub force: bool,
     /// The byte order of a CPEL file; VPP's tools read only be

@@ -21,9 +21,9 @@ pub struct Import {
 /// How much of a file shows that it is no log.
 pub(crate) const SAMPLE_BYTES: usize = 1 << 16;
 
-/// Whether a file that starts with `sample` may be a log.
-pub(crate) fn may_be_log(sample: &[u8]) -> bool {
-    cpel::is_likely(sample) || ftrace::is_likely(sample)
+/// Whether a file that starts with `bytes` may be a log.
+pub(crate) fn may_be_log(bytes: &[u8]) -> bool {
+    cpel::is_likely(bytes) || ftrace::is_likely(bytes)
 }
 
 /// The CPEL log or ftrace text in `bytes`, which messages call `name`. `None` if they are neither.
@@ -31,7 +31,7 @@ pub fn import(name: &str, bytes: &[u8]) -> Option<Import> {
     let mut log = Log::default();
     let converted = if cpel::is_likely(bytes) {
         cpel::import(bytes, &mut log)
-    } else if ftrace::is_likely(&bytes[..bytes.len().min(SAMPLE_BYTES)]) {
+    } else if ftrace::is_likely(bytes) {
         ftrace::import(bytes, &mut log)
     } else {
         return None;

@@ -1,6 +1,6 @@
 //! From the command line's inputs to an opened trace.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -10,7 +10,8 @@ use tsdl_trace::{Input, Message, Options, Rounding, StreamInput, Trace, live};
 use crate::args::{Inputs, Selection};
 use crate::console::{Console, WrongCall};
 use crate::import::{self, SAMPLE_BYTES};
-use crate::times;
+use crate::pipe::await_log;
+use crate::{cpel, reading, times};
 
 const STANDARD_INPUT: &str = "standard input";
 
@@ -33,43 +34,56 @@ fn recognise(path: &Path, console: &Console) -> anyhow::Result<Input> {
     if let Some(url) = url(path) {
         return Ok(Input::Live(url?));
     }
-    let (is_standard, name) = (path == Path::new("-"), path.display().to_string());
-    let is_beside_metadata = path.with_file_name("metadata").is_file();
-    if !is_standard && (path.metadata().with_context(|| name.clone())?.is_dir() || path.ends_with("metadata")) {
+    let is_standard = path == Path::new("-");
+    let name = if is_standard { STANDARD_INPUT.to_owned() } else { path.display().to_string() };
+    let kind = (!is_standard).then(|| path.metadata()).transpose().with_context(|| name.clone())?;
+    let is_stored = kind.as_ref().is_some_and(|kind| kind.is_file() && kind.len() > 0);
+    let is_beside_metadata = !is_standard && path.with_file_name("metadata").is_file();
+    // A pipe cannot be sampled and then opened again. The files of tracefs are like pipes, and have no size.
+    if kind.is_some_and(|kind| kind.is_dir()) || path.ends_with("metadata") || is_beside_metadata && !is_stored {
         return Ok(Input::Path(path.to_owned()));
     }
-    // A pipe cannot be sampled and then opened again, and a device never ends.
-    let (name, mut reader): (_, Box<dyn Read>) = if is_standard {
-        (STANDARD_INPUT.to_owned(), Box::new(io::stdin()))
-    } else {
-        (name.clone(), Box::new(File::open(path).context(name)?))
+    let mut bytes = match (is_standard, is_stored) {
+        (true, _) => await_log(io::stdin(), &name, console).with_context(|| name.clone())?,
+        (_, false) => {
+            File::open(path).and_then(|file| await_log(file, &name, console)).with_context(|| name.clone())?
+        }
+        (_, true) => sample(path)?,
     };
-    let mut bytes = Vec::new();
-    reader.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut bytes).with_context(|| name.clone())?;
     // Streams may start with any bytes, so beside metadata only text is taken for a log.
-    if import::may_be_log(&bytes)
-        && (is_standard || !is_beside_metadata || !crate::cpel::is_likely(&bytes) || crate::cpel::is_certain(&bytes))
-    {
-        reader.read_to_end(&mut bytes).with_context(|| name.clone())?;
+    if import::may_be_log(&bytes) && (!is_beside_metadata || !cpel::is_likely(&bytes) || cpel::is_certain(&bytes)) {
+        if is_stored {
+            bytes = fs::read(path).with_context(|| name.clone())?;
+        }
         if let Some(import) = import::import(&name, &bytes) {
             import.warnings.iter().for_each(|warning| console.warning(warning));
             import.errors.iter().for_each(|error| console.error(error));
             return Ok(import.input);
         }
     }
-    if is_standard || !is_beside_metadata {
-        anyhow::ensure!(!bytes.is_empty(), "{name}: it is empty");
-        bail!(
-            "{name}: this is no CPEL log or ftrace text\n  = help: give a trace's folder or, for a CTF stream, its metadata with `--metadata FILE`"
-        );
+    if is_beside_metadata {
+        return Ok(Input::Path(path.to_owned()));
     }
-    Ok(Input::Path(path.to_owned()))
+    let help = match &bytes[..] {
+        [] => bail!("{name}: it is empty"),
+        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] | [b'P', b'K', 3, 4, ..] => {
+            "it is compressed: unpack it first"
+        }
+        [0x17, 0x08, 0x44, ..] => "it is trace-cmd's own format: give what `trace-cmd report` prints for it",
+        _ => "give a trace's folder or, for a CTF stream, its metadata with `--metadata FILE`",
+    };
+    bail!("{name}: this is no CPEL log or ftrace text\n  = help: {help}")
 }
 
 /// Opens the inputs. What an importer has to say goes to the console.
 pub fn open(inputs: &Inputs, options: Options, console: &Console) -> anyhow::Result<Trace> {
     let options = options.resync(inputs.resync).follow(inputs.follow).from_start(inputs.from_start);
     let all = match &inputs.metadata {
+        Some(_) if inputs.inputs.iter().any(|path| path.is_dir()) => {
+            bail!(WrongCall(
+                "with `--metadata`, each input is one stream\n  = help: name the files, and not their folder"
+            ))
+        }
         Some(metadata) => {
             let stream = |path: &Path| match path.to_str() {
                 Some("-") => StreamInput::Reader(STANDARD_INPUT.to_owned(), Box::new(io::stdin())),
@@ -79,6 +93,9 @@ pub fn open(inputs: &Inputs, options: Options, console: &Console) -> anyhow::Res
         }
         None => inputs.inputs.iter().map(|path| recognise(path, console)).collect::<Result<_, _>>()?,
     };
+    if inputs.follow && all.iter().any(|input| matches!(input, Input::Memory(..))) {
+        console.warning("`--follow` does not apply to a log, which is read as a whole");
+    }
     Ok(options.open_all(all)?)
 }
 
@@ -100,6 +117,18 @@ pub fn open_selection(selection: &Selection, rounding: Rounding, console: &Conso
         bail!(WrongCall("`--begin` is after `--end`\n  = help: for a range over midnight, give the dates too"));
     }
     Ok(trace.between(begin, end)?)
+}
+
+/// Warns that a time range, if one was given, has selected no event of a recorded trace.
+pub fn explain_silence(selection: &Selection, trace: Trace, console: &Console) -> anyhow::Result<()> {
+    if selection.begin.or(selection.end).is_some() && trace.size().is_some() && !reading::is_interrupted() {
+        console.warning(format_args!(
+            "no event lies in the time range\n  = help: the trace starts at {} s, and seconds count from its clock's \
+             origin; `tsdl stats` shows its span",
+            times::as_seconds(start(&trace.between(None, None)?))
+        ));
+    }
+    Ok(())
 }
 
 /// When a recorded trace starts. What is still to come starts now.

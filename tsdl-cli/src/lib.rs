@@ -25,6 +25,7 @@ mod import;
 mod input;
 mod labels;
 mod lazy;
+mod pipe;
 mod reading;
 mod times;
 

@@ -24,16 +24,24 @@ const MAX_HELPERS: u64 = 7;
 /// How much input is worth another thread.
 const BYTES_PER_THREAD: u64 = 1 << 20;
 
+static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Makes Ctrl-C end the reading, and not the process. A second one ends that too.
 pub fn catch_interrupt() {
+    IS_CAUGHT.store(true, Ordering::Relaxed);
     // Without a handler, Ctrl-C still ends the process.
     _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        if !IS_CAUGHT.load(Ordering::Relaxed) || INTERRUPTED.swap(true, Ordering::Relaxed) {
             std::process::exit(130);
         }
     });
+}
+
+/// Forgets a Ctrl-C that was caught, and lets the next end the process.
+pub fn release_interrupt() {
+    IS_CAUGHT.store(false, Ordering::Relaxed);
+    INTERRUPTED.store(false, Ordering::Relaxed);
 }
 
 #[inline]

@@ -34,12 +34,16 @@ impl FromStr for TimeArgument {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // A time that is copied from the output has brackets.
         let text = text.trim().trim_start_matches('[').trim_end_matches(']');
+        let with_zone = || text.replace(" UTC", "Z").parse().ok().map(Timestamp::as_nanosecond);
+        // The parser would ignore an offset.
+        let of_day = |time: &str| time.parse().ok().filter(|_| !time.contains(['+', '-', '[']));
         let civil = || match text.split_once([' ', 'T']) {
-            Some((date, time)) => Some(Self::Civil(Some(date.parse().ok()?), time.parse().ok()?)),
-            None if text.contains(':') => Some(Self::Civil(None, text.parse().ok()?)),
+            Some((date, time)) => Some(Self::Civil(Some(date.parse().ok()?), of_day(time)?)),
+            None if text.contains(':') => Some(Self::Civil(None, of_day(text)?)),
             None => Some(Self::Civil(Some(text.parse().ok()?), Time::midnight())),
         };
         seconds(text)
+            .or_else(with_zone)
             .map(Self::Exact)
             .or_else(civil)
             .ok_or("expected [YYYY-MM-DD ]HH:MM[:SS[.NANO]], or [-]SECONDS[.NANO]")
@@ -87,6 +91,8 @@ mod tests {
         assert_eq!(resolve("[00:01:00.25]"), Some(86_460_250_000_000));
         assert_eq!(resolve("1970-01-03 00:01"), Some(172_860 * NANOSECONDS));
         assert_eq!(resolve("1970-01-02"), Some(86_400 * NANOSECONDS));
-        assert!(["", "1.0000000001", "noon", "25:00", "1e9"].iter().all(|text| resolve(text).is_none()));
+        assert_eq!(resolve("1970-01-01 00:00:01.5 UTC"), Some(1_500_000_000));
+        assert_eq!(resolve("1970-01-01T02:00:01+02:00"), Some(NANOSECONDS));
+        assert!(["02:00+02:00", "", "1.0000000001", "noon", "25:00", "1e9"].iter().all(|text| resolve(text).is_none()));
     }
 }

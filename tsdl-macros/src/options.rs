@@ -34,6 +34,9 @@ fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
     let name: Ident = input
         .parse()
         .map_err(|error| Error::new(error.span(), "expected the path of a metadata file, or an option"))?;
+    if input.peek(Token![!]) {
+        return Err(Error::new(name.span(), "a path is a string literal, and starts at the folder of `Cargo.toml`"));
+    }
     input.parse::<Token![=]>()?;
     let spell = |path: &Path| path.to_token_stream().to_string();
     Ok(match name.to_string().as_str() {

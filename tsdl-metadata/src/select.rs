@@ -38,9 +38,12 @@ impl Patterns {
     pub fn require_matches(&self, kind: &str, names: &[&str]) -> Result<(), Report> {
         let unmatched = self.0.iter().find(|(_, pattern)| !names.iter().any(|name| pattern.matches(name)));
         let Some((text, _)) = unmatched else { return Ok(()) };
-        let examples: Vec<_> = names.iter().take(3).map(|name| format!("`{name}`")).collect();
+        let has_part = names.iter().any(|name| name.contains(text.as_str()));
+        let examples = names.iter().filter(|name| !has_part || name.contains(text.as_str())).take(3);
+        let examples: Vec<_> = examples.map(|name| format!("`{name}`")).collect();
         let otherwise = match examples.as_slice() {
             [] => format!("there are no {kind}s"),
+            _ if text.contains(',') => "a comma separates nothing: give each pattern by itself".to_owned(),
             _ => format!("a pattern matches a whole name, such as {}; `*` stands for any text", examples.join(", ")),
         };
         Err(Report::error(

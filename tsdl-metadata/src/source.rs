@@ -61,8 +61,11 @@ impl Source {
         match fs::File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
             Ok(_) => self.add_bytes(name, &bytes),
             Err(error) => self.diagnostics.push(
-                Diagnostic::error(format!("cannot read {name}: {error}"))
-                    .help("give the path of a trace's `metadata` file"),
+                Diagnostic::error(format!(
+                    "cannot read {}: {error}",
+                    std::path::absolute(path).as_deref().unwrap_or(path).display()
+                ))
+                .help("give the path of a trace's `metadata` file"),
             ),
         }
     }

@@ -18,8 +18,10 @@ pub struct Error(Box<ErrorKind>);
 pub enum ErrorKind {
     /// A file or a connection failed.
     Io(String, io::Error),
-    /// The metadata is invalid, or an option does not suit it.
+    /// The metadata is invalid.
     Metadata(Report),
+    /// An option or a handle asks for what the trace does not have.
+    Selection(Report),
     /// There is no metadata at or below this path.
     NoTrace(PathBuf),
     /// The stream with this name is damaged. Reading goes on after it, where it can.
@@ -59,9 +61,10 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind() {
             ErrorKind::Io(name, error) => write!(f, "{name}: {error}"),
-            ErrorKind::Metadata(report) => report.fmt(f),
+            ErrorKind::Metadata(report) | ErrorKind::Selection(report) => report.fmt(f),
             ErrorKind::NoTrace(path) => {
-                write!(f, "{}: no trace is here: a trace is a folder with a `metadata` file", path.display())
+                write!(f, "{}: no trace is here: a trace is a folder with a `metadata` file", path.display())?;
+                f.write_str("\n  = help: for a CPEL log or ftrace text, give its file to the `tsdl` program, or to `tsdl_cli::import`")
             }
             ErrorKind::Damage(name, error) => write!(f, "{name}: {}", error.describe()),
             ErrorKind::Mismatches(mismatches) => {

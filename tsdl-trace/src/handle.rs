@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use tsdl_metadata::model::{Field, Scope};
 use tsdl_metadata::plan::member_offsets;
+use tsdl_metadata::{Report, closest};
 
+use crate::error::{Error, ErrorKind};
 use crate::event::Event;
 use crate::info::Context;
 use crate::trace::Trace;
@@ -35,13 +37,28 @@ fn route(mut field: &Field, path: &[String]) -> Option<Vec<Hop>> {
 
 impl Trace {
     /// A handle for the field at `path` in `scope`. Dots in the path lead into structs.
-    pub fn handle(&self, scope: Scope, path: &str) -> Handle {
-        let (path, mut routes) = (path.split('.').map(str::to_owned).collect::<Vec<_>>(), Vec::new());
+    ///
+    /// # Errors
+    /// If no class has such a field, and no more metadata can come.
+    pub fn handle(&self, scope: Scope, path: &str) -> Result<Handle, Error> {
+        let (name, path, mut routes) = (path, path.split('.').map(str::to_owned).collect::<Vec<_>>(), Vec::new());
         for class in self.traces().flat_map(|trace| trace.classes()) {
             routes.resize(routes.len().max(class.key() + 1), None);
             routes[class.key()] = Some(class.scope(scope).and_then(|field| route(field, &path)));
         }
-        Handle { scope, path, context: Arc::clone(&self.context), routes }
+        if self.is_all_declared() && routes.iter().flatten().all(Option::is_none) {
+            return Err(ErrorKind::Selection(self.no_field(scope, name)).into());
+        }
+        Ok(Handle { scope, path, context: Arc::clone(&self.context), routes })
+    }
+
+    fn no_field(&self, scope: Scope, name: &str) -> Report {
+        let scopes = self.traces().flat_map(|trace| trace.classes()).filter_map(|class| class.scope(scope));
+        let help = match closest(name, scopes.flat_map(Field::members).map(Field::name)) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => "check the scope: `tsdl print --format json` shows the fields of each".to_owned(),
+        };
+        Report::error(format!("no event has the field `{name}` in `Scope::{scope:?}`"), help)
     }
 }
 

@@ -55,6 +55,21 @@ fn force_never_replaces_what_is_read_or_a_folder_with_a_file() {
 }
 
 #[test]
+fn force_replaces_a_folder_only_with_events_and_if_it_holds_nothing_else() {
+    let damaged = starter_trace(&[&samples([1])[..10]]);
+    for to in ["ctf", "csv", "parquet"] {
+        let (_parent, out) = convert(&recording(), to);
+        tsdl!("convert", recording(), "--force", "--to", to, "-o", out).text();
+        let files = entries(&out);
+        tsdl!("convert", damaged.path(), "--force", "--to", to, "-o", out).refusal(&["not written"]);
+        assert_eq!(entries(&out), files);
+        fs::write(out.join("mine.csv"), "a,b").unwrap();
+        tsdl!("convert", recording(), "--force", "--to", to, "-o", out).refusal(&["mine.csv"]);
+        assert_eq!(entries(&out).len(), files.len() + 1);
+    }
+}
+
+#[test]
 fn csv_keeps_names_apart_and_text_from_running() {
     let trace = bare_trace("../../Escape", "string _stream; u8 time_ns;", b"=1+1\0\x07");
     let (_parent, out) = convert(trace.path(), "csv");

@@ -62,6 +62,27 @@ fn brackets_and_system_calls_lose_nothing() {
 }
 
 #[test]
+fn overwritten_entries_are_a_loss() {
+    let (events, messages) = print(format!("# entries-in-buffer/entries-written: 8/500   #P:2\n{LOG}").as_bytes());
+    assert!(events.len() == 8 && messages.contains("discarded 492 events"), "{messages}");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupt_ends_a_pipe_and_loses_nothing() {
+    use std::io::Write;
+
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let viewer =
+        tsdl_tests::viewer::Viewer::start(tsdl!("print", "-").stdin(reader).stderr(std::process::Stdio::null()));
+    // No pipe holds this much, so the program is reading by the time that it is written.
+    writer.write_all(format!("{}{}", LOG, "\n".repeat(4 << 20)).as_bytes()).unwrap();
+    viewer.signal("INT");
+    let (lines, status) = viewer.finish();
+    assert_eq!((lines.len(), status), (8, Some(0)));
+}
+
+#[test]
 fn a_file_of_lines_that_are_no_events_is_an_error() {
     let folder = folder_with(&[("log", b"# tracer: function_graph\n 0)   0.5 us |  schedule();\n")]);
     tsdl!("print", folder.path().join("log")).refusal(&["function_graph"]);

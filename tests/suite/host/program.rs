@@ -26,6 +26,13 @@ fn text_has_each_form_of_time() {
 }
 
 #[test]
+fn a_range_with_no_event_says_when_the_trace_starts() {
+    let trace = starter_trace(&[&samples([5_000_000])]);
+    assert!(tsdl!("print", trace.path(), "--end=2").outcome().err.contains("starts at 5.000000000 s"));
+    assert_eq!(tsdl!("print", trace.path(), "--end=6").outcome().err, "");
+}
+
+#[test]
 fn json_loses_nothing() {
     let fields = "integer { size = 64; } big; floating_point { exp_dig = 8; mant_dig = 24; } nan;
                   string invalid; integer { size = 8; encoding = UTF8; } blob[3];";
@@ -93,6 +100,8 @@ fn a_wrong_call_exits_with_2() {
         &["print"][..],
         &["print", "--begin=noon", "."],
         &["print", "--begin=2", "--end=1", "../examples/recording"],
+        &["print", "--events=app:reqest", "../examples/recording"],
+        &["stats", "--clock=wall", "../examples/recording"],
         &["convert", ".", "--to=xml", "-o", "x"],
     ] {
         assert_eq!(tsdl!().args(arguments).outcome().code, Some(2), "{arguments:?}");
@@ -115,6 +124,9 @@ fn init_and_gen_leave_other_files_alone() {
 fn what_is_not_supported_is_named() {
     tsdl!("check", folder_with(&[("metadata", b"\x1e{\"type\": \"preamble\", \"version\": 2}")]).path())
         .refusal(&["CTF 2"]);
+    for (start, word) in [(&b"\x1f\x8b\x08"[..], "unpack"), (b"\x17\x08\x44tracing6", "trace-cmd report")] {
+        tsdl!("print", folder_with(&[("file", start)]).path().join("file")).refusal(&[word]);
+    }
     for (offset, word) in [(32, "compress"), (33, "encrypt")] {
         let mut metadata = fs::read(recording().join("metadata")).unwrap();
         metadata[offset] = 1;

@@ -2,6 +2,7 @@
 
 mod check;
 mod convert;
+mod destination;
 mod generate;
 mod init;
 mod print;
@@ -12,6 +13,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use tsdl_trace::ErrorKind;
 
 use crate::args::{Arguments, Command};
 use crate::console::{Console, WrongCall};
@@ -38,7 +40,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     if let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) {
         console.error(format_args!("{error:#}"));
-        if error.is::<WrongCall>() {
+        let kind = error.downcast_ref().map(tsdl_trace::Error::kind);
+        if error.is::<WrongCall>() || matches!(kind, Some(ErrorKind::Selection(_))) {
             return ExitCode::from(2);
         }
     }

@@ -55,7 +55,8 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
         Format::Details => format::print(&trace, 1, console, || Details::new(&trace, is_terminal)),
     };
     // A bar would tear the text.
-    Ok(if is_terminal { print() } else { reading::with_progress(&trace, console, print) }?)
+    let has_times = if is_terminal { print() } else { reading::with_progress(&trace, console, print) }?;
+    if has_times { Ok(()) } else { input::explain_silence(&arguments.selection, trace, console) }
 }
 
 fn list_sessions(relay: &live::Url, console: &Console) -> anyhow::Result<()> {

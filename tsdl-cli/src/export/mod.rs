@@ -29,13 +29,18 @@ pub trait Export {
 
     fn finish(&mut self) -> anyhow::Result<()>;
 
-    fn run(&mut self, messages: Messages, console: &Console) -> anyhow::Result<()> {
+    /// Writes all of `messages`, and says whether an event was among them.
+    fn run(&mut self, messages: Messages, console: &Console) -> anyhow::Result<bool> {
+        let mut has_events = false;
         reading::each_message(
             messages,
             console,
             #[inline(always)]
             |message| match message {
-                Message::Event(event) => self.event(event),
+                Message::Event(event) => {
+                    has_events = true;
+                    self.event(event)
+                }
                 Message::Loss(loss) if !self.keeps_losses() => {
                     console.warning(reading::describe_loss(loss));
                     Ok(())
@@ -43,6 +48,6 @@ pub trait Export {
                 _ => self.message(message),
             },
         )?;
-        self.finish()
+        self.finish().map(|()| has_events)
     }
 }

@@ -115,12 +115,14 @@ impl Output {
 }
 
 /// Prints `trace` to standard output, with a printer from `make` on each of `threads` threads.
+///
+/// Says whether an event had a time.
 pub fn print<P: Printer>(
     trace: &Trace,
     threads: usize,
     console: &Console,
     make: impl Fn() -> P + Sync,
-) -> io::Result<()> {
+) -> io::Result<bool> {
     let (output, (sender, queue)) = (Output::default(), mpsc::sync_channel(2 * (threads - 1)));
     let queue = Mutex::new(queue);
     std::thread::scope(|scope| {
@@ -157,10 +159,11 @@ pub fn print<P: Printer>(
                 }
                 End::Over => {
                     output.print(&mut printer, stretch, None);
-                    return output.await_turn(ticket + 1);
+                    output.await_turn(ticket + 1)?;
+                    break;
                 }
             }
         }
-        Ok(())
+        Ok(previous.is_some())
     })
 }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::line::{self, EventLine};
+use crate::import::SAMPLE_BYTES;
 
-/// Whether a file that starts with `sample` is ftrace text, or a page that may hold some.
-pub fn is_likely(sample: &[u8]) -> bool {
-    let (text, ..) = encoding_rs::UTF_8.decode(sample);
+/// Whether a file that starts with `bytes` is ftrace text, or a page that may hold some.
+pub fn is_likely(bytes: &[u8]) -> bool {
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]);
     is_page(&text)
         || lines(&text)
             .any(|line| line.starts_with("# tracer:") || line.starts_with("cpus=") || line::event(line).is_some())
@@ -71,11 +72,13 @@ pub enum Record<'a> {
         cpu: u32,
         count: Option<u64>,
     },
+    /// So many events of all CPUs.
+    Overwritten(u64),
     /// With its number.
     Unknown(usize, &'a str),
 }
 
-/// Passes each record of a block to `handle`. Headers and blank lines hold nothing.
+/// Passes each record of a block to `handle`. Blank lines, and most headers, hold nothing.
 pub fn each_record<'a>((first_line, text): &'a (usize, Cow<str>), mut handle: impl FnMut(Record<'a>)) {
     let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
     // A message that has a line end in it goes on in lines of their own.
@@ -84,7 +87,7 @@ pub fn each_record<'a>((first_line, text): &'a (usize, Cow<str>), mut handle: im
         let trimmed = line.trim();
         let record = match line::event(trimmed).filter(|_| !line.starts_with('#')) {
             Some(event) => Some(Record::Event(event, offset(line) + line.len() == text.len())),
-            None if line::is_header(trimmed) => None,
+            None if line::is_header(trimmed) => line::overwritten(trimmed).map(Record::Overwritten),
             None => Some(
                 line::loss(trimmed)
                     .map_or(Record::Unknown(number, trimmed), |(cpu, count)| Record::Loss { cpu, count }),

@@ -53,7 +53,7 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
         writer.discard(gap.count, 0, [from.or(to), to.or(from)].map(|time| time.unwrap_or(0)))?;
     }
     for (cpu, writer) in writers {
-        log.streams.push((format!("#cpu{cpu}"), writer.finish()?));
+        log.streams.push((cpu.map_or("#overwritten".to_owned(), |cpu| format!("#cpu{cpu}")), writer.finish()?));
     }
     Ok(())
 }

@@ -108,6 +108,14 @@ pub fn loss(line: &str) -> Option<(u32, Option<u64>)> {
     Some((cpu.trim().parse().ok()?, count.trim().parse().ok()))
 }
 
+/// How many events were overwritten before the first, by the header `# entries-in-buffer/entries-written: 12/500`.
+pub fn overwritten(line: &str) -> Option<u64> {
+    let text = &mut line.strip_prefix("# entries-in-buffer/entries-written: ")?;
+    let kept = number(text)?;
+    mark(text, '/')?;
+    number::<u64>(text)?.checked_sub(kept).filter(|&count| count > 0)
+}
+
 /// Whether a trimmed line is blank, or says something about the file.
 pub fn is_header(line: &str) -> bool {
     line.is_empty()

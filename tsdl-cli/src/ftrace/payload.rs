@@ -65,7 +65,11 @@ pub fn quantity(text: &str) -> Option<(i128, bool)> {
 
 fn field<'a>(key: &'a str, text: &'a str) -> Field<'a> {
     let mut field = Field { key, text, datum: Datum::Text };
-    if let Some((value, is_hex)) = quantity(text).filter(|_| !key.ends_with("comm") && !key.ends_with("name")) {
+    // The kernel pads a CPU's number with zeros. Elsewhere they may mean octal, or a mask.
+    let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) && !key.ends_with("cpu") && key != "cpu_id";
+    if let Some((value, is_hex)) =
+        quantity(text).filter(|_| !is_padded && !key.ends_with("comm") && !key.ends_with("name"))
+    {
         field.datum = Datum::Integer(value, is_hex);
     } else if text.starts_with('{')
         && text.ends_with('}')
@@ -83,6 +87,8 @@ fn pairs<'a>(payload: &'a str, fields: &mut Vec<Field<'a>>) -> bool {
     let mut close = |open: Option<(&'a str, usize, usize)>| {
         let Some((key, start, end)) = open else { return true };
         match fields.iter_mut().find(|earlier| earlier.key == key) {
+            // This is a sentence, whose words would be lost.
+            Some(earlier) if earlier.text.contains(' ') => return false,
             Some(earlier) => *earlier = field(key, &payload[start..end]),
             None => fields.push(field(key, &payload[start..end])),
         }
@@ -175,6 +181,8 @@ mod tests {
             split("x", payload),
             r#"x comm="Jit thread pool" f="1=2" cpu=7 mask="00000002" p=255 delay=0 n=4 e="""#
         );
+        assert_eq!(split("x", "mode=0644"), r#"x mode="0644""#);
+        assert_eq!(split("x", "a=1 failed with a=2"), r#"x text="a=1 failed with a=2""#);
         assert_eq!(split("x", "dev 8,13 ino=5"), r#"x text="dev 8,13 ino=5""#);
     }
 

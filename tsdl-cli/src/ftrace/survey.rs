@@ -21,9 +21,9 @@ pub struct Row<'a> {
     pub cpu: u32,
 }
 
-/// Events that a CPU lost.
+/// Events that a CPU lost, or all of them together.
 pub struct Gap {
-    pub cpu: u32,
+    pub cpu: Option<u32>,
     pub count: u64,
     pub next_row: usize,
 }
@@ -63,8 +63,9 @@ impl<'a> Survey<'a> {
                 if count.is_none() {
                     warnings.push(format!("CPU {cpu} lost an unknown number of events, which counts as 1"));
                 }
-                self.gaps.push(Gap { cpu, count: count.unwrap_or(1), next_row: self.rows.len() });
+                self.gaps.push(Gap { cpu: Some(cpu), count: count.unwrap_or(1), next_row: self.rows.len() });
             }
+            Record::Overwritten(count) => self.gaps.push(Gap { cpu: None, count, next_row: self.rows.len() }),
             Record::Unknown(number, line) => {
                 self.unknown_lines += 1;
                 if self.unknown_lines <= MAX_SHOWN_LINES {

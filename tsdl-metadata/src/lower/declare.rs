@@ -338,6 +338,7 @@ fn usual_definition(name: &str) -> Option<String> {
     let integer = |bits: &str, signed: bool| format!("integer {{ size = {bits}; align = 8; signed = {signed}; }}");
     match name {
         "char" => Some("integer { size = 8; align = 8; encoding = UTF8; }".to_owned()),
+        "bool" => Some(integer("8", false)),
         "int" => Some(integer("32", true)),
         "float" => Some("floating_point { exp_dig = 8; mant_dig = 24; align = 8; }".to_owned()),
         "double" => Some("floating_point { exp_dig = 11; mant_dig = 53; align = 8; }".to_owned()),

@@ -110,11 +110,16 @@ impl Trace {
     }
 
     /// Refuses an option that would silently select nothing.
-    pub(crate) fn check_options(&self) -> Result<(), Report> {
-        // What an option names may be in metadata that is still to come, or invalid.
-        if self.can_grow || !self.invalid.is_empty() {
-            return Ok(());
-        }
+    pub(crate) fn check_options(&self) -> Result<(), ErrorKind> {
+        if self.is_all_declared() { self.match_options().map_err(ErrorKind::Selection) } else { Ok(()) }
+    }
+
+    /// Whether no metadata is still to come, or invalid.
+    pub(crate) fn is_all_declared(&self) -> bool {
+        !self.can_grow && self.invalid.is_empty()
+    }
+
+    fn match_options(&self) -> Result<(), Report> {
         let names: Vec<_> =
             self.traces().flat_map(|trace| trace.metadata().events().map(|class| class.name.as_str())).collect();
         self.context.patterns.require_matches("event", &names)?;

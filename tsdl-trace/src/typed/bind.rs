@@ -56,6 +56,8 @@ pub struct Binder {
     /// For each compiled class, whether a recorded one has its name.
     pub is_recorded: Vec<bool>,
     pub mismatches: Vec<Mismatch>,
+    /// The first for each field of a context.
+    pub context_mismatches: Vec<Mismatch>,
 }
 
 /// The index of a compiled class, and the conversion that its scope needs.
@@ -81,6 +83,7 @@ impl Binder {
             by_name,
             bindings: Vec::new(),
             mismatches: Vec::new(),
+            context_mismatches: Vec::new(),
         })
     }
 
@@ -122,14 +125,14 @@ impl Binder {
                 self.selection.skips(class, member)
             })?;
             let specific =
-                class.specific_context.as_ref().and_then(|field| optional(field, recorded, Scope::SpecificContext));
+                class.specific_context.as_ref().map(|field| context(field, recorded, Scope::SpecificContext));
             // Of several compiled classes with one name, the one that takes the most fields is meant.
             let fit = (
                 payload.is_none(),
                 class.payload.as_ref().map_or(0, |payload| payload.members().len()),
-                specific.is_some(),
+                matches!(specific, Some(Ok(_))),
             );
-            Ok((fit, (stream, (index, payload), specific.map(|conversion| (index, conversion)))))
+            Ok((fit, (stream, (index, payload), specific.map(|specific| Ok((index, specific?))))))
         });
         let (bound, failed): (Vec<Result<_, Vec<Mismatch>>>, Vec<_>) = attempts.partition(Result::is_ok);
         let best = bound.into_iter().flatten().rev().max_by_key(|(fit, _)| *fit).map(|(_, bound)| bound);
@@ -138,22 +141,32 @@ impl Binder {
             let fresh: Vec<_> = closest.into_iter().filter(|mismatch| !self.mismatches.contains(mismatch)).collect();
             self.mismatches.extend(fresh);
         }
-        best
+        best.map(|(stream, payload, specific)| (stream, payload, specific.and_then(|specific| self.supplied(specific))))
+    }
+
+    /// The context if the recording can supply it. If not, it notes why.
+    fn supplied(&mut self, context: Result<Bound, Vec<Mismatch>>) -> Option<Bound> {
+        for mismatch in context.as_ref().err().into_iter().flatten() {
+            if !self.context_mismatches.iter().any(|known| known.field == mismatch.field) {
+                self.context_mismatches.push(mismatch.clone());
+            }
+        }
+        context.ok()
     }
 
     /// The first compiled common context that the recording can supply, starting with that of the stream `preferred`.
-    fn bind_common_context(&self, recorded: Class, preferred: usize) -> Option<Bound> {
-        let mut streams = std::iter::once(preferred).chain(0..self.compiled.streams.len());
-        streams.find_map(|index| {
-            Some((
-                index as u32,
-                optional(self.compiled.streams[index].common_context.as_ref()?, recorded, Scope::CommonContext)?,
-            ))
-        })
+    fn bind_common_context(&mut self, recorded: Class, preferred: usize) -> Option<Bound> {
+        let streams = &self.compiled.streams;
+        let mut attempts = std::iter::once(preferred).chain(0..streams.len()).filter_map(|index| {
+            let conversion = context(streams.get(index)?.common_context.as_ref()?, recorded, Scope::CommonContext);
+            Some(conversion.map(|conversion| (index as u32, conversion)))
+        });
+        let bound = attempts.next()?.or_else(|mismatches| attempts.find_map(Result::ok).ok_or(mismatches));
+        self.supplied(bound)
     }
 }
 
-/// The conversion that a context needs, if the recording can supply it.
-fn optional(compiled: &Field, recorded: Class, scope: Scope) -> Option<Option<Rc<Conversion>>> {
-    matching::scope(Some(compiled), recorded, scope, &|_| false).ok()
+/// The conversion that a context needs.
+fn context(compiled: &Field, recorded: Class, scope: Scope) -> Result<Option<Rc<Conversion>>, Vec<Mismatch>> {
+    matching::scope(Some(compiled), recorded, scope, &|_| false)
 }

@@ -15,7 +15,7 @@ use crate::class::Class;
 pub struct Mismatch {
     /// The event's name.
     pub event: String,
-    /// The field's path in the payload.
+    /// The field's path in the payload, or in its context.
     pub field: String,
     /// The compiled type.
     pub compiled: String,

@@ -93,6 +93,11 @@ impl<S: ReadSchema> Typed<S> {
         &self.binder.mismatches
     }
 
+    /// Why contexts are `None`, so far: the first mismatch for each of their fields.
+    pub fn context_mismatches(&self) -> &[Mismatch] {
+        &self.binder.context_mismatches
+    }
+
     /// The events underneath, to ask for losses and warnings.
     pub fn events(&self) -> &Events {
         &self.events

@@ -56,16 +56,22 @@ impl<'a> Value<'a> {
         self.as_i128()?.try_into().ok()
     }
 
-    /// The value of a float.
+    /// The value of a float, or the nearest to that of an integer or an enumeration.
     #[inline]
     pub fn as_f64(&self) -> Option<f64> {
-        if let Self::Float(value) = self { Some(*value) } else { None }
+        if let Self::Float(value) = self { Some(*value) } else { self.as_i128().map(|value| value as f64) }
     }
 
     /// The text.
     #[inline]
     pub fn as_text(&self) -> Option<Text<'a>> {
         if let Self::Text(text) = self { Some(*text) } else { None }
+    }
+
+    /// The text, if it is UTF-8.
+    #[inline]
+    pub fn as_str(&self) -> Option<&'a str> {
+        self.as_text()?.to_str().ok()
     }
 
     /// The member of a struct, or the selected option of a variant, that is called `name`.

@@ -8,7 +8,7 @@ use tsdl_trace::{Handle, Trace};
 
 pub struct Handles<'t> {
     trace: &'t Trace,
-    made: HashMap<(Scope, String), Rc<Handle>>,
+    made: HashMap<(Scope, String), Option<Rc<Handle>>>,
 }
 
 impl<'t> Handles<'t> {
@@ -16,7 +16,10 @@ impl<'t> Handles<'t> {
         Self { trace, made: HashMap::default() }
     }
 
-    pub fn get(&mut self, scope: Scope, name: &str) -> Rc<Handle> {
-        Rc::clone(self.made.entry((scope, name.to_owned())).or_insert_with(|| self.trace.handle(scope, name).into()))
+    pub fn get(&mut self, scope: Scope, name: &str) -> Option<Rc<Handle>> {
+        self.made
+            .entry((scope, name.to_owned()))
+            .or_insert_with(|| self.trace.handle(scope, name).ok().map(Rc::new))
+            .clone()
     }
 }

@@ -48,7 +48,7 @@ impl Plan {
             let mut places = names.iter().flat_map(|name| contexts.map(|scope| (scope, name))).chain(of_perf);
             let place =
                 places.find(|(scope, name)| class.scope(*scope).is_some_and(|field| field.member(name).is_some()));
-            place.map(|(scope, name)| handles.get(scope, name))
+            place.and_then(|(scope, name)| handles.get(scope, name))
         });
         let is_cpel = class.trace().env("tracer_name") == Some(&EnvValue::Text(crate::cpel::TRACER.to_owned()));
         let payload = class.scope(Scope::Payload).map(|field| json::template(field, ""));
