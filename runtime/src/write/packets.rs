@@ -261,6 +261,18 @@ impl<T: Store> Packets<T> {
         self.unreported_discards |= count > 0;
     }
 
+    /// Lets the open packet use all of the store's buffer, which has grown.
+    pub fn widen(&mut self, format: PacketFormat) {
+        if self.limit > 0 {
+            self.limit = self.store.buffer().len().min(format.largest());
+        }
+    }
+
+    /// Makes the open packet last until `now`, if no event does.
+    pub fn reach(&mut self, now: u64) {
+        self.latest = self.latest.max(now);
+    }
+
     /// The store.
     pub fn store(&mut self) -> &mut T {
         &mut self.store

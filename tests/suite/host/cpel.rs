@@ -6,7 +6,7 @@ use std::path::Path;
 use tsdl_tests::process::Run;
 use tsdl_tests::{corpus, entries, folder_with};
 
-use crate::fixtures::{cell, json, recording, rows, samples, starter_trace};
+use crate::fixtures::{bare_trace, cell, json, recording, rows, samples, starter_trace};
 
 /// The time, track, name and text of each event that was printed as JSON.
 fn records(printed: &str) -> Vec<[String; 4]> {
@@ -52,6 +52,20 @@ fn megabytes_of_text_come_back() {
     let printed = tsdl!("print", folder.path().join("log")).text();
     assert_eq!(printed.lines().count(), 120_000);
     assert!(printed.lines().enumerate().all(|(index, line)| line.contains(&format!("value = {} }}\"", index / 2))));
+}
+
+#[test]
+fn a_long_text_is_whole_and_a_log_that_repeats_it_without_end_is_refused() {
+    let text = "long ".repeat(40_000);
+    let mut bytes = export(bare_trace("note", "string text;", format!("{text}\0").as_bytes()).path(), "be");
+    assert!(read(&folder_with(&[("log", &bytes)]).path().join("log"))[0][3].contains(&text));
+
+    // The last section has its length, the name of a table, a count, a rate and one entry.
+    let end = bytes.len();
+    bytes.extend(bytes[end - 20..].repeat(999));
+    bytes[end - 96..][..4].copy_from_slice(&(72 + 20_000u32).to_be_bytes());
+    bytes[end - 28..][..4].copy_from_slice(&1000u32.to_be_bytes());
+    tsdl!("stats", folder_with(&[("log", &bytes)]).path().join("log")).refusal(&["128 times"]);
 }
 
 #[test]

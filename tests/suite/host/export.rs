@@ -8,9 +8,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tsdl_tests::process::Run;
 use tsdl_tests::{command, corpus, entries, folder_with, repository};
-use tsdl_trace::Trace;
+use tsdl_trace::{Lost, Trace};
 
-use crate::fixtures::{SAMPLE_PACKET, bare_trace, recording, rows, samples, starter_trace, values};
+use crate::fixtures::{SAMPLE_PACKET, bare_trace, json, recording, rows, samples, starter_trace, values};
 
 fn convert(input: &Path, to: &str) -> (TempDir, PathBuf) {
     let parent = tempfile::tempdir().unwrap();
@@ -25,6 +25,83 @@ fn ctf_is_filtered_trimmed_and_cleaned() {
     let (trace, out) = (starter_trace(&[&stream[..3 * SAMPLE_PACKET - 2]]), parent.path().join("out"));
     tsdl!("convert", trace.path(), "--begin=0.000003", "--events=sample", "--to=ctf", "-o", out).refusal(&["cut off"]);
     assert_eq!(values(Trace::open(out).unwrap().events()), Vec::from_iter(3..=11));
+}
+
+/// A trace with a clock of nanoseconds, these declarations, and these streams.
+fn trace_of(declarations: &str, streams: &[(&str, &[u8])]) -> TempDir {
+    let metadata = format!(
+        "typealias integer {{ size = 8; }} := u8; clock {{ name = c; offset_s = 1700000000; }};
+         typealias integer {{ size = 8; map = clock.c.value; }} := time; {declarations}"
+    );
+    folder_with(&[streams, &[("metadata", metadata.as_bytes())]].concat())
+}
+
+fn losses(trace: &Path) -> Vec<(Lost, Option<u64>, Option<[i128; 2]>)> {
+    let mut events = Trace::open(trace).unwrap().events();
+    events.by_ref().for_each(|event| _ = event.unwrap());
+    Vec::from_iter(
+        events.losses().iter().map(|loss| (loss.kind, loss.count, loss.range.map(|range| range.map(|at| at.time)))),
+    )
+}
+
+#[test]
+fn losses_keep_their_counts_and_times() {
+    let declarations = "trace { byte_order = le; }; event { name = tick; };
+        stream { event.header := struct { time timestamp; }; packet.context := struct {
+            integer { size = 32; } packet_size; time timestamp_begin; time timestamp_end; u8 packet_seq_num; u8 events_discarded;
+        }; };";
+    let packet =
+        |fields: [u8; 4], times: &[u8]| [&(8 * (8 + times.len() as u32)).to_le_bytes()[..], &fields, times].concat();
+    let stream = [
+        packet([1, 5, 0, 0], &[2]),
+        packet([7, 20, 1, 3], &[9; 20_000]),
+        packet([30, 40, 4, 4], &[31, 40]),
+        packet([50, 55, 6, 4], &[51]),
+        packet([60, 70, 7, 9], &[]),
+    ];
+    let trace = trace_of(declarations, &[("stream", &stream.concat())]);
+    let original = losses(trace.path());
+    assert_eq!((original.len(), losses(&convert(trace.path(), "ctf").1)), (5, original));
+
+    let timeline: Value = serde_json::from_slice(&fs::read(&convert(trace.path(), "perfetto").1).unwrap()).unwrap();
+    let records = timeline["traceEvents"].as_array().unwrap();
+    let time =
+        |name: &str| records.iter().find(|record| record["name"].to_string().contains(name)).unwrap()["ts"].to_string();
+    assert_eq!([time("tick"), time("3 events")], ["3600000000.000", "3600000000.003"]);
+}
+
+#[test]
+fn ctf_keeps_the_order_of_equal_times() {
+    let declarations = "trace { byte_order = le; packet.header := struct { u8 stream_instance_id; }; };
+        stream { packet.context := struct { time timestamp_begin; }; event.header := struct { time timestamp; }; };
+        event { name = e; fields := struct { u8 value; }; };";
+    let trace = trace_of(declarations, &[("cpu_2", &[2, 0, 1, 2]), ("cpu_10", &[10, 0, 1, 10])]);
+    assert_eq!(values(Trace::open(&convert(trace.path(), "ctf").1).unwrap().events()), [2, 10]);
+}
+
+#[test]
+fn data_among_a_headers_ids_and_times_is_kept() {
+    let declarations = "trace { byte_order = le; }; event { name = e; id = 1; };
+        stream {
+            event.header := struct { enum : u8 { a, b } id; variant <id> { u8 a; struct { time timestamp; u8 cpu; } b; } v; };
+            event.context := struct { u8 list[stream.event.header.id]; };
+        };";
+    let trace = trace_of(declarations, &[("stream", &[1, 5, 77, 88])]);
+    let copy = json(&tsdl!("print", "--format=json", convert(trace.path(), "ctf").1).text()).remove(0);
+    assert_eq!(copy["header"]["v"].to_string(), r#"{"b":{"original_timestamp":5,"cpu":77}}"#);
+    assert_eq!((copy["common_context"].to_string(), copy["cycles"].as_u64()), (r#"{"list":[88]}"#.to_owned(), Some(5)));
+    assert!(rows(convert(trace.path(), "csv").1.join("e.csv"))[0]["header_v"].contains(r#""cpu":77"#));
+}
+
+#[test]
+fn classes_that_share_a_table_keep_their_own_labels() {
+    let declarations = "trace { byte_order = le; }; stream { event.header := struct { u8 id; }; };
+        event { name = e; id = 0; fields := struct { enum : u8 { off } state; enum : u8 { red } list[1]; }; };
+        event { name = e; id = 1; fields := struct { enum : u8 { on } state; enum : u8 { blue } list[1]; }; };";
+    let (_parent, out) = convert(trace_of(declarations, &[("stream", &[0, 0, 0, 1, 0, 0])]).path(), "csv");
+    let rows = rows(out.join("e.csv"));
+    assert_eq!([&rows[0]["state_label"], &rows[1]["state_label"]], ["off", "on"]);
+    assert!(rows[1]["list"].contains("blue"));
 }
 
 #[test]

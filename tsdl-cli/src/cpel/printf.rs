@@ -72,17 +72,17 @@ impl<'f> Conversion<'f> {
     }
 }
 
-/// The longest text that a format gives. It is cut there, which only a format made to explode reaches.
-const MAX_TEXT_BYTES: usize = 1 << 16;
-
-/// Appends `format` with `argument`. `lookup` gives the text for `%s` or `%k`; without any, the argument is shown.
+/// Appends `format` with `argument`, and stops once `output` is longer than `limit`.
+///
+/// `lookup` gives the text for `%s` or `%k`; without any, the argument is shown.
 pub fn render<'t>(
     mut format: &[u8],
     argument: u32,
     mut lookup: impl FnMut(u8) -> Option<&'t [u8]>,
     output: &mut Vec<u8>,
+    limit: usize,
 ) {
-    while let Some(percent) = memchr::memchr(b'%', format).filter(|_| output.len() < MAX_TEXT_BYTES) {
+    while let Some(percent) = memchr::memchr(b'%', format).filter(|_| output.len() <= limit) {
         output.extend_from_slice(&format[..percent]);
         let mut rest = &format[percent + 1..];
         match Conversion::take(&mut rest) {
@@ -92,7 +92,7 @@ pub fn render<'t>(
             }
             Some(conversion @ Conversion { kind: b's' | b'k', .. }) => match lookup(conversion.kind) {
                 Some(text) => {
-                    conversion.pad(&text[..text.len().min(conversion.precision.unwrap_or(MAX_TEXT_BYTES))], output)
+                    conversion.pad(&text[..text.len().min(conversion.precision.unwrap_or(usize::MAX))], output)
                 }
                 None => _ = write!(output, "{argument:#x}"),
             },
@@ -101,14 +101,15 @@ pub fn render<'t>(
         }
         format = rest;
     }
-    output.extend_from_slice(&format[..format.len().min(MAX_TEXT_BYTES)]);
+    output.extend_from_slice(format);
 }
 
 /// Whether the text of `format` follows from its argument alone.
 pub fn is_numeric(format: &[u8]) -> bool {
-    let mut needs_lookup = false;
-    render(format, 0, |_| (needs_lookup = true, None).1, &mut Vec::new());
-    !needs_lookup
+    const MAX_NUMERIC_BYTES: usize = 1 << 16;
+    let (mut needs_lookup, mut output) = (false, Vec::new());
+    render(format, 0, |_| (needs_lookup = true, None).1, &mut output, MAX_NUMERIC_BYTES);
+    !needs_lookup && output.len() <= MAX_NUMERIC_BYTES
 }
 
 #[cfg(test)]
@@ -125,7 +126,7 @@ mod tests {
         ];
         for (format, expected) in cases {
             let mut output = Vec::new();
-            render(format.as_bytes(), 0xffff_fffe, |kind| (kind == b's').then_some(b"hi"), &mut output);
+            render(format.as_bytes(), 0xffff_fffe, |kind| (kind == b's').then_some(b"hi"), &mut output, 100);
             assert_eq!(String::from_utf8(output).unwrap(), expected);
         }
     }

@@ -33,6 +33,12 @@ impl Template {
         Self { children: children.collect(), prefix: own.map(Literal::new), values }
     }
 
+    /// Keeps no text of enumerations from now on, because it serves several types whose labels differ.
+    pub fn keep_no_labels(&mut self) {
+        self.values.clear();
+        self.children.iter_mut().for_each(Self::keep_no_labels);
+    }
+
     /// Appends the members that are shown: each one's prefix, and what `write` does for it.
     #[inline(always)]
     pub fn members(&self, members: Struct, sheet: &mut Sheet, write: impl Fn(&Field, Value, &Self, &mut Sheet)) {

@@ -50,7 +50,7 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
         let time = |row: Option<usize>| survey.rows.get(row?).map(|row| row.time);
         let (from, to) = (time(gap.next_row.checked_sub(1)), time(Some(gap.next_row)));
         let writer = writers.entry(gap.cpu).or_insert_with(|| StreamWriter::new(Arc::clone(&metadata), 0, Vec::new()));
-        writer.discard(gap.count, 0, [from.or(to), to.or(from)].map(|time| time.unwrap_or(0)))?;
+        writer.discard(gap.count, 0, [from.or(to), to.or(from), to.or(from)].map(|time| time.unwrap_or(0)))?;
     }
     for (cpu, writer) in writers {
         log.streams.push((cpu.map_or("#overwritten".to_owned(), |cpu| format!("#cpu{cpu}")), writer.finish()?));

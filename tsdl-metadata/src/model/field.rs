@@ -242,6 +242,17 @@ impl Field {
         }
     }
 
+    /// [`reference`](Self::reference), to change it.
+    pub fn reference_mut(&mut self) -> Option<&mut Reference> {
+        let length = match &mut self.ty {
+            Type::Variant(variant) => return Some(&mut variant.tag),
+            Type::Array(array) => &mut array.length,
+            Type::Text(length) => length,
+            _ => return None,
+        };
+        if let Length::Field(reference) = length { Some(reference) } else { None }
+    }
+
     /// The slots that keep its value.
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
         self.local_slot.map(Slot::Local).into_iter().chain(self.shared_slot.map(Slot::Shared))
@@ -310,6 +321,12 @@ impl Field {
     /// Whether nothing in it has such a role, so that a copy under other framing keeps it.
     pub fn is_data(&self) -> bool {
         !self.any(&Self::has_meaning)
+    }
+
+    /// Whether it holds both fields that frame and others, as a variant in an event header may.
+    pub fn mixes_data(&self) -> bool {
+        !self.is_data()
+            && self.any(&|field| field.role.is_none() && !matches!(field.ty, Type::Struct(_) | Type::Variant(_)))
     }
 
     /// The slots that it reads and does not fill itself, in order.

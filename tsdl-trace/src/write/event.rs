@@ -70,9 +70,11 @@ impl Values for Event {
     fn encode<const DRY: bool>(&self, encoder: &mut Encoder<DRY>, scopes: Scopes) -> Result<(), Refusal> {
         let mut kept = None;
         scopes.header(encoder, || {
-            kept.get_or_insert_with(|| self.header().iter())
-                .find(|(member, _)| member.is_data())
-                .map(|(_, value)| value)
+            let (members, takes_all) = kept.get_or_insert_with(|| {
+                let new = scopes.stream.header.iter().flat_map(Field::members).filter(|member| member.is_data());
+                (self.header().iter(), new.count() == self.header().iter().len())
+            });
+            members.find(|(member, _)| *takes_all || member.is_data()).map(|(_, value)| value)
         })?;
         if let Some(bytes) = self.body_bytes().filter(|_| encoder.position().is_multiple_of(8)) {
             return encoder.bytes(bytes);

@@ -16,6 +16,9 @@ use crate::value::Value;
 /// The size of a packet, unless an event needs more.
 const PACKET_BYTES: usize = 1 << 16;
 
+/// How far a packet that reports a loss grows, to end when the loss does.
+const MAX_LOSS_PACKET_BYTES: usize = 64 << 20;
+
 /// Writes one stream from dynamic values, as a converter needs to.
 ///
 /// The stream class must have a `packet_size`, and an event header whose `id` and 64-bit `timestamp` are plain members.
@@ -24,12 +27,15 @@ pub struct StreamWriter<K: Sink> {
     packets: Packets<Buffered<Vec<u8>, K>>,
     preamble: Fields,
     now: u64,
+    /// When the open packet must end, if it reports a loss.
+    loss_end: Option<u64>,
 }
 
 /// The encoder of a packet's header and context.
 struct Fields {
     metadata: Arc<Metadata>,
     stream: usize,
+    instance: u64,
     format: PacketFormat,
     /// The packet whose members without a role, in order, give values to those of the new ones.
     packet: Option<Packet>,
@@ -64,6 +70,7 @@ impl Preamble for Fields {
                     }
                     Some(Role::Magic) => MAGIC.into(),
                     Some(Role::StreamClass) => stream.id,
+                    Some(Role::StreamInstance) => self.instance,
                     Some(Role::Begin | Role::Timestamp) => values.now,
                     Some(Role::Sequence) => values.sequence,
                     Some(role) => LATE_ROLES.iter().position(|&other| other == role).map_or(0, |index| {
@@ -82,13 +89,27 @@ impl<K: Sink> StreamWriter<K> {
     /// A writer for the stream class at index `stream`.
     pub fn new(metadata: Arc<Metadata>, stream: usize, sink: K) -> Self {
         let format = StreamPlan::new(&metadata, &metadata.streams[stream]).packet_format;
-        let preamble = Fields { metadata, stream, format, packet: None };
-        Self { packets: Packets::new(Buffered::new(Vec::new(), sink)), preamble, now: 0 }
+        let preamble = Fields { metadata, stream, instance: 0, format, packet: None };
+        Self { packets: Packets::new(Buffered::new(Vec::new(), sink)), preamble, now: 0, loss_end: None }
     }
 
-    /// Closes the open packet. Later ones take the fields that have no role from `packet`, in order.
-    pub fn follow_packet(&mut self, packet: &Packet) {
+    /// Sets the `stream_instance_id` of its packets, which is 0 otherwise.
+    #[must_use]
+    pub fn with_instance(mut self, instance: u64) -> Self {
+        self.preamble.instance = instance;
+        self
+    }
+
+    /// Closes the open packet before something at `cycles`.
+    #[cold]
+    fn close(&mut self, cycles: u64) {
+        self.loss_end.take().into_iter().for_each(|end| self.packets.reach(end.min(cycles)));
         self.packets.close_packet(self.preamble.format);
+    }
+
+    /// From `cycles` on, packets take the fields that have no role from `packet`, in order.
+    pub fn follow_packet(&mut self, packet: &Packet, cycles: u64) {
+        self.close(cycles);
         self.preamble.packet = Some(packet.clone());
     }
 
@@ -118,7 +139,8 @@ impl<K: Sink> StreamWriter<K> {
 
     /// Writes `event` at `cycles`. Its class must be here too, with the same index, contexts and payload.
     ///
-    /// The members of its header that have no role give values to those of the new one, in order.
+    /// The members of its header give values to those of the new one that have no role, in order: all of them if they
+    /// are as many, and else those that have no role either.
     ///
     /// # Errors
     /// As for [`write`](Self::write).
@@ -130,17 +152,33 @@ impl<K: Sink> StreamWriter<K> {
     #[inline(always)]
     fn append(&mut self, class: usize, cycles: u64, values: &impl Values) -> Result<(), WriteError<K::Error>> {
         self.now = cycles;
+        if self.loss_end.is_some_and(|end| end < cycles) {
+            self.close(cycles);
+        }
         loop {
             let (format, fields) = (self.preamble.format, &self.preamble);
             match self
                 .packets
                 .append(format, cycles, |out| values.encode(&mut Encoder::new(out), fields.scopes(class, cycles)?))
             {
+                Err(Refusal::TooLarge) if self.grows_for_loss() => continue,
                 Err(Refusal::TooLarge) => {}
                 result => return Ok(result?),
             }
             self.open(&mut |out, fields| values.encode(&mut Encoder::new(out), fields.scopes(class, cycles)?))?;
         }
+    }
+
+    /// Gives the open packet more room if it reports a loss, and says whether it did.
+    #[cold]
+    fn grows_for_loss(&mut self) -> bool {
+        let memory = self.packets.store().memory();
+        self.loss_end.take_if(|_| memory.len() >= MAX_LOSS_PACKET_BYTES);
+        if self.loss_end.is_some() {
+            memory.resize(memory.len() + PACKET_BYTES.max(memory.len() / 4), 0);
+            self.packets.widen(self.preamble.format);
+        }
+        self.loss_end.is_some()
     }
 
     /// Starts a packet, in a buffer that is large enough for what `measure` appends.
@@ -164,19 +202,27 @@ impl<K: Sink> StreamWriter<K> {
         }
     }
 
-    /// Notes that `events` were discarded, and `packets` lost, between two values of the clock. Readers learn of it from the next packet.
+    /// Notes that `packets` were lost from `from` to `begin`, and `events` discarded from `from` to `end`.
+    ///
+    /// Readers take those times from the end of one packet, and from both ends of the next, which gets the events up to
+    /// `end`.
     ///
     /// # Errors
     /// If the sink fails.
-    pub fn discard(&mut self, events: u64, packets: u64, [from, to]: [u64; 2]) -> Result<(), WriteError<K::Error>> {
-        // Readers place a loss between the end of one packet and that of the next, so each end gets an empty one.
-        for (cycles, events, packets) in [(from, 0, 0), (to, events, packets)] {
-            self.packets.close_packet(self.preamble.format);
+    pub fn discard(
+        &mut self,
+        events: u64,
+        packets: u64,
+        [from, begin, end]: [u64; 3],
+    ) -> Result<(), WriteError<K::Error>> {
+        for (cycles, events, packets) in [(from, 0, 0), (begin, events, packets)] {
+            self.now = self.now.max(cycles);
+            self.close(self.now);
             self.packets.count_discarded(events);
             self.packets.count_lost_packets(packets);
-            self.now = self.now.max(cycles);
             self.open(&mut |_, _| Ok(()))?;
         }
+        self.loss_end = Some(end);
         Ok(())
     }
 
@@ -185,6 +231,7 @@ impl<K: Sink> StreamWriter<K> {
     /// # Errors
     /// If the sink fails.
     pub fn finish(mut self) -> Result<K, WriteError<K::Error>> {
+        self.close(u64::MAX);
         self.packets.flush(&mut self.preamble, || self.now)?;
         Ok(self.packets.into_store().into_sink())
     }

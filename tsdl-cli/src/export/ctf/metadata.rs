@@ -1,8 +1,10 @@
 //! The metadata of a clean copy: the same events, under framing that can tell any id and any time.
 
-use anyhow::ensure;
+use std::collections::HashMap;
+
+use anyhow::anyhow;
 use tsdl_metadata::Source;
-use tsdl_metadata::model::{ClockClass, EnvValue, Field, Integer, Metadata, Role, Timebase, Type};
+use tsdl_metadata::model::{ClockClass, EnvValue, Field, Integer, Metadata, Role, Slot, StreamClass, Timebase, Type};
 use tsdl_trace::TraceInfo;
 
 /// Any time within this many seconds of the origin, and 200 years of events after it, fit babeltrace2's 64 bits.
@@ -12,7 +14,10 @@ const FRAMING: &str = "
 typealias integer { size = 8; } := uint8_t;
 typealias integer { size = 32; } := uint32_t;
 typealias integer { size = 64; } := uint64_t;
-trace { byte_order = le; packet.header := struct { uint32_t magic; uint8_t uuid[16]; uint64_t stream_id; }; };
+trace {
+    byte_order = le;
+    packet.header := struct { uint32_t magic; uint8_t uuid[16]; uint64_t stream_id; uint64_t stream_instance_id; };
+};
 stream {
     packet.context := struct {
         uint64_t packet_size; uint64_t content_size; uint64_t timestamp_begin; uint64_t timestamp_end;
@@ -36,6 +41,7 @@ pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -
         let (own, clock) = (stream.clock, clocks(stream.id).unwrap_or(stream.clock));
         let has_place =
             |member: &Field| clock.is_some() || member.integer().is_none_or(|integer| integer.clock.is_none());
+        keep_needed_header(stream);
         reframe(&mut stream.packet_context, &framing.streams[0].packet_context, has_place, clock);
         reframe(&mut stream.header, &framing.streams[0].header, has_place, clock);
         let is_wide = stream.events.iter().any(|event| event.id > u32::MAX.into());
@@ -50,12 +56,7 @@ pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -
             }
         }
         // A field that counts the stream's own clock cannot move another.
-        let scopes = stream
-            .events
-            .iter_mut()
-            .flat_map(|event| [&mut event.specific_context, &mut event.payload])
-            .chain([&mut stream.common_context]);
-        scopes.flatten().filter(|_| clock != own).for_each(|scope| scope.walk_mut(&mut |field| field.map_to(None)));
+        body_scopes(stream).filter(|_| clock != own).for_each(|scope| scope.walk_mut(&mut |field| field.map_to(None)));
     }
     let mut has_moved = false;
     for clock in &mut metadata.clocks {
@@ -71,11 +72,47 @@ pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -
     }
     // Going through text settles sizes, roles and slots again.
     let parsed = Source::from_bytes("the new metadata", metadata.to_string().as_bytes()).parse();
-    ensure!(
-        parsed.is_ok(),
-        "a length or a tag of this trace is a field that only frames it, which a clean copy cannot keep"
-    );
-    Ok((parsed?.metadata, has_moved))
+    let parsed = parsed.map_err(|report| {
+        anyhow!("a length or a tag is a field that frames packets, which a clean copy cannot keep\n{report}")
+    })?;
+    Ok((parsed.metadata, has_moved))
+}
+
+/// Makes all of the event header plain data, if its id or its time is entwined with fields that are.
+fn keep_needed_header(stream: &mut StreamClass) {
+    let is_needed = |header: &&mut Field| {
+        header.members().iter().any(Field::mixes_data)
+            || header.any(&|field| field.has_meaning() && field.shared_slot.is_some())
+    };
+    let Some(header) = stream.header.as_mut().filter(is_needed) else { return };
+    let mut names = HashMap::new();
+    header.walk_mut(&mut |field| {
+        if field.has_meaning() {
+            *field = field.renamed(&format!("original_{}", field.name()));
+            field.role = None;
+            field.map_to(None);
+            names.extend(field.slots().map(|slot| (slot, field.spelling().to_owned())));
+        }
+    });
+    let follow = |scope: &mut Field, names: &HashMap<Slot, String>| {
+        scope.walk_mut(&mut |field| {
+            if let Some(reference) = field.reference_mut()
+                && let Some(name) = names.get(&reference.slot)
+            {
+                let start = reference.path.rfind('.').map_or(0, |dot| dot + 1);
+                reference.path = format!("{}{name}", &reference.path[..start]).into();
+            }
+        })
+    };
+    follow(header, &names);
+    names.retain(|slot, _| matches!(slot, Slot::Shared(_)));
+    body_scopes(stream).for_each(|scope| follow(scope, &names));
+}
+
+/// The contexts and the payloads.
+fn body_scopes(stream: &mut StreamClass) -> impl Iterator<Item = &mut Field> {
+    let of_events = stream.events.iter_mut().flat_map(|event| [&mut event.specific_context, &mut event.payload]);
+    of_events.chain([&mut stream.common_context]).flatten()
 }
 
 /// Replaces the members of `scope` that frame by those of `framing` that `is_wanted`, whose times count `clock`.

@@ -2,7 +2,7 @@
 
 mod metadata;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,10 +22,15 @@ use crate::lazy::Lazy;
 /// The most files that one stream is spread over.
 const MAX_LANES: usize = 4096;
 
+/// For streams whose own id is taken.
+const FIRST_SPARE_ID: u64 = 1 << 32;
+
 /// The copy of one trace.
 struct Folder {
     path: PathBuf,
     files: Unique,
+    /// The stream ids that are taken, each after that of its class.
+    ids: HashSet<(u64, u64)>,
     /// The clock of each stream class, by its id, once it has had an event.
     clocks: HashMap<u64, Option<usize>>,
     /// The metadata for those clocks, and the classes that the original had by then.
@@ -42,13 +47,13 @@ struct Lane {
 impl Lane {
     /// Goes on with the events of `packet`, in a new packet if its fields are others.
     #[cold]
-    fn enter(&mut self, packet: &Packet) {
+    fn enter(&mut self, packet: &Packet, cycles: u64) {
         let kept = |packet: &Packet| {
             let members = [packet.header(), packet.context()].into_iter().flatten();
             format!("{:?}", Vec::from_iter(members.filter(|(member, _)| member.is_data()).map(|(_, value)| value)))
         };
         if self.packet.replace(packet.clone()).is_none_or(|previous| kept(&previous) != kept(packet)) {
-            self.writer.follow_packet(packet);
+            self.writer.follow_packet(packet, cycles);
         }
     }
 }
@@ -98,7 +103,13 @@ impl<'a> Ctf<'a> {
             } else {
                 self.root.join(self.names.claim_file(&self.labels.trace(trace)))
             };
-            Folder { path, files: Unique::with(&["metadata", "index"]), clocks: HashMap::new(), metadata: None }
+            Folder {
+                path,
+                files: Unique::with(&["metadata", "index"]),
+                ids: HashSet::new(),
+                clocks: HashMap::new(),
+                metadata: None,
+            }
         });
         if let Some((id, clock)) = clock {
             match folder.clocks.insert(id, clock) {
@@ -141,7 +152,7 @@ impl<'a> Ctf<'a> {
             lane.writer.set_metadata(metadata);
         }
         if lane.packet.as_ref().is_none_or(|current| !current.is(packet)) {
-            lane.enter(packet);
+            lane.enter(packet, cycles);
         }
         lane.cycles = cycles;
         Ok(lane)
@@ -153,25 +164,40 @@ impl<'a> Ctf<'a> {
         let (folder, metadata) = self.folder(packet.trace(), Some((stream.class().id, clock)))?;
         let class = metadata.streams.iter().position(|class| class.id == stream.class().id);
         let sink = Io(Appender(folder.path.join(folder.files.claim_file(Labels::stream(stream)))));
+        // Ids decide the order of events with equal times, and files with the same one would be joined.
+        let mut ids = std::iter::once(stream.id()).chain(FIRST_SPARE_ID + folder.ids.len() as u64..);
+        let id = ids.find(|&id| folder.ids.insert((stream.class().id, id))).unwrap_or_default();
         let lanes = self.lanes.get(stream.index(), Vec::new);
         anyhow::ensure!(lanes.len() < MAX_LANES, "{}: time steps back too often for a clean copy", stream.name());
-        let writer = StreamWriter::new(metadata, class.context("the stream has no class")?, sink);
+        let writer = StreamWriter::new(metadata, class.context("the stream has no class")?, sink).with_instance(id);
         lanes.push(Lane { writer, cycles: 0, packet: None });
         Ok(())
     }
 
+    /// Writes what was lost up to the end of `packet`.
     fn report_losses(&mut self, packet: &Packet) -> anyhow::Result<()> {
+        let latest = self.lanes.get(packet.stream().index(), Vec::new).first().map_or(0, |lane| lane.cycles);
+        let (mut clock, mut counts, [mut from, mut begin, mut end]) =
+            (self.clock_of(packet.stream()), [0u64; 2], [latest; 3]);
         for loss in std::mem::take(self.losses.get(packet.stream().index(), Vec::new)) {
-            let latest = self.lanes.get(packet.stream().index(), Vec::new).first().map_or(0, |lane| lane.cycles);
-            let (clock, from) = loss.range.map_or((self.clock_of(packet.stream()), latest), |[from, _]| {
-                (Some(from.clock), from.cycles.max(latest))
-            });
             let Some(count) = loss.count else {
                 self.console.warning(crate::reading::describe_loss(&loss));
                 continue;
             };
-            let (events, packets) = if loss.kind == Lost::Events { (count, 0) } else { (0, count) };
-            self.lane(packet, clock, from)?.writer.discard(events, packets, [from, from])?;
+            let total = &mut counts[usize::from(loss.kind == Lost::Packets)];
+            *total = total.saturating_add(count);
+            if let Some([start, stop]) = loss.range {
+                (clock, from) = (Some(start.clock), from.max(start.cycles));
+                // Other tools refuse a time beyond 64 bits, as that of a packet which was never closed may be.
+                let stop = if i64::try_from(stop.time).is_ok() { stop.cycles } else { from };
+                *(if loss.kind == Lost::Packets { &mut begin } else { &mut end }) = stop;
+            }
+        }
+        if counts != [0; 2] {
+            let begin = begin.max(from);
+            let lane = self.lane(packet, clock, from)?;
+            lane.writer.discard(counts[0], counts[1], [from, begin, end])?;
+            lane.cycles = begin;
         }
         Ok(())
     }

@@ -222,6 +222,7 @@ impl Export for Perfetto<'_> {
         if let Message::Loss(loss) = message {
             let (track, text) = (self.board.stream_track(&loss.stream), describe_loss(loss));
             let text = text.strip_prefix(loss.stream.name()).unwrap_or(&text).trim_start_matches(": ");
+            loss.range.iter().try_for_each(|[from, _]| self.board.timeline.advance(Some(from.time)))?;
             self.board.timeline.instant(track, &Name::new(text), None);
         }
         Ok(())

@@ -16,8 +16,10 @@ pub const CPUS: i64 = 0x7fff_ff00;
 pub const TRACKS: i64 = CPUS + 1;
 pub const COUNTERS: i64 = CPUS + 2;
 
-/// How deeply slices nest before the outermost is taken as never ending.
+/// How deeply slices nest before they are all taken as never ending.
 const MAX_DEPTH: usize = 512;
+
+const HOUR: i128 = 3600 * crate::times::NANOSECONDS;
 
 /// How much text is collected for one write.
 const WRITE_BYTES: usize = 1 << 18;
@@ -51,7 +53,7 @@ struct State {
 pub struct Timeline {
     file: File,
     sheet: Sheet,
-    /// Times count from the first, because the format's numbers are too short for dates in nanoseconds.
+    /// Times count from shortly before the first, because the format's numbers are too short for dates in nanoseconds.
     origin: Option<i128>,
     latest: i128,
     now: i128,
@@ -75,8 +77,8 @@ impl Timeline {
     #[inline]
     pub fn advance(&mut self, time: Option<i128>) -> io::Result<()> {
         self.now = time.unwrap_or(self.now + 1000);
-        // Small times stay as they are, so that one which steps back still has a place. Others would lose digits.
-        self.origin.get_or_insert(if (0..1 << 50).contains(&self.now) { 0 } else { self.now });
+        // Small times stay as they are. Others would lose digits, and leave an hour for one that steps back.
+        self.origin.get_or_insert(if (0..1 << 50).contains(&self.now) { 0 } else { self.now - HOUR });
         self.latest = self.latest.max(self.now);
         if self.sheet.len() > WRITE_BYTES {
             self.file.write_all(self.sheet.as_bytes())?;
@@ -144,7 +146,7 @@ impl Timeline {
 
     pub fn begin(&mut self, track: Track, name: &Name, arguments: Arguments) {
         if self.tracks[track.0].slices.len() == MAX_DEPTH {
-            self.end(track, None, None);
+            self.end_all(track);
         }
         self.tracks[track.0].slices.push(name.clone());
         self.start(b'B', track, name, arguments);
@@ -163,6 +165,10 @@ impl Timeline {
         true
     }
 
+    fn end_all(&mut self, track: Track) {
+        while self.end(track, None, None) {}
+    }
+
     /// Begins or ends a slice that need not nest, which `id` tells from others.
     pub fn loose_edge(&mut self, begins: bool, track: Track, name: &Name, id: &str) {
         self.start(if begins { b'b' } else { b'e' }, track, name, None);
@@ -179,7 +185,7 @@ impl Timeline {
     /// Ends the slices that are open, and the file.
     pub fn finish(&mut self) -> io::Result<()> {
         self.now = self.latest;
-        (0..self.tracks.len()).for_each(|index| while self.end(Track(index), None, None) {});
+        (0..self.tracks.len()).for_each(|index| self.end_all(Track(index)));
         self.sheet.display(format_args!("\n],\"metadata\":{{\"origin_ns\":\"{}\"}}}}\n", self.origin.unwrap_or(0)));
         self.file.write_all(self.sheet.as_bytes())
     }

@@ -99,6 +99,10 @@ impl Format for Csv {
         })
     }
 
+    fn vary_labels(table: &mut Table, column: usize) {
+        table.columns[column].1.keep_no_labels();
+    }
+
     #[inline]
     fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
         time.into_iter().for_each(|time| table.time.write(time, &mut table.rows));

@@ -34,7 +34,7 @@ fn members(class: Class<'_>) -> impl Iterator<Item = (usize, usize, &Field)> {
     SCOPES.into_iter().enumerate().flat_map(move |(index, (scope, _))| {
         let is_data = move |member: &Field| {
             if scope <= Scope::Header {
-                !member.any(&|field| field.role.is_some())
+                !member.any(&|field| field.role.is_some()) || member.mixes_data()
             } else {
                 member.role != Some(tsdl_trace::model::Role::Padding)
             }
@@ -60,6 +60,12 @@ fn is_same_kind(a: &Field, b: &Field) -> bool {
         _ => false,
     };
     is_same && a.children().zip(b.children()).all(|(a, b)| is_same_kind(a, b))
+}
+
+/// Whether two fields of the same kind have the same enumerations.
+fn has_same_labels(a: &Field, b: &Field) -> bool {
+    (!matches!(a.ty, Type::Enumeration(_)) || a.ty == b.ty)
+        && a.children().zip(b.children()).all(|(a, b)| has_same_labels(a, b))
 }
 
 impl Layout {
@@ -103,6 +109,14 @@ impl Layout {
         let columns =
             metadata.structs.iter().flat_map(Field::members).map(|member| (member.name().to_owned(), member.clone()));
         Ok(Self { columns: columns.collect(), indices: HashMap::default() })
+    }
+
+    /// The columns for which `class` has other labels.
+    pub fn with_other_labels(&self, class: Class) -> impl Iterator<Item = usize> {
+        members(class).filter_map(|(scope, _, member)| {
+            let column = *self.indices.get(&(scope, member.name().to_owned()))?;
+            (!has_same_labels(&self.columns[column].1, member)).then_some(column)
+        })
     }
 
     /// Where the fields of `class` go, if there is a column for each.

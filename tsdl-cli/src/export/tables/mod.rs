@@ -39,6 +39,9 @@ pub trait Format: Default {
 
     fn create(&mut self, path: PathBuf, columns: &[(String, Field)]) -> anyhow::Result<Self::Table>;
 
+    /// Notes that a column also takes enumerations with other labels than those of its own type.
+    fn vary_labels(_table: &mut Self::Table, _column: usize) {}
+
     fn begin_row(table: &mut Self::Table, time: Option<i128>, origin: &Origin);
 
     fn cell(table: &mut Self::Table, column: usize, field: &Field, value: Value);
@@ -103,9 +106,17 @@ impl<'t, F: Format> Tables<'t, F> {
         })
     }
 
-    /// Finds or creates the table for a class.
+    /// The table for a class, made ready for it.
     #[cold]
     fn route(&mut self, class: Class) -> anyhow::Result<(usize, Routes)> {
+        let (index, routes) = self.find_table(class)?;
+        let (layout, table) = &mut self.tables[index];
+        layout.with_other_labels(class).for_each(|column| F::vary_labels(table, column));
+        Ok((index, routes))
+    }
+
+    /// Finds or creates the table for a class.
+    fn find_table(&mut self, class: Class) -> anyhow::Result<(usize, Routes)> {
         let candidates = self.tables_by_name.entry(class.name().to_owned()).or_default();
         if let Some(found) = candidates.iter().find_map(|&index| Some((index, self.tables[index].0.routes(class)?))) {
             return Ok(found);
