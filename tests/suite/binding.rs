@@ -22,6 +22,21 @@ mod compiled {
     );
 }
 
+/// The same without its struct, which takes a faster way, and in another layout.
+mod flat {
+    tsdl_macros::tsdl!(
+        text = r#"
+        trace { byte_order = be; };
+        event { name = job; fields := struct {
+            integer { size = 33; } count;
+            integer { size = 16; signed = true; align = 32; } delta;
+            string label;
+            integer { size = 9; } len;
+            integer { size = 24; align = 16; } sizes[len];
+        }; };"#
+    );
+}
+
 /// An integer in place of one of `bits`, and whether that one can hold all its values.
 fn changed(rng: &mut Rng, bits: u32, signed: bool, is_big_endian: bool) -> (Type, bool) {
     let same = Integer { bits, signed, alignment: 8, is_big_endian };
@@ -73,13 +88,21 @@ fn a_changed_schema_reads_right_or_is_refused_by_name() {
         let metadata = format!("trace {{ byte_order = le; }}; event {{ name = job; fields := {payload} }};");
         let folder = folder_with(&[("metadata", metadata.as_bytes()), ("stream", &encoder.bytes)]);
 
+        let wanted = |names: &[&str]| {
+            let leaves = names.iter().flat_map(|name| values.iter().find(|value| value.0 == *name).unwrap().1.clone());
+            Vec::from_iter(leaves).join(" ")
+        };
         match Trace::open(&folder).unwrap().typed::<compiled::Schema>() {
             Ok(mut events) => {
                 assert!(wrong.is_empty(), "seed {seed}: {wrong:?} cannot be read");
-                let wanted =
-                    order.iter().flat_map(|name| values.iter().find(|value| value.0 == *name).unwrap().1.clone());
                 let read = format!("{:?}", events.next().unwrap().unwrap().payload());
-                assert_eq!(leaves::of_debug(&read).trim(), Vec::from_iter(wanted).join(" "), "seed {seed}");
+                assert_eq!(leaves::of_debug(&read).trim(), wanted(&order), "seed {seed}");
+                let event = Trace::open(&folder).unwrap().typed::<flat::Schema>().unwrap().next().unwrap().unwrap();
+                assert_eq!(
+                    leaves::of_debug(&format!("{:?}", event.payload())).trim(),
+                    wanted(&order[..4]),
+                    "seed {seed}"
+                );
             }
             Err(error) => {
                 let ErrorKind::Mismatches(mismatches) = error.kind() else { panic!("seed {seed}: {error}") };

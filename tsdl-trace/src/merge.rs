@@ -35,7 +35,8 @@ pub trait Supplier: Send {
 type Key = i128;
 
 const PLACE_BITS: u32 = 29;
-const NOTHING: Key = Key::MAX;
+/// It is above every key, and the difference of any two still fits.
+const NOTHING: Key = Key::MAX / 2;
 
 /// Times are at most 2^64 cycles of a second each, from 2^63 seconds away.
 const EARLIEST: i128 = -(1 << 96);
@@ -50,6 +51,13 @@ fn place(key: Key) -> usize {
     key as usize & ((1 << PLACE_BITS) - 1)
 }
 
+/// The lesser key, with no branch. The compiler would take one for `min`, even if told that it is unpredictable.
+#[inline(always)]
+fn least(a: Key, b: Key) -> Key {
+    let difference = a.wrapping_sub(b);
+    b.wrapping_add(difference & difference >> 127)
+}
+
 /// Why no message came.
 pub enum Halt {
     Pending,
@@ -59,7 +67,7 @@ pub enum Halt {
 pub struct Merge {
     /// In the order that decides ties.
     readers: Vec<StreamReader>,
-    /// Its nodes in pairs of rivals. Node 1 is the root, and the second half are the leaves.
+    /// Its nodes in pairs of rivals. The finalists are nodes 2 and 3, and the second half are the leaves.
     tree: Vec<[Key; 2]>,
     /// The readers that have nothing ready. While one blocks, nothing is released.
     unready: Vec<usize>,
@@ -81,7 +89,7 @@ impl Merge {
     pub fn new(readers: Vec<StreamReader>, suppliers: Vec<Box<dyn Supplier>>) -> Self {
         let mut merge = Self {
             readers: Vec::new(),
-            tree: vec![[NOTHING; 2]],
+            tree: vec![[NOTHING; 2]; 2],
             unready: Vec::new(),
             dormant: Vec::new(),
             last_wake: Instant::now(),
@@ -110,7 +118,7 @@ impl Merge {
         let mut all: Vec<_> =
             old.map(|(pair, _)| pair).chain(fresh.into_iter().map(|reader| (reader, NOTHING))).collect();
         all.sort_by_cached_key(|(reader, _)| reader.rank());
-        self.tree = vec![[NOTHING; 2]; all.len().next_power_of_two()];
+        self.tree = vec![[NOTHING; 2]; all.len().next_power_of_two().max(2)];
         for (place, (reader, key)) in all.into_iter().enumerate() {
             self.readers.push(reader);
             if key == NOTHING {
@@ -122,6 +130,7 @@ impl Merge {
         self.unready.reverse();
     }
 
+    /// Gives a stream its next key, and gives the least of all.
     #[inline(always)]
     fn set(&mut self, place: usize, mut key: Key) -> Key {
         let mut node = self.tree.len() + place;
@@ -129,15 +138,15 @@ impl Merge {
             let pair = &mut self.tree[node / 2];
             let rival = pair[(node ^ 1) % 2];
             pair[node % 2] = key;
+            (key, node) = (least(rival, key), node / 2);
             if node == 1 {
                 return key;
             }
-            (key, node) = (std::hint::select_unpredictable(rival < key, rival, key), node / 2);
         }
     }
 
     fn winner(&self) -> Key {
-        self.tree[0][1]
+        self.tree[1][0].min(self.tree[1][1])
     }
 
     /// The next event, if it is ready and nothing else comes first.
@@ -173,7 +182,11 @@ impl Merge {
             }
             let winner = self.winner();
             if !is_blocked && winner != NOTHING {
-                (self.pause, self.leader) = (PAUSES.0, place(winner));
+                self.leader = place(winner);
+                // A beacon is no sign that events are about to come.
+                if winner >> PLACE_BITS & 1 == 0 {
+                    self.pause = PAUSES.0;
+                }
                 if let Some(event) = self.next_event() {
                     return Ok(Ok(Message::Event(event)));
                 }

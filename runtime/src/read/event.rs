@@ -68,7 +68,7 @@ impl<'a, S: ReadStream> Event<'a, S> {
     }
 
     /// The payload. It is `Payload::Other` if the class was filtered out.
-    #[inline]
+    #[inline(always)]
     pub fn payload(&self) -> Payload<'a, S> {
         S::Schema::payload(self.frame.class, &mut self.at(self.frame.payload), self.packet.shared.as_ref())
     }

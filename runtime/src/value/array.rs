@@ -31,6 +31,12 @@ pub trait Layout<'a, T>: Copy {
 
     /// Decodes the next element, after any padding that aligns it.
     fn decode(self, cursor: &mut Cursor<'a>) -> T;
+
+    /// Decodes the next `len` elements.
+    #[inline]
+    fn decode_all(self, mut cursor: Cursor<'a>, len: usize) -> impl Iterator<Item = T> {
+        (0..len).map(move |_| self.decode(&mut cursor))
+    }
 }
 
 /// Little-endian numbers of Rust's own sizes, side by side.
@@ -92,6 +98,12 @@ macro_rules! number_layouts {
             #[inline]
             fn decode(self, cursor: &mut Cursor<'a>) -> T {
                 T::from_word(cursor.run(0, T::BITS).load(0, T::BITS, $order))
+            }
+
+            #[inline]
+            fn decode_all(self, mut cursor: Cursor<'a>, len: usize) -> impl Iterator<Item = T> {
+                let bytes = cursor.text((len * size_of::<T>()) as u64).all_bytes();
+                bytes.chunks_exact(size_of::<T>()).map(move |bytes| self.decode(&mut Cursor::new(bytes, 0)))
             }
         }
     )*};
@@ -197,6 +209,14 @@ impl<'a, T: Copy, L: Layout<'a, T>> Iterator for Elements<'a, T, L> {
             (Source::Encoded { .. }, None) => (0..skipped).for_each(|_| _ = self.next()),
         }
         self.next()
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, T) -> B>(self, first: B, add: F) -> B {
+        match self.0 {
+            Source::Slice(elements) => elements.iter().copied().fold(first, add),
+            Source::Encoded { cursor, len, layout } => layout.decode_all(cursor, len).fold(first, add),
+        }
     }
 
     #[inline]

@@ -240,6 +240,7 @@ fn unusual_string(all: &[u8], rest: &[u8], start: usize, sheet: &mut Sheet) {
             '"' | '\\' => sheet.fixed(&[b'\\', character as u8]),
             '\n' => sheet.fixed(b"\\n"),
             '\t' => sheet.fixed(b"\\t"),
+            '\0' => sheet.fixed(b"\\u0000"),
             _ if character.is_control() => sheet.display(format_args!("\\u{:04x}", u32::from(character))),
             _ => sheet.text(character.encode_utf8(&mut [0; 4])),
         }

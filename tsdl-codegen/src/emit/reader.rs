@@ -21,7 +21,9 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
         ("header", &stream.header, plan.header),
         ("common_context", &stream.common_context, plan.common_context),
     ];
-    let decoders = scopes.iter().filter_map(|(_, scope, start)| Some(decoder(scope.as_ref()?, *start)));
+    let always_inline = super::tokens::always_inline();
+    let decoders =
+        scopes.iter().filter_map(|(_, scope, start)| Some(decoder(scope.as_ref()?, *start, &quote!(#[inline]))));
     let accessors = scopes.iter().map(|(name, scope, _)| {
         let (name, ty) = (ident(name), ident(&heck::AsUpperCamelCase(name).to_string()));
         let body = scope.as_ref().map(|value| value.name()).map(|name| quote!(#name::decode_scope(cursor, shared)));
@@ -54,8 +56,7 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
                 Ok(())
             }
 
-            #[cfg_attr(debug_assertions, inline)]
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            #always_inline
             fn frame_event(cursor: &mut sys::Cursor<'_>, progress: &mut sys::Progress, shared: &mut [u64]) -> Result<sys::Frame, rt::Fault> {
                 let header = cursor.position();
                 #frame_header

@@ -8,11 +8,13 @@ use tsdl_metadata::plan::Known;
 use super::decode;
 use super::events::{Event, Events};
 use super::streams::{Stream, type_of};
-use super::tokens::{number, option};
+use super::tokens::{always_inline, number, option};
 use crate::builder::Options;
 use crate::docs;
 use crate::names::ident;
 use crate::types::{Types, Value, lifetime};
+
+const MAX_INLINED_PAYLOADS: usize = 32;
 
 pub fn items(
     metadata: &Metadata,
@@ -92,11 +94,11 @@ fn choice(name: &str, doc: &str, cases: &[Case], other: Option<&str>, types: &mu
 }
 
 /// The private function that decodes the struct of a scope.
-pub fn decoder(value: &Value, start: Known) -> TokenStream {
+pub fn decoder(value: &Value, start: Known, inline: &TokenStream) -> TokenStream {
     let (ty, body) = (&value.ty, decode::scope(value, start));
     quote! {
         impl<'a> #ty {
-            #[inline]
+            #inline
             fn decode_scope(cursor: &mut sys::Cursor<'a>, shared: &[u64]) -> Self { #body }
         }
     }
@@ -121,7 +123,10 @@ fn reading(
     let Choice { ty: specific, arms: specific_arms } =
         choice("SpecificContext", "The specific context of any event that has one.", &contexts, None, types);
     let Choice { ty: common, arms: common_arms } = common_context(streams, types);
-    let decoders = payloads.iter().chain(&contexts).map(|case| decoder(case.value, case.start));
+    // Inlined, the `match` on a payload's class merges with those of framing and of the caller.
+    // Many classes would bloat each use.
+    let inline = if payloads.len() <= MAX_INLINED_PAYLOADS { always_inline() } else { quote!(#[inline]) };
+    let decoders = payloads.iter().chain(&contexts).map(|case| decoder(case.value, case.start, &inline));
     let classes = metadata.streams.iter().flat_map(|stream| {
         stream.events.iter().map(|class| {
             let (name, id, stream, level) =
@@ -141,7 +146,7 @@ fn reading(
             const EVENTS: &'static [&'static str] = &[#(#event_patterns),*];
             const SKIPPED_FIELDS: &'static [&'static str] = &[#(#field_patterns),*];
 
-            #[inline]
+            #inline
             fn payload<'a>(class: u32, cursor: &mut sys::Cursor<'a>, shared: &[u64]) -> Self::Payload<'a> {
                 match class { #payload_arms }
             }

@@ -103,3 +103,8 @@ pub fn timebase(timebase: &Timebase) -> TokenStream {
         (number(timebase.frequency()), number(timebase.offset().0), number(timebase.offset().1));
     quote!(rt::Timebase::new(#frequency, #seconds, #cycles))
 }
+
+/// Forces inlining, but not in a debug build, where that only costs time and stack.
+pub fn always_inline() -> TokenStream {
+    quote!(#[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))])
+}

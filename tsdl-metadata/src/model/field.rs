@@ -226,18 +226,20 @@ impl Field {
         }
     }
 
+    /// Its length, if it is text other than a string, an array or a sequence.
+    pub fn length(&self) -> Option<&Length> {
+        match &self.ty {
+            Type::Text(length) => Some(length),
+            Type::Array(array) => Some(&array.length),
+            _ => None,
+        }
+    }
+
     /// The length or tag that it depends on itself.
     pub fn reference(&self) -> Option<&Reference> {
-        match &self.ty {
-            Type::Text(Length::Field(reference)) => Some(reference),
-            Type::Array(array) => {
-                if let Length::Field(reference) = &array.length {
-                    Some(reference)
-                } else {
-                    None
-                }
-            }
-            Type::Variant(variant) => Some(&variant.tag),
+        match (&self.ty, self.length()) {
+            (Type::Variant(variant), _) => Some(&variant.tag),
+            (_, Some(Length::Field(reference))) => Some(reference),
             _ => None,
         }
     }

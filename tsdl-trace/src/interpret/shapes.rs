@@ -199,6 +199,8 @@ struct Part {
     gap: (u64, Stride),
     element_bits: u32,
     after: Stride,
+    /// The sum of the constant stretches, which is all that counts where nothing pads.
+    constant_bits: u64,
 }
 
 impl Body {
@@ -222,6 +224,7 @@ impl Body {
             }
             parts.push(Part { after: Stride::take(&mut steps), ..part });
         }
+        parts.iter_mut().for_each(|part| part.constant_bits = part.gap.0 + part.gap.1.bits + part.after.bits);
         let (varies, mut parts) = (!parts.is_empty(), parts.into_iter());
         Some(Self { first, varies, second: parts.next().unwrap_or(Part::NOTHING), rest: parts.collect() })
     }
@@ -253,6 +256,7 @@ impl Part {
         gap: (0, Stride::NOTHING),
         element_bits: 0,
         after: Stride::NOTHING,
+        constant_bits: 0,
     };
 
     #[inline(always)]
@@ -263,10 +267,15 @@ impl Part {
             len = long_string(at.bytes(), at.position())?;
         }
         let count = u32::try_from(self.length.read::<BIG>(block.first_chunk()?, at.phase())).ok()?;
-        at.skip(self.gap.0);
-        self.gap.1.pass::<PADS>(at);
-        at.skip(u64::from(count) * u64::from(self.element_bits) + 8 * len as u64);
-        self.after.pass::<PADS>(at);
+        let varying = u64::from(count) * u64::from(self.element_bits) + 8 * len as u64;
+        if PADS {
+            at.skip(self.gap.0);
+            self.gap.1.pass::<PADS>(at);
+            at.skip(varying);
+            self.after.pass::<PADS>(at);
+        } else {
+            at.skip(self.constant_bits + varying);
+        }
         Some(())
     }
 }

@@ -24,7 +24,7 @@ const READ_SIZES: (usize, usize) = (1 << 10, 1 << 16);
 
 /// The events that the batches of all streams share, so that they stay in the cache; and the least and most that one gets.
 const BATCHES_EVENTS: usize = 8 << 10;
-const BATCH_SIZES: (usize, usize) = (16, 256);
+const BATCH_SIZES: (usize, usize) = (16, 512);
 
 /// Which stream a decoder reads.
 pub enum Identity {

@@ -1,13 +1,12 @@
 //! Matching a recording's event classes with the compiled ones.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use tsdl_metadata::model::{EventClass, Field, Metadata, Scope};
 use tsdl_metadata::{Patterns, Selection, Source};
 
-use super::convert::{Conversion, Converted};
+use super::convert::{Conversion, Conversions};
 use super::matching::{self, Mismatch};
 use crate::class::Class;
 use crate::error::Error;
@@ -20,29 +19,40 @@ pub const UNBOUND: u32 = u32::MAX;
 pub const SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
 
 /// How to read the events of one recorded class.
+#[derive(Clone)]
 pub struct Binding {
-    /// For each scope, the index of the compiled stream class or event class.
-    pub indices: [u32; 3],
-    /// For each scope that has another layout, how to convert it.
-    pub conversions: [Option<Rc<Conversion>>; 3],
-    pub has_conversions: bool,
+    /// The index of the compiled stream class in the top 31 bits, then whether the specific context is unbound, then the
+    /// index of the compiled event class. As one word, they stay in a register while an event is moved.
+    indices: u64,
+    /// `None` if every scope has the compiled layout. Events then count no reference.
+    pub conversions: Option<Rc<Conversions>>,
 }
 
 impl Binding {
-    /// Keeps the memory of an event's converted scopes for the next.
-    #[inline]
-    pub fn take_back(&self, converted: [OnceCell<Box<Converted>>; 3]) {
-        for (converted, conversion) in converted.into_iter().zip(&self.conversions) {
-            if let (Some(converted), Some(conversion)) = (converted.into_inner(), conversion) {
-                conversion.take_back(converted);
-            }
+    fn new(scopes: [Option<Bound>; 3]) -> Self {
+        let [stream, specific, class] =
+            scopes.each_ref().map(|scope| scope.as_ref().map_or(UNBOUND, |(index, _)| *index));
+        let conversions = scopes.map(|scope| scope?.1);
+        Self {
+            indices: u64::from(stream) << 33 | u64::from(specific == UNBOUND) << 32 | u64::from(class),
+            conversions: conversions.iter().any(Option::is_some).then(|| Rc::new(Conversions::new(conversions))),
+        }
+    }
+
+    /// The index of the compiled stream class or event class for the scope at `place` in [`SCOPES`].
+    #[inline(always)]
+    pub fn index(&self, place: usize) -> u32 {
+        match place {
+            0 => (self.indices.cast_signed() >> 33) as u32,
+            1 if self.indices >> 32 & 1 == 1 => UNBOUND,
+            _ => self.indices as u32,
         }
     }
 }
 
 impl Default for Binding {
     fn default() -> Self {
-        Self { indices: [UNBOUND; 3], conversions: [None, None, None], has_conversions: false }
+        Self::new([None, None, None])
     }
 }
 
@@ -52,7 +62,7 @@ pub struct Binder {
     /// The compiled classes that have a struct, by name: the index among all, and those of stream and event.
     by_name: HashMap<String, Vec<(u32, usize, usize)>>,
     /// By the key of the recorded class.
-    pub bindings: Vec<Option<Rc<Binding>>>,
+    pub bindings: Vec<Option<Binding>>,
     /// For each compiled class, whether a recorded one has its name.
     pub is_recorded: Vec<bool>,
     pub mismatches: Vec<Mismatch>,
@@ -103,15 +113,8 @@ impl Binder {
                 .entry((class.stream_class().id, stream))
                 .or_insert_with(|| self.bind_common_context(class, stream))
                 .clone();
-            let scopes = [common, specific, payload].map(|bound| bound.unwrap_or((UNBOUND, None)));
-            let (indices, conversions) =
-                (scopes.each_ref().map(|(index, _)| *index), scopes.map(|(_, conversion)| conversion));
             self.bindings.resize(self.bindings.len().max(class.key() + 1), None);
-            self.bindings[class.key()] = Some(Rc::new(Binding {
-                indices,
-                has_conversions: conversions.iter().any(Option::is_some),
-                conversions,
-            }));
+            self.bindings[class.key()] = Some(Binding::new([common, specific, payload]));
         }
     }
 

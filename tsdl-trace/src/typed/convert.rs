@@ -1,13 +1,13 @@
 //! Encoding a recorded scope again, in the compiled layout.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
-use tsdl_metadata::model::{Field, Scope, Type};
-use tsdl_metadata::plan::member_offsets;
+use tsdl_metadata::model::{Field, Type};
 use tsdl_runtime::Refusal;
 use tsdl_runtime::internal::Output;
 
-use crate::event::Event;
+use super::moves::Moves;
 use crate::stream::MAX_WINDOW_BYTES;
 use crate::value::{Struct, Value};
 use crate::write::Encoder;
@@ -29,10 +29,52 @@ pub enum Recipe {
 pub struct Conversion {
     compiled: Field,
     recipe: Recipe,
-    /// The offset of each recorded member, where that is all that is needed to read it.
-    offsets: Vec<Option<u64>>,
+    /// The same, faster.
+    moves: Option<Moves>,
+}
+
+/// How to convert those of a class's three scopes that have another layout.
+pub struct Conversions {
+    pub scopes: [Option<Rc<Conversion>>; 3],
     /// The memory of the last event that was dropped.
-    spare: Cell<Option<Box<Converted>>>,
+    spare: Cell<Option<Box<Store>>>,
+}
+
+/// For each scope of one event: its conversion once that is done, and until then memory for it.
+#[derive(Default)]
+pub struct Store([(OnceCell<Box<Converted>>, Cell<Option<Box<Converted>>>); 3]);
+
+impl Conversions {
+    pub fn new(scopes: [Option<Rc<Conversion>>; 3]) -> Self {
+        Self { scopes, spare: Cell::new(None) }
+    }
+
+    #[inline]
+    pub fn take_store(&self) -> Box<Store> {
+        self.spare.take().unwrap_or_default()
+    }
+
+    #[inline(never)]
+    pub fn take_back(self: Rc<Self>, store: Option<Box<Store>>) {
+        let Some(mut store) = store else { return };
+        for (done, spare) in &mut store.0 {
+            done.take().filter(|done| done.bytes.len() <= BYTES.1).into_iter().for_each(|done| spare.set(Some(done)));
+        }
+        self.spare.set(Some(store));
+    }
+}
+
+impl Store {
+    /// The scope at `place`, which `convert` is asked for the first time.
+    #[inline(always)]
+    pub fn get(&self, place: usize, convert: impl FnOnce(&mut Converted)) -> &Converted {
+        let (done, spare) = &self.0[place];
+        done.get().unwrap_or_else(|| {
+            let mut fresh = spare.take().unwrap_or_default();
+            convert(&mut fresh);
+            done.get_or_init(|| fresh)
+        })
+    }
 }
 
 /// A scope in the compiled layout, and the values that it takes from other scopes.
@@ -49,50 +91,42 @@ const BYTES: (usize, usize) = (256, 1 << 16);
 
 impl Conversion {
     pub fn new(compiled: Field, recorded: &Field, recipe: Recipe) -> Self {
-        let offsets = recorded
-            .members()
-            .iter()
-            .zip(member_offsets(recorded))
-            .map(|(member, offset)| offset.filter(|_| !member.reads_outside));
-        Self { compiled, recipe, offsets: offsets.collect(), spare: Cell::new(None) }
+        let moves = if let Recipe::Struct(recipes) = &recipe { Moves::new(&compiled, recorded, recipes) } else { None };
+        Self { compiled, recipe, moves }
     }
 
     #[inline(never)]
-    pub fn run(&self, event: &Event, scope: Scope) -> Box<Converted> {
-        let (mut converted, recorded) = (self.spare.take().unwrap_or_default(), event.scope(scope));
+    fn follow_recipe(&self, recorded: Struct, out: &mut Output<false>, shared: &mut Vec<u64>) -> Result<(), Refusal> {
+        let mut encoder = Encoder::new(out);
+        let result = field(&mut encoder, &self.compiled, &self.recipe, Value::Struct(recorded));
+        *shared = encoder.into_shared();
+        result
+    }
+
+    #[inline(never)]
+    pub fn run(&self, recorded: Struct, converted: &mut Converted) {
         loop {
-            let mut out = Output::<false>::new(&mut converted.bytes, 0, 0);
-            let mut encoder = Encoder::new(&mut out);
-            let result = members(&mut encoder, &self.compiled, &self.recipe, &recorded, &self.offsets);
+            let result = match &self.moves {
+                Some(moves) => moves.run(recorded.start(), &mut Output::new(&mut converted.bytes, 0, 0)),
+                None => {
+                    self.follow_recipe(recorded, &mut Output::new(&mut converted.bytes, 0, 0), &mut converted.shared)
+                }
+            };
             converted.is_whole = result.is_ok();
-            if self.compiled.reads_outside {
-                converted.shared = encoder.into_shared();
-            }
             let larger = BYTES.0.max(4 * converted.bytes.len());
             if !matches!(result, Err(Refusal::TooLarge)) || larger > MAX_WINDOW_BYTES {
-                return converted;
+                return;
             }
             converted.bytes.resize(larger, 0);
         }
     }
-
-    #[inline]
-    pub fn take_back(&self, converted: Box<Converted>) {
-        self.spare.set((converted.bytes.len() <= BYTES.1).then_some(converted));
-    }
 }
 
 #[inline(always)]
-fn members(
-    encoder: &mut Encoder<false>,
-    compiled: &Field,
-    recipe: &Recipe,
-    recorded: &Struct,
-    offsets: &[Option<u64>],
-) -> Result<(), Refusal> {
+fn members(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, recorded: &Struct) -> Result<(), Refusal> {
     let Recipe::Struct(recipes) = recipe else { return Err(Refusal::Class) };
     encoder.align(compiled)?;
-    let mut reader = recorded.reader(offsets);
+    let mut reader = recorded.reader();
     for (member, (index, recipe)) in compiled.members().iter().zip(recipes) {
         match index {
             Some(index) => reader
@@ -119,9 +153,9 @@ fn field(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value:
 #[inline(never)]
 fn compound(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: &Value) -> Result<(), Refusal> {
     match (&compiled.ty, recipe, value) {
-        (_, Recipe::Struct(_), Value::Struct(recorded)) => members(encoder, compiled, recipe, recorded, &[]),
-        (Type::Array(_), Recipe::Array(recipe), _) if matches!(**recipe, Recipe::Copy) => {
-            encoder.other(compiled, *value)
+        (_, Recipe::Struct(_), Value::Struct(recorded)) => members(encoder, compiled, recipe, recorded),
+        (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded)) if matches!(**recipe, Recipe::Copy) => {
+            encoder.elements(compiled, array, *recorded)
         }
         (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded)) => {
             encoder.begin_array(compiled, &array.length, recorded.len())?;

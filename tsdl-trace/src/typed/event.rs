@@ -5,13 +5,12 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::rc::Rc;
 
 use tsdl_runtime::ReadSchema;
 use tsdl_runtime::internal::Cursor;
 
 use super::bind::{Binding, SCOPES, UNBOUND};
-use super::convert::Converted;
+use super::convert::Store;
 use crate::event::Event;
 
 /// An event whose payload and contexts are the structs of the schema `S`.
@@ -19,21 +18,21 @@ use crate::event::Event;
 /// It dereferences to the [`Event`], for its class, stream, packet, header and time, and to read any field by name.
 pub struct TypedEvent<S> {
     event: Event,
-    binding: Rc<Binding>,
+    binding: ManuallyDrop<Binding>,
     /// The scopes that have been encoded in the compiled layout.
-    /// Only a binding with conversions fills them, and it takes them back: other events need no check when dropped.
-    converted: ManuallyDrop<[OnceCell<Box<Converted>>; 3]>,
+    /// It and the binding own nothing unless that has conversions, so one check is all that dropping both takes.
+    converted: ManuallyDrop<OnceCell<Box<Store>>>,
     schema: PhantomData<fn() -> S>,
 }
 
 impl<S: ReadSchema> TypedEvent<S> {
     #[inline(always)]
-    pub(super) fn new(event: Event, binding: Rc<Binding>) -> Self {
-        Self { event, binding, converted: Default::default(), schema: PhantomData }
+    pub(super) fn new(event: Event, binding: Binding) -> Self {
+        Self { event, binding: ManuallyDrop::new(binding), converted: Default::default(), schema: PhantomData }
     }
 
     /// The payload. It is `Payload::Other` if the compiled code has no struct for the event.
-    #[inline]
+    #[inline(always)]
     pub fn payload(&self) -> S::Payload<'_> {
         let (index, mut cursor, shared) = self.locate(2);
         S::payload(index, &mut cursor, shared)
@@ -61,17 +60,16 @@ impl<S: ReadSchema> TypedEvent<S> {
     /// The compiled class for the scope at `place` in [`SCOPES`], where to decode it, and with which shared slots.
     #[inline(always)]
     fn locate(&self, place: usize) -> (u32, Cursor<'_>, &[u64]) {
-        let index = self.binding.indices[place];
-        let Some(conversion) = &self.binding.conversions[place] else {
+        let index = self.binding.index(place);
+        let conversions = self.binding.conversions.as_deref();
+        let Some((all, conversion)) = conversions.and_then(|all| Some((all, all.scopes[place].as_ref()?))) else {
             return (index, self.event.cursor(SCOPES[place]), &[]);
         };
-        let converted = match self.converted[place].get() {
-            Some(converted) => converted,
-            None => {
-                let fresh = conversion.run(&self.event, SCOPES[place]);
-                self.converted[place].get_or_init(|| fresh)
-            }
-        };
+        let store = self.converted.get().unwrap_or_else(|| {
+            let fresh = all.take_store();
+            self.converted.get_or_init(|| fresh)
+        });
+        let converted = store.get(place, |converted| conversion.run(self.event.scope(SCOPES[place]), converted));
         (if converted.is_whole { index } else { UNBOUND }, Cursor::new(&converted.bytes, 0), &converted.shared)
     }
 }
@@ -79,8 +77,8 @@ impl<S: ReadSchema> TypedEvent<S> {
 impl<S> Drop for TypedEvent<S> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.binding.has_conversions {
-            self.binding.take_back(std::mem::take(&mut self.converted));
+        if let Some(conversions) = self.binding.conversions.take() {
+            conversions.take_back(self.converted.take());
         }
     }
 }

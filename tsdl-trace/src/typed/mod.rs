@@ -7,9 +7,9 @@ mod bind;
 mod convert;
 mod event;
 mod matching;
+mod moves;
 
 use std::marker::PhantomData;
-use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 pub use event::TypedEvent;
@@ -71,7 +71,7 @@ pub struct Typed<S> {
     binder: Binder,
     is_lenient: bool,
     /// The next event. The caller's branch on a payload is often mispredicted, and the merge is then already done.
-    ahead: Option<(Event, Rc<Binding>)>,
+    ahead: Option<(Event, Binding)>,
     /// The next event, if its class is new, or has just given an error.
     held: Option<Event>,
     schema: PhantomData<fn() -> S>,
@@ -109,12 +109,12 @@ impl<S: ReadSchema> Typed<S> {
     }
 
     #[inline(always)]
-    fn binding(&self, event: &Event) -> Option<&Rc<Binding>> {
+    fn binding(&self, event: &Event) -> Option<&Binding> {
         self.binder.bindings.get(event.class_key())?.as_ref()
     }
 
     #[inline(never)]
-    fn next_by(&mut self, deadline: Option<Instant>) -> Next<(Event, Rc<Binding>)> {
+    fn next_by(&mut self, deadline: Option<Instant>) -> Next<(Event, Binding)> {
         if let Some(parts) = self.ahead.take() {
             return Next::Item(Ok(parts));
         }
@@ -122,8 +122,22 @@ impl<S: ReadSchema> Typed<S> {
         next.and_then(|event| self.bound(event))
     }
 
+    #[inline(never)]
+    fn next_and_look_ahead(&mut self) -> Option<Result<(Event, Binding), Error>> {
+        let item = self.next_by(None).into_option();
+        if self.held.is_none()
+            && let Some(next) = self.events.ready()
+        {
+            match self.binding(&next).cloned() {
+                Some(binding) => self.ahead = Some((next, binding)),
+                None => self.held = Some(next),
+            }
+        }
+        item
+    }
+
     /// The event with its binding, which is made now if its class is new.
-    fn bound(&mut self, event: Event) -> Result<(Event, Rc<Binding>), Error> {
+    fn bound(&mut self, event: Event) -> Result<(Event, Binding), Error> {
         let known = self.binder.mismatches.len();
         if self.binding(&event).is_none() {
             self.binder.bind(event.trace());
@@ -142,19 +156,17 @@ impl<S: ReadSchema> Iterator for Typed<S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let (event, binding) = match self.ahead.take() {
-            Some(parts) => parts,
-            None => match self.next_by(None).into_option()? {
-                Ok(parts) => parts,
-                Err(error) => return Some(Err(error)),
-            },
-        };
-        if let Some(next) = self.events.ready() {
+        if self.ahead.is_some()
+            && let Some(next) = self.events.ready()
+        {
             match self.binding(&next).cloned() {
-                Some(binding) => self.ahead = Some((next, binding)),
+                Some(binding) => {
+                    let (event, binding) = self.ahead.replace((next, binding))?;
+                    return Some(Ok(TypedEvent::new(event, binding)));
+                }
                 None => self.held = Some(next),
             }
         }
-        Some(Ok(TypedEvent::new(event, binding)))
+        Some(self.next_and_look_ahead()?.map(|(event, binding)| TypedEvent::new(event, binding)))
     }
 }

@@ -22,6 +22,12 @@ impl<'a> Struct<'a> {
         Self(Place { field, content, position: start.position() })
     }
 
+    /// Where it starts.
+    #[inline(always)]
+    pub(crate) fn start(&self) -> Cursor<'a> {
+        self.0.content.cursor(self.0.position)
+    }
+
     /// The types of its members.
     #[inline]
     pub fn fields(&self) -> &'a [Field] {
@@ -63,43 +69,32 @@ impl<'a> Struct<'a> {
     }
 }
 
-/// Reads the members of a struct in any order, and passes each as few times as it can.
-pub(crate) struct MemberReader<'s, 'a> {
-    fields: &'a [Field],
-    offsets: &'s [Option<u64>],
-    start: Walker<'a>,
+/// Reads the members of a struct in any order, and starts again only to go back.
+pub(crate) struct MemberReader<'a> {
+    members: Struct<'a>,
     /// It stands before the member at `next`.
     walker: Walker<'a>,
     next: usize,
 }
 
 impl<'a> Struct<'a> {
-    /// A reader that jumps to the members which have `offsets`.
     #[inline(always)]
-    pub(crate) fn reader<'s>(&self, offsets: &'s [Option<u64>]) -> MemberReader<'s, 'a> {
-        let start = Walker::new(self.0);
-        MemberReader { fields: self.fields(), offsets, start, walker: start, next: 0 }
+    pub(crate) fn reader(&self) -> MemberReader<'a> {
+        MemberReader { members: *self, walker: Walker::new(self.0), next: 0 }
     }
 }
 
-impl<'a> MemberReader<'_, 'a> {
+impl<'a> MemberReader<'a> {
     /// What `consume` makes of the member at `index`.
     #[inline(always)]
     pub fn member<R>(&mut self, index: usize, consume: impl FnOnce(Value<'a>) -> R) -> Option<R> {
-        let (field, mut walker) = (self.fields.get(index)?, self.start);
-        let offset = self.offsets.get(index).copied().flatten().filter(|_| index != self.next);
-        if let Some(offset) = offset {
-            walker.cursor.skip(offset);
-        } else {
-            let first = if index < self.next { 0 } else { self.next };
-            walker = if index < self.next { walker } else { self.walker };
-            self.fields[first..index].iter().for_each(|field| walker.skip(field));
+        if index < self.next {
+            *self = self.members.reader();
         }
-        let result = walker.take_into(field, consume);
-        if offset.is_none() {
-            (self.walker, self.next) = (walker, index + 1);
-        }
-        Some(result)
+        let (field, before) = self.members.fields().get(self.next..=index)?.split_last()?;
+        before.iter().for_each(|field| self.walker.skip(field));
+        self.next = index + 1;
+        Some(self.walker.take_into(field, consume))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Appending dynamic values as fields of the model's types.
 
-use tsdl_metadata::model::{ByteOrder, Field, Integer, Length, Slot, Type, Variant};
+use tsdl_metadata::model::{self, ByteOrder, Field, Integer, Length, Slot, Type, Variant};
 use tsdl_runtime::internal::{Output, agree, fit_signed, mask};
 use tsdl_runtime::{Bits, Refusal, Text};
 
-use crate::value::{Struct, Value};
+use crate::value::{Array, Struct, Value};
 
 /// Errors of dynamic writing cannot name a field, whose name does not live as long as they do.
 const FIELD: &str = "a field";
@@ -56,7 +56,12 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 
     #[inline(always)]
     pub fn align(&mut self, field: &Field) -> Result<(), Refusal> {
-        self.out.align(field.alignment)
+        if self.position() & (field.alignment as usize - 1) == 0 { Ok(()) } else { self.pad(field.alignment) }
+    }
+
+    #[inline(never)]
+    fn pad(&mut self, alignment: u32) -> Result<(), Refusal> {
+        self.out.align(alignment)
     }
 
     /// Gives a length or a tag the value that its user needs. It is an error if it has another.
@@ -103,7 +108,12 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     /// Appends `text` up to its first NUL.
     #[inline(never)]
     fn string(&mut self, field: &Field, text: Text) -> Result<(), Refusal> {
-        self.align(field).and_then(|()| self.out.string(Text::new(text.as_bytes()), FIELD))
+        self.align(field)?;
+        // Text that has a NUL is rare, and one search for it is enough for the rest.
+        match self.out.string(text, FIELD) {
+            Err(Refusal::Nul(_)) => self.out.string(Text::new(text.as_bytes()), FIELD),
+            result => result,
+        }
     }
 
     #[cold]
@@ -167,25 +177,23 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
                 self.align(field).and_then(|()| self.out.text(len, text, FIELD))
             }
             (Type::Struct(_), Value::Struct(members), _) => self.members(field, members),
-            (Type::Array(array), Value::Array(elements), _) => {
-                self.begin_array(field, &array.length, elements.len())?;
-                let mut result = Ok(());
-                elements.iter().for_each(
-                    #[inline(always)]
-                    |element| {
-                        if result.is_ok() {
-                            result = self.value(&array.element, element);
-                        }
-                    },
-                );
-                result
-            }
+            (Type::Array(array), Value::Array(elements), _) => self.elements(field, array, elements),
             (Type::Variant(variant), Value::Variant(option), _) => {
                 self.select(variant, option.index())?;
                 self.other(&variant.choices[option.index()].field, option.value())
             }
             _ => self.wide(field, &value),
         }
+    }
+
+    /// Appends an array or a sequence.
+    #[inline(never)]
+    pub fn elements(&mut self, field: &Field, array: &model::Array, elements: Array) -> Result<(), Refusal> {
+        self.begin_array(field, &array.length, elements.len())?;
+        elements.iter().try_for_each(
+            #[inline(always)]
+            |element| self.value(&array.element, element),
+        )
     }
 
     /// Appends a struct.
