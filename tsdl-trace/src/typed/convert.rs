@@ -40,9 +40,16 @@ pub struct Conversions {
     spare: Cell<Option<Box<Store>>>,
 }
 
-/// For each scope of one event: its conversion once that is done, and until then memory for it.
+/// The converted scopes of one event.
 #[derive(Default)]
-pub struct Store([(OnceCell<Box<Converted>>, Cell<Option<Box<Converted>>>); 3]);
+pub struct Store([Kept; 3]);
+
+#[derive(Default)]
+struct Kept {
+    done: OnceCell<Box<Converted>>,
+    /// Memory for that.
+    spare: Cell<Option<Box<Converted>>>,
+}
 
 impl Conversions {
     pub fn new(scopes: [Option<Rc<Conversion>>; 3]) -> Self {
@@ -57,7 +64,7 @@ impl Conversions {
     #[inline(never)]
     pub fn take_back(self: Rc<Self>, store: Option<Box<Store>>) {
         let Some(mut store) = store else { return };
-        for (done, spare) in &mut store.0 {
+        for Kept { done, spare } in &mut store.0 {
             done.take().filter(|done| done.bytes.len() <= BYTES.1).into_iter().for_each(|done| spare.set(Some(done)));
         }
         self.spare.set(Some(store));
@@ -68,7 +75,7 @@ impl Store {
     /// The scope at `place`, which `convert` is asked for the first time.
     #[inline(always)]
     pub fn get(&self, place: usize, convert: impl FnOnce(&mut Converted)) -> &Converted {
-        let (done, spare) = &self.0[place];
+        let Kept { done, spare } = &self.0[place];
         done.get().unwrap_or_else(|| {
             let mut fresh = spare.take().unwrap_or_default();
             convert(&mut fresh);
