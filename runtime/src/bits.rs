@@ -179,10 +179,10 @@ pub fn find_nul(bytes: &[u8]) -> Option<usize> {
 /// The number of bytes before the first zero, found with no branch.
 #[inline(always)]
 pub fn before_nul(block: &[u8; 32]) -> usize {
-    let word = |index: usize| (block.as_chunks().0.get(index).map_or(0, zero_flags), 8 * index);
-    let first = |earlier: (u64, usize), later| select_unpredictable(earlier.0 != 0, earlier, later);
-    let (flags, start) = first(first(word(0), word(1)), first(word(2), word(3)));
-    start + flags.trailing_zeros() as usize / 8
+    let flags = |index: usize| block.as_chunks().0.get(index).map_or(0, zero_flags);
+    let word = |index: usize| (flags(index), flags(index).trailing_zeros() as usize + 64 * index);
+    let first = |a: (u64, usize), b: (u64, usize)| (a.0 | b.0, select_unpredictable(a.0 != 0, a.1, b.1));
+    first(first(word(0), word(1)), first(word(2), word(3))).1 / 8
 }
 
 /// A word whose lowest bit that is set lies in the first zero byte.
