@@ -6,7 +6,7 @@ use tsdl_metadata::model::Slot;
 use tsdl_runtime::internal::Cursor;
 
 /// Bytes after the last field, so that it too can be read with loads of a fixed size.
-pub(crate) const SLACK: usize = 32;
+pub(crate) const SLACK: usize = 64;
 
 /// The value of a length or a tag that is not [near](tsdl_metadata::plan::Access::Near) its users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,8 @@
 
 use tsdl_metadata::model::{ByteOrder, Role};
 use tsdl_metadata::plan::{Branch, Load, Step};
-use tsdl_runtime::internal::{Cursor, Progress, before_nul, mask};
+use tsdl_runtime::internal::{Cursor, Progress, mask};
+use wide::{CmpEq, i8x32};
 
 /// Whether a shortcut for `steps` may have to align.
 pub fn pads(steps: &[Step]) -> bool {
@@ -232,9 +233,10 @@ impl Body {
     /// Unless it `may_vary`, it must have no parts.
     #[inline(always)]
     pub fn pass<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor, may_vary: bool) -> Option<()> {
+        let start = *at;
         self.first.pass::<PADS>(at);
         if may_vary {
-            self.second.pass::<PADS, BIG>(at)?;
+            self.second.pass::<PADS, BIG>(at, start)?;
             if !self.rest.is_empty() {
                 *at = Cursor::new(at.bytes(), pass_parts::<PADS, BIG>(&self.rest, at.bytes(), at.position())?);
             }
@@ -246,7 +248,7 @@ impl Body {
 #[inline(never)]
 fn pass_parts<const PADS: bool, const BIG: bool>(parts: &[Part], bytes: &[u8], position: u64) -> Option<u64> {
     let mut at = Cursor::new(bytes, position);
-    parts.iter().try_for_each(|part| part.pass::<PADS, BIG>(&mut at)).map(|()| at.position())
+    parts.iter().try_for_each(|part| { let start = at; part.pass::<PADS, BIG>(&mut at, start) }).map(|()| at.position())
 }
 
 impl Part {
@@ -259,14 +261,16 @@ impl Part {
         constant_bits: 0,
     };
 
+    /// The search for a string's end covers the 64 bytes from `start` on. It can begin before the class is known, if
+    /// that is the start of the scope.
     #[inline(always)]
-    fn pass<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor) -> Option<()> {
-        let block = at.ahead()?;
-        let mut len = before_nul(block) & self.string_mask;
-        if len == block.len() {
+    fn pass<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor, start: Cursor) -> Option<()> {
+        let passed = at.position() / 8 - start.position() / 8;
+        let mut len = nuls(start.ahead()?).wrapping_shr(passed as u32).trailing_zeros() as usize & self.string_mask;
+        if len as u64 | passed & self.string_mask as u64 >= 64 {
             len = long_string(at.bytes(), at.position())?;
         }
-        let count = u32::try_from(self.length.read::<BIG>(block.first_chunk()?, at.phase())).ok()?;
+        let count = u32::try_from(self.length.read::<BIG>(at.ahead()?, at.phase())).ok()?;
         let varying = u64::from(count) * u64::from(self.element_bits) + 8 * len as u64;
         if PADS {
             at.skip(self.gap.0);
@@ -278,6 +282,13 @@ impl Part {
         }
         Some(())
     }
+}
+
+/// A bit for each byte that is zero.
+#[inline(always)]
+fn nuls(block: &[u8; 64]) -> u64 {
+    let halves = block.as_chunks::<32>().0.iter().map(|half| i8x32::new(half.map(u8::cast_signed)));
+    halves.rev().fold(0, |bits, half| bits << 32 | u64::from(half.cmp_eq(i8x32::ZERO).move_mask().cast_unsigned()))
 }
 
 #[cold]
