@@ -50,7 +50,7 @@ pub use write::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
-    pub use crate::bits::{before_nul, bit_field, find_nul, load, mask, sign_extend, sign_extend_wide, to_bit_field};
+    pub use crate::bits::{bit_field, find_nul, load, mask, sign_extend, sign_extend_wide, to_bit_field};
     pub use crate::clock::{NANOSECONDS, extend};
     pub use crate::mapping::{History, Ignored, Latest, Link, Mapper, Observation, Pace, Piece, Point, Track, Trigger};
     pub use crate::read::{

@@ -248,7 +248,13 @@ impl Body {
 #[inline(never)]
 fn pass_parts<const PADS: bool, const BIG: bool>(parts: &[Part], bytes: &[u8], position: u64) -> Option<u64> {
     let mut at = Cursor::new(bytes, position);
-    parts.iter().try_for_each(|part| { let start = at; part.pass::<PADS, BIG>(&mut at, start) }).map(|()| at.position())
+    parts
+        .iter()
+        .try_for_each(|part| {
+            let start = at;
+            part.pass::<PADS, BIG>(&mut at, start)
+        })
+        .map(|()| at.position())
 }
 
 impl Part {
