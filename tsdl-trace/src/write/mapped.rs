@@ -6,7 +6,7 @@
 //! not a signal later.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, IoSlice, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
@@ -16,8 +16,8 @@ use tsdl_runtime::{Blank, Store};
 /// The unit in which the kernel extends a file, or a divisor of it.
 const PAGE_BYTES: usize = 1 << 12;
 
-/// Packets double in size up to this, for as long as they get filled.
-const LARGE_PACKET_BYTES: usize = 1 << 20;
+/// Packets double in size up to this, for as long as they get filled. It is a huge page, which is mapped in one step.
+const LARGE_PACKET_BYTES: usize = 1 << 21;
 
 /// The largest packet, for one large event.
 const MAX_PACKET_BYTES: usize = 1 << 27;
@@ -31,27 +31,31 @@ pub struct MappedFile {
     packet: Option<MmapMut>,
     /// The size of the next packet.
     next_size: usize,
-    /// The empty packets that the file last grew by.
-    pages: Vec<u8>,
 }
 
 impl MappedFile {
     pub(super) fn create(path: &Path, uuid: [u8; 16]) -> io::Result<Self> {
         let file = File::options().read(true).write(true).create_new(true).open(path)?;
-        Ok(Self { file, uuid, len: 0, packet: None, next_size: PAGE_BYTES, pages: Vec::new() })
+        Ok(Self { file, uuid, len: 0, packet: None, next_size: PAGE_BYTES })
     }
 
     /// Appends `size` bytes of empty packets of `unit` bytes each.
     fn grow(&mut self, size: usize, unit: usize, blank: &mut Blank) -> io::Result<()> {
-        self.pages.resize(size, 0);
-        let (first, others) = self.pages.split_at_mut(unit);
-        if !(blank.encode)(first) {
+        let page = &mut [0; PAGE_BYTES][..unit];
+        if !(blank.encode)(page) {
             return Err(io::Error::other(format!("a packet's header and context take more than {unit} bytes")));
         }
-        let used = first.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1).max(blank.needed.min(unit));
-        others.chunks_exact_mut(unit).for_each(|page| page[..used].copy_from_slice(&first[..used]));
         self.file.seek(SeekFrom::Start(self.len))?;
-        self.file.write_all(&self.pages)
+        let mut pages = &mut vec![IoSlice::new(page); size / unit][..];
+        while !pages.is_empty() {
+            match self.file.write_vectored(pages) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => IoSlice::advance_slices(&mut pages, written),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     #[allow(unsafe_code)]
@@ -74,7 +78,9 @@ impl Store for MappedFile {
         self.packet = None;
         let largest = 1 << blank.largest.max(1).ilog2();
         let unit = PAGE_BYTES.min(largest);
-        let size = self.next_size.max(blank.needed.next_multiple_of(unit)).min(largest);
+        // The kernel caches an aligned range as one unit, which costs far less than its pages.
+        let aligning = self.next_size - (self.len % self.next_size as u64) as usize;
+        let size = aligning.max(blank.needed.next_multiple_of(unit)).min(largest);
         if blank.needed > size {
             return Err(io::Error::other("the event does not fit the stream's size fields: widen `packet_size`"));
         }
@@ -87,7 +93,7 @@ impl Store for MappedFile {
             _ = packet.advise(memmap2::Advice::PopulateWrite);
         }
         (self.packet, self.len) = (Some(packet), self.len + size as u64);
-        self.next_size = (2 * size).min(LARGE_PACKET_BYTES);
+        self.next_size = (2 * self.next_size).min(LARGE_PACKET_BYTES);
         Ok(true)
     }
 
