@@ -15,7 +15,7 @@ pub fn byte_order(bytes: &[u8]) -> Option<ByteOrder> {
 
 /// The contents of all packets, joined. Their padding holds stale text, so only `content_size` counts.
 pub fn unpack(bytes: &[u8], order: ByteOrder) -> Result<Vec<u8>, Diagnostic> {
-    let (mut text, mut offset) = (Vec::new(), 0);
+    let (mut text, mut offset) = (Vec::with_capacity(bytes.len()), 0);
     while let Some(rest) = bytes.get(offset..).filter(|rest| rest.iter().any(|&byte| byte != 0)) {
         let (content, size) = packet(rest, order).map_err(|(problem, help)| {
             Diagnostic::error(format!("the metadata packet at byte {offset} {problem}")).help(help)

@@ -72,10 +72,9 @@ impl Source {
 
     /// Appends the contents of a file. Diagnostics call it `name`.
     pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) {
-        match self.decode(bytes) {
-            Ok(text) => {
-                let start = self.text.len();
-                self.text.push_str(&text);
+        let start = self.text.len();
+        match self.append_text(bytes) {
+            Ok(()) => {
                 self.files.push(File { name: name.to_owned(), range: start..self.text.len() });
                 self.text.push('\n');
             }
@@ -83,7 +82,7 @@ impl Source {
         }
     }
 
-    fn decode(&mut self, bytes: &[u8]) -> Result<String, Diagnostic> {
+    fn append_text(&mut self, bytes: &[u8]) -> Result<(), Diagnostic> {
         if self.text.len() + bytes.len() > MAX_BYTES {
             let error = Diagnostic::error(format!("the metadata is larger than {} MiB", MAX_BYTES >> 20));
             return Err(error.help("check that this is the `metadata` file and not a stream"));
@@ -108,8 +107,15 @@ impl Source {
                 Err(Diagnostic::error("this is CTF 2 (JSON) metadata, which is not supported")
                     .help("record the trace as CTF 1.8, whose metadata is TSDL"))
             }
-            Some(_) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
-            Some(_) => Ok(text.to_owned()),
+            Some(_) => {
+                self.text.reserve(text.len() + 1);
+                if text.contains('\r') {
+                    self.text += &text.replace("\r\n", "\n").replace('\r', "\n");
+                } else {
+                    self.text += text;
+                }
+                Ok(())
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 // @generated from grammar.lalrpop.
 // auto-generated: "lalrpop 0.23.2"
-// sha3: d62c457e34d62c7dfefcec0df179e53c88ae96918170d5f6487f36aa46b12c39
+// sha3: a4eb6a9a7efa5744c56468291763997961607b3c04ebe2dbd42085d612470b15
 // features: 
 use std::borrow::Cow;
 use super::explain::SyntaxError;
@@ -8222,11 +8222,11 @@ fn __action112<
 >(
     errors: &'e mut Vec<SyntaxError<'s>>,
     (_, _, _): (usize, Token<'s>, usize),
-    (_, __0, _): (usize, Vec<Declaration<'s>>, usize),
+    (_, mut list, _): (usize, Vec<Declaration<'s>>, usize),
     (_, _, _): (usize, Token<'s>, usize),
 ) -> Vec<Declaration<'s>>
 {
-    __0
+    { list.shrink_to_fit(); list }
 }
 
 #[allow(unused_variables)]
@@ -8379,11 +8379,11 @@ fn __action123<
 >(
     errors: &'e mut Vec<SyntaxError<'s>>,
     (_, _, _): (usize, Token<'s>, usize),
-    (_, __0, _): (usize, Vec<Entry<'s>>, usize),
+    (_, mut list, _): (usize, Vec<Entry<'s>>, usize),
     (_, _, _): (usize, Token<'s>, usize),
 ) -> Vec<Entry<'s>>
 {
-    __0
+    { list.shrink_to_fit(); list }
 }
 
 #[allow(unused_variables)]
