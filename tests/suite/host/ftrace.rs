@@ -21,6 +21,8 @@ CPU:1 [LOST 5 EVENTS]
               ui-11    [001] ...1 12.000008: ext4_sync: dev 8,13 ino 5
 ";
 
+const CLASHING_KEYS: &str = "a-1 [000] 1.0: e: _x=1 x=2 Bool=3 Bool_=4 v={5 6} v0=7 struct=8\n";
+
 fn print(log: &[u8]) -> (Vec<Value>, String) {
     let outcome = tsdl!("print", "--format=json", "log").current_dir(folder_with(&[("log", log)]).path()).outcome();
     assert_eq!(outcome.code, Some(0), "{}", outcome.err);
@@ -59,6 +61,12 @@ fn brackets_and_system_calls_lose_nothing() {
     let wanted =
         [r#""softirq_entry"{"vec":1,"action":"TIMER"}"#, r#""e"{"n":"1 [x=2]"}"#, r#""sys_close"{"text":"-> 0x0"}"#];
     assert_eq!(Vec::from_iter(events), wanted);
+}
+
+#[test]
+fn a_key_that_cannot_be_a_name_gets_underscores() {
+    let payload = print(CLASHING_KEYS.as_bytes()).0[0]["payload"].to_string();
+    assert_eq!(payload, r#"{"_x":1,"x_":2,"Bool__":3,"Bool_":4,"v0_":5,"v1":6,"v0":7,"struct":8}"#);
 }
 
 #[test]
@@ -176,7 +184,9 @@ fn the_four_report_forms_give_the_same_events() {
 #[test]
 #[ignore = "needs the corpus and babeltrace2"]
 fn babeltrace2_reads_every_imported_log() {
-    for log in entries(&corpus("ftrace")).iter().filter(|log| log.extension().is_some_and(|kind| kind != "trappy")) {
+    let own = folder_with(&[("forms.txt", LOG.as_bytes()), ("keys.txt", CLASHING_KEYS.as_bytes())]);
+    let logs = [entries(&corpus("ftrace")), entries(own.path())].concat();
+    for log in logs.iter().filter(|log| log.extension().is_some_and(|kind| kind != "trappy")) {
         let out = tempfile::tempdir().unwrap();
         tsdl!("convert", log, "--to=ctf", "-o", out.path().join("trace")).text();
         assert_eq!(command!("babeltrace2", out.path()).text().lines().count(), events_of(log).len());

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tsdl_metadata::quote;
 
 use super::line::EventLine;
@@ -136,17 +136,14 @@ impl<'a> Schema<'a> {
         );
         for (id, (shape, kinds)) in self.shapes.iter().zip(self.kinds()).enumerate() {
             _ = write!(text, "event {{ name = {}; id = {id}; fields := struct {{", quote(shape.name));
-            let mut taken: foldhash::HashSet<_> = shape.keys.iter().map(|(key, _)| (*key).to_owned()).collect();
+            let mut names = Names { keys: shape.keys.iter().map(|(key, _)| *key).collect(), given: HashSet::default() };
             for (&(key, _), kind) in shape.keys.iter().zip(kinds) {
+                names.keys.remove(key);
+                let mut field = |ty: &str, wanted: String| _ = write!(text, " {ty} {};", names.spell(wanted));
                 match kind {
-                    Kind::Integer(ty) => _ = write!(text, " {ty} _{};", field_name(key)),
-                    Kind::Text => _ = write!(text, " string _{};", field_name(key)),
-                    Kind::List(len) => (0..len).for_each(|index| {
-                        let free = (0..)
-                            .map(|extra| format!("{key}{index}{}", "_".repeat(extra)))
-                            .find(|name| taken.insert(name.clone()));
-                        _ = write!(text, " int64_t _{};", field_name(&free.unwrap_or_default()));
-                    }),
+                    Kind::Integer(ty) => field(ty, key.to_owned()),
+                    Kind::Text => field("string", key.to_owned()),
+                    Kind::List(len) => (0..len).for_each(|index| field("int64_t", format!("{key}{index}"))),
                 }
             }
             text.push_str(" }; };\n");
@@ -155,11 +152,24 @@ impl<'a> Schema<'a> {
     }
 }
 
-/// The name for a key, which its underscore keeps from being any keyword but C's own three that have one.
-fn field_name(key: &str) -> String {
-    if ["Bool", "Complex", "Imaginary"].iter().any(|word| key.trim_end_matches('_') == *word) {
-        format!("{key}_")
-    } else {
-        key.to_owned()
+/// The names of one payload's fields.
+struct Names<'a> {
+    /// The keys that are still to come.
+    keys: HashSet<&'a str>,
+    given: HashSet<String>,
+}
+
+impl Names<'_> {
+    /// `name` in TSDL. An underscore before it escapes it, and any after it make it free.
+    fn spell(&mut self, mut name: String) -> String {
+        loop {
+            let spelling = format!("_{name}");
+            // An underscore does not escape three of C's keywords, and babeltrace2 takes `_x` for an earlier `__x`.
+            let is_refused = matches!(&*name, "Bool" | "Complex" | "Imaginary") || self.given.contains(&spelling);
+            if !is_refused && !self.keys.contains(&*name) && self.given.insert(name.clone()) {
+                return spelling;
+            }
+            name.push('_');
+        }
     }
 }
