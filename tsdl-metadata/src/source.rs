@@ -134,16 +134,22 @@ impl Source {
     /// # Errors
     /// Every syntax error or, if there is none, every error of meaning; with the warnings.
     pub fn parse(&self) -> Result<Parsed, Report> {
-        let mut diagnostics = self.diagnostics.clone();
-        let items = (diagnostics.errors == 0).then(|| syntax::parse(&self.text, &mut diagnostics));
-        let items = items.filter(|_| diagnostics.errors == 0);
-        let metadata = items.map(|items| lower::lower(self, &items, &mut diagnostics));
-        let metadata = metadata.filter(|_| diagnostics.errors == 0);
+        // Skipping repeats halves the time, but a diagnostic needs every place that it is about.
+        let quick = Some(self.analyse(true)).filter(|(_, diagnostics)| diagnostics.shown.is_empty());
+        let (metadata, diagnostics) = quick.unwrap_or_else(|| self.analyse(false));
         let report = Report::new(self, diagnostics);
         match metadata {
             Some(metadata) => Ok(Parsed { metadata, warnings: report }),
             None => Err(report),
         }
+    }
+
+    fn analyse(&self, skips_repeats: bool) -> (Option<Metadata>, Diagnostics) {
+        let mut diagnostics = self.diagnostics.clone();
+        let items = (diagnostics.errors == 0).then(|| syntax::parse(&self.text, skips_repeats, &mut diagnostics));
+        let items = items.filter(|_| diagnostics.errors == 0);
+        let metadata = items.map(|items| lower::lower(self, &items, &mut diagnostics));
+        (metadata.filter(|_| diagnostics.errors == 0), diagnostics)
     }
 }
 

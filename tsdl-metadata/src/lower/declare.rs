@@ -68,6 +68,8 @@ pub struct Declarer<'s, 'd> {
     pub diagnostics: &'d mut Diagnostics,
     /// The innermost scope.
     pub scope: LexicalScope<'s>,
+    /// The valid integers, by where they start.
+    pub integers: HashMap<usize, Declared<'s>>,
     outer: Vec<LexicalScope<'s>>,
     top_level: TopLevel<'s>,
 }
@@ -79,6 +81,7 @@ impl<'s, 'd> Declarer<'s, 'd> {
             clocks,
             diagnostics,
             scope: LexicalScope::default(),
+            integers: HashMap::new(),
             outer: Vec::new(),
             top_level: TopLevel::default(),
         }
@@ -147,9 +150,10 @@ impl<'s, 'd> Declarer<'s, 'd> {
                 (compound.keyword, compound.name.is_some())
             }
             Specifier::Enum(enumeration) => (enumeration.keyword, enumeration.name.is_some()),
-            Specifier::Integer(keyword, _) | Specifier::Float(keyword, _) | Specifier::String(keyword, _) => {
-                (*keyword, false)
-            }
+            Specifier::Integer(keyword, _)
+            | Specifier::Repeat(keyword, _)
+            | Specifier::Float(keyword, _)
+            | Specifier::String(keyword, _) => (*keyword, false),
             Specifier::Word(_) | Specifier::Typedef => {
                 let error = Diagnostic::error("this declaration has no name").at(span);
                 return self
@@ -248,6 +252,7 @@ impl<'s, 'd> Declarer<'s, 'd> {
         match part {
             Specifier::Word(word) => self.lookup(word.text, word.span),
             Specifier::Integer(keyword, entries) => self.integer(*keyword, entries),
+            Specifier::Repeat(span, first) => self.repeat(*span, *first),
             Specifier::Float(keyword, entries) => self.float(*keyword, entries),
             Specifier::String(_, entries) => self.string(entries),
             Specifier::Struct(compound, alignment) => self.structure(compound, alignment.as_deref()),

@@ -38,11 +38,19 @@ impl<'s> Declarer<'s, '_> {
         });
         let Some(bits) = bits else { return Declared::Invalid };
         let integer = Integer { bits, signed, order, base, clock };
-        if is_text && (bits, alignment) == (8, 8) {
+        let declared = if is_text && (bits, alignment) == (8, 8) {
             Declared::Character(integer)
         } else {
             Declared::Leaf(Type::Integer(integer), alignment)
-        }
+        };
+        self.integers.insert(keyword.start as usize, declared.clone());
+        declared
+    }
+
+    /// The integer that starts at `first`, again.
+    pub fn repeat(&mut self, span: Span, first: usize) -> Declared<'s> {
+        let declared = self.integers.get(&first).cloned();
+        declared.unwrap_or_else(|| self.invalid(Diagnostic::error("this repeats an invalid type").at(span)))
     }
 
     pub fn float(&mut self, keyword: Span, entries: &[Entry<'s>]) -> Declared<'s> {

@@ -64,6 +64,7 @@ fn list(expected: &[String]) -> String {
             "word" => Some("a name".to_owned()),
             "number" => Some("a number".to_owned()),
             "quoted" => Some("a string".to_owned()),
+            "repeat" => None,
             "block" => (!any_word).then(|| "a block".to_owned()),
             quoted => {
                 let text = quoted.trim_matches('"');

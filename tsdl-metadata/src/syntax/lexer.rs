@@ -4,9 +4,13 @@ use std::borrow::Cow;
 
 use logos::Logos;
 
+use super::repeats::Repeats;
 use super::{comments, literal};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::{MAX_DEPTH, MAX_TOKENS};
+
+/// A block and a scalar's attributes add two levels of braces to the deepest type.
+const MAX_BRACES: u32 = MAX_DEPTH + 2;
 
 /// C's type keywords (`int`, `unsigned`, ...) are words here: aliases give them all the meaning that they have.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +62,8 @@ pub enum Token<'s> {
     Enum,
     FloatingPoint,
     Integer,
+    /// A whole `integer { ... }` that is spelled as the one which starts at this position.
+    Repeat(usize),
     String,
     Struct,
     Typealias,
@@ -76,14 +82,22 @@ pub enum Token<'s> {
 pub struct Lexer<'s, 'd> {
     kinds: logos::Lexer<'s, Kind>,
     diagnostics: &'d mut Diagnostics,
+    repeats: Option<Repeats<'s>>,
     depth: u32,
     count: usize,
     pub gave_up: bool,
 }
 
 impl<'s, 'd> Lexer<'s, 'd> {
-    pub fn new(text: &'s str, diagnostics: &'d mut Diagnostics) -> Self {
-        Self { kinds: Kind::lexer(text), diagnostics, depth: 0, count: 0, gave_up: false }
+    pub fn new(text: &'s str, skips_repeats: bool, diagnostics: &'d mut Diagnostics) -> Self {
+        Self {
+            kinds: Kind::lexer(text),
+            diagnostics,
+            repeats: skips_repeats.then(Repeats::default),
+            depth: 0,
+            count: 0,
+            gave_up: false,
+        }
     }
 
     fn span(&self) -> Span {
@@ -102,7 +116,7 @@ impl<'s, 'd> Lexer<'s, 'd> {
             Kind::Block => Token::Block(text),
             Kind::Enum => Token::Enum,
             Kind::FloatingPoint => Token::FloatingPoint,
-            Kind::Integer => Token::Integer,
+            Kind::Integer => self.repeat().unwrap_or(Token::Integer),
             Kind::String => Token::String,
             Kind::Struct => Token::Struct,
             Kind::Typealias => Token::Typealias,
@@ -123,6 +137,13 @@ impl<'s, 'd> Lexer<'s, 'd> {
         })
     }
 
+    fn repeat(&mut self) -> Option<Token<'s>> {
+        let repeats = self.repeats.as_mut().filter(|_| self.depth < MAX_BRACES)?;
+        let (first, len) = repeats.find(self.kinds.span().start, self.kinds.remainder())?;
+        self.kinds.bump(len);
+        Some(Token::Repeat(first))
+    }
+
     fn punctuation(&mut self, text: &str) -> Token<'s> {
         match text {
             "..." => return Token::Ellipsis,
@@ -132,8 +153,7 @@ impl<'s, 'd> Lexer<'s, 'd> {
             "}" | ")" => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
-        // A block and a scalar's attributes add two levels of braces to the deepest type.
-        if self.depth > MAX_DEPTH + 2 {
+        if self.depth > MAX_BRACES {
             self.give_up(
                 Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep")).help("check for a missing `}`"),
             );

@@ -7,13 +7,14 @@ mod explain;
 mod grammar;
 mod lexer;
 mod literal;
+mod repeats;
 pub mod tree;
 
 use crate::diagnostic::Diagnostics;
 
 /// Parses the whole text. After an error, parsing goes on at the next declaration.
-pub fn parse<'s>(text: &'s str, diagnostics: &mut Diagnostics) -> Vec<tree::Item<'s>> {
-    let mut lexer = lexer::Lexer::new(text, diagnostics);
+pub fn parse<'s>(text: &'s str, skips_repeats: bool, diagnostics: &mut Diagnostics) -> Vec<tree::Item<'s>> {
+    let mut lexer = lexer::Lexer::new(text, skips_repeats, diagnostics);
     let mut errors = Vec::new();
     let items = grammar::ItemsParser::new().parse(&mut errors, &mut lexer);
     let items = items.map_err(|error| errors.push(error)).unwrap_or_default();

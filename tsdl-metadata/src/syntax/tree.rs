@@ -88,6 +88,8 @@ pub enum Specifier<'s> {
     Typedef,
     Word(Word<'s>),
     Integer(Span, Vec<Entry<'s>>),
+    /// The same integer as the one that starts at this position.
+    Repeat(Span, usize),
     Float(Span, Vec<Entry<'s>>),
     String(Span, Vec<Entry<'s>>),
     Struct(Box<Compound<'s>>, Option<Box<Expression<'s>>>),
