@@ -16,7 +16,7 @@ use crate::console::Console;
 use crate::reading::{self, PATIENCE};
 
 /// A stretch ends after so many events, or once so many bytes of input are held for it.
-const STRETCH_EVENTS: usize = 2048;
+const STRETCH_EVENTS: usize = 1024;
 const STRETCH_BYTES: u64 = 1 << 20;
 
 struct Stretch {
