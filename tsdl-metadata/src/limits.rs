@@ -6,6 +6,12 @@ pub const MAX_BYTES: usize = 128 << 20;
 /// The tokens in them.
 pub const MAX_TOKENS: usize = 16 << 20;
 
+/// The names, keywords and colons among those, apart from the ones in attributes.
+pub const MAX_NAMES: usize = 4 << 20;
+
+/// The `event`, `stream` and other blocks.
+pub const MAX_BLOCKS: usize = 500_000;
+
 /// How deeply types may nest, through aliases too.
 pub const MAX_DEPTH: u32 = 64;
 

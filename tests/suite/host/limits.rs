@@ -27,6 +27,16 @@ fn nesting_and_expansion_are_refused() {
 }
 
 #[test]
+#[ignore = "is slow without optimisation"]
+fn millions_of_declarations_are_refused() {
+    for declaration in ["u8 x;", "u8 : 1;", "integer { size = 8; } x;"] {
+        capped!("check", bare_trace("wide", &declaration.repeat(4_200_000), b"").path()).refusal(&["more than"]);
+    }
+    let events = "event { name = a; };".repeat(2_000_000);
+    capped!("check", folder_with(&[("metadata", events.as_bytes())]).path()).refusal(&["more than 500000 blocks"]);
+}
+
+#[test]
 fn lengths_are_held_against_the_bytes_that_remain() {
     for element in ["u8", "string", "struct {}", "struct { u8 none[0]; }"] {
         let trace = bare_trace("long", &format!("integer {{ size = 64; }} len; {element} list[len];"), &[0x7f; 20]);

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use logos::Logos;
 
+use super::budget::Budget;
 use super::repeats::Repeats;
 use super::{comments, literal};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
-use crate::limits::{MAX_DEPTH, MAX_TOKENS};
+use crate::limits::MAX_DEPTH;
 
 /// A block and a scalar's attributes add two levels of braces to the deepest type.
 const MAX_BRACES: u32 = MAX_DEPTH + 2;
@@ -84,7 +85,7 @@ pub struct Lexer<'s, 'd> {
     diagnostics: &'d mut Diagnostics,
     repeats: Option<Repeats<'s>>,
     depth: u32,
-    count: usize,
+    budget: Budget,
     pub gave_up: bool,
 }
 
@@ -95,7 +96,7 @@ impl<'s, 'd> Lexer<'s, 'd> {
             diagnostics,
             repeats: skips_repeats.then(Repeats::default),
             depth: 0,
-            count: 0,
+            budget: Budget::default(),
             gave_up: false,
         }
     }
@@ -177,15 +178,12 @@ impl<'s> Iterator for Lexer<'s, '_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.gave_up {
-            self.count += 1;
             match self.kinds.next()? {
-                _ if self.count > MAX_TOKENS => {
-                    let error = Diagnostic::error(format!("the metadata has more than {MAX_TOKENS} tokens"));
-                    self.give_up(error.help("enable fewer events, or name repeated types with `typealias`"));
-                }
                 Ok(kind) => {
-                    if let Some(token) = self.token(kind) {
-                        return Some((self.kinds.span().start, token, self.kinds.span().end));
+                    let Some(token) = self.token(kind) else { continue };
+                    match self.budget.spend(&token, self.kinds.span().len()) {
+                        Ok(()) => return Some((self.kinds.span().start, token, self.kinds.span().end)),
+                        Err(error) => self.give_up(error),
                     }
                 }
                 Err(()) => {

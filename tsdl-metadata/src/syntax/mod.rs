@@ -1,5 +1,6 @@
 //! From text to a syntax tree.
 
+mod budget;
 mod comments;
 mod explain;
 #[rustfmt::skip]
@@ -22,5 +23,6 @@ pub fn parse<'s>(text: &'s str, skips_repeats: bool, diagnostics: &mut Diagnosti
     if !lexer.gave_up {
         errors.into_iter().for_each(|error| diagnostics.push(explain::explain(text, error)));
     }
+    diagnostics.take(budget::check_blocks(&items));
     items
 }
