@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+const RUNS: usize = 7;
+
 /// The least seconds of up to seven runs: as many as start within twelve seconds.
 pub fn seconds<T>(mut run: impl FnMut() -> T) -> f64 {
     let first = Instant::now();
-    let runs = (0..7).take_while(|&index| index == 0 || first.elapsed().as_secs() < 12);
+    let runs = (0..RUNS).take_while(|&index| index == 0 || first.elapsed().as_secs() < 12);
     runs.map(|_| once(&mut run)).fold(f64::INFINITY, f64::min)
 }
 
@@ -28,6 +30,13 @@ pub fn quietly(command: &mut Command) {
 /// [`seconds`] for a command.
 pub fn program(command: &mut Command) -> f64 {
     seconds(|| quietly(command))
+}
+
+/// The least seconds of seven runs of each command. They take turns, so that a slow spell of the host meets them all.
+pub fn in_turns<const N: usize>(mut commands: [&mut Command; N]) -> [f64; N] {
+    (0..RUNS).fold([f64::INFINITY; N], |least, _| {
+        std::array::from_fn(|index| once(|| quietly(commands[index])).min(least[index]))
+    })
 }
 
 /// The `tsdl` program, which lies beside this one.

@@ -8,7 +8,7 @@ use tsdl_tests::{command, corpus, repository, traces_below};
 use tsdl_trace::{Struct, Trace, Value};
 
 use crate::inputs;
-use crate::timing::{Rows, program, quietly, seconds, tsdl};
+use crate::timing::{Rows, in_turns, program, quietly, seconds, tsdl};
 
 const KERNEL: &str = "kernel-many-threads";
 
@@ -85,12 +85,16 @@ pub fn time(name: &str, trace: &Path) {
         on_large(9.0),
     );
 
-    let on_one_core = |command: &str| program(command!("taskset", "-c", "0", tsdl(), command, trace));
-    let (text, stats) = (program(command!(tsdl(), "print", trace)), program(command!(tsdl(), "stats", trace)));
+    let [text, json, stats, text_alone, stats_alone] = in_turns([
+        command!(tsdl(), "print", trace),
+        command!(tsdl(), "print", "--format=json", trace),
+        command!(tsdl(), "stats", trace),
+        command!("taskset", "-c", "0", tsdl(), "print", trace),
+        command!("taskset", "-c", "0", tsdl(), "stats", trace),
+    ]);
     let target = on_large(15.0).or((name == KERNEL).then_some(10.0));
     let their_text = ("babeltrace2", program(command!("babeltrace2", trace)));
     rows.add("`tsdl print`", text, their_text, target);
-    let json = program(command!(tsdl(), "print", "--format=json", trace));
     rows.add("`tsdl print --format json`", json, ("`tsdl print`", text), Some(1.0 / 1.5));
     let details = ("sink.text.details", program(command!("babeltrace2", trace, "-c", "sink.text.details")));
     rows.add(
@@ -99,11 +103,10 @@ pub fn time(name: &str, trace: &Path) {
         details,
         None,
     );
-    let stats_alone = on_one_core("stats");
     rows.add("`tsdl stats`, one core", stats_alone, dummy, on_large(18.0));
     if name == "large" {
         rows.add("`tsdl stats`, two cores", stats, ("one core", stats_alone), Some(1.6));
-        rows.add("`tsdl print`, two cores", text, ("one core", on_one_core("print")), Some(1.6));
+        rows.add("`tsdl print`, two cores", text, ("one core", text_alone), Some(1.6));
     }
     rows.add("`tsdl check`", program(command!(tsdl(), "check", trace)), dummy, None);
 
