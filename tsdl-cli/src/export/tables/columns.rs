@@ -189,13 +189,13 @@ impl Column {
         Ok(OffsetBuffer::new(std::iter::once(0).chain(self.words.iter().map(|&end| end as i32)).collect()))
     }
 
-    /// The values as an array.
-    pub fn finish(mut self) -> Result<ArrayRef, ArrowError> {
+    /// The values so far, which leaves it empty.
+    pub fn take(&mut self) -> Result<ArrayRef, ArrowError> {
         let mut validity = NullBufferBuilder::new(self.len);
         validity.append_n_non_nulls(self.len);
         self.nulls.iter().for_each(|&row| validity.set_bit(row, false));
         let nulls = validity.finish();
-        Ok(match &self.ty {
+        let array: ArrayRef = match &self.ty {
             DataType::Int8 => self.numbers::<Int8Type>(nulls, |word| word as i8),
             DataType::Int16 => self.numbers::<Int16Type>(nulls, |word| word as i16),
             DataType::Int32 => self.numbers::<Int32Type>(nulls, |word| word as i32),
@@ -206,38 +206,27 @@ impl Column {
             DataType::UInt64 => self.numbers::<UInt64Type>(nulls, |word| word),
             DataType::Float32 => self.numbers::<Float32Type>(nulls, |word| f64::from_bits(word) as f32),
             DataType::Float64 => self.numbers::<Float64Type>(nulls, f64::from_bits),
-            DataType::Utf8 => Arc::new(StringArray::try_new(self.offsets()?, self.bytes.into(), nulls)?),
-            DataType::List(element) => Arc::new(ListArray::try_new(
-                Arc::clone(element),
-                self.offsets()?,
-                self.children.remove(0).finish()?,
-                nulls,
-            )?),
+            DataType::Utf8 => Arc::new(StringArray::try_new(self.offsets()?, self.bytes[..].into(), nulls)?),
+            DataType::List(element) => {
+                Arc::new(ListArray::try_new(Arc::clone(element), self.offsets()?, self.children[0].take()?, nulls)?)
+            }
             DataType::Struct(members) => Arc::new(StructArray::try_new(
                 Fields::clone(members),
-                self.children.into_iter().map(Self::finish).collect::<Result<_, _>>()?,
+                self.children.iter_mut().map(Self::take).collect::<Result<_, _>>()?,
                 nulls,
             )?),
             _ => Arc::new(BooleanArray::new(BooleanBuffer::new_set(self.len), nulls)),
-        })
+        };
+        (self.len, self.nulls) = Default::default();
+        self.words.clear();
+        self.bytes.clear();
+        Ok(array)
     }
 
-    /// The values so far, which leaves it empty.
-    pub fn take(&mut self) -> Self {
-        let emptied = self.emptied();
-        std::mem::replace(self, emptied)
-    }
-
-    /// A column with no values, and room for a few more than this one has.
-    fn emptied(&self) -> Self {
-        let room = |len: usize| len + len / 8;
-        Self {
-            words: Vec::with_capacity(room(self.words.len())),
-            bytes: Vec::with_capacity(room(self.bytes.len())),
-            children: self.children.iter().map(Self::emptied).collect(),
-            ty: self.ty.clone(),
-            len: 0,
-            nulls: Vec::new(),
-        }
+    /// Frees the room beyond twice what the values take.
+    pub fn shrink(&mut self) {
+        self.words.shrink_to(2 * self.words.len());
+        self.bytes.shrink_to(2 * self.bytes.len());
+        self.children.iter_mut().for_each(Self::shrink);
     }
 }

@@ -50,6 +50,9 @@ pub trait Format: Default {
 
     fn buffered_bytes(table: &Self::Table) -> usize;
 
+    /// Frees room that a table has kept from a busier time.
+    fn shrink(_table: &mut Self::Table) {}
+
     fn flush(&mut self, table: &mut Self::Table) -> anyhow::Result<()>;
 
     fn close(&mut self, table: Self::Table) -> anyhow::Result<()>;
@@ -169,9 +172,12 @@ impl<'t, F: Format> Tables<'t, F> {
     fn limit_memory(&mut self) -> anyhow::Result<()> {
         self.unchecked = (0, self.trace.bytes_read());
         let total: usize = self.tables.iter().map(|(_, table)| F::buffered_bytes(table)).sum();
-        let least = total / self.tables.len().max(1) / 2;
-        let mut large =
-            self.tables.iter_mut().filter(|(_, table)| total > MAX_BUFFERED_BYTES && F::buffered_bytes(table) >= least);
+        if total <= MAX_BUFFERED_BYTES {
+            return Ok(());
+        }
+        self.tables.iter_mut().for_each(|(_, table)| F::shrink(table));
+        let least = total / self.tables.len() / 2;
+        let mut large = self.tables.iter_mut().filter(|(_, table)| F::buffered_bytes(table) >= least);
         large.try_for_each(|(_, table)| self.format.flush(table))
     }
 

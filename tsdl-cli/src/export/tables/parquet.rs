@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::BufWriter;
+use std::iter::once;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, SyncSender};
@@ -9,7 +10,7 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::anyhow;
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
-use arrow_schema::{DataType, Field as ArrowField, Schema, SchemaRef};
+use arrow_schema::{ArrowError, DataType, Field as ArrowField, Schema, SchemaRef};
 use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
 use parquet::basic::{Compression, Encoding, Type as Physical};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -24,11 +25,7 @@ use crate::export::appender::Appender;
 /// A row group, or the last one, of the file at a path.
 struct Job {
     path: PathBuf,
-    schema: SchemaRef,
-    /// For each row, the index of its trace's and stream's names.
-    origins: (Vec<u32>, Vec<[String; 2]>),
-    time: Column,
-    columns: Vec<Column>,
+    rows: RecordBatch,
     is_last: bool,
 }
 
@@ -53,17 +50,11 @@ fn encode(job: Job, writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appende
         Some(writer) => writer,
         None => ArrowWriter::try_new(
             BufWriter::new(Appender(job.path.clone())),
-            Arc::clone(&job.schema),
-            Some(properties(&job.schema)?),
+            job.rows.schema(),
+            Some(properties(job.rows.schema_ref())?),
         )?,
     };
-    let (rows, names) = &job.origins;
-    let origin = |which: usize| {
-        Ok(Arc::new(StringArray::from_iter_values(rows.iter().map(|&row| &names[row as usize][which]))) as ArrayRef)
-    };
-    let arrays =
-        [job.time.finish(), origin(0), origin(1)].into_iter().chain(job.columns.into_iter().map(Column::finish));
-    writer.write(&RecordBatch::try_new(job.schema, arrays.collect::<Result<_, _>>()?)?)?;
+    writer.write(&job.rows)?;
     if job.is_last {
         writer.into_inner()?.into_inner().map_err(std::io::IntoInnerError::into_error)?;
     } else {
@@ -74,13 +65,15 @@ fn encode(job: Job, writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appende
 }
 
 /// Text repeats and gets a dictionary, and integers are stored as differences. Only time, which queries filter by, has
-/// statistics.
+/// statistics. Its differences are noise, which would not compress.
 fn properties(schema: &Schema) -> anyhow::Result<WriterProperties> {
     let base = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
-        .set_column_statistics_enabled(LEADING[0].into(), EnabledStatistics::Chunk);
+        .set_column_statistics_enabled(LEADING[0].into(), EnabledStatistics::Chunk)
+        .set_column_compression(LEADING[0].into(), Compression::UNCOMPRESSED)
+        .set_write_batch_size(1 << 13);
     let leaves = ArrowSchemaConverter::new().convert(schema)?;
     let properties = leaves.columns().iter().fold(base, |properties, leaf| match leaf.physical_type() {
         Physical::BYTE_ARRAY => properties.set_column_dictionary_enabled(leaf.path().clone(), true),
@@ -96,6 +89,7 @@ pub struct Table {
     path: PathBuf,
     schema: SchemaRef,
     time: Column,
+    /// For each row, the index of its trace's and stream's names.
     origins: Vec<u32>,
     /// The names of each trace and stream that the table has had, and their index by that of the stream.
     names: Vec<[String; 2]>,
@@ -104,18 +98,21 @@ pub struct Table {
     cells: usize,
 }
 
+impl Table {
+    fn take_rows(&mut self) -> Result<RecordBatch, ArrowError> {
+        let origins = [0, 1].map(|which| {
+            let names = self.origins.iter().map(|&row| &self.names[row as usize][which]);
+            Ok(Arc::new(StringArray::from_iter_values(names)) as ArrayRef)
+        });
+        self.origins = Vec::new();
+        let arrays = once(self.time.take()).chain(origins).chain(self.columns.iter_mut().map(Column::take));
+        RecordBatch::try_new(Arc::clone(&self.schema), arrays.collect::<Result<_, _>>()?)
+    }
+}
+
 impl Parquet {
     fn send(&mut self, table: &mut Table, is_last: bool) -> anyhow::Result<()> {
-        let (path, schema, origins) =
-            (table.path.clone(), Arc::clone(&table.schema), (std::mem::take(&mut table.origins), table.names.clone()));
-        let job = Job {
-            path,
-            schema,
-            origins,
-            time: table.time.take(),
-            columns: table.columns.iter_mut().map(Column::take).collect(),
-            is_last,
-        };
+        let job = Job { path: table.path.clone(), rows: table.take_rows()?, is_last };
         // The encoder only stops early for an error.
         if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job).is_ok()) { Ok(()) } else { self.finish() }
     }
@@ -169,6 +166,10 @@ impl Format for Parquet {
     fn buffered_bytes(table: &Table) -> usize {
         // The names of trace and stream are spelt out for the encoder.
         table.time.len * 48 + table.columns.iter().map(Column::size).sum::<usize>()
+    }
+
+    fn shrink(table: &mut Table) {
+        table.columns.iter_mut().chain([&mut table.time]).for_each(Column::shrink);
     }
 
     fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
