@@ -90,7 +90,8 @@ impl Sheet {
     #[cold]
     #[inline(never)]
     fn grow(&mut self, more: usize) {
-        self.bytes.resize((self.len + more).max(2 * self.bytes.len()).max(256), 0);
+        // The allocation doubles, but pages that get no text are never touched.
+        self.bytes.resize(self.len + more + self.len.clamp(256, 1 << 14), 0);
     }
 
     /// Stores all of `bytes`, and keeps the first `len`.
