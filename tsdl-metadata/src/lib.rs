@@ -27,6 +27,7 @@ mod source;
 mod suggest;
 mod syntax;
 
+pub use lower::is_keyword;
 pub use print::quote;
 pub use report::Report;
 pub use select::{Patterns, Selection};

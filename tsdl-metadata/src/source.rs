@@ -134,7 +134,7 @@ impl Source {
     /// # Errors
     /// Every syntax error or, if there is none, every error of meaning; with the warnings.
     pub fn parse(&self) -> Result<Parsed, Report> {
-        // Skipping repeats halves the time, but a diagnostic needs every place that it is about.
+        // Skipping repeats is faster, but a diagnostic needs every place that it is about.
         let quick = Some(self.analyse(true)).filter(|(_, diagnostics)| diagnostics.shown.is_empty());
         let (metadata, diagnostics) = quick.unwrap_or_else(|| self.analyse(false));
         let report = Report::new(self, diagnostics);

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use foldhash::{HashMap, HashSet};
-use tsdl_metadata::quote;
+use tsdl_metadata::{is_keyword, quote};
 
 use super::line::EventLine;
 use super::payload::{Datum, Field};
@@ -164,8 +164,8 @@ impl Names<'_> {
     fn spell(&mut self, mut name: String) -> String {
         loop {
             let spelling = format!("_{name}");
-            // An underscore does not escape three of C's keywords, and babeltrace2 takes `_x` for an earlier `__x`.
-            let is_refused = matches!(&*name, "Bool" | "Complex" | "Imaginary") || self.given.contains(&spelling);
+            // Some of C's keywords start with an underscore, and babeltrace2 takes `_x` for an earlier `__x`.
+            let is_refused = is_keyword(&spelling) || self.given.contains(&spelling);
             if !is_refused && !self.keys.contains(&*name) && self.given.insert(name.clone()) {
                 return spelling;
             }

@@ -46,6 +46,7 @@ const CTF_KEYWORDS: [&str; 15] = [
     "variant",
 ];
 
+/// Whether TSDL reserves `word`, so that no field can be spelled so.
 pub fn is_keyword(word: &str) -> bool {
     C_KEYWORDS.contains(&word) || CTF_KEYWORDS.contains(&word)
 }

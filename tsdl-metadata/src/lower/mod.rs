@@ -17,22 +17,18 @@ mod references;
 mod roles;
 mod scalars;
 
-pub(crate) use declare::is_keyword;
+pub use declare::is_keyword;
 
 use crate::diagnostic::Diagnostics;
 use crate::model::Metadata;
 use crate::plan;
 use crate::source::Source;
-use crate::syntax::tree::{Block, Item};
+use crate::syntax::tree::Item;
 
 /// The model of `items`. It is only sound if no error was added to `diagnostics`.
 pub fn lower(source: &Source, items: &[Item], diagnostics: &mut Diagnostics) -> Metadata {
-    let blocks = |keyword: &'static str| {
-        items.iter().filter_map(move |item| match item {
-            Item::Block(block) if block.keyword.text == keyword => Some::<&Block>(block),
-            _ => None,
-        })
-    };
+    let blocks =
+        |keyword: &'static str| items.iter().filter_map(Item::block).filter(move |block| block.keyword.text == keyword);
     // Any type may depend on the byte order and the clocks, wherever they stand.
     let byte_order = blocks::byte_order(source, blocks("trace").next(), diagnostics);
     let mut clocks = clocks::declare(blocks("clock"), diagnostics);

@@ -36,8 +36,7 @@ impl Budget {
 
 /// Refuses too many blocks, which take far more memory as classes than in the tree.
 pub fn check_blocks(items: &[Item]) -> Result<(), Diagnostic> {
-    match items.iter().filter_map(|item| if let Item::Block(block) = item { Some(block) } else { None }).nth(MAX_BLOCKS)
-    {
+    match items.iter().filter_map(Item::block).nth(MAX_BLOCKS) {
         Some(block) => Err(exceeded(MAX_BLOCKS, "blocks").at(block.keyword.span)),
         None => Ok(()),
     }

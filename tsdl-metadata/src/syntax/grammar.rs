@@ -1,6 +1,6 @@
 // @generated from grammar.lalrpop.
 // auto-generated: "lalrpop 0.23.2"
-// sha3: 9299302f816391ed7ecb887ab2c82b7c1692756ce9e75d5687e0890b15fb97ce
+// sha3: 3a459f605df80bebf86954e687d0f817826500f01f3a3d1285fe8aa0c8c416a5
 // features: 
 use std::borrow::Cow;
 use super::explain::SyntaxError;

@@ -23,6 +23,12 @@ pub enum Item<'s> {
     Declaration(Declaration<'s>),
 }
 
+impl<'s> Item<'s> {
+    pub fn block(&self) -> Option<&Block<'s>> {
+        if let Self::Block(block) = self { Some(block) } else { None }
+    }
+}
+
 /// `trace { ... }`, `event { ... }` and their like.
 #[derive(Debug)]
 pub struct Block<'s> {
