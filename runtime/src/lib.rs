@@ -58,6 +58,8 @@ pub mod internal {
     };
     pub use crate::schema::{keep, kept, labels, require_version};
     pub use crate::value::float_value;
+    #[cfg(feature = "serde")]
+    pub use crate::value::serialize_text_sequence;
     pub use crate::write::{
         Output, PacketFormat, PacketValues, Packets, Preamble, RunMut, Scalar, agree, encode_alone, fit, fit_signed,
         fit_wide,

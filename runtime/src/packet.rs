@@ -51,6 +51,11 @@ pub struct Counter {
 }
 
 impl Counter {
+    /// Whether it has counted nothing yet. A narrow one that reads 0 may have gone all the way round.
+    pub fn is_at_start(self) -> bool {
+        self.value == 0 && self.bits >= 32
+    }
+
     /// How far it has counted since `earlier`. `None` if it went back: a step of over half of its range is one, where
     /// the range is so wide that the counter cannot have got there by counting.
     pub fn since(self, earlier: Self) -> Option<u64> {

@@ -10,6 +10,7 @@ pub mod viewer;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 /// A path below the root of the repository.
 pub fn repository(path: &str) -> PathBuf {
@@ -44,4 +45,27 @@ pub fn folder_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {
         fs::write(path, bytes).unwrap();
     }
     folder
+}
+
+/// Copies everything below `from` into `to`.
+pub fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in entries(from) {
+        let target = to.join(entry.file_name().unwrap());
+        if entry.is_dir() {
+            copy_folder(&entry, &target);
+        } else {
+            fs::write(target, fs::read(entry).unwrap()).unwrap();
+        }
+    }
+}
+
+/// Waits until `condition` holds, and fails if `what` it stands for has not happened within a minute.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition() {
+        assert!(Instant::now() < deadline, "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }

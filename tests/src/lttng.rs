@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use crate::process::Run;
 use crate::{command, repository};
@@ -14,23 +14,30 @@ pub fn record(folder: &Path, arguments: &str, settings: &[(&str, &str)]) -> f64 
     printed.lines().map(|line| line.parse().unwrap()).fold(f64::INFINITY, f64::min)
 }
 
-/// A live session with its own session daemon and relay, which end when it is dropped.
-pub struct LiveSession {
+/// A running session with its own daemons, which end when it is dropped.
+pub struct Session {
     script: Child,
     answers: BufReader<ChildStdout>,
-    /// Where a viewer attaches.
-    pub url: String,
+    /// Where a reader finds it: a URL, or a folder.
+    pub address: String,
 }
 
-impl LiveSession {
-    /// Starts one, with `options` for its channel. The order `save` copies what the relay stored to `folder`.
-    pub fn start(folder: &Path, options: &[&str]) -> Self {
-        let serve = repository("tests/lttng/serve");
-        let mut script =
-            command!(serve, folder).args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+impl Session {
+    /// Starts a live one, with `options` for its channel. The order `save` copies what the relay stored to `folder`.
+    pub fn live(folder: &Path, options: &[&str]) -> Self {
+        Self::start(command!(repository("tests/lttng/serve"), folder).args(options))
+    }
+
+    /// Starts one that is recorded in a folder, with `options` for its channel.
+    pub fn on_disk(options: &[&str]) -> Self {
+        Self::start(command!(repository("tests/lttng/serve"), "--on-disk").args(options))
+    }
+
+    fn start(serve: &mut Command) -> Self {
+        let mut script = serve.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let answers = BufReader::new(script.stdout.take().unwrap());
-        let mut session = Self { script, answers, url: String::new() };
-        session.url = session.answer();
+        let mut session = Self { script, answers, address: String::new() };
+        session.address = session.answer();
         session
     }
 
@@ -45,7 +52,7 @@ impl LiveSession {
     }
 }
 
-impl Drop for LiveSession {
+impl Drop for Session {
     fn drop(&mut self) {
         // This closes its input, at which it ends its daemons.
         _ = self.script.wait();

@@ -4,6 +4,9 @@ use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
+/// The relay's id for the session of the first domain.
+const FIRST_SESSION: usize = 7;
+
 /// What a stream answers when it is asked for its next index.
 #[derive(Clone)]
 pub enum Step {
@@ -26,6 +29,8 @@ pub struct ScriptedTrace {
     pub created: u64,
     /// The metadata that it starts with.
     pub metadata: Vec<u8>,
+    /// Whether it is in a second domain, which the relay lists as a session of its own once the trace has appeared.
+    pub is_in_second_domain: bool,
     /// The stream closes after these.
     pub steps: VecDeque<Step>,
 }
@@ -37,6 +42,8 @@ pub struct Relay {
     pub traces: Vec<ScriptedTrace>,
     /// Whether it has a viewer already.
     pub is_taken: bool,
+    /// Whether it fails when it is asked for new streams.
+    pub fails_to_announce: bool,
     /// Packets and metadata are sent in parts of at most so many bytes, unless this is 0.
     pub part: usize,
 }
@@ -82,20 +89,13 @@ impl Player {
             viewer.read_exact(&mut request)?;
             // Each trace has an even id for its metadata, and the next for its stream.
             let trace = || number(&request[..8]) / 2;
+            let session = || number(&request[..8]);
             let part = if self.relay.part == 0 { usize::MAX } else { self.relay.part };
             let reply = match number(&header[8..12]) {
                 1 => vec![long(1), word(2), word(13), word(1)],
-                2 => vec![
-                    word(1),
-                    long(7),
-                    word(1000),
-                    word(self.relay.is_taken),
-                    word(0),
-                    text("box", 64),
-                    text("demo", 255),
-                ],
+                2 => self.sessions(),
                 3 if self.relay.is_taken => vec![word(2), word(0)],
-                3 => vec![word(1), self.announce()],
+                3 => vec![word(1), self.announce(session())],
                 4 => match self.relay.traces[trace()].steps.pop_front() {
                     Some(Step::Raw(bytes)) => return viewer.write_all(&bytes),
                     step => self.index(trace(), step),
@@ -112,7 +112,8 @@ impl Player {
                     }
                     vec![long(bytes.len()), word(if bytes.is_empty() { 2 } else { 1 }), bytes]
                 }
-                7 if self.has_news() => vec![word(1), self.announce()],
+                7 if self.relay.fails_to_announce => vec![word(3), word(0)],
+                7 if self.has_news(session()) => vec![word(1), self.announce(session())],
                 7 => vec![
                     word(if self.relay.traces.iter().all(|trace| trace.steps.is_empty()) { 4 } else { 2 }),
                     word(0),
@@ -123,13 +124,23 @@ impl Player {
         }
     }
 
-    fn has_news(&self) -> bool {
-        self.relay.traces.get(self.announced).is_some_and(|trace| trace.created <= self.now)
+    fn sessions(&self) -> Vec<Vec<u8>> {
+        let has_second_domain =
+            self.relay.traces.iter().any(|trace| trace.is_in_second_domain && trace.created <= self.now);
+        let count = 1 + usize::from(has_second_domain);
+        let entry = |id| [long(id), word(1000), word(self.relay.is_taken), word(0), text("box", 64), text("demo", 255)];
+        [word(count)].into_iter().chain((FIRST_SESSION..FIRST_SESSION + count).flat_map(entry)).collect()
     }
 
-    fn announce(&mut self) -> Vec<u8> {
+    /// Whether the next trace has appeared, in the session with this id.
+    fn has_news(&self, session: usize) -> bool {
+        let is_in_session = |trace: &ScriptedTrace| FIRST_SESSION + usize::from(trace.is_in_second_domain) == session;
+        self.relay.traces.get(self.announced).is_some_and(|trace| trace.created <= self.now && is_in_session(trace))
+    }
+
+    fn announce(&mut self, session: usize) -> Vec<u8> {
         let mut streams = Vec::new();
-        while self.has_news() {
+        while self.has_news(session) {
             for (id, name) in [(2 * self.announced, "metadata"), (2 * self.announced + 1, "stream")] {
                 streams.push(
                     [long(id), long(self.announced), word(id % 2 == 0), text("", 4096), text(name, 255)].concat(),
@@ -157,7 +168,8 @@ impl Player {
         };
         self.now = self.now.max(end);
         let bits = long(8 * (self.files[trace].len() - offset));
-        let flags = u32::from(!self.relay.traces[trace].metadata.is_empty()) | u32::from(self.has_news()) << 1;
+        let flags =
+            u32::from(!self.relay.traces[trace].metadata.is_empty()) | u32::from(self.has_news(FIRST_SESSION)) << 1;
         vec![long(offset), bits.clone(), bits, long(0), long(end), long(0), long(0), word(status), word(flags)]
     }
 }

@@ -111,3 +111,47 @@ fn a_file_that_shrinks_while_it_is_read_is_an_error() {
     file.set_len(2000 * SAMPLE_PACKET as u64).unwrap();
     assert_eq!(events.filter(Result::is_err).count(), 1);
 }
+
+#[test]
+fn zeros_in_place_of_a_packets_events_are_damage() {
+    let bytes = fs::read(recording().join("channel_0")).unwrap();
+    let payloads = |bytes: &[u8]| {
+        let events = app::Reader::new(bytes).filter_map(Result::ok);
+        Vec::from_iter(events.map(|event| format!("{:?} {:?}", event.cycles(), event.payload())))
+    };
+    let whole = payloads(&bytes);
+    for start in (200..3000).step_by(7) {
+        let mut zeroed = bytes[..4096].to_vec();
+        zeroed[start..].fill(0);
+        let items = generated(app::Reader::new(&zeroed));
+        assert_eq!(interpret(app::METADATA, &zeroed, false), items, "from byte {start}");
+        assert!(items.last().unwrap().is_err() && whole.starts_with(&payloads(&zeroed)), "from byte {start}");
+    }
+}
+
+mod bare {
+    tsdl_macros::tsdl!(
+        text = "typealias integer { size = 8; } := u8; trace { byte_order = le; };
+                stream { event.header := struct { integer { size = 32; } timestamp; u8 id; }; };
+                event { name = tick; id = 0; fields := struct { u8 count; }; };"
+    );
+}
+
+#[test]
+fn a_tail_of_zeros_is_unused_buffer_even_if_they_spell_an_event() {
+    for len in [18, 100, 200_000] {
+        let stream = [&[5, 0, 0, 0, 0, 1, 9, 0, 0, 0, 0, 0][..], &vec![0; len]].concat();
+        assert_eq!(generated(bare::Reader::new(&stream)), [Ok(5), Ok(9)]);
+        assert_eq!(interpret(bare::METADATA, &stream, false), [Ok(5), Ok(9)]);
+        let mut feed = bare::Feed::new([0; 64]);
+        let mut count = 0;
+        for mut chunk in stream.chunks(7) {
+            while let Some(event) = feed.next(&mut chunk) {
+                count += usize::from(event.is_ok());
+            }
+        }
+        assert!(count == 2 && feed.finish().is_none(), "{count} events before {len} zeros");
+    }
+    // A clock that has not started tells nothing.
+    assert_eq!(generated(bare::Reader::new(&[0; 60])), [Ok(0); 10]);
+}

@@ -4,6 +4,7 @@
 
 mod binding;
 mod damage;
+mod dynamic_writing;
 #[cfg_attr(not(feature = "host"), allow(dead_code))]
 mod fixtures;
 #[cfg(feature = "host")]

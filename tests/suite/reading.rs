@@ -42,7 +42,7 @@ fn traces_are_found_at_any_depth_and_other_files_are_left_alone() {
         ("ust/uid/0/64-bit/metadata", metadata),
         ("ust/uid/0/64-bit/channel_0", &samples([1, 3])),
     ]);
-    let trace = Trace::open(&folder).unwrap();
+    let trace = Trace::options().force_correlate(true).open(&folder).unwrap();
     assert_eq!(values(trace.events()), [1, 2, 3]);
     assert!(matches!(trace.warnings(), [warning] if warning.to_string().contains("notes.txt")));
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use tsdl_runtime::{Clock, EmbeddedIo, Queue, Recorder, Refusal, Shared, Widened, WriteError};
+use tsdl_tests::folder_with;
 use tsdl_trace::Trace;
 
 use crate::fixtures::starter::{self, Boot, Sample};
@@ -161,10 +162,7 @@ fn threads_share_a_static_queue_and_every_event_is_read_or_counted() {
             TRACE.drain(&mut bytes).unwrap();
         }
     });
-    for _ in 0..2 {
-        TRACE.drain(&mut bytes).unwrap();
-        TRACE.flush().unwrap();
-    }
+    TRACE.flush().unwrap();
     TRACE.drain(&mut bytes).unwrap();
 
     let folder = starter_trace(&[&bytes]);
@@ -172,4 +170,81 @@ fn threads_share_a_static_queue_and_every_event_is_read_or_counted() {
     let times = Vec::from_iter(events.by_ref().map(|event| event.unwrap().cycles()));
     assert!(times.is_sorted());
     assert_eq!(times.len() as u64 + events.discarded_events(), 9001);
+}
+
+/// The events that a trace has, and those that it says were discarded.
+fn read_and_discarded(folder: &tempfile::TempDir) -> (u64, u64) {
+    let mut events = Trace::open(folder).unwrap().events();
+    (events.by_ref().map(Result::unwrap).count() as u64, events.discarded_events())
+}
+
+#[test]
+fn one_flush_and_drain_tell_of_a_burst_and_flush_the_sink() {
+    let shared = Shared::new(starter::Writer::with_store(Queue::<256, 4>::new(), || 7, ()));
+    let accepted = (0..1000).filter(|&value| shared.write(&sample(value)).is_ok()).count() as u64;
+    let mut sink = tsdl_runtime::Io(std::io::BufWriter::new(Vec::new()));
+    shared.flush().unwrap();
+    shared.drain(&mut sink).unwrap();
+    assert_eq!(read_and_discarded(&starter_trace(&[sink.0.get_ref()])), (accepted, 1000 - accepted));
+    assert!(accepted < 100);
+}
+
+mod narrow_counter {
+    tsdl_macros::tsdl!(
+        text = "typealias integer { size = 8; } := u8; trace { byte_order = le; };
+                stream { packet.context := struct { u8 packet_size; u8 events_discarded; }; };
+                event { name = tick; fields := struct { u8 count; }; };"
+    );
+}
+
+#[test]
+fn a_loss_that_overflows_the_counter_is_spread_over_packets() {
+    let mut writer = narrow_counter::Writer::with_store(Queue::<12, 1>::new(), || 0, ());
+    (0..1000).for_each(|_| _ = writer.write(&narrow_counter::Tick { count: 1 }));
+    let mut bytes = Vec::new();
+    writer.drain(&mut bytes).unwrap();
+    let folder = folder_with(&[("metadata", narrow_counter::METADATA.as_bytes()), ("stream", &bytes)]);
+    assert_eq!(read_and_discarded(&folder), (10, 990));
+}
+
+#[test]
+fn an_event_from_within_the_writer_is_counted_as_discarded() {
+    let shared = Shared::new(starter::Writer::new([0; 256], || 0, Vec::new(), ()));
+    shared.write(&sample(1)).unwrap();
+    assert_eq!(shared.with(|_| shared.write(&sample(2))), Some(Err(WriteError::Discarded)));
+    shared.flush().unwrap();
+    let bytes = shared.with(|writer| writer.sink().clone()).unwrap();
+    assert_eq!(read_and_discarded(&starter_trace(&[&bytes])), (1, 1));
+}
+
+mod namesakes {
+    tsdl_macros::tsdl!(
+        text = "trace { byte_order = le; };
+                struct rec_hdr { integer { size = 16; byte_order = le; } len; };
+                struct RecHdr { integer { size = 16; byte_order = be; } len; };
+                event { name = both; fields := struct { struct RecHdr big; struct rec_hdr little; }; };"
+    );
+}
+
+#[test]
+fn structs_of_one_rust_name_keep_their_own_layouts() {
+    let (little, _) = namesakes::RecHdr::decode(&[1, 0]).unwrap();
+    let (big, _) = namesakes::RecHdr2::decode(&[1, 0]).unwrap();
+    assert_eq!((little.len, big.len), (1, 256));
+    let event = namesakes::Reader::new(&[1, 0, 1, 0]).next().unwrap().unwrap();
+    assert_eq!(event.payload(), namesakes::Payload::Both(namesakes::Both { big, little }));
+}
+
+mod serialized {
+    tsdl_macros::tsdl!(
+        text = "typealias integer { size = 8; encoding = UTF8; } := char; trace { byte_order = le; };
+                event { name = texts; fields := struct { char array[4]; integer { size = 8; } len; char sequence[len]; }; };",
+        derive = [serde::Serialize],
+    );
+}
+
+#[test]
+fn serde_ends_an_array_at_its_nul_and_keeps_a_sequence() {
+    let texts = serialized::Texts { array: b"a\0zz".into(), sequence: b"b\0c".into() };
+    assert_eq!(serde_json::to_string(&texts).unwrap(), r#"{"array":"a","sequence":"b\u0000c"}"#);
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
-use crate::times::TimeArgument;
+use crate::times::{OffsetArgument, TimeArgument};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -111,9 +111,12 @@ pub struct Inputs {
     /// A folder with traces at any depth, a CPEL file, ftrace text, or net://RELAY[:PORT]/host/HOST/SESSION
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// Read the inputs as streams with this metadata: files, devices, or - for standard input
+    /// Read the inputs as streams with this metadata: files, devices, or - for standard input (repeatable; the files are joined as one)
     #[arg(long, value_name = "FILE")]
-    pub metadata: Option<PathBuf>,
+    pub metadata: Vec<PathBuf>,
+    /// Read packets whose UUID is not that of the metadata
+    #[arg(long)]
+    pub ignore_uuid: bool,
     /// After damage, guess where the stream goes on, and say what was skipped
     #[arg(long)]
     pub resync: bool,
@@ -123,6 +126,15 @@ pub struct Inputs {
     /// Read a live session from its beginning, and not from now
     #[arg(long)]
     pub from_start: bool,
+    /// Add so many seconds to all times, or to those of one input, which lines it up with the others (repeatable)
+    #[arg(long, value_name = "[INPUT=]SECONDS", allow_hyphen_values = true, value_parser = OffsetArgument::in_seconds)]
+    pub clock_offset: Vec<OffsetArgument>,
+    /// The same in nanoseconds
+    #[arg(long, value_name = "[INPUT=]NS", allow_hyphen_values = true, value_parser = OffsetArgument::in_nanoseconds)]
+    pub clock_offset_ns: Vec<OffsetArgument>,
+    /// Merge all traces in time order, even if their clocks are unrelated
+    #[arg(long)]
+    pub clock_force_correlate: bool,
 }
 
 #[derive(Args)]
@@ -165,6 +177,9 @@ pub struct Print {
     /// Leave out the time since the previous event
     #[arg(long)]
     pub no_delta: bool,
+    /// In JSON, keep what follows the NUL in an array of characters, which is often old memory
+    #[arg(long)]
+    pub raw_text: bool,
     /// When to use colour
     #[arg(long, default_value = "auto", value_name = "WHEN")]
     pub color: ColorChoice,
@@ -176,7 +191,7 @@ pub enum Format {
     Text,
     /// Every class and message, as babeltrace2's sink.text.details prints them
     Details,
-    /// A JSON object for each event, which loses nothing
+    /// A JSON object for each event, with exact values
     Json,
 }
 
@@ -190,9 +205,12 @@ pub struct Convert {
     /// The file or folder to create
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// Replace it if it is a file, or a folder that holds only an earlier conversion
+    /// Replace it if it is a file, or a folder that holds only what an earlier conversion wrote
     #[arg(long)]
     pub force: bool,
+    /// Keep what follows the NUL in an array of characters, which is often old memory
+    #[arg(long)]
+    pub raw_text: bool,
     /// The byte order of a CPEL file; VPP's tools read only be
     #[arg(long, default_value = "be")]
     pub byte_order: Order,

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
+use tsdl_runtime::Fault;
 use tsdl_trace::{Error, ErrorKind};
 
 /// Collects what goes wrong, from any thread.
@@ -65,6 +66,10 @@ impl Console {
     /// An error of reading, with what to try.
     pub fn damage(&self, error: &Error) {
         match error.kind() {
+            ErrorKind::Damage(_, damage) if damage.fault == Fault::Uuid => self.error(format_args!(
+                "{error}\n  = help: use the metadata that was recorded with this stream or, if this one has the same \
+                 layout, give `--ignore-uuid`"
+            )),
             ErrorKind::Damage(_, damage) if damage.skipped.is_none() => {
                 let also = if damage.fault.suggests_other_metadata() {
                     "check that the metadata belongs to this stream, or "

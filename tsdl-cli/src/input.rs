@@ -1,8 +1,9 @@
 //! From the command line's inputs to an opened trace.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use tsdl_trace::{Input, Message, Options, Rounding, StreamInput, Trace, live};
@@ -11,7 +12,7 @@ use crate::args::{Inputs, Selection};
 use crate::console::{Console, WrongCall};
 use crate::import::{self, SAMPLE_BYTES};
 use crate::pipe::await_log;
-use crate::{cpel, reading, times};
+use crate::{cpel, interrupt, times};
 
 const STANDARD_INPUT: &str = "standard input";
 
@@ -51,7 +52,8 @@ fn recognise(path: &Path, console: &Console) -> anyhow::Result<Input> {
         (_, true) => sample(path)?,
     };
     // Streams may start with any bytes, so beside metadata only text is taken for a log.
-    if import::may_be_log(&bytes) && (!is_beside_metadata || !cpel::is_likely(&bytes) || cpel::is_certain(&bytes)) {
+    let is_log = if is_beside_metadata { is_certain_log(&bytes) } else { import::may_be_log(&bytes) };
+    if is_log {
         if is_stored {
             bytes = fs::read(path).with_context(|| name.clone())?;
         }
@@ -77,26 +79,68 @@ fn recognise(path: &Path, console: &Console) -> anyhow::Result<Input> {
 
 /// Opens the inputs. What an importer has to say goes to the console.
 pub fn open(inputs: &Inputs, options: Options, console: &Console) -> anyhow::Result<Trace> {
-    let options = options.resync(inputs.resync).follow(inputs.follow).from_start(inputs.from_start);
-    let all = match &inputs.metadata {
-        Some(_) if inputs.inputs.iter().any(|path| path.is_dir()) => {
+    let mut options = options
+        .resync(inputs.resync)
+        .follow(inputs.follow)
+        .from_start(inputs.from_start)
+        .ignore_uuid(inputs.ignore_uuid)
+        .force_correlate(inputs.clock_force_correlate);
+    for offset in inputs.clock_offset.iter().chain(&inputs.clock_offset_ns) {
+        options = match &offset.input {
+            Some(input) if input == Path::new("-") => options.clock_offset_of(STANDARD_INPUT, offset.nanoseconds),
+            Some(input) => options.clock_offset_of(input, offset.nanoseconds),
+            None => options.clock_offset(offset.nanoseconds),
+        };
+    }
+    let all = match &inputs.metadata[..] {
+        [] => {
+            let distinct = without_repeats(&inputs.inputs);
+            distinct.map(|path| recognise(path, console)).collect::<Result<_, _>>()?
+        }
+        _ if inputs.inputs.iter().any(|path| path.is_dir()) => {
             bail!(WrongCall(
                 "with `--metadata`, each input is one stream\n  = help: name the files, and not their folder"
             ))
         }
-        Some(metadata) => {
+        metadata => {
             let stream = |path: &Path| match path.to_str() {
                 Some("-") => StreamInput::Reader(STANDARD_INPUT.to_owned(), Box::new(io::stdin())),
                 _ => StreamInput::Path(path.to_owned()),
             };
-            vec![Input::Parts(metadata.clone(), inputs.inputs.iter().map(|path| stream(path)).collect())]
+            vec![Input::JoinedParts(metadata.to_vec(), inputs.inputs.iter().map(|path| stream(path)).collect())]
         }
-        None => inputs.inputs.iter().map(|path| recognise(path, console)).collect::<Result<_, _>>()?,
     };
     if inputs.follow && all.iter().any(|input| matches!(input, Input::Memory(..))) {
         console.warning("`--follow` does not apply to a log, which is read as a whole");
     }
-    Ok(options.open_all(all)?)
+    let trace = options.open_all(all)?;
+    let is_named =
+        |file: &Path| inputs.inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == file));
+    for file in trace.other_files() {
+        if sample(file).is_ok_and(|start| is_certain_log(&start)) && !is_named(file) {
+            console.warning(format_args!(
+                "{}: skipped, because a log is only read if it is named as an input",
+                file.display()
+            ));
+        }
+    }
+    Ok(trace)
+}
+
+/// The `paths`, apart from those that lead where an earlier one does.
+fn without_repeats(paths: &[PathBuf]) -> impl Iterator<Item = &PathBuf> {
+    let mut seen = HashSet::new();
+    paths.iter().filter(move |&path| {
+        // Files beside metadata are told apart by the library, which also sees the folder that a link lies in.
+        path.is_dir()
+            || path.with_file_name("metadata").is_file()
+            || seen.insert(fs::canonicalize(path).unwrap_or(path.clone()))
+    })
+}
+
+/// Whether a file that starts with `bytes` is a log, and no stream that happens to start like one.
+fn is_certain_log(bytes: &[u8]) -> bool {
+    import::may_be_log(bytes) && (!cpel::is_likely(bytes) || cpel::is_certain(bytes))
 }
 
 /// Opens the inputs, with the filters.
@@ -121,23 +165,27 @@ pub fn open_selection(selection: &Selection, rounding: Rounding, console: &Conso
 
 /// Warns that a time range, if one was given, has selected no event of a recorded trace.
 pub fn explain_silence(selection: &Selection, trace: Trace, console: &Console) -> anyhow::Result<()> {
-    if selection.begin.or(selection.end).is_some() && trace.size().is_some() && !reading::is_interrupted() {
-        console.warning(format_args!(
-            "no event lies in the time range\n  = help: the trace starts at {} s, and seconds count from its clock's \
-             origin; `tsdl stats` shows its span",
-            times::as_seconds(start(&trace.between(None, None)?))
-        ));
+    if selection.begin.or(selection.end).is_some() && trace.size().is_some() && !interrupt::is_interrupted() {
+        let whole = trace.between(None, None)?;
+        match whole.events().find_map(|event| event.ok()?.time()) {
+            Some(first) => console.warning(format_args!(
+                "no event lies in the time range\n  = help: the trace starts at {} s, and seconds count from its clock's \
+                 origin; `tsdl stats` shows its span",
+                times::as_seconds(first)
+            )),
+            None => console.warning("no event lies in the time range, or outside it"),
+        }
     }
     Ok(())
 }
 
-/// When a recorded trace starts. What is still to come starts now.
+/// When the first packet or event of a recorded trace is, which gives a time of day its date. What is still to come starts now.
 fn start(trace: &Trace) -> i128 {
     let time = |message| match message {
         Ok(Message::Event(event)) => event.time(),
         Ok(Message::PacketBegin(_, moment)) => moment.map(|moment| moment.time),
         _ => None,
     };
-    let first = trace.size().and_then(|_| trace.messages().take(1 << 20).find_map(time));
+    let first = trace.size().and_then(|_| trace.messages().find_map(time));
     first.unwrap_or_else(|| jiff::Timestamp::now().as_nanosecond())
 }

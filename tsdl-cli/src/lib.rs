@@ -23,6 +23,7 @@ mod format;
 mod ftrace;
 mod import;
 mod input;
+mod interrupt;
 mod labels;
 mod lazy;
 mod pipe;

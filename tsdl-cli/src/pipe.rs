@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::console::Console;
 use crate::import::{self, SAMPLE_BYTES};
-use crate::reading;
+use crate::{interrupt, reading};
 
 /// How long it waits before it says what for.
 const HINT_DELAY: Duration = Duration::from_secs(2);
@@ -20,17 +20,18 @@ pub fn await_log(mut reader: impl Read + Send + 'static, name: &str, console: &C
         while sender.send(reader.read(&mut buffer).map(|len| buffer[..len].to_vec())).is_ok() {}
     });
     let (mut bytes, mut hint_time, mut end) = (Vec::new(), Some(Instant::now() + HINT_DELAY), None);
-    reading::catch_interrupt();
+    interrupt::catch();
     while end.is_none_or(|end| Instant::now() < end) {
         // After Ctrl-C, what is already on its way is taken in too.
-        end = end.or_else(|| reading::is_interrupted().then(|| Instant::now() + reading::PATIENCE));
+        end = end.or_else(|| interrupt::is_interrupted().then(|| Instant::now() + reading::PATIENCE));
         let is_sampled = bytes.len() >= SAMPLE_BYTES;
         match chunks.recv_timeout(reading::PATIENCE) {
             Ok(Ok(chunk)) if !chunk.is_empty() => bytes.extend(chunk),
             Ok(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {}
             Ok(Err(error)) => return Err(error),
             Err(RecvTimeoutError::Timeout) => {}
-            _ => break,
+            Err(RecvTimeoutError::Disconnected) => return Err(io::Error::other("its reader panicked")),
+            Ok(Ok(_)) => break,
         }
         if !is_sampled && bytes.get(..SAMPLE_BYTES).is_some_and(|sample| !import::may_be_log(sample)) {
             break;
@@ -39,6 +40,6 @@ pub fn await_log(mut reader: impl Read + Send + 'static, name: &str, console: &C
             console.note(format_args!("{name}: a log is read until it ends, or until Ctrl-C"));
         }
     }
-    reading::release_interrupt();
+    interrupt::release();
     Ok(bytes)
 }

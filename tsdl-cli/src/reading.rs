@@ -1,7 +1,7 @@
-//! What every command does while it reads: progress, Ctrl-C, and saying what is lost or suspicious.
+//! What every command does while it reads: progress, threads, and saying what is lost or suspicious.
 
 use std::num::NonZero;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tsdl_trace::{Error, Loss, Lost, Message, Messages, Next, Trace};
 
 use crate::console::{Console, counted};
+use crate::interrupt;
 use crate::times::as_seconds;
 
 /// How soon a reader that waits notices Ctrl-C.
@@ -23,31 +24,6 @@ const MAX_HELPERS: u64 = 7;
 
 /// How much input is worth another thread.
 const BYTES_PER_THREAD: u64 = 1 << 20;
-
-static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// Makes Ctrl-C end the reading, and not the process. A second one ends that too.
-pub fn catch_interrupt() {
-    IS_CAUGHT.store(true, Ordering::Relaxed);
-    // Without a handler, Ctrl-C still ends the process.
-    _ = ctrlc::set_handler(|| {
-        if !IS_CAUGHT.load(Ordering::Relaxed) || INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    });
-}
-
-/// Forgets a Ctrl-C that was caught, and lets the next end the process.
-pub fn release_interrupt() {
-    IS_CAUGHT.store(false, Ordering::Relaxed);
-    INTERRUPTED.store(false, Ordering::Relaxed);
-}
-
-#[inline]
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
 
 /// The number of threads that reading `trace` can keep busy.
 pub fn threads(trace: &Trace) -> usize {
@@ -95,7 +71,7 @@ pub fn each_message(
     console: &Console,
     mut handle: impl FnMut(&Message) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    while !is_interrupted() {
+    while !interrupt::is_interrupted() {
         while let Some(event) = messages.ready_event() {
             handle(&Message::Event(event))?;
         }
@@ -122,7 +98,7 @@ pub fn in_parallel<T: Default + Send>(
         result
     };
     if trace.size().is_none() {
-        catch_interrupt();
+        interrupt::catch();
         return vec![run(&mut std::iter::once(trace.messages()))];
     }
     trace.errors().for_each(|error| console.error(error));
@@ -134,11 +110,18 @@ pub fn in_parallel<T: Default + Send>(
             sources.get(next.fetch_add(1, Ordering::Relaxed)).map(|source| source.messages())
         }))
     };
-    with_progress(trace, console, || {
-        thread::scope(|scope| {
-            let others: Vec<_> = (1..threads(trace).min(sources.len())).map(|_| scope.spawn(work)).collect();
-            std::iter::once(work()).chain(others.into_iter().filter_map(|other| other.join().ok())).collect()
-        })
+    with_progress(trace, console, || on_threads(threads(trace).min(sources.len()), work))
+}
+
+/// Runs `work` on so many threads, of which this is one. If it panics on any, so does this.
+fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    thread::scope(|scope| {
+        let others: Vec<_> = (1..count).map(|_| scope.spawn(&work)).collect();
+        let mut results = vec![work()];
+        for other in others {
+            results.push(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
     })
 }
 
@@ -160,4 +143,16 @@ pub fn describe_loss(loss: &Loss) -> String {
     let when =
         loss.range.map(|[from, to]| format!(" between {} s and {} s", as_seconds(from.time), as_seconds(to.time)));
     format!("{}: the tracer {what}{}", loss.stream.name(), when.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic = "a helper fails"]
+    fn a_panic_on_another_thread_gives_no_partial_result() {
+        let first = thread::current().id();
+        on_threads(2, || assert!(thread::current().id() == first, "a helper fails"));
+    }
 }

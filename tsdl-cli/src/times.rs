@@ -1,5 +1,6 @@
 //! Times on the command line and in messages.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::Context;
@@ -63,6 +64,34 @@ impl TimeArgument {
             }
         };
         Ok(zone.to_timestamp(date.to_datetime(time))?.as_nanosecond())
+    }
+}
+
+/// The value of `--clock-offset` or `--clock-offset-ns`.
+#[derive(Clone, Debug)]
+pub struct OffsetArgument {
+    /// Without one, it is for every input.
+    pub input: Option<PathBuf>,
+    pub nanoseconds: i128,
+}
+
+impl OffsetArgument {
+    pub fn in_seconds(text: &str) -> Result<Self, &'static str> {
+        Self::parse(text, seconds).ok_or("expected [INPUT=][-]SECONDS[.NANO]")
+    }
+
+    pub fn in_nanoseconds(text: &str) -> Result<Self, &'static str> {
+        Self::parse(text, |amount| amount.parse::<i64>().ok().map(i128::from)).ok_or("expected [INPUT=][-]NANOSECONDS")
+    }
+
+    fn parse(text: &str, parse_amount: impl Fn(&str) -> Option<i128>) -> Option<Self> {
+        let (input, amount) = match text.rsplit_once('=') {
+            Some(("", _)) => return None,
+            Some((input, amount)) => (Some(input.into()), amount),
+            None => (None, text),
+        };
+        let nanoseconds = parse_amount(amount.strip_prefix('+').unwrap_or(amount))?;
+        i64::try_from(nanoseconds / NANOSECONDS).ok().map(|_| Self { input, nanoseconds })
     }
 }
 

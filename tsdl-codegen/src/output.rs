@@ -1,7 +1,7 @@
 //! Formatted code, and the file that a build script leaves.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io, process};
 
 use tsdl_metadata::Report;
 
@@ -29,19 +29,38 @@ impl Generated {
     /// Writes the code to `path`, unless it is there already. That keeps the file's time, and spares a rebuild.
     ///
     /// # Errors
-    /// If the file cannot be written.
+    /// If the file cannot be written. It is then as it was.
     pub fn write(&self, path: &Path) -> Result<(), Report> {
         let code = self.code()?;
-        if fs::read(path).is_ok_and(|old| old == code.as_bytes()) {
+        if path.is_file() && fs::read(path).is_ok_and(|old| old == code.as_bytes()) {
             return Ok(());
         }
-        fs::write(path, code).map_err(|error| {
+        replace(path, &code).map_err(|error| {
             Report::error(
                 format!("cannot write {}: {error}", path.display()),
                 "check that its folder exists and is writable",
             )
         })
     }
+}
+
+/// Gives the file at `path` all of `text`, or leaves it alone. A link to it, and its permissions, stay.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let old = path.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, text);
+    }
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let draft = target.with_file_name(format!(".tsdl-{}-{:?}", process::id(), std::thread::current().id()));
+    let mut file = fs::File::create_new(&draft)?;
+    let replaced = old
+        .map_or(Ok(()), |old| file.set_permissions(old.permissions()))
+        .and_then(|()| io::Write::write_all(&mut file, text.as_bytes()))
+        .and_then(|()| fs::rename(&draft, &target));
+    if replaced.is_err() {
+        _ = fs::remove_file(&draft);
+    }
+    replaced
 }
 
 impl Builder {

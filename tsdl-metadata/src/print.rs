@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, Write};
 
+use crate::lower::is_padding_name;
 use crate::model::{
     ByteOrder, ClockClass, Enumeration, EnvValue, EventClass, EventField, Field, Integer, Length, Metadata, Role,
     Scope, StreamClass, Type,
@@ -25,8 +26,13 @@ pub fn quote(text: &str) -> String {
 
 impl Display for Metadata {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut printer =
-            Printer { metadata: self, aliases: String::new(), names: HashMap::new(), body: String::new() };
+        let mut printer = Printer {
+            metadata: self,
+            aliases: String::new(),
+            names: HashMap::new(),
+            body: String::new(),
+            scope: Scope::PacketHeader,
+        };
         printer.blocks()?;
         f.write_str("/* CTF 1.8 */\n\n")?;
         self.clocks.iter().try_for_each(|clock| write_clock(f, self, clock))?;
@@ -38,16 +44,20 @@ fn order_name(order: ByteOrder) -> &'static str {
     if order == ByteOrder::Little { "le" } else { "be" }
 }
 
+/// Whether `name` can be written without quotes.
+fn is_word(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !crate::lower::is_keyword(name)
+}
+
 fn write_clock(f: &mut Formatter<'_>, metadata: &Metadata, clock: &ClockClass) -> fmt::Result {
-    let path = |field: &EventField| format!("event.{}.{}", field.event, field.field);
-    // Only a name without quotes can be mapped to in every tool.
-    let is_word = clock.name.starts_with(char::is_alphabetic)
-        && clock.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    writeln!(
-        f,
-        "clock {{\n\tname = {};",
-        if is_word && !crate::lower::is_keyword(&clock.name) { clock.name.clone() } else { quote(&clock.name) }
-    )?;
+    let path = |field: &EventField| {
+        let path = format!("event.{}.{}", field.event, field.field);
+        if is_word(&field.event) { path } else { quote(&path) }
+    };
+    let name = if is_word(&clock.name) { clock.name.clone() } else { quote(&clock.name) };
+    writeln!(f, "clock {{\n\tname = {name};")?;
     clock.uuid.iter().try_for_each(|uuid| writeln!(f, "\tuuid = \"{uuid}\";"))?;
     clock.description.iter().try_for_each(|text| writeln!(f, "\tdescription = {};", quote(text)))?;
     match &clock.frequency_update {
@@ -76,6 +86,8 @@ struct Printer<'m> {
     aliases: String,
     names: HashMap<Alias, String>,
     body: String,
+    /// The scope that is being printed.
+    scope: Scope,
 }
 
 impl Printer<'_> {
@@ -130,6 +142,7 @@ impl Printer<'_> {
 
     fn scope(&mut self, scope: Scope, field: &Option<Field>) -> fmt::Result {
         let Some(field) = field else { return Ok(()) };
+        self.scope = scope;
         write!(self.body, "\t{} := ", scope.key())?;
         self.specifier(field, 1)?;
         self.body.write_str(";\n")
@@ -138,7 +151,10 @@ impl Printer<'_> {
     fn member(&mut self, member: &Field, depth: usize) -> fmt::Result {
         self.body.extend(std::iter::repeat_n('\t', depth));
         self.specifier(member, depth)?;
-        write!(self.body, " {}", member.spelling())?;
+        // Data that is named like padding is escaped, or it would be read back as padding.
+        let passes_for_padding =
+            member.role != Some(Role::Padding) && member.users == 0 && is_padding_name(member.spelling());
+        write!(self.body, " {}{}", if passes_for_padding { "_" } else { "" }, member.spelling())?;
         let mut inner = Some(member);
         while let Some(field) = inner {
             let length;
@@ -157,7 +173,7 @@ impl Printer<'_> {
 
     fn specifier(&mut self, field: &Field, depth: usize) -> fmt::Result {
         match &field.ty {
-            Type::Integer(integer) => self.integer((*integer, field.alignment, false)),
+            Type::Integer(integer) => self.integer((self.without_implied_map(*integer, field), field.alignment, false)),
             Type::Enumeration(enumeration) => self.enumeration(enumeration, field),
             Type::Float(float) => write!(
                 self.body,
@@ -190,6 +206,18 @@ impl Printer<'_> {
                 }
             }
             Type::Variant(variant) => self.compound(&format!("variant <{}>", variant.tag.path), field, depth),
+        }
+    }
+
+    /// The type of `field`, with no `map` if other tools could not read that and every tool finds the clock without it.
+    fn without_implied_map(&self, integer: Integer, field: &Field) -> Integer {
+        let is_named_as_time = matches!(
+            (self.scope, field.name()),
+            (Scope::Header, "timestamp") | (Scope::PacketContext, "timestamp_begin" | "timestamp_end")
+        );
+        match &self.metadata.clocks[..] {
+            [only] if is_named_as_time && !is_word(&only.name) => Integer { clock: None, ..integer },
+            _ => integer,
         }
     }
 
@@ -241,9 +269,11 @@ impl Printer<'_> {
         if is_character {
             self.aliases.push_str(" encoding = UTF8;");
         }
-        clock
-            .iter()
-            .try_for_each(|&clock| write!(self.aliases, " map = clock.{}.value;", self.metadata.clocks[clock].name))?;
+        if let Some(clock) = clock {
+            let name = &self.metadata.clocks[clock].name;
+            let path = format!("clock.{name}.value");
+            write!(self.aliases, " map = {};", if is_word(name) { path } else { quote(&path) })?;
+        }
         writeln!(self.aliases, " }} := {name};")?;
         self.body.write_str(self.names.entry(alias).or_insert(name))
     }

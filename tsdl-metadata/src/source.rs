@@ -12,6 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::limits::MAX_BYTES;
 use crate::model::Metadata;
 use crate::report::Report;
+use crate::syntax::tree::Item;
 use crate::{lower, packetized, syntax};
 
 /// The metadata of one trace: text or packetized, in one file or several.
@@ -43,8 +44,15 @@ pub struct Parsed {
 impl Source {
     /// The metadata in a file. If it cannot be read, [`parse`](Self::parse) says so.
     pub fn from_file(path: impl AsRef<Path>) -> Self {
+        Self::from_files([path])
+    }
+
+    /// The metadata in several files, joined as one.
+    pub fn from_files(paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         let mut source = Self::default();
-        source.add_file(&path.as_ref().display().to_string(), path.as_ref());
+        for path in paths {
+            source.add_file(&path.as_ref().display().to_string(), path.as_ref());
+        }
         source
     }
 
@@ -122,6 +130,12 @@ impl Source {
     /// Whether a file that starts with `bytes` is neither text nor packetized metadata.
     pub fn is_binary(bytes: &[u8]) -> bool {
         packetized::byte_order(bytes).is_none() && !is_text(bytes)
+    }
+
+    /// Whether it has a `trace` block. Without one, it can only be part of a trace's metadata.
+    pub fn has_trace_block(&self) -> bool {
+        let items = syntax::parse(&self.text, true, &mut Diagnostics::default());
+        items.iter().filter_map(Item::block).any(|block| block.keyword.text == "trace")
     }
 
     /// Uses `order` as the trace's byte order, whatever the metadata says.

@@ -7,10 +7,17 @@ use std::path::{Path, PathBuf};
 use tsdl_metadata::Report;
 use tsdl_runtime::ReadError;
 
+use crate::missing::Missing;
 use crate::typed::Mismatch;
 
 /// A failure to open or read a trace. `Debug` prints the same text as `Display`, so that `main` can return it.
-pub struct Error(Box<ErrorKind>);
+pub struct Error(Box<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    /// What else is known of the cause.
+    note: Option<String>,
+}
 
 /// What an [`Error`] is about.
 #[derive(Debug)]
@@ -26,6 +33,8 @@ pub enum ErrorKind {
     NoTrace(PathBuf),
     /// The stream with this name is damaged. Reading goes on after it, where it can.
     Damage(String, ReadError),
+    /// Part of the input is missing. The rest is still read.
+    Missing(Missing),
     /// The recording's events cannot be read as the compiled ones.
     Mismatches(Vec<Mismatch>),
     /// The recording has none of the compiled events.
@@ -37,7 +46,12 @@ pub enum ErrorKind {
 impl Error {
     /// What it is about.
     pub fn kind(&self) -> &ErrorKind {
-        &self.0
+        &self.0.kind
+    }
+
+    pub(crate) fn with_note(mut self, note: Option<String>) -> Self {
+        self.0.note = note;
+        self
     }
 
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
@@ -47,7 +61,13 @@ impl Error {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {
-        Self(Box::new(kind))
+        Self(Box::new(Details { kind, note: None }))
+    }
+}
+
+impl From<Missing> for Error {
+    fn from(missing: Missing) -> Self {
+        ErrorKind::Missing(missing).into()
     }
 }
 
@@ -67,6 +87,7 @@ impl fmt::Display for Error {
                 f.write_str("\n  = help: for a CPEL log or ftrace text, give its file to the `tsdl` program, or to `tsdl_cli::import`")
             }
             ErrorKind::Damage(name, error) => write!(f, "{name}: {}", error.describe()),
+            ErrorKind::Missing(missing) => missing.fmt(f),
             ErrorKind::Mismatches(mismatches) => {
                 f.write_str("the recording does not match the compiled metadata:")?;
                 mismatches.iter().try_for_each(|mismatch| write!(f, "\n  {mismatch}"))?;
@@ -76,6 +97,10 @@ impl fmt::Display for Error {
                 f.write_str("the recording has none of the compiled events: check that it is the right one")
             }
             ErrorKind::Relay(message) => f.write_str(message),
+        }?;
+        match &self.0.note {
+            Some(note) => write!(f, "\n  = note: {note}"),
+            None => Ok(()),
         }
     }
 }

@@ -10,6 +10,7 @@ use tsdl_runtime::Timebase;
 use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::class::Class;
+use crate::correlation::{ClockGroup, Correlation, Provenance};
 use crate::interpret::Program;
 use crate::options::{Options, Rounding, TimeRange};
 
@@ -18,6 +19,7 @@ use crate::options::{Options, Rounding, TimeRange};
 pub(crate) struct Context {
     pub options: Options,
     pub patterns: Patterns,
+    pub correlation: Correlation,
     /// Each reader takes this as it is when the reader is made.
     range: Mutex<TimeRange>,
     pub traces: Counter,
@@ -42,6 +44,7 @@ impl Context {
         let (patterns, [traces, streams, classes]) = (Patterns::new(&options.events), Default::default());
         Arc::new(Self {
             range: Mutex::new(options.range),
+            correlation: Correlation::new(&options),
             options,
             patterns,
             traces,
@@ -62,35 +65,46 @@ impl Context {
 pub struct TraceInfo {
     index: usize,
     name: Option<String>,
+    provenance: Provenance,
     metadata: Metadata,
+    /// One for each clock.
+    clock_groups: Vec<ClockGroup>,
     pub(crate) context: Arc<Context>,
     /// One for each stream class.
     pub(crate) programs: Vec<Program>,
 }
 
 impl TraceInfo {
-    /// A trace whose name is the host's, and then `place`.
-    pub(crate) fn new(context: &Arc<Context>, metadata: Metadata, place: Option<&str>) -> Arc<Self> {
+    /// A trace whose name is the host's, and then its place.
+    pub(crate) fn new(context: &Arc<Context>, metadata: Metadata, provenance: Provenance) -> Arc<Self> {
         let host = metadata
             .env("hostname")
             .and_then(|host| if let EnvValue::Text(host) = host { Some(&**host) } else { None });
-        let name = place.map(|place| {
+        let name = provenance.place.as_deref().map(|place| {
             host.into_iter().chain(Some(place).filter(|place| !place.is_empty())).collect::<Vec<_>>().join("/")
         });
-        Self::compile(context, metadata, context.traces.take(1), name)
+        Self::compile(context, metadata, context.traces.take(1), name, provenance)
     }
 
     /// The same trace with more metadata.
     pub(crate) fn grown(&self, metadata: Metadata) -> Arc<Self> {
-        Self::compile(&self.context, metadata, self.index, self.name.clone())
+        Self::compile(&self.context, metadata, self.index, self.name.clone(), self.provenance.clone())
     }
 
-    fn compile(context: &Arc<Context>, metadata: Metadata, index: usize, name: Option<String>) -> Arc<Self> {
+    fn compile(
+        context: &Arc<Context>,
+        mut metadata: Metadata,
+        index: usize,
+        name: Option<String>,
+        provenance: Provenance,
+    ) -> Arc<Self> {
+        context.correlation.adjust(&mut metadata, &provenance);
+        let clock_groups = context.correlation.groups(&metadata, index, &provenance);
         let programs = metadata.streams.iter().map(|stream| {
             Program::new(&metadata, stream, context.classes.take(stream.events.len()), &context.patterns)
         });
         let programs: Vec<_> = programs.collect();
-        Arc::new(Self { index, name, metadata, context: Arc::clone(context), programs })
+        Arc::new(Self { index, name, provenance, metadata, clock_groups, context: Arc::clone(context), programs })
     }
 
     /// A number that tells the traces of one input apart, counted from 0.
@@ -119,6 +133,12 @@ impl TraceInfo {
         let streams = self.metadata.streams.iter().enumerate();
         streams
             .flat_map(move |(stream, class)| (0..class.events.len()).map(move |event| Class::new(self, stream, event)))
+    }
+
+    /// The group of the clock at index `clock`. Times can only be compared within a group.
+    #[inline]
+    pub fn clock_group(&self, clock: usize) -> ClockGroup {
+        self.clock_groups[clock]
     }
 
     /// Nanoseconds from the origin of the clock at index `clock`, when it reads `cycles`.

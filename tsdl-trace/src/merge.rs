@@ -2,16 +2,24 @@
 //!
 //! A tournament tree holds each stream's next time. Replaying one leaf takes a few comparisons and no branch that
 //! depends on them, which matters because the next stream is as good as random.
+//!
+//! Only the streams of one clock group are in the tree. Those of other groups are parked until it has run dry.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use crate::correlation::ClockGroup;
 use crate::error::Error;
 use crate::event::Event;
 use crate::message::Message;
 use crate::stream::{Head, StreamReader};
+use crate::warning::Warning;
 
 /// The shortest and the longest pause between looks at a source that has nothing.
 const PAUSES: (Duration, Duration) = (Duration::from_micros(500), Duration::from_millis(50));
+
+/// Looking at idle streams takes at most one part in so many of the time, however many there are.
+pub const IDLE_TIME_SHARE: u32 = 4;
 
 /// Something that brings new streams: a relay's session, or a folder that is followed.
 pub trait Supplier: Send {
@@ -71,11 +79,21 @@ pub struct Merge {
     tree: Vec<[Key; 2]>,
     /// The readers that have nothing ready. While one blocks, nothing is released.
     unready: Vec<usize>,
-    /// Those that have nothing and do not block, and when they were last asked.
+    /// Those that have nothing and do not block.
     dormant: Vec<usize>,
+    /// When the dormant readers had last been asked, and how long that took.
     last_wake: Instant,
+    wake_duration: Duration,
+    /// The clock group whose turn it is, and the name of one of its streams.
+    clock_group: Option<(ClockGroup, String)>,
+    /// The readers of the other groups.
+    parked: BTreeMap<ClockGroup, Vec<usize>>,
+    /// Whether the user has been told that there are several groups.
+    pub has_explained_groups: bool,
     suppliers: Vec<Box<dyn Supplier>>,
     is_held_back: bool,
+    /// Whether a reader's rank has changed since they were put in order.
+    needs_sorting: bool,
     /// The place of the stream that comes next, while no other may have something earlier. Else there is no such place.
     leader: usize,
     /// Messages that belong to no stream, last first.
@@ -93,8 +111,13 @@ impl Merge {
             unready: Vec::new(),
             dormant: Vec::new(),
             last_wake: Instant::now(),
+            wake_duration: Duration::ZERO,
+            clock_group: None,
+            parked: BTreeMap::new(),
+            has_explained_groups: false,
             suppliers,
             is_held_back: false,
+            needs_sorting: false,
             leader: usize::MAX,
             notices: Vec::new(),
             time: EARLIEST,
@@ -108,7 +131,10 @@ impl Merge {
     fn add(&mut self, fresh: Vec<StreamReader>) {
         let leaves = self.tree.as_flattened()[self.tree.len()..].to_vec();
         let mut is_waiting = vec![false; leaves.len()];
-        self.unready.drain(..).chain(self.dormant.drain(..)).for_each(|place| is_waiting[place] = true);
+        let parked = std::mem::take(&mut self.parked).into_values().flatten();
+        for place in self.unready.drain(..).chain(self.dormant.drain(..)).chain(parked) {
+            is_waiting[place] = true;
+        }
         let old = self
             .readers
             .drain(..)
@@ -194,6 +220,8 @@ impl Merge {
                 if let Some(message) = self.readers[place(winner)].take_message() {
                     return Ok(message);
                 }
+            } else if !is_blocked && !self.parked.is_empty() {
+                self.turn_to_next_group();
             } else if !self.ask_suppliers(true) && self.notices.is_empty() {
                 if self.unready.is_empty() && self.dormant.is_empty() && self.suppliers.is_empty() {
                     return Err(Halt::End);
@@ -208,28 +236,68 @@ impl Merge {
         }
     }
 
+    /// Gives the first of the parked clock groups its turn.
+    fn turn_to_next_group(&mut self) {
+        let Some((group, places)) = self.parked.pop_first() else { return };
+        let name = self.readers[places[0]].describe();
+        if let Some((_, earlier_name)) = self.clock_group.replace((group, name.clone())) {
+            self.notices.push(Ok(Message::OtherClock));
+            if !self.has_explained_groups {
+                self.has_explained_groups = true;
+                self.notices.push(Ok(Warning::UnrelatedClocks(earlier_name, name).into()));
+            }
+        }
+        self.time = EARLIEST;
+        self.unready.extend(places);
+    }
+
     /// Asks the streams that have nothing ready, and says whether none blocks.
     fn refresh(&mut self) -> bool {
-        if !self.dormant.is_empty()
-            && (self.last_wake.elapsed() > PAUSES.1 || (self.unready.is_empty() && self.winner() == NOTHING))
-        {
-            self.unready.append(&mut self.dormant);
-            self.last_wake = Instant::now();
+        if !self.is_time_to_wake() {
+            return self.poll_unready();
         }
+        let start = Instant::now();
+        self.unready.append(&mut self.dormant);
+        let is_free = self.poll_unready();
+        self.last_wake = Instant::now();
+        self.wake_duration = self.last_wake - start;
+        is_free
+    }
+
+    fn is_time_to_wake(&self) -> bool {
+        if self.dormant.is_empty() {
+            return false;
+        }
+        let is_idle = self.unready.is_empty() && self.winner() == NOTHING;
+        let least_rest = if is_idle { Duration::ZERO } else { PAUSES.1 };
+        self.last_wake.elapsed() >= least_rest.max(self.wake_duration * (IDLE_TIME_SHARE - 1))
+    }
+
+    /// Asks the unready streams, and says whether none blocks.
+    fn poll_unready(&mut self) -> bool {
         loop {
             while let Some(&place) = self.unready.last() {
-                match self.readers[place].poll() {
-                    Head::Ready { time, is_inactivity } => {
+                let reader = &mut self.readers[place];
+                let had_final_rank = reader.has_final_rank();
+                let head = reader.poll();
+                self.needs_sorting |= reader.has_final_rank() != had_final_rank;
+                let current_group = self.clock_group.as_ref().map(|(group, _)| *group);
+                let other_group = reader.clock_group.filter(|&group| Some(group) != current_group);
+                match (head, other_group) {
+                    (Head::Done, _) => {}
+                    (Head::Pending { blocks: false }, _) => self.dormant.push(place),
+                    (_, Some(group)) => self.parked.entry(group).or_default().push(place),
+                    (Head::Pending { blocks: true }, None) => return false,
+                    (Head::Ready { time, is_inactivity }, None) => {
                         self.set(place, key(time.unwrap_or(self.time), is_inactivity, place));
                     }
-                    Head::Pending { blocks: true } => return false,
-                    Head::Pending { blocks: false } => self.dormant.push(place),
-                    Head::Done => {}
                 }
                 self.unready.pop();
             }
+            if std::mem::take(&mut self.needs_sorting) {
+                self.add(Vec::new());
             // What a stream has just been told may mean that others have appeared, with earlier events.
-            if !self.ask_suppliers(false) {
+            } else if !self.ask_suppliers(false) {
                 return !self.is_held_back;
             }
         }

@@ -27,6 +27,8 @@ pub enum Message {
     Loss(Box<Loss>),
     /// A live stream has no events up to a certain time.
     Inactivity(Box<Inactivity>),
+    /// The messages that follow are on a clock that is unrelated to that of the earlier ones.
+    OtherClock,
     /// Something looks wrong.
     Warning(Box<Warning>),
 }
@@ -51,15 +53,18 @@ impl Moment {
 
 /// Events or packets that the tracer discarded.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Loss {
     /// Which of the two.
     pub kind: Lost,
     /// The stream that they were meant for.
     pub stream: Stream,
-    /// How many. It is unknown for events that were discarded before the stream's first packet ended.
+    /// How many. It is unknown if the counter may have started in earlier packets, which are not there.
     pub count: Option<u64>,
     /// The times between which they were, if packets have times.
     pub range: Option<[Moment; 2]>,
+    /// Whether the first packet of the stream reports it.
+    pub is_in_first_packet: bool,
 }
 
 /// What a [`Loss`] counts.

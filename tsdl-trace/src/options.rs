@@ -15,6 +15,8 @@ pub enum Input {
     Path(PathBuf),
     /// One trace, from its metadata file and its streams.
     Parts(PathBuf, Vec<StreamInput>),
+    /// The same, with several metadata files that are joined as one.
+    JoinedParts(Vec<PathBuf>, Vec<StreamInput>),
     /// One trace in memory: its name, its metadata, and the name and bytes of each stream.
     Memory(String, Vec<u8>, Vec<(String, Vec<u8>)>),
     /// An LTTng live session.
@@ -50,6 +52,17 @@ pub struct Options {
     pub(crate) from_start: bool,
     pub(crate) clock: Option<String>,
     pub(crate) rounding: Rounding,
+    pub(crate) ignores_uuid: bool,
+    pub(crate) clock_offsets: Vec<ClockOffset>,
+    pub(crate) forces_correlation: bool,
+}
+
+/// An amount to add to the times of some traces.
+#[derive(Clone, Debug)]
+pub(crate) struct ClockOffset {
+    /// The traces are those at or below this path, or else all.
+    pub input: Option<PathBuf>,
+    pub nanoseconds: i128,
 }
 
 impl Options {
@@ -92,6 +105,32 @@ impl Options {
     /// Gives times on the clock called `name`, and orders by them. By default that is the root of the first parents.
     pub fn clock(self, name: impl Into<String>) -> Self {
         Self { clock: Some(name.into()), ..self }
+    }
+
+    /// Adds `nanoseconds` to the times of every trace. Each clock moves by whole cycles, rounded down.
+    pub fn clock_offset(mut self, nanoseconds: i128) -> Self {
+        self.clock_offsets.push(ClockOffset { input: None, nanoseconds });
+        self
+    }
+
+    /// Adds `nanoseconds` to the times of the traces at or below `input`, to line them up with the others.
+    ///
+    /// That implies [`force_correlate`](Self::force_correlate). An `input` that has no trace is an error.
+    pub fn clock_offset_of(mut self, input: impl Into<PathBuf>, nanoseconds: i128) -> Self {
+        self.clock_offsets.push(ClockOffset { input: Some(input.into()), nanoseconds });
+        self
+    }
+
+    /// Takes every clock to count from the Unix epoch, so that all traces merge in time order.
+    ///
+    /// By default, traces of different [`ClockGroup`](crate::ClockGroup)s come one after another.
+    pub fn force_correlate(self, forces_correlation: bool) -> Self {
+        Self { forces_correlation, ..self }
+    }
+
+    /// Reads packets whose UUID is not that of the metadata. By default they are damage.
+    pub fn ignore_uuid(self, ignores_uuid: bool) -> Self {
+        Self { ignores_uuid, ..self }
     }
 
     /// Sets how cycles become nanoseconds.

@@ -1,6 +1,6 @@
 //! An opened input.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
@@ -10,6 +10,7 @@ use crate::error::Error;
 use crate::info::{Context, TraceInfo};
 use crate::iter::{Events, Messages};
 use crate::merge::{Merge, Supplier};
+use crate::missing::Missing;
 use crate::options::{Options, TimeRange};
 use crate::stream::StreamSource;
 use crate::warning::Warning;
@@ -21,11 +22,29 @@ pub struct Trace {
     pub(crate) sources: Vec<StreamSource>,
     pub(crate) warnings: Vec<Warning>,
     pub(crate) invalid: Vec<Report>,
+    pub(crate) missing: Vec<Missing>,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) other_files: Vec<PathBuf>,
     pub(crate) suppliers: Mutex<Vec<Box<dyn Supplier>>>,
     pub(crate) can_grow: bool,
 }
 
 impl Trace {
+    pub(crate) fn empty(context: Arc<Context>) -> Self {
+        Self {
+            context,
+            infos: Vec::new(),
+            sources: Vec::new(),
+            warnings: Vec::new(),
+            invalid: Vec::new(),
+            missing: Vec::new(),
+            files: Vec::new(),
+            other_files: Vec::new(),
+            suppliers: Mutex::default(),
+            can_grow: false,
+        }
+    }
+
     /// Opens a folder, with every trace at any depth below it.
     ///
     /// Chunks of a rotated session, and files that continue one stream, are joined. Hidden files are left alone.
@@ -66,9 +85,20 @@ impl Trace {
         &self.warnings
     }
 
-    /// Why some of the traces that were found cannot be read. Messages and events start with these too.
+    /// What was found to be invalid or missing when it was opened. Messages and events start with these too.
     pub fn errors(&self) -> impl DoubleEndedIterator<Item = Error> {
-        self.invalid.iter().map(|report| report.clone().into())
+        let invalid = self.invalid.iter().cloned().map(Error::from);
+        invalid.chain(self.missing.iter().cloned().map(Error::from))
+    }
+
+    /// The folders that were opened, and the metadata and stream files that were in them then.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// The files below those folders that belong to no trace, and are not read.
+    pub fn other_files(&self) -> &[PathBuf] {
+        &self.other_files
     }
 
     /// Its size in bytes, if it is all recorded.
@@ -83,11 +113,14 @@ impl Trace {
 
     /// Every message of every stream, in time order.
     ///
-    /// Ties go by trace UUID, trace name, stream class id and stream id.
+    /// Ties go by trace UUID, trace name, stream class id and stream id. Streams whose clocks are unrelated come one
+    /// [`ClockGroup`](crate::ClockGroup) after another, with a [`Message::OtherClock`](crate::Message::OtherClock) between.
     pub fn messages(&self) -> Messages {
         let readers = self.sources.iter().map(|source| source.reader(self.sources.len())).collect();
         let suppliers = self.suppliers.lock().map(|mut suppliers| std::mem::take(&mut *suppliers)).unwrap_or_default();
         let mut merge = Merge::new(readers, suppliers);
+        merge.has_explained_groups =
+            self.warnings.iter().any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
         merge.notices.extend(self.warnings.iter().rev().map(|warning| Ok(warning.clone().into())));
         merge.notices.extend(self.errors().rev().map(Err));
         Messages::new(merge)

@@ -12,6 +12,14 @@ pub enum Warning {
     Metadata(Report),
     /// This text file lies beside the streams, and was not read.
     TextFile(String),
+    /// This link, outside any trace's folder, leads nowhere.
+    DanglingLink(String),
+    /// The clocks of the traces with these two names, and perhaps more, have no common origin.
+    UnrelatedClocks(String, String),
+    /// The packets of this file were taken for a ring buffer by their times alone, and are read from this byte on.
+    Reordered(String, u64),
+    /// This followed file was rewritten, and is read again from its start.
+    Rewritten(String),
     /// Time steps back at the event at this byte. Only a stream's first such event is reported.
     TimeStepsBack(String, u64),
     /// Time jumps by almost a whole period of the timestamp at the event at this byte. Only the first is reported.
@@ -35,6 +43,18 @@ impl fmt::Display for Warning {
         match self {
             Self::Metadata(report) => report.fmt(f),
             Self::TextFile(name) => write!(f, "{name}: skipped, because it is text and not a stream"),
+            Self::DanglingLink(name) => write!(f, "{name}: skipped, because this link leads nowhere"),
+            Self::UnrelatedClocks(first, second) => write!(
+                f,
+                "the clocks of {first} and {second} are unrelated, so their events come one after the other and not in \
+                 time order; to line them up, give `--clock-offset INPUT=SECONDS` or `--clock-force-correlate`"
+            ),
+            Self::Reordered(name, offset) => write!(
+                f,
+                "{name}: at byte {offset}: time steps back between packets, as in a ring buffer that has wrapped, so the \
+                 packets were reordered to start there; a `packet_seq_num` field would tell a ring from a reset"
+            ),
+            Self::Rewritten(name) => write!(f, "{name}: the file was rewritten, and is read again from its start"),
             Self::TimeStepsBack(name, offset) => write!(f, "{name}: at byte {offset}: time steps back; events stay in the stream's order"),
             Self::TimeJumps(name, offset) => write!(
                 f,

@@ -51,8 +51,6 @@ fn main() -> ! {
     }
     cortex_m::interrupt::disable();
 
-    // The first drain makes room for the packet that tells of the last discards.
-    _ = TRACE.drain(&mut uart);
     let is_flushed = TRACE.flush().is_ok();
     _ = TRACE.drain(&mut uart);
     hprintln!("{}", 1 + ROUNDS + TICKS.load(Relaxed));

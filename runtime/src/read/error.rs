@@ -40,6 +40,8 @@ pub enum Fault {
     EmptyElements,
     /// The event is larger than the reader's buffer.
     TooLarge,
+    /// Zeros stand where the packet says that it has events.
+    Zeroed,
 }
 
 impl Fault {
@@ -68,6 +70,7 @@ impl fmt::Display for Fault {
             Self::Tag(value) => write!(f, "a variant has no option for the tag value {}", value.cast_signed()),
             Self::EmptyEvent => f.write_str("the event has no size, but bytes remain"),
             Self::EmptyElements => write!(f, "the event has more than {MAX_EMPTY_ELEMENTS} array elements of no size"),
+            Self::Zeroed => f.write_str("zeros stand in place of the packet's events, as after a loss of power"),
             Self::TooLarge => f.write_str("the event is larger than the reader's buffer"),
         }
     }

@@ -10,6 +10,7 @@ mod resync;
 mod scanner;
 mod walk;
 mod window;
+mod zeros;
 
 pub use cursor::{Cursor, MAX_RUN_BYTES, Run};
 pub use error::{Fault, ReadError};

@@ -4,6 +4,7 @@
 //! pipes and network streams all recover from damage in the same way.
 
 use super::resync::{LOOKAHEAD_OVERLAP, Verdict};
+use super::zeros::{Bytes, ZeroTail};
 use super::{Cursor, Fault, Framer, Progress, ReadError, Window};
 use crate::packet::PacketInfo;
 
@@ -283,8 +284,20 @@ impl Scanner {
             }
             Ok(()) if cursor.position() == self.position => Fault::EmptyEvent,
             Ok(()) => {
-                self.limit = limit;
-                return Some(Item::Events);
+                let is_open = content_end != Some(limit)
+                    && !window.ends_before(self.origin, limit + 1)
+                    && !window.is_full_from(self.origin);
+                let zeros = ZeroTail::find(cursor.bytes(), self.position, is_open, framer);
+                match self.judge_event(&zeros, cursor.position(), framer) {
+                    Bytes::Data => {
+                        // The hot path stops before the zeros, unless they have proved to be events.
+                        let is_among_zeros = self.position >= zeros.start;
+                        self.limit = if is_among_zeros { limit } else { zeros.start.clamp(cursor.position(), limit) };
+                        return Some(Item::Events);
+                    }
+                    Bytes::Undecided => return Some(Item::Starved),
+                    Bytes::Zeros => Fault::Zeroed,
+                }
             }
             Err(fault) => fault,
         };
@@ -303,6 +316,19 @@ impl Scanner {
             self.state = State::Zeros(error);
             None
         }
+    }
+
+    /// Whether the event from the position to `end` was really recorded.
+    fn judge_event(&self, zeros: &ZeroTail, end: u64, framer: &mut dyn Framer) -> Bytes {
+        // Where a packet has lost part of its content, an event that reaches into the zeros may have lost values.
+        let reaches_into_zeros = self.position < zeros.start && zeros.start < end;
+        if reaches_into_zeros
+            && self.packet.content_size.is_some()
+            && zeros.judge(end, self.clock, framer) == Bytes::Zeros
+        {
+            return Bytes::Zeros;
+        }
+        zeros.judge(self.position, self.clock, framer)
     }
 
     fn can_search(&self, framer: &dyn Framer) -> bool {

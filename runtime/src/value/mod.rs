@@ -9,5 +9,7 @@ mod wide;
 
 pub use array::{Array, Be, Elements, Layout, Le, Number};
 pub use float::{Float, float_value};
+#[cfg(feature = "serde")]
+pub use serialize::serialize_text_sequence;
 pub use text::Text;
 pub use wide::Bits;

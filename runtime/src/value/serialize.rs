@@ -4,13 +4,22 @@ use serde::{Serialize, Serializer};
 
 use super::{Array, Bits, Float, Layout, Text};
 
-/// A string, or the bytes where a string would lose some.
+/// The text before the first NUL: a string, or bytes if it is not UTF-8.
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match core::str::from_utf8(self.unpadded_bytes()) {
-            Ok(text) => serializer.serialize_str(text),
-            Err(_) => serializer.serialize_bytes(self.unpadded_bytes()),
-        }
+        string_or_bytes(self.as_bytes(), serializer)
+    }
+}
+
+/// Serializes a sequence of characters, in which what follows a NUL is data too.
+pub fn serialize_text_sequence<S: Serializer>(text: &Text, serializer: S) -> Result<S::Ok, S::Error> {
+    string_or_bytes(text.unpadded_bytes(), serializer)
+}
+
+fn string_or_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    match core::str::from_utf8(bytes) {
+        Ok(text) => serializer.serialize_str(text),
+        Err(_) => serializer.serialize_bytes(bytes),
     }
 }
 

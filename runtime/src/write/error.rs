@@ -20,6 +20,8 @@ pub enum Refusal {
     Empty,
     /// The event has no writer in this stream class.
     Class,
+    /// The values of a dynamic event are more, fewer or of other kinds than its fields.
+    Values,
 }
 
 impl fmt::Display for Refusal {
@@ -33,6 +35,7 @@ impl fmt::Display for Refusal {
                 "no timestamp can tell the time since the last event: declare a wider one, or call `skip_gap`",
             ),
             Self::Empty => f.write_str("the event has no size: give it a header or a field"),
+            Self::Values => f.write_str("the values are more, fewer or of other kinds than the fields"),
             Self::Class => f.write_str("the event has no writer in this stream class"),
         }
     }

@@ -108,7 +108,8 @@ pub struct Packets<T> {
     latest: u64,
     sequence: u64,
     pub(super) discarded: u64,
-    unreported_discards: bool,
+    /// How many of the discarded events the closed packets have told of.
+    reported: u64,
     late_positions: [usize; 4],
 }
 
@@ -124,7 +125,7 @@ impl<T: Store> Packets<T> {
             latest: 0,
             sequence: 0,
             discarded: 0,
-            unreported_discards: false,
+            reported: 0,
             late_positions: [0; 4],
         }
     }
@@ -192,11 +193,12 @@ impl<T: Store> Packets<T> {
         measure: &mut dyn FnMut(&mut Output<true>, &P) -> Result<(), Refusal>,
     ) -> Result<(), WriteError<T::Error>> {
         let format = preamble.format();
+        self.restart_if_inherited();
         let mut values = PacketValues {
             uuid: self.store.uuid().unwrap_or(preamble.uuid()),
             now,
             sequence: self.sequence,
-            late: [now, self.discarded, 0, 0],
+            late: [now, self.next_report(format), 0, 0],
         };
         // A stream without sizes is one packet, which goes on in the next buffer with the same alignment.
         let goes_on = !format.is_sized() && self.sequence > 0;
@@ -239,8 +241,39 @@ impl<T: Store> Packets<T> {
             (self.late_positions, self.clock) = encode(buffer.get_mut(..limit).unwrap_or_default())?;
             (self.first, self.sequence) = (0, self.sequence.wrapping_add(1));
         }
-        (self.position, self.limit, self.latest, self.unreported_discards) = (events_start, limit, now, false);
+        (self.position, self.limit, self.latest) = (events_start, limit, now);
         Ok(())
+    }
+
+    /// Forgets the open packet and the counters if they are another process's, so that a stream of its own begins.
+    #[inline]
+    fn restart_if_inherited(&mut self) {
+        if self.store.abandon_inherited_stream() {
+            self.limit = 0;
+            self.sequence = 0;
+            self.discarded = 0;
+            self.reported = 0;
+        }
+    }
+
+    /// The count of discarded events for the packet that is closed next.
+    ///
+    /// A reader cannot see a narrow counter go all the way round, so a large loss is spread over several packets.
+    #[inline]
+    fn next_report(&self, format: PacketFormat) -> u64 {
+        match format.late_fields[DISCARDED] {
+            Some(Scalar { bits: bits @ ..32, .. }) => {
+                let unreported = self.discarded.wrapping_sub(self.reported);
+                self.reported.wrapping_add(unreported.min(mask(bits)))
+            }
+            _ => self.discarded,
+        }
+    }
+
+    /// Whether events have been discarded that only a new packet can tell of.
+    pub fn owes_report(&self, format: PacketFormat) -> bool {
+        let can_report = format.is_sized() && format.late_fields[DISCARDED].is_some();
+        can_report && self.limit == 0 && self.reported != self.discarded
     }
 
     /// The byte that the next event would share with the last one.
@@ -252,13 +285,11 @@ impl<T: Store> Packets<T> {
     /// Counts events that were lost before they reached the stream. The next packet reports them.
     pub fn count_discarded(&mut self, count: u64) {
         self.discarded = self.discarded.wrapping_add(count);
-        self.unreported_discards = true;
     }
 
     /// Leaves out so many packet numbers, as a stream that lost those packets would.
     pub fn count_lost_packets(&mut self, count: u64) {
         self.sequence = self.sequence.wrapping_add(count);
-        self.unreported_discards |= count > 0;
     }
 
     /// Lets the open packet use all of the store's buffer, which has grown.
@@ -278,9 +309,9 @@ impl<T: Store> Packets<T> {
         &mut self.store
     }
 
-    /// The store, for good.
-    pub fn into_store(self) -> T {
-        self.store
+    /// Whether a packet is open.
+    pub fn is_open(&self) -> bool {
+        self.limit > 0
     }
 
     /// Hands the open packet to the store, without flushing that.
@@ -301,10 +332,10 @@ impl<T: Store> Packets<T> {
         }
         // The header of a stream without sizes may have left long ago.
         if format.is_sized() {
-            self.update(format, DISCARDED, self.discarded);
+            self.reported = self.next_report(format);
+            self.update(format, DISCARDED, self.reported);
             self.publish(format);
             self.update(format, PACKET_SIZE, end as u64 * 8);
-            self.unreported_discards = false;
         }
         self.store.close(self.first..end);
         (self.first, self.limit) = (end, 0);
@@ -314,16 +345,21 @@ impl<T: Store> Packets<T> {
     pub fn flush(
         &mut self,
         preamble: &mut impl Preamble,
-        now: impl FnOnce() -> u64,
+        mut now: impl FnMut() -> u64,
     ) -> Result<(), WriteError<T::Error>> {
         let format = preamble.format();
-        if self.limit == 0 && self.unreported_discards && format.is_sized() && format.late_fields[DISCARDED].is_some() {
+        self.restart_if_inherited();
+        loop {
+            self.close(format, false);
+            if !self.owes_report(format) {
+                break;
+            }
+            // If there is no room for this packet, no further event is lost.
             let discarded = self.discarded;
             let opened = self.make_room(preamble, now(), &mut |_, _| Ok(()));
             self.discarded = discarded;
             opened?;
         }
-        self.close(format, false);
         self.store.flush().map_err(WriteError::Sink)
     }
 

@@ -7,7 +7,7 @@ use super::{Blank, Store};
 
 /// Room for `COUNT` packets of up to `SIZE` bytes, which wait there until they are drained.
 ///
-/// When all are taken, events are discarded and counted, and the next packet reports them.
+/// When all are taken, events are discarded and counted. The next packet reports them, and a drain makes one if need be.
 #[derive(Debug)]
 pub struct Queue<const SIZE: usize, const COUNT: usize> {
     slots: [[u8; SIZE]; COUNT],
@@ -51,6 +51,7 @@ impl<const SIZE: usize, const COUNT: usize> Default for Queue<SIZE, COUNT> {
 
 impl<const SIZE: usize, const COUNT: usize> Store for Queue<SIZE, COUNT> {
     type Error = Infallible;
+    const IS_DRAINED: bool = true;
 
     fn open(&mut self, _: Blank) -> Result<bool, Infallible> {
         if self.len < COUNT {

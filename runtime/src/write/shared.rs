@@ -1,6 +1,6 @@
 //! A writer that lives in a `static`, for interrupts and threads alike.
 
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use critical_section::Mutex;
@@ -16,6 +16,8 @@ const DRAIN_BYTES: usize = 64;
 /// Its flags are only loaded and stored, which cores without atomic operations can do too.
 pub struct Shared<W> {
     writer: Mutex<RefCell<W>>,
+    /// The events that were written from within the writer, as by its own sink, and that it has not counted yet.
+    nested_writes: Mutex<Cell<u32>>,
     disabled: AtomicBool,
     /// Only changed within the critical section.
     is_draining: AtomicBool,
@@ -26,6 +28,7 @@ impl<W> Shared<W> {
     pub const fn new(writer: W) -> Self {
         Self {
             writer: Mutex::new(RefCell::new(writer)),
+            nested_writes: Mutex::new(Cell::new(0)),
             disabled: AtomicBool::new(false),
             is_draining: AtomicBool::new(false),
         }
@@ -76,7 +79,22 @@ impl<S: WriteStream, C: Clock, T: Store> Shared<Writer<'_, S, C, T>> {
         if self.disabled.load(Ordering::Relaxed) {
             return Ok(());
         }
-        self.with(|writer| writer.write_with(common, specific, event)).unwrap_or(Err(WriteError::Discarded))
+        self.with(|writer| writer.write_with(common, specific, event)).unwrap_or_else(|| self.discard_nested_write())
+    }
+
+    #[cold]
+    fn discard_nested_write(&self) -> Result<(), WriteError<T::Error>> {
+        critical_section::with(|section| {
+            let count = self.nested_writes.borrow(section);
+            count.set(count.get().saturating_add(1));
+        });
+        Err(WriteError::Discarded)
+    }
+
+    /// Has `writer` count the nested writes as discarded.
+    fn count_nested_writes(&self, writer: &mut Writer<'_, S, C, T>) {
+        let count = critical_section::with(|section| self.nested_writes.borrow(section).take());
+        writer.count_discarded(count.into());
     }
 
     /// [`Writer::flush`], within the critical section.
@@ -84,12 +102,20 @@ impl<S: WriteStream, C: Clock, T: Store> Shared<Writer<'_, S, C, T>> {
     /// # Errors
     /// If the packet cannot be stored.
     pub fn flush(&self) -> Result<(), WriteError<T::Error>> {
-        self.with(Writer::flush).unwrap_or(Err(WriteError::Discarded))
+        let flushed = self.with(|writer| {
+            self.count_nested_writes(writer);
+            match writer.flush() {
+                Err(WriteError::Discarded) if T::IS_DRAINED => Ok(()),
+                flushed => flushed,
+            }
+        });
+        flushed.unwrap_or(Err(WriteError::Discarded))
     }
 }
 
 impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize> Shared<Writer<'_, S, C, Queue<SIZE, COUNT>>> {
-    /// Sends closed packets to `sink`, which is only called outside the critical section.
+    /// Sends the closed packets to `sink`, then the count of any events that found no room, and flushes the sink. The
+    /// sink is only called outside the critical section.
     ///
     /// It stops after one queue's worth, so that busy interrupts cannot hold it for ever. A drain that interrupts
     /// another does nothing.
@@ -105,9 +131,25 @@ impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize> Shared<Wri
         if self.with(claim) != Some(false) {
             return Ok(());
         }
-        let sent = self.send(sink);
+        let sent = self.send_and_report(sink).and_then(|()| sink.flush());
         self.with(|_| self.is_draining.store(false, Ordering::Relaxed));
         sent
+    }
+
+    fn send_and_report<K: Sink>(&self, sink: &mut K) -> Result<(), K::Error> {
+        self.send(sink)?;
+        // Only the events that were discarded by now must be reported: busy interrupts may never stop adding more.
+        let discarded = self.with(|writer| {
+            self.count_nested_writes(writer);
+            writer.discarded()
+        });
+        while self.with(Writer::queue_report) == Some(true) {
+            self.send(sink)?;
+            if self.with(|writer| writer.discarded()) != discarded {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn send<K: Sink>(&self, sink: &mut K) -> Result<(), K::Error> {

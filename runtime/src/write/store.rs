@@ -19,6 +19,10 @@ pub trait Store {
     /// The size that every packet must be able to have, or 0 if the store adapts to the size fields.
     const FIXED_SIZE: usize = 0;
 
+    /// Whether a later drain tells of the discarded events that a flush has no room to tell of.
+    #[doc(hidden)]
+    const IS_DRAINED: bool = false;
+
     /// The size of the largest buffer that [`open`](Self::open) can provide.
     fn capacity(&mut self) -> usize {
         self.buffer().len()
@@ -42,6 +46,13 @@ pub trait Store {
     /// If the medium fails.
     fn flush(&mut self) -> Result<(), Self::Error> {
         Ok(())
+    }
+
+    /// Lets go of the stream if another process writes it, as in the child after a `fork`, and says whether it did.
+    ///
+    /// From the `fork` until this call, [`buffer`](Self::buffer) must be empty.
+    fn abandon_inherited_stream(&mut self) -> bool {
+        false
     }
 
     /// The trace's UUID, if it is not the one in the compiled metadata.

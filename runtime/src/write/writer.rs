@@ -1,8 +1,8 @@
 //! The generated writer of one stream.
 
 use super::{
-    Buffered, Clock, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble, Refusal, Sink, Store,
-    WriteError, WriteStream,
+    Buffered, Clock, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble, Queue, Refusal, Sink,
+    Store, WriteError, WriteStream,
 };
 use crate::bits::IS_SMALL;
 use crate::read::{Event, Packet};
@@ -210,7 +210,8 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
     /// Closes the open packet, and passes it on.
     ///
     /// # Errors
-    /// If the sink fails. Nothing is lost: the next write or flush tries again.
+    /// If the sink fails, or a full [`Queue`] has no room to report discarded events. Nothing is lost: the next write,
+    /// flush or drain tries again.
     pub fn flush(&mut self) -> Result<(), WriteError<T::Error>> {
         self.packets.flush(&mut self.preamble, || self.clock.now())
     }
@@ -249,6 +250,12 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         self.packets.discarded
     }
 
+    /// Counts events that were lost before they reached the writer.
+    #[cfg(feature = "critical-section")]
+    pub(super) fn count_discarded(&mut self, count: u64) {
+        self.packets.count_discarded(count);
+    }
+
     /// Goes on after [`Refusal::Gap`]. Readers will see later events too early, by whole periods of the timestamp.
     pub fn skip_gap(&mut self) {
         self.packets.clock = self.clock.now();
@@ -262,6 +269,34 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
     /// The store.
     pub fn store(&mut self) -> &mut T {
         self.packets.store()
+    }
+}
+
+impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize> Writer<'_, S, C, Queue<SIZE, COUNT>> {
+    /// Sends the closed packets to `sink`, then the count of any events that found no room, and flushes the sink.
+    ///
+    /// # Errors
+    /// If the sink fails. The next drain goes on from the same byte.
+    pub fn drain<K: Sink>(&mut self, sink: &mut K) -> Result<(), K::Error> {
+        loop {
+            while let bytes @ [_, ..] = self.store().peek() {
+                let sent = sink.write(bytes)?;
+                self.store().consume(sent);
+            }
+            if !self.queue_report() {
+                return sink.flush();
+            }
+        }
+    }
+
+    /// Queues a packet that tells of discarded events, if no other packet will. Says whether there is one to send.
+    pub(super) fn queue_report(&mut self) -> bool {
+        if !self.packets.owes_report(S::PACKET_FORMAT) {
+            return false;
+        }
+        // What finds no room now is reported by a later call.
+        _ = self.flush();
+        !self.store().peek().is_empty()
     }
 }
 

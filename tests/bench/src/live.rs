@@ -4,7 +4,7 @@ use std::io::BufRead;
 use std::process::Command;
 use std::time::Duration;
 
-use tsdl_tests::lttng::LiveSession;
+use tsdl_tests::lttng::Session;
 use tsdl_tests::viewer::Viewer;
 
 use crate::timing::{Rows, once, tsdl};
@@ -26,8 +26,8 @@ fn busy_seconds(id: u32) -> f64 {
 /// they are recorded, and so needs no option to read from the start, which babeltrace2 lacks.
 fn view(command: &mut Command) -> (f64, f64) {
     let unused = tempfile::tempdir().unwrap();
-    let mut session = LiveSession::start(unused.path(), &[]);
-    let mut viewer = Viewer::start(command.arg(&session.url));
+    let mut session = Session::live(unused.path(), &[]);
+    let mut viewer = Viewer::start(command.arg(&session.address));
 
     // The viewer must know the streams before they are closed.
     std::thread::sleep(Duration::from_secs(1));

@@ -57,7 +57,7 @@ fn seed(folder: &Path) {
 /// All that a relay sends to a viewer of `trace`.
 fn replies(trace: RandomTrace) -> Vec<u8> {
     let steps = [Step::Beacon(1), Step::Retry, Step::Packet(trace.stream, 2)].into();
-    let traces = vec![ScriptedTrace { created: 0, metadata: trace.metadata.into(), steps }];
+    let traces = vec![ScriptedTrace { metadata: trace.metadata.into(), steps, ..ScriptedTrace::default() }];
     let (url, proxy) = (Relay { traces, ..Relay::default() }.start(), TcpListener::bind("127.0.0.1:0").unwrap());
     let mut relay = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
     let url = format!("net://{}/host/box/demo", proxy.local_addr().unwrap());

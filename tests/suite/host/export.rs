@@ -209,3 +209,71 @@ for row in duckdb.sql(open(sys.argv[1]).read()).fetchall(): print(*row, sep=',')
     assert_eq!(ours.len(), 6065);
     assert_eq!(ours, theirs);
 }
+
+const FORMATS: [&str; 5] = ["ctf", "cpel", "csv", "parquet", "perfetto"];
+
+#[test]
+fn every_conversion_says_what_the_tracer_lost() {
+    let mut stream = samples(1..=8);
+    stream[SAMPLE_PACKET + 32] = 90;
+    let trace = starter_trace(&[&stream]);
+    for to in FORMATS {
+        let outcome =
+            tsdl!("convert", trace.path(), "--to", to, "-o", tempfile::tempdir().unwrap().path().join("out")).outcome();
+        assert!(outcome.code == Some(0) && outcome.err.contains("discarded 90 events"), "{to}: {outcome:?}");
+    }
+}
+
+#[test]
+fn old_memory_after_a_nul_stays_out_of_every_output_unless_it_is_asked_for() {
+    let text = "integer { size = 8; encoding = UTF8; }";
+    for fields in [format!("u8 n; {text} comm[8];"), format!("u8 n; struct {{ {text} comm[8]; }} tasks[n];")] {
+        let trace = bare_trace("switch", &fields, b"\x01sh\0QXZJV");
+        let has_old_memory = |bytes: &[u8]| bytes.windows(5).any(|window| window == b"QXZJV");
+        for (to, raw) in FORMATS.into_iter().flat_map(|to| [(to, None), (to, Some("--raw-text"))]) {
+            let parent = tempfile::tempdir().unwrap();
+            let out = parent.path().join("out");
+            tsdl!("convert", trace.path(), "--to", to, "-o", out).args(raw).text();
+            let files = if out.is_dir() { entries(&out) } else { vec![out] };
+            let is_kept = files.iter().any(|file| has_old_memory(&fs::read(file).unwrap()));
+            assert_eq!(is_kept, raw.is_some() && to != "cpel", "{to} {raw:?}: {fields}");
+        }
+        assert!(tsdl!("print", "--format=json", trace.path()).text().contains(r#""comm":"sh""#));
+    }
+}
+
+#[test]
+fn csv_leaves_text_that_is_a_number_alone() {
+    let trace = bare_trace("e", "string s;", b"-1\0+2.5e-3\0-1+1\0-inf\0-\0");
+    let texts =
+        Vec::from_iter(rows(convert(trace.path(), "csv").1.join("e.csv")).into_iter().map(|row| row["s"].clone()));
+    assert_eq!(texts, ["-1", "+2.5e-3", "'-1+1", "'-inf", "'-"]);
+}
+
+#[test]
+fn a_time_that_parquet_cannot_hold_is_an_error() {
+    let (trace, parent) = (starter_trace(&[&samples([1, 1 << 60])]), tempfile::tempdir().unwrap());
+    tsdl!("convert", trace.path(), "--to=parquet", "-o", parent.path()).refusal(&["null for 1 event"]);
+}
+
+mod dashed {
+    tsdl_macros::tsdl!(
+        text = r#"typealias integer { size = 64; } := u64; trace { byte_order = le; }; clock { name = "cpu-clock"; };
+            stream {
+                packet.context := struct { u64 packet_size; u64 content_size; u64 timestamp_begin; };
+                event.header := struct { u64 timestamp; };
+            };
+            event { name = e; fields := struct { u64 value; }; };"#
+    );
+}
+
+#[test]
+fn a_clock_may_have_any_name() {
+    let parent = tempfile::tempdir().unwrap();
+    let recording = tsdl_trace::Recording::<dashed::Schema>::create(parent.path().join("trace")).unwrap();
+    recording.writer::<dashed::Stream>(()).unwrap().write(&dashed::E { value: 7 }).unwrap();
+    let (_parent, copy) = convert(recording.path(), "ctf");
+    let event = Trace::open(copy).unwrap().typed::<dashed::Schema>().unwrap().next().unwrap().unwrap();
+    assert_eq!(event.payload(), dashed::Payload::E(dashed::E { value: 7 }));
+    assert!(event.dynamic().time_on("cpu-clock").is_some());
+}

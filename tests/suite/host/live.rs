@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::time::Duration;
 
-use tsdl_tests::lttng::LiveSession;
+use tsdl_tests::lttng::Session;
 use tsdl_tests::process::{Run, assert_lines};
 use tsdl_tests::relay::{Relay, ScriptedTrace, Step};
 use tsdl_tests::viewer::Viewer;
@@ -18,7 +18,12 @@ fn packet(times: &[u64]) -> Step {
 }
 
 fn trace(created: u64, steps: impl IntoIterator<Item = Step>) -> ScriptedTrace {
-    ScriptedTrace { created, metadata: starter::METADATA.into(), steps: steps.into_iter().collect() }
+    ScriptedTrace {
+        created,
+        metadata: starter::METADATA.into(),
+        steps: steps.into_iter().collect(),
+        ..ScriptedTrace::default()
+    }
 }
 
 fn relay(traces: impl Into<Vec<ScriptedTrace>>) -> Relay {
@@ -55,6 +60,27 @@ fn metadata_may_be_cut_anywhere() {
         let payloads = Vec::from_iter(events.iter().map(|event| event.payload()));
         assert_eq!(payloads, [starter::Payload::Sample(starter::Sample { sensor: 1, value: 4 })], "cut at {cut}");
     }
+}
+
+#[test]
+fn a_domain_that_is_enabled_after_attaching_is_read() {
+    let first = trace(0, [packet(&[1]), Step::Beacon(10), Step::Beacon(20), packet(&[30])]);
+    let second = ScriptedTrace { is_in_second_domain: true, ..trace(10, [packet(&[12, 25])]) };
+    assert_eq!(values(attach(&relay([first, second]).start()).events()), [1, 12, 25, 30]);
+}
+
+#[test]
+fn a_failure_to_give_new_streams_is_no_clean_end() {
+    let url = Relay { fails_to_announce: true, ..relay([trace(0, [packet(&[1])])]) }.start();
+    assert_eq!(tsdl!("print", url).refusal(&["new streams"]).out.lines().count(), 1);
+}
+
+#[test]
+fn a_stream_has_the_id_of_its_packets() {
+    let stream = fs::read(crate::fixtures::recording().join("channel_0")).unwrap();
+    let scripted = ScriptedTrace { metadata: app::METADATA.into(), ..trace(0, [Step::Packet(stream, 0)]) };
+    let event = attach(&relay([scripted]).start()).events().next().unwrap().unwrap();
+    assert_eq!((event.stream().name(), event.stream().id()), ("stream-1", 0));
 }
 
 #[test]
@@ -122,6 +148,7 @@ fn a_trace_that_appears_while_another_is_idle_is_in_order() {
             created: scripted["creation-timestamp"].as_u64().unwrap(),
             metadata: fs::read(folder.join("metadata")).unwrap(),
             steps: packets.chain(beacons.map(|time| Step::Beacon(time.as_u64().unwrap()))).collect(),
+            ..ScriptedTrace::default()
         }
     });
     let printed = tsdl!("print", "--format=details", relay(Vec::from_iter(traces)).start()).text();
@@ -133,14 +160,16 @@ fn a_trace_that_appears_while_another_is_idle_is_in_order() {
 fn a_million_events_arrive_as_the_relay_stores_them() {
     let lines = |trace: Trace| -> String {
         let events = trace.typed::<app::Schema>().unwrap().map(Result::unwrap);
-        let mut events = Vec::from_iter(events.map(|event| (event.time(), format!("{:?}", event.payload()))));
+        let mut events = Vec::from_iter(
+            events.map(|event| (event.time(), format!("{} {:?}", event.dynamic().stream().id(), event.payload()))),
+        );
         assert!(events.is_sorted_by_key(|event| event.0));
         events.sort();
         events.iter().map(|event| format!("{event:?}\n")).collect()
     };
     let stored = tempfile::tempdir().unwrap();
-    let mut session = LiveSession::start(stored.path(), &["--tracefile-size=4M", "--tracefile-count=1000"]);
-    let trace = attach(&session.url);
+    let mut session = Session::live(stored.path(), &["--tracefile-size=4M", "--tracefile-count=1000"]);
+    let trace = attach(&session.address);
     let viewer = std::thread::spawn(move || lines(trace));
     for order in ["app 2 200000", "app 1 100000", "app 2 250000", "lttng destroy"] {
         session.order(order);
@@ -155,8 +184,8 @@ fn a_million_events_arrive_as_the_relay_stores_them() {
 #[ignore = "needs LTTng"]
 fn buffers_of_each_process_come_with_a_warning_that_streams_may_be_missed() {
     let stored = tempfile::tempdir().unwrap();
-    let mut session = LiveSession::start(stored.path(), &["--buffers-pid"]);
-    let trace = attach(&session.url);
+    let mut session = Session::live(stored.path(), &["--buffers-pid"]);
+    let trace = attach(&session.address);
     let viewer = std::thread::spawn(move || {
         let mut events = trace.events();
         (events.by_ref().map(Result::unwrap).count(), format!("{:?}", events.warnings()))
@@ -173,10 +202,10 @@ fn buffers_of_each_process_come_with_a_warning_that_streams_may_be_missed() {
 fn earlier_events_are_printed_only_from_the_start() {
     for (options, earlier) in [(&[][..], 0), (&["--from-start"], 30)] {
         let stored = tempfile::tempdir().unwrap();
-        let mut session = LiveSession::start(stored.path(), &[]);
+        let mut session = Session::live(stored.path(), &[]);
         ["app 1 30", "lttng stop", "lttng start"].into_iter().for_each(|order| session.order(order));
-        let viewer = Viewer::start(tsdl!("print", session.url).args(options));
-        let is_viewed = || tsdl_trace::live::sessions(&session.url.parse().unwrap()).unwrap()[0].viewers == 1;
+        let viewer = Viewer::start(tsdl!("print", session.address).args(options));
+        let is_viewed = || tsdl_trace::live::sessions(&session.address.parse().unwrap()).unwrap()[0].viewers == 1;
         assert!((0..2000).any(|_| {
             std::thread::sleep(Duration::from_millis(10));
             is_viewed()

@@ -7,9 +7,14 @@ macro_rules! tsdl {
 
 mod clocks;
 mod corpus;
+mod correlation;
 mod cpel;
 mod examples;
 mod export;
+#[cfg(unix)]
+mod folders;
+#[cfg(unix)]
+mod following;
 mod ftrace;
 mod generating;
 #[cfg(target_os = "linux")]
@@ -17,6 +22,8 @@ mod limits;
 mod live;
 mod program;
 mod recording;
+#[cfg(unix)]
+mod replacing;
 mod round_trips;
 #[cfg(target_os = "linux")]
 mod terminal;

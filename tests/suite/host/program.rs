@@ -7,7 +7,7 @@ use std::process::Stdio;
 use tsdl_tests::folder_with;
 use tsdl_tests::process::Run;
 
-use crate::fixtures::{bare_trace, escapes, recording, samples, saved_forms, starter_trace};
+use crate::fixtures::{SAMPLE_PACKET, bare_trace, escapes, recording, samples, saved_forms, starter_trace};
 
 #[test]
 fn text_has_each_form_of_time() {
@@ -33,11 +33,11 @@ fn a_range_with_no_event_says_when_the_trace_starts() {
 }
 
 #[test]
-fn json_loses_nothing() {
+fn json_has_exact_values() {
     let fields = "integer { size = 64; } big; floating_point { exp_dig = 8; mant_dig = 24; } nan;
                   string invalid; integer { size = 8; encoding = UTF8; } blob[3];";
     let trace = bare_trace("all", fields, b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\xc0\x7fa\xff\0a\0b");
-    let printed = tsdl!("print", "--format=json", trace.path()).text();
+    let printed = tsdl!("print", "--format=json", "--raw-text", trace.path()).text();
     assert!(
         printed.ends_with(
             "{\"big\":18446744073709551615,\"nan\":\"NaN\",\"invalid\":{\"bytes\":[97,255]},\"blob\":\"a\\u0000b\"}}\n"
@@ -137,4 +137,74 @@ fn what_is_not_supported_is_named() {
 #[test]
 fn shells_get_completions() {
     assert!(tsdl!("completions", "bash").text().contains("--resync"));
+}
+
+#[test]
+fn the_hint_for_an_empty_range_gives_the_first_event_and_not_its_packet() {
+    let first = tsdl!("print", "--clock-seconds", recording()).text();
+    let (first, _) = first[1..].split_once(']').unwrap();
+    for command in ["print", "stats"] {
+        let hint = tsdl!(command, recording(), "--end=1").outcome().err;
+        assert!(hint.contains(&format!("starts at {first} s")), "{hint}");
+    }
+}
+
+#[test]
+fn another_uuid_is_shown_and_can_be_ignored() {
+    let metadata = fs::read(recording().join("metadata")).unwrap();
+    let mut stream = fs::read(recording().join("channel_0")).unwrap();
+    let own = tsdl_trace::model::Uuid(stream[4..20].try_into().unwrap()).to_string();
+    stream.chunks_mut(4096).for_each(|packet| packet[4..20].fill(0x22));
+    let folder = folder_with(&[("metadata", &metadata), ("stream", &stream)]);
+    tsdl!("print", folder.path()).refusal(&[&own, "22222222-2222-2222-2222-222222222222", "--ignore-uuid"]);
+    assert_eq!(tsdl!("print", "--ignore-uuid", folder.path()).text().lines().count(), 150);
+}
+
+#[test]
+fn metadata_in_several_files_is_joined() {
+    let text = tsdl!("init", "-").text();
+    let (main, extra) = text.split_at(text.rfind("event {").unwrap());
+    let files =
+        [("main", main.as_bytes()), ("extra", extra.as_bytes()), ("whole", text.as_bytes()), ("s", &samples([1, 2]))];
+    let folder = folder_with(&files);
+    assert_eq!(tsdl!("check", "main", "extra").current_dir(&folder).text(), "ok: 2 event classes\n");
+    assert_eq!(
+        tsdl!("check", "whole", "main", "extra").current_dir(&folder).text(),
+        "ok: 2 event classes, 2 event classes\n"
+    );
+    let printed = tsdl!("print", "--metadata=main", "--metadata=extra", "s").current_dir(&folder).text();
+    assert_eq!(printed.lines().count(), 2);
+    tsdl!("print", "--metadata=whole", "extra").current_dir(&folder).refusal(&["extra", "text"]);
+}
+
+#[test]
+fn a_field_that_is_named_like_padding_is_data() {
+    let fields = "u8 bit_field_padding_count; u8 bit_field_padding_1; u8 low : 3; u8 : 5; u8 x;";
+    let trace = bare_trace("e", fields, &[4, 5, 0xfe, 7]);
+    let wanted = "e: { bit_field_padding_count = 4, bit_field_padding_1 = 5, low = 6, x = 7 }\n";
+    assert_eq!(tsdl!("print", trace.path()).text(), wanted);
+    let copy = tempfile::tempdir().unwrap();
+    tsdl!("convert", trace.path(), "--to=ctf", "-o", copy.path()).text();
+    assert_eq!(tsdl!("print", copy.path()).text(), wanted);
+}
+
+#[test]
+fn a_ring_that_only_its_times_show_is_reordered_with_a_warning() {
+    let metadata = "typealias integer { size = 8; } := u8; trace { byte_order = le; };
+        stream { packet.context := struct { u8 packet_size; integer { size = 64; } timestamp_begin; }; };
+        event { name = e; fields := struct { u8 n; }; };";
+    let packet = |n: u8| [80, n, 0, 0, 0, 0, 0, 0, 0, n];
+    let folder = folder_with(&[("metadata", metadata.as_bytes()), ("s", &[3, 1, 2].map(packet).concat())]);
+    let outcome = tsdl!("print", folder.path()).outcome();
+    assert!(outcome.out.ends_with("n = 3 }\n") && outcome.err.contains("reordered"), "{outcome:?}");
+
+    let mut numbered = samples(1..=12);
+    numbered.rotate_left(SAMPLE_PACKET);
+    assert_eq!(tsdl!("check", starter_trace(&[&numbered]).path()).text(), "ok: 12 events\n");
+}
+
+#[test]
+fn stats_do_not_say_that_nothing_is_lost_if_packets_came_before() {
+    let stats = tsdl!("stats", starter_trace(&[&samples(1..=12)[2 * SAMPLE_PACKET..]]).path()).text();
+    assert!(stats.contains("Lost    2 packets from before"), "{stats}");
 }

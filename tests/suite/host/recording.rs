@@ -91,3 +91,18 @@ fn a_full_disk_is_an_error_and_the_trace_stays_whole() {
         assert_eq!(assert_whole(copy.path(), confirmed), confirmed);
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn each_process_of_a_fork_keeps_its_events_in_files_of_its_own() {
+    let parent = tempfile::tempdir().unwrap();
+    command!(env!("CARGO_BIN_EXE_forker"), "trace").current_dir(&parent).text();
+    let trace = Trace::open(&parent).unwrap();
+    let mut events = trace.events();
+    let mut jobs =
+        Vec::from_iter(events.by_ref().map(|event| event.unwrap().payload().get("job").unwrap().as_u64().unwrap()));
+    jobs.sort_unstable();
+    assert_eq!(jobs, Vec::from_iter(0..3000));
+    assert_eq!((events.losses().len(), events.warnings()), (0, &[][..]));
+    assert_eq!(trace.streams().len(), 5);
+}

@@ -1,7 +1,7 @@
 //! `tsdl check`
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tsdl_metadata::Source;
 use tsdl_trace::{Event, Message, Packet, Trace, Value};
@@ -12,10 +12,10 @@ use crate::lazy::Lazy;
 use crate::{import, input, reading};
 
 pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {
-    let files: Vec<_> = inputs.inputs.extract_if(.., |path| inputs.metadata.is_none() && is_metadata(path)).collect();
+    let files: Vec<_> = inputs.inputs.extract_if(.., |path| inputs.metadata.is_empty() && is_metadata(path)).collect();
     let mut checked = Vec::new();
-    for path in files {
-        match Source::from_file(&path).parse() {
+    for paths in join_fragments(files) {
+        match Source::from_files(&paths).parse() {
             Ok(parsed) => {
                 parsed.warnings.messages().iter().for_each(|warning| console.warning(warning));
                 checked.push(counted(parsed.metadata.events().count() as u64, "event class"));
@@ -46,6 +46,24 @@ pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {
         )?,
     }
     Ok(())
+}
+
+/// The metadata files of each trace. One with no `trace` block is joined with those before it, or else after it.
+fn join_fragments(files: Vec<PathBuf>) -> Vec<Vec<PathBuf>> {
+    if files.len() == 1 {
+        return vec![files];
+    }
+    let mut traces = Vec::<Vec<PathBuf>>::new();
+    let mut has_trace_block = false;
+    for file in files {
+        let is_main_file = Source::from_file(&file).has_trace_block();
+        match traces.last_mut() {
+            Some(last) if !(is_main_file && has_trace_block) => last.push(file),
+            _ => traces.push(vec![file]),
+        }
+        has_trace_block |= is_main_file;
+    }
+    traces
 }
 
 /// Whether a path is meant as a metadata file: a file that is no log, and no stream beside other metadata.

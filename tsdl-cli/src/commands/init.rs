@@ -19,7 +19,10 @@ pub fn run(path: &Path, console: &Console) -> anyhow::Result<()> {
     if created.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) {
         bail!("{} exists\n  = help: name another file, or remove this one", path.display());
     }
-    created.and_then(|mut file| file.write_all(STARTER.as_bytes())).with_context(|| path.display().to_string())?;
+    // Half a file would stand in the way of the next try.
+    let written =
+        created.and_then(|mut file| file.write_all(STARTER.as_bytes()).inspect_err(|_| _ = fs::remove_file(path)));
+    written.with_context(|| path.display().to_string())?;
     console.note(format_args!(
         "created {0}: add your events, and use it with `tsdl_macros::tsdl!({0:?})`",
         path.display().to_string()

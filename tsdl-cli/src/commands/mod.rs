@@ -2,7 +2,6 @@
 
 mod check;
 mod convert;
-mod destination;
 mod generate;
 mod init;
 mod print;

@@ -8,9 +8,9 @@ use tsdl_trace::{Rounding, live};
 
 use crate::args::{Format, Print};
 use crate::console::{Console, counted, harmless_name};
-use crate::format::{self, Details, Json, Style, Text, TimeStyle};
+use crate::format::{self, Details, Json, Style, Text, TextArrays, TimeStyle};
 use crate::labels::Labels;
-use crate::{input, reading, times};
+use crate::{input, interrupt, reading, times};
 
 pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     if let [only] = &arguments.selection.inputs.inputs[..]
@@ -21,7 +21,7 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     let rounding = if arguments.format == Format::Json { Rounding::Exact } else { Rounding::Babeltrace };
     let trace = input::open_selection(&arguments.selection, rounding, console)?;
     if trace.size().is_none() {
-        reading::catch_interrupt();
+        interrupt::catch();
     }
     let is_terminal = io::stdout().is_terminal();
     let wants_colour = is_terminal
@@ -50,7 +50,7 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
         }
         Format::Json => {
             let labels = Labels::new(&trace);
-            format::print(&trace, threads, console, || Json::new(&labels))
+            format::print(&trace, threads, console, || Json::new(&labels, TextArrays::new(arguments.raw_text)))
         }
         Format::Details => format::print(&trace, 1, console, || Details::new(&trace, is_terminal)),
     };

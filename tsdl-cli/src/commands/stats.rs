@@ -1,13 +1,13 @@
 //! `tsdl stats`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use indicatif::{HumanBytes, HumanCount};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use tsdl_trace::{Event, Lost, Message, Rounding, Stream, Trace};
+use tsdl_trace::{ClockGroup, Event, Lost, Message, Rounding, Stream, Trace};
 
 use crate::args::Selection;
 use crate::console::{Console, counted, harmless_name};
@@ -28,6 +28,8 @@ struct StreamTally {
     packets: u64,
     /// The earliest and the latest time of an event.
     span: (i128, i128),
+    /// The group of the clock that tells those times.
+    clock_group: Option<ClockGroup>,
     /// Events and packets.
     lost: [u64; 2],
     has_uncounted_losses: bool,
@@ -41,6 +43,7 @@ impl Tally {
             events: 0,
             packets: 0,
             span: (i128::MAX, i128::MIN),
+            clock_group: None,
             lost: [0; 2],
             has_uncounted_losses: false,
         };
@@ -53,6 +56,9 @@ impl Tally {
         let stream = self.stream(event.stream());
         stream.events += 1;
         if let Some(time) = event.time() {
+            if stream.clock_group.is_none() {
+                stream.clock_group = event.moment().map(|moment| event.trace().clock_group(moment.clock));
+            }
             stream.span = (stream.span.0.min(time), stream.span.1.max(time));
         }
     }
@@ -96,49 +102,77 @@ pub fn run(selection: &Selection, console: &Console) -> anyhow::Result<()> {
     });
     let total = classes.values().sum();
     let tables = [
-        summary(&trace, &streams, total, &times::zone(selection.clock_gmt)),
+        summary(&trace, &streams, total, &times::zone(selection.clock_gmt), console.counts().0 > 0),
         class_table(classes, total),
         stream_table(&trace, &streams, total),
     ];
-    Ok(io::stdout().write_all(tables.join("\n").as_bytes())?)
+    io::stdout().write_all(tables.join("\n").as_bytes())?;
+    if total == 0 { input::explain_silence(selection, trace, console) } else { Ok(()) }
 }
 
-fn summary(trace: &Trace, streams: &[StreamTally], total: u64, zone: &TimeZone) -> String {
+fn summary(trace: &Trace, streams: &[StreamTally], total: u64, zone: &TimeZone, is_damaged: bool) -> String {
     let size = trace.size().map(|size| format!(", {}", HumanBytes(size))).unwrap_or_default();
     let packets = counted(streams.iter().map(|tally| tally.packets).sum(), "packet");
     let mut text =
         format!("Events  {} in {} and {packets}{size}\n", HumanCount(total), counted(streams.len() as u64, "stream"));
-    let span = streams
-        .iter()
-        .map(|tally| tally.span)
-        .filter(|(first, last)| first <= last)
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    if let Some((first, last)) = span {
-        let is_date = streams.iter().all(|tally| tally.stream.class().clock.is_none())
-            || first > 86_400 * 365 * times::NANOSECONDS;
-        let show = |time| match Timestamp::from_nanosecond(time) {
-            Ok(stamp) if is_date => stamp.to_zoned_datetime(zone.clone()).strftime("%F %T%.9f %Z").to_string(),
-            _ => format!("{} s", as_seconds(time)),
-        };
-        _ = writeln!(text, "First   {}\nLast    {}\nSpan    {} s", show(first), show(last), as_seconds(last - first));
-        match total as f64 * 1e9 / (last - first) as f64 {
-            rate if rate < 100.0 => _ = writeln!(text, "Rate    {rate:.2} events/s"),
-            rate if rate.is_finite() => _ = writeln!(text, "Rate    {} events/s", HumanCount(rate.round() as u64)),
-            _ => {}
+    let mut groups = BTreeMap::<ClockGroup, Vec<&StreamTally>>::new();
+    for tally in streams {
+        if let Some(group) = tally.clock_group {
+            groups.entry(group).or_default().push(tally);
         }
     }
-    let lost = |index: usize| streams.iter().fold(0, |sum: u64, tally| sum.saturating_add(tally.lost[index]));
-    let more = if streams.iter().any(|tally| tally.has_uncounted_losses) {
-        ", and maybe events before the first packets"
-    } else {
-        ""
+    let labels = Labels::new(trace);
+    for group in groups.values() {
+        if groups.len() > 1 {
+            let names = BTreeSet::from_iter(group.iter().map(|tally| labels.trace(tally.stream.trace())));
+            _ = writeln!(text, "Clock   of {}", harmless_name(&Vec::from_iter(names).join(", ")));
+        }
+        text += &describe_span(group, zone);
+    }
+    text + &describe_losses(trace, streams, is_damaged)
+}
+
+/// The times and the rate of streams whose clocks are related.
+fn describe_span(streams: &[&StreamTally], zone: &TimeZone) -> String {
+    let first = streams.iter().map(|tally| tally.span.0).min().unwrap_or(0);
+    let last = streams.iter().map(|tally| tally.span.1).max().unwrap_or(0);
+    // A clock that reads less than a year counts from a boot.
+    let is_date = first > 86_400 * 365 * times::NANOSECONDS;
+    let show = |time| match Timestamp::from_nanosecond(time) {
+        Ok(stamp) if is_date => stamp.to_zoned_datetime(zone.clone()).strftime("%F %T%.9f %Z").to_string(),
+        _ => format!("{} s", as_seconds(time)),
     };
-    match (lost(0), lost(1), more) {
-        (0, 0, "") => text + "Lost    nothing\n",
-        (events, packets, _) => {
-            text + &format!("Lost    {} and {}{more}\n", counted(events, "event"), counted(packets, "packet"))
-        }
+    let mut text = format!("First   {}\nLast    {}\nSpan    {} s\n", show(first), show(last), as_seconds(last - first));
+    let events: u64 = streams.iter().map(|tally| tally.events).sum();
+    match events as f64 * 1e9 / (last - first) as f64 {
+        rate if rate < 100.0 => _ = writeln!(text, "Rate    {rate:.2} events/s"),
+        rate if rate.is_finite() => _ = writeln!(text, "Rate    {} events/s", HumanCount(rate.round() as u64)),
+        _ => {}
     }
+    text
+}
+
+fn describe_losses(trace: &Trace, streams: &[StreamTally], is_damaged: bool) -> String {
+    let lost = |index: usize| streams.iter().fold(0, |sum: u64, tally| sum.saturating_add(tally.lost[index]));
+    let mut parts = Vec::new();
+    let has_uncounted_losses = streams.iter().any(|tally| tally.has_uncounted_losses);
+    if lost(0) > 0 || lost(1) > 0 || has_uncounted_losses {
+        parts.push(format!("{} and {}", counted(lost(0), "event"), counted(lost(1), "packet")));
+    }
+    if has_uncounted_losses {
+        parts.push("maybe events before the first packets".to_owned());
+    }
+    // A ring buffer has overwritten these, or they are in other chunks of the recording.
+    let first_numbers = trace.streams().iter().filter_map(|source| Some(source.first_packet()?.sequence?.value));
+    let earlier_packets = first_numbers.fold(0, u64::saturating_add);
+    if earlier_packets > 0 {
+        parts.push(format!("{} from before those that are here", counted(earlier_packets, "packet")));
+    }
+    if is_damaged {
+        parts.push("what the errors name".to_owned());
+    }
+    let all = if parts.is_empty() { "nothing".to_owned() } else { parts.join(", and ") };
+    format!("Lost    {all}\n")
 }
 
 fn share(count: u64, total: u64) -> String {

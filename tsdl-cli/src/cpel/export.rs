@@ -8,13 +8,13 @@ use std::path::Path;
 use anyhow::Context;
 use foldhash::HashMap;
 use tsdl_trace::model::EnvValue;
-use tsdl_trace::{Event, Trace};
+use tsdl_trace::{Event, Message, Trace};
 
 use super::records::{self, EventDefinition, EventEntry, FileHeader, Naming, Rate, Record, SectionHeader, TableHeader};
 use super::strings::{StringTable, TABLE_NAME};
 use super::{TRACER, format_entry, printf};
 use crate::args::Order;
-use crate::export::Export;
+use crate::export::{Export, Succession};
 use crate::format::{FieldText, Sheet};
 use crate::labels::Labels;
 use crate::lazy::Lazy;
@@ -58,6 +58,7 @@ pub struct Exporter {
     codes: Lazy<u32>,
     /// The texts that could not keep their offsets, with the indices of their entries.
     displaced: Vec<(usize, Vec<u8>)>,
+    succession: Succession,
     fields: FieldText,
     sheet: Sheet,
 }
@@ -92,6 +93,7 @@ impl Exporter {
             codes_by_name: HashMap::default(),
             codes: Lazy::default(),
             displaced: Vec::new(),
+            succession: Succession::default(),
             fields: FieldText::default(),
             sheet: Sheet::default(),
         })
@@ -140,7 +142,10 @@ impl Exporter {
         self.sheet.clear();
         self.fields.write(event, &mut self.sheet);
         // Without a clock, events are a tick apart.
-        let time = event.time().unwrap_or_else(|| self.entries.last().map_or(0, |last| last.time + 1));
+        let time = match event.time() {
+            Some(time) => self.succession.place(time),
+            None => self.entries.last().map_or(0, |last| last.time + 1),
+        };
         Ok(Entry { time, track, code, datum: self.strings.add(self.sheet.as_bytes())? })
     }
 
@@ -160,6 +165,13 @@ impl Export for Exporter {
             None => self.render(event)?,
         };
         self.entries.push(entry);
+        Ok(())
+    }
+
+    fn message(&mut self, message: &Message) -> anyhow::Result<()> {
+        if let Message::OtherClock = message {
+            self.succession.change_clock();
+        }
         Ok(())
     }
 

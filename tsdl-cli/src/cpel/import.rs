@@ -125,9 +125,10 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
             budget.render(format, entry.datum, lookup, &mut text)?;
             let number = |value: u32| Value::Unsigned(value.into());
             let values = [
-                Value::Text(Text::new(track)),
+                // As in C, a `%c` of 0 ends the text.
+                Value::Text(Text::new(Text::new(track).as_bytes())),
                 number(entry.track),
-                Value::Text(Text::new(&text)),
+                Value::Text(Text::new(Text::new(&text).as_bytes())),
                 number(entry.code),
                 number(entry.datum),
             ];

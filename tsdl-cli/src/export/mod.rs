@@ -3,11 +3,13 @@
 mod appender;
 mod ctf;
 mod perfetto;
+mod succession;
 mod tables;
 mod unique;
 
 pub use ctf::Ctf;
 pub use perfetto::Perfetto;
+pub use succession::Succession;
 pub use tables::{Csv, Parquet, Tables};
 use tsdl_trace::{Event, Message, Messages};
 
@@ -15,11 +17,6 @@ use crate::console::Console;
 use crate::reading;
 
 pub trait Export {
-    /// Whether the output has a place for losses. If not, they are warnings.
-    fn keeps_losses(&self) -> bool {
-        false
-    }
-
     fn event(&mut self, event: &Event) -> anyhow::Result<()>;
 
     /// Takes a message that is no event.
@@ -41,9 +38,9 @@ pub trait Export {
                     has_events = true;
                     self.event(event)
                 }
-                Message::Loss(loss) if !self.keeps_losses() => {
+                Message::Loss(loss) => {
                     console.warning(reading::describe_loss(loss));
-                    Ok(())
+                    self.message(message)
                 }
                 _ => self.message(message),
             },

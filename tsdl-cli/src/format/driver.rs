@@ -13,6 +13,7 @@ use tsdl_trace::{Bundle, Error, Message, Messages, Moment, Next, Trace};
 
 use super::{Printer, Sheet};
 use crate::console::Console;
+use crate::interrupt;
 use crate::reading::{self, PATIENCE};
 
 /// A stretch ends after so many events, or once so many bytes of input are held for it.
@@ -30,6 +31,8 @@ struct Stretch {
 enum End {
     Full,
     Notice(Result<Message, Error>),
+    /// The next event has no delta.
+    OtherClock,
     Over,
 }
 
@@ -37,7 +40,7 @@ enum End {
 fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, shows_messages: bool) -> (Bundle, End) {
     let (mut events, start) = (Bundle::default(), trace.bytes_read());
     let end = loop {
-        if reading::is_interrupted() {
+        if interrupt::is_interrupted() {
             break End::Over;
         }
         if events.len() == STRETCH_EVENTS || trace.bytes_read() - start >= STRETCH_BYTES {
@@ -55,6 +58,7 @@ fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, s
                 };
                 event = next;
             },
+            Next::Item(Ok(Message::OtherClock)) => break End::OtherClock,
             Next::Item(notice @ (Ok(Message::Warning(_) | Message::Loss(_)) | Err(_))) => break End::Notice(notice),
             Next::Item(message) if shows_messages => break End::Notice(message),
             Next::Item(_) => {}
@@ -72,6 +76,8 @@ struct Outbox {
     waiting: BTreeMap<usize, Sheet>,
     spare: Vec<Sheet>,
     failure: Option<io::Error>,
+    /// Whether a thread has panicked, so that the turn of its stretch will never pass.
+    is_abandoned: bool,
 }
 
 #[derive(Default)]
@@ -82,6 +88,18 @@ struct Output {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Tells the first thread not to wait for this one, if that panics.
+struct PanicGuard<'o>(&'o Output);
+
+impl Drop for PanicGuard<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            lock(&self.0.outbox).is_abandoned = true;
+            self.0.turn_passed.notify_one();
+        }
+    }
 }
 
 impl Output {
@@ -105,12 +123,14 @@ impl Output {
 
     /// Waits until so many stretches have been written.
     fn await_turn(&self, turn: usize) -> io::Result<()> {
-        let outbox = self.turn_passed.wait_while(lock(&self.outbox), |outbox| outbox.turn < turn);
-        outbox
-            .unwrap_or_else(PoisonError::into_inner)
-            .failure
-            .as_ref()
-            .map_or(Ok(()), |error| Err(io::Error::new(error.kind(), error.to_string())))
+        let outbox =
+            self.turn_passed.wait_while(lock(&self.outbox), |outbox| outbox.turn < turn && !outbox.is_abandoned);
+        let outbox = outbox.unwrap_or_else(PoisonError::into_inner);
+        match &outbox.failure {
+            Some(error) => Err(io::Error::new(error.kind(), error.to_string())),
+            None if outbox.is_abandoned => Err(io::Error::other("a thread has panicked")),
+            None => Ok(()),
+        }
     }
 }
 
@@ -130,19 +150,25 @@ pub fn print<P: Printer>(
         let sender = sender;
         for _ in 1..threads {
             scope.spawn(|| {
+                let _guard = PanicGuard(&output);
                 let mut printer = make();
                 std::iter::from_fn(|| lock(&queue).recv().ok())
                     .for_each(|stretch| output.print(&mut printer, stretch, None));
             });
         }
         let (mut printer, mut messages, mut previous) = (make(), trace.messages(), None);
+        let mut has_times = false;
         for ticket in 0usize.. {
             output.await_turn(ticket.saturating_sub(4 * threads))?;
             let before = previous;
             let (events, end) = take(trace, &mut messages, &mut previous, P::SHOWS_MESSAGES);
             let stretch = Stretch { ticket, previous: before, events };
+            has_times |= previous.is_some();
+            if matches!(end, End::OtherClock) {
+                previous = None;
+            }
             match end {
-                End::Full => {
+                End::Full | End::OtherClock => {
                     if let Err(TrySendError::Full(stretch) | TrySendError::Disconnected(stretch)) =
                         sender.try_send(stretch)
                     {
@@ -164,6 +190,36 @@ pub fn print<P: Printer>(
                 }
             }
         }
-        Ok(previous.is_some())
+        Ok(has_times)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread::{self, ThreadId};
+
+    use tsdl_trace::{Event, Input};
+
+    use super::*;
+
+    /// Prints nothing, and panics on any thread but the first.
+    struct Faulty(ThreadId);
+
+    impl Printer for Faulty {
+        fn event(&mut self, _: &Event, _: &mut Sheet) {
+            assert_eq!(thread::current().id(), self.0);
+        }
+    }
+
+    #[test]
+    #[should_panic = "a scoped thread panicked"]
+    fn a_panic_on_another_thread_ends_the_printing() {
+        let metadata =
+            b"trace { byte_order = le; }; event { name = e; fields := struct { integer { size = 8; } x; }; };";
+        let input =
+            Input::Memory("trace".into(), metadata.into(), vec![("stream".into(), vec![1; 100 * STRETCH_EVENTS])]);
+        let trace = Trace::options().open_all([input]).unwrap();
+        let first = thread::current().id();
+        _ = print(&trace, 2, &Console::default(), || Faulty(first));
+    }
 }

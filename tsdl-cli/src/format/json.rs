@@ -1,11 +1,11 @@
-//! An event on each line, as a JSON object that loses nothing.
+//! An event on each line, as a JSON object with exact values.
 
 use tsdl_runtime::internal::sign_extend_wide;
 use tsdl_trace::model::{Field, Integer, Role, Scope, Type};
 use tsdl_trace::{Array, Bits, Class, Enumeration, Event, Packet, Struct, Value, Variant};
 
 use super::template::Template;
-use super::{Literal, Printer, Running, Sheet, Specials};
+use super::{Literal, Printer, Running, Sheet, Specials, TextArrays};
 use crate::labels::Labels;
 use crate::lazy::Lazy;
 
@@ -17,13 +17,15 @@ pub fn quote(text: &str) -> String {
 }
 
 /// The keys within the values of `field`. `own` stands before it.
-pub fn template(field: &Field, own: &str) -> Template {
+pub fn template(field: &Field, own: &str, text_arrays: TextArrays) -> Template {
     let prefix = |parent: &Field, field: &Field, is_first: bool| match parent.ty {
         Type::Struct(_) if field.role == Some(Role::Padding) => None,
         Type::Struct(_) => Some(format!("{}{}:", if is_first { "" } else { "," }, quote(field.name()))),
         _ => Some(format!("{{{}:", quote(field.name()))),
     };
-    Template::new(field, Some(own.to_owned()), &prefix)
+    let mut template = Template::new(field, Some(own.to_owned()), &prefix);
+    template.set_text_arrays(text_arrays);
+    template
 }
 
 const SCOPES: [(Scope, &str); 4] = [
@@ -44,12 +46,12 @@ struct Line {
 
 impl Line {
     #[cold]
-    fn new(class: Class, labels: &Labels) -> Self {
+    fn new(class: Class, labels: &Labels, text_arrays: TextArrays) -> Self {
         let mut pending = String::new();
         let scopes = SCOPES.map(|(scope, key)| {
             pending += &format!(",\"{key}\":");
             match class.scope(scope) {
-                Some(field) => template(field, &std::mem::take(&mut pending)),
+                Some(field) => template(field, &std::mem::take(&mut pending), text_arrays),
                 None => {
                     pending += "null";
                     Template::default()
@@ -59,7 +61,7 @@ impl Line {
         let (name, trace) = (quote(class.name()), quote(&labels.trace(class.trace())));
         Self {
             start: Literal::new(format!("{{\"name\":{name},\"id\":{},\"trace\":{trace},\"stream\":", class.id())),
-            packet_context: class.scope(Scope::PacketContext).map(|field| template(field, "")),
+            packet_context: class.scope(Scope::PacketContext).map(|field| template(field, "", text_arrays)),
             scopes,
             end: Literal::new(pending + "}\n"),
         }
@@ -76,6 +78,7 @@ impl Line {
 
 pub struct Json<'l> {
     labels: &'l Labels,
+    text_arrays: TextArrays,
     lines: Lazy<Line>,
     streams: Lazy<Literal>,
     packets: Lazy<(Packet, Literal)>,
@@ -84,16 +87,16 @@ pub struct Json<'l> {
 }
 
 impl<'l> Json<'l> {
-    pub fn new(labels: &'l Labels) -> Self {
+    pub fn new(labels: &'l Labels, text_arrays: TextArrays) -> Self {
         let (lines, streams, packets, cycles, time) = Default::default();
-        Self { labels, lines, streams, packets, cycles, time }
+        Self { labels, text_arrays, lines, streams, packets, cycles, time }
     }
 }
 
 impl Printer for Json<'_> {
     #[inline]
     fn event(&mut self, event: &Event, sheet: &mut Sheet) {
-        let line = self.lines.get(event.class_key(), || Line::new(event.class(), self.labels));
+        let line = self.lines.get(event.class_key(), || Line::new(event.class(), self.labels, self.text_arrays));
         sheet.literal(&line.start);
         sheet.literal(
             self.streams
@@ -158,8 +161,8 @@ pub fn value(field: &Field, value: Value, template: &Template, sheet: &mut Sheet
     match value {
         Value::Unsigned(value) => sheet.unsigned(value),
         Value::Signed(value) => sheet.signed(value),
-        // The zeros that fill an array follow from its length, but those that end a sequence are data.
-        Value::Text(text) => string(if field.size.is_some() { text.unpadded_bytes() } else { text.all_bytes() }, sheet),
+        Value::Text(text) if field.size.is_some() => string(template.text_arrays.bytes(text), sheet),
+        Value::Text(text) => string(text.all_bytes(), sheet),
         Value::Float(value) => float(value, sheet),
         Value::Struct(inner) => object(inner, template, sheet),
         Value::Array(array) => elements(array, &template.children[0], sheet),

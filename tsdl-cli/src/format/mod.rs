@@ -9,6 +9,7 @@ pub mod json;
 mod sheet;
 mod template;
 mod text;
+mod text_arrays;
 pub mod visible;
 
 pub use clock::TimeStyle;
@@ -19,6 +20,7 @@ pub use json::Json;
 pub use sheet::{Literal, Sheet, Specials};
 pub use template::Template;
 pub use text::{FieldText, Style, Text};
+pub use text_arrays::TextArrays;
 use tsdl_trace::{Event, Message, Moment};
 
 /// A form of output. Several threads may each have one, and format different stretches of the trace.

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use tsdl_trace::model::{Field, Type};
 use tsdl_trace::{Enumeration, Struct, Value};
 
-use super::{Literal, Sheet};
+use super::{Literal, Sheet, TextArrays};
 
 /// How many values of an enumeration have their text kept.
 const KEPT_VALUES: usize = 32;
@@ -16,6 +16,7 @@ pub struct Template {
     /// `None` if the field is not shown.
     pub prefix: Option<Literal>,
     pub children: Vec<Template>,
+    pub text_arrays: TextArrays,
     /// For an enumeration, the text of the first value that fell in each place.
     values: Vec<OnceCell<(i128, Literal)>>,
 }
@@ -30,7 +31,13 @@ impl Template {
             Self::new(child, text, prefix)
         });
         let values = vec![OnceCell::new(); if matches!(field.ty, Type::Enumeration(_)) { KEPT_VALUES } else { 0 }];
-        Self { children: children.collect(), prefix: own.map(Literal::new), values }
+        Self { children: children.collect(), prefix: own.map(Literal::new), text_arrays: TextArrays::default(), values }
+    }
+
+    /// Sets how much is shown of the arrays of characters within the field.
+    pub fn set_text_arrays(&mut self, text_arrays: TextArrays) {
+        self.text_arrays = text_arrays;
+        self.children.iter_mut().for_each(|child| child.set_text_arrays(text_arrays));
     }
 
     /// Keeps no text of enumerations from now on, because it serves several types whose labels differ.

@@ -17,6 +17,8 @@ use crate::reading;
 
 pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     let (text, ..) = encoding_rs::UTF_8.decode(file);
+    // A string of CTF cannot hold a NUL. Those at the end of the file are unused space.
+    let text = if text.contains('\0') { text.trim_end_matches('\0').replace('\0', "\\x00").into() } else { text };
     let blocks = document::blocks(&text);
     if blocks.is_empty() {
         bail!("this page holds no ftrace text");

@@ -59,8 +59,13 @@ pub fn integer(text: &str) -> Option<(i128, bool)> {
 
 /// An [`integer`], which a unit in brackets may follow. Any other word makes the value text.
 pub fn quantity(text: &str) -> Option<(i128, bool)> {
+    integer(split_unit(text).0)
+}
+
+/// A value without the unit in brackets that follows it, and that unit or nothing.
+pub fn split_unit(text: &str) -> (&str, &str) {
     let parts = text.strip_suffix(']').and_then(|text| text.split_once(" ["));
-    integer(parts.filter(|(_, unit)| is_word(unit)).map_or(text, |(number, _)| number))
+    parts.filter(|(_, unit)| is_word(unit)).unwrap_or((text, ""))
 }
 
 fn field<'a>(key: &'a str, text: &'a str) -> Field<'a> {
@@ -86,12 +91,11 @@ fn pairs<'a>(payload: &'a str, fields: &mut Vec<Field<'a>>) -> bool {
     let mut open: Option<(&str, usize, usize)> = None;
     let mut close = |open: Option<(&'a str, usize, usize)>| {
         let Some((key, start, end)) = open else { return true };
-        match fields.iter_mut().find(|earlier| earlier.key == key) {
-            // This is a sentence, whose words would be lost.
-            Some(earlier) if earlier.text.contains(' ') => return false,
-            Some(earlier) => *earlier = field(key, &payload[start..end]),
-            None => fields.push(field(key, &payload[start..end])),
+        // This is a sentence that names a key twice.
+        if fields.iter().any(|earlier| earlier.key == key && earlier.text.contains(' ')) {
+            return false;
         }
+        fields.push(field(key, &payload[start..end]));
         fields.len() <= MAX_FIELDS
     };
     for word in payload.split_ascii_whitespace().filter(|word| *word != "==>") {
@@ -179,7 +183,7 @@ mod tests {
         let payload = "comm=Jit thread pool f=1=2 cpu=007 mask=00000002 p=0xff delay=0 [ns] n=-3 e= n=4";
         assert_eq!(
             split("x", payload),
-            r#"x comm="Jit thread pool" f="1=2" cpu=7 mask="00000002" p=255 delay=0 n=4 e="""#
+            r#"x comm="Jit thread pool" f="1=2" cpu=7 mask="00000002" p=255 delay=0 n=-3 e="" n=4"#
         );
         assert_eq!(split("x", "mode=0644"), r#"x mode="0644""#);
         assert_eq!(split("x", "a=1 failed with a=2"), r#"x text="a=1 failed with a=2""#);

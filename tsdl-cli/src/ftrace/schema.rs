@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use tsdl_metadata::{is_keyword, quote};
 
 use super::line::EventLine;
-use super::payload::{Datum, Field};
+use super::payload::{Datum, Field, split_unit};
 use crate::import::{PRELUDE, framing};
 
 /// The most sets of keys that one event may have. Beyond that, its payloads are free text, and are kept whole.
@@ -14,13 +14,15 @@ const MAX_SHAPES: usize = 64;
 
 /// What has been seen under one key of one event.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Column {
+pub struct Column<'a> {
     has_text: bool,
     has_decimal: bool,
     has_hexadecimal: bool,
     has_negative: bool,
     exceeds_signed: bool,
     longest_list: Option<usize>,
+    /// The unit of the first integer, which may be empty.
+    unit: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,12 +33,15 @@ pub enum Kind {
     List(usize),
 }
 
-impl Column {
-    fn with(mut self, datum: Datum) -> Self {
-        match datum {
+impl<'a> Column<'a> {
+    fn with(mut self, field: &Field<'a>) -> Self {
+        match field.datum {
             Datum::Text => self.has_text = true,
             Datum::List(len) => self.longest_list = self.longest_list.max(Some(len)),
             Datum::Integer(value, is_hexadecimal) => {
+                // Numbers of different units only stay apart as text.
+                let (_, unit) = split_unit(field.text);
+                self.has_text |= *self.unit.get_or_insert(unit) != unit;
                 (self.has_decimal, self.has_hexadecimal) =
                     (self.has_decimal | !is_hexadecimal, self.has_hexadecimal | is_hexadecimal);
                 (self.has_negative, self.exceeds_signed) =
@@ -69,7 +74,7 @@ pub struct Shape<'a> {
 pub struct Schema<'a> {
     shapes: Vec<Shape<'a>>,
     shapes_by_name: HashMap<&'a str, Vec<usize>>,
-    columns: Vec<Column>,
+    columns: Vec<Column<'a>>,
     columns_by_key: HashMap<(&'a str, &'a str), usize>,
     pub has_tgid: bool,
     pub has_flags: bool,
@@ -85,10 +90,10 @@ impl<'a> Schema<'a> {
     }
 
     /// Whether these fields can be taken in. Those of a line that may be cut short must not turn numbers into text.
-    pub fn accepts(&self, name: &str, fields: &[Field], may_be_cut: bool) -> bool {
-        let keeps_kind = |field: &Field| {
+    pub fn accepts(&self, name: &str, fields: &[Field<'a>], may_be_cut: bool) -> bool {
+        let keeps_kind = |field: &Field<'a>| {
             let column = self.columns_by_key.get(&(name, field.key)).map(|&index| self.columns[index]);
-            column.is_none_or(|column| column.kind() == Kind::Text || column.with(field.datum).kind() != Kind::Text)
+            column.is_none_or(|column| column.kind() == Kind::Text || column.with(field).kind() != Kind::Text)
         };
         (!may_be_cut || fields.iter().all(keeps_kind))
             && (self.shapes_by_name.get(name).is_none_or(|shapes| shapes.len() < MAX_SHAPES)
@@ -113,7 +118,7 @@ impl<'a> Schema<'a> {
             .keys
             .iter()
             .zip(fields)
-            .for_each(|(&(_, column), field)| self.columns[column] = self.columns[column].with(field.datum));
+            .for_each(|(&(_, column), field)| self.columns[column] = self.columns[column].with(field));
         index
     }
 
@@ -137,8 +142,11 @@ impl<'a> Schema<'a> {
         for (id, (shape, kinds)) in self.shapes.iter().zip(self.kinds()).enumerate() {
             _ = write!(text, "event {{ name = {}; id = {id}; fields := struct {{", quote(shape.name));
             let mut names = Names { keys: shape.keys.iter().map(|(key, _)| *key).collect(), given: HashSet::default() };
-            for (&(key, _), kind) in shape.keys.iter().zip(kinds) {
-                names.keys.remove(key);
+            for (index, (&(key, _), kind)) in shape.keys.iter().zip(kinds).enumerate() {
+                // Of a key that is repeated, the last value gets the plain name.
+                if shape.keys[index + 1..].iter().all(|(later, _)| *later != key) {
+                    names.keys.remove(key);
+                }
                 let mut field = |ty: &str, wanted: String| _ = write!(text, " {ty} {};", names.spell(wanted));
                 match kind {
                     Kind::Integer(ty) => field(ty, key.to_owned()),

@@ -54,7 +54,7 @@ const RESERVED: [&str; 25] = [
 
 /// All items for `metadata`.
 pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>) -> TokenStream {
-    let mut types = Types::new(&RESERVED, &options.derives);
+    let mut types = Types::new(&RESERVED, &metadata.structs, &options.derives);
     let mut streams: Vec<_> = metadata.streams.iter().map(|class| streams::Stream::new(metadata, class)).collect();
     let events = events::Events::new(&streams, &options.selection, &mut types);
     streams.iter_mut().for_each(|stream| stream.define_scopes(metadata, &mut types));

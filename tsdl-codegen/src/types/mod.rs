@@ -2,6 +2,7 @@
 
 mod arrays;
 mod enumerations;
+mod namesakes;
 mod structs;
 mod value;
 
@@ -9,12 +10,13 @@ use std::collections::HashMap;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
-use tsdl_metadata::model::{Field, Integer, Type, Variant};
+use tsdl_metadata::model::{Field, Integer, Length, Type, Variant};
 use tsdl_metadata::plan::Known;
 
 pub use structs::Naming;
 pub use value::{Kind, Member, Presence, Value, lifetime};
 
+use self::namesakes::Namesakes;
 use crate::docs;
 use crate::names::{Case, Names, ident};
 
@@ -24,17 +26,19 @@ pub struct Types<'o> {
     pub definitions: TokenStream,
     /// Names by the wanted name and the definition, so that a type that is used twice is defined once.
     known: HashMap<(String, String), Ident>,
+    namesakes: Namesakes,
     extra_derives: &'o [TokenStream],
 }
 
 const DATA_DERIVES: [&str; 4] = ["Clone", "Copy", "Debug", "PartialEq"];
 
 impl<'o> Types<'o> {
-    pub fn new(reserved: &[&str], extra_derives: &'o [TokenStream]) -> Self {
+    pub fn new(reserved: &[&str], top_level_structs: &[Field], extra_derives: &'o [TokenStream]) -> Self {
         Self {
             names: Names::new(Case::Type, reserved),
             definitions: TokenStream::new(),
             known: HashMap::new(),
+            namesakes: Namesakes::new(top_level_structs),
             extra_derives,
         }
     }
@@ -54,6 +58,15 @@ impl<'o> Types<'o> {
         let is_new = |path: &&TokenStream| !own.iter().chain(implemented).any(|name| names_trait(path, name));
         let (own, extra) = (own.iter().map(|name| ident(name)), self.extra_derives.iter().filter(is_new));
         quote!(#[derive(#(#own),* #(, #extra)*)])
+    }
+
+    /// The attribute that keeps serde from ending `field` at a NUL, if it is a sequence of characters.
+    fn serde_attribute(&self, field: &Field) -> Option<TokenStream> {
+        let is_text_sequence = matches!(field.ty, Type::Text(Length::Field(_)));
+        let derives_serialize =
+            self.extra_derives.iter().any(|path| names_trait(path, "Serialize") && path.to_string().contains("serde"));
+        (is_text_sequence && derives_serialize)
+            .then(|| quote!(#[serde(serialize_with = "sys::serialize_text_sequence")]))
     }
 
     /// Defines an enum. `default` is its value for `Default`, which cannot be derived.
@@ -94,7 +107,8 @@ impl<'o> Types<'o> {
             Type::String | Type::Text(_) => plain(quote!(rt::Text<'a>), true),
             Type::Array(array) => self.array(field, array, hint, start),
             Type::Struct(inner) => {
-                self.structure(field, Naming::Wanted(inner.name.as_deref().unwrap_or(hint)), start, &|_| false)
+                let wanted = self.namesakes.name_for(field, inner.name.as_deref().unwrap_or(hint));
+                self.structure(field, Naming::Wanted(&wanted), start, &|_| false)
             }
             Type::Variant(variant) => self.variant(field, variant, variant.name.as_deref().unwrap_or(hint), start),
         }
@@ -111,7 +125,8 @@ impl<'o> Types<'o> {
         if let (true, Some((first, _))) = (is_new, options.first()) {
             let variants = options.iter().map(|(name, Value { field, ty, .. })| {
                 let doc = docs::field(field, None);
-                quote!(#doc #name(#ty))
+                let serde = self.serde_attribute(field);
+                quote!(#doc #name(#serde #ty))
             });
             let doc = format!("A variant, selected by {}.", docs::code(&variant.tag.path));
             let default = quote!(Self::#first(::core::default::Default::default()));

@@ -72,7 +72,8 @@ impl Types<'_> {
         let lifetime = lifetime(fields.iter().any(|(_, value, _)| value.borrows));
         let fields = fields.iter().map(|(name, Value { field, ty, .. }, offset)| {
             let doc = docs::field(field, *offset);
-            quote!(#doc pub #name: #ty)
+            let serde = self.serde_attribute(field);
+            quote!(#doc #serde pub #name: #ty)
         });
         let (doc, derive) = (docs::doc(doc), self.derive(&DATA_DERIVES, &[]));
         self.definitions.extend(quote!(#doc #derive pub struct #name #lifetime { #(#fields),* }));

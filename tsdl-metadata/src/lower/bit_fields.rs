@@ -1,5 +1,6 @@
 //! C bit fields as plain integers (CTF 1.8, section 4.1.6).
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::{Field, Integer, Role, Type};
@@ -7,11 +8,36 @@ use crate::model::{Field, Integer, Role, Type};
 /// How the name of padding starts. Printed metadata declares it as a field, and must read back the same.
 const PADDING: &str = "bit_field_padding_";
 
-/// Gives padding its role.
-pub fn mark_padding(members: &mut [Field]) {
-    let is_padding =
-        |member: &&mut Field| member.spelling().starts_with(PADDING) && member.users == 0 && member.integer().is_some();
-    members.iter_mut().filter(is_padding).for_each(|member| member.role = Some(Role::Padding));
+/// Whether `name` is one that padding gets.
+pub fn is_padding_name(name: &str) -> bool {
+    name.strip_prefix(PADDING).is_some_and(is_number)
+}
+
+/// Whether a field called `name`, whose type is spelled `type_name`, is padding in printed metadata.
+pub fn is_printed_padding(name: &str, type_name: &str) -> bool {
+    let numbers = type_name.strip_prefix("uint").and_then(|rest| rest.split_once("_t"));
+    is_padding_name(name) && numbers.is_some_and(|(bits, serial)| is_number(bits) && is_number(serial))
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Takes the role from padding that is used as a length, and renames padding that has the name of another member.
+pub fn settle_padding(members: &mut [Field]) {
+    for member in members.iter_mut().filter(|member| member.users > 0) {
+        member.role.take_if(|role| *role == Role::Padding);
+    }
+    let is_padding = |member: &Field| member.role == Some(Role::Padding);
+    let data = members.iter().filter(|member| !is_padding(member) && is_padding_name(member.name()));
+    let taken: HashSet<String> = data.map(|member| member.name().to_owned()).collect();
+    if taken.is_empty() {
+        return;
+    }
+    let free_names = (1..).map(|number| format!("{PADDING}{number}")).filter(|name| !taken.contains(name));
+    for (padding, name) in members.iter_mut().filter(|member| is_padding(member)).zip(free_names) {
+        *padding = padding.renamed(&name);
+    }
 }
 
 /// Tracks how full the current unit is, as the members of one struct go by.
@@ -74,6 +100,8 @@ impl Packer {
     fn padding(&mut self, unit: Integer, bits: u32, alignment: u32) -> Field {
         self.paddings += 1;
         let integer = Integer { bits, signed: false, clock: None, ..unit };
-        Field::new(&format!("{PADDING}{}", self.paddings), Type::Integer(integer), alignment)
+        let mut padding = Field::new(&format!("{PADDING}{}", self.paddings), Type::Integer(integer), alignment);
+        padding.role = Some(Role::Padding);
+        padding
     }
 }

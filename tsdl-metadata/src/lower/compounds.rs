@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::bit_fields::is_printed_padding;
 use super::declare::{Declarer, is_keyword, names_its_type, spell};
 use super::declared::{Compound, Declared, Member};
 use crate::diagnostic::Diagnostic;
@@ -63,15 +64,19 @@ impl<'s> Declarer<'s, '_> {
     /// Declares a field of the struct or variant that is being declared.
     pub fn member(&mut self, specifiers: &Specifiers<'s>, base: Option<Declared<'s>>, declarator: &Declarator<'s>) {
         let unnamed = Word { text: "", span: specifiers.span };
-        let (name, ty) = match (declarator.name, spell(&specifiers.parts, 0)) {
+        let type_name = spell(&specifiers.parts, 0);
+        let (name, ty) = match (declarator.name, &type_name) {
             (Some(last), Some(words)) if names_its_type(declarator) => {
                 (unnamed, self.lookup(&format!("{words} {}", last.text), specifiers.span.to(last.span)))
             }
             (name, _) => (name.unwrap_or(unnamed), self.shaped(specifiers, base, &declarator.shape)),
         };
         let width = declarator.width.as_deref().map(|width| self.diagnostics.take(bit_width(name, &ty, width)));
-        let member =
-            Member { name, ty: if width == Some(None) { Declared::Invalid } else { ty }, width: width.flatten() };
+        let is_padding = self.scope.is_struct
+            && ty.integer().is_some()
+            && type_name.is_some_and(|type_name| is_printed_padding(name.text, &type_name));
+        let ty = if width == Some(None) { Declared::Invalid } else { ty };
+        let member = Member { name, ty, width: width.flatten(), is_padding };
         if let Err(error) = self.check_member(&member) {
             return self.diagnostics.push(error);
         }

@@ -38,6 +38,8 @@ pub struct Member<'s> {
     pub ty: Declared<'s>,
     /// The width of a bit field.
     pub width: Option<u32>,
+    /// Whether it is the padding between bit fields, as printed metadata declares that.
+    pub is_padding: bool,
 }
 
 pub struct DeclaredArray<'s> {

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::bit_fields::{Packer, mark_padding};
+use super::bit_fields::{Packer, settle_padding};
 use super::declared::{Compound, Declared, DeclaredArray, DeclaredLength, FieldPath};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::{MAX_FIELD_BITS, MAX_FIELDS, MAX_NAME_BYTES};
-use crate::model::{Array, Choice, Enumeration, EnvValue, Field, Length, Scope, Struct, Type, Variant};
+use crate::model::{Array, Choice, Enumeration, EnvValue, Field, Length, Role, Scope, Struct, Type, Variant};
 use crate::syntax::tree::Word;
 
 /// What all scopes of one trace draw on.
@@ -118,7 +118,12 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
         for member in &body.members {
             self.open[level].current = member.name.text;
             match self.field(member.name, &member.ty) {
-                Some(field) => keep(&mut self.open[level], field, member.width),
+                Some(mut field) => {
+                    if member.is_padding {
+                        field.role = Some(Role::Padding);
+                    }
+                    keep(&mut self.open[level], field, member.width);
+                }
                 None => {
                     self.open[level].failed.push(member.name.text);
                     self.is_incomplete = true;
@@ -138,8 +143,8 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
                 open.members.push(field);
             }
         });
+        settle_padding(&mut members);
         keep_names_apart(&mut members);
-        mark_padding(&mut members);
         (members, packer.alignment)
     }
 

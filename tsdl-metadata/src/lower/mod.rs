@@ -17,6 +17,7 @@ mod references;
 mod roles;
 mod scalars;
 
+pub use bit_fields::is_padding_name;
 pub use declare::is_keyword;
 
 use crate::diagnostic::Diagnostics;

@@ -8,6 +8,7 @@ mod describe;
 mod field;
 mod scalar;
 
+use std::collections::HashMap;
 use std::fmt;
 
 pub use clock::{ClockClass, EventField, SyncMap};
@@ -42,6 +43,21 @@ impl Metadata {
     /// The event classes of every stream class.
     pub fn events(&self) -> impl Iterator<Item = &EventClass> {
         self.streams.iter().flat_map(|stream| &stream.events)
+    }
+
+    /// Whether it has all the classes of `other`, so that it finds the same fields in the streams of that.
+    pub fn reads_streams_of(&self, other: &Self) -> bool {
+        // Metadata from before the first channel has only the stream class that is implied.
+        let is_implied = |stream: &StreamClass| stream.events.is_empty() && stream.packet_context.is_none();
+        let is_covered = |theirs: &StreamClass| self.streams.iter().any(|ours| ours.reads_streams_of(theirs));
+        self.packet_header == other.packet_header
+            && other.streams.iter().all(|stream| is_implied(stream) || is_covered(stream))
+    }
+
+    /// Whether `clock` counts from the Unix epoch. LTTng's clocks do, and do not say so.
+    pub fn counts_from_epoch(&self, clock: &ClockClass) -> bool {
+        let is_lttng = matches!(self.env("tracer_name"), Some(EnvValue::Text(name)) if name.starts_with("lttng"));
+        is_lttng || clock.absolute
     }
 
     /// The value of an `env` entry.
@@ -105,6 +121,15 @@ pub struct StreamClass {
 }
 
 impl StreamClass {
+    fn reads_streams_of(&self, other: &Self) -> bool {
+        let by_id: HashMap<_, _> = self.events.iter().map(|class| (class.id, class)).collect();
+        self.id == other.id
+            && self.packet_context == other.packet_context
+            && self.header == other.header
+            && self.common_context == other.common_context
+            && other.events.iter().all(|class| by_id.get(&class.id) == Some(&class))
+    }
+
     /// Whether events say which class they belong to. If not, the stream has one class at most.
     pub fn has_event_ids(&self) -> bool {
         self.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)))

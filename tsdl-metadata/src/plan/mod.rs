@@ -5,6 +5,7 @@
 
 mod access;
 mod clocks;
+mod compare;
 mod known;
 mod pieces;
 mod size;
@@ -14,6 +15,7 @@ mod stream;
 pub use access::Access;
 pub(crate) use access::mark_near;
 pub use clocks::ClockPlan;
+pub use compare::have_same_layout;
 pub use known::Known;
 pub use pieces::{Cutter, Leaf, Piece, Run, cut};
 pub(crate) use size::measure;

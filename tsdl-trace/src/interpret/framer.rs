@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tsdl_metadata::model::Uuid;
 use tsdl_runtime::internal::{Cursor, Format, Frame, Framer, Observation, Progress, Scanner};
 use tsdl_runtime::{Fault, PacketInfo};
 
@@ -23,9 +24,13 @@ pub struct Interpreter {
     machine: Machine,
 }
 
+fn required_uuid(trace: &TraceInfo) -> Option<[u8; 16]> {
+    trace.metadata().uuid.filter(|_| !trace.context.options.ignores_uuid).map(|uuid| uuid.0)
+}
+
 impl Interpreter {
     pub fn new(trace: Arc<TraceInfo>) -> Self {
-        let machine = Machine { uuid: trace.metadata().uuid.map(|uuid| uuid.0), ..Machine::default() };
+        let machine = Machine { uuid: required_uuid(&trace), ..Machine::default() };
         Self { trace, class: 0, machine }
     }
 
@@ -33,7 +38,13 @@ impl Interpreter {
     pub fn grow(&mut self, trace: Arc<TraceInfo>) {
         let id = self.trace.metadata().streams[self.class].id;
         self.class = trace.metadata().streams.iter().position(|stream| stream.id == id).unwrap_or(0);
-        (self.machine.uuid, self.trace) = (trace.metadata().uuid.map(|uuid| uuid.0), trace);
+        (self.machine.uuid, self.trace) = (required_uuid(&trace), trace);
+    }
+
+    /// What else is known about `fault`, which has just been found.
+    pub fn explain(&mut self, fault: Fault) -> Option<String> {
+        let found = self.machine.foreign_uuid.take().filter(|_| fault == Fault::Uuid)?;
+        Some(format!("the packet has the UUID {}, and the metadata {}", Uuid(found), Uuid(self.machine.uuid?)))
     }
 
     /// The steps of the latest packet's stream class.

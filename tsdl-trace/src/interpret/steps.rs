@@ -16,7 +16,9 @@ pub struct Machine {
     pub local: Vec<u64>,
     pub shared: Vec<u64>,
     pub notes: Vec<Noted>,
+    /// The UUID that packets must have, and the first one since the last report that was not that.
     pub uuid: Option<[u8; 16]>,
+    pub foreign_uuid: Option<[u8; 16]>,
     pub info: PacketInfo,
 }
 
@@ -54,7 +56,12 @@ impl Machine {
                     loads.iter().try_for_each(|load| self.load(load, &run, progress))?;
                 }
                 Step::String => _ = cursor.try_string()?,
-                Step::Uuid => cursor.try_uuid(self.uuid.as_ref())?,
+                Step::Uuid => {
+                    let found = cursor.ahead().copied();
+                    cursor
+                        .try_uuid(self.uuid.as_ref())
+                        .inspect_err(|_| self.foreign_uuid = self.foreign_uuid.or(found))?;
+                }
                 Step::Elements { count, stride, size } => {
                     cursor.try_skip_elements(self.slot(*count), *stride, *size)?
                 }

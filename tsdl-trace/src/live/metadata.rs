@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tsdl_metadata::{Report, Source};
 
 use super::protocol::Connection;
+use crate::correlation::Provenance;
 use crate::error::Error;
 use crate::info::{Context, TraceInfo};
 
@@ -28,7 +29,12 @@ pub struct LiveMetadata {
 
 impl LiveMetadata {
     /// Fetches what is new. Metadata that is cut in mid-declaration waits for its rest.
-    pub fn update(&mut self, relay: &mut Connection, context: &Arc<Context>) -> Result<(), Error> {
+    pub fn update(
+        &mut self,
+        relay: &mut Connection,
+        context: &Arc<Context>,
+        provenance: &Provenance,
+    ) -> Result<(), Error> {
         let (Some(stream), mut has_changed) = (self.stream, false) else { return Ok(()) };
         while let Some(more) = relay.metadata(stream, self.bytes.len())? {
             // After `lttng clear` or a regeneration, the relay sends it all again.
@@ -44,7 +50,7 @@ impl LiveMetadata {
                 Ok(parsed) => {
                     self.trace = Some(match &self.trace {
                         Some(trace) => trace.grown(parsed.metadata),
-                        None => TraceInfo::new(context, parsed.metadata, None),
+                        None => TraceInfo::new(context, parsed.metadata, provenance.clone()),
                     });
                 }
                 Err(report) => self.invalid = Some((report, Instant::now())),

@@ -1,7 +1,7 @@
 //! The relay daemon's viewer protocol, version 2.4 and later. Every number on the wire is big-endian.
 
 use std::io::{self, BufReader, Read, Write};
-use std::net::{TcpStream, ToSocketAddrs};
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
 use tsdl_metadata::limits::MAX_BYTES;
@@ -94,15 +94,23 @@ pub struct Connection {
     name: String,
 }
 
+/// Connects to the first of the `addresses` that answers, and leaves the later ones alone.
+fn connect_to_first(addresses: impl Iterator<Item = SocketAddr>) -> io::Result<TcpStream> {
+    let mut failure = io::Error::other("the name has no address");
+    for address in addresses {
+        match TcpStream::connect_timeout(&address, TIMEOUT) {
+            Ok(stream) => return Ok(stream),
+            Err(error) => failure = error,
+        }
+    }
+    Err(failure)
+}
+
 impl Connection {
     pub fn open(url: &Url) -> Result<Self, Error> {
         let name = Url { session: None, ..url.clone() }.to_string();
         let connect = || {
-            let attempts = (url.relay.as_str(), url.port)
-                .to_socket_addrs()?
-                .map(|address| TcpStream::connect_timeout(&address, TIMEOUT));
-            let stream =
-                attempts.reduce(Result::or).unwrap_or_else(|| Err(io::Error::other("the name has no address")))?;
+            let stream = connect_to_first((url.relay.as_str(), url.port).to_socket_addrs()?)?;
             stream
                 .set_nodelay(true)
                 .and(stream.set_read_timeout(Some(TIMEOUT)))
@@ -231,8 +239,15 @@ impl Connection {
         match self.word()? {
             1 => self.streams().map(Some),
             2 => self.word().map(|_| Some(Vec::new())),
-            // The relay answers with an error once it has forgotten a destroyed session.
-            3 | 4 => self.word().map(|_| None),
+            3 => {
+                self.word()?;
+                // The relay gives the same answer for a failure, and for a destroyed session that it has forgotten.
+                if self.list_sessions()?.iter().any(|listed| listed.id == session) {
+                    return Err(self.error("the relay failed to give the session's new streams; its own log says why"));
+                }
+                Ok(None)
+            }
+            4 => self.word().map(|_| None),
             status => Err(self.malformed("new streams status", status)),
         }
     }
@@ -291,5 +306,23 @@ impl Connection {
             (_, 2) | (0, 3) => Ok(None),
             (_, status) => Err(self.malformed("metadata status", status)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn no_address_is_tried_after_one_has_answered() {
+        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let addresses = listeners.each_ref().map(|listener| listener.local_addr().unwrap());
+        let [closed, _open, later] = listeners;
+        drop(closed);
+        assert_eq!(connect_to_first(addresses.into_iter()).unwrap().peer_addr().unwrap(), addresses[1]);
+        later.set_nonblocking(true).unwrap();
+        assert_eq!(later.accept().unwrap_err().kind(), io::ErrorKind::WouldBlock);
     }
 }

@@ -1,30 +1,37 @@
 //! An attached session: its traces, and the streams that keep appearing.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tsdl_metadata::model::EnvValue;
 
 use super::Url;
 use super::metadata::LiveMetadata;
-use super::protocol::{Connection, StreamInfo};
+use super::protocol::{Connection, SessionInfo, StreamInfo};
 use super::source::LiveSource;
+use crate::correlation::Provenance;
 use crate::error::Error;
 use crate::info::Context;
 use crate::merge::Supplier;
 use crate::message::Message;
+use crate::missing::Missing;
 use crate::stream::{Decoder, METADATA_GRACE, Scan, StreamReader};
 use crate::warning::Warning;
 
 /// How much of a packet one request fetches.
 const READ_SIZE: usize = 1 << 18;
 
+/// How often the relay is asked whether the session has a new domain.
+const LISTING_PERIOD: Duration = Duration::from_millis(100);
+
 /// What the streams of a session share.
 pub struct Viewer {
     /// `None` once it has failed. Only the first to notice reports that.
     relay: Option<Connection>,
     context: Arc<Context>,
+    provenance: Provenance,
     /// By the relay's id of their trace.
     pub metadata: HashMap<u64, LiveMetadata>,
     /// Whether the relay has hinted at new streams, or promised idleness that a new stream would not share.
@@ -41,7 +48,7 @@ impl Viewer {
         let metadata = self.metadata.entry(trace).or_default();
         self.relay
             .as_mut()
-            .map(|relay| metadata.update(relay, &self.context))
+            .map(|relay| metadata.update(relay, &self.context, &self.provenance))
             .transpose()
             .inspect_err(|_| self.relay = None)?;
         Ok(metadata)
@@ -59,6 +66,10 @@ impl SharedViewer {
 
 struct Session {
     viewer: SharedViewer,
+    url: Url,
+    /// Every session of the relay that has been attached to, and when it was last asked for more.
+    attached: BTreeSet<u64>,
+    last_listing: Instant,
     /// The relay's sessions that go by the name and are not over: one for each domain and, before 2.11, each process.
     ids: Vec<u64>,
     /// Streams that wait for their trace's first metadata.
@@ -70,16 +81,15 @@ struct Session {
     warns_of_buffers: bool,
 }
 
-/// Attaches to the session that `url` names.
-pub fn attach(context: &Arc<Context>, url: &Url) -> Result<Box<dyn Supplier>, Error> {
+fn is_named_by(url: &Url, session: &SessionInfo) -> bool {
+    url.session.as_ref().is_some_and(|(host, name)| *host == session.host && *name == session.name)
+}
+
+/// Attaches to the session that `url` names, as the input at `position`.
+pub fn attach(context: &Arc<Context>, url: &Url, position: usize) -> Result<Box<dyn Supplier>, Error> {
     let mut relay = Connection::open(url)?;
     let sessions = relay.list_sessions()?;
-    let wanted: Vec<_> = sessions
-        .iter()
-        .filter(|session| {
-            url.session.as_ref().is_some_and(|(host, name)| (host, name) == (&session.host, &session.name))
-        })
-        .collect();
+    let wanted: Vec<_> = sessions.iter().filter(|session| is_named_by(url, session)).collect();
     if wanted.is_empty() {
         let urls: BTreeSet<_> = sessions
             .iter()
@@ -102,7 +112,10 @@ pub fn attach(context: &Arc<Context>, url: &Url) -> Result<Box<dyn Supplier>, Er
     for session in &wanted {
         waiting.extend(relay.attach(session, context.options.from_start)?);
     }
+    let spellings = url.spellings();
+    let clock_offset = context.correlation.offset_for(&Vec::from_iter(spellings.iter().map(Path::new)));
     let viewer = Viewer {
+        provenance: Provenance { input: position, place: None, clock_offset },
         relay: Some(relay),
         context: Arc::clone(context),
         metadata: HashMap::new(),
@@ -114,6 +127,9 @@ pub fn attach(context: &Arc<Context>, url: &Url) -> Result<Box<dyn Supplier>, Er
     );
     Ok(Box::new(Session {
         viewer: SharedViewer(Arc::new(Mutex::new(viewer))),
+        url: url.clone(),
+        attached: wanted.iter().map(|session| session.id).collect(),
+        last_listing: Instant::now(),
         ids,
         waiting,
         announced: Instant::now(),
@@ -126,15 +142,57 @@ impl Session {
     fn look_for_streams(&mut self, viewer: &mut Viewer) -> Result<(), Error> {
         for id in std::mem::take(&mut self.ids) {
             if let Some(streams) = viewer.ask(|relay| relay.new_streams(id))?.flatten() {
-                self.seen.extend(streams.iter().map(|stream| stream.id));
-                if !streams.is_empty() {
-                    self.announced = Instant::now();
-                }
-                self.waiting.extend(streams);
-                self.ids.push(id);
+                self.take_in(id, streams);
             }
         }
         Ok(())
+    }
+
+    /// Attaches to the domains that have been enabled since. The relay has a session for each, and announces none.
+    fn look_for_domains(&mut self, viewer: &mut Viewer) -> Result<(), Error> {
+        self.last_listing = Instant::now();
+        let mut sessions = viewer.ask(Connection::list_sessions)?.unwrap_or_default();
+        sessions.retain(|session| is_named_by(&self.url, session));
+        // Once ours have ended, a session of the same name is another one.
+        if !sessions.iter().any(|session| self.attached.contains(&session.id)) {
+            return Ok(());
+        }
+        for session in sessions {
+            if self.attached.insert(session.id)
+                && let Some(streams) = viewer.ask(|relay| relay.attach(&session, true))?
+            {
+                self.take_in(session.id, streams);
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that the relay's session `id` goes on, and has announced `streams`.
+    fn take_in(&mut self, id: u64, streams: Vec<StreamInfo>) {
+        self.seen.extend(streams.iter().map(|stream| stream.id));
+        if !streams.is_empty() {
+            self.announced = Instant::now();
+        }
+        self.waiting.extend(streams);
+        self.ids.push(id);
+    }
+
+    fn update(
+        &mut self,
+        is_idle: bool,
+        readers: &mut Vec<StreamReader>,
+        messages: &mut Vec<Result<Message, Error>>,
+    ) -> Result<(), Error> {
+        let shared = self.viewer.clone();
+        let viewer = &mut *shared.lock();
+        let is_prompted = std::mem::take(&mut viewer.must_look_for_streams);
+        if is_prompted || self.last_listing.elapsed() >= LISTING_PERIOD {
+            self.look_for_domains(viewer)?;
+        }
+        if is_prompted || is_idle {
+            self.look_for_streams(viewer)?;
+        }
+        self.start_streams(viewer, readers, messages)
     }
 
     /// Starts to read the streams whose metadata is there.
@@ -170,8 +228,7 @@ impl Session {
     /// How many streams may have come and gone unseen.
     fn missed(&self) -> u64 {
         let span = self.seen.first().zip(self.seen.last()).map_or(0, |(first, last)| (last - first).saturating_add(1));
-        (if self.warns_of_buffers { span.saturating_sub(self.seen.len() as u64) } else { 0 })
-            + self.waiting.len() as u64
+        if self.warns_of_buffers { span.saturating_sub(self.seen.len() as u64) } else { 0 }
     }
 }
 
@@ -182,16 +239,15 @@ impl Supplier for Session {
         readers: &mut Vec<StreamReader>,
         messages: &mut Vec<Result<Message, Error>>,
     ) -> bool {
-        let shared = self.viewer.clone();
-        let viewer = &mut *shared.lock();
-        let must_look = std::mem::take(&mut viewer.must_look_for_streams) || is_idle;
-        let looked = if must_look { self.look_for_streams(viewer) } else { Ok(()) };
-        if let Err(error) = looked.and_then(|()| self.start_streams(viewer, readers, messages)) {
+        if let Err(error) = self.update(is_idle, readers, messages) {
             messages.push(Err(error));
             return false;
         }
         if self.ids.is_empty() && self.missed() > 0 {
             messages.push(Ok(Warning::StreamsMissed(self.missed()).into()));
+        }
+        if self.ids.is_empty() && !self.waiting.is_empty() {
+            messages.push(Err(Missing::LiveMetadata(self.waiting.len()).into()));
         }
         !self.ids.is_empty()
     }

@@ -34,6 +34,14 @@ fn parse(text: &str) -> Option<Url> {
     (!relay.is_empty()).then(|| Url { relay: relay.trim_matches(['[', ']']).to_owned(), port, session })
 }
 
+impl Url {
+    /// The ways to write it: with its port and, if that is the default, without.
+    pub(super) fn spellings(&self) -> [String; 2] {
+        let full = self.to_string();
+        [full.replacen(&format!(":{DEFAULT_PORT}/"), "/", 1), full]
+    }
+}
+
 impl FromStr for Url {
     type Err = Error;
 

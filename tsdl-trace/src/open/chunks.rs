@@ -1,45 +1,64 @@
 //! Joining the folders that hold one trace, as LTTng's rotated chunks and snapshots do.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use tsdl_metadata::model::{Metadata, StreamClass};
+use tsdl_metadata::model::Metadata;
 use tsdl_metadata::{Parsed, Report, Source};
 
-use super::Folder;
+use super::folders::{Folder, drop_repeated_streams};
+use crate::correlation::Provenance;
 
-/// Each trace's fullest metadata, its place, and its stream files. Metadata that is invalid adds to `invalid`.
-pub fn join(mut folders: Vec<Folder>, invalid: &mut Vec<Report>) -> Vec<(Parsed, String, Vec<PathBuf>)> {
-    let (mut traces, mut by_uuid) = (Vec::<(Parsed, String, Vec<PathBuf>)>::new(), HashMap::<_, Vec<usize>>::new());
-    let (mut seen, mut by_metadata) = (HashSet::new(), HashMap::<_, usize>::new());
-    for folder in &mut folders {
-        folder.streams.retain(|path| seen.insert(path.clone()));
-    }
-    for Folder { metadata: path, place, streams } in folders {
-        if let Some(&index) = by_metadata.get(&path) {
-            traces[index].2.extend(streams);
+/// A trace in one folder or several.
+pub struct Joined {
+    /// The fullest of its metadata.
+    pub parsed: Parsed,
+    pub provenance: Provenance,
+    pub folders: Vec<Folder>,
+}
+
+/// The traces that `folders` hold. Metadata that is invalid adds to `invalid`.
+pub fn join(mut folders: Vec<(Folder, Provenance)>, invalid: &mut Vec<Report>) -> Vec<Joined> {
+    drop_repeated_streams(&mut Vec::from_iter(folders.iter_mut().map(|(folder, _)| folder)));
+    let mut traces = Vec::<Joined>::new();
+    let mut by_uuid = HashMap::<_, Vec<usize>>::new();
+    let mut by_metadata = HashMap::<(Vec<PathBuf>, i128), usize>::new();
+    for (folder, provenance) in folders {
+        let metadata_key = (folder.metadata.clone(), provenance.clock_offset);
+        if let Some(&index) = by_metadata.get(&metadata_key) {
+            traces[index].folders.push(folder);
             continue;
         }
-        let Ok(parsed) = Source::from_file(&path).parse().map_err(|report| invalid.push(report)) else { continue };
+        let parsed = match Source::from_files(&folder.metadata).parse() {
+            Ok(parsed) => parsed,
+            Err(report) => {
+                invalid.push(report);
+                continue;
+            }
+        };
         // Firmware keeps its UUID across builds, so that alone does not make two folders one trace.
-        let candidates = by_uuid.entry(parsed.metadata.uuid).or_default();
-        let relative = candidates.iter().copied().filter(|_| parsed.metadata.uuid.is_some()).find(|&index| {
-            covers(&traces[index].0.metadata, &parsed.metadata) || covers(&parsed.metadata, &traces[index].0.metadata)
-        });
-        by_metadata.insert(path, relative.unwrap_or(traces.len()));
-        match relative {
-            Some(index) => {
-                let (fullest, joint_place, files) = &mut traces[index];
-                if !covers(&fullest.metadata, &parsed.metadata) {
-                    *fullest = parsed;
-                }
-                joint_place.clear();
-                files.extend(streams);
+        let is_relative = |&index: &usize| {
+            let known = &traces[index].parsed.metadata;
+            covers(known, &parsed.metadata) || covers(&parsed.metadata, known)
+        };
+        let candidates = parsed.metadata.uuid.map(|uuid| by_uuid.entry((uuid, provenance.clock_offset)).or_default());
+        let relative = candidates.as_ref().and_then(|candidates| candidates.iter().copied().find(is_relative));
+        by_metadata.insert(metadata_key, relative.unwrap_or(traces.len()));
+        if let Some(index) = relative {
+            let trace = &mut traces[index];
+            if !covers(&trace.parsed.metadata, &parsed.metadata) {
+                trace.parsed = parsed;
             }
-            None => {
+            // A folder that only repeats the files of another leaves the trace its name.
+            if !folder.streams.is_empty() {
+                trace.provenance.place = Some(String::new());
+            }
+            trace.folders.push(folder);
+        } else {
+            if let Some(candidates) = candidates {
                 candidates.push(traces.len());
-                traces.push((parsed, place, streams));
             }
+            traces.push(Joined { parsed, provenance, folders: vec![folder] });
         }
     }
     traces
@@ -47,17 +66,5 @@ pub fn join(mut folders: Vec<Folder>, invalid: &mut Vec<Report>) -> Vec<(Parsed,
 
 /// Whether `larger` reads every stream of `smaller` as `smaller` does.
 fn covers(larger: &Metadata, smaller: &Metadata) -> bool {
-    let covers_stream = |larger: &StreamClass, smaller: &StreamClass| {
-        let by_id: HashMap<_, _> = larger.events.iter().map(|class| (class.id, class)).collect();
-        (larger.id, &larger.packet_context, &larger.header, &larger.common_context)
-            == (smaller.id, &smaller.packet_context, &smaller.header, &smaller.common_context)
-            && smaller.events.iter().all(|class| by_id.get(&class.id) == Some(&class))
-    };
-    // Metadata from before the first channel has only the stream class that is implied.
-    let is_implied = |stream: &StreamClass| stream.events.is_empty() && stream.packet_context.is_none();
-    (&larger.packet_header, &larger.clocks) == (&smaller.packet_header, &smaller.clocks)
-        && smaller
-            .streams
-            .iter()
-            .all(|stream| is_implied(stream) || larger.streams.iter().any(|other| covers_stream(other, stream)))
+    larger.clocks == smaller.clocks && larger.reads_streams_of(smaller)
 }

@@ -2,113 +2,228 @@
 
 mod chunks;
 mod folders;
+mod index;
 mod runs;
 mod survey;
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub use folders::{Folder, find};
+pub use folders::{Folder, FoundFile, Listing, drop_repeated_streams, list};
 pub use survey::{Look, look};
 use tsdl_metadata::{Parsed, Report, Source, closest};
 
+use self::chunks::Joined;
+use crate::correlation::Provenance;
 use crate::error::{Error, ErrorKind};
-use crate::follow::Follower;
+use crate::follow::{Follower, Watched};
 use crate::info::{Context, TraceInfo};
 use crate::live;
 use crate::merge::Supplier;
+use crate::missing::Missing;
 use crate::options::{Input, Options, StreamInput};
-use crate::stream::{Origin, Part};
+use crate::source::FileState;
+use crate::stream::{Origin, Part, StreamSource, intended_clock_group};
 use crate::trace::Trace;
 use crate::warning::Warning;
 
 pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
-    let context = Context::new(options);
-    let mut trace = Trace {
-        context,
-        infos: Vec::new(),
-        sources: Vec::new(),
-        warnings: Vec::new(),
-        invalid: Vec::new(),
-        suppliers: Mutex::default(),
-        can_grow: false,
-    };
-    let (mut folders, mut suppliers) = (Vec::new(), Vec::<Box<dyn Supplier>>::new());
-    for input in inputs {
+    let mut opener = Opener { trace: Trace::empty(Context::new(options)), folders: Vec::new(), suppliers: Vec::new() };
+    for (position, input) in inputs.into_iter().enumerate() {
         match input {
-            Input::Path(path) if trace.context.options.follow => {
-                path.metadata().map_err(Error::io(&path))?;
-                suppliers.push(Box::new(Follower::below(&trace.context, path)));
-            }
-            Input::Path(path) => match find(&path)? {
-                found if found.is_empty() => return Err(ErrorKind::NoTrace(path).into()),
-                found => folders.extend(found),
-            },
-            Input::Parts(metadata, streams) => suppliers.extend(trace.add_parts(&metadata, streams)?),
-            Input::Memory(name, metadata, streams) => {
-                let parts = streams.into_iter().map(|(name, bytes)| Part {
-                    name,
-                    range: 0..bytes.len() as u64,
-                    origin: Origin::Memory(Arc::new(bytes)),
-                    first: None,
-                });
-                trace.add(Source::from_bytes(&name, &metadata).parse()?, &name, parts.collect())?;
-            }
-            Input::Live(url) => suppliers.push(live::attach(&trace.context, &url)?),
+            Input::Path(path) => opener.add_path(position, path)?,
+            Input::Parts(metadata, streams) => opener.add_parts(position, vec![metadata], streams)?,
+            Input::JoinedParts(metadata, streams) => opener.add_parts(position, metadata, streams)?,
+            Input::Memory(name, metadata, streams) => opener.add_memory(position, &name, &metadata, streams)?,
+            Input::Live(url) => opener.suppliers.push(live::attach(&opener.trace.context, &url, position)?),
         }
     }
-    for (parsed, place, files) in chunks::join(folders, &mut trace.invalid) {
-        trace.add(parsed, &place, files.iter().map(|path| part(path)).collect::<Result<_, _>>()?)?;
-    }
-    if trace.infos.is_empty() && suppliers.is_empty() && !trace.invalid.is_empty() {
-        return Err(Report::from_iter(trace.invalid).into());
-    }
-    (trace.can_grow, trace.suppliers) = (!suppliers.is_empty(), Mutex::new(suppliers));
-    trace.check_options()?;
-    Ok(trace)
+    opener.finish()
 }
 
-fn part(path: &Path) -> Result<Part, Error> {
-    let metadata = path.metadata().map_err(Error::io(path))?;
-    let (origin, end) = if metadata.is_file() {
-        (Origin::File(path.to_owned(), None), metadata.len())
-    } else {
-        (Origin::Device(path.to_owned()), u64::MAX)
-    };
-    Ok(Part { name: path.display().to_string(), origin, range: 0..end, first: None })
+/// A trace while its inputs are added.
+struct Opener {
+    trace: Trace,
+    /// These wait for the last input, which may hold more of the same traces.
+    folders: Vec<(Folder, Provenance)>,
+    suppliers: Vec<Box<dyn Supplier>>,
 }
 
-impl Trace {
-    fn add(&mut self, Parsed { metadata, warnings }: Parsed, place: &str, parts: Vec<Part>) -> Result<(), Error> {
-        self.warnings.extend((!warnings.is_empty()).then_some(Warning::Metadata(warnings)));
-        let info = TraceInfo::new(&self.context, metadata, Some(place));
-        self.sources.extend(survey::streams(&info, parts, &mut self.warnings)?);
-        self.infos.push(info);
+impl Opener {
+    fn add_path(&mut self, position: usize, path: PathBuf) -> Result<(), Error> {
+        let trace = &mut self.trace;
+        trace.files.push(path.clone());
+        if trace.context.options.follow {
+            path.metadata().map_err(Error::io(&path))?;
+            self.suppliers.push(Box::new(Follower::new(&trace.context, position, Watched::Below(path))));
+            return Ok(());
+        }
+        let mut listing = list(&path)?;
+        let orphans = listing.take_orphans();
+        if listing.folders.is_empty() && orphans.is_empty() && listing.missing.is_empty() {
+            return Err(ErrorKind::NoTrace(path).into());
+        }
+        trace.missing.extend(listing.missing.into_iter().chain(orphans));
+        trace
+            .warnings
+            .extend(listing.dangling_links.iter().map(|link| Warning::DanglingLink(link.display().to_string())));
+        trace.other_files.extend(listing.other_files.into_iter().map(|file| file.path));
+        for folder in listing.folders {
+            let provenance = folder.provenance(&trace.context, position, &[&path]);
+            self.folders.push((folder, provenance));
+        }
         Ok(())
     }
 
-    fn add_parts(&mut self, metadata: &Path, streams: Vec<StreamInput>) -> Result<Option<Box<dyn Supplier>>, Error> {
-        let metadata = if metadata.is_dir() { &metadata.join("metadata") } else { metadata };
-        let parts = streams.into_iter().map(|stream| match stream {
-            StreamInput::Path(path) => part(&path),
-            StreamInput::Reader(name, reader) => Ok(Part {
-                name,
-                origin: Origin::Reader(Arc::new(Mutex::new(Some(reader)))),
-                range: 0..u64::MAX,
-                first: None,
-            }),
-        });
-        let (parsed, mut parts) = (Source::from_file(metadata).parse()?, parts.collect::<Result<Vec<_>, _>>()?);
-        let files = parts.extract_if(.., |part| self.context.options.follow && part.is_recorded());
-        let streams: Vec<_> =
-            files.filter_map(|part| if let Origin::File(path, _) = part.origin { Some(path) } else { None }).collect();
-        if streams.is_empty() || !parts.is_empty() {
-            self.add(parsed, "", parts)?;
+    fn add_parts(&mut self, position: usize, metadata: Vec<PathBuf>, streams: Vec<StreamInput>) -> Result<(), Error> {
+        let metadata =
+            Vec::from_iter(metadata.into_iter().map(|path| if path.is_dir() { path.join("metadata") } else { path }));
+        let parsed = Source::from_files(&metadata).parse()?;
+        self.trace.files.extend(metadata.iter().cloned());
+        let mut parts = Vec::new();
+        let mut followed = Vec::new();
+        let mut seen = HashSet::new();
+        for stream in streams {
+            match stream {
+                StreamInput::Path(path) => {
+                    let part = Part::of_path(&path).map_err(Error::io(&path))?;
+                    self.trace.files.push(path.clone());
+                    if part.is_recorded() && self.trace.context.options.follow {
+                        followed.push(path);
+                    } else if FileState::of(&path).is_none_or(|state| seen.insert(state.id)) {
+                        parts.push(part);
+                    }
+                }
+                StreamInput::Reader(name, reader) => {
+                    let origin = Origin::Reader(Arc::new(Mutex::new(Some(reader))));
+                    parts.push(Part { name, origin, range: 0..u64::MAX, first: None });
+                }
+            }
         }
-        let folder = Folder { metadata: metadata.to_owned(), place: String::new(), streams };
-        Ok((!folder.streams.is_empty()).then(|| Box::new(Follower::of(&self.context, folder)) as _))
+        if followed.is_empty() || !parts.is_empty() {
+            let names = metadata.iter().map(PathBuf::as_path).chain(parts.iter().map(|part| Path::new(&part.name)));
+            let clock_offset = self.trace.context.correlation.offset_for(&Vec::from_iter(names));
+            let info = self.add_trace(parsed, Provenance { input: position, place: Some(String::new()), clock_offset });
+            let text_files = self.add_streams(&info, parts);
+            self.trace.missing.extend(text_files.into_iter().map(Missing::Stream));
+        }
+        if !followed.is_empty() {
+            let watched = Watched::Files { metadata, streams: followed };
+            self.suppliers.push(Box::new(Follower::new(&self.trace.context, position, watched)));
+        }
+        Ok(())
     }
 
+    fn add_memory(
+        &mut self,
+        position: usize,
+        name: &str,
+        metadata: &[u8],
+        streams: Vec<(String, Vec<u8>)>,
+    ) -> Result<(), Error> {
+        let names = std::iter::once(name).chain(streams.iter().map(|(name, _)| name.as_str())).map(Path::new);
+        let clock_offset = self.trace.context.correlation.offset_for(&Vec::from_iter(names));
+        let provenance = Provenance { input: position, place: Some(name.to_owned()), clock_offset };
+        let info = self.add_trace(Source::from_bytes(name, metadata).parse()?, provenance);
+        let parts = streams.into_iter().map(|(name, bytes)| Part {
+            name,
+            range: 0..bytes.len() as u64,
+            origin: Origin::Memory(Arc::new(bytes)),
+            first: None,
+        });
+        let text_files = self.add_streams(&info, parts.collect());
+        self.trace.missing.extend(text_files.into_iter().map(Missing::Stream));
+        Ok(())
+    }
+
+    fn add_joined(&mut self, Joined { parsed, provenance, folders }: Joined) {
+        let info = self.add_trace(parsed, provenance);
+        let indexes: std::collections::BTreeSet<_> = folders.iter().flat_map(|folder| &folder.indexes).collect();
+        self.trace.missing.extend(indexes.into_iter().filter_map(|index| index::check(&info, index)));
+        let mut parts = Vec::new();
+        for folder in folders {
+            self.trace.files.extend(folder.metadata);
+            for FoundFile { path, .. } in folder.streams {
+                match Part::of_path(&path) {
+                    Ok(part) => parts.push(part),
+                    Err(error) => self
+                        .trace
+                        .missing
+                        .push(Missing::Unreadable { path: path.clone(), reason: error.kind().to_string() }),
+                }
+                self.trace.files.push(path);
+            }
+        }
+        let text_files = self.add_streams(&info, parts);
+        self.trace.warnings.extend(text_files.into_iter().map(Warning::TextFile));
+    }
+
+    fn add_trace(&mut self, Parsed { metadata, warnings }: Parsed, provenance: Provenance) -> Arc<TraceInfo> {
+        if !warnings.is_empty() {
+            self.trace.warnings.push(Warning::Metadata(warnings));
+        }
+        let info = TraceInfo::new(&self.trace.context, metadata, provenance);
+        self.trace.infos.push(Arc::clone(&info));
+        info
+    }
+
+    /// Adds the streams that `parts` make up, and gives the names of those that are text.
+    fn add_streams(&mut self, info: &Arc<TraceInfo>, parts: Vec<Part>) -> Vec<String> {
+        let survey = survey::survey(info, parts);
+        self.trace.sources.extend(survey.streams);
+        self.trace.warnings.extend(survey.warnings);
+        survey.text_files
+    }
+
+    fn finish(mut self) -> Result<Trace, Error> {
+        for joined in chunks::join(std::mem::take(&mut self.folders), &mut self.trace.invalid) {
+            self.add_joined(joined);
+        }
+        let mut trace = self.trace;
+        if trace.infos.is_empty() && self.suppliers.is_empty() {
+            if !trace.invalid.is_empty() {
+                return Err(Report::from_iter(trace.invalid).into());
+            }
+            if !trace.missing.is_empty() {
+                return Err(trace.missing.swap_remove(0).into());
+            }
+        }
+        trace.warnings.extend(explain_clock_groups(&trace.sources));
+        trace.can_grow = !self.suppliers.is_empty();
+        trace.suppliers = Mutex::new(self.suppliers);
+        trace.check_options()?;
+        Ok(trace)
+    }
+}
+
+impl Folder {
+    /// Where its trace comes from, if the input at `position` has these `names`.
+    pub fn provenance(&self, context: &Context, position: usize, names: &[&Path]) -> Provenance {
+        // Not the metadata itself, which several traces may share through links.
+        let mut names = names.to_vec();
+        names.extend(self.metadata.first().and_then(|metadata| metadata.parent()));
+        Provenance {
+            input: position,
+            place: Some(self.place.clone()),
+            clock_offset: context.correlation.offset_for(&names),
+        }
+    }
+}
+
+/// The warning that names the first two clock groups, if there are several.
+fn explain_clock_groups(sources: &[StreamSource]) -> Option<Warning> {
+    let mut names = std::collections::BTreeMap::new();
+    for stream in sources.iter().map(StreamSource::stream) {
+        if let Some(group) = intended_clock_group(stream.trace(), stream.0.home.1) {
+            names.entry(group).or_insert(stream.name());
+        }
+    }
+    let mut names = names.into_values().map(str::to_owned);
+    Some(Warning::UnrelatedClocks(names.next()?, names.next()?))
+}
+
+impl Trace {
     /// Refuses an option that would silently select nothing.
     pub(crate) fn check_options(&self) -> Result<(), ErrorKind> {
         if self.is_all_declared() { self.match_options().map_err(ErrorKind::Selection) } else { Ok(()) }
@@ -120,6 +235,12 @@ impl Trace {
     }
 
     fn match_options(&self) -> Result<(), Report> {
+        if let Some(input) = self.context.correlation.unmatched_input() {
+            return Err(Report::error(
+                format!("{}: no trace that is read lies here, so its clock offset applies to none", input.display()),
+                "name one of the inputs, or a folder within one",
+            ));
+        }
         let names: Vec<_> =
             self.traces().flat_map(|trace| trace.metadata().events().map(|class| class.name.as_str())).collect();
         self.context.patterns.require_matches("event", &names)?;

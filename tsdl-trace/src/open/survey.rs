@@ -11,88 +11,122 @@ use crate::error::Error;
 use crate::info::TraceInfo;
 use crate::packet::Stream;
 use crate::source::Supply;
-use crate::stream::{Found, HEADER_READ_SIZE, Headers, Part, StreamSource, has_whole_begin};
+use crate::stream::{Found, HEADER_READ_SIZE, Headers, Part, Scan, StreamSource, has_whole_begin};
 use crate::warning::Warning;
 
-/// How much of a file without a magic number must be text for it to be taken as no stream.
-const TEXT_SAMPLE_BYTES: usize = 1 << 20;
+/// How much of a file must be text for it to be taken as no stream.
+const TEXT_SAMPLE_BYTES: u64 = 1 << 20;
+
+/// Without a magic number, it takes so much text to rule out events with timestamps.
+const MIN_TEXT_BYTES: u64 = 32;
 
 /// What a file starts with.
 pub enum Look {
     /// A packet of the stream class at this index.
     Packet(usize, PacketInfo),
     Text,
-    /// Something that reading it will report, or only zeros.
-    Unclear,
-    /// Too little to tell, so far.
-    Unfinished,
+    /// Something that reading it will report.
+    Damaged(Fault),
+    /// Nothing but zeros.
+    Unused,
+    Unreadable,
 }
 
-pub fn look(trace: &Arc<TraceInfo>, part: &Part) -> Result<Look, Error> {
+/// Looks at the start of a recorded part.
+pub fn look(trace: &Arc<TraceInfo>, part: &Part) -> Look {
     let mut scan = part.scan(trace, 0, HEADER_READ_SIZE);
+    let has_magic = trace.programs[0].plan.format.has_magic;
+    let has_clock = trace.metadata().streams.iter().all(|stream| stream.clock.is_some());
+    if !has_magic && has_clock && part.range.end >= MIN_TEXT_BYTES && is_text(&mut scan, part) {
+        return Look::Text;
+    }
+    let mut first_fault = None;
     loop {
-        match scan.advance()? {
-            Found::Item(Item::PacketBegin) => return Ok(Look::Packet(scan.interpreter.class, *scan.scanner.packet())),
-            Found::Item(Item::Damage(error))
-                if error.offset == 0 && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_)) =>
-            {
-                let mut sample = vec![0; TEXT_SAMPLE_BYTES.min(usize::try_from(part.range.end).unwrap_or(usize::MAX))];
-                let has_magic = trace.programs[0].plan.format.has_magic;
-                if let Supply::Bytes(len) = scan.source.read(0, &mut sample)?
-                    && has_magic
-                    && !Source::is_binary(&sample[..len])
-                {
-                    return Ok(Look::Text);
+        match scan.advance() {
+            Ok(Found::Item(Item::PacketBegin)) => return Look::Packet(scan.interpreter.class, *scan.scanner.packet()),
+            Ok(Found::Item(Item::Damage(error))) => {
+                let may_be_text =
+                    has_magic && error.offset == 0 && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_));
+                if may_be_text && is_text(&mut scan, part) {
+                    return Look::Text;
                 }
+                first_fault.get_or_insert(error.fault);
             }
-            Found::Item(Item::Damage(_)) => {}
-            Found::Item(_) => return Ok(Look::Unclear),
-            Found::Pending | Found::Idle { .. } => return Ok(Look::Unfinished),
+            Ok(_) => return first_fault.map_or(Look::Unused, Look::Damaged),
+            Err(_) => return Look::Unreadable,
         }
     }
 }
 
-/// The streams that `parts` make up.
-pub fn streams(
-    trace: &Arc<TraceInfo>,
+fn is_text(scan: &mut Scan, part: &Part) -> bool {
+    // Nearly every stream shows within its first bytes that it is none.
+    [HEADER_READ_SIZE as u64, TEXT_SAMPLE_BYTES].into_iter().all(|len| {
+        let mut sample = vec![0; len.min(part.range.end) as usize];
+        matches!(scan.source.read(0, &mut sample), Ok(Supply::Bytes(len)) if !Source::is_binary(&sample[..len]))
+    })
+}
+
+/// The files that carry one stream's id.
+struct Group {
+    class: usize,
+    id: Option<u64>,
     parts: Vec<Part>,
-    warnings: &mut Vec<Warning>,
-) -> Result<Vec<StreamSource>, Error> {
-    let (mut groups, mut by_instance) = (Vec::<(usize, Option<u64>, Vec<Part>)>::new(), HashMap::new());
+}
+
+/// What the files of a trace turn out to be.
+#[derive(Default)]
+pub struct Survey {
+    pub streams: Vec<StreamSource>,
+    /// The names of the files that are text.
+    pub text_files: Vec<String>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Finds the streams that `parts` make up.
+pub fn survey(trace: &Arc<TraceInfo>, parts: Vec<Part>) -> Survey {
+    let mut survey = Survey::default();
+    let mut groups = Vec::<Group>::new();
+    let mut by_instance = HashMap::new();
     for mut part in parts.into_iter().filter(|part| !part.range.is_empty()) {
-        let class = match if part.is_recorded() { look(trace, &part)? } else { Look::Unclear } {
-            Look::Packet(class, info) => {
+        let mut class = 0;
+        match part.is_recorded().then(|| look(trace, &part)) {
+            Some(Look::Packet(found_class, info)) => {
+                class = found_class;
                 part.first = Some(info);
-                class
             }
-            Look::Text => {
-                warnings.push(Warning::TextFile(part.name));
+            Some(Look::Text) => {
+                survey.text_files.push(part.name);
                 continue;
             }
-            Look::Unclear | Look::Unfinished => 0,
-        };
+            Some(Look::Damaged(_) | Look::Unused | Look::Unreadable) | None => {}
+        }
         // Files continue one stream if they carry its id, and times to put them in order by.
         let id = part.first.and_then(|first| first.stream_instance.filter(|_| first.begin.is_some()));
         let index = id.map_or(groups.len(), |id| *by_instance.entry((class, id)).or_insert(groups.len()));
-        groups.extend((index == groups.len()).then(|| (class, id, Vec::new())));
-        groups[index].2.push(part);
-    }
-    let mut runs = Vec::new();
-    for (class, id, parts) in groups {
-        runs.extend(super::runs::split(trace, parts)?.into_iter().map(|parts| (class, id, parts)));
+        if index == groups.len() {
+            groups.push(Group { class, id, parts: Vec::new() });
+        }
+        groups[index].parts.push(part);
     }
     let mut numbers = 0..;
-    let sources = runs.into_iter().map(|(class, id, mut parts)| {
-        let id = id.or_else(|| numbers.next()).unwrap_or(0);
-        let stream = Stream::new(trace.context.streams.take(1), id, parts[0].name.clone(), (Arc::clone(trace), class));
-        if let [only] = &parts[..]
-            && let Some(unwrapped) = unwrap_ring(&stream, only)?
-        {
-            parts = unwrapped;
+    for Group { class, id, parts } in groups {
+        for mut parts in super::runs::split(trace, parts) {
+            let id = id.or_else(|| numbers.next()).unwrap_or(0);
+            let stream =
+                Stream::new(trace.context.streams.take(1), id, parts[0].name.clone(), (Arc::clone(trace), class));
+            // A file that cannot be read says so when its turn comes.
+            if let [only] = &parts[..]
+                && let Ok(Some(unwrapped)) = unwrap_ring(&stream, only)
+            {
+                if only.first.is_some_and(|first| first.sequence.is_none()) {
+                    survey.warnings.push(Warning::Reordered(only.name.clone(), unwrapped[0].range.start));
+                }
+                parts = unwrapped;
+            }
+            survey.streams.push(StreamSource { stream, parts: parts.into() });
         }
-        Ok(StreamSource { stream, parts: parts.into() })
-    });
-    sources.collect()
+    }
+    survey
 }
 
 /// The parts of a flight recorder's dump that has wrapped, oldest first. Its last packet is the one before its first.

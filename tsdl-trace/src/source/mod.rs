@@ -1,11 +1,18 @@
 //! Where a stream's bytes come from.
 
+mod descriptor;
 mod file;
+mod followed;
+mod growing;
+mod identity;
 mod pipe;
 
 use std::sync::Arc;
 
 pub use file::FileSource;
+pub use followed::{FollowedFile, FollowedSource};
+pub use growing::{GrowingMetadata, MetadataFiles};
+pub use identity::{FileId, FileState};
 pub use pipe::PipeSource;
 
 use crate::error::Error;
@@ -44,6 +51,14 @@ pub trait Source: Send {
     fn len(&mut self) -> Option<u64> {
         None
     }
+
+    /// Whether a followed file will not be written any further.
+    fn is_complete(&self) -> bool {
+        false
+    }
+
+    /// Notes that the reader has taken these `events` from `offset` on, and needs nothing that lies before their end.
+    fn note_consumed(&mut self, _offset: u64, _events: &[u8]) {}
 
     /// The trace's latest metadata, if that can grow. With `insist`, the stream cannot go on without more.
     fn latest_trace(&mut self, _insist: bool) -> Result<Option<Arc<TraceInfo>>, Error> {

@@ -7,7 +7,7 @@ use tsdl_runtime::PacketInfo;
 use tsdl_runtime::internal::{Item, mask};
 
 use super::stamper::is_mapped;
-use super::{Found, Part, Scan, losses, seek};
+use super::{Found, Part, PartQueue, Scan, losses, seek};
 use crate::batch::{Framed, View};
 use crate::content::Content;
 use crate::error::{Error, ErrorKind};
@@ -29,7 +29,7 @@ const BATCH_SIZES: (usize, usize) = (16, 512);
 /// Which stream a decoder reads.
 pub enum Identity {
     Known(Stream),
-    /// Its id and name. The first packet will tell its class.
+    /// Its name, and an id for if its packets have none. The first packet will tell its class.
     Unseen(Arc<TraceInfo>, u64, String),
 }
 
@@ -53,6 +53,10 @@ pub struct Decoder {
     pub identity: Identity,
     /// Those still to be read, last first.
     parts: Vec<Part>,
+    /// Where the further files of a followed stream arrive.
+    pub later_parts: Option<Arc<PartQueue>>,
+    /// Whether such a file has had no packet yet that the earlier ones lacked.
+    is_catching_up: bool,
     /// The part that is being read, and its name.
     scan: Option<(Scan, String)>,
     read_size: usize,
@@ -81,6 +85,8 @@ impl Decoder {
         Self {
             identity,
             parts,
+            later_parts: None,
+            is_catching_up: false,
             scan: None,
             read_size: (WINDOWS_BYTES / count.max(1)).clamp(READ_SIZES.0, READ_SIZES.1),
             batch_size: (BATCHES_EVENTS / count.max(1)).clamp(BATCH_SIZES.0, BATCH_SIZES.1),
@@ -116,7 +122,11 @@ impl Decoder {
     }
 
     pub fn nature(&self) -> Nature {
-        self.scan.as_ref().map_or(Nature::Recorded, |(scan, _)| scan.source.nature())
+        match &self.scan {
+            Some((scan, _)) => scan.source.nature(),
+            None if self.later_parts.is_some() => Nature::Followed,
+            None => Nature::Recorded,
+        }
     }
 
     pub fn push(&mut self, message: impl Into<Message>) {
@@ -134,7 +144,9 @@ impl Decoder {
 
     /// Reads no further.
     pub fn stop(&mut self) {
-        (self.scan, self.parts) = (None, Vec::new());
+        self.scan = None;
+        self.parts.clear();
+        self.later_parts = None;
     }
 
     /// Reads no packet that begins after `time`. Where time can step back, as at a reboot, later ones are still looked at.
@@ -146,7 +158,10 @@ impl Decoder {
 
     /// Adds some entries.
     pub fn step(&mut self) -> Progress {
-        let Some((mut scan, name)) = self.scan.take().or_else(|| self.next_part()) else { return self.finish() };
+        let Some((mut scan, name)) = self.scan.take().or_else(|| self.next_part()) else {
+            let may_go_on = self.later_parts.as_ref().is_some_and(|queue| !queue.is_exhausted());
+            return if may_go_on { Progress::Pending } else { self.finish() };
+        };
         let found = scan.advance();
         let progress = if matches!(found, Ok(Found::Pending)) { Progress::Pending } else { Progress::Made };
         match found {
@@ -155,7 +170,9 @@ impl Decoder {
             Ok(Found::Item(Item::PacketEnd)) => self.end_packet(scan.scanner.clock()),
             Ok(Found::Item(Item::Damage(error))) => {
                 self.last_cycles = None;
-                self.entries.push_back(Entry::Message(Err(ErrorKind::Damage(name.clone(), error).into())));
+                let note = scan.interpreter.explain(error.fault);
+                let error = Error::from(ErrorKind::Damage(name.clone(), error)).with_note(note);
+                self.entries.push_back(Entry::Message(Err(error)));
             }
             Ok(Found::Idle { class, cycles }) => {
                 let trace = &scan.interpreter.trace;
@@ -183,7 +200,13 @@ impl Decoder {
     }
 
     fn next_part(&mut self) -> Option<(Scan, String)> {
-        let part = self.parts.pop()?;
+        let part = match self.parts.pop() {
+            Some(part) => part,
+            None => {
+                self.is_catching_up = true;
+                self.later_parts.as_ref()?.pop()?
+            }
+        };
         Some((part.scan(self.trace(), self.clock, self.read_size), part.name))
     }
 
@@ -205,14 +228,14 @@ impl Decoder {
 
     fn begin_packet(&mut self, scan: &mut Scan) {
         let info = *scan.scanner.packet();
-        if self.is_repeated(&info) {
+        if self.is_repeated(&info) || self.is_behind(&info) {
             return scan.scanner.skip_packet();
         }
         let stream = match &self.identity {
             Identity::Known(stream) => stream.clone(),
             Identity::Unseen(trace, id, name) => Stream::new(
                 trace.context.streams.take(1),
-                *id,
+                info.stream_instance.unwrap_or(*id),
                 name.clone(),
                 (Arc::clone(&scan.interpreter.trace), scan.interpreter.class),
             ),
@@ -254,6 +277,14 @@ impl Decoder {
             self.repeatable.insert(fingerprint);
         }
         is_repeated && info.sequence.is_some() | (info.begin != info.end)
+    }
+
+    /// Whether a further file of a followed stream starts with a packet that has been read, as a copy of one does.
+    fn is_behind(&mut self, info: &PacketInfo) -> bool {
+        let number = |info: &PacketInfo| info.sequence.map(|sequence| sequence.value);
+        let is_old = |previous: PacketInfo| number(info) <= number(&previous) && info.begin <= previous.begin;
+        self.is_catching_up &= self.previous.is_some_and(is_old);
+        self.is_catching_up
     }
 
     fn end_packet(&mut self, clock: u64) {

@@ -15,9 +15,10 @@ mod timeline;
 
 pub(crate) use buffer::MAX_WINDOW_BYTES;
 pub(crate) use decoder::{Decoder, Identity};
-pub(crate) use parts::{Origin, Part};
+pub(crate) use parts::{Origin, Part, PartQueue};
 pub use parts::{PacketSource, StreamSource};
 pub(crate) use reader::{Head, StreamReader};
 pub(crate) use scan::{Found, METADATA_GRACE, Scan};
-pub(crate) use seek::{HEADER_READ_SIZE, Headers, has_whole_begin};
+pub(crate) use seek::{HEADER_READ_SIZE, Header, Headers, has_whole_begin};
+pub(crate) use stamper::intended_clock_group;
 pub(crate) use timeline::Timeline;

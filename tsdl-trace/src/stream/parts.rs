@@ -1,27 +1,28 @@
 //! Streams and packets that are ready to be read, on any thread.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tsdl_runtime::PacketInfo;
 
 use super::seek::Headers;
 use super::{Decoder, Identity, Scan, StreamReader};
 use crate::error::Error;
-use crate::follow::GrowingMetadata;
 use crate::info::TraceInfo;
 use crate::iter::{Events, Messages};
 use crate::merge::Merge;
 use crate::packet::Stream;
-use crate::source::{FileSource, MemorySource, PipeSource, Source};
+use crate::source::{FileSource, FollowedFile, FollowedSource, MemorySource, PipeSource, Source};
 
 /// What holds a part's bytes.
 #[derive(Clone)]
 pub enum Origin {
-    File(PathBuf, Option<GrowingMetadata>),
+    File(PathBuf),
+    Followed(Arc<FollowedFile>),
     Memory(Arc<Vec<u8>>),
     Device(PathBuf),
     /// Whoever reads it first takes it.
@@ -39,17 +40,60 @@ pub struct Part {
     pub first: Option<PacketInfo>,
 }
 
+/// The further files of a followed stream, as they appear.
+#[derive(Default)]
+pub struct PartQueue(Mutex<QueuedParts>);
+
+#[derive(Default)]
+struct QueuedParts {
+    parts: VecDeque<Part>,
+    is_closed: bool,
+}
+
+impl PartQueue {
+    fn lock(&self) -> MutexGuard<'_, QueuedParts> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn push(&self, part: Part) {
+        self.lock().parts.push_back(part);
+    }
+
+    pub fn pop(&self) -> Option<Part> {
+        self.lock().parts.pop_front()
+    }
+
+    /// Says that no more files will come.
+    pub fn close(&self) {
+        self.lock().is_closed = true;
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        let queued = self.lock();
+        queued.is_closed && queued.parts.is_empty()
+    }
+}
+
 impl Part {
+    /// The file at `path` as it is now. One that is no regular file is read until it ends.
+    pub fn of_path(path: &std::path::Path) -> io::Result<Self> {
+        let metadata = path.metadata()?;
+        let (origin, end) = if metadata.is_file() {
+            (Origin::File(path.to_owned()), metadata.len())
+        } else {
+            (Origin::Device(path.to_owned()), u64::MAX)
+        };
+        Ok(Self { name: path.display().to_string(), origin, range: 0..end, first: None })
+    }
+
     pub fn is_recorded(&self) -> bool {
-        matches!(self.origin, Origin::File(_, None) | Origin::Memory(_))
+        matches!(self.origin, Origin::File(_) | Origin::Memory(_))
     }
 
     pub fn scan(&self, trace: &Arc<TraceInfo>, clock: u64, read_size: usize) -> Scan {
         let source: Box<dyn Source> = match self.origin.clone() {
-            Origin::File(path, growing) => {
-                let len = if self.range.end == u64::MAX { 0 } else { self.range.end };
-                Box::new(FileSource::new(path, len, growing))
-            }
+            Origin::File(path) => Box::new(FileSource::new(path, self.range.end)),
+            Origin::Followed(file) => Box::new(FollowedSource(file)),
             Origin::Memory(bytes) => Box::new(MemorySource(bytes)),
             Origin::Device(path) => Box::new(PipeSource::new(self.name.clone(), || Ok(Box::new(File::open(path)?)))),
             Origin::Reader(reader) => Box::new(PipeSource::new(self.name.clone(), move || {
@@ -80,6 +124,11 @@ impl StreamSource {
     /// Its size in bytes, if it is recorded.
     pub fn size(&self) -> Option<u64> {
         self.parts.iter().map(|part| part.is_recorded().then(|| part.range.end - part.range.start)).sum()
+    }
+
+    /// What the first packet says, if it is recorded and that packet is sound.
+    pub fn first_packet(&self) -> Option<&PacketInfo> {
+        self.parts.first()?.first.as_ref()
     }
 
     /// Its messages.

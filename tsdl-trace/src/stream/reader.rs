@@ -6,6 +6,7 @@ use super::StreamSource;
 use super::decoder::{Decoder, Entry, Identity, Progress};
 use super::stamper::{self, Stamper};
 use crate::batch::{Batch, Framed, View};
+use crate::correlation::ClockGroup;
 use crate::error::Error;
 use crate::event::Event;
 use crate::message::Message;
@@ -13,6 +14,7 @@ use crate::options::TimeRange;
 use crate::source::Nature;
 
 /// What a stream has next.
+#[derive(Clone, Copy)]
 pub enum Head {
     /// Something at this time. Without one, it follows whatever came before it at once.
     Ready {
@@ -34,7 +36,9 @@ pub struct StreamReader {
     batch: Option<Rc<Batch>>,
     next: usize,
     /// The message that is next, if no event is.
-    message: Option<Result<Message, Error>>,
+    message: Option<(Result<Message, Error>, Head)>,
+    /// The group of the clock that gives it its times.
+    pub clock_group: Option<ClockGroup>,
     decoder: Decoder,
     stamper: Stamper,
     range: TimeRange,
@@ -48,13 +52,38 @@ impl StreamReader {
         // A reader that stops at the end of a range does not see the sync points after it.
         let range = *decoder.trace().context.range();
         (stamper.source, stamper.is_excerpt) = (source, range.end.is_some());
-        Self { range, batch: None, next: 0, message: None, decoder, stamper, is_started: false, is_done: false }
+        let class = decoder.stream().map_or(0, |stream| stream.0.home.1);
+        let clock_group = stamper::intended_clock_group(decoder.trace(), class);
+        Self {
+            clock_group,
+            range,
+            batch: None,
+            next: 0,
+            message: None,
+            decoder,
+            stamper,
+            is_started: false,
+            is_done: false,
+        }
     }
 
     /// Notes that the decoder sees only part of the stream.
     pub fn excerpt(mut self) -> Self {
         self.stamper.is_excerpt = true;
         self
+    }
+
+    /// Whether its [`rank`](Self::rank) is final. That of a live stream is not until its first packet.
+    pub fn has_final_rank(&self) -> bool {
+        self.decoder.stream().is_some()
+    }
+
+    /// What to call it where its clock is unrelated to another's.
+    pub fn describe(&self) -> String {
+        match &self.decoder.identity {
+            Identity::Known(stream) => stream.name().to_owned(),
+            Identity::Unseen(.., name) => name.clone(),
+        }
     }
 
     pub fn rank(&self) -> Rank {
@@ -82,11 +111,14 @@ impl StreamReader {
 
     /// Takes the next message if it is ready, and no event.
     pub fn take_message(&mut self) -> Option<Result<Message, Error>> {
-        self.message.take()
+        self.message.take().map(|(message, _)| message)
     }
 
-    /// Gets the next event or message ready, once the last has been taken.
+    /// Gets the next event or message ready, unless one is.
     pub fn poll(&mut self) -> Head {
+        if let Some((_, head)) = self.message {
+            return head;
+        }
         if !std::mem::replace(&mut self.is_started, true) {
             let begin = self.range.begin.filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
             begin.into_iter().for_each(|begin| self.decoder.skip_to(begin));
@@ -100,10 +132,15 @@ impl StreamReader {
                     let moments = message.as_mut().map_or(&mut [][..], Message::moments_mut);
                     let (time, last_time) =
                         (moments.first().map(|moment| moment.time), moments.last().map(|moment| moment.time));
+                    // A stream whose sync points never come stays on its own clock. Only a recorded one can tell.
+                    if let Some(moment) = moments.first().filter(|_| self.decoder.nature() == Nature::Recorded) {
+                        self.clock_group = Some(self.decoder.trace().clock_group(moment.clock));
+                    }
                     if self.keeps(&message, time, last_time) {
                         let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
-                        self.message = Some(message);
-                        return Head::Ready { time, is_inactivity };
+                        let head = Head::Ready { time, is_inactivity };
+                        self.message = Some((message, head));
+                        return head;
                     }
                 }
                 Err(head) => return head,
@@ -152,6 +189,9 @@ impl StreamReader {
 
     fn start_batch(&mut self, view: View, mut batch: Vec<Framed>) {
         let (trace, range) = (view.packet.trace(), self.range);
+        if let Some(first) = batch.first().filter(|first| first.time().is_some()) {
+            self.clock_group = Some(trace.clock_group(first.clock as usize));
+        }
         if range.is_bounded() {
             // What arrives has no later packet to show that the range is over.
             let is_over = range.end.is_some_and(|end| batch.last().and_then(Framed::time) > Some(end));

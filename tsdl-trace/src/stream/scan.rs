@@ -129,7 +129,8 @@ impl Scan {
             return Ok(None);
         };
         // The length comes first: a file that goes on past this packet has the packet's last state in it.
-        let is_last = self.source.len().is_none_or(|len| len <= offset + end);
+        self.source.note_consumed(offset + end, &[]);
+        let is_last = !self.source.is_complete() && self.source.len().is_none_or(|len| len <= offset + end);
         let now = self.reread_packet(offset, &seen)?.unwrap_or(seen);
         let has_grown = (now.content_size, now.packet_size) != (seen.content_size, seen.packet_size);
         let is_empty = seen.content_size == Some(seen.events_start);
@@ -156,6 +157,12 @@ impl Scan {
     pub fn frame_into(&mut self, batch: &mut Vec<Framed>, room: usize, observed: &mut Vec<Observed>) {
         let bytes = [self.scanner.content(&self.buffer.window()), &self.buffer.bytes[self.start()..]];
         self.interpreter.frame_into(&mut self.scanner, bytes, (batch, room), observed);
+        if let (Some(first), Some(last)) = (batch.first(), batch.last()) {
+            // Unlike a packet's context, the whole bytes of events never change once they are written.
+            let (start, end) = (first.header.div_ceil(8) as usize, last.end as usize / 8);
+            let events = bytes[1].get(start..end).unwrap_or_default();
+            self.source.note_consumed(self.scanner.origin() + start as u64, events);
+        }
     }
 
     /// The index in the buffer from which the positions of events count.

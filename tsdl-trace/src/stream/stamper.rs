@@ -2,9 +2,12 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use tsdl_runtime::internal::Link;
+
 use super::decoder::{Decoder, Entry, Progress};
 use super::{Identity, StreamSource, Timeline};
 use crate::batch::Framed;
+use crate::correlation::ClockGroup;
 use crate::info::TraceInfo;
 use crate::interpret::Observed;
 use crate::message::Moment;
@@ -37,6 +40,19 @@ fn timeline(stream: &Stream) -> Option<MutexGuard<'_, Timeline>> {
 
 pub fn is_mapped(stream: &Stream) -> bool {
     !stream.trace().programs[stream.0.home.1].clocks.links.is_empty()
+}
+
+/// The group of the clock that gives the stream class at index `class` its times, if its sync points come.
+pub fn intended_clock_group(trace: &TraceInfo, class: usize) -> Option<ClockGroup> {
+    let own = trace.metadata().streams[class].clock?;
+    let plan = &trace.programs[class].clocks;
+    let name = trace.context.options.clock.as_deref();
+    let clock = match name.and_then(|name| trace.metadata().clocks.iter().position(|clock| clock.name == name)) {
+        Some(wanted) if plan.parents.contains(&wanted) => wanted,
+        Some(_) => own,
+        None => Link::root(&plan.links, |_| true).map_or(own, |link| plan.parents[link]),
+    };
+    Some(trace.clock_group(clock))
 }
 
 fn last_cycles(entry: &mut Entry) -> Option<u64> {

@@ -10,7 +10,7 @@ use tsdl_runtime::internal::Output;
 use super::moves::Moves;
 use crate::stream::MAX_WINDOW_BYTES;
 use crate::value::{Struct, Value};
-use crate::write::Encoder;
+use crate::write::{Encoder, Purpose};
 
 /// Where the value of a compiled field comes from.
 #[derive(Clone, Debug)]
@@ -104,7 +104,7 @@ impl Conversion {
 
     #[inline(never)]
     fn follow_recipe(&self, recorded: Struct, out: &mut Output<false>, shared: &mut Vec<u64>) -> Result<(), Refusal> {
-        let mut encoder = Encoder::new(out);
+        let mut encoder = Encoder::new(out, Purpose::Binding, &[]);
         let result = field(&mut encoder, &self.compiled, &self.recipe, Value::Struct(recorded));
         *shared = encoder.into_shared();
         result

@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use tsdl_metadata::model::{Enumeration, Field, Integer, Length, Role, Scope, Slot, Type, ValueRange, Variant};
-use tsdl_metadata::plan::{Count, Known};
+use tsdl_metadata::plan::{Count, Known, have_same_layout};
 
 use super::convert::{Conversion, Recipe};
 use crate::class::Class;
@@ -72,32 +72,7 @@ fn starts_alike(compiled: &Field, recorded: &Field) -> bool {
     ours.is_empty()
         || compiled.alignment == recorded.alignment
             && ours.len() <= theirs.len()
-            && ours.iter().zip(theirs).all(|(ours, theirs)| is_alike(ours, theirs))
-}
-
-fn is_alike(compiled: &Field, recorded: &Field) -> bool {
-    let is_same_kind = match (&compiled.ty, &recorded.ty) {
-        (Type::Text(ours), Type::Text(theirs)) => Count::from(ours) == Count::from(theirs),
-        (Type::Array(ours), Type::Array(theirs)) => Count::from(&ours.length) == Count::from(&theirs.length),
-        (Type::Variant(ours), Type::Variant(theirs)) => {
-            ours.tag.slot == theirs.tag.slot
-                && ours
-                    .choices
-                    .iter()
-                    .map(|choice| &choice.ranges)
-                    .eq(theirs.choices.iter().map(|choice| &choice.ranges))
-        }
-        (Type::Float(ours), Type::Float(theirs)) => ours == theirs,
-        (Type::String, Type::String) | (Type::Struct(_), Type::Struct(_)) => true,
-        _ => compiled.integer().zip(recorded.integer()).is_some_and(|(ours, theirs)| {
-            (ours.bits, ours.signed, ours.order) == (theirs.bits, theirs.signed, theirs.order)
-        }),
-    };
-    is_same_kind
-        && (compiled.name(), compiled.alignment, compiled.local_slot)
-            == (recorded.name(), recorded.alignment, recorded.local_slot)
-        && compiled.children().count() == recorded.children().count()
-        && compiled.children().zip(recorded.children()).all(|(ours, theirs)| is_alike(ours, theirs))
+            && ours.iter().zip(theirs).all(|(ours, theirs)| have_same_layout(ours, theirs))
 }
 
 struct Matcher<'a> {

@@ -17,18 +17,32 @@ struct Kept {
     unsettled: Option<(usize, u32, ByteOrder)>,
 }
 
+/// What an encoder is used for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// One scope in another layout. It gives the lengths and tags of other scopes whatever values it needs.
+    Binding,
+    /// Part of a stream. It must agree with the lengths and tags of earlier scopes.
+    Stream {
+        /// Whether what follows the NUL in an array of characters becomes zeros.
+        clears_stale_text: bool,
+    },
+}
+
 pub struct Encoder<'o, 'b, const DRY: bool> {
     out: &'o mut Output<'b, DRY>,
     /// The first few local slots, and then the others.
     first: [Kept; 4],
     others: Vec<Kept>,
     shared: Vec<u64>,
+    purpose: Purpose,
 }
 
 impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
+    /// An encoder that starts with the values of the `shared` slots.
     #[inline]
-    pub fn new(out: &'o mut Output<'b, DRY>) -> Self {
-        Self { out, first: [Kept::default(); 4], others: Vec::new(), shared: Vec::new() }
+    pub fn new(out: &'o mut Output<'b, DRY>, purpose: Purpose, shared: &[u64]) -> Self {
+        Self { out, first: [Kept::default(); 4], others: Vec::new(), shared: shared.to_vec(), purpose }
     }
 
     pub fn into_shared(self) -> Vec<u64> {
@@ -69,10 +83,12 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     pub fn settle(&mut self, slot: Slot, value: u64) -> Result<(), Refusal> {
         let index = match slot {
             Slot::Local(index) => index,
-            Slot::Shared(index) => {
+            Slot::Shared(index) if self.purpose == Purpose::Binding => {
                 *self.shared(index) = value;
                 return Ok(());
             }
+            Slot::Shared(index) if *self.shared(index) == value => return Ok(()),
+            Slot::Shared(_) => return Err(Refusal::Disagrees(FIELD)),
         };
         match std::mem::replace(self.local(index), Kept { value, unsettled: None }) {
             Kept { unsettled: Some((position, bits, order)), .. } => self.out.replace(position, bits, order, value),
@@ -84,9 +100,17 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 
     /// Makes the tag of `variant` select the option at `index`.
     pub fn select(&mut self, variant: &Variant, index: usize) -> Result<(), Refusal> {
-        let is_selected = matches!(variant.tag.slot, Slot::Local(slot) if self.local(slot).unsettled.is_none() && variant.select(self.local(slot).value) == Some(index));
-        let first = variant.choices.get(index).and_then(|choice| choice.ranges.first()).ok_or(Refusal::Class)?;
-        if is_selected { Ok(()) } else { self.settle(variant.tag.slot, first.low as u64) }
+        let choice = variant.choices.get(index).ok_or(Refusal::Values)?;
+        let is_settled = match variant.tag.slot {
+            Slot::Local(slot) => self.local(slot).unsettled.is_none(),
+            Slot::Shared(_) => self.purpose != Purpose::Binding,
+        };
+        if !is_settled {
+            let first = choice.ranges.first().ok_or(Refusal::Values)?;
+            return self.settle(variant.tag.slot, first.low as u64);
+        }
+        let is_selected = variant.select(self.peek(variant.tag.slot)) == Some(index);
+        if is_selected { Ok(()) } else { Err(Refusal::Disagrees(FIELD)) }
     }
 
     /// Appends the low bits of `word` as a number of up to 64 bits.
@@ -97,6 +121,9 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         if let Some(slot) = field.local_slot {
             *self.local(slot) = Kept { value: word, unsettled: None };
         }
+        if let Some(slot) = field.shared_slot {
+            *self.shared(slot) = word;
+        }
         Ok(())
     }
 
@@ -105,36 +132,36 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         self.out.text(bytes.len() as u64, Text::new(bytes), FIELD)
     }
 
-    /// Appends `text` up to its first NUL.
+    /// Appends `text` as a string. For binding it comes from an array, and ends at its first NUL.
     #[inline(never)]
     fn string(&mut self, field: &Field, text: Text) -> Result<(), Refusal> {
         self.align(field)?;
         // Text that has a NUL is rare, and one search for it is enough for the rest.
         match self.out.string(text, FIELD) {
-            Err(Refusal::Nul(_)) => self.out.string(Text::new(text.as_bytes()), FIELD),
+            Err(Refusal::Nul(_)) if self.purpose == Purpose::Binding => {
+                self.out.string(Text::new(text.as_bytes()), FIELD)
+            }
             result => result,
         }
     }
 
     #[cold]
     fn wide(&mut self, field: &Field, value: &Value) -> Result<(), Refusal> {
-        let (width, order) = field.scalar().ok_or(Refusal::Class)?;
+        let (width, order) = field.scalar().ok_or(Refusal::Values)?;
         self.align(field)?;
-        let number = match (value, field.integer()) {
+        let (integer, number) = match (value, field.integer()) {
             (Value::Bits(bits), _) if bits.width() == u64::from(width) => {
                 return self.out.bits(bits.width(), order, *bits, FIELD);
             }
-            (Value::Bits(bits), Some(integer)) => widen(bits, integer),
-            _ => value.as_i128(),
+            (Value::Bits(bits), Some(integer)) => (integer, widen(bits, integer)),
+            (_, Some(integer)) => {
+                let number = value.as_i128().ok_or(Refusal::Values)?;
+                (integer, Some(number).filter(|&number| integer.signed || number >= 0))
+            }
+            (_, None) => return Err(Refusal::Values),
         };
-        let signed = field.integer().is_some_and(|integer| integer.signed);
-        self.out.wide(
-            width,
-            order,
-            signed,
-            number.filter(|_| width <= 128).ok_or(Refusal::OutOfRange(FIELD))?.cast_unsigned(),
-            FIELD,
-        )
+        let number = number.filter(|_| width <= 128).ok_or(Refusal::OutOfRange(FIELD))?;
+        self.out.wide(width, order, integer.signed, number.cast_unsigned(), FIELD)
     }
 
     /// Appends any value.
@@ -150,7 +177,7 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
                 self.word(field, (ty.bits, ty.order), fit_signed(number, ty.bits, FIELD)?)
             }
             (Value::Float(number), Type::Float(ty)) if ty.is_native() => {
-                let word = if ty.bits() == 32 { (number as f32).to_bits().into() } else { number.to_bits() };
+                let word = if ty.bits() == 32 { narrow(number)?.to_bits().into() } else { number.to_bits() };
                 self.word(field, (ty.bits(), ty.order), word)
             }
             (Value::Text(text), Type::String) => self.string(field, text),
@@ -169,10 +196,16 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             (Type::Float(float), Value::Float(_), _) if float.is_native() => self.value(field, value),
             (Type::String, Value::Text(text), _) => self.string(field, text),
             (Type::Text(length), Value::Text(text), _) => {
-                let len = text.all_bytes().len() as u64;
-                let len = match length {
-                    Length::Fixed(len) => *len,
-                    Length::Field(length) => self.settle(length.slot, len).map(|()| len)?,
+                let given_len = text.all_bytes().len() as u64;
+                let (len, text) = match length {
+                    Length::Fixed(len) if self.purpose == (Purpose::Stream { clears_stale_text: true }) => {
+                        (*len, Text::new(text.as_bytes()))
+                    }
+                    Length::Fixed(len) => (*len, text),
+                    Length::Field(length) => {
+                        self.settle(length.slot, given_len)?;
+                        (given_len, text)
+                    }
                 };
                 self.align(field).and_then(|()| self.out.text(len, text, FIELD))
             }
@@ -199,6 +232,9 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     /// Appends a struct.
     #[inline(never)]
     pub fn members(&mut self, field: &Field, values: Struct) -> Result<(), Refusal> {
+        if values.fields().len() != field.members().len() {
+            return Err(Refusal::Values);
+        }
         let (mut members, mut result) = (field.members().iter(), self.align(field));
         values.iter().for_each(
             #[inline(always)]
@@ -257,6 +293,14 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             Slot::Shared(index) => *self.shared(index),
         }
     }
+}
+
+/// The nearest `f32`, unless `number` is so large or so small that nothing of it would be left.
+#[inline]
+fn narrow(number: f64) -> Result<f32, Refusal> {
+    let nearest = number as f32;
+    let is_lost = nearest.is_finite() != number.is_finite() || (nearest == 0.0) != (number == 0.0);
+    if is_lost { Err(Refusal::OutOfRange(FIELD)) } else { Ok(nearest) }
 }
 
 /// The value of an integer of up to 128 bits, taken as signed if the wider `target` is and its own top bit is set.

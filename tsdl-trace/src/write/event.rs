@@ -29,7 +29,9 @@ impl<'m> Scopes<'m> {
             match member.role {
                 Some(Role::EventId) => encoder.value(member, Value::Unsigned(self.class.id))?,
                 Some(Role::Timestamp) => encoder.value(member, Value::Unsigned(self.cycles))?,
-                _ => encoder.other(member, next().ok_or(Refusal::Class)?)?,
+                _ if member.is_data() => encoder.other(member, next().ok_or(Refusal::Values)?)?,
+                // An id or a timestamp within a variant would take whatever the caller says.
+                _ => return Err(Refusal::Class),
             }
         }
         Ok(())
@@ -37,7 +39,7 @@ impl<'m> Scopes<'m> {
 
     /// The contexts and the payload.
     #[inline(always)]
-    fn body(self) -> [&'m Option<Field>; 3] {
+    pub fn body(self) -> [&'m Option<Field>; 3] {
         [&self.stream.common_context, &self.class.specific_context, &self.class.payload]
     }
 }
@@ -58,30 +60,38 @@ impl<'v, I: Iterator<Item = Value<'v>> + Clone> Values for Listed<I> {
         for scope in scopes.body().into_iter().flatten() {
             encoder.align(scope)?;
             for member in scope.members() {
-                encoder.value(member, values.next().ok_or(Refusal::Class)?)?;
+                encoder.value(member, values.next().ok_or(Refusal::Values)?)?;
             }
         }
-        Ok(())
+        if values.next().is_some() { Err(Refusal::Values) } else { Ok(()) }
     }
 }
 
-impl Values for Event {
+/// The values of an event that was read.
+pub struct Copied<'e> {
+    pub event: &'e Event,
+    /// Its contexts and payload, if they can be copied as they are.
+    pub body: Option<&'e [u8]>,
+}
+
+impl Values for Copied<'_> {
     #[inline]
     fn encode<const DRY: bool>(&self, encoder: &mut Encoder<DRY>, scopes: Scopes) -> Result<(), Refusal> {
+        let event = self.event;
         let mut kept = None;
         scopes.header(encoder, || {
             let (members, takes_all) = kept.get_or_insert_with(|| {
                 let new = scopes.stream.header.iter().flat_map(Field::members).filter(|member| member.is_data());
-                (self.header().iter(), new.count() == self.header().iter().len())
+                (event.header().iter(), new.count() == event.header().iter().len())
             });
             members.find(|(member, _)| *takes_all || member.is_data()).map(|(_, value)| value)
         })?;
-        if let Some(bytes) = self.body_bytes().filter(|_| encoder.position().is_multiple_of(8)) {
+        if let Some(bytes) = self.body.filter(|_| encoder.position().is_multiple_of(8)) {
             return encoder.bytes(bytes);
         }
-        let values = [self.common_context(), self.specific_context(), self.payload()];
+        let values = [event.common_context(), event.specific_context(), event.payload()];
         for (scope, value) in scopes.body().into_iter().zip(values) {
-            scope.iter().try_for_each(|scope| encoder.members(scope, value))?;
+            encoder.members(scope.as_ref().unwrap_or(Field::empty()), value)?;
         }
         Ok(())
     }

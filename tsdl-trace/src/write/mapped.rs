@@ -8,10 +8,13 @@
 use std::fs::File;
 use std::io::{self, IoSlice, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 
 use memmap2::{MmapMut, MmapOptions};
 use tsdl_runtime::{Blank, Store};
+
+use super::folder::Folder;
+use super::forks::Process;
 
 /// The unit in which the kernel extends a file, or a divisor of it.
 const PAGE_BYTES: usize = 1 << 12;
@@ -25,7 +28,11 @@ const MAX_PACKET_BYTES: usize = 1 << 27;
 /// The store of a [`Recording`](super::Recording)'s writer.
 #[derive(Debug)]
 pub struct MappedFile {
-    file: File,
+    folder: Arc<Folder>,
+    /// The process that writes the file. Any other has inherited the mapping, and must not touch it.
+    owner: Process,
+    /// A forked process has none until it writes.
+    file: Option<File>,
     uuid: [u8; 16],
     len: u64,
     packet: Option<MmapMut>,
@@ -34,21 +41,25 @@ pub struct MappedFile {
 }
 
 impl MappedFile {
-    pub(super) fn create(path: &Path, uuid: [u8; 16]) -> io::Result<Self> {
-        let file = File::options().read(true).write(true).create_new(true).open(path)?;
-        Ok(Self { file, uuid, len: 0, packet: None, next_size: PAGE_BYTES })
+    pub(super) fn create(folder: &Arc<Folder>, uuid: [u8; 16]) -> io::Result<Self> {
+        Ok(Self { file: Some(folder.create_stream_file()?), ..Self::without_file(folder, uuid) })
+    }
+
+    fn without_file(folder: &Arc<Folder>, uuid: [u8; 16]) -> Self {
+        let folder = Arc::clone(folder);
+        Self { folder, owner: Process::current(), file: None, uuid, len: 0, packet: None, next_size: PAGE_BYTES }
     }
 
     /// Appends `size` bytes of empty packets of `unit` bytes each.
-    fn grow(&mut self, size: usize, unit: usize, blank: &mut Blank) -> io::Result<()> {
+    fn grow(&self, mut file: &File, size: usize, unit: usize, blank: &mut Blank) -> io::Result<()> {
         let page = &mut [0; PAGE_BYTES][..unit];
         if !(blank.encode)(page) {
             return Err(io::Error::other(format!("a packet's header and context take more than {unit} bytes")));
         }
-        self.file.seek(SeekFrom::Start(self.len))?;
+        file.seek(SeekFrom::Start(self.len))?;
         let mut pages = &mut vec![IoSlice::new(page); size / unit][..];
         while !pages.is_empty() {
-            match self.file.write_vectored(pages) {
+            match file.write_vectored(pages) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
                 Ok(written) => IoSlice::advance_slices(&mut pages, written),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -59,10 +70,10 @@ impl MappedFile {
     }
 
     #[allow(unsafe_code)]
-    fn map(&self, size: usize) -> io::Result<MmapMut> {
+    fn map(&self, file: &File, size: usize) -> io::Result<MmapMut> {
         // SAFETY: this store created the file, and nothing else in the process has it. The range has just been written,
         // and only this mapping changes it. Another process that truncates the file is beyond what any mapping survives.
-        unsafe { MmapOptions::new().offset(self.len).len(size).map_mut(&self.file) }
+        unsafe { MmapOptions::new().offset(self.len).len(size).map_mut(file) }
     }
 }
 
@@ -84,9 +95,18 @@ impl Store for MappedFile {
         if blank.needed > size {
             return Err(io::Error::other("the event does not fit the stream's size fields: widen `packet_size`"));
         }
-        let mapped = self.grow(size, unit, &mut blank).and_then(|()| self.map(size));
-        // Whatever part of a failed write arrived is taken back. A smaller packet may still find room.
-        let packet = mapped.inspect_err(|_| (_, self.next_size) = (self.file.set_len(self.len), PAGE_BYTES))?;
+        let file = match self.file.take() {
+            Some(file) => file,
+            None => self.folder.create_stream_file()?,
+        };
+        let mapped = self.grow(&file, size, unit, &mut blank).and_then(|()| self.map(&file, size));
+        if mapped.is_err() {
+            // Whatever part of a failed write arrived is taken back. A smaller packet may still find room.
+            _ = file.set_len(self.len);
+            self.next_size = PAGE_BYTES;
+        }
+        self.file = Some(file);
+        let packet = mapped?;
         #[cfg(target_os = "linux")]
         {
             // One call is cheaper than a fault for each page. Without it, the faults still happen.
@@ -99,7 +119,15 @@ impl Store for MappedFile {
 
     #[inline]
     fn buffer(&mut self) -> &mut [u8] {
-        self.packet.as_deref_mut().unwrap_or_default()
+        if self.owner.is_current() { self.packet.as_deref_mut().unwrap_or_default() } else { &mut [] }
+    }
+
+    fn abandon_inherited_stream(&mut self) -> bool {
+        let is_inherited = !self.owner.is_current();
+        if is_inherited {
+            *self = Self::without_file(&self.folder, self.uuid);
+        }
+        is_inherited
     }
 
     fn close(&mut self, _: Range<usize>) {}

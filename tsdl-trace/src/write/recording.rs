@@ -1,10 +1,10 @@
 //! A trace folder that the threads of a program write to.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use tsdl_metadata::Source;
@@ -13,6 +13,7 @@ use tsdl_runtime::internal::NANOSECONDS;
 use tsdl_runtime::{Clock, Schema, WriteStream, Writer};
 
 use super::MappedFile;
+use super::folder::Folder;
 use crate::error::Error;
 
 /// The system's monotonic clock, in nanoseconds since a [`Recording`] was created.
@@ -30,12 +31,12 @@ impl Clock for SystemClock {
 /// A new trace folder for the schema `S`, with a stream file for each writer. Threads share it by reference.
 ///
 /// Every event whose `write` has returned survives the death of the process, at any moment, and the folder stays valid.
+/// After a `fork`, the child goes on with the recording and its writers, in files of its own.
 #[derive(Debug)]
 pub struct Recording<S> {
-    path: PathBuf,
+    folder: Arc<Folder>,
     uuid: Uuid,
     clock: SystemClock,
-    streams: AtomicU64,
     schema: PhantomData<fn() -> S>,
 }
 
@@ -58,17 +59,17 @@ impl<S: Schema> Recording<S> {
             let class = &mut metadata.clocks[clock];
             (class.timebase, class.absolute, class.uuid) = (Timebase::new(NANOSECONDS, 0, offset), true, None);
         }
-        let path = claim_folder(path.as_ref()).map_err(Error::io(path.as_ref()))?;
+        let folder = Folder::create(path.as_ref()).map_err(Error::io(path.as_ref()))?;
         // Readers leave hidden files alone, so they see all of the metadata or none.
-        let (hidden, visible) = (path.join(".metadata"), path.join("metadata"));
+        let (hidden, visible) = (folder.path.join(".metadata"), folder.path.join("metadata"));
         let written = File::create_new(&hidden).and_then(|mut file| file.write_all(metadata.to_string().as_bytes()));
         written.and_then(|()| fs::rename(&hidden, &visible)).map_err(Error::io(&visible))?;
-        Ok(Self { path, uuid, clock, streams: AtomicU64::new(0), schema: PhantomData })
+        Ok(Self { folder: Arc::new(folder), uuid, clock, schema: PhantomData })
     }
 
     /// The folder.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.folder.path
     }
 
     /// A writer with a stream file of its own, for one thread. It takes no lock. `fields` go in each of its packets.
@@ -79,25 +80,7 @@ impl<S: Schema> Recording<S> {
         &self,
         fields: T::PacketFields<'a>,
     ) -> Result<Writer<'a, T, SystemClock, MappedFile>, Error> {
-        let path = self.path.join(format!("stream_{}", self.streams.fetch_add(1, Ordering::Relaxed)));
-        Ok(Writer::with_store(MappedFile::create(&path, self.uuid.0).map_err(Error::io(&path))?, self.clock, fields))
+        let store = MappedFile::create(&self.folder, self.uuid.0).map_err(Error::io(self.path()))?;
+        Ok(Writer::with_store(store, self.clock, fields))
     }
-}
-
-/// Creates a folder that did not exist, which no other process can then have.
-fn claim_folder(wanted: &Path) -> io::Result<PathBuf> {
-    let wanted = if wanted.file_name().is_some() { wanted.components().collect() } else { wanted.join("trace") };
-    wanted.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut path = wanted.clone();
-    for number in 2u64.. {
-        match fs::create_dir(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                let mut name = wanted.clone().into_os_string();
-                name.push(format!("-{number}"));
-                path = name.into();
-            }
-            created => return created.map(|()| path),
-        }
-    }
-    Err(io::ErrorKind::AlreadyExists.into())
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use tsdl_metadata::model::{Field, Metadata, Role};
 use tsdl_metadata::plan::{LATE_ROLES, StreamPlan};
-use tsdl_runtime::internal::{Output, PacketFormat, PacketValues, Packets, Preamble};
+use tsdl_runtime::internal::{Output, PacketFormat, PacketValues, Packets, Preamble, fit};
 use tsdl_runtime::{Buffered, MAGIC, Refusal, Sink, WriteError};
 
-use super::Encoder;
-use super::event::{Listed, Scopes, Values};
+use super::copying::CopyMethods;
+use super::event::{Copied, Listed, Scopes, Values};
+use super::{Encoder, Purpose};
 use crate::event::Event;
 use crate::packet::Packet;
 use crate::value::Value;
@@ -23,12 +24,31 @@ const MAX_LOSS_PACKET_BYTES: usize = 64 << 20;
 ///
 /// The stream class must have a `packet_size`, and an event header whose `id` and 64-bit `timestamp` are plain members.
 /// Fields with a role are filled in. All others take the values that are given, in order.
+///
+/// An event that would not read back as it was given is refused, and changes nothing. Dropping the writer flushes it;
+/// call [`finish`](Self::finish) to learn whether that worked.
 pub struct StreamWriter<K: Sink> {
-    packets: Packets<Buffered<Vec<u8>, K>>,
+    packets: Packets<Buffered<Vec<u8>, Lent<K>>>,
     preamble: Fields,
+    copy_methods: CopyMethods,
     now: u64,
     /// When the open packet must end, if it reports a loss.
     loss_end: Option<u64>,
+}
+
+/// A sink, until `finish` takes it back.
+struct Lent<K>(Option<K>);
+
+impl<K: Sink> Sink for Lent<K> {
+    type Error = K::Error;
+
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, K::Error> {
+        self.0.as_mut().map_or(Ok(bytes.len()), |sink| sink.write(bytes))
+    }
+
+    fn flush(&mut self) -> Result<(), K::Error> {
+        self.0.as_mut().map_or(Ok(()), Sink::flush)
+    }
 }
 
 /// The encoder of a packet's header and context.
@@ -39,6 +59,11 @@ struct Fields {
     format: PacketFormat,
     /// The packet whose members without a role, in order, give values to those of the new ones.
     packet: Option<Packet>,
+    clears_stale_text: bool,
+    /// The lengths and tags that events take from the open packet.
+    shared: Vec<u64>,
+    /// The same for the packet that was last measured.
+    measured_shared: Vec<u64>,
 }
 
 impl Preamble for Fields {
@@ -51,7 +76,9 @@ impl Preamble for Fields {
     }
 
     fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal> {
-        let (mut encoder, mut late, stream) = (Encoder::new(out), [0; 4], &self.metadata.streams[self.stream]);
+        let mut encoder = Encoder::new(out, self.purpose(), &[]);
+        let mut late = [0; 4];
+        let stream = &self.metadata.streams[self.stream];
         let sources =
             [self.packet.as_ref().map(|packet| packet.header()), self.packet.as_ref().map(|packet| packet.context())];
         for (scope, source) in [&self.metadata.packet_header, &stream.packet_context].into_iter().zip(sources) {
@@ -59,9 +86,10 @@ impl Preamble for Fields {
             scope.iter().try_for_each(|scope| encoder.align(scope))?;
             for member in scope.iter().flat_map(Field::members) {
                 encoder.align(member)?;
+                let bits = member.scalar().map_or(0, |(bits, _)| bits);
                 let word = match member.role.filter(|_| member.has_meaning()) {
                     None => {
-                        copies.next().map_or(Err(Refusal::Class), |(_, value)| encoder.value(member, value))?;
+                        copies.next().map_or(Err(Refusal::Values), |(_, value)| encoder.value(member, value))?;
                         continue;
                     }
                     Some(Role::Uuid) => {
@@ -69,8 +97,8 @@ impl Preamble for Fields {
                         continue;
                     }
                     Some(Role::Magic) => MAGIC.into(),
-                    Some(Role::StreamClass) => stream.id,
-                    Some(Role::StreamInstance) => self.instance,
+                    Some(Role::StreamClass) => fit(stream.id, bits, "stream_id")?,
+                    Some(Role::StreamInstance) => fit(self.instance, bits, "stream_instance_id")?,
                     Some(Role::Begin | Role::Timestamp) => values.now,
                     Some(Role::Sequence) => values.sequence,
                     Some(role) => LATE_ROLES.iter().position(|&other| other == role).map_or(0, |index| {
@@ -81,16 +109,38 @@ impl Preamble for Fields {
                 encoder.word(member, member.scalar().ok_or(Refusal::Class)?, word)?;
             }
         }
+        let shared = if DRY { &mut self.measured_shared } else { &mut self.shared };
+        *shared = encoder.into_shared();
         Ok(late)
     }
 }
 
 impl<K: Sink> StreamWriter<K> {
     /// A writer for the stream class at index `stream`.
+    ///
+    /// # Panics
+    /// If there is no such class.
     pub fn new(metadata: Arc<Metadata>, stream: usize, sink: K) -> Self {
         let format = StreamPlan::new(&metadata, &metadata.streams[stream]).packet_format;
-        let preamble = Fields { metadata, stream, instance: 0, format, packet: None };
-        Self { packets: Packets::new(Buffered::new(Vec::new(), sink)), preamble, now: 0, loss_end: None }
+        let preamble = Fields {
+            metadata,
+            stream,
+            instance: 0,
+            format,
+            packet: None,
+            clears_stale_text: false,
+            shared: Vec::new(),
+            measured_shared: Vec::new(),
+        };
+        let packets = Packets::new(Buffered::new(Vec::new(), Lent(Some(sink))));
+        Self { packets, preamble, copy_methods: CopyMethods::default(), now: 0, loss_end: None }
+    }
+
+    /// Sets whether zeros replace what follows the NUL in an array of characters. That is often old memory.
+    #[must_use]
+    pub fn clear_stale_text(mut self, clears: bool) -> Self {
+        self.preamble.clears_stale_text = clears;
+        self
     }
 
     /// Sets the `stream_instance_id` of its packets, which is 0 otherwise.
@@ -118,6 +168,7 @@ impl<K: Sink> StreamWriter<K> {
     pub fn set_metadata(&mut self, metadata: &Arc<Metadata>) {
         if !Arc::ptr_eq(&self.preamble.metadata, metadata) {
             self.preamble.metadata = Arc::clone(metadata);
+            self.copy_methods = CopyMethods::default();
         }
     }
 
@@ -127,7 +178,7 @@ impl<K: Sink> StreamWriter<K> {
     /// timestamp.
     ///
     /// # Errors
-    /// If a value does not suit its field, or the sink fails.
+    /// If the values are too many or too few, one does not suit its field or its length, or the sink fails.
     pub fn write<'v>(
         &mut self,
         class: usize,
@@ -146,7 +197,9 @@ impl<K: Sink> StreamWriter<K> {
     /// As for [`write`](Self::write).
     #[inline]
     pub fn copy(&mut self, event: &Event, cycles: u64) -> Result<(), WriteError<K::Error>> {
-        self.append(event.class().index(), cycles, event)
+        let class = event.class().index();
+        let body = self.copy_methods.body(event, self.preamble.scopes(class, cycles)?, self.preamble.clears_stale_text);
+        self.append(class, cycles, &Copied { event, body })
     }
 
     #[inline(always)]
@@ -157,15 +210,20 @@ impl<K: Sink> StreamWriter<K> {
         }
         loop {
             let (format, fields) = (self.preamble.format, &self.preamble);
-            match self
-                .packets
-                .append(format, cycles, |out| values.encode(&mut Encoder::new(out), fields.scopes(class, cycles)?))
-            {
+            let appended = self.packets.append(format, cycles, |out| {
+                values.encode(&mut Encoder::new(out, fields.purpose(), &fields.shared), fields.scopes(class, cycles)?)
+            });
+            match appended {
+                // Without an open packet, the lengths and tags of the last one do not count.
+                Err(Refusal::Disagrees(_)) if !self.packets.is_open() => {}
                 Err(Refusal::TooLarge) if self.grows_for_loss() => continue,
                 Err(Refusal::TooLarge) => {}
                 result => return Ok(result?),
             }
-            self.open(&mut |out, fields| values.encode(&mut Encoder::new(out), fields.scopes(class, cycles)?))?;
+            self.open(&mut |out, fields| {
+                let mut encoder = Encoder::new(out, fields.purpose(), &fields.measured_shared);
+                values.encode(&mut encoder, fields.scopes(class, cycles)?)
+            })?;
         }
     }
 
@@ -231,13 +289,32 @@ impl<K: Sink> StreamWriter<K> {
     /// # Errors
     /// If the sink fails.
     pub fn finish(mut self) -> Result<K, WriteError<K::Error>> {
+        let ended = self.end();
+        match self.packets.store().sink().0.take() {
+            Some(sink) => ended.map(|()| sink),
+            None => unreachable!("only `finish` takes the sink"),
+        }
+    }
+
+    fn end(&mut self) -> Result<(), WriteError<K::Error>> {
         self.close(u64::MAX);
         self.packets.flush(&mut self.preamble, || self.now)?;
-        Ok(self.packets.into_store().into_sink())
+        self.packets.finish(self.preamble.format)
+    }
+}
+
+impl<K: Sink> Drop for StreamWriter<K> {
+    fn drop(&mut self) {
+        _ = self.end();
     }
 }
 
 impl Fields {
+    #[inline]
+    fn purpose(&self) -> Purpose {
+        Purpose::Stream { clears_stale_text: self.clears_stale_text }
+    }
+
     #[inline]
     fn scopes(&self, class: usize, cycles: u64) -> Result<Scopes<'_>, Refusal> {
         let stream = &self.metadata.streams[self.stream];

@@ -16,6 +16,7 @@ use super::Export;
 use super::appender::Appender;
 use super::unique::Unique;
 use crate::console::Console;
+use crate::format::TextArrays;
 use crate::labels::Labels;
 use crate::lazy::Lazy;
 
@@ -61,6 +62,7 @@ impl Lane {
 pub struct Ctf<'a> {
     trace: &'a Trace,
     console: &'a Console,
+    text_arrays: TextArrays,
     root: PathBuf,
     labels: Labels,
     names: Unique,
@@ -74,12 +76,13 @@ pub struct Ctf<'a> {
 }
 
 impl<'a> Ctf<'a> {
-    pub fn new(trace: &'a Trace, root: &Path, console: &'a Console) -> anyhow::Result<Self> {
+    pub fn new(trace: &'a Trace, root: &Path, text_arrays: TextArrays, console: &'a Console) -> anyhow::Result<Self> {
         fs::create_dir(root)?;
         let labels = Labels::new(trace);
         Ok(Self {
             trace,
             console,
+            text_arrays,
             root: root.to_owned(),
             labels,
             names: Unique::default(),
@@ -169,7 +172,9 @@ impl<'a> Ctf<'a> {
         let id = ids.find(|&id| folder.ids.insert((stream.class().id, id))).unwrap_or_default();
         let lanes = self.lanes.get(stream.index(), Vec::new);
         anyhow::ensure!(lanes.len() < MAX_LANES, "{}: time steps back too often for a clean copy", stream.name());
-        let writer = StreamWriter::new(metadata, class.context("the stream has no class")?, sink).with_instance(id);
+        let writer = StreamWriter::new(metadata, class.context("the stream has no class")?, sink)
+            .with_instance(id)
+            .clear_stale_text(self.text_arrays == TextArrays::EndAtNul);
         lanes.push(Lane { writer, cycles: 0, packet: None });
         Ok(())
     }
@@ -180,10 +185,7 @@ impl<'a> Ctf<'a> {
         let (mut clock, mut counts, [mut from, mut begin, mut end]) =
             (self.clock_of(packet.stream()), [0u64; 2], [latest; 3]);
         for loss in std::mem::take(self.losses.get(packet.stream().index(), Vec::new)) {
-            let Some(count) = loss.count else {
-                self.console.warning(crate::reading::describe_loss(&loss));
-                continue;
-            };
+            let Some(count) = loss.count else { continue };
             let total = &mut counts[usize::from(loss.kind == Lost::Packets)];
             *total = total.saturating_add(count);
             if let Some([start, stop]) = loss.range {
@@ -213,10 +215,6 @@ impl<'a> Ctf<'a> {
 }
 
 impl Export for Ctf<'_> {
-    fn keeps_losses(&self) -> bool {
-        true
-    }
-
     #[inline]
     fn event(&mut self, event: &Event) -> anyhow::Result<()> {
         let (moment, class) = (event.moment(), event.class());

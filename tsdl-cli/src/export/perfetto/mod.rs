@@ -15,7 +15,7 @@ use self::handles::Handles;
 use self::meaning::{Edges, Meaning};
 use self::timeline::{Arguments, COUNTERS, CPUS, Name, TRACKS, Timeline, Track};
 use super::Export;
-use crate::format::{Template, json};
+use crate::format::{Template, TextArrays, json};
 use crate::labels::Labels;
 use crate::lazy::Lazy;
 use crate::reading::describe_loss;
@@ -40,7 +40,7 @@ struct Plan {
 
 impl Plan {
     #[cold]
-    fn new(class: Class, edges: &Edges, handles: &mut Handles) -> Self {
+    fn new(class: Class, edges: &Edges, handles: &mut Handles, text_arrays: TextArrays) -> Self {
         let [thread, process, task, cpu] = [THREAD, PROCESS, TASK, CPU].map(|names| {
             let contexts = [Scope::CommonContext, Scope::SpecificContext, Scope::PacketContext];
             // perf keeps its contexts in the payload.
@@ -51,7 +51,7 @@ impl Plan {
             place.and_then(|(scope, name)| handles.get(scope, name))
         });
         let is_cpel = class.trace().env("tracer_name") == Some(&EnvValue::Text(crate::cpel::TRACER.to_owned()));
-        let payload = class.scope(Scope::Payload).map(|field| json::template(field, ""));
+        let payload = class.scope(Scope::Payload).map(|field| json::template(field, "", text_arrays));
         Self {
             name: Name::new(class.name()),
             meaning: Meaning::of(class, edges),
@@ -67,6 +67,7 @@ impl Plan {
 
 pub struct Perfetto<'t> {
     handles: Handles<'t>,
+    text_arrays: TextArrays,
     /// For each trace, with the number of event classes that they were made from.
     edges: Lazy<(usize, Edges)>,
     plans: Lazy<Plan>,
@@ -192,18 +193,14 @@ impl Board {
 }
 
 impl<'t> Perfetto<'t> {
-    pub fn new(trace: &'t Trace, path: &Path) -> anyhow::Result<Self> {
+    pub fn new(trace: &'t Trace, path: &Path, text_arrays: TextArrays) -> anyhow::Result<Self> {
         let (has_several_traces, (threads, streams, cpus, running)) = (trace.traces().count() != 1, Default::default());
         let board = Board { timeline: Timeline::create(path)?, has_several_traces, threads, streams, cpus, running };
-        Ok(Self { handles: Handles::new(trace), edges: Lazy::default(), plans: Lazy::default(), board })
+        Ok(Self { handles: Handles::new(trace), text_arrays, edges: Lazy::default(), plans: Lazy::default(), board })
     }
 }
 
 impl Export for Perfetto<'_> {
-    fn keeps_losses(&self) -> bool {
-        true
-    }
-
     #[inline]
     fn event(&mut self, event: &Event) -> anyhow::Result<()> {
         let plan = self.plans.get(event.class_key(), || {
@@ -211,7 +208,7 @@ impl Export for Perfetto<'_> {
             let count = trace.metadata().streams.iter().map(|stream| stream.events.len()).sum();
             self.edges.slot(trace.index()).take_if(|(known, _)| *known != count);
             let (_, edges) = self.edges.get(trace.index(), || (count, Edges::new(trace.classes().map(Class::name))));
-            Plan::new(event.class(), edges, &mut self.handles)
+            Plan::new(event.class(), edges, &mut self.handles, self.text_arrays)
         });
         self.board.timeline.advance(event.time())?;
         self.board.place(event, plan);
@@ -219,6 +216,10 @@ impl Export for Perfetto<'_> {
     }
 
     fn message(&mut self, message: &Message) -> anyhow::Result<()> {
+        if let Message::OtherClock = message {
+            self.board.timeline.change_clock();
+            self.board.running.clear();
+        }
         if let Message::Loss(loss) = message {
             let (track, text) = (self.board.stream_track(&loss.stream), describe_loss(loss));
             let text = text.strip_prefix(loss.stream.name()).unwrap_or(&text).trim_start_matches(": ");

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use tsdl_trace::Event;
 
+use crate::export::Succession;
 use crate::format::json::{self, quote};
 use crate::format::{Literal, Sheet, Template};
 
@@ -55,6 +56,9 @@ pub struct Timeline {
     sheet: Sheet,
     /// Times count from shortly before the first, because the format's numbers are too short for dates in nanoseconds.
     origin: Option<i128>,
+    succession: Succession,
+    /// What has been added to the times of each clock.
+    shifts: Vec<i128>,
     latest: i128,
     now: i128,
     tracks: Vec<State>,
@@ -70,13 +74,24 @@ impl Timeline {
             .map(|(pid, name)| format!(r#"{{"ph":"M","pid":{pid},"name":"process_name","args":{{"name":"{name}"}}}}"#));
         sheet.display(format_args!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}", processes.join(",\n")));
         let file = File::create_new(path)?;
-        Ok(Self { file, sheet, origin: None, latest: i128::MIN, now: 0, tracks, by_ids, by_name })
+        Ok(Self {
+            file,
+            sheet,
+            origin: None,
+            succession: Succession::default(),
+            shifts: Vec::new(),
+            latest: i128::MIN,
+            now: 0,
+            tracks,
+            by_ids,
+            by_name,
+        })
     }
 
     /// Moves to the time of an event. Without a clock, events are a microsecond apart.
     #[inline]
     pub fn advance(&mut self, time: Option<i128>) -> io::Result<()> {
-        self.now = time.unwrap_or(self.now + 1000);
+        self.now = time.map_or(self.now + 1000, |time| self.succession.place(time));
         // Small times stay as they are. Others would lose digits, and leave an hour for one that steps back.
         self.origin.get_or_insert(if (0..1 << 50).contains(&self.now) { 0 } else { self.now - HOUR });
         self.latest = self.latest.max(self.now);
@@ -85,6 +100,18 @@ impl Timeline {
             self.sheet.clear();
         }
         Ok(())
+    }
+
+    /// Ends the slices that are open, because the next events are on an unrelated clock.
+    pub fn change_clock(&mut self) {
+        self.end_clock();
+        self.succession.change_clock();
+    }
+
+    fn end_clock(&mut self) {
+        self.now = self.now.max(self.latest);
+        (0..self.tracks.len()).for_each(|index| self.end_all(Track(index)));
+        self.shifts.push(self.succession.shift());
     }
 
     /// The track of a thread.
@@ -184,9 +211,13 @@ impl Timeline {
 
     /// Ends the slices that are open, and the file.
     pub fn finish(&mut self) -> io::Result<()> {
-        self.now = self.latest;
-        (0..self.tracks.len()).for_each(|index| self.end_all(Track(index)));
-        self.sheet.display(format_args!("\n],\"metadata\":{{\"origin_ns\":\"{}\"}}}}\n", self.origin.unwrap_or(0)));
+        self.end_clock();
+        let origins = Vec::from_iter(self.shifts.iter().map(|shift| (self.origin.unwrap_or(0) - shift).to_string()));
+        self.sheet.display(format_args!("\n],\"metadata\":{{\"origin_ns\":{:?}", origins[0]));
+        if origins.len() > 1 {
+            self.sheet.display(format_args!(",\"later_origins_ns\":{:?}", &origins[1..]));
+        }
+        self.sheet.text("}}\n");
         self.file.write_all(self.sheet.as_bytes())
     }
 }

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use tsdl_trace::model::Field;
 use tsdl_trace::{Enumeration, Text};
 
-/// The text of a field for a table: an array ends at its first NUL, and bytes that are not UTF-8 become `\xNN`.
+use crate::format::TextArrays;
+
+/// The text of a field for a table: bytes that are not UTF-8 become `\xNN`.
 #[inline(always)]
-pub fn cell_text<'a>(field: &Field, text: Text<'a>) -> Cow<'a, [u8]> {
-    let bytes = if field.size.is_some() { text.as_bytes() } else { text.unpadded_bytes() };
+pub fn cell_text<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) -> Cow<'a, [u8]> {
+    let bytes = if field.size.is_some() { text_arrays.bytes(text) } else { text.unpadded_bytes() };
     if bytes.is_ascii() { bytes.into() } else { beyond_ascii(bytes) }
 }
 

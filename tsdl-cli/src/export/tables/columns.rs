@@ -13,7 +13,7 @@ use tsdl_trace::{Text, Value};
 
 use super::cell::{cell_label, cell_text};
 use crate::export::unique::Unique;
-use crate::format::{Sheet, floats, json};
+use crate::format::{Sheet, TextArrays, floats, json};
 
 /// The narrowest Arrow type for an integer. One of over 64 bits is text.
 pub fn integer_type(integer: &Integer) -> DataType {
@@ -69,6 +69,7 @@ pub fn data_type(field: &Field) -> DataType {
 /// The values of one column so far. Each type uses the parts that it needs.
 pub struct Column {
     ty: DataType,
+    text_arrays: TextArrays,
     pub len: usize,
     /// The rows that are null.
     nulls: Vec<usize>,
@@ -79,13 +80,15 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn new(ty: DataType) -> Self {
+    pub fn new(ty: DataType, text_arrays: TextArrays) -> Self {
         let children = match &ty {
-            DataType::List(element) => vec![Self::new(element.data_type().clone())],
-            DataType::Struct(members) => members.iter().map(|member| Self::new(member.data_type().clone())).collect(),
+            DataType::List(element) => vec![Self::new(element.data_type().clone(), text_arrays)],
+            DataType::Struct(members) => {
+                members.iter().map(|member| Self::new(member.data_type().clone(), text_arrays)).collect()
+            }
             _ => Vec::new(),
         };
-        Self { ty, len: 0, nulls: Vec::new(), words: Vec::new(), bytes: Vec::new(), children }
+        Self { ty, text_arrays, len: 0, nulls: Vec::new(), words: Vec::new(), bytes: Vec::new(), children }
     }
 
     pub fn size(&self) -> usize {
@@ -102,7 +105,7 @@ impl Column {
 
     #[inline(never)]
     fn push_cell(&mut self, field: &Field, text: Text) {
-        self.push_text(&cell_text(field, text));
+        self.push_text(&cell_text(field, text, self.text_arrays));
     }
 
     #[inline]

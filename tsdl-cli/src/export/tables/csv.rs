@@ -12,7 +12,7 @@ use super::layout::LEADING;
 use super::{Format, Origin};
 use crate::export::appender::Appender;
 use crate::export::unique::Unique;
-use crate::format::{Literal, Running, Sheet, Template, json};
+use crate::format::{Literal, Running, Sheet, Template, TextArrays, json};
 use crate::lazy::Lazy;
 
 /// How much text is collected for one write.
@@ -60,27 +60,40 @@ impl Quoter {
     /// does text that has one.
     #[inline(never)]
     fn text(&mut self, text: &[u8], sheet: &mut Sheet) {
-        let is_formula = matches!(text, [b'\t' | b'\r' | b'\n' | b'\'', ..])
-            || matches!(text.trim_ascii_start(), [b'=' | b'+' | b'-' | b'@', ..]);
         let start = sheet.len() + 1;
-        sheet.put(*b",'", 1 + usize::from(is_formula));
+        sheet.put(*b",'", 1 + usize::from(needs_apostrophe(text)));
         sheet.bytes(text);
         self.quote(sheet, start);
     }
 }
 
+fn needs_apostrophe(text: &[u8]) -> bool {
+    match (text, text.trim_ascii_start()) {
+        ([b'\t' | b'\r' | b'\n' | b'\'', ..], _) | (_, [b'=' | b'@', ..]) => true,
+        (_, signed @ [b'+' | b'-', ..]) => !is_number(signed),
+        _ => false,
+    }
+}
+
+/// Whether a spreadsheet takes `text` as a number, and so runs nothing. It knows no `inf` or `nan`.
+fn is_number(text: &[u8]) -> bool {
+    let has_no_word = text.iter().all(|byte| !byte.is_ascii_alphabetic() || byte.eq_ignore_ascii_case(&b'e'));
+    has_no_word && std::str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok())
+}
+
 impl Format for Csv {
     const EXTENSION: &'static str = "csv";
+    const HAS_WIDE_TIMES: bool = true;
     type Table = Table;
 
-    fn create(&mut self, path: PathBuf, columns: &[(String, Field)]) -> anyhow::Result<Table> {
+    fn create(&mut self, path: PathBuf, columns: &[(String, Field)], text_arrays: TextArrays) -> anyhow::Result<Table> {
         let (mut heading, mut names) = (Vec::new(), Unique::default());
         columns.iter().for_each(|(name, _)| _ = names.claim(name));
         let columns = columns.iter().map(|(name, field)| {
             let first = heading.len();
             heading.push(name.clone());
             heading.extend(matches!(field.ty, Type::Enumeration(_)).then(|| names.claim(&format!("{name}_label"))));
-            (first, json::template(field, ""))
+            (first, json::template(field, "", text_arrays))
         });
         let (columns, (mut rows, time, origins, loose, mut quoter)): (_, (Sheet, _, _, _, Quoter)) =
             (columns.collect(), Default::default());
@@ -118,7 +131,7 @@ impl Format for Csv {
         let Table { loose, quoter, cells, columns, .. } = table;
         let (start, (cell, template)) = (loose.len(), &columns[column]);
         match value {
-            Value::Text(text) => quoter.text(&cell_text(field, text), loose),
+            Value::Text(text) => quoter.text(&cell_text(field, text, template.text_arrays), loose),
             value => {
                 loose.fixed(b",");
                 match value {

@@ -18,6 +18,8 @@ use self::layout::{Layout, Routes, SCOPES};
 pub use self::parquet::Parquet;
 use super::Export;
 use super::unique::Unique;
+use crate::console::{Console, counted};
+use crate::format::TextArrays;
 use crate::labels::Labels;
 use crate::lazy::Lazy;
 
@@ -35,9 +37,16 @@ pub struct Origin {
 /// A file format for tables. A row is begun, given some of its cells in any order, and ended; the others are null.
 pub trait Format: Default {
     const EXTENSION: &'static str;
+    /// Whether it holds times of over 64 bits.
+    const HAS_WIDE_TIMES: bool;
     type Table;
 
-    fn create(&mut self, path: PathBuf, columns: &[(String, Field)]) -> anyhow::Result<Self::Table>;
+    fn create(
+        &mut self,
+        path: PathBuf,
+        columns: &[(String, Field)],
+        text_arrays: TextArrays,
+    ) -> anyhow::Result<Self::Table>;
 
     /// Notes that a column also takes enumerations with other labels than those of its own type.
     fn vary_labels(_table: &mut Self::Table, _column: usize) {}
@@ -64,6 +73,10 @@ pub trait Format: Default {
 
 pub struct Tables<'t, F: Format> {
     trace: &'t Trace,
+    console: &'t Console,
+    text_arrays: TextArrays,
+    /// How many events have a time that the format cannot hold.
+    lost_times: u64,
     folder: PathBuf,
     format: F,
     files: Unique,
@@ -81,7 +94,7 @@ pub struct Tables<'t, F: Format> {
 }
 
 impl<'t, F: Format> Tables<'t, F> {
-    pub fn new(trace: &'t Trace, folder: &Path) -> anyhow::Result<Self> {
+    pub fn new(trace: &'t Trace, folder: &Path, text_arrays: TextArrays, console: &'t Console) -> anyhow::Result<Self> {
         fs::create_dir(folder)?;
         let (mut format, mut classes_by_name, layout) =
             (F::default(), HashMap::<_, Vec<_>>::default(), Layout::of_losses()?);
@@ -89,11 +102,14 @@ impl<'t, F: Format> Tables<'t, F> {
             .traces()
             .flat_map(|info| info.classes())
             .for_each(|class| classes_by_name.entry(class.name()).or_default().push(class));
-        let losses = format.create(folder.join("losses").with_extension(F::EXTENSION), &layout.columns)?;
+        let losses = format.create(folder.join("losses").with_extension(F::EXTENSION), &layout.columns, text_arrays)?;
         let (files, labels, (tables, tables_by_name, routes, origins, unchecked)) =
             (Unique::with(&["losses"]), Labels::new(trace), Default::default());
         Ok(Self {
             trace,
+            console,
+            text_arrays,
+            lost_times: 0,
             folder: folder.to_owned(),
             format,
             files,
@@ -128,7 +144,8 @@ impl<'t, F: Format> Tables<'t, F> {
             std::iter::once(class).chain(self.classes_by_name.get(class.name()).into_iter().flatten().copied()),
         );
         let path = self.folder.join(self.files.claim_file(class.name())).with_extension(F::EXTENSION);
-        let (routes, table) = (layout.routes(class).unwrap_or_default(), self.format.create(path, &layout.columns)?);
+        let (routes, table) =
+            (layout.routes(class).unwrap_or_default(), self.format.create(path, &layout.columns, self.text_arrays)?);
         candidates.push(self.tables.len());
         self.tables.push((layout, table));
         Ok((self.tables.len() - 1, routes))
@@ -203,10 +220,6 @@ impl<'t, F: Format> Tables<'t, F> {
 }
 
 impl<F: Format> Export for Tables<'_, F> {
-    fn keeps_losses(&self) -> bool {
-        true
-    }
-
     #[inline]
     fn event(&mut self, event: &Event) -> anyhow::Result<()> {
         if self.routes.slot(event.class_key()).is_none() {
@@ -214,6 +227,9 @@ impl<F: Format> Export for Tables<'_, F> {
         }
         let ((index, routes), packet) = (self.routes.get(event.class_key(), Default::default), event.packet());
         let table = &mut self.tables[*index].1;
+        if !F::HAS_WIDE_TIMES && event.time().is_some_and(|time| i64::try_from(time).is_err()) {
+            self.lost_times += 1;
+        }
         F::begin_row(table, event.time(), Self::origin(&mut self.origins, &self.labels, event.stream()));
         if !routes[0].is_empty() {
             // Most of a packet's context only frames it, and the rest is nearly always numbers.
@@ -246,6 +262,13 @@ impl<F: Format> Export for Tables<'_, F> {
     }
 
     fn finish(&mut self) -> anyhow::Result<()> {
+        if self.lost_times > 0 {
+            self.console.error(format_args!(
+                "`time_ns` is null for {}, whose times lie over 292 years from their clock's origin\n  \
+                 = help: move them with `--clock-offset`, or convert to CSV",
+                counted(self.lost_times, "event")
+            ));
+        }
         self.tables
             .drain(..)
             .map(|(_, table)| table)

@@ -21,6 +21,7 @@ use super::columns::{Column, data_type};
 use super::layout::LEADING;
 use super::{Format, Origin};
 use crate::export::appender::Appender;
+use crate::format::TextArrays;
 
 /// A row group, or the last one, of the file at a path.
 struct Job {
@@ -120,9 +121,10 @@ impl Parquet {
 
 impl Format for Parquet {
     const EXTENSION: &'static str = "parquet";
+    const HAS_WIDE_TIMES: bool = false;
     type Table = Table;
 
-    fn create(&mut self, path: PathBuf, columns: &[(String, Field)]) -> anyhow::Result<Table> {
+    fn create(&mut self, path: PathBuf, columns: &[(String, Field)], text_arrays: TextArrays) -> anyhow::Result<Table> {
         let leading = LEADING
             .into_iter()
             .zip([DataType::Int64, DataType::Utf8, DataType::Utf8])
@@ -133,8 +135,17 @@ impl Format for Parquet {
                 .collect::<Vec<_>>(),
         ));
         let (columns, (origins, names, indices)) =
-            (columns.iter().map(|(_, field)| Column::new(data_type(field))).collect(), Default::default());
-        Ok(Table { path, schema, time: Column::new(DataType::Int64), origins, names, indices, columns, cells: 0 })
+            (columns.iter().map(|(_, field)| Column::new(data_type(field), text_arrays)).collect(), Default::default());
+        Ok(Table {
+            path,
+            schema,
+            time: Column::new(DataType::Int64, text_arrays),
+            origins,
+            names,
+            indices,
+            columns,
+            cells: 0,
+        })
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Clock, stream, event and field classes.
 
 use tsdl_trace::model::{
-    ClockClass, EnvValue, EventClass, Field, Length, Metadata, Role, Scope, Slot, StreamClass, Type, ValueRange,
+    ClockClass, EventClass, Field, Length, Metadata, Role, Scope, Slot, StreamClass, Type, ValueRange,
 };
 
 use super::numbers::Grouped;
@@ -47,9 +47,7 @@ pub fn clock(metadata: &Metadata, clock: &ClockClass, indent: usize, sheet: &mut
     line(indent, "Precision (cycles)", Grouped(clock.precision.into()), sheet);
     line(indent, "Offset (s)", Grouped(clock.timebase.offset().0), sheet);
     line(indent, "Offset (cycles)", Grouped(clock.timebase.offset().1.into()), sheet);
-    // LTTng's clocks count from the epoch, and do not say so.
-    let is_lttng = matches!(metadata.env("tracer_name"), Some(EnvValue::Text(name)) if name.starts_with("lttng"));
-    flag(indent, "Origin is Unix epoch", clock.absolute || is_lttng, sheet);
+    flag(indent, "Origin is Unix epoch", metadata.counts_from_epoch(clock), sheet);
     clock.uuid.iter().for_each(|uuid| line(indent, "UUID", uuid, sheet));
 }
 

@@ -179,8 +179,12 @@ impl Printer for Details {
                 loss.range.iter().flatten().for_each(|moment| time(Some(moment), sheet));
                 self.tag(&loss.stream, sheet);
                 let things = if loss.kind == Lost::Events { "events" } else { "packets" };
-                let count =
-                    loss.count.map(|count| format!(" ({} {things})", Grouped(count.into()))).unwrap_or_default();
+                // babeltrace2 never trusts the counter of a first packet.
+                let count = loss
+                    .count
+                    .filter(|_| !loss.is_in_first_packet)
+                    .map(|count| format!(" ({} {things})", Grouped(count.into())))
+                    .unwrap_or_default();
                 sheet.display(format_args!("Discarded {things}{count}\n"));
             }
             Message::Inactivity(inactivity) => {

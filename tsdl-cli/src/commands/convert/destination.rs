@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
-use walkdir::{DirEntry, WalkDir};
+use anyhow::{Context, bail};
+use tsdl_runtime::MAGIC;
+use walkdir::WalkDir;
 
+use super::manifest;
 use crate::args::{Convert, Target};
 use crate::console::WrongCall;
 use crate::input;
@@ -25,17 +27,10 @@ pub fn is_in_trace(path: &Path) -> bool {
     path.is_file() && path.with_file_name("metadata").is_file()
 }
 
-fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = WalkDir::new(folder).follow_root_links(false).min_depth(1).sort_by_file_name().into_iter().flatten();
-    entries.filter(|entry| !entry.file_type().is_dir()).map(DirEntry::into_path)
-}
-
-/// Whether a file is of a kind that a conversion puts in a folder.
-fn is_converted(file: &Path) -> bool {
-    let starts: [&[u8]; 4] = [b"/* CTF", &tsdl_runtime::MAGIC.to_le_bytes(), b"time_ns,trace,stream", b"PAR1"];
-    let is_table = file.extension().is_some_and(|kind| file.with_file_name("losses").with_extension(kind).is_file());
-    let is_known = |bytes: Vec<u8>| bytes.is_empty() || starts.iter().any(|start| bytes.starts_with(start));
-    (is_in_trace(file) || is_table && file.is_file()) && input::sample(file).is_ok_and(is_known)
+/// Whether `path` is a trace's metadata, or a stream with a magic number. No conversion to one file writes those.
+fn is_trace_file(path: &Path) -> bool {
+    let has_magic = |start: Vec<u8>| start.starts_with(&MAGIC.to_le_bytes()) || start.starts_with(&MAGIC.to_be_bytes());
+    path.is_file() && (path.ends_with("metadata") || input::sample(path).is_ok_and(has_magic))
 }
 
 /// Refuses to replace anything but an empty folder unless told to, and never what is being read or worked in, or a
@@ -56,16 +51,21 @@ pub fn check(arguments: &Convert) -> anyhow::Result<()> {
         fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(path).is_ok_and(|path| path.starts_with(output)))
     };
     let is_empty_folder = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none());
-    let is_part_of_trace = is_in_trace(output) || files_below(output).any(|file| file.ends_with("metadata"));
+    let is_part_of_trace =
+        is_in_trace(output) || WalkDir::new(output).into_iter().flatten().any(|entry| entry.file_name() == "metadata");
+    let foreign_file =
+        manifest::find_foreign_file(output).with_context(|| format!("cannot tell what {} holds", output.display()))?;
     if precious.into_iter().any(holds) || is_part_of_trace && is_below_input(arguments) {
         bail!("{} holds an input or the working folder\n  = help: name another output", output.display());
     } else if output.is_dir() && !is_empty_folder && matches!(arguments.to, Target::Cpel | Target::Perfetto) {
         bail!("{} is a folder, and this format is one file\n  = help: name a file", output.display());
     } else if !output.is_dir() && !output.is_file() && !output.is_symlink() {
         bail!("{} is no file or folder\n  = help: name another output", output.display());
-    } else if let Some(file) = files_below(output).find(|file| !is_converted(file)) {
+    } else if is_trace_file(output) {
+        bail!("{} is part of a trace\n  = help: name another output", output.display());
+    } else if let Some(file) = foreign_file {
         bail!(
-            "{} holds {}, which no conversion wrote\n  = help: name a new folder, such as {}",
+            "{} holds {}, which no conversion is known to have written\n  = help: name a new folder, such as {}",
             output.display(),
             file.display(),
             output.join("converted").display()

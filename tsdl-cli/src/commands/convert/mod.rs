@@ -1,0 +1,86 @@
+//! `tsdl convert`
+
+mod destination;
+mod manifest;
+#[cfg(unix)]
+mod permissions;
+
+use std::path::Path;
+use std::{fs, io};
+
+use anyhow::{Context, bail};
+use tempfile::TempDir;
+use tsdl_trace::{Rounding, Trace};
+
+use self::destination::{is_below_input, is_in_trace};
+use crate::args::{Convert, Target};
+use crate::console::Console;
+use crate::export::{self, Export};
+use crate::format::TextArrays;
+use crate::{cpel, input, interrupt, reading};
+
+pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
+    let output = &arguments.output;
+    let cannot_write = || format!("cannot write {}", output.display());
+    destination::check(arguments)?;
+    let trace = input::open_selection(&arguments.selection, Rounding::Exact, console)?;
+    interrupt::catch();
+    // The output is made in a hidden folder beside its place, and only gets its name once it is whole.
+    let parent = output.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let staging = create_staging_folder(parent).with_context(|| format!("cannot write in {}", parent.display()))?;
+    let staged = staging.path().join("new");
+    let has_events = reading::with_progress(&trace, console, || write(arguments, &trace, &staged, console))
+        .with_context(cannot_write)?;
+    // Ctrl-C is how a live input ends, but it cancels the conversion of a recorded one.
+    if interrupt::is_interrupted() && trace.size().is_some() {
+        bail!("interrupted: {} was not written", output.display());
+    }
+    if !has_events && console.counts().0 > 0 {
+        bail!("no event could be read: {} was not written", output.display());
+    }
+    if staged.is_dir() {
+        manifest::write(&staged).with_context(cannot_write)?;
+    }
+    #[cfg(unix)]
+    permissions::restrict(&staged, arguments, &trace).with_context(cannot_write)?;
+    if !has_events {
+        input::explain_silence(&arguments.selection, trace, console)?;
+    }
+    destination::check(arguments)?;
+    replace(output, &staged, &staging.path().join("old")).with_context(cannot_write)?;
+    if is_below_input(arguments) && (arguments.to == Target::Ctf || is_in_trace(output)) {
+        console.warning(format_args!("{} lies within the input, and will be read as part of it", output.display()));
+    }
+    Ok(())
+}
+
+/// Creates a hidden folder in `parent` that only its owner can enter.
+fn create_staging_folder(parent: &Path) -> io::Result<TempDir> {
+    fs::create_dir_all(parent)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".tsdl-");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.tempdir_in(parent)
+}
+
+/// Converts `trace` to `path`, and says whether it had an event.
+fn write(arguments: &Convert, trace: &Trace, path: &Path, console: &Console) -> anyhow::Result<bool> {
+    let text_arrays = TextArrays::new(arguments.raw_text);
+    let mut export: Box<dyn Export> = match arguments.to {
+        Target::Ctf => Box::new(export::Ctf::new(trace, path, text_arrays, console)?),
+        Target::Cpel => Box::new(cpel::Exporter::new(trace, path, arguments.byte_order)?),
+        Target::Csv => Box::new(export::Tables::<export::Csv>::new(trace, path, text_arrays, console)?),
+        Target::Parquet => Box::new(export::Tables::<export::Parquet>::new(trace, path, text_arrays, console)?),
+        Target::Perfetto => Box::new(export::Perfetto::new(trace, path, text_arrays)?),
+    };
+    export.run(trace.messages(), console)
+}
+
+/// Moves `new` to `output`. What was there goes to `old`, and comes back if that fails.
+fn replace(output: &Path, new: &Path, old: &Path) -> io::Result<()> {
+    if output.symlink_metadata().is_ok() {
+        fs::rename(output, old)?;
+    }
+    fs::rename(new, output).inspect_err(|_| _ = fs::rename(old, output))
+}

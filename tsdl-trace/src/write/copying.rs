@@ -1,0 +1,99 @@
+//! Deciding whether an event's body can be copied as bytes, which is several times faster than field by field.
+
+use std::sync::Arc;
+
+use tsdl_metadata::model::{Field, Length, Scope, Type};
+use tsdl_metadata::plan::{have_same_layout, member_offsets};
+
+use super::event::Scopes;
+use crate::event::Event;
+use crate::info::TraceInfo;
+
+const BODY_SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
+
+/// An array of characters at a constant place in its scope.
+#[derive(Clone)]
+struct TextArray {
+    scope: Scope,
+    /// In bits.
+    offset: u64,
+    len: u64,
+}
+
+#[derive(Clone, Default)]
+enum Method {
+    #[default]
+    Undecided,
+    Fields,
+    /// Bytes, unless one of these arrays holds stale text.
+    Bytes(Vec<TextArray>),
+}
+
+/// How to copy the events of each class of one stream class.
+#[derive(Default)]
+pub struct CopyMethods {
+    /// The trace and the index of the stream class that the methods are for.
+    source: Option<(Arc<TraceInfo>, usize)>,
+    by_class: Vec<Method>,
+}
+
+impl CopyMethods {
+    /// The bytes of the contexts and the payload of `event`, if they are right for the `target` as they are.
+    #[inline]
+    pub fn body<'e>(&mut self, event: &'e Event, target: Scopes, clears_stale_text: bool) -> Option<&'e [u8]> {
+        let packet = &event.packet().0;
+        let is_same_source =
+            |(trace, class): &(Arc<_>, usize)| Arc::ptr_eq(trace, &packet.trace) && *class == packet.class;
+        if !self.source.as_ref().is_some_and(is_same_source) {
+            self.source = Some((Arc::clone(&packet.trace), packet.class));
+            self.by_class.clear();
+        }
+        let class = event.class().index();
+        if self.by_class.len() <= class {
+            self.by_class.resize(class + 1, Method::Undecided);
+        }
+        if matches!(self.by_class[class], Method::Undecided) {
+            self.by_class[class] = choose(event, target, clears_stale_text);
+        }
+        match &self.by_class[class] {
+            Method::Bytes(arrays) if !arrays.iter().any(|array| array.is_stale_in(event)) => event.body_bytes(),
+            _ => None,
+        }
+    }
+}
+
+impl TextArray {
+    #[inline]
+    fn is_stale_in(&self, event: &Event) -> bool {
+        let mut cursor = event.cursor(self.scope);
+        cursor.align(8);
+        cursor.skip(self.offset);
+        let text = cursor.text(self.len);
+        text.as_bytes().len() != text.unpadded_bytes().len()
+    }
+}
+
+#[cold]
+fn choose(event: &Event, target: Scopes, clears_stale_text: bool) -> Method {
+    let is_text_array = |field: &Field| matches!(field.ty, Type::Text(Length::Fixed(_)));
+    let mut arrays = Vec::new();
+    for (scope, new) in BODY_SCOPES.into_iter().zip(target.body()) {
+        let old = event.class().scope(scope).unwrap_or(Field::empty());
+        let new = new.as_ref().unwrap_or(Field::empty());
+        // A length or a tag in another scope must be checked against its users.
+        if !have_same_layout(old, new) || new.reads_outside {
+            return Method::Fields;
+        }
+        if !clears_stale_text {
+            continue;
+        }
+        for (member, offset) in old.members().iter().zip(member_offsets(old)) {
+            match (&member.ty, offset) {
+                (&Type::Text(Length::Fixed(len)), Some(offset)) => arrays.push(TextArray { scope, offset, len }),
+                _ if member.any(&is_text_array) => return Method::Fields,
+                _ => {}
+            }
+        }
+    }
+    Method::Bytes(arrays)
+}
