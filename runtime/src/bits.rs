@@ -61,11 +61,19 @@ pub fn load(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
     let ninth = || u64::from(tail.get(8).copied().unwrap_or(0));
     match order {
         ByteOrder::Little => {
-            let high = if phase + bits > 64 { ninth() << (64 - phase) } else { 0 };
+            let high = if phase + bits > 64 {
+                ninth() << (64 - phase)
+            } else {
+                0
+            };
             (u64::from_le_bytes(head) >> phase | high) & mask(bits)
         }
         ByteOrder::Big => {
-            let low = if phase + bits > 64 { ninth() >> (8 - phase) } else { 0 };
+            let low = if phase + bits > 64 {
+                ninth() >> (8 - phase)
+            } else {
+                0
+            };
             (u64::from_be_bytes(head) << phase | low) >> (64 - bits)
         }
     }
@@ -93,16 +101,28 @@ pub fn load_wide(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u128 {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn store(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, value: u64) {
     let phase = (at % 8) as u32;
-    let Some(target) = bytes.get_mut(at / 8..(at + bits as usize).div_ceil(8)) else { return };
-    let earlier = u64::from(if phase == 0 { 0 } else { target.first().copied().unwrap_or(0) });
+    let Some(target) = bytes.get_mut(at / 8..(at + bits as usize).div_ceil(8)) else {
+        return;
+    };
+    let earlier = u64::from(if phase == 0 {
+        0
+    } else {
+        target.first().copied().unwrap_or(0)
+    });
     let (head, ninth) = match order {
         ByteOrder::Little => {
             let value = value & mask(bits);
-            ((value << phase | earlier & !(0xff << phase)).to_le_bytes(), value >> 1 >> (63 - phase))
+            (
+                (value << phase | earlier & !(0xff << phase)).to_le_bytes(),
+                value >> 1 >> (63 - phase),
+            )
         }
         ByteOrder::Big => {
             let value = value << (64 - bits);
-            ((value >> phase | (earlier & !(0xff >> phase)) << 56).to_be_bytes(), value << (8 - phase))
+            (
+                (value >> phase | (earlier & !(0xff >> phase)) << 56).to_be_bytes(),
+                value << (8 - phase),
+            )
         }
     };
     copy(target, &head);
@@ -141,7 +161,11 @@ pub(crate) fn replace(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, 
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
-    let len = if target.len() < source.len() { target.len() } else { source.len() };
+    let len = if target.len() < source.len() {
+        target.len()
+    } else {
+        source.len()
+    };
     if IS_SMALL {
         // Where size is optimised for, `copy_from_slice` stays a call that can panic.
         let mut index = 0;
@@ -159,7 +183,11 @@ pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
 /// Strings in traces are short, and for those this inline search by words beats a call to `memchr`.
 #[inline]
 pub fn find_nul(bytes: &[u8]) -> Option<usize> {
-    let blocks = if IS_SMALL { &[] } else { bytes.as_chunks::<32>().0 };
+    let blocks = if IS_SMALL {
+        &[]
+    } else {
+        bytes.as_chunks::<32>().0
+    };
     // Most strings end in the first block, whatever their length, which can be predicted.
     for (index, len) in blocks.iter().map(before_nul).enumerate() {
         if len < 32 {
@@ -167,21 +195,35 @@ pub fn find_nul(bytes: &[u8]) -> Option<usize> {
         }
     }
     let mut passed = blocks.len() * 32;
-    for word in if IS_SMALL { &[] } else { bytes.get(passed..)?.as_chunks().0 } {
+    for word in if IS_SMALL {
+        &[]
+    } else {
+        bytes.get(passed..)?.as_chunks().0
+    } {
         if zero_flags(word) != 0 {
             return Some(passed + zero_flags(word).trailing_zeros() as usize / 8);
         }
         passed += 8;
     }
-    bytes.get(passed..)?.iter().position(|&byte| byte == 0).map(|index| passed + index)
+    bytes
+        .get(passed..)?
+        .iter()
+        .position(|&byte| byte == 0)
+        .map(|index| passed + index)
 }
 
 /// The number of bytes before the first zero, found with no branch.
 #[inline(always)]
 pub fn before_nul(block: &[u8; 32]) -> usize {
     let flags = |index: usize| block.as_chunks().0.get(index).map_or(0, zero_flags);
-    let word = |index: usize| (flags(index), flags(index).trailing_zeros() as usize + 64 * index);
-    let first = |a: (u64, usize), b: (u64, usize)| (a.0 | b.0, select_unpredictable(a.0 != 0, a.1, b.1));
+    let word = |index: usize| {
+        (
+            flags(index),
+            flags(index).trailing_zeros() as usize + 64 * index,
+        )
+    };
+    let first =
+        |a: (u64, usize), b: (u64, usize)| (a.0 | b.0, select_unpredictable(a.0 != 0, a.1, b.1));
     first(first(word(0), word(1)), first(word(2), word(3))).1 / 8
 }
 
@@ -209,7 +251,8 @@ mod tests {
     }
 
     fn every_field(check: impl Fn([u8; 20], usize, usize, ByteOrder)) {
-        let noise = core::array::from_fn(|index| (index as u8).wrapping_mul(151).wrapping_add(0x9d));
+        let noise =
+            core::array::from_fn(|index| (index as u8).wrapping_mul(151).wrapping_add(0x9d));
         for order in [ByteOrder::Little, ByteOrder::Big] {
             (1..17).for_each(|at| (1..=128).for_each(|bits| check(noise, at, bits, order)));
         }
@@ -219,18 +262,30 @@ mod tests {
     fn loads_agree_with_the_definition() {
         every_field(|bytes, at, bits, order| {
             let exact = &bytes[..(at + bits).div_ceil(8)];
-            assert_eq!(load_wide(exact, at as u64, bits as u32, order), load_slowly(&bytes, at, bits, order));
+            assert_eq!(
+                load_wide(exact, at as u64, bits as u32, order),
+                load_slowly(&bytes, at, bits, order)
+            );
         });
     }
 
     #[test]
     fn a_store_keeps_earlier_bits_and_clears_the_rest_of_its_byte() {
         every_field(|before, at, bits, order| {
-            let (mut bytes, value) = (before, 0x0123_4567_89ab_cdef_fedc_ba98_7654_3211 & (u128::MAX >> (128 - bits)));
+            let (mut bytes, value) = (
+                before,
+                0x0123_4567_89ab_cdef_fedc_ba98_7654_3211 & (u128::MAX >> (128 - bits)),
+            );
             store_wide(&mut bytes, at, bits as u32, order, value);
             assert_eq!(load_slowly(&bytes, at, bits, order), value);
-            assert_eq!(load_slowly(&bytes, 0, at, order), load_slowly(&before, 0, at, order));
-            assert_eq!(load_slowly(&bytes, at + bits, (at + bits).wrapping_neg() % 8, order), 0);
+            assert_eq!(
+                load_slowly(&bytes, 0, at, order),
+                load_slowly(&before, 0, at, order)
+            );
+            assert_eq!(
+                load_slowly(&bytes, at + bits, (at + bits).wrapping_neg() % 8, order),
+                0
+            );
         });
     }
 
@@ -238,7 +293,13 @@ mod tests {
     fn replacing_a_field_with_itself_changes_nothing() {
         every_field(|before, at, bits, order| {
             let (mut bytes, bits) = (before, bits.min(64) as u32);
-            replace(&mut bytes, at, bits, order, load(&before, at as u64, bits, order));
+            replace(
+                &mut bytes,
+                at,
+                bits,
+                order,
+                load(&before, at as u64, bits, order),
+            );
             assert_eq!(bytes, before);
         });
     }

@@ -21,10 +21,21 @@ impl Timebase {
     /// A clock of `frequency` Hz, whose zero lies `seconds` and `cycles` after the origin. 0 Hz is taken as 1 Hz.
     pub const fn new(frequency: u64, seconds: i64, cycles: i128) -> Self {
         let frequency = if frequency == 0 { 1 } else { frequency };
-        let seconds = cycles.div_euclid(frequency as i128).saturating_add(seconds as i128);
+        let seconds = cycles
+            .div_euclid(frequency as i128)
+            .saturating_add(seconds as i128);
         let cycles = cycles.rem_euclid(frequency as i128) as u64;
-        let period = if NANOSECONDS.is_multiple_of(frequency) { (NANOSECONDS / frequency) as u32 } else { 0 };
-        Self { frequency, base: seconds.saturating_mul(NANOSECONDS as i128), cycles, period }
+        let period = if NANOSECONDS.is_multiple_of(frequency) {
+            (NANOSECONDS / frequency) as u32
+        } else {
+            0
+        };
+        Self {
+            frequency,
+            base: seconds.saturating_mul(NANOSECONDS as i128),
+            cycles,
+            period,
+        }
     }
 
     /// Cycles per second.
@@ -71,10 +82,25 @@ mod tests {
 
     #[test]
     fn conversion_is_exact_at_the_extremes() {
-        for frequency in [1, 3, 32_768, 1_000_000, NANOSECONDS, 3_293_841_647, 40 * NANOSECONDS, u64::MAX] {
-            for (seconds, offset) in [(0, 0), (-1000, -7), (i64::MAX, u64::MAX.into()), (i64::MIN, i64::MIN.into())] {
+        for frequency in [
+            1,
+            3,
+            32_768,
+            1_000_000,
+            NANOSECONDS,
+            3_293_841_647,
+            40 * NANOSECONDS,
+            u64::MAX,
+        ] {
+            for (seconds, offset) in [
+                (0, 0),
+                (-1000, -7),
+                (i64::MAX, u64::MAX.into()),
+                (i64::MIN, i64::MIN.into()),
+            ] {
                 for cycles in [0, 1, 30_394_570_573_834, u64::MAX] {
-                    let fraction = ((offset + i128::from(cycles)) * 1_000_000_000).div_euclid(frequency.into());
+                    let fraction = ((offset + i128::from(cycles)) * 1_000_000_000)
+                        .div_euclid(frequency.into());
                     let time = Timebase::new(frequency, seconds, offset).nanoseconds(cycles);
                     assert_eq!(time, i128::from(seconds) * 1_000_000_000 + fraction);
                 }

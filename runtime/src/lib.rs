@@ -33,7 +33,9 @@ pub use bits::ByteOrder;
 pub use clock::Timebase;
 pub use packet::{Counter, MAGIC, PacketInfo, Role};
 pub use read::{Event, Fault, Feed, MAX_EMPTY_ELEMENTS, Packet, ReadError, Reader, StreamId};
-pub use schema::{EventClass, Payload, ReadSchema, ReadStream, Schema, SpecificContext, StreamClass};
+pub use schema::{
+    EventClass, Payload, ReadSchema, ReadStream, Schema, SpecificContext, StreamClass,
+};
 pub use value::{Array, Be, Bits, Elements, Float, Layout, Le, Number, Text};
 #[cfg(feature = "embedded-io")]
 pub use write::EmbeddedIo;
@@ -42,26 +44,31 @@ pub use write::Io;
 #[cfg(feature = "critical-section")]
 pub use write::Shared;
 pub use write::{
-    Blank, Buffered, Clock, CopyStream, EventOf, Queue, Recorder, Refusal, Sink, SinkFull, Store, Widened, WriteError,
-    WriteStream, Writer,
+    Blank, Buffered, Clock, CopyStream, EventOf, Queue, Recorder, Refusal, Sink, SinkFull, Store,
+    Widened, WriteError, WriteStream, Writer,
 };
 
 /// What generated code and the other tsdl crates build on. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
-    pub use crate::bits::{bit_field, find_nul, load, mask, sign_extend, sign_extend_wide, to_bit_field};
+    pub use crate::bits::{
+        bit_field, find_nul, load, mask, sign_extend, sign_extend_wide, to_bit_field,
+    };
     pub use crate::clock::{NANOSECONDS, extend};
-    pub use crate::mapping::{History, Ignored, Latest, Link, Mapper, Observation, Pace, Piece, Point, Track, Trigger};
+    pub use crate::mapping::{
+        History, Ignored, Latest, Link, Mapper, Observation, Pace, Piece, Point, Track, Trigger,
+    };
     pub use crate::read::{
-        Cursor, Format, Frame, Framer, Item, MAX_RUN_BYTES, Progress, Run, Scanner, Window, decode_alone,
+        Cursor, Format, Frame, Framer, Item, MAX_RUN_BYTES, Progress, Run, Scanner, Window,
+        decode_alone,
     };
     pub use crate::schema::{keep, kept, labels, require_version};
     pub use crate::value::float_value;
     #[cfg(feature = "serde")]
     pub use crate::value::serialize_text_sequence;
     pub use crate::write::{
-        Output, PacketFormat, PacketValues, Packets, Preamble, RunMut, Scalar, agree, encode_alone, fit, fit_signed,
-        fit_wide,
+        Output, PacketFormat, PacketValues, Packets, Preamble, RunMut, Scalar, agree, encode_alone,
+        fit, fit_signed, fit_wide,
     };
 }

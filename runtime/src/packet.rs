@@ -60,7 +60,8 @@ impl Counter {
     /// the range is so wide that the counter cannot have got there by counting.
     pub fn since(self, earlier: Self) -> Option<u64> {
         let step = self.value.wrapping_sub(earlier.value) & mask(self.bits);
-        (self.value >= earlier.value || self.bits < 32 || step <= mask(self.bits) / 2).then_some(step)
+        (self.value >= earlier.value || self.bits < 32 || step <= mask(self.bits) / 2)
+            .then_some(step)
     }
 }
 
@@ -98,7 +99,13 @@ impl PacketInfo {
     /// # Errors
     /// If it is a wrong magic number.
     #[doc(hidden)]
-    pub fn record(&mut self, role: Role, value: u64, bits: u32, clock: &mut u64) -> Result<(), Fault> {
+    pub fn record(
+        &mut self,
+        role: Role,
+        value: u64,
+        bits: u32,
+        clock: &mut u64,
+    ) -> Result<(), Fault> {
         match role {
             Role::Magic if value as u32 != MAGIC => return Err(Fault::Magic(value as u32)),
             Role::StreamClass => self.stream_class = Some(value),
@@ -123,7 +130,9 @@ impl PacketInfo {
     pub(crate) fn complete(&mut self, events_start: u64, clock: u64) -> Result<(), Fault> {
         self.events_start = events_start;
         self.end = self.end.map(|end| extend(clock, end, self.end_bits));
-        let Some(content) = self.content_bits() else { return Ok(()) };
+        let Some(content) = self.content_bits() else {
+            return Ok(());
+        };
         let packet = self.packet_size.unwrap_or(content);
         let whole_bytes = self.packet_size.is_none_or(|size| size % 8 == 0);
         if whole_bytes && events_start <= content && content <= packet {
@@ -140,6 +149,8 @@ impl PacketInfo {
 
     /// The bytes up to the next packet. `None` if the packet fills the rest of the stream.
     pub fn size_in_bytes(&self) -> Option<u64> {
-        self.packet_size.or(self.content_size).map(|bits| bits.div_ceil(8))
+        self.packet_size
+            .or(self.content_size)
+            .map(|bits| bits.div_ceil(8))
     }
 }

@@ -16,8 +16,18 @@ pub struct EventClass {
 
 impl EventClass {
     #[doc(hidden)]
-    pub const fn new(name: &'static str, id: u64, stream_class: u64, log_level: Option<i64>) -> Self {
-        Self { name, id, stream_class, log_level }
+    pub const fn new(
+        name: &'static str,
+        id: u64,
+        stream_class: u64,
+        log_level: Option<i64>,
+    ) -> Self {
+        Self {
+            name,
+            id,
+            stream_class,
+            log_level,
+        }
     }
 
     /// The name, as in the metadata.
@@ -73,10 +83,18 @@ pub trait ReadSchema: Schema {
     #[doc(hidden)]
     fn payload<'a>(class: u32, cursor: &mut Cursor<'a>, shared: &[u64]) -> Self::Payload<'a>;
     #[doc(hidden)]
-    fn specific_context<'a>(class: u32, cursor: &mut Cursor<'a>, shared: &[u64]) -> Option<Self::SpecificContext<'a>>;
+    fn specific_context<'a>(
+        class: u32,
+        cursor: &mut Cursor<'a>,
+        shared: &[u64],
+    ) -> Option<Self::SpecificContext<'a>>;
     /// Decodes the common context of the stream class at index `stream`.
     #[doc(hidden)]
-    fn common_context<'a>(stream: u32, cursor: &mut Cursor<'a>, shared: &[u64]) -> Option<Self::CommonContext<'a>>;
+    fn common_context<'a>(
+        stream: u32,
+        cursor: &mut Cursor<'a>,
+        shared: &[u64],
+    ) -> Option<Self::CommonContext<'a>>;
 }
 
 /// A compiled stream class. Generated code implements this for each `Stream`.
@@ -124,7 +142,11 @@ pub trait ReadStream: StreamClass<Schema: ReadSchema> {
         info: &mut PacketInfo,
     ) -> Result<(), Fault>;
     #[doc(hidden)]
-    fn frame_event(cursor: &mut Cursor, progress: &mut Progress, shared: &mut [u64]) -> Result<Frame, Fault>;
+    fn frame_event(
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+        shared: &mut [u64],
+    ) -> Result<Frame, Fault>;
     #[doc(hidden)]
     fn packet_header<'a>(cursor: &mut Cursor<'a>, shared: &[u64]) -> Self::PacketHeader<'a>;
     #[doc(hidden)]
@@ -160,8 +182,14 @@ pub fn keep(shared: &mut [u64], slot: usize, value: u64) {
 }
 
 /// The labels of `value` in a table of lowest value, highest value and label.
-pub fn labels<T: PartialOrd>(table: &'static [(T, T, &'static str)], value: T) -> impl Iterator<Item = &'static str> {
-    table.iter().filter(move |(low, high, _)| (low..=high).contains(&&value)).map(|(.., label)| *label)
+pub fn labels<T: PartialOrd>(
+    table: &'static [(T, T, &'static str)],
+    value: T,
+) -> impl Iterator<Item = &'static str> {
+    table
+        .iter()
+        .filter(move |(low, high, _)| (low..=high).contains(&&value))
+        .map(|(.., label)| *label)
 }
 
 /// Fails to compile unless `generator` is the version of this crate.

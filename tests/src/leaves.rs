@@ -14,7 +14,10 @@ pub enum Derived {
 
 /// A line with the event's name, cycles and time, and the leaves of each of `scopes`.
 pub fn of_event(event: &Event, scopes: &[Scope], derived: Derived) -> String {
-    let mut leaves = vec![format!("\"{}\"", event.class().name().as_bytes().escape_ascii())];
+    let mut leaves = vec![format!(
+        "\"{}\"",
+        event.class().name().as_bytes().escape_ascii()
+    )];
     leaves.extend(event.cycles().map(|cycles| cycles.to_string()));
     leaves.extend(event.time().map(|time| time.to_string()));
     for &scope in scopes {
@@ -36,8 +39,12 @@ fn add(leaves: &mut Vec<String>, field: &Field, value: Value, derived: Derived) 
     match (&field.ty, value) {
         (_, Value::Struct(inner)) => add_struct(leaves, field, &inner, derived),
         (_, Value::Variant(variant)) => add(leaves, variant.option(), variant.value(), derived),
-        (_, Value::Array(array)) => array.iter().for_each(|element| add(leaves, array.element(), element, derived)),
-        (Type::Float(float), Value::Float(value)) if float.bits() == 32 => leaves.push(format!("{:?}", value as f32)),
+        (_, Value::Array(array)) => array
+            .iter()
+            .for_each(|element| add(leaves, array.element(), element, derived)),
+        (Type::Float(float), Value::Float(value)) if float.bits() == 32 => {
+            leaves.push(format!("{:?}", value as f32))
+        }
         (Type::Integer(integer), Value::Bits(bits)) if integer.signed && integer.bits <= 128 => {
             let spare = 128 - integer.bits;
             leaves.push(((bits.to_u128() << spare).cast_signed() >> spare).to_string());
@@ -49,7 +56,9 @@ fn add(leaves: &mut Vec<String>, field: &Field, value: Value, derived: Derived) 
 
 /// The same lines, from the `Debug` form of generated structs: names and punctuation are dropped.
 pub fn of_debug(text: &str) -> String {
-    text.lines().map(|line| tokens(line).join(" ") + "\n").collect()
+    text.lines()
+        .map(|line| tokens(line).join(" ") + "\n")
+        .collect()
 }
 
 fn tokens(mut line: &str) -> Vec<&str> {
@@ -66,7 +75,8 @@ fn tokens(mut line: &str) -> Vec<&str> {
             };
             line.find(is_end).unwrap() + 1
         } else {
-            line.find(|letter| !is_in_word(letter)).unwrap_or(line.len())
+            line.find(|letter| !is_in_word(letter))
+                .unwrap_or(line.len())
         };
         let (token, rest) = line.split_at(len);
         let is_name = token.starts_with(|letter: char| letter.is_alphabetic() || letter == '_');

@@ -14,26 +14,46 @@ use std::time::{Duration, Instant};
 
 /// A path below the root of the repository.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .unwrap()
+        .join(path)
 }
 
 /// A path below the corpus, in the folder that `SHARED` names, or else in `shared` beside the repository.
 pub fn corpus(path: &str) -> PathBuf {
-    let path = std::env::var_os("SHARED").map_or(repository("../shared"), PathBuf::from).join("corpus").join(path);
-    path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    let path = std::env::var_os("SHARED")
+        .map_or(repository("../shared"), PathBuf::from)
+        .join("corpus")
+        .join(path);
+    path.canonicalize()
+        .unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
 /// What is in `folder`, by name.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries = Vec::from_iter(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
+    let mut entries = Vec::from_iter(
+        fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path()),
+    );
     entries.sort();
     entries
 }
 
 /// Every folder at or below `folder` that has a `metadata` file.
 pub fn traces_below(folder: &Path) -> Vec<PathBuf> {
-    let inner = entries(folder).into_iter().filter(|path| path.is_dir()).flat_map(|path| traces_below(&path));
-    folder.join("metadata").is_file().then(|| folder.to_owned()).into_iter().chain(inner).collect()
+    let inner = entries(folder)
+        .into_iter()
+        .filter(|path| path.is_dir())
+        .flat_map(|path| traces_below(&path));
+    folder
+        .join("metadata")
+        .is_file()
+        .then(|| folder.to_owned())
+        .into_iter()
+        .chain(inner)
+        .collect()
 }
 
 /// A new temporary folder that holds `files`, whose names may lead into folders.

@@ -9,9 +9,14 @@ use crate::{command, repository};
 
 /// Records `app` with `arguments`, varied by the `settings` that `record` takes. Gives the nanoseconds of an event.
 pub fn record(folder: &Path, arguments: &str, settings: &[(&str, &str)]) -> f64 {
-    let printed =
-        command!(repository("tests/lttng/record"), folder).args(arguments.split(' ')).envs(settings.to_vec()).text();
-    printed.lines().map(|line| line.parse().unwrap()).fold(f64::INFINITY, f64::min)
+    let printed = command!(repository("tests/lttng/record"), folder)
+        .args(arguments.split(' '))
+        .envs(settings.to_vec())
+        .text();
+    printed
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .fold(f64::INFINITY, f64::min)
 }
 
 /// A running session with its own daemons, which end when it is dropped.
@@ -34,9 +39,17 @@ impl Session {
     }
 
     fn start(serve: &mut Command) -> Self {
-        let mut script = serve.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut script = serve
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let answers = BufReader::new(script.stdout.take().unwrap());
-        let mut session = Self { script, answers, address: String::new() };
+        let mut session = Self {
+            script,
+            answers,
+            address: String::new(),
+        };
         session.address = session.answer();
         session
     }
@@ -48,7 +61,11 @@ impl Session {
     }
 
     fn answer(&mut self) -> String {
-        (&mut self.answers).lines().next().expect("the session's script has ended").unwrap()
+        (&mut self.answers)
+            .lines()
+            .next()
+            .expect("the session's script has ended")
+            .unwrap()
     }
 }
 

@@ -35,9 +35,15 @@ pub trait Run {
 
 impl Run for Command {
     fn outcome(&mut self) -> Outcome {
-        let output = self.output().unwrap_or_else(|error| panic!("{self:?}: {error}"));
+        let output = self
+            .output()
+            .unwrap_or_else(|error| panic!("{self:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Outcome { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+        Outcome {
+            code: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -50,8 +56,13 @@ impl Run for Command {
     #[track_caller]
     fn refusal(&mut self, words: &[&str]) -> Outcome {
         let outcome = self.outcome();
-        let is_as_wanted = outcome.code == Some(1) && words.iter().all(|word| outcome.err.contains(word));
-        assert!(is_as_wanted, "{self:?} must fail with {words:?}, but gave {:?}\n{:.6000}", outcome.code, outcome.err);
+        let is_as_wanted =
+            outcome.code == Some(1) && words.iter().all(|word| outcome.err.contains(word));
+        assert!(
+            is_as_wanted,
+            "{self:?} must fail with {words:?}, but gave {:?}\n{:.6000}",
+            outcome.code, outcome.err
+        );
         outcome
     }
 }
@@ -60,9 +71,17 @@ impl Run for Command {
 #[track_caller]
 pub fn assert_lines_by(what: &str, ours: &str, theirs: &str, is_same: impl Fn(&str, &str) -> bool) {
     for (index, (ours, theirs)) in ours.lines().zip(theirs.lines()).enumerate() {
-        assert!(is_same(ours, theirs), "{what}, line {}:\n{ours:.2000}\n{theirs:.2000}", index + 1);
+        assert!(
+            is_same(ours, theirs),
+            "{what}, line {}:\n{ours:.2000}\n{theirs:.2000}",
+            index + 1
+        );
     }
-    assert_eq!(ours.lines().count(), theirs.lines().count(), "{what}: the number of lines");
+    assert_eq!(
+        ours.lines().count(),
+        theirs.lines().count(),
+        "{what}: the number of lines"
+    );
 }
 
 /// Asserts that two texts have the same lines.
@@ -78,7 +97,9 @@ pub fn assert_babeltrace_lines(what: &str, ours: &str, theirs: &str) {
     assert_lines_by(what, ours, theirs, |ours, theirs| {
         let mut parts = ours.split("\"\"");
         let rest = theirs.strip_prefix(parts.next().unwrap_or_default());
-        let rest = parts.fold(rest, |rest, part| Some(rest?.split_once(&format!("\"{part}"))?.1));
+        let rest = parts.fold(rest, |rest, part| {
+            Some(rest?.split_once(&format!("\"{part}"))?.1)
+        });
         ours == theirs || rest == Some("") || (ours.ends_with(": ") && rest.is_some())
     });
 }

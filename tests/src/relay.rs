@@ -65,7 +65,10 @@ fn word(value: impl TryInto<u32>) -> Vec<u8> {
 }
 
 fn text(text: &str, size: usize) -> Vec<u8> {
-    text.bytes().chain(std::iter::repeat(0)).take(size).collect()
+    text.bytes()
+        .chain(std::iter::repeat(0))
+        .take(size)
+        .collect()
 }
 
 impl Relay {
@@ -73,7 +76,12 @@ impl Relay {
     pub fn start(self) -> String {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("net://{}/host/box/demo", listener.local_addr().unwrap());
-        let mut player = Player { files: vec![Vec::new(); self.traces.len()], relay: self, announced: 0, now: 0 };
+        let mut player = Player {
+            files: vec![Vec::new(); self.traces.len()],
+            relay: self,
+            announced: 0,
+            now: 0,
+        };
         std::thread::spawn(move || player.serve(listener.accept()?.0));
         url
     }
@@ -81,7 +89,11 @@ impl Relay {
 
 impl Player {
     fn serve(&mut self, mut viewer: TcpStream) -> io::Result<()> {
-        let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | usize::from(byte));
+        let number = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .fold(0, |number, &byte| number << 8 | usize::from(byte))
+        };
         loop {
             let mut header = [0; 16];
             viewer.read_exact(&mut header)?;
@@ -90,7 +102,11 @@ impl Player {
             // Each trace has an even id for its metadata, and the next for its stream.
             let trace = || number(&request[..8]) / 2;
             let session = || number(&request[..8]);
-            let part = if self.relay.part == 0 { usize::MAX } else { self.relay.part };
+            let part = if self.relay.part == 0 {
+                usize::MAX
+            } else {
+                self.relay.part
+            };
             let reply = match number(&header[8..12]) {
                 1 => vec![long(1), word(2), word(13), word(1)],
                 2 => self.sessions(),
@@ -101,21 +117,36 @@ impl Player {
                     step => self.index(trace(), step),
                 },
                 5 => {
-                    let bytes = &self.files[trace()][number(&request[8..16])..][..number(&request[16..]).min(part)];
+                    let bytes = &self.files[trace()][number(&request[8..16])..]
+                        [..number(&request[16..]).min(part)];
                     vec![word(1), word(bytes.len()), word(0), bytes.to_vec()]
                 }
                 6 => {
-                    let ScriptedTrace { metadata, steps, .. } = &mut self.relay.traces[trace()];
+                    let ScriptedTrace {
+                        metadata, steps, ..
+                    } = &mut self.relay.traces[trace()];
                     let bytes = Vec::from_iter(metadata.drain(..metadata.len().min(part)));
-                    if let (true, Some(Step::Metadata(more))) = (bytes.is_empty(), steps.front_mut()) {
+                    if let (true, Some(Step::Metadata(more))) =
+                        (bytes.is_empty(), steps.front_mut())
+                    {
                         metadata.append(more);
                     }
-                    vec![long(bytes.len()), word(if bytes.is_empty() { 2 } else { 1 }), bytes]
+                    vec![
+                        long(bytes.len()),
+                        word(if bytes.is_empty() { 2 } else { 1 }),
+                        bytes,
+                    ]
                 }
                 7 if self.relay.fails_to_announce => vec![word(3), word(0)],
                 7 if self.has_news(session()) => vec![word(1), self.announce(session())],
                 7 => vec![
-                    word(if self.relay.traces.iter().all(|trace| trace.steps.is_empty()) { 4 } else { 2 }),
+                    word(
+                        if self.relay.traces.iter().all(|trace| trace.steps.is_empty()) {
+                            4
+                        } else {
+                            2
+                        },
+                    ),
                     word(0),
                 ],
                 _ => vec![word(1)],
@@ -125,25 +156,55 @@ impl Player {
     }
 
     fn sessions(&self) -> Vec<Vec<u8>> {
-        let has_second_domain =
-            self.relay.traces.iter().any(|trace| trace.is_in_second_domain && trace.created <= self.now);
+        let has_second_domain = self
+            .relay
+            .traces
+            .iter()
+            .any(|trace| trace.is_in_second_domain && trace.created <= self.now);
         let count = 1 + usize::from(has_second_domain);
-        let entry = |id| [long(id), word(1000), word(self.relay.is_taken), word(0), text("box", 64), text("demo", 255)];
-        [word(count)].into_iter().chain((FIRST_SESSION..FIRST_SESSION + count).flat_map(entry)).collect()
+        let entry = |id| {
+            [
+                long(id),
+                word(1000),
+                word(self.relay.is_taken),
+                word(0),
+                text("box", 64),
+                text("demo", 255),
+            ]
+        };
+        [word(count)]
+            .into_iter()
+            .chain((FIRST_SESSION..FIRST_SESSION + count).flat_map(entry))
+            .collect()
     }
 
     /// Whether the next trace has appeared, in the session with this id.
     fn has_news(&self, session: usize) -> bool {
-        let is_in_session = |trace: &ScriptedTrace| FIRST_SESSION + usize::from(trace.is_in_second_domain) == session;
-        self.relay.traces.get(self.announced).is_some_and(|trace| trace.created <= self.now && is_in_session(trace))
+        let is_in_session = |trace: &ScriptedTrace| {
+            FIRST_SESSION + usize::from(trace.is_in_second_domain) == session
+        };
+        self.relay
+            .traces
+            .get(self.announced)
+            .is_some_and(|trace| trace.created <= self.now && is_in_session(trace))
     }
 
     fn announce(&mut self, session: usize) -> Vec<u8> {
         let mut streams = Vec::new();
         while self.has_news(session) {
-            for (id, name) in [(2 * self.announced, "metadata"), (2 * self.announced + 1, "stream")] {
+            for (id, name) in [
+                (2 * self.announced, "metadata"),
+                (2 * self.announced + 1, "stream"),
+            ] {
                 streams.push(
-                    [long(id), long(self.announced), word(id % 2 == 0), text("", 4096), text(name, 255)].concat(),
+                    [
+                        long(id),
+                        long(self.announced),
+                        word(id % 2 == 0),
+                        text("", 4096),
+                        text(name, 255),
+                    ]
+                    .concat(),
                 );
             }
             self.announced += 1;
@@ -168,8 +229,18 @@ impl Player {
         };
         self.now = self.now.max(end);
         let bits = long(8 * (self.files[trace].len() - offset));
-        let flags =
-            u32::from(!self.relay.traces[trace].metadata.is_empty()) | u32::from(self.has_news(FIRST_SESSION)) << 1;
-        vec![long(offset), bits.clone(), bits, long(0), long(end), long(0), long(0), word(status), word(flags)]
+        let flags = u32::from(!self.relay.traces[trace].metadata.is_empty())
+            | u32::from(self.has_news(FIRST_SESSION)) << 1;
+        vec![
+            long(offset),
+            bits.clone(),
+            bits,
+            long(0),
+            long(end),
+            long(0),
+            long(0),
+            word(status),
+            word(flags),
+        ]
     }
 }

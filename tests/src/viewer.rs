@@ -17,7 +17,10 @@ impl Viewer {
     /// Starts `command`.
     pub fn start(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-        Self { out: BufReader::with_capacity(1 << 16, child.stdout.take().unwrap()), child }
+        Self {
+            out: BufReader::with_capacity(1 << 16, child.stdout.take().unwrap()),
+            child,
+        }
     }
 
     /// Its process id.
@@ -27,7 +30,11 @@ impl Viewer {
 
     /// Waits for so many lines.
     pub fn lines(&mut self, count: usize) -> Vec<String> {
-        (&mut self.out).lines().take(count).map(Result::unwrap).collect()
+        (&mut self.out)
+            .lines()
+            .take(count)
+            .map(Result::unwrap)
+            .collect()
     }
 
     /// Sends a signal, such as `INT`.

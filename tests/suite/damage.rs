@@ -4,23 +4,41 @@ use std::fs;
 
 use tsdl_trace::{ErrorKind, Input, Trace};
 
-use crate::fixtures::{PREAMBLE, SAMPLE, SAMPLE_PACKET, app, recording, samples, starter, starter_trace};
+use crate::fixtures::{
+    PREAMBLE, SAMPLE, SAMPLE_PACKET, app, recording, samples, starter, starter_trace,
+};
 
 /// The cycles of each event, or the offset of each fault.
 type Items = Vec<Result<u64, u64>>;
 
 fn interpret(metadata: &str, stream: &[u8], resync: bool) -> Items {
-    let input = Input::Memory("trace".into(), metadata.into(), vec![("stream".into(), stream.into())]);
-    let events = Trace::options().resync(resync).open_all([input]).unwrap().events();
+    let input = Input::Memory(
+        "trace".into(),
+        metadata.into(),
+        vec![("stream".into(), stream.into())],
+    );
+    let events = Trace::options()
+        .resync(resync)
+        .open_all([input])
+        .unwrap()
+        .events();
     let offset = |error: tsdl_trace::Error| match error.kind() {
         ErrorKind::Damage(_, damage) => damage.offset,
         _ => panic!("{error}"),
     };
-    events.map(|event| event.map(|event| event.cycles().unwrap()).map_err(offset)).collect()
+    events
+        .map(|event| event.map(|event| event.cycles().unwrap()).map_err(offset))
+        .collect()
 }
 
 fn generated<S: tsdl_runtime::ReadStream>(reader: tsdl_runtime::Reader<S>) -> Items {
-    reader.map(|event| event.map(|event| event.cycles().unwrap()).map_err(|error| error.offset)).collect()
+    reader
+        .map(|event| {
+            event
+                .map(|event| event.cycles().unwrap())
+                .map_err(|error| error.offset)
+        })
+        .collect()
 }
 
 fn read_both(stream: &[u8], resync: bool) -> Items {
@@ -36,9 +54,20 @@ fn a_real_stream_that_is_cut_at_any_byte_gives_a_prefix_of_its_events() {
     let (whole, mut most) = (generated(app::Reader::new(&bytes)), 0);
     for len in 0..=bytes.len() {
         let mut items = generated(app::Reader::new(&bytes[..len]));
-        assert_eq!(interpret(app::METADATA, &bytes[..len], false), items, "{len} bytes");
-        assert_eq!(items.pop_if(|item| item.is_err()).is_some(), len % 4096 != 0, "{len} bytes");
-        assert!(whole.starts_with(&items) && items.len() >= most, "{len} bytes");
+        assert_eq!(
+            interpret(app::METADATA, &bytes[..len], false),
+            items,
+            "{len} bytes"
+        );
+        assert_eq!(
+            items.pop_if(|item| item.is_err()).is_some(),
+            len % 4096 != 0,
+            "{len} bytes"
+        );
+        assert!(
+            whole.starts_with(&items) && items.len() >= most,
+            "{len} bytes"
+        );
         most = items.len();
     }
     assert_eq!(most, 150);
@@ -48,14 +77,34 @@ fn a_real_stream_that_is_cut_at_any_byte_gives_a_prefix_of_its_events() {
 fn a_bad_event_costs_only_the_rest_of_its_packet() {
     let (mut stream, bad) = (samples(1..=10), SAMPLE_PACKET + PREAMBLE + SAMPLE);
     stream[bad] |= 0x10;
-    assert_eq!(read_both(&stream, false), [Ok(1), Ok(2), Ok(3), Ok(4), Ok(5), Err(bad as u64), Ok(9), Ok(10)]);
+    assert_eq!(
+        read_both(&stream, false),
+        [
+            Ok(1),
+            Ok(2),
+            Ok(3),
+            Ok(4),
+            Ok(5),
+            Err(bad as u64),
+            Ok(9),
+            Ok(10)
+        ]
+    );
 }
 
 #[test]
 fn only_resync_searches_for_the_next_packet() {
     let mut stream = samples(1..=6);
     stream.splice(SAMPLE_PACKET..SAMPLE_PACKET, *b"watchdog reset\r\n");
-    let wanted = [Ok(1), Ok(2), Ok(3), Ok(4), Err(SAMPLE_PACKET as u64), Ok(5), Ok(6)];
+    let wanted = [
+        Ok(1),
+        Ok(2),
+        Ok(3),
+        Ok(4),
+        Err(SAMPLE_PACKET as u64),
+        Ok(5),
+        Ok(6),
+    ];
     assert_eq!(read_both(&stream, false), wanted[..5]);
     assert_eq!(read_both(&stream, true), wanted);
 }
@@ -65,17 +114,29 @@ fn resync_finds_the_packet_after_one_that_is_short_or_has_a_bad_size() {
     let whole = samples(1..=12);
     let mut oversized = whole.clone();
     oversized[SAMPLE_PACKET + 6] = 1;
-    let short = (1..4 * SAMPLE).map(|lost| [&whole[..2 * SAMPLE_PACKET - lost], &whole[2 * SAMPLE_PACKET..]].concat());
+    let short = (1..4 * SAMPLE).map(|lost| {
+        [
+            &whole[..2 * SAMPLE_PACKET - lost],
+            &whole[2 * SAMPLE_PACKET..],
+        ]
+        .concat()
+    });
     for stream in short.chain([oversized]) {
         let items = read_both(&stream, true);
-        assert!(items.ends_with(&[9, 10, 11, 12].map(Ok)) && items.iter().any(Result::is_err), "{items:?}");
+        assert!(
+            items.ends_with(&[9, 10, 11, 12].map(Ok)) && items.iter().any(Result::is_err),
+            "{items:?}"
+        );
     }
 }
 
 #[test]
 fn a_tail_of_zeros_is_unused_buffer() {
     for len in [1, 3, 4, PREAMBLE, 100_000] {
-        assert_eq!(read_both(&[samples([1, 2]), vec![0; len]].concat(), false), [Ok(1), Ok(2)]);
+        assert_eq!(
+            read_both(&[samples([1, 2]), vec![0; len]].concat(), false),
+            [Ok(1), Ok(2)]
+        );
     }
 }
 
@@ -107,7 +168,10 @@ fn a_file_that_shrinks_while_it_is_read_is_an_error() {
     let folder = starter_trace(&[&samples(0..100_000)]);
     let mut events = Trace::open(&folder).unwrap().events();
     events.next().unwrap().unwrap();
-    let file = fs::File::options().write(true).open(folder.path().join("stream_0")).unwrap();
+    let file = fs::File::options()
+        .write(true)
+        .open(folder.path().join("stream_0"))
+        .unwrap();
     file.set_len(2000 * SAMPLE_PACKET as u64).unwrap();
     assert_eq!(events.filter(Result::is_err).count(), 1);
 }
@@ -124,8 +188,15 @@ fn zeros_in_place_of_a_packets_events_are_damage() {
         let mut zeroed = bytes[..4096].to_vec();
         zeroed[start..].fill(0);
         let items = generated(app::Reader::new(&zeroed));
-        assert_eq!(interpret(app::METADATA, &zeroed, false), items, "from byte {start}");
-        assert!(items.last().unwrap().is_err() && whole.starts_with(&payloads(&zeroed)), "from byte {start}");
+        assert_eq!(
+            interpret(app::METADATA, &zeroed, false),
+            items,
+            "from byte {start}"
+        );
+        assert!(
+            items.last().unwrap().is_err() && whole.starts_with(&payloads(&zeroed)),
+            "from byte {start}"
+        );
     }
 }
 
@@ -150,7 +221,10 @@ fn a_tail_of_zeros_is_unused_buffer_even_if_they_spell_an_event() {
                 count += usize::from(event.is_ok());
             }
         }
-        assert!(count == 2 && feed.finish().is_none(), "{count} events before {len} zeros");
+        assert!(
+            count == 2 && feed.finish().is_none(),
+            "{count} events before {len} zeros"
+        );
     }
     // A clock that has not started tells nothing.
     assert_eq!(generated(bare::Reader::new(&[0; 60])), [Ok(0); 10]);

@@ -23,31 +23,52 @@ fn metadata(fields: &str) -> String {
 }
 
 fn writer<K: tsdl_runtime::Sink>(fields: &str, sink: K) -> StreamWriter<K> {
-    let parsed = Source::from_bytes("metadata", metadata(fields).as_bytes()).parse().unwrap();
+    let parsed = Source::from_bytes("metadata", metadata(fields).as_bytes())
+        .parse()
+        .unwrap();
     StreamWriter::new(Arc::new(parsed.metadata), 0, sink)
 }
 
 fn open(fields: &str, stream: Vec<u8>) -> Trace {
-    let input = Input::Memory("trace".into(), metadata(fields).into(), vec![("stream".into(), stream)]);
+    let input = Input::Memory(
+        "trace".into(),
+        metadata(fields).into(),
+        vec![("stream".into(), stream)],
+    );
     Trace::options().open_all([input]).unwrap()
 }
 
 fn payloads(fields: &str, stream: Vec<u8>) -> Vec<String> {
-    open(fields, stream).events().map(|event| format!("{:?}", event.unwrap().payload())).collect()
+    open(fields, stream)
+        .events()
+        .map(|event| format!("{:?}", event.unwrap().payload()))
+        .collect()
 }
 
 /// Writes `good`, `bad` and `good` again, each after a `len` of 2. Gives why `bad` was refused.
 fn refusal(fields: &str, good: &[Value], bad: &[Value]) -> Refusal {
     let mut writer = writer(fields, Vec::new());
-    let mut write =
-        |values: &[Value]| writer.write(0, 1, [Value::Unsigned(2)].into_iter().chain(values.iter().copied()));
+    let mut write = |values: &[Value]| {
+        writer.write(
+            0,
+            1,
+            [Value::Unsigned(2)]
+                .into_iter()
+                .chain(values.iter().copied()),
+        )
+    };
     let refused_first = write(bad);
     write(good).unwrap();
-    let Err(WriteError::Refused(refusal)) = write(bad) else { panic!("{bad:?} was written as `{fields}`") };
+    let Err(WriteError::Refused(refusal)) = write(bad) else {
+        panic!("{bad:?} was written as `{fields}`")
+    };
     write(good).unwrap();
     assert_eq!(refused_first, Err(WriteError::Refused(refusal)));
     let payloads = payloads(fields, writer.finish().unwrap());
-    assert!(payloads.len() == 2 && payloads[0] == payloads[1], "{payloads:?}");
+    assert!(
+        payloads.len() == 2 && payloads[0] == payloads[1],
+        "{payloads:?}"
+    );
     refusal
 }
 
@@ -57,28 +78,53 @@ fn text(text: &str) -> Value<'_> {
 
 #[test]
 fn a_sequence_must_agree_with_its_length_in_any_scope() {
-    let outer = refusal("char s[stream.event.context.len];", &[text("ab")], &[text("abc")]);
-    let own = refusal("u8 n; char s[n];", &[Value::Unsigned(1), text("a")], &[Value::Unsigned(1), text("")]);
-    assert!(matches!((outer, own), (Refusal::Disagrees(_), Refusal::Disagrees(_))));
+    let outer = refusal(
+        "char s[stream.event.context.len];",
+        &[text("ab")],
+        &[text("abc")],
+    );
+    let own = refusal(
+        "u8 n; char s[n];",
+        &[Value::Unsigned(1), text("a")],
+        &[Value::Unsigned(1), text("")],
+    );
+    assert!(matches!(
+        (outer, own),
+        (Refusal::Disagrees(_), Refusal::Disagrees(_))
+    ));
 }
 
 #[test]
 fn a_number_that_its_field_cannot_hold_is_refused() {
     for (fields, good, bad) in [
         ("float x;", Value::Float(0.1), Value::Float(1e300)),
-        ("float x;", Value::Float(f64::INFINITY), Value::Float(-1e-300)),
+        (
+            "float x;",
+            Value::Float(f64::INFINITY),
+            Value::Float(-1e-300),
+        ),
         ("u8 x;", Value::Signed(255), Value::Unsigned(256)),
         ("u64 x;", Value::Unsigned(u64::MAX), Value::Signed(-1)),
-        ("integer { size = 128; } x;", Value::Signed(1), Value::Signed(-1)),
+        (
+            "integer { size = 128; } x;",
+            Value::Signed(1),
+            Value::Signed(-1),
+        ),
         ("char x[2];", text("ab"), text("abc")),
     ] {
-        assert!(matches!(refusal(fields, &[good], &[bad]), Refusal::OutOfRange(_)), "{fields} {bad:?}");
+        assert!(
+            matches!(refusal(fields, &[good], &[bad]), Refusal::OutOfRange(_)),
+            "{fields} {bad:?}"
+        );
     }
 }
 
 #[test]
 fn a_string_with_a_nul_is_refused() {
-    assert!(matches!(refusal("string s;", &[text("a")], &[text("a\0b")]), Refusal::Nul(_)));
+    assert!(matches!(
+        refusal("string s;", &[text("a")], &[text("a\0b")]),
+        Refusal::Nul(_)
+    ));
 }
 
 #[test]
@@ -92,18 +138,32 @@ fn values_must_match_the_fields_in_number_and_kind() {
 #[test]
 fn a_copy_into_another_layout_keeps_the_values_or_is_refused() {
     let mut original = writer("u8 a; u8 b;", Vec::new());
-    original.write(0, 1, [0, 1, 2].map(Value::Unsigned).into_iter()).unwrap();
-    let event = open("u8 a; u8 b;", original.finish().unwrap()).events().next().unwrap().unwrap();
+    original
+        .write(0, 1, [0, 1, 2].map(Value::Unsigned).into_iter())
+        .unwrap();
+    let event = open("u8 a; u8 b;", original.finish().unwrap())
+        .events()
+        .next()
+        .unwrap()
+        .unwrap();
 
     let mut wider = writer("u64 a; u8 b;", Vec::new());
     wider.copy(&event, 1).unwrap();
-    assert_eq!(payloads("u64 a; u8 b;", wider.finish().unwrap()), [format!("{:?}", event.payload())]);
-    assert_eq!(writer("u8 a;", Vec::new()).copy(&event, 1), Err(Refusal::Values.into()));
+    assert_eq!(
+        payloads("u64 a; u8 b;", wider.finish().unwrap()),
+        [format!("{:?}", event.payload())]
+    );
+    assert_eq!(
+        writer("u8 a;", Vec::new()).copy(&event, 1),
+        Err(Refusal::Values.into())
+    );
 }
 
 #[test]
 fn dropping_the_writer_flushes_it() {
     let mut bytes = Vec::new();
-    writer("", &mut bytes).write(0, 1, [Value::Unsigned(0)].into_iter()).unwrap();
+    writer("", &mut bytes)
+        .write(0, 1, [Value::Unsigned(0)].into_iter())
+        .unwrap();
     assert_eq!(payloads("", bytes).len(), 1);
 }

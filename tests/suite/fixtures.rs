@@ -28,7 +28,12 @@ pub fn samples(times: impl IntoIterator<Item = u64>) -> Vec<u8> {
     let mut writer = starter::Writer::new([0; SAMPLE_PACKET], || now.get(), &mut bytes, ());
     for (index, time) in times.into_iter().enumerate() {
         now.set(time);
-        writer.write(&starter::Sample { sensor: 1, value: time as i32 }).unwrap();
+        writer
+            .write(&starter::Sample {
+                sensor: 1,
+                value: time as i32,
+            })
+            .unwrap();
         if index % 4 == 3 {
             writer.flush().unwrap();
         }
@@ -45,8 +50,13 @@ pub const SAMPLE_PACKET: usize = PREAMBLE + 4 * SAMPLE;
 /// A trace of the starter metadata.
 pub fn starter_trace(streams: &[&[u8]]) -> TempDir {
     let names = Vec::from_iter((0..streams.len()).map(|index| format!("stream_{index}")));
-    let streams = names.iter().map(String::as_str).zip(streams.iter().copied());
-    folder_with(&Vec::from_iter(streams.chain([("metadata", starter::METADATA.as_bytes())])))
+    let streams = names
+        .iter()
+        .map(String::as_str)
+        .zip(streams.iter().copied());
+    folder_with(&Vec::from_iter(
+        streams.chain([("metadata", starter::METADATA.as_bytes())]),
+    ))
 }
 
 /// A trace with no packets, header or clock, and one event class with these fields.
@@ -60,32 +70,61 @@ pub fn bare_trace(name: &str, fields: &str, stream: &[u8]) -> TempDir {
 
 /// A trace whose names and text would drive a terminal.
 pub fn escapes() -> TempDir {
-    bare_trace(r"a\033[2J", r#"string s; enum : u8 { "\033[H" } e;"#, "\x1b]0;x\x07\0\0".as_bytes())
+    bare_trace(
+        r"a\033[2J",
+        r#"string s; enum : u8 { "\033[H" } e;"#,
+        "\x1b]0;x\x07\0\0".as_bytes(),
+    )
 }
 
 /// The `value` of each sample among `events`.
-pub fn values(events: impl Iterator<Item = Result<tsdl_trace::Event, tsdl_trace::Error>>) -> Vec<u64> {
-    events.map(|event| event.unwrap().payload().get("value").unwrap().as_u64().unwrap()).collect()
+pub fn values(
+    events: impl Iterator<Item = Result<tsdl_trace::Event, tsdl_trace::Error>>,
+) -> Vec<u64> {
+    events
+        .map(|event| {
+            event
+                .unwrap()
+                .payload()
+                .get("value")
+                .unwrap()
+                .as_u64()
+                .unwrap()
+        })
+        .collect()
 }
 
 /// What `--format json` printed.
 pub fn json(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// The rows of a CSV file, by column name.
 pub fn rows(path: PathBuf) -> Vec<std::collections::BTreeMap<String, String>> {
-    csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
+    csv::Reader::from_path(path)
+        .unwrap()
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// A JSON value as a table shows it.
 pub fn cell(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// `text` as editors save it: with other line ends, a byte order mark, and in UTF-16.
 pub fn saved_forms(text: &str) -> Vec<Vec<u8>> {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf16 = |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
-    vec![utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), text.replace('\n', "\r").into(), windows.into()]
+    vec![
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+        text.replace('\n', "\r").into(),
+        windows.into(),
+    ]
 }

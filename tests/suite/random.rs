@@ -10,9 +10,13 @@ use tsdl_trace::model::Scope;
 
 pub fn assert_holds(folder: &Path, trace: &RandomTrace, what: &str) {
     let scopes = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
-    let events =
-        Trace::open(folder).unwrap().events().map(|event| event.unwrap_or_else(|error| panic!("{what}: {error}")));
-    let read: String = events.map(|event| leaves::of_event(&event, &scopes, Derived::Kept)).collect();
+    let events = Trace::open(folder)
+        .unwrap()
+        .events()
+        .map(|event| event.unwrap_or_else(|error| panic!("{what}: {error}")));
+    let read: String = events
+        .map(|event| leaves::of_event(&event, &scopes, Derived::Kept))
+        .collect();
     assert_lines(what, &read, &trace.events);
 }
 
@@ -30,13 +34,16 @@ fn damage_never_panics_or_loops() {
         let (mut trace, mut rng) = (RandomTrace::new(seed), fastrand::Rng::with_seed(seed));
         let len = trace.stream.len();
         (0..rng.u32(1..6)).for_each(|_| trace.stream[rng.usize(..len)] = rng.u8(..));
-        let events = Trace::options().resync(seed % 2 == 0).open(trace.folder()).map(|trace| {
-            trace
-                .events()
-                .flatten()
-                .filter(|event| !leaves::of_event(event, &Scope::ALL, Derived::Kept).is_empty())
-                .count()
-        });
+        let events = Trace::options()
+            .resync(seed % 2 == 0)
+            .open(trace.folder())
+            .map(|trace| {
+                trace
+                    .events()
+                    .flatten()
+                    .filter(|event| !leaves::of_event(event, &Scope::ALL, Derived::Kept).is_empty())
+                    .count()
+            });
         assert!(events.unwrap() <= 8 * len, "seed {seed}");
     }
 }

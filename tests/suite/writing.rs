@@ -30,12 +30,19 @@ mod shapes {
 }
 
 fn sample(value: u64) -> Sample {
-    Sample { sensor: 1, value: value as i32 }
+    Sample {
+        sensor: 1,
+        value: value as i32,
+    }
 }
 
 fn lists() -> shapes::Lists<'static> {
     shapes::Lists {
-        points: (&[shapes::Point { x: 1, y: -2 }, shapes::Point { x: 3, y: 2047 }]).into(),
+        points: (&[
+            shapes::Point { x: 1, y: -2 },
+            shapes::Point { x: 3, y: 2047 },
+        ])
+            .into(),
         shared: 1,
         left: (&[4]).into(),
         right: (&[5]).into(),
@@ -48,32 +55,87 @@ fn lists() -> shapes::Lists<'static> {
 fn slices_are_written_with_derived_lengths_and_zeros_for_padding() {
     let mut bytes = Vec::new();
     let mut writer = shapes::Writer::new([0xaa; 64], || 9, &mut bytes, ());
-    writer.write_with(&(), &shapes::ListsContext { depth: 6 }, &lists()).unwrap();
-    writer.write(&shapes::Bits { small: 5, offset: -1 }).unwrap();
+    writer
+        .write_with(&(), &shapes::ListsContext { depth: 6 }, &lists())
+        .unwrap();
+    writer
+        .write(&shapes::Bits {
+            small: 5,
+            offset: -1,
+        })
+        .unwrap();
     drop(writer);
-    assert_eq!(bytes, b"\x01\x09\x06\x02\x01\xff\xe0\x03\x7f\xf0\x01\x04\x05ab\0\0\x01c\0\x00\x09\xbf");
-    assert_eq!(shapes::Reader::new(&bytes).next().unwrap().unwrap().payload(), shapes::Payload::Lists(lists()));
+    assert_eq!(
+        bytes,
+        b"\x01\x09\x06\x02\x01\xff\xe0\x03\x7f\xf0\x01\x04\x05ab\0\0\x01c\0\x00\x09\xbf"
+    );
+    assert_eq!(
+        shapes::Reader::new(&bytes)
+            .next()
+            .unwrap()
+            .unwrap()
+            .payload(),
+        shapes::Payload::Lists(lists())
+    );
 }
 
 #[test]
 fn what_does_not_fit_is_refused_and_leaves_no_trace() {
     let (now, mut bytes) = (Cell::new(0), Vec::new());
     let mut writer = shapes::Writer::new([0; 64], || now.get(), &mut bytes, ());
-    writer.write(&shapes::Bits { small: 0, offset: 0 }).unwrap();
-    assert_eq!(writer.write(&shapes::Bits { small: 8, offset: 0 }), Err(Refusal::OutOfRange("small").into()));
-    assert_eq!(writer.write(&shapes::Bits { small: 0, offset: -17 }), Err(Refusal::OutOfRange("offset").into()));
+    writer
+        .write(&shapes::Bits {
+            small: 0,
+            offset: 0,
+        })
+        .unwrap();
+    assert_eq!(
+        writer.write(&shapes::Bits {
+            small: 8,
+            offset: 0
+        }),
+        Err(Refusal::OutOfRange("small").into())
+    );
+    assert_eq!(
+        writer.write(&shapes::Bits {
+            small: 0,
+            offset: -17
+        }),
+        Err(Refusal::OutOfRange("offset").into())
+    );
     for wrong in [
-        shapes::Lists { right: (&[5, 6]).into(), ..lists() },
-        shapes::Lists { name: "abcde".into(), ..lists() },
-        shapes::Lists { option: shapes::ListsOption::Some("a\0b".into()), ..lists() },
-        shapes::Lists { points: (&[shapes::Point { x: 0, y: 0 }; 256]).into(), ..lists() },
-        shapes::Lists { points: (&[shapes::Point { x: 0, y: 0 }; 30]).into(), ..lists() },
+        shapes::Lists {
+            right: (&[5, 6]).into(),
+            ..lists()
+        },
+        shapes::Lists {
+            name: "abcde".into(),
+            ..lists()
+        },
+        shapes::Lists {
+            option: shapes::ListsOption::Some("a\0b".into()),
+            ..lists()
+        },
+        shapes::Lists {
+            points: (&[shapes::Point { x: 0, y: 0 }; 256]).into(),
+            ..lists()
+        },
+        shapes::Lists {
+            points: (&[shapes::Point { x: 0, y: 0 }; 30]).into(),
+            ..lists()
+        },
     ] {
         let written = writer.write_with(&(), &shapes::ListsContext { depth: 0 }, &wrong);
         assert!(matches!(written, Err(WriteError::Refused(_))), "{wrong:?}");
     }
     now.set(256);
-    assert_eq!(writer.write(&shapes::Bits { small: 0, offset: 0 }), Err(Refusal::Gap.into()));
+    assert_eq!(
+        writer.write(&shapes::Bits {
+            small: 0,
+            offset: 0
+        }),
+        Err(Refusal::Gap.into())
+    );
     writer.finish().unwrap();
     assert_eq!(bytes, [0; 3]);
 }
@@ -90,20 +152,38 @@ fn named_structs_encode_and_decode_alone() {
 fn headers_are_the_smallest_that_tell_the_time() {
     let times = [5, 5 + (1 << 27) - 1, 5 + (2 << 27), 1 << 50];
     let bytes = samples(times);
-    assert_eq!(Vec::from_iter(starter::Reader::new(&bytes).map(|event| event.unwrap().cycles().unwrap())), times);
-    assert_eq!(samples(times[..2].iter().copied()).len(), PREAMBLE + 2 * SAMPLE);
+    assert_eq!(
+        Vec::from_iter(starter::Reader::new(&bytes).map(|event| event.unwrap().cycles().unwrap())),
+        times
+    );
+    assert_eq!(
+        samples(times[..2].iter().copied()).len(),
+        PREAMBLE + 2 * SAMPLE
+    );
 }
 
 #[test]
 fn a_narrow_counter_is_widened() {
     let (now, mut bytes) = (Cell::new(0), Vec::new());
-    let mut writer = starter::Writer::new([0; 256], Widened::<_, 8>::new(|| now.get() % 256), &mut bytes, ());
+    let mut writer = starter::Writer::new(
+        [0; 256],
+        Widened::<_, 8>::new(|| now.get() % 256),
+        &mut bytes,
+        (),
+    );
     for time in [200, 400, 600] {
         now.set(time);
         writer.write(&sample(time)).unwrap();
     }
     drop(writer);
-    assert_eq!(starter::Reader::new(&bytes).last().unwrap().unwrap().cycles(), Some(600));
+    assert_eq!(
+        starter::Reader::new(&bytes)
+            .last()
+            .unwrap()
+            .unwrap()
+            .cycles(),
+        Some(600)
+    );
 }
 
 #[test]
@@ -111,7 +191,11 @@ fn a_writer_that_is_switched_off_does_nothing() {
     let mut bytes = Vec::new();
     let mut writer = starter::Writer::new([0; 64], || panic!("the clock was read"), &mut bytes, ());
     writer.set_enabled(false);
-    writer.write(&Boot { version: "1".into() }).unwrap();
+    writer
+        .write(&Boot {
+            version: "1".into(),
+        })
+        .unwrap();
     drop(writer);
     assert!(bytes.is_empty());
 }
@@ -119,25 +203,38 @@ fn a_writer_that_is_switched_off_does_nothing() {
 #[test]
 fn a_sink_that_fails_loses_nothing_that_was_written() {
     let mut memory = [0; SAMPLE_PACKET + 10];
-    let mut writer = starter::Writer::new([0; SAMPLE_PACKET], || 0, EmbeddedIo(&mut memory[..]), ());
-    let written = (0..20).take_while(|&value| writer.write(&sample(value)).is_ok()).count();
+    let mut writer =
+        starter::Writer::new([0; SAMPLE_PACKET], || 0, EmbeddedIo(&mut memory[..]), ());
+    let written = (0..20)
+        .take_while(|&value| writer.write(&sample(value)).is_ok())
+        .count();
     let mut more = [0; 2 * SAMPLE_PACKET];
     writer.sink().0 = &mut more;
     writer.finish().unwrap();
     let folder = starter_trace(&[&[&memory[..], &more].concat()]);
-    assert_eq!((written, values(Trace::open(&folder).unwrap().events())), (8, Vec::from_iter(0..8)));
+    assert_eq!(
+        (written, values(Trace::open(&folder).unwrap().events())),
+        (8, Vec::from_iter(0..8))
+    );
 }
 
 #[test]
 fn a_dump_of_the_recorder_reads_in_order_at_any_moment() {
     let now = Cell::new(0);
-    let mut writer = starter::Writer::with_store(Recorder::<{ SAMPLE_PACKET + 8 }, 3>::new(), || now.get(), ());
+    let mut writer = starter::Writer::with_store(
+        Recorder::<{ SAMPLE_PACKET + 8 }, 3>::new(),
+        || now.get(),
+        (),
+    );
     for count in 1..40 {
         now.set(count);
         writer.write(&sample(count)).unwrap();
         let folder = starter_trace(&[writer.store().as_bytes()]);
         let oldest = 1 + 4 * count.div_ceil(4).saturating_sub(3);
-        assert_eq!(values(Trace::open(&folder).unwrap().events()), Vec::from_iter(oldest..=count));
+        assert_eq!(
+            values(Trace::open(&folder).unwrap().events()),
+            Vec::from_iter(oldest..=count)
+        );
     }
 }
 
@@ -157,7 +254,8 @@ fn threads_share_a_static_queue_and_every_event_is_read_or_counted() {
     TRACE.write(&sample(0)).unwrap();
     TRACE.flush().unwrap();
     std::thread::scope(|scope| {
-        let threads = [(); 3].map(|()| scope.spawn(|| (0..3000).for_each(|value| _ = TRACE.write(&sample(value)))));
+        let threads = [(); 3]
+            .map(|()| scope.spawn(|| (0..3000).for_each(|value| _ = TRACE.write(&sample(value)))));
         while !threads.iter().all(|thread| thread.is_finished()) {
             TRACE.drain(&mut bytes).unwrap();
         }
@@ -175,17 +273,29 @@ fn threads_share_a_static_queue_and_every_event_is_read_or_counted() {
 /// The events that a trace has, and those that it says were discarded.
 fn read_and_discarded(folder: &tempfile::TempDir) -> (u64, u64) {
     let mut events = Trace::open(folder).unwrap().events();
-    (events.by_ref().map(Result::unwrap).count() as u64, events.discarded_events())
+    (
+        events.by_ref().map(Result::unwrap).count() as u64,
+        events.discarded_events(),
+    )
 }
 
 #[test]
 fn one_flush_and_drain_tell_of_a_burst_and_flush_the_sink() {
-    let shared = Shared::new(starter::Writer::with_store(Queue::<256, 4>::new(), || 7, ()));
-    let accepted = (0..1000).filter(|&value| shared.write(&sample(value)).is_ok()).count() as u64;
+    let shared = Shared::new(starter::Writer::with_store(
+        Queue::<256, 4>::new(),
+        || 7,
+        (),
+    ));
+    let accepted = (0..1000)
+        .filter(|&value| shared.write(&sample(value)).is_ok())
+        .count() as u64;
     let mut sink = tsdl_runtime::Io(std::io::BufWriter::new(Vec::new()));
     shared.flush().unwrap();
     shared.drain(&mut sink).unwrap();
-    assert_eq!(read_and_discarded(&starter_trace(&[sink.0.get_ref()])), (accepted, 1000 - accepted));
+    assert_eq!(
+        read_and_discarded(&starter_trace(&[sink.0.get_ref()])),
+        (accepted, 1000 - accepted)
+    );
     assert!(accepted < 100);
 }
 
@@ -203,7 +313,10 @@ fn a_loss_that_overflows_the_counter_is_spread_over_packets() {
     (0..1000).for_each(|_| _ = writer.write(&narrow_counter::Tick { count: 1 }));
     let mut bytes = Vec::new();
     writer.drain(&mut bytes).unwrap();
-    let folder = folder_with(&[("metadata", narrow_counter::METADATA.as_bytes()), ("stream", &bytes)]);
+    let folder = folder_with(&[
+        ("metadata", narrow_counter::METADATA.as_bytes()),
+        ("stream", &bytes),
+    ]);
     assert_eq!(read_and_discarded(&folder), (10, 990));
 }
 
@@ -211,7 +324,10 @@ fn a_loss_that_overflows_the_counter_is_spread_over_packets() {
 fn an_event_from_within_the_writer_is_counted_as_discarded() {
     let shared = Shared::new(starter::Writer::new([0; 256], || 0, Vec::new(), ()));
     shared.write(&sample(1)).unwrap();
-    assert_eq!(shared.with(|_| shared.write(&sample(2))), Some(Err(WriteError::Discarded)));
+    assert_eq!(
+        shared.with(|_| shared.write(&sample(2))),
+        Some(Err(WriteError::Discarded))
+    );
     shared.flush().unwrap();
     let bytes = shared.with(|writer| writer.sink().clone()).unwrap();
     assert_eq!(read_and_discarded(&starter_trace(&[&bytes])), (1, 1));
@@ -231,8 +347,14 @@ fn structs_of_one_rust_name_keep_their_own_layouts() {
     let (little, _) = namesakes::RecHdr::decode(&[1, 0]).unwrap();
     let (big, _) = namesakes::RecHdr2::decode(&[1, 0]).unwrap();
     assert_eq!((little.len, big.len), (1, 256));
-    let event = namesakes::Reader::new(&[1, 0, 1, 0]).next().unwrap().unwrap();
-    assert_eq!(event.payload(), namesakes::Payload::Both(namesakes::Both { big, little }));
+    let event = namesakes::Reader::new(&[1, 0, 1, 0])
+        .next()
+        .unwrap()
+        .unwrap();
+    assert_eq!(
+        event.payload(),
+        namesakes::Payload::Both(namesakes::Both { big, little })
+    );
 }
 
 mod serialized {
@@ -245,6 +367,12 @@ mod serialized {
 
 #[test]
 fn serde_ends_an_array_at_its_nul_and_keeps_a_sequence() {
-    let texts = serialized::Texts { array: b"a\0zz".into(), sequence: b"b\0c".into() };
-    assert_eq!(serde_json::to_string(&texts).unwrap(), r#"{"array":"a","sequence":"b\u0000c"}"#);
+    let texts = serialized::Texts {
+        array: b"a\0zz".into(),
+        sequence: b"b\0c".into(),
+    };
+    assert_eq!(
+        serde_json::to_string(&texts).unwrap(),
+        r#"{"array":"a","sequence":"b\u0000c"}"#
+    );
 }

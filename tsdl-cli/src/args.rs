@@ -51,7 +51,9 @@ pub enum Command {
     #[command(after_help = PRINT_EXAMPLES)]
     Print(Print),
     /// Count events by class and stream, with their time span and losses
-    #[command(after_help = "Examples:\n  tsdl stats trace\n  tsdl stats trace --events 'syscall_entry_*'")]
+    #[command(
+        after_help = "Examples:\n  tsdl stats trace\n  tsdl stats trace --events 'syscall_entry_*'"
+    )]
     Stats(Selection),
     /// Write a trace in another format
     #[command(
@@ -59,7 +61,9 @@ pub enum Command {
     )]
     Convert(Convert),
     /// Print a script that completes these commands in a shell
-    #[command(after_help = "Example:\n  tsdl completions bash > ~/.local/share/bash-completion/completions/tsdl")]
+    #[command(
+        after_help = "Example:\n  tsdl completions bash > ~/.local/share/bash-completion/completions/tsdl"
+    )]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

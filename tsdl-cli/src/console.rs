@@ -21,7 +21,9 @@ pub struct Console {
 
 /// `text` with its control characters written out, apart from line ends and tabs, so that a terminal obeys none.
 pub fn harmless(text: &str) -> String {
-    escape(text, |character| character.is_control() && !matches!(character, '\n' | '\t'))
+    escape(text, |character| {
+        character.is_control() && !matches!(character, '\n' | '\t')
+    })
 }
 
 /// A name from a trace, on one line and with nothing that a terminal obeys.
@@ -32,7 +34,11 @@ pub fn harmless_name(name: &str) -> String {
 fn escape(text: &str, is_harmful: impl Fn(char) -> bool) -> String {
     let mut escaped = String::with_capacity(text.len());
     text.chars().for_each(|character| {
-        if is_harmful(character) { escaped.extend(character.escape_default()) } else { escaped.push(character) }
+        if is_harmful(character) {
+            escaped.extend(character.escape_default())
+        } else {
+            escaped.push(character)
+        }
     });
     escaped
 }
@@ -41,7 +47,14 @@ impl Console {
     fn say(&self, level: &str, message: impl Display) {
         let text = harmless(&message.to_string());
         // Reports about metadata bring their own levels.
-        let level = if ["error: ", "warning: "].iter().any(|level| text.starts_with(level)) { "" } else { level };
+        let level = if ["error: ", "warning: "]
+            .iter()
+            .any(|level| text.starts_with(level))
+        {
+            ""
+        } else {
+            level
+        };
         let write = || _ = writeln!(io::stderr(), "{level}{text}");
         match self.progress.lock().ok().and_then(|bar| bar.clone()) {
             Some(bar) => bar.suspend(write),
@@ -84,11 +97,18 @@ impl Console {
 
     /// The numbers of errors and of warnings so far.
     pub fn counts(&self) -> (usize, usize) {
-        (self.errors.load(Ordering::Relaxed), self.warnings.load(Ordering::Relaxed))
+        (
+            self.errors.load(Ordering::Relaxed),
+            self.warnings.load(Ordering::Relaxed),
+        )
     }
 
     pub fn status(&self) -> ExitCode {
-        if self.counts().0 == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        if self.counts().0 == 0 {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }
 
@@ -105,5 +125,9 @@ impl std::fmt::Display for WrongCall {
 /// `count` and its noun, as in "1 event" and "1,024 events".
 pub fn counted(count: u64, noun: &str) -> String {
     let plural = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { plural })
+    format!(
+        "{} {noun}{}",
+        indicatif::HumanCount(count),
+        if count == 1 { "" } else { plural }
+    )
 }

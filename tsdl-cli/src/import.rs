@@ -36,10 +36,23 @@ pub fn import(name: &str, bytes: &[u8]) -> Option<Import> {
     } else {
         return None;
     };
-    log.errors.extend(converted.err().map(|error| format!("{error:#}")));
-    let named = |messages: Vec<String>| messages.into_iter().map(|message| format!("{name}: {message}")).collect();
-    let metadata = log.metadata.unwrap_or_else(|| "trace { byte_order = le; };".to_owned()).into_bytes();
-    let streams = log.streams.into_iter().map(|(part, bytes)| (format!("{name}{part}"), bytes)).collect();
+    log.errors
+        .extend(converted.err().map(|error| format!("{error:#}")));
+    let named = |messages: Vec<String>| {
+        messages
+            .into_iter()
+            .map(|message| format!("{name}: {message}"))
+            .collect()
+    };
+    let metadata = log
+        .metadata
+        .unwrap_or_else(|| "trace { byte_order = le; };".to_owned())
+        .into_bytes();
+    let streams = log
+        .streams
+        .into_iter()
+        .map(|(part, bytes)| (format!("{name}{part}"), bytes))
+        .collect();
     let trace_name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_owned();
     Some(Import {
         input: Input::Memory(trace_name, metadata, streams),

@@ -18,7 +18,9 @@ const STANDARD_INPUT: &str = "standard input";
 
 /// The relay or the session that `path` names, if it is a URL.
 pub fn url(path: &Path) -> Option<anyhow::Result<live::Url>> {
-    let text = path.to_str().filter(|text| text.starts_with("net") && text.contains("://"))?;
+    let text = path
+        .to_str()
+        .filter(|text| text.starts_with("net") && text.contains("://"))?;
     Some(text.parse().map_err(Into::into))
 }
 
@@ -36,29 +38,48 @@ fn recognise(path: &Path, console: &Console) -> anyhow::Result<Input> {
         return Ok(Input::Live(url?));
     }
     let is_standard = path == Path::new("-");
-    let name = if is_standard { STANDARD_INPUT.to_owned() } else { path.display().to_string() };
-    let kind = (!is_standard).then(|| path.metadata()).transpose().with_context(|| name.clone())?;
-    let is_stored = kind.as_ref().is_some_and(|kind| kind.is_file() && kind.len() > 0);
+    let name = if is_standard {
+        STANDARD_INPUT.to_owned()
+    } else {
+        path.display().to_string()
+    };
+    let kind = (!is_standard)
+        .then(|| path.metadata())
+        .transpose()
+        .with_context(|| name.clone())?;
+    let is_stored = kind
+        .as_ref()
+        .is_some_and(|kind| kind.is_file() && kind.len() > 0);
     let is_beside_metadata = !is_standard && path.with_file_name("metadata").is_file();
     // A pipe cannot be sampled and then opened again. The files of tracefs are like pipes, and have no size.
-    if kind.is_some_and(|kind| kind.is_dir()) || path.ends_with("metadata") || is_beside_metadata && !is_stored {
+    if kind.is_some_and(|kind| kind.is_dir())
+        || path.ends_with("metadata")
+        || is_beside_metadata && !is_stored
+    {
         return Ok(Input::Path(path.to_owned()));
     }
     let mut bytes = match (is_standard, is_stored) {
         (true, _) => await_log(io::stdin(), &name, console).with_context(|| name.clone())?,
-        (_, false) => {
-            File::open(path).and_then(|file| await_log(file, &name, console)).with_context(|| name.clone())?
-        }
+        (_, false) => File::open(path)
+            .and_then(|file| await_log(file, &name, console))
+            .with_context(|| name.clone())?,
         (_, true) => sample(path)?,
     };
     // Streams may start with any bytes, so beside metadata only text is taken for a log.
-    let is_log = if is_beside_metadata { is_certain_log(&bytes) } else { import::may_be_log(&bytes) };
+    let is_log = if is_beside_metadata {
+        is_certain_log(&bytes)
+    } else {
+        import::may_be_log(&bytes)
+    };
     if is_log {
         if is_stored {
             bytes = fs::read(path).with_context(|| name.clone())?;
         }
         if let Some(import) = import::import(&name, &bytes) {
-            import.warnings.iter().for_each(|warning| console.warning(warning));
+            import
+                .warnings
+                .iter()
+                .for_each(|warning| console.warning(warning));
             import.errors.iter().for_each(|error| console.error(error));
             return Ok(import.input);
         }
@@ -68,10 +89,13 @@ fn recognise(path: &Path, console: &Console) -> anyhow::Result<Input> {
     }
     let help = match &bytes[..] {
         [] => bail!("{name}: it is empty"),
-        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] | [b'P', b'K', 3, 4, ..] => {
-            "it is compressed: unpack it first"
+        [0x1f, 0x8b, ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [0xfd, b'7', b'z', ..]
+        | [b'P', b'K', 3, 4, ..] => "it is compressed: unpack it first",
+        [0x17, 0x08, 0x44, ..] => {
+            "it is trace-cmd's own format: give what `trace-cmd report` prints for it"
         }
-        [0x17, 0x08, 0x44, ..] => "it is trace-cmd's own format: give what `trace-cmd report` prints for it",
         _ => "give a trace's folder or, for a CTF stream, its metadata with `--metadata FILE`",
     };
     bail!("{name}: this is no CPEL log or ftrace text\n  = help: {help}")
@@ -87,7 +111,9 @@ pub fn open(inputs: &Inputs, options: Options, console: &Console) -> anyhow::Res
         .force_correlate(inputs.clock_force_correlate);
     for offset in inputs.clock_offset.iter().chain(&inputs.clock_offset_ns) {
         options = match &offset.input {
-            Some(input) if input == Path::new("-") => options.clock_offset_of(STANDARD_INPUT, offset.nanoseconds),
+            Some(input) if input == Path::new("-") => {
+                options.clock_offset_of(STANDARD_INPUT, offset.nanoseconds)
+            }
             Some(input) => options.clock_offset_of(input, offset.nanoseconds),
             None => options.clock_offset(offset.nanoseconds),
         };
@@ -95,7 +121,9 @@ pub fn open(inputs: &Inputs, options: Options, console: &Console) -> anyhow::Res
     let all = match &inputs.metadata[..] {
         [] => {
             let distinct = without_repeats(&inputs.inputs);
-            distinct.map(|path| recognise(path, console)).collect::<Result<_, _>>()?
+            distinct
+                .map(|path| recognise(path, console))
+                .collect::<Result<_, _>>()?
         }
         _ if inputs.inputs.iter().any(|path| path.is_dir()) => {
             bail!(WrongCall(
@@ -107,15 +135,22 @@ pub fn open(inputs: &Inputs, options: Options, console: &Console) -> anyhow::Res
                 Some("-") => StreamInput::Reader(STANDARD_INPUT.to_owned(), Box::new(io::stdin())),
                 _ => StreamInput::Path(path.to_owned()),
             };
-            vec![Input::JoinedParts(metadata.to_vec(), inputs.inputs.iter().map(|path| stream(path)).collect())]
+            vec![Input::JoinedParts(
+                metadata.to_vec(),
+                inputs.inputs.iter().map(|path| stream(path)).collect(),
+            )]
         }
     };
     if inputs.follow && all.iter().any(|input| matches!(input, Input::Memory(..))) {
         console.warning("`--follow` does not apply to a log, which is read as a whole");
     }
     let trace = options.open_all(all)?;
-    let is_named =
-        |file: &Path| inputs.inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == file));
+    let is_named = |file: &Path| {
+        inputs
+            .inputs
+            .iter()
+            .any(|input| fs::canonicalize(input).is_ok_and(|input| input == file))
+    };
     for file in trace.other_files() {
         if sample(file).is_ok_and(|start| is_certain_log(&start)) && !is_named(file) {
             console.warning(format_args!(
@@ -144,8 +179,14 @@ fn is_certain_log(bytes: &[u8]) -> bool {
 }
 
 /// Opens the inputs, with the filters.
-pub fn open_selection(selection: &Selection, rounding: Rounding, console: &Console) -> anyhow::Result<Trace> {
-    let mut options = Trace::options().events(&selection.events).rounding(rounding);
+pub fn open_selection(
+    selection: &Selection,
+    rounding: Rounding,
+    console: &Console,
+) -> anyhow::Result<Trace> {
+    let mut options = Trace::options()
+        .events(&selection.events)
+        .rounding(rounding);
     if let Some(clock) = &selection.clock {
         options = options.clock(clock);
     }
@@ -154,18 +195,29 @@ pub fn open_selection(selection: &Selection, rounding: Rounding, console: &Conso
         return Ok(trace);
     }
     let zone = times::zone(selection.clock_gmt);
-    let [begin, end] = [selection.begin, selection.end]
-        .map(|time| time.map(|time| time.resolve(&zone, || Ok(start(&trace)))).transpose());
+    let [begin, end] = [selection.begin, selection.end].map(|time| {
+        time.map(|time| time.resolve(&zone, || Ok(start(&trace))))
+            .transpose()
+    });
     let (begin, end) = (begin?, end?);
     if begin.zip(end).is_some_and(|(begin, end)| begin > end) {
-        bail!(WrongCall("`--begin` is after `--end`\n  = help: for a range over midnight, give the dates too"));
+        bail!(WrongCall(
+            "`--begin` is after `--end`\n  = help: for a range over midnight, give the dates too"
+        ));
     }
     Ok(trace.between(begin, end)?)
 }
 
 /// Warns that a time range, if one was given, has selected no event of a recorded trace.
-pub fn explain_silence(selection: &Selection, trace: Trace, console: &Console) -> anyhow::Result<()> {
-    if selection.begin.or(selection.end).is_some() && trace.size().is_some() && !interrupt::is_interrupted() {
+pub fn explain_silence(
+    selection: &Selection,
+    trace: Trace,
+    console: &Console,
+) -> anyhow::Result<()> {
+    if selection.begin.or(selection.end).is_some()
+        && trace.size().is_some()
+        && !interrupt::is_interrupted()
+    {
         let whole = trace.between(None, None)?;
         match whole.events().find_map(|event| event.ok()?.time()) {
             Some(first) => console.warning(format_args!(

@@ -25,7 +25,11 @@ impl Labels {
     pub fn trace(&self, trace: &TraceInfo) -> String {
         match trace.name().unwrap_or("") {
             "" => format!("trace-{}", trace.index()),
-            name if self.ambiguous.binary_search_by(|other| other.as_str().cmp(name)).is_ok() => {
+            name if self
+                .ambiguous
+                .binary_search_by(|other| other.as_str().cmp(name))
+                .is_ok() =>
+            {
                 format!("{name}-{}", trace.index())
             }
             name => name.to_owned(),
@@ -34,6 +38,10 @@ impl Labels {
 
     /// The name of the stream's first file.
     pub fn stream(stream: &Stream) -> &str {
-        stream.name().rsplit(['/', '\\']).next().unwrap_or(stream.name())
+        stream
+            .name()
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or(stream.name())
     }
 }

@@ -34,13 +34,18 @@ pub fn threads(trace: &Trace) -> usize {
 pub fn threads_for(bytes: u64) -> usize {
     match (bytes / BYTES_PER_THREAD).min(MAX_HELPERS) {
         0 => 1,
-        useful => thread::available_parallelism().map_or(1, NonZero::get).min(useful as usize + 1),
+        useful => thread::available_parallelism()
+            .map_or(1, NonZero::get)
+            .min(useful as usize + 1),
     }
 }
 
 /// Runs `work`, with a progress bar if it takes long and standard error is a terminal.
 pub fn with_progress<R>(trace: &Trace, console: &Console, work: impl FnOnce() -> R) -> R {
-    let Some(size) = trace.size().filter(|_| std::io::IsTerminal::is_terminal(&std::io::stderr())) else {
+    let Some(size) = trace
+        .size()
+        .filter(|_| std::io::IsTerminal::is_terminal(&std::io::stderr()))
+    else {
         return work();
     };
     let (running, done) = mpsc::channel::<()>();
@@ -49,9 +54,17 @@ pub fn with_progress<R>(trace: &Trace, console: &Console, work: impl FnOnce() ->
             if done.recv_timeout(PROGRESS_DELAY) != Err(RecvTimeoutError::Timeout) {
                 return;
             }
-            let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left");
-            let bar = ProgressBar::new(size).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-            let show = |bar| console.progress.lock().map(|mut shown| *shown = bar).is_ok();
+            let style =
+                ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left");
+            let bar = ProgressBar::new(size)
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            let show = |bar| {
+                console
+                    .progress
+                    .lock()
+                    .map(|mut shown| *shown = bar)
+                    .is_ok()
+            };
             show(Some(bar.clone()));
             while done.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
                 bar.set_position(trace.bytes_read());
@@ -102,15 +115,22 @@ pub fn in_parallel<T: Default + Send>(
         return vec![run(&mut std::iter::once(trace.messages()))];
     }
     trace.errors().for_each(|error| console.error(error));
-    trace.warnings().iter().for_each(|warning| console.warning(warning));
+    trace
+        .warnings()
+        .iter()
+        .for_each(|warning| console.warning(warning));
     let (mut sources, next): (Vec<_>, _) = (trace.streams().iter().collect(), AtomicUsize::new(0));
     sources.sort_by_key(|source| std::cmp::Reverse(source.size()));
     let work = || {
         run(&mut std::iter::from_fn(|| {
-            sources.get(next.fetch_add(1, Ordering::Relaxed)).map(|source| source.messages())
+            sources
+                .get(next.fetch_add(1, Ordering::Relaxed))
+                .map(|source| source.messages())
         }))
     };
-    with_progress(trace, console, || on_threads(threads(trace).min(sources.len()), work))
+    with_progress(trace, console, || {
+        on_threads(threads(trace).min(sources.len()), work)
+    })
 }
 
 /// Runs `work` on so many threads, of which this is one. If it panics on any, so does this.
@@ -119,7 +139,11 @@ fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
         let others: Vec<_> = (1..count).map(|_| scope.spawn(&work)).collect();
         let mut results = vec![work()];
         for other in others {
-            results.push(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.push(
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         results
     })
@@ -136,13 +160,27 @@ pub fn announce(notice: &Result<Message, Error>, console: &Console) {
 }
 
 pub fn describe_loss(loss: &Loss) -> String {
-    let noun = if loss.kind == Lost::Events { "event" } else { "packet" };
-    let what = loss
-        .count
-        .map_or_else(|| format!("may have discarded {noun}s"), |count| format!("discarded {}", counted(count, noun)));
-    let when =
-        loss.range.map(|[from, to]| format!(" between {} s and {} s", as_seconds(from.time), as_seconds(to.time)));
-    format!("{}: the tracer {what}{}", loss.stream.name(), when.unwrap_or_default())
+    let noun = if loss.kind == Lost::Events {
+        "event"
+    } else {
+        "packet"
+    };
+    let what = loss.count.map_or_else(
+        || format!("may have discarded {noun}s"),
+        |count| format!("discarded {}", counted(count, noun)),
+    );
+    let when = loss.range.map(|[from, to]| {
+        format!(
+            " between {} s and {} s",
+            as_seconds(from.time),
+            as_seconds(to.time)
+        )
+    });
+    format!(
+        "{}: the tracer {what}{}",
+        loss.stream.name(),
+        when.unwrap_or_default()
+    )
 }
 
 #[cfg(test)]
@@ -153,6 +191,8 @@ mod tests {
     #[should_panic = "a helper fails"]
     fn a_panic_on_another_thread_gives_no_partial_result() {
         let first = thread::current().id();
-        on_threads(2, || assert!(thread::current().id() == first, "a helper fails"));
+        on_threads(2, || {
+            assert!(thread::current().id() == first, "a helper fails")
+        });
     }
 }

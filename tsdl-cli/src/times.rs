@@ -20,13 +20,22 @@ pub enum TimeArgument {
 }
 
 fn seconds(text: &str) -> Option<i128> {
-    let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+    let (sign, digits) = text
+        .strip_prefix('-')
+        .map_or((1, text), |digits| (-1, digits));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let is_valid = whole.len() <= 20
         && fraction.len() <= 9
         && !whole.is_empty()
-        && [whole, fraction].concat().bytes().all(|byte| byte.is_ascii_digit());
-    format!("{whole}{fraction:0<9}").parse::<i128>().ok().filter(|_| is_valid).map(|value| sign * value)
+        && [whole, fraction]
+            .concat()
+            .bytes()
+            .all(|byte| byte.is_ascii_digit());
+    format!("{whole}{fraction:0<9}")
+        .parse::<i128>()
+        .ok()
+        .filter(|_| is_valid)
+        .map(|value| sign * value)
 }
 
 impl FromStr for TimeArgument {
@@ -35,9 +44,18 @@ impl FromStr for TimeArgument {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // A time that is copied from the output has brackets.
         let text = text.trim().trim_start_matches('[').trim_end_matches(']');
-        let with_zone = || text.replace(" UTC", "Z").parse().ok().map(Timestamp::as_nanosecond);
+        let with_zone = || {
+            text.replace(" UTC", "Z")
+                .parse()
+                .ok()
+                .map(Timestamp::as_nanosecond)
+        };
         // The parser would ignore an offset.
-        let of_day = |time: &str| time.parse().ok().filter(|_| !time.contains(['+', '-', '[']));
+        let of_day = |time: &str| {
+            time.parse()
+                .ok()
+                .filter(|_| !time.contains(['+', '-', '[']))
+        };
         let civil = || match text.split_once([' ', 'T']) {
             Some((date, time)) => Some(Self::Civil(Some(date.parse().ok()?), of_day(time)?)),
             None if text.contains(':') => Some(Self::Civil(None, of_day(text)?)),
@@ -53,7 +71,11 @@ impl FromStr for TimeArgument {
 
 impl TimeArgument {
     /// Nanoseconds from the origin. `start` gives the time at which the trace starts, if that is needed.
-    pub fn resolve(self, zone: &TimeZone, start: impl FnOnce() -> anyhow::Result<i128>) -> anyhow::Result<i128> {
+    pub fn resolve(
+        self,
+        zone: &TimeZone,
+        start: impl FnOnce() -> anyhow::Result<i128>,
+    ) -> anyhow::Result<i128> {
         let (date, time) = match self {
             Self::Exact(time) => return Ok(time),
             Self::Civil(Some(date), time) => (date, time),
@@ -81,7 +103,8 @@ impl OffsetArgument {
     }
 
     pub fn in_nanoseconds(text: &str) -> Result<Self, &'static str> {
-        Self::parse(text, |amount| amount.parse::<i64>().ok().map(i128::from)).ok_or("expected [INPUT=][-]NANOSECONDS")
+        Self::parse(text, |amount| amount.parse::<i64>().ok().map(i128::from))
+            .ok_or("expected [INPUT=][-]NANOSECONDS")
     }
 
     fn parse(text: &str, parse_amount: impl Fn(&str) -> Option<i128>) -> Option<Self> {
@@ -91,17 +114,28 @@ impl OffsetArgument {
             None => (None, text),
         };
         let nanoseconds = parse_amount(amount.strip_prefix('+').unwrap_or(amount))?;
-        i64::try_from(nanoseconds / NANOSECONDS).ok().map(|_| Self { input, nanoseconds })
+        i64::try_from(nanoseconds / NANOSECONDS)
+            .ok()
+            .map(|_| Self { input, nanoseconds })
     }
 }
 
 pub fn zone(is_gmt: bool) -> TimeZone {
-    if is_gmt { TimeZone::UTC } else { TimeZone::system() }
+    if is_gmt {
+        TimeZone::UTC
+    } else {
+        TimeZone::system()
+    }
 }
 
 /// Nanoseconds as seconds with nine decimals.
 pub fn as_seconds(time: i128) -> String {
-    format!("{}{}.{:09}", if time < 0 { "-" } else { "" }, (time / NANOSECONDS).abs(), (time % NANOSECONDS).abs())
+    format!(
+        "{}{}.{:09}",
+        if time < 0 { "-" } else { "" },
+        (time / NANOSECONDS).abs(),
+        (time % NANOSECONDS).abs()
+    )
 }
 
 #[cfg(test)]
@@ -111,9 +145,10 @@ mod tests {
     #[test]
     fn every_form_resolves() {
         let resolve = |text: &str| {
-            text.parse::<TimeArgument>()
-                .ok()
-                .map(|time| time.resolve(&TimeZone::UTC, || Ok(86_405 * NANOSECONDS)).unwrap())
+            text.parse::<TimeArgument>().ok().map(|time| {
+                time.resolve(&TimeZone::UTC, || Ok(86_405 * NANOSECONDS))
+                    .unwrap()
+            })
         };
         assert_eq!(resolve("12.5"), Some(12_500_000_000));
         assert_eq!(resolve("-0.000000001"), Some(-1));
@@ -122,6 +157,10 @@ mod tests {
         assert_eq!(resolve("1970-01-02"), Some(86_400 * NANOSECONDS));
         assert_eq!(resolve("1970-01-01 00:00:01.5 UTC"), Some(1_500_000_000));
         assert_eq!(resolve("1970-01-01T02:00:01+02:00"), Some(NANOSECONDS));
-        assert!(["02:00+02:00", "", "1.0000000001", "noon", "25:00", "1e9"].iter().all(|text| resolve(text).is_none()));
+        assert!(
+            ["02:00+02:00", "", "1.0000000001", "noon", "25:00", "1e9"]
+                .iter()
+                .all(|text| resolve(text).is_none())
+        );
     }
 }

@@ -112,7 +112,8 @@ impl Builder {
     ///
     /// A recording then need not have them. Their events get no writer. A pattern that matches nothing is an error.
     pub fn skip_fields(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.skipped_fields.extend(patterns.into_iter().map(Into::into));
+        self.skipped_fields
+            .extend(patterns.into_iter().map(Into::into));
         self
     }
 
@@ -150,14 +151,22 @@ impl Builder {
 
     /// The files that the generated code depends on.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.inputs
-            .iter()
-            .filter_map(|input| if let Input::File(path) = input { Some(self.locate(path)) } else { None })
+        self.inputs.iter().filter_map(|input| {
+            if let Input::File(path) = input {
+                Some(self.locate(path))
+            } else {
+                None
+            }
+        })
     }
 
     fn locate(&self, path: &Path) -> PathBuf {
         let path = self.root.join(path);
-        if path.is_dir() { path.join("metadata") } else { path }
+        if path.is_dir() {
+            path.join("metadata")
+        } else {
+            path
+        }
     }
 
     /// Generates the code, and writes it nowhere.
@@ -166,10 +175,16 @@ impl Builder {
     /// If the metadata is invalid, or an option does not suit it.
     pub fn build(&self) -> Result<Generated, Report> {
         if !self.readers && !self.writers {
-            return Err(Report::error("there is nothing to generate", "enable readers or writers"));
+            return Err(Report::error(
+                "there is nothing to generate",
+                "enable readers or writers",
+            ));
         }
         if self.inputs.is_empty() {
-            return Err(Report::error("there is no metadata", "give the path of a `metadata` file"));
+            return Err(Report::error(
+                "there is no metadata",
+                "give the path of a `metadata` file",
+            ));
         }
         let mut source = Source::default();
         for input in &self.inputs {
@@ -177,11 +192,20 @@ impl Builder {
                 Input::Text(text) => source.add_bytes("<text>", text.as_bytes()),
                 Input::File(path) => {
                     let path = self.locate(path);
-                    source.add_file(&path.strip_prefix(&self.root).unwrap_or(&path).display().to_string(), &path);
+                    source.add_file(
+                        &path
+                            .strip_prefix(&self.root)
+                            .unwrap_or(&path)
+                            .display()
+                            .to_string(),
+                        &path,
+                    );
                 }
             }
         }
-        self.byte_order.into_iter().for_each(|order| source.set_byte_order(order));
+        self.byte_order
+            .into_iter()
+            .for_each(|order| source.set_byte_order(order));
         let Parsed { metadata, warnings } = source.parse()?;
         let options = Options {
             builder: self,
@@ -189,11 +213,18 @@ impl Builder {
                 events: Patterns::new(&self.events),
                 skipped_fields: Patterns::new(&self.skipped_fields),
             },
-            derives: self.derives.iter().map(|path| names::path(path)).collect::<Result<_, _>>()?,
+            derives: self
+                .derives
+                .iter()
+                .map(|path| names::path(path))
+                .collect::<Result<_, _>>()?,
             runtime: names::path(&self.runtime)?,
         };
         options.selection.check(&metadata)?;
         let mut warnings = warnings.messages().to_vec();
-        Ok(Generated { tokens: emit::module(&metadata, &options, &mut warnings), warnings })
+        Ok(Generated {
+            tokens: emit::module(&metadata, &options, &mut warnings),
+            warnings,
+        })
     }
 }

@@ -11,8 +11,15 @@ pub fn doc(text: &str) -> TokenStream {
 
 /// The metadata's `text` as a code span that it cannot break out of.
 pub fn code(text: &str) -> String {
-    let escaped: String = text.chars().take(200).flat_map(char::escape_debug).collect();
-    format!("`{}`", if text.is_empty() { " " } else { &escaped }.replace('`', "'"))
+    let escaped: String = text
+        .chars()
+        .take(200)
+        .flat_map(char::escape_debug)
+        .collect();
+    format!(
+        "`{}`",
+        if text.is_empty() { " " } else { &escaped }.replace('`', "'")
+    )
 }
 
 /// A field's name, type and place. `offset` is in bits from the start of its struct.

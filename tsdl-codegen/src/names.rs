@@ -8,10 +8,11 @@ use tsdl_metadata::Report;
 
 /// The keywords of every edition, reserved ones included.
 const KEYWORDS: [&str; 52] = [
-    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn",
-    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro",
-    "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super",
-    "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue",
+    "crate", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if",
+    "impl", "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub",
+    "ref", "return", "self", "static", "struct", "super", "trait", "true", "try", "type", "typeof",
+    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
 ];
 
 /// The longest name, so that the names of nested types stay in proportion.
@@ -36,14 +37,27 @@ pub struct Names {
 
 impl Names {
     pub fn new(case: Case, reserved: &[&str]) -> Self {
-        Self { case, taken: reserved.iter().map(|name| ((*name).to_owned(), 1)).collect() }
+        Self {
+            case,
+            taken: reserved
+                .iter()
+                .map(|name| ((*name).to_owned(), 1))
+                .collect(),
+        }
     }
 
     /// A free name that is as close to `text` as may be. `kind` stands before text that cannot start a name.
     pub fn claim(&mut self, text: &str, kind: &str) -> Ident {
-        let words: String =
-            text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' }).take(MAX_LEN).collect();
-        let words = if words.trim_start().starts_with(char::is_alphabetic) { words } else { format!("{kind} {words}") };
+        let words: String = text
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' })
+            .take(MAX_LEN)
+            .collect();
+        let words = if words.trim_start().starts_with(char::is_alphabetic) {
+            words
+        } else {
+            format!("{kind} {words}")
+        };
         let (mut base, separator) = match self.case {
             Case::Type => (words.to_upper_camel_case(), ""),
             Case::Value => (words.to_snake_case(), "_"),
@@ -67,7 +81,10 @@ impl Names {
     pub fn claim_all(&mut self, texts: &[&str], kind: &str) -> Vec<Ident> {
         let mut order: Vec<_> = (0..texts.len()).collect();
         order.sort_by_key(|&index| (texts[index].len(), texts[index]));
-        let mut names: Vec<_> = order.into_iter().map(|index| (index, self.claim(texts[index], kind))).collect();
+        let mut names: Vec<_> = order
+            .into_iter()
+            .map(|index| (index, self.claim(texts[index], kind)))
+            .collect();
         names.sort_by_key(|(index, _)| *index);
         names.into_iter().map(|(_, name)| name).collect()
     }
@@ -84,10 +101,18 @@ pub fn path(text: &str) -> Result<TokenStream, Report> {
         word.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && word.chars().all(|c| c.is_alphanumeric() || c == '_')
     };
-    let tokens = text.trim_start().trim_start_matches("::").split("::").all(is_word).then(|| text.parse().ok());
-    tokens
-        .flatten()
-        .ok_or_else(|| Report::error(format!("`{text}` is not a Rust path"), "write one such as `serde::Serialize`"))
+    let tokens = text
+        .trim_start()
+        .trim_start_matches("::")
+        .split("::")
+        .all(is_word)
+        .then(|| text.parse().ok());
+    tokens.flatten().ok_or_else(|| {
+        Report::error(
+            format!("`{text}` is not a Rust path"),
+            "write one such as `serde::Serialize`",
+        )
+    })
 }
 
 #[cfg(test)]
@@ -95,15 +120,44 @@ mod tests {
     use super::*;
 
     fn claim(case: Case, texts: &[&str]) -> Vec<String> {
-        Names::new(case, &["Reader"]).claim_all(texts, "field").iter().map(Ident::to_string).collect()
+        Names::new(case, &["Reader"])
+            .claim_all(texts, "field")
+            .iter()
+            .map(Ident::to_string)
+            .collect()
     }
 
     #[test]
     fn awkward_names_become_valid_and_distinct() {
-        let types = claim(Case::Type, &["app:request", "reader", "self", "9p", "", "app_request", "Self"]);
-        assert_eq!(types, ["AppRequest", "Reader2", "Self2", "Field9p", "Field", "AppRequest2", "Self_"]);
+        let types = claim(
+            Case::Type,
+            &[
+                "app:request",
+                "reader",
+                "self",
+                "9p",
+                "",
+                "app_request",
+                "Self",
+            ],
+        );
+        assert_eq!(
+            types,
+            [
+                "AppRequest",
+                "Reader2",
+                "Self2",
+                "Field9p",
+                "Field",
+                "AppRequest2",
+                "Self_"
+            ]
+        );
         let values = claim(Case::Value, &["type", "_type", "ClrInstanceID", "0", "é"]);
-        assert_eq!(values, ["type_", "type_2", "clr_instance_id", "field_0", "field"]);
+        assert_eq!(
+            values,
+            ["type_", "type_2", "clr_instance_id", "field_0", "field"]
+        );
     }
 
     #[test]

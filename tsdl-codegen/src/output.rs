@@ -51,7 +51,11 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         return fs::write(path, text);
     }
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let draft = target.with_file_name(format!(".tsdl-{}-{:?}", process::id(), std::thread::current().id()));
+    let draft = target.with_file_name(format!(
+        ".tsdl-{}-{:?}",
+        process::id(),
+        std::thread::current().id()
+    ));
     let mut file = fs::File::create_new(&draft)?;
     let replaced = old
         .map_or(Ok(()), |old| file.set_permissions(old.permissions()))
@@ -79,11 +83,20 @@ impl Builder {
     /// # Errors
     /// As for `generate`.
     pub fn generate_as(&self, file_name: &str) -> Result<PathBuf, Report> {
-        let folder = env::var_os("OUT_DIR")
-            .ok_or_else(|| Report::error("OUT_DIR is not set", "call this from build.rs, or use `Builder::build`"))?;
-        self.files().for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
+        let folder = env::var_os("OUT_DIR").ok_or_else(|| {
+            Report::error(
+                "OUT_DIR is not set",
+                "call this from build.rs, or use `Builder::build`",
+            )
+        })?;
+        self.files()
+            .for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
         let generated = self.build()?;
-        for line in generated.warnings.iter().flat_map(|warning| warning.trim_start_matches("warning: ").lines()) {
+        for line in generated
+            .warnings
+            .iter()
+            .flat_map(|warning| warning.trim_start_matches("warning: ").lines())
+        {
             println!("cargo::warning={line}");
         }
         let path = Path::new(&folder).join(file_name);

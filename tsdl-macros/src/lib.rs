@@ -47,11 +47,17 @@ use quote::{quote, quote_spanned};
 pub fn tsdl(input: TokenStream) -> TokenStream {
     let options::Call { builder, span } = syn::parse_macro_input!(input as options::Call);
     // Including each file makes cargo rebuild when it changes, also after an error.
-    let files = builder.files().filter(|file| file.is_file()).map(|file| file.display().to_string());
+    let files = builder
+        .files()
+        .filter(|file| file.is_file())
+        .map(|file| file.display().to_string());
     let dependencies = quote!(#(const _: &[u8] = ::core::include_bytes!(#files);)*);
     let items = match builder.build() {
         Ok(generated) => {
-            let notes = generated.warnings.iter().map(|warning| format!("\n{warning}"));
+            let notes = generated
+                .warnings
+                .iter()
+                .map(|warning| format!("\n{warning}"));
             let warnings = quote_spanned!(span=> #(const _: () = { #[deprecated(note = #notes)] struct Metadata; let _ = Metadata; };)*);
             [warnings, generated.tokens].into_iter().collect()
         }
@@ -59,7 +65,8 @@ pub fn tsdl(input: TokenStream) -> TokenStream {
             let text = report.to_string();
             syn::Error::new(
                 span,
-                text.strip_prefix("error: ").map_or(format!("invalid metadata\n{text}"), str::to_owned),
+                text.strip_prefix("error: ")
+                    .map_or(format!("invalid metadata\n{text}"), str::to_owned),
             )
             .into_compile_error()
         }

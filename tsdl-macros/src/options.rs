@@ -15,7 +15,8 @@ pub struct Call {
 impl Parse for Call {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let span = input.span();
-        let mut builder = Builder::default().root(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+        let mut builder =
+            Builder::default().root(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
         while !input.is_empty() {
             builder = if input.peek(LitStr) {
                 builder.file(input.parse::<LitStr>()?.value())
@@ -31,11 +32,17 @@ impl Parse for Call {
 }
 
 fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
-    let name: Ident = input
-        .parse()
-        .map_err(|error| Error::new(error.span(), "expected the path of a metadata file, or an option"))?;
+    let name: Ident = input.parse().map_err(|error| {
+        Error::new(
+            error.span(),
+            "expected the path of a metadata file, or an option",
+        )
+    })?;
     if input.peek(Token![!]) {
-        return Err(Error::new(name.span(), "a path is a string literal, and starts at the folder of `Cargo.toml`"));
+        return Err(Error::new(
+            name.span(),
+            "a path is a string literal, and starts at the folder of `Cargo.toml`",
+        ));
     }
     input.parse::<Token![=]>()?;
     let spell = |path: &Path| path.to_token_stream().to_string();
@@ -53,8 +60,12 @@ fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
             order => return Err(Error::new(order.span(), "expected `le` or `be`")),
         },
         _ => {
-            let known = "events, skip_fields, readers, writers, derive, byte_order, runtime and text";
-            return Err(Error::new(name.span(), format!("unknown option `{name}`: the options are {known}")));
+            let known =
+                "events, skip_fields, readers, writers, derive, byte_order, runtime and text";
+            return Err(Error::new(
+                name.span(),
+                format!("unknown option `{name}`: the options are {known}"),
+            ));
         }
     })
 }
@@ -63,5 +74,9 @@ fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
 fn list<T: Parse>(input: ParseStream, text: impl Fn(&T) -> String) -> syn::Result<Vec<String>> {
     let items;
     bracketed!(items in input);
-    Ok(items.parse_terminated(T::parse, Token![,])?.iter().map(text).collect())
+    Ok(items
+        .parse_terminated(T::parse, Token![,])?
+        .iter()
+        .map(text)
+        .collect())
 }

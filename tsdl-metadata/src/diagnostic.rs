@@ -11,11 +11,17 @@ pub struct Span {
 
 impl Span {
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     pub fn to(self, last: Self) -> Self {
-        Self { start: self.start, end: last.end }
+        Self {
+            start: self.start,
+            end: last.end,
+        }
     }
 }
 
@@ -30,11 +36,19 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { is_error: true, message: message.into(), labels: Vec::new(), help: None }
+        Self {
+            is_error: true,
+            message: message.into(),
+            labels: Vec::new(),
+            help: None,
+        }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {
-        Self { is_error: false, ..Self::error(message) }
+        Self {
+            is_error: false,
+            ..Self::error(message)
+        }
     }
 
     pub fn at(self, span: Span) -> Self {
@@ -47,12 +61,17 @@ impl Diagnostic {
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     /// The error for a second use of something that must be unique.
     pub fn repeated(message: impl Into<String>, again: Span, first: Span) -> Self {
-        Self::error(message).label(again, "again here").label(first, "first here")
+        Self::error(message)
+            .label(again, "again here")
+            .label(first, "first here")
     }
 }
 
@@ -69,7 +88,11 @@ impl Diagnostics {
         if self.shown.contains(&diagnostic) {
             return;
         }
-        let count = if diagnostic.is_error { &mut self.errors } else { &mut self.warnings };
+        let count = if diagnostic.is_error {
+            &mut self.errors
+        } else {
+            &mut self.warnings
+        };
         *count += 1;
         if *count <= MAX_DIAGNOSTICS {
             self.shown.push(diagnostic);

@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use crate::lower::is_padding_name;
 use crate::model::{
-    ByteOrder, ClockClass, Enumeration, EnvValue, EventClass, EventField, Field, Integer, Length, Metadata, Role,
-    Scope, StreamClass, Type,
+    ByteOrder, ClockClass, Enumeration, EnvValue, EventClass, EventField, Field, Integer, Length,
+    Metadata, Role, Scope, StreamClass, Type,
 };
 
 /// `text` as a TSDL string. A NUL ends it, as it ends any.
@@ -16,7 +16,10 @@ pub fn quote(text: &str) -> String {
         match character {
             '"' | '\\' => quoted.extend(['\\', character]),
             _ if character.is_control() => {
-                character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| _ = write!(quoted, "\\{byte:03o}"));
+                character
+                    .encode_utf8(&mut [0; 4])
+                    .bytes()
+                    .for_each(|byte| _ = write!(quoted, "\\{byte:03o}"));
             }
             _ => quoted.push(character),
         }
@@ -35,13 +38,19 @@ impl Display for Metadata {
         };
         printer.blocks()?;
         f.write_str("/* CTF 1.8 */\n\n")?;
-        self.clocks.iter().try_for_each(|clock| write_clock(f, self, clock))?;
+        self.clocks
+            .iter()
+            .try_for_each(|clock| write_clock(f, self, clock))?;
         write!(f, "{}{}", printer.aliases, printer.body)
     }
 }
 
 fn order_name(order: ByteOrder) -> &'static str {
-    if order == ByteOrder::Little { "le" } else { "be" }
+    if order == ByteOrder::Little {
+        "le"
+    } else {
+        "be"
+    }
 }
 
 /// Whether `name` can be written without quotes.
@@ -54,24 +63,48 @@ fn is_word(name: &str) -> bool {
 fn write_clock(f: &mut Formatter<'_>, metadata: &Metadata, clock: &ClockClass) -> fmt::Result {
     let path = |field: &EventField| {
         let path = format!("event.{}.{}", field.event, field.field);
-        if is_word(&field.event) { path } else { quote(&path) }
+        if is_word(&field.event) {
+            path
+        } else {
+            quote(&path)
+        }
     };
-    let name = if is_word(&clock.name) { clock.name.clone() } else { quote(&clock.name) };
+    let name = if is_word(&clock.name) {
+        clock.name.clone()
+    } else {
+        quote(&clock.name)
+    };
     writeln!(f, "clock {{\n\tname = {name};")?;
-    clock.uuid.iter().try_for_each(|uuid| writeln!(f, "\tuuid = \"{uuid}\";"))?;
-    clock.description.iter().try_for_each(|text| writeln!(f, "\tdescription = {};", quote(text)))?;
+    clock
+        .uuid
+        .iter()
+        .try_for_each(|uuid| writeln!(f, "\tuuid = \"{uuid}\";"))?;
+    clock
+        .description
+        .iter()
+        .try_for_each(|text| writeln!(f, "\tdescription = {};", quote(text)))?;
     match &clock.frequency_update {
         Some(update) => writeln!(f, "\tfreq = {{ update = {}; }};", path(update))?,
         None => writeln!(f, "\tfreq = {};", clock.timebase.frequency())?,
     }
     let (seconds, cycles) = clock.timebase.offset();
-    writeln!(f, "\tprecision = {};\n\toffset_s = {seconds};\n\toffset = {cycles};", clock.precision)?;
+    writeln!(
+        f,
+        "\tprecision = {};\n\toffset_s = {seconds};\n\toffset = {cycles};",
+        clock.precision
+    )?;
     if !clock.maps.is_empty() {
         f.write_str("\tsync_points = {\n")?;
         for map in &clock.maps {
-            let (parent, theirs, ours) =
-                (quote(&metadata.clocks[map.parent].name), path(&map.parent_value), path(&map.value));
-            writeln!(f, "\t\tmap {{ parent.clock = {parent}; parent.value = {theirs}; value = {ours}; }};")?;
+            let (parent, theirs, ours) = (
+                quote(&metadata.clocks[map.parent].name),
+                path(&map.parent_value),
+                path(&map.value),
+            );
+            writeln!(
+                f,
+                "\t\tmap {{ parent.clock = {parent}; parent.value = {theirs}; value = {ours}; }};"
+            )?;
         }
         f.write_str("\t};\n")?;
     }
@@ -98,43 +131,81 @@ impl Printer<'_> {
             "\ntrace {{\n\tmajor = 1;\n\tminor = 8;\n\tbyte_order = {};",
             order_name(metadata.byte_order)
         )?;
-        metadata.uuid.iter().try_for_each(|uuid| writeln!(self.body, "\tuuid = \"{uuid}\";"))?;
+        metadata
+            .uuid
+            .iter()
+            .try_for_each(|uuid| writeln!(self.body, "\tuuid = \"{uuid}\";"))?;
         self.scope(Scope::PacketHeader, &metadata.packet_header)?;
         self.body.push_str("};\n");
         if !metadata.environment.is_empty() {
             self.body.push_str("\nenv {\n");
             for (name, value) in &metadata.environment {
-                let value = if let EnvValue::Text(text) = value { quote(text) } else { value.to_string() };
+                let value = if let EnvValue::Text(text) = value {
+                    quote(text)
+                } else {
+                    value.to_string()
+                };
                 writeln!(self.body, "\t{name} = {value};")?;
             }
             self.body.push_str("};\n");
         }
         // Other tools refuse the id of a stream class that packets do not carry.
-        let has_ids =
-            metadata.packet_header.as_ref().and_then(|header| header.member_with(Role::StreamClass)).is_some();
-        metadata.streams.iter().try_for_each(|stream| self.stream(stream, has_ids.then_some(stream.id)))?;
+        let has_ids = metadata
+            .packet_header
+            .as_ref()
+            .and_then(|header| header.member_with(Role::StreamClass))
+            .is_some();
+        metadata
+            .streams
+            .iter()
+            .try_for_each(|stream| self.stream(stream, has_ids.then_some(stream.id)))?;
         metadata.callsites.iter().try_for_each(|site| {
-            let (name, function, file) = (quote(&site.name), quote(&site.function), quote(&site.file));
-            write!(self.body, "\ncallsite {{\n\tname = {name};\n\tfunc = {function};\n\tfile = {file};\n")?;
-            writeln!(self.body, "\tline = {};\n\tip = {:#x};\n}};", site.line, site.address)
+            let (name, function, file) =
+                (quote(&site.name), quote(&site.function), quote(&site.file));
+            write!(
+                self.body,
+                "\ncallsite {{\n\tname = {name};\n\tfunc = {function};\n\tfile = {file};\n"
+            )?;
+            writeln!(
+                self.body,
+                "\tline = {};\n\tip = {:#x};\n}};",
+                site.line, site.address
+            )
         })
     }
 
     fn stream(&mut self, stream: &StreamClass, id: Option<u64>) -> fmt::Result {
         self.body.push_str("\nstream {\n");
-        id.iter().try_for_each(|id| writeln!(self.body, "\tid = {id};"))?;
+        id.iter()
+            .try_for_each(|id| writeln!(self.body, "\tid = {id};"))?;
         self.scope(Scope::PacketContext, &stream.packet_context)?;
         self.scope(Scope::Header, &stream.header)?;
         self.scope(Scope::CommonContext, &stream.common_context)?;
         self.body.push_str("};\n");
-        stream.events.iter().try_for_each(|event| self.event(event, id))
+        stream
+            .events
+            .iter()
+            .try_for_each(|event| self.event(event, id))
     }
 
     fn event(&mut self, event: &EventClass, stream: Option<u64>) -> fmt::Result {
-        writeln!(self.body, "\nevent {{\n\tname = {};\n\tid = {};", quote(&event.name), event.id)?;
-        stream.iter().try_for_each(|id| writeln!(self.body, "\tstream_id = {id};"))?;
-        event.log_level.iter().try_for_each(|level| writeln!(self.body, "\tloglevel = {level};"))?;
-        event.emf_uri.iter().try_for_each(|uri| writeln!(self.body, "\tmodel.emf.uri = {};", quote(uri)))?;
+        writeln!(
+            self.body,
+            "\nevent {{\n\tname = {};\n\tid = {};",
+            quote(&event.name),
+            event.id
+        )?;
+        stream
+            .iter()
+            .try_for_each(|id| writeln!(self.body, "\tstream_id = {id};"))?;
+        event
+            .log_level
+            .iter()
+            .try_for_each(|level| writeln!(self.body, "\tloglevel = {level};"))?;
+        event
+            .emf_uri
+            .iter()
+            .try_for_each(|uri| writeln!(self.body, "\tmodel.emf.uri = {};", quote(uri)))?;
         self.scope(Scope::SpecificContext, &event.specific_context)?;
         self.scope(Scope::Payload, &event.payload)?;
         self.body.write_str("};\n")
@@ -152,9 +223,15 @@ impl Printer<'_> {
         self.body.extend(std::iter::repeat_n('\t', depth));
         self.specifier(member, depth)?;
         // Data that is named like padding is escaped, or it would be read back as padding.
-        let passes_for_padding =
-            member.role != Some(Role::Padding) && member.users == 0 && is_padding_name(member.spelling());
-        write!(self.body, " {}{}", if passes_for_padding { "_" } else { "" }, member.spelling())?;
+        let passes_for_padding = member.role != Some(Role::Padding)
+            && member.users == 0
+            && is_padding_name(member.spelling());
+        write!(
+            self.body,
+            " {}{}",
+            if passes_for_padding { "_" } else { "" },
+            member.spelling()
+        )?;
         let mut inner = Some(member);
         while let Some(field) = inner {
             let length;
@@ -173,7 +250,11 @@ impl Printer<'_> {
 
     fn specifier(&mut self, field: &Field, depth: usize) -> fmt::Result {
         match &field.ty {
-            Type::Integer(integer) => self.integer((self.without_implied_map(*integer, field), field.alignment, false)),
+            Type::Integer(integer) => self.integer((
+                self.without_implied_map(*integer, field),
+                field.alignment,
+                false,
+            )),
             Type::Enumeration(enumeration) => self.enumeration(enumeration, field),
             Type::Float(float) => write!(
                 self.body,
@@ -185,7 +266,13 @@ impl Printer<'_> {
             ),
             Type::String => self.body.write_str("string"),
             Type::Text(_) => self.integer((
-                Integer { bits: 8, signed: false, order: self.metadata.byte_order, base: 10, clock: None },
+                Integer {
+                    bits: 8,
+                    signed: false,
+                    order: self.metadata.byte_order,
+                    base: 10,
+                    clock: None,
+                },
                 8,
                 true,
             )),
@@ -205,7 +292,9 @@ impl Printer<'_> {
                     Ok(())
                 }
             }
-            Type::Variant(variant) => self.compound(&format!("variant <{}>", variant.tag.path), field, depth),
+            Type::Variant(variant) => {
+                self.compound(&format!("variant <{}>", variant.tag.path), field, depth)
+            }
         }
     }
 
@@ -213,17 +302,23 @@ impl Printer<'_> {
     fn without_implied_map(&self, integer: Integer, field: &Field) -> Integer {
         let is_named_as_time = matches!(
             (self.scope, field.name()),
-            (Scope::Header, "timestamp") | (Scope::PacketContext, "timestamp_begin" | "timestamp_end")
+            (Scope::Header, "timestamp")
+                | (Scope::PacketContext, "timestamp_begin" | "timestamp_end")
         );
         match &self.metadata.clocks[..] {
-            [only] if is_named_as_time && !is_word(&only.name) => Integer { clock: None, ..integer },
+            [only] if is_named_as_time && !is_word(&only.name) => Integer {
+                clock: None,
+                ..integer
+            },
             _ => integer,
         }
     }
 
     fn compound(&mut self, head: &str, field: &Field, depth: usize) -> fmt::Result {
         writeln!(self.body, "{head} {{")?;
-        field.children().try_for_each(|child| self.member(child, depth + 1))?;
+        field
+            .children()
+            .try_for_each(|child| self.member(child, depth + 1))?;
         self.body.extend(std::iter::repeat_n('\t', depth));
         self.body.write_str("}")
     }
@@ -250,7 +345,17 @@ impl Printer<'_> {
         if let Some(name) = self.names.get(&alias) {
             return self.body.write_str(name);
         }
-        let (Integer { bits, signed, order, base, clock }, alignment, is_character) = alias;
+        let (
+            Integer {
+                bits,
+                signed,
+                order,
+                base,
+                clock,
+            },
+            alignment,
+            is_character,
+        ) = alias;
         let kind = if is_character {
             "char"
         } else if signed {
@@ -259,7 +364,10 @@ impl Printer<'_> {
             "uint"
         };
         let name = format!("{kind}{bits}_t{}", self.names.len());
-        write!(self.aliases, "typealias integer {{ size = {bits}; align = {alignment}; signed = {signed};")?;
+        write!(
+            self.aliases,
+            "typealias integer {{ size = {bits}; align = {alignment}; signed = {signed};"
+        )?;
         if order != self.metadata.byte_order {
             write!(self.aliases, " byte_order = {};", order_name(order))?;
         }
@@ -272,7 +380,11 @@ impl Printer<'_> {
         if let Some(clock) = clock {
             let name = &self.metadata.clocks[clock].name;
             let path = format!("clock.{name}.value");
-            write!(self.aliases, " map = {};", if is_word(name) { path } else { quote(&path) })?;
+            write!(
+                self.aliases,
+                " map = {};",
+                if is_word(name) { path } else { quote(&path) }
+            )?;
         }
         writeln!(self.aliases, " }} := {name};")?;
         self.body.write_str(self.names.entry(alias).or_insert(name))

@@ -39,13 +39,24 @@ impl Report {
         }
         let mut files = SimpleFiles::new();
         for file in &source.files {
-            files.add(harmless(&file.name), harmless(&source.text[file.range.clone()]));
+            files.add(
+                harmless(&file.name),
+                harmless(&source.text[file.range.clone()]),
+            );
         }
-        diagnostics.shown.sort_by_key(|diagnostic| diagnostic.labels.first().map_or(u32::MAX, |(span, _)| span.start));
+        diagnostics.shown.sort_by_key(|diagnostic| {
+            diagnostic
+                .labels
+                .first()
+                .map_or(u32::MAX, |(span, _)| span.start)
+        });
         let (mut messages, mut bytes) = (Vec::new(), 0);
         for diagnostic in &diagnostics.shown {
             if bytes < MAX_REPORT_BYTES {
-                let config = Config { chars: Chars::ascii(), ..Config::default() };
+                let config = Config {
+                    chars: Chars::ascii(),
+                    ..Config::default()
+                };
                 let text = term::emit_into_string(&config, &files, &convert(source, diagnostic));
                 let text = text.unwrap_or_else(|_| harmless(&diagnostic.message));
                 bytes += text.len();
@@ -75,26 +86,62 @@ fn long_line(source: &Source, span: Span) -> Option<String> {
     let file = &source.files[file];
     let (before, after) = source.text.as_bytes()[file.range.clone()].split_at(range.start);
     let is_in_line = |byte: &&u8| **byte != b'\n';
-    before.iter().rev().take_while(is_in_line).chain(after.iter().take_while(is_in_line)).nth(MAX_LINE_BYTES)?;
-    Some(format!("at {}:{}", harmless(&file.name), 1 + before.iter().filter(|byte| !is_in_line(byte)).count()))
+    before
+        .iter()
+        .rev()
+        .take_while(is_in_line)
+        .chain(after.iter().take_while(is_in_line))
+        .nth(MAX_LINE_BYTES)?;
+    Some(format!(
+        "at {}:{}",
+        harmless(&file.name),
+        1 + before.iter().filter(|byte| !is_in_line(byte)).count()
+    ))
 }
 
 fn convert(source: &Source, diagnostic: &Diagnostic) -> Rendered<usize> {
-    let citations = Vec::from_iter(diagnostic.labels.iter().filter_map(|(span, _)| long_line(source, *span)));
-    let labels =
-        diagnostic.labels.iter().enumerate().filter(|_| citations.is_empty()).filter_map(|(index, (span, text))| {
-            let style = if index == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
-            locate(source, *span).map(|(file, range)| Label::new(style, file, range).with_message(harmless(text)))
+    let citations = Vec::from_iter(
+        diagnostic
+            .labels
+            .iter()
+            .filter_map(|(span, _)| long_line(source, *span)),
+    );
+    let labels = diagnostic
+        .labels
+        .iter()
+        .enumerate()
+        .filter(|_| citations.is_empty())
+        .filter_map(|(index, (span, text))| {
+            let style = if index == 0 {
+                LabelStyle::Primary
+            } else {
+                LabelStyle::Secondary
+            };
+            locate(source, *span)
+                .map(|(file, range)| Label::new(style, file, range).with_message(harmless(text)))
         });
-    Rendered::new(if diagnostic.is_error { Severity::Error } else { Severity::Warning })
-        .with_message(harmless(&diagnostic.message))
-        .with_labels(labels.collect())
-        .with_notes(citations)
-        .with_notes(diagnostic.help.iter().map(|help| format!("help: {}", harmless(help))).collect())
+    Rendered::new(if diagnostic.is_error {
+        Severity::Error
+    } else {
+        Severity::Warning
+    })
+    .with_message(harmless(&diagnostic.message))
+    .with_labels(labels.collect())
+    .with_notes(citations)
+    .with_notes(
+        diagnostic
+            .help
+            .iter()
+            .map(|help| format!("help: {}", harmless(help)))
+            .collect(),
+    )
 }
 
 fn locate(source: &Source, span: Span) -> Option<(usize, Range<usize>)> {
-    let index = source.files.iter().rposition(|file| file.range.start <= span.start as usize)?;
+    let index = source
+        .files
+        .iter()
+        .rposition(|file| file.range.start <= span.start as usize)?;
     let file = &source.files[index].range;
     let within = |offset: u32| (offset as usize).min(file.end) - file.start;
     Some((index, within(span.start)..within(span.end)))
@@ -115,7 +162,12 @@ fn harmless(text: &str) -> String {
 
 impl FromIterator<Self> for Report {
     fn from_iter<I: IntoIterator<Item = Self>>(reports: I) -> Self {
-        Self { messages: reports.into_iter().flat_map(|report| report.messages).collect() }
+        Self {
+            messages: reports
+                .into_iter()
+                .flat_map(|report| report.messages)
+                .collect(),
+        }
     }
 }
 

@@ -13,7 +13,12 @@ pub struct Patterns(Vec<(String, WildMatch)>);
 impl Patterns {
     /// These patterns.
     pub fn new(patterns: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        Self(patterns.into_iter().map(|text| (text.as_ref().to_owned(), WildMatch::new(text.as_ref()))).collect())
+        Self(
+            patterns
+                .into_iter()
+                .map(|text| (text.as_ref().to_owned(), WildMatch::new(text.as_ref())))
+                .collect(),
+        )
     }
 
     /// Whether there are none.
@@ -36,15 +41,28 @@ impl Patterns {
     /// # Errors
     /// For the first that does not, with the name that it comes closest to.
     pub fn require_matches(&self, kind: &str, names: &[&str]) -> Result<(), Report> {
-        let unmatched = self.0.iter().find(|(_, pattern)| !names.iter().any(|name| pattern.matches(name)));
-        let Some((text, _)) = unmatched else { return Ok(()) };
+        let unmatched = self
+            .0
+            .iter()
+            .find(|(_, pattern)| !names.iter().any(|name| pattern.matches(name)));
+        let Some((text, _)) = unmatched else {
+            return Ok(());
+        };
         let has_part = names.iter().any(|name| name.contains(text.as_str()));
-        let examples = names.iter().filter(|name| !has_part || name.contains(text.as_str())).take(3);
+        let examples = names
+            .iter()
+            .filter(|name| !has_part || name.contains(text.as_str()))
+            .take(3);
         let examples: Vec<_> = examples.map(|name| format!("`{name}`")).collect();
         let otherwise = match examples.as_slice() {
             [] => format!("there are no {kind}s"),
-            _ if text.contains(',') => "a comma separates nothing: give each pattern by itself".to_owned(),
-            _ => format!("a pattern matches a whole name, such as {}; `*` stands for any text", examples.join(", ")),
+            _ if text.contains(',') => {
+                "a comma separates nothing: give each pattern by itself".to_owned()
+            }
+            _ => format!(
+                "a pattern matches a whole name, such as {}; `*` stands for any text",
+                examples.join(", ")
+            ),
         };
         Err(Report::error(
             format!("no {kind} matches `{text}`"),
@@ -73,14 +91,29 @@ impl Selection {
     /// # Errors
     /// For the first that does not.
     pub fn check(&self, metadata: &Metadata) -> Result<(), Report> {
-        self.events
-            .require_matches("event", &metadata.events().map(|event| event.name.as_str()).collect::<Vec<_>>())?;
-        let chosen =
-            metadata.events().filter(|event| !self.skipped_fields.is_empty() && self.events.chooses(&event.name));
+        self.events.require_matches(
+            "event",
+            &metadata
+                .events()
+                .map(|event| event.name.as_str())
+                .collect::<Vec<_>>(),
+        )?;
+        let chosen = metadata
+            .events()
+            .filter(|event| !self.skipped_fields.is_empty() && self.events.chooses(&event.name));
         let fields: Vec<_> = chosen
-            .flat_map(|event| event.payload.iter().flat_map(Field::members).map(move |member| qualified(event, member)))
+            .flat_map(|event| {
+                event
+                    .payload
+                    .iter()
+                    .flat_map(Field::members)
+                    .map(move |member| qualified(event, member))
+            })
             .collect();
-        self.skipped_fields.require_matches("field", &fields.iter().map(String::as_str).collect::<Vec<_>>())
+        self.skipped_fields.require_matches(
+            "field",
+            &fields.iter().map(String::as_str).collect::<Vec<_>>(),
+        )
     }
 }
 

@@ -66,12 +66,17 @@ impl Source {
     /// Appends the file at `path`. Diagnostics call it `name`.
     pub fn add_file(&mut self, name: &str, path: &Path) {
         let mut bytes = Vec::new();
-        match fs::File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+        match fs::File::open(path)
+            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        {
             Ok(_) => self.add_bytes(name, &bytes),
             Err(error) => self.diagnostics.push(
                 Diagnostic::error(format!(
                     "cannot read {}: {error}",
-                    std::path::absolute(path).as_deref().unwrap_or(path).display()
+                    std::path::absolute(path)
+                        .as_deref()
+                        .unwrap_or(path)
+                        .display()
                 ))
                 .help("give the path of a trace's `metadata` file"),
             ),
@@ -83,38 +88,52 @@ impl Source {
         let start = self.text.len();
         match self.append_text(bytes) {
             Ok(()) => {
-                self.files.push(File { name: name.to_owned(), range: start..self.text.len() });
+                self.files.push(File {
+                    name: name.to_owned(),
+                    range: start..self.text.len(),
+                });
                 self.text.push('\n');
             }
-            Err(error) => self.diagnostics.push(Diagnostic { message: format!("{name}: {}", error.message), ..error }),
+            Err(error) => self.diagnostics.push(Diagnostic {
+                message: format!("{name}: {}", error.message),
+                ..error
+            }),
         }
     }
 
     fn append_text(&mut self, bytes: &[u8]) -> Result<(), Diagnostic> {
         if self.text.len() + bytes.len() > MAX_BYTES {
-            let error = Diagnostic::error(format!("the metadata is larger than {} MiB", MAX_BYTES >> 20));
+            let error = Diagnostic::error(format!(
+                "the metadata is larger than {} MiB",
+                MAX_BYTES >> 20
+            ));
             return Err(error.help("check that this is the `metadata` file and not a stream"));
         }
         let bytes = match packetized::byte_order(bytes) {
             Some(order) => Cow::Owned(packetized::unpack(bytes, *self.packet_order.insert(order))?),
             None => Cow::Borrowed(bytes),
         };
-        if [tsdl_runtime::MAGIC.to_le_bytes(), tsdl_runtime::MAGIC.to_be_bytes()]
-            .iter()
-            .any(|magic| bytes.starts_with(magic))
+        if [
+            tsdl_runtime::MAGIC.to_le_bytes(),
+            tsdl_runtime::MAGIC.to_be_bytes(),
+        ]
+        .iter()
+        .any(|magic| bytes.starts_with(magic))
         {
-            return Err(Diagnostic::error("this is a stream, not metadata").help("give the `metadata` file beside it"));
+            return Err(Diagnostic::error("this is a stream, not metadata")
+                .help("give the `metadata` file beside it"));
         }
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         // Metadata that was dumped from memory ends in zeros.
         let text = text.trim_end_matches('\0');
         match text.trim_start().chars().next() {
-            None => Err(Diagnostic::error("the file is empty")
-                .help("a tracer may write its metadata last: let it finish, or copy the file again")),
-            Some('\u{1e}' | '{' | '[') => {
-                Err(Diagnostic::error("this is CTF 2 (JSON) metadata, which is not supported")
-                    .help("record the trace as CTF 1.8, whose metadata is TSDL"))
-            }
+            None => Err(Diagnostic::error("the file is empty").help(
+                "a tracer may write its metadata last: let it finish, or copy the file again",
+            )),
+            Some('\u{1e}' | '{' | '[') => Err(Diagnostic::error(
+                "this is CTF 2 (JSON) metadata, which is not supported",
+            )
+            .help("record the trace as CTF 1.8, whose metadata is TSDL")),
             Some(_) => {
                 self.text.reserve(text.len() + 1);
                 if text.contains('\r') {
@@ -135,7 +154,10 @@ impl Source {
     /// Whether it has a `trace` block. Without one, it can only be part of a trace's metadata.
     pub fn has_trace_block(&self) -> bool {
         let items = syntax::parse(&self.text, true, &mut Diagnostics::default());
-        items.iter().filter_map(Item::block).any(|block| block.keyword.text == "trace")
+        items
+            .iter()
+            .filter_map(Item::block)
+            .any(|block| block.keyword.text == "trace")
     }
 
     /// Uses `order` as the trace's byte order, whatever the metadata says.
@@ -149,18 +171,23 @@ impl Source {
     /// Every syntax error or, if there is none, every error of meaning; with the warnings.
     pub fn parse(&self) -> Result<Parsed, Report> {
         // Skipping repeats is faster, but a diagnostic needs every place that it is about.
-        let quick = Some(self.analyse(true)).filter(|(_, diagnostics)| diagnostics.shown.is_empty());
+        let quick =
+            Some(self.analyse(true)).filter(|(_, diagnostics)| diagnostics.shown.is_empty());
         let (metadata, diagnostics) = quick.unwrap_or_else(|| self.analyse(false));
         let report = Report::new(self, diagnostics);
         match metadata {
-            Some(metadata) => Ok(Parsed { metadata, warnings: report }),
+            Some(metadata) => Ok(Parsed {
+                metadata,
+                warnings: report,
+            }),
             None => Err(report),
         }
     }
 
     fn analyse(&self, skips_repeats: bool) -> (Option<Metadata>, Diagnostics) {
         let mut diagnostics = self.diagnostics.clone();
-        let items = (diagnostics.errors == 0).then(|| syntax::parse(&self.text, skips_repeats, &mut diagnostics));
+        let items = (diagnostics.errors == 0)
+            .then(|| syntax::parse(&self.text, skips_repeats, &mut diagnostics));
         let items = items.filter(|_| diagnostics.errors == 0);
         let metadata = items.map(|items| lower::lower(self, &items, &mut diagnostics));
         (metadata.filter(|_| diagnostics.errors == 0), diagnostics)
@@ -171,5 +198,7 @@ impl Source {
 fn is_text(bytes: &[u8]) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     text.contains(|c: char| c.is_ascii())
-        && text.chars().all(|c| !c.is_ascii_control() || c.is_ascii_whitespace() || c == '\x1b')
+        && text
+            .chars()
+            .all(|c| !c.is_ascii_control() || c.is_ascii_whitespace() || c == '\x1b')
 }

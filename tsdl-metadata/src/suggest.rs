@@ -6,13 +6,25 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates
         .into_iter()
         .filter(|candidate| name.len() <= 256 && candidate.len().abs_diff(name.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&lowercase, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&lowercase, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|&(distance, _)| distance <= tolerance && distance < name.len())
         .min()
         .map(|(_, candidate)| candidate)
 }
 
 /// Help that names the closest candidate, or else says `otherwise`.
-pub(crate) fn help<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
-    closest(name, candidates).map_or_else(|| otherwise.to_owned(), |candidate| format!("did you mean `{candidate}`?"))
+pub(crate) fn help<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    otherwise: &str,
+) -> String {
+    closest(name, candidates).map_or_else(
+        || otherwise.to_owned(),
+        |candidate| format!("did you mean `{candidate}`?"),
+    )
 }

@@ -71,6 +71,10 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub fn new(view: View, events: Vec<Framed>) -> Self {
-        Self { view, events, place_in_bundle: Cell::new(0) }
+        Self {
+            view,
+            events,
+            place_in_bundle: Cell::new(0),
+        }
     }
 }

@@ -17,8 +17,16 @@ impl Bundle {
     /// Adds an event.
     #[inline(always)]
     pub fn push(&mut self, event: &Event) {
-        let Batch { view, place_in_bundle: place, .. } = &*event.batch;
-        if !self.batches.get(place.get()).is_some_and(|kept| kept.view.content.is(&view.content)) {
+        let Batch {
+            view,
+            place_in_bundle: place,
+            ..
+        } = &*event.batch;
+        if !self
+            .batches
+            .get(place.get())
+            .is_some_and(|kept| kept.view.content.is(&view.content))
+        {
             self.add_batch(event);
         }
         let events = &mut self.batches[place.get()].events;
@@ -30,8 +38,13 @@ impl Bundle {
     fn add_batch(&mut self, event: &Event) {
         event.batch.place_in_bundle.set(self.batches.len());
         // With many streams, a bundle takes few events from each.
-        let room = (event.batch.events.len() - event.index).min(1024 / (self.batches.len() + 1)).max(8);
-        self.batches.push(Batch::new(event.batch.view.clone(), Vec::with_capacity(room)));
+        let room = (event.batch.events.len() - event.index)
+            .min(1024 / (self.batches.len() + 1))
+            .max(8);
+        self.batches.push(Batch::new(
+            event.batch.view.clone(),
+            Vec::with_capacity(room),
+        ));
     }
 
     /// The number of events.
@@ -48,6 +61,9 @@ impl Bundle {
     /// The events, for this thread.
     pub fn into_events(self) -> impl Iterator<Item = Event> {
         let batches = Vec::from_iter(self.batches.into_iter().map(Rc::new));
-        self.order.into_iter().map(move |(batch, index)| Event { batch: Rc::clone(&batches[batch]), index })
+        self.order.into_iter().map(move |(batch, index)| Event {
+            batch: Rc::clone(&batches[batch]),
+            index,
+        })
     }
 }

@@ -18,7 +18,11 @@ pub struct Class<'a> {
 impl<'a> Class<'a> {
     #[inline]
     pub(crate) fn new(trace: &'a TraceInfo, stream: usize, event: usize) -> Self {
-        Self { trace, stream, event }
+        Self {
+            trace,
+            stream,
+            event,
+        }
     }
 
     /// The name.
@@ -92,6 +96,9 @@ impl<'a> Class<'a> {
 
 impl fmt::Debug for Class<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Class").field("name", &self.name()).field("id", &self.id()).finish_non_exhaustive()
+        f.debug_struct("Class")
+            .field("name", &self.name())
+            .field("id", &self.id())
+            .finish_non_exhaustive()
     }
 }

@@ -35,14 +35,21 @@ impl Content {
 
     /// Events of the packet that this belongs to, in `buffer` from `start` on.
     pub fn of_events(&self, buffer: Arc<Vec<u8>>, start: usize, mut notes: Vec<Noted>) -> Self {
-        let shared = self.notes.iter().filter(|noted| matches!(noted.slot, Slot::Shared(_)));
+        let shared = self
+            .notes
+            .iter()
+            .filter(|noted| matches!(noted.slot, Slot::Shared(_)));
         notes.extend(shared.map(|&noted| Noted { end: 0, ..noted }));
         Self::new(buffer, start, notes)
     }
 
     fn new(buffer: Arc<Vec<u8>>, start: usize, mut notes: Vec<Noted>) -> Self {
         notes.sort_unstable();
-        Self { buffer, start, notes: notes.into() }
+        Self {
+            buffer,
+            start,
+            notes: notes.into(),
+        }
     }
 
     #[inline(always)]
@@ -53,7 +60,9 @@ impl Content {
     /// What `slot` holds for a user at `position`.
     #[inline(never)]
     pub fn noted(&self, slot: Slot, position: u64) -> u64 {
-        let earlier = self.notes.partition_point(|noted| (noted.slot, noted.end) <= (slot, position));
+        let earlier = self
+            .notes
+            .partition_point(|noted| (noted.slot, noted.end) <= (slot, position));
         self.notes[..earlier].last().map_or(0, |noted| noted.value)
     }
 

@@ -65,8 +65,13 @@ struct State {
 impl Correlation {
     pub fn new(options: &Options) -> Self {
         let offsets = options.clock_offsets.clone();
-        let is_forced = options.forces_correlation || offsets.iter().any(|offset| offset.input.is_some());
-        Self { offsets, is_forced, state: Mutex::default() }
+        let is_forced =
+            options.forces_correlation || offsets.iter().any(|offset| offset.input.is_some());
+        Self {
+            offsets,
+            is_forced,
+            state: Mutex::default(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -90,7 +95,10 @@ impl Correlation {
 
     /// The input of an offset that has applied to no trace.
     pub fn unmatched_input(&self) -> Option<&Path> {
-        let mut inputs = self.offsets.iter().filter_map(|offset| offset.input.as_deref());
+        let mut inputs = self
+            .offsets
+            .iter()
+            .filter_map(|offset| offset.input.as_deref());
         inputs.find(|input| !self.state().matched_inputs.contains(*input))
     }
 
@@ -105,7 +113,12 @@ impl Correlation {
     }
 
     /// The group of each clock of the trace with the index `trace`.
-    pub fn groups(&self, metadata: &Metadata, trace: usize, provenance: &Provenance) -> Vec<ClockGroup> {
+    pub fn groups(
+        &self,
+        metadata: &Metadata,
+        trace: usize,
+        provenance: &Provenance,
+    ) -> Vec<ClockGroup> {
         let groups = &mut self.state().groups;
         let input = provenance.input;
         let group_of = |clock: &tsdl_metadata::model::ClockClass| {
@@ -113,7 +126,10 @@ impl Correlation {
                 _ if metadata.counts_from_epoch(clock) => Origin::Epoch,
                 _ if provenance.place.is_none() => Origin::LiveSession { input },
                 Some(uuid) => Origin::Named(uuid),
-                None => Origin::Own { trace, clock: clock.name.clone() },
+                None => Origin::Own {
+                    trace,
+                    clock: clock.name.clone(),
+                },
             };
             let serial = groups.len();
             *groups.entry(origin).or_insert(ClockGroup { input, serial })
@@ -132,7 +148,12 @@ fn is_within(name: &Path, input: &Path) -> bool {
 fn shifted(timebase: Timebase, nanoseconds: i128) -> Timebase {
     let second = i128::from(NANOSECONDS);
     let (seconds, cycles) = timebase.offset();
-    let seconds = (seconds + nanoseconds.div_euclid(second)).clamp(i64::MIN.into(), (i64::MAX - 1).into());
+    let seconds =
+        (seconds + nanoseconds.div_euclid(second)).clamp(i64::MIN.into(), (i64::MAX - 1).into());
     let more_cycles = nanoseconds.rem_euclid(second) * i128::from(timebase.frequency()) / second;
-    Timebase::new(timebase.frequency(), seconds as i64, i128::from(cycles) + more_cycles)
+    Timebase::new(
+        timebase.frequency(),
+        seconds as i64,
+        i128::from(cycles) + more_cycles,
+    )
 }

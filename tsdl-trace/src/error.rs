@@ -83,19 +83,25 @@ impl fmt::Display for Error {
             ErrorKind::Io(name, error) => write!(f, "{name}: {error}"),
             ErrorKind::Metadata(report) | ErrorKind::Selection(report) => report.fmt(f),
             ErrorKind::NoTrace(path) => {
-                write!(f, "{}: no trace is here: a trace is a folder with a `metadata` file", path.display())?;
+                write!(
+                    f,
+                    "{}: no trace is here: a trace is a folder with a `metadata` file",
+                    path.display()
+                )?;
                 f.write_str("\n  = help: for a CPEL log or ftrace text, give its file to the `tsdl` program, or to `tsdl_cli::import`")
             }
             ErrorKind::Damage(name, error) => write!(f, "{name}: {}", error.describe()),
             ErrorKind::Missing(missing) => missing.fmt(f),
             ErrorKind::Mismatches(mismatches) => {
                 f.write_str("the recording does not match the compiled metadata:")?;
-                mismatches.iter().try_for_each(|mismatch| write!(f, "\n  {mismatch}"))?;
+                mismatches
+                    .iter()
+                    .try_for_each(|mismatch| write!(f, "\n  {mismatch}"))?;
                 f.write_str("\nleave out what the program does not use with `events` or `skip_fields`, or call `Trace::typed_or_other`")
             }
-            ErrorKind::NoCompiledEvents => {
-                f.write_str("the recording has none of the compiled events: check that it is the right one")
-            }
+            ErrorKind::NoCompiledEvents => f.write_str(
+                "the recording has none of the compiled events: check that it is the right one",
+            ),
             ErrorKind::Relay(message) => f.write_str(message),
         }?;
         match &self.0.note {

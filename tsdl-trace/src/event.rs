@@ -34,7 +34,11 @@ impl Event {
     /// The class: name, id, log level and field types.
     #[inline]
     pub fn class(&self) -> Class<'_> {
-        Class::new(self.trace(), self.batch.view.packet.0.class, self.framed().class as usize)
+        Class::new(
+            self.trace(),
+            self.batch.view.packet.0.class,
+            self.framed().class as usize,
+        )
     }
 
     /// The [key](Class::key) of the class, without looking the class up.
@@ -96,7 +100,11 @@ impl Event {
         match scope {
             Scope::PacketHeader => self.packet().header(),
             Scope::PacketContext => self.packet().context(),
-            _ => Struct::scope(self.class().scope(scope), &self.batch.view.content, self.position(scope)),
+            _ => Struct::scope(
+                self.class().scope(scope),
+                &self.batch.view.content,
+                self.position(scope),
+            ),
         }
     }
 
@@ -119,9 +127,18 @@ impl Event {
     /// The bytes of the contexts and the payload, if those are whole bytes with no padding that depends on their place.
     #[inline]
     pub(crate) fn body_bytes(&self) -> Option<&[u8]> {
-        let Framed { common_context: start, end, .. } = *self.framed();
-        let is_movable = self.class().plan().format.alignment == 1 && (start | end).is_multiple_of(8);
-        is_movable.then(|| self.cursor(Scope::CommonContext).text(u64::from(end - start) / 8).all_bytes())
+        let Framed {
+            common_context: start,
+            end,
+            ..
+        } = *self.framed();
+        let is_movable =
+            self.class().plan().format.alignment == 1 && (start | end).is_multiple_of(8);
+        is_movable.then(|| {
+            self.cursor(Scope::CommonContext)
+                .text(u64::from(end - start) / 8)
+                .all_bytes()
+        })
     }
 
     /// The stream's clock, if it has one.
@@ -140,7 +157,11 @@ impl Event {
     #[inline]
     pub fn moment(&self) -> Option<Moment> {
         let framed = self.framed();
-        Some(Moment { clock: framed.clock as usize, cycles: framed.stamp, time: framed.time()? })
+        Some(Moment {
+            clock: framed.clock as usize,
+            cycles: framed.stamp,
+            time: framed.time()?,
+        })
     }
 
     /// The value of the clock called `clock`: the stream's own, or one that it is mapped to.
@@ -154,10 +175,22 @@ impl Event {
     }
 
     fn moment_on(&self, name: &str) -> Option<Moment> {
-        let clock = self.trace().metadata().clocks.iter().position(|clock| clock.name == name)?;
+        let clock = self
+            .trace()
+            .metadata()
+            .clocks
+            .iter()
+            .position(|clock| clock.name == name)?;
         let cycles = match self.class().stream_class().clock? {
             own if own == clock => self.framed().cycles,
-            _ => self.stream().0.timeline.get()?.lock().ok()?.value_on(clock, self.framed().cycles)?,
+            _ => self
+                .stream()
+                .0
+                .timeline
+                .get()?
+                .lock()
+                .ok()?
+                .value_on(clock, self.framed().cycles)?,
         };
         Some(Moment::new(self.trace(), clock, cycles))
     }

@@ -27,7 +27,10 @@ type Hop = (usize, Option<u64>);
 
 fn route(mut field: &Field, path: &[String]) -> Option<Vec<Hop>> {
     let hop = |name: &String| {
-        let index = field.members().iter().position(|member| member.name() == name)?;
+        let index = field
+            .members()
+            .iter()
+            .position(|member| member.name() == name)?;
         let offset = member_offsets(field).nth(index)?;
         field = &field.members()[index];
         Some((index, offset.filter(|_| !field.reads_outside)))
@@ -41,7 +44,11 @@ impl Trace {
     /// # Errors
     /// If no class has such a field, and no more metadata can come.
     pub fn handle(&self, scope: Scope, path: &str) -> Result<Handle, Error> {
-        let (name, path, mut routes) = (path, path.split('.').map(str::to_owned).collect::<Vec<_>>(), Vec::new());
+        let (name, path, mut routes) = (
+            path,
+            path.split('.').map(str::to_owned).collect::<Vec<_>>(),
+            Vec::new(),
+        );
         for class in self.traces().flat_map(|trace| trace.classes()) {
             routes.resize(routes.len().max(class.key() + 1), None);
             routes[class.key()] = Some(class.scope(scope).and_then(|field| route(field, &path)));
@@ -49,16 +56,29 @@ impl Trace {
         if self.is_all_declared() && routes.iter().flatten().all(Option::is_none) {
             return Err(ErrorKind::Selection(self.no_field(scope, name)).into());
         }
-        Ok(Handle { scope, path, context: Arc::clone(&self.context), routes })
+        Ok(Handle {
+            scope,
+            path,
+            context: Arc::clone(&self.context),
+            routes,
+        })
     }
 
     fn no_field(&self, scope: Scope, name: &str) -> Report {
-        let scopes = self.traces().flat_map(|trace| trace.classes()).filter_map(|class| class.scope(scope));
+        let scopes = self
+            .traces()
+            .flat_map(|trace| trace.classes())
+            .filter_map(|class| class.scope(scope));
         let help = match closest(name, scopes.flat_map(Field::members).map(Field::name)) {
             Some(name) => format!("did you mean `{name}`?"),
-            None => "check the scope: `tsdl print --format json` shows the fields of each".to_owned(),
+            None => {
+                "check the scope: `tsdl print --format json` shows the fields of each".to_owned()
+            }
         };
-        Report::error(format!("no event has the field `{name}` in `Scope::{scope:?}`"), help)
+        Report::error(
+            format!("no event has the field `{name}` in `Scope::{scope:?}`"),
+            help,
+        )
     }
 }
 
@@ -75,7 +95,10 @@ impl Event {
 
     #[cold]
     fn find(&self, handle: &Handle) -> Option<Value<'_>> {
-        self.follow(handle.scope, &route(self.class().scope(handle.scope)?, &handle.path)?)
+        self.follow(
+            handle.scope,
+            &route(self.class().scope(handle.scope)?, &handle.path)?,
+        )
     }
 
     #[inline(always)]

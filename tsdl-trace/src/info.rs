@@ -41,7 +41,8 @@ impl Counter {
 
 impl Context {
     pub fn new(options: Options) -> Arc<Self> {
-        let (patterns, [traces, streams, classes]) = (Patterns::new(&options.events), Default::default());
+        let (patterns, [traces, streams, classes]) =
+            (Patterns::new(&options.events), Default::default());
         Arc::new(Self {
             range: Mutex::new(options.range),
             correlation: Correlation::new(&options),
@@ -76,19 +77,36 @@ pub struct TraceInfo {
 
 impl TraceInfo {
     /// A trace whose name is the host's, and then its place.
-    pub(crate) fn new(context: &Arc<Context>, metadata: Metadata, provenance: Provenance) -> Arc<Self> {
-        let host = metadata
-            .env("hostname")
-            .and_then(|host| if let EnvValue::Text(host) = host { Some(&**host) } else { None });
+    pub(crate) fn new(
+        context: &Arc<Context>,
+        metadata: Metadata,
+        provenance: Provenance,
+    ) -> Arc<Self> {
+        let host = metadata.env("hostname").and_then(|host| {
+            if let EnvValue::Text(host) = host {
+                Some(&**host)
+            } else {
+                None
+            }
+        });
         let name = provenance.place.as_deref().map(|place| {
-            host.into_iter().chain(Some(place).filter(|place| !place.is_empty())).collect::<Vec<_>>().join("/")
+            host.into_iter()
+                .chain(Some(place).filter(|place| !place.is_empty()))
+                .collect::<Vec<_>>()
+                .join("/")
         });
         Self::compile(context, metadata, context.traces.take(1), name, provenance)
     }
 
     /// The same trace with more metadata.
     pub(crate) fn grown(&self, metadata: Metadata) -> Arc<Self> {
-        Self::compile(&self.context, metadata, self.index, self.name.clone(), self.provenance.clone())
+        Self::compile(
+            &self.context,
+            metadata,
+            self.index,
+            self.name.clone(),
+            self.provenance.clone(),
+        )
     }
 
     fn compile(
@@ -101,10 +119,23 @@ impl TraceInfo {
         context.correlation.adjust(&mut metadata, &provenance);
         let clock_groups = context.correlation.groups(&metadata, index, &provenance);
         let programs = metadata.streams.iter().map(|stream| {
-            Program::new(&metadata, stream, context.classes.take(stream.events.len()), &context.patterns)
+            Program::new(
+                &metadata,
+                stream,
+                context.classes.take(stream.events.len()),
+                &context.patterns,
+            )
         });
         let programs: Vec<_> = programs.collect();
-        Arc::new(Self { index, name, provenance, metadata, clock_groups, context: Arc::clone(context), programs })
+        Arc::new(Self {
+            index,
+            name,
+            provenance,
+            metadata,
+            clock_groups,
+            context: Arc::clone(context),
+            programs,
+        })
     }
 
     /// A number that tells the traces of one input apart, counted from 0.
@@ -131,8 +162,9 @@ impl TraceInfo {
     /// Its event classes.
     pub fn classes(&self) -> impl Iterator<Item = Class<'_>> {
         let streams = self.metadata.streams.iter().enumerate();
-        streams
-            .flat_map(move |(stream, class)| (0..class.events.len()).map(move |event| Class::new(self, stream, event)))
+        streams.flat_map(move |(stream, class)| {
+            (0..class.events.len()).map(move |event| Class::new(self, stream, event))
+        })
     }
 
     /// The group of the clock at index `clock`. Times can only be compared within a group.
@@ -172,6 +204,9 @@ fn through_floats(timebase: &Timebase, cycles: u64) -> i128 {
 
 impl fmt::Debug for TraceInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TraceInfo").field("index", &self.index).field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("TraceInfo")
+            .field("index", &self.index)
+            .field("name", &self.name)
+            .finish_non_exhaustive()
     }
 }

@@ -34,7 +34,11 @@ impl<T> Next<T> {
 
     #[inline]
     pub(crate) fn into_option(self) -> Option<Result<T, Error>> {
-        if let Self::Item(item) = self { Some(item) } else { None }
+        if let Self::Item(item) = self {
+            Some(item)
+        } else {
+            None
+        }
     }
 }
 
@@ -52,7 +56,12 @@ impl Messages {
 
     /// Only the events among them.
     pub fn events(self) -> Events {
-        Events { messages: self, losses: Vec::new(), warnings: Vec::new(), discarded: [0; 2] }
+        Events {
+            messages: self,
+            losses: Vec::new(),
+            warnings: Vec::new(),
+            discarded: [0; 2],
+        }
     }
 
     /// The next message, if it is an event that has been framed already. It never reads or waits.
@@ -127,11 +136,12 @@ impl Events {
                 Next::Item(Ok(Message::Loss(loss))) => {
                     let total = &mut self.discarded[usize::from(loss.kind == Lost::Packets)];
                     *total = total.saturating_add(loss.count.unwrap_or(0));
-                    self.losses.extend((self.losses.len() < MAX_KEPT).then_some(*loss));
+                    self.losses
+                        .extend((self.losses.len() < MAX_KEPT).then_some(*loss));
                 }
-                Next::Item(Ok(Message::Warning(warning))) => {
-                    self.warnings.extend((self.warnings.len() < MAX_KEPT).then_some(*warning))
-                }
+                Next::Item(Ok(Message::Warning(warning))) => self
+                    .warnings
+                    .extend((self.warnings.len() < MAX_KEPT).then_some(*warning)),
                 // A busy session's beacons must not keep the call from timing out.
                 Next::Item(Ok(Message::Inactivity(_)))
                     if deadline.is_some_and(|deadline| deadline <= Instant::now()) =>

@@ -132,7 +132,12 @@ impl Merge {
         let leaves = self.tree.as_flattened()[self.tree.len()..].to_vec();
         let mut is_waiting = vec![false; leaves.len()];
         let parked = std::mem::take(&mut self.parked).into_values().flatten();
-        for place in self.unready.drain(..).chain(self.dormant.drain(..)).chain(parked) {
+        for place in self
+            .unready
+            .drain(..)
+            .chain(self.dormant.drain(..))
+            .chain(parked)
+        {
             is_waiting[place] = true;
         }
         let old = self
@@ -141,8 +146,10 @@ impl Merge {
             .zip(leaves)
             .zip(is_waiting)
             .filter(|((_, key), is_waiting)| *is_waiting || *key != NOTHING);
-        let mut all: Vec<_> =
-            old.map(|(pair, _)| pair).chain(fresh.into_iter().map(|reader| (reader, NOTHING))).collect();
+        let mut all: Vec<_> = old
+            .map(|(pair, _)| pair)
+            .chain(fresh.into_iter().map(|reader| (reader, NOTHING)))
+            .collect();
         all.sort_by_cached_key(|(reader, _)| reader.rank());
         self.tree = vec![[NOTHING; 2]; all.len().next_power_of_two().max(2)];
         for (place, (reader, key)) in all.into_iter().enumerate() {
@@ -226,7 +233,9 @@ impl Merge {
                 if self.unready.is_empty() && self.dormant.is_empty() && self.suppliers.is_empty() {
                     return Err(Halt::End);
                 }
-                let left = deadline.map_or(self.pause, |deadline| deadline.saturating_duration_since(Instant::now()));
+                let left = deadline.map_or(self.pause, |deadline| {
+                    deadline.saturating_duration_since(Instant::now())
+                });
                 if left.is_zero() {
                     return Err(Halt::Pending);
                 }
@@ -238,13 +247,16 @@ impl Merge {
 
     /// Gives the first of the parked clock groups its turn.
     fn turn_to_next_group(&mut self) {
-        let Some((group, places)) = self.parked.pop_first() else { return };
+        let Some((group, places)) = self.parked.pop_first() else {
+            return;
+        };
         let name = self.readers[places[0]].describe();
         if let Some((_, earlier_name)) = self.clock_group.replace((group, name.clone())) {
             self.notices.push(Ok(Message::OtherClock));
             if !self.has_explained_groups {
                 self.has_explained_groups = true;
-                self.notices.push(Ok(Warning::UnrelatedClocks(earlier_name, name).into()));
+                self.notices
+                    .push(Ok(Warning::UnrelatedClocks(earlier_name, name).into()));
             }
         }
         self.time = EARLIEST;
@@ -282,13 +294,21 @@ impl Merge {
                 let head = reader.poll();
                 self.needs_sorting |= reader.has_final_rank() != had_final_rank;
                 let current_group = self.clock_group.as_ref().map(|(group, _)| *group);
-                let other_group = reader.clock_group.filter(|&group| Some(group) != current_group);
+                let other_group = reader
+                    .clock_group
+                    .filter(|&group| Some(group) != current_group);
                 match (head, other_group) {
                     (Head::Done, _) => {}
                     (Head::Pending { blocks: false }, _) => self.dormant.push(place),
                     (_, Some(group)) => self.parked.entry(group).or_default().push(place),
                     (Head::Pending { blocks: true }, None) => return false,
-                    (Head::Ready { time, is_inactivity }, None) => {
+                    (
+                        Head::Ready {
+                            time,
+                            is_inactivity,
+                        },
+                        None,
+                    ) => {
                         self.set(place, key(time.unwrap_or(self.time), is_inactivity, place));
                     }
                 }
@@ -306,7 +326,8 @@ impl Merge {
     /// Whether there are new streams.
     fn ask_suppliers(&mut self, is_idle: bool) -> bool {
         let (mut fresh, mut notices) = (Vec::new(), Vec::new());
-        self.suppliers.retain_mut(|supplier| supplier.supply(is_idle, &mut fresh, &mut notices));
+        self.suppliers
+            .retain_mut(|supplier| supplier.supply(is_idle, &mut fresh, &mut notices));
         self.notices.splice(..0, notices.into_iter().rev());
         self.is_held_back = self.suppliers.iter().any(|supplier| supplier.holds_back());
         let has_more = !fresh.is_empty();

@@ -47,7 +47,11 @@ pub struct Moment {
 impl Moment {
     #[inline(always)]
     pub(crate) fn new(trace: &TraceInfo, clock: usize, cycles: u64) -> Self {
-        Self { clock, cycles, time: trace.nanoseconds(clock, cycles) }
+        Self {
+            clock,
+            cycles,
+            time: trace.nanoseconds(clock, cycles),
+        }
     }
 }
 
@@ -106,7 +110,9 @@ impl Message {
     /// The clock readings in it.
     pub(crate) fn moments_mut(&mut self) -> &mut [Moment] {
         match self {
-            Self::PacketBegin(_, Some(moment)) | Self::PacketEnd(_, Some(moment)) => std::slice::from_mut(moment),
+            Self::PacketBegin(_, Some(moment)) | Self::PacketEnd(_, Some(moment)) => {
+                std::slice::from_mut(moment)
+            }
             Self::Loss(loss) => loss.range.as_mut().map_or(&mut [], |range| range),
             Self::Inactivity(inactivity) => std::slice::from_mut(&mut inactivity.until),
             _ => &mut [],

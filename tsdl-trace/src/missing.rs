@@ -51,8 +51,7 @@ pub enum Missing {
 
 impl fmt::Display for Missing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const COPY_AGAIN: &str =
-            "\n  = help: copy the trace again; if the file was changed on purpose, remove its `.idx` in `index/`";
+        const COPY_AGAIN: &str = "\n  = help: copy the trace again; if the file was changed on purpose, remove its `.idx` in `index/`";
         match self {
             Self::Unreadable { path, reason } => write!(
                 f,
@@ -60,7 +59,11 @@ impl fmt::Display for Missing {
                 path.display()
             ),
             Self::LinkTarget(path) => {
-                write!(f, "{}: this link leads nowhere\n  = help: restore its target, or remove it", path.display())
+                write!(
+                    f,
+                    "{}: this link leads nowhere\n  = help: restore its target, or remove it",
+                    path.display()
+                )
             }
             Self::Metadata(path) => write!(
                 f,
@@ -69,9 +72,17 @@ impl fmt::Display for Missing {
                 path.display()
             ),
             Self::StreamFile(path) => {
-                write!(f, "{}: the stream's file is gone, though its index lists packets{COPY_AGAIN}", path.display())
+                write!(
+                    f,
+                    "{}: the stream's file is gone, though its index lists packets{COPY_AGAIN}",
+                    path.display()
+                )
             }
-            Self::StreamEnd { path, len, indexed_len } => write!(
+            Self::StreamEnd {
+                path,
+                len,
+                indexed_len,
+            } => write!(
                 f,
                 "{}: the stream is cut off at byte {len}, and its index goes on to byte {indexed_len}{COPY_AGAIN}",
                 path.display()
@@ -82,7 +93,10 @@ impl fmt::Display for Missing {
                 path.display()
             ),
             Self::Stream(name) => {
-                write!(f, "{name}: this is text, and not a stream\n  = help: give a file of the tracer's binary output")
+                write!(
+                    f,
+                    "{name}: this is text, and not a stream\n  = help: give a file of the tracer's binary output"
+                )
             }
             Self::UnreadBytes { path, count } => write!(
                 f,

@@ -76,12 +76,24 @@ impl Options {
 
     /// Reads only what happens at or after `time`, in nanoseconds. Whole packets before it are skipped.
     pub fn begin(self, time: i128) -> Self {
-        Self { range: TimeRange { begin: Some(time), ..self.range }, ..self }
+        Self {
+            range: TimeRange {
+                begin: Some(time),
+                ..self.range
+            },
+            ..self
+        }
     }
 
     /// Reads only what happens at or before `time`, in nanoseconds. Whole packets after it are skipped.
     pub fn end(self, time: i128) -> Self {
-        Self { range: TimeRange { end: Some(time), ..self.range }, ..self }
+        Self {
+            range: TimeRange {
+                end: Some(time),
+                ..self.range
+            },
+            ..self
+        }
     }
 
     /// After damage, searches for the next packet by its magic number or, in a stream with no packets, for the next
@@ -104,12 +116,18 @@ impl Options {
 
     /// Gives times on the clock called `name`, and orders by them. By default that is the root of the first parents.
     pub fn clock(self, name: impl Into<String>) -> Self {
-        Self { clock: Some(name.into()), ..self }
+        Self {
+            clock: Some(name.into()),
+            ..self
+        }
     }
 
     /// Adds `nanoseconds` to the times of every trace. Each clock moves by whole cycles, rounded down.
     pub fn clock_offset(mut self, nanoseconds: i128) -> Self {
-        self.clock_offsets.push(ClockOffset { input: None, nanoseconds });
+        self.clock_offsets.push(ClockOffset {
+            input: None,
+            nanoseconds,
+        });
         self
     }
 
@@ -117,7 +135,10 @@ impl Options {
     ///
     /// That implies [`force_correlate`](Self::force_correlate). An `input` that has no trace is an error.
     pub fn clock_offset_of(mut self, input: impl Into<PathBuf>, nanoseconds: i128) -> Self {
-        self.clock_offsets.push(ClockOffset { input: Some(input.into()), nanoseconds });
+        self.clock_offsets.push(ClockOffset {
+            input: Some(input.into()),
+            nanoseconds,
+        });
         self
     }
 
@@ -125,12 +146,18 @@ impl Options {
     ///
     /// By default, traces of different [`ClockGroup`](crate::ClockGroup)s come one after another.
     pub fn force_correlate(self, forces_correlation: bool) -> Self {
-        Self { forces_correlation, ..self }
+        Self {
+            forces_correlation,
+            ..self
+        }
     }
 
     /// Reads packets whose UUID is not that of the metadata. By default they are damage.
     pub fn ignore_uuid(self, ignores_uuid: bool) -> Self {
-        Self { ignores_uuid, ..self }
+        Self {
+            ignores_uuid,
+            ..self
+        }
     }
 
     /// Sets how cycles become nanoseconds.

@@ -27,7 +27,13 @@ pub(crate) struct StreamData {
 
 impl Stream {
     pub(crate) fn new(index: usize, id: u64, name: String, home: (Arc<TraceInfo>, usize)) -> Self {
-        Self(Arc::new(StreamData { index, id, name, home, timeline: OnceLock::new() }))
+        Self(Arc::new(StreamData {
+            index,
+            id,
+            name,
+            home,
+            timeline: OnceLock::new(),
+        }))
     }
 
     /// A number that tells the streams of one input apart, counted from 0.
@@ -59,7 +65,10 @@ impl Stream {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("name", &self.name()).field("id", &self.id()).finish_non_exhaustive()
+        f.debug_struct("Stream")
+            .field("name", &self.name())
+            .field("id", &self.id())
+            .finish_non_exhaustive()
     }
 }
 
@@ -109,7 +118,10 @@ impl Packet {
     /// The context. It is empty if the metadata declares none.
     #[inline]
     pub fn context(&self) -> Struct<'_> {
-        self.scope(&self.trace().metadata().streams[self.0.class].packet_context, self.0.info.context_start)
+        self.scope(
+            &self.trace().metadata().streams[self.0.class].packet_context,
+            self.0.info.context_start,
+        )
     }
 
     /// Whether both stand for the same packet.

@@ -103,7 +103,11 @@ impl Trace {
 
     /// Its size in bytes, if it is all recorded.
     pub fn size(&self) -> Option<u64> {
-        self.sources.iter().map(StreamSource::size).sum::<Option<u64>>().filter(|_| !self.can_grow)
+        self.sources
+            .iter()
+            .map(StreamSource::size)
+            .sum::<Option<u64>>()
+            .filter(|_| !self.can_grow)
     }
 
     /// About how many bytes all of its readers have passed, for a progress bar.
@@ -116,12 +120,27 @@ impl Trace {
     /// Ties go by trace UUID, trace name, stream class id and stream id. Streams whose clocks are unrelated come one
     /// [`ClockGroup`](crate::ClockGroup) after another, with a [`Message::OtherClock`](crate::Message::OtherClock) between.
     pub fn messages(&self) -> Messages {
-        let readers = self.sources.iter().map(|source| source.reader(self.sources.len())).collect();
-        let suppliers = self.suppliers.lock().map(|mut suppliers| std::mem::take(&mut *suppliers)).unwrap_or_default();
+        let readers = self
+            .sources
+            .iter()
+            .map(|source| source.reader(self.sources.len()))
+            .collect();
+        let suppliers = self
+            .suppliers
+            .lock()
+            .map(|mut suppliers| std::mem::take(&mut *suppliers))
+            .unwrap_or_default();
         let mut merge = Merge::new(readers, suppliers);
-        merge.has_explained_groups =
-            self.warnings.iter().any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
-        merge.notices.extend(self.warnings.iter().rev().map(|warning| Ok(warning.clone().into())));
+        merge.has_explained_groups = self
+            .warnings
+            .iter()
+            .any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
+        merge.notices.extend(
+            self.warnings
+                .iter()
+                .rev()
+                .map(|warning| Ok(warning.clone().into())),
+        );
         merge.notices.extend(self.errors().rev().map(Err));
         Messages::new(merge)
     }

@@ -5,13 +5,20 @@
 use std::collections::BTreeMap;
 
 mod ftrace {
-    tsdl_macros::tsdl!("trace/metadata", events = ["clock_set_rate"], writers = false);
+    tsdl_macros::tsdl!(
+        "trace/metadata",
+        events = ["clock_set_rate"],
+        writers = false
+    );
 }
 
 fn main() -> Result<(), tsdl_trace::Error> {
-    let folder = std::env::args().nth(1).unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/trace").to_owned());
+    let folder = std::env::args()
+        .nth(1)
+        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/trace").to_owned());
     let (mut current, mut totals, mut now) = (BTreeMap::new(), BTreeMap::new(), 0);
-    let mut add = |clock, (rate, since), until| *totals.entry((clock, rate)).or_insert(0) += until - since;
+    let mut add =
+        |clock, (rate, since), until| *totals.entry((clock, rate)).or_insert(0) += until - since;
 
     for event in tsdl_trace::Trace::open(folder)?.typed::<ftrace::Schema>()? {
         let event = event?;
@@ -23,7 +30,9 @@ fn main() -> Result<(), tsdl_trace::Error> {
         }
     }
     // Each last rate holds until the trace ends.
-    current.into_iter().for_each(|(clock, last)| add(clock, last, now));
+    current
+        .into_iter()
+        .for_each(|(clock, last)| add(clock, last, now));
 
     for ((clock, rate), nanoseconds) in totals {
         println!("{} at {rate} Hz: {nanoseconds} ns", clock.escape_debug());

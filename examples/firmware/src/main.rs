@@ -21,8 +21,9 @@ use tsdl_runtime::{EmbeddedIo, Queue, Shared, Widened};
 const ROUNDS: u32 = 20_000;
 
 /// Four packets of 256 bytes. When all are full, a write is counted as discarded, and returns at once.
-static TRACE: Shared<trace::Writer<Widened<board::Timer, 32>, Queue<256, 4>>> =
-    Shared::new(trace::Writer::with_store(Queue::new(), Widened::new(board::Timer), ()));
+static TRACE: Shared<trace::Writer<Widened<board::Timer, 32>, Queue<256, 4>>> = Shared::new(
+    trace::Writer::with_store(Queue::new(), Widened::new(board::Timer), ()),
+);
 
 static TICKS: AtomicU32 = AtomicU32::new(0);
 
@@ -35,9 +36,14 @@ fn SysTick() {
 
 #[entry]
 fn main() -> ! {
-    let (mut uart, Some(mut core)) = (EmbeddedIo(board::Uart), cortex_m::Peripherals::take()) else { exit(false) };
+    let (mut uart, Some(mut core)) = (EmbeddedIo(board::Uart), cortex_m::Peripherals::take())
+    else {
+        exit(false)
+    };
     board::start();
-    _ = TRACE.write(&trace::Boot { version: env!("CARGO_PKG_VERSION").into() });
+    _ = TRACE.write(&trace::Boot {
+        version: env!("CARGO_PKG_VERSION").into(),
+    });
 
     core.SYST.set_clock_source(SystClkSource::Core);
     core.SYST.set_reload(1000);
@@ -59,7 +65,11 @@ fn main() -> ! {
 
 fn exit(is_success: bool) -> ! {
     loop {
-        debug::exit(if is_success { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
+        debug::exit(if is_success {
+            debug::EXIT_SUCCESS
+        } else {
+            debug::EXIT_FAILURE
+        });
     }
 }
 

@@ -5,11 +5,19 @@ mod app {
 }
 
 fn main() -> Result<(), tsdl_trace::Error> {
-    let folder = std::env::args().nth(1).unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../recording").to_owned());
+    let folder = std::env::args()
+        .nth(1)
+        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../recording").to_owned());
     let (mut requests, mut failures) = (0, 0);
 
     for event in tsdl_trace::Trace::open(folder)?.typed::<app::Schema>()? {
-        if let app::Payload::AppRequest(app::AppRequest { id, path, status, ms }) = event?.payload() {
+        if let app::Payload::AppRequest(app::AppRequest {
+            id,
+            path,
+            status,
+            ms,
+        }) = event?.payload()
+        {
             requests += 1;
             if status == 500 {
                 failures += 1;

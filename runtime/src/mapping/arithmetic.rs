@@ -9,7 +9,10 @@ pub fn mul_div(a: u128, b: u128, divisor: u128) -> u128 {
     let ((a_high, a_low), (b_high, b_low)) = (halves(a), halves(b));
     let first = halves(a_high * b_low + ((a_low * b_low) >> 64));
     let second = a_low * b_high + first.1;
-    let (mut high, mut low) = (a_high * b_high + first.0 + (second >> 64), a.wrapping_mul(b));
+    let (mut high, mut low) = (
+        a_high * b_high + first.0 + (second >> 64),
+        a.wrapping_mul(b),
+    );
     if high >= divisor {
         return u128::MAX;
     }
@@ -18,7 +21,10 @@ pub fn mul_div(a: u128, b: u128, divisor: u128) -> u128 {
         let overflows = high >> 127 == 1;
         (high, low) = (high << 1 | low >> 127, low << 1);
         let fits = overflows | (high >= divisor);
-        (high, low) = (high.wrapping_sub(if fits { divisor } else { 0 }), low | u128::from(fits));
+        (high, low) = (
+            high.wrapping_sub(if fits { divisor } else { 0 }),
+            low | u128::from(fits),
+        );
     }
     low
 }
@@ -33,7 +39,9 @@ mod tests {
         for _ in 0..200 {
             let (a, b) = (seed, seed.wrapping_mul(seed) >> (seed % 100) | 1);
             assert_eq!(mul_div(a, b, b), a);
-            seed = seed.wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(1);
+            seed = seed
+                .wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645)
+                .wrapping_add(1);
         }
         assert_eq!(mul_div(1 << 100, 1 << 100, 3 << 90), (1 << 110) / 3);
         assert_eq!(mul_div(u128::MAX, 3, 2), u128::MAX);

@@ -32,7 +32,11 @@ impl Link {
     #[inline]
     pub fn root(links: &[Self], is_mapped: impl Fn(usize) -> bool) -> Option<usize> {
         let extends = |root, (index, link): (usize, &Self)| {
-            if link.is_first && link.child == root && is_mapped(index) { Some(index) } else { root }
+            if link.is_first && link.child == root && is_mapped(index) {
+                Some(index)
+            } else {
+                root
+            }
         };
         links.iter().enumerate().fold(None, extends)
     }
@@ -69,7 +73,10 @@ impl Trigger {
     pub fn read(&self, shared: &[u64]) -> Observation {
         let read = |slot: u64| kept(shared, slot as usize);
         match self.slots {
-            Observation::Point { value, parent } => Observation::Point { value: read(value), parent: read(parent) },
+            Observation::Point { value, parent } => Observation::Point {
+                value: read(value),
+                parent: read(parent),
+            },
             Observation::Frequency(slot) => Observation::Frequency(read(slot)),
         }
     }
@@ -97,19 +104,37 @@ impl<P: History<Point>, F: History<Pace>> Mapper<'_, P, F> {
     ///
     /// # Errors
     /// If that cannot be true. It is then ignored.
-    pub fn observe(&mut self, index: usize, cycles: u64, observation: Observation) -> Result<(), Ignored> {
-        let (Some(link), Some(track)) = (self.links.get(index), self.tracks.get_mut(index)) else { return Ok(()) };
+    pub fn observe(
+        &mut self,
+        index: usize,
+        cycles: u64,
+        observation: Observation,
+    ) -> Result<(), Ignored> {
+        let (Some(link), Some(track)) = (self.links.get(index), self.tracks.get_mut(index)) else {
+            return Ok(());
+        };
         match observation {
             Observation::Frequency(0) => return Err(Ignored::Stopped),
             Observation::Frequency(frequency) => {
-                let at = link.child.map_or(Some(cycles), |child| self.value(child, cycles));
+                let at = link
+                    .child
+                    .map_or(Some(cycles), |child| self.value(child, cycles));
                 // An update that cannot be placed yet holds from the start.
-                self.tracks.get_mut(index).into_iter().for_each(|track| track.add_pace(at.unwrap_or(0), frequency));
+                self.tracks
+                    .get_mut(index)
+                    .into_iter()
+                    .for_each(|track| track.add_pace(at.unwrap_or(0), frequency));
             }
             Observation::Point { value, parent } => {
-                if let Some(measured) = track.add_point(link, value, parent)?.filter(|_| link.is_first) {
-                    let siblings =
-                        self.links.iter().zip(&mut *self.tracks).filter(|(other, _)| other.child == link.child);
+                if let Some(measured) = track
+                    .add_point(link, value, parent)?
+                    .filter(|_| link.is_first)
+                {
+                    let siblings = self
+                        .links
+                        .iter()
+                        .zip(&mut *self.tracks)
+                        .filter(|(other, _)| other.child == link.child);
                     siblings.for_each(|(_, track)| track.set_measured(measured));
                 }
             }
@@ -137,7 +162,9 @@ impl<P: History<Point>, F: History<Pace>> Mapper<'_, P, F> {
     /// Whether no later observation can change the value of any link at `cycles`.
     pub fn is_settled(&mut self, cycles: u64) -> bool {
         (0..self.links.len().min(self.tracks.len())).all(|index| {
-            let cycles = self.links[index].child.map_or(Some(cycles), |child| self.value(child, cycles));
+            let cycles = self.links[index]
+                .child
+                .map_or(Some(cycles), |child| self.value(child, cycles));
             cycles.is_some_and(|cycles| self.tracks[index].is_settled(cycles))
         })
     }

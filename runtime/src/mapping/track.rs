@@ -33,7 +33,9 @@ pub struct Pace {
 
 impl Pace {
     fn nominal_at(&self, cycles: u64) -> i128 {
-        self.nominal.saturating_add((i128::from(cycles) - i128::from(self.cycles)).saturating_mul(self.period as i128))
+        self.nominal.saturating_add(
+            (i128::from(cycles) - i128::from(self.cycles)).saturating_mul(self.period as i128),
+        )
     }
 }
 
@@ -95,21 +97,34 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
     }
 
     /// Adds a point. The second one also measures the frequency.
-    pub(super) fn add_point(&mut self, link: &Link, cycles: u64, parent: u64) -> Result<Option<Measured>, Ignored> {
+    pub(super) fn add_point(
+        &mut self,
+        link: &Link,
+        cycles: u64,
+        parent: u64,
+    ) -> Result<Option<Measured>, Ignored> {
         let measured = match self.points.entries() {
             [.., last] if (last.cycles, last.parent) == (cycles, parent) => return Ok(None),
-            [.., last] if cycles <= last.cycles || parent < last.parent => return Err(Ignored::StepsBack),
+            [.., last] if cycles <= last.cycles || parent < last.parent => {
+                return Err(Ignored::StepsBack);
+            }
             [first] if parent > first.parent => {
-                let divisor = u128::from(cycles - first.cycles) * u128::from(link.parent.frequency());
+                let divisor =
+                    u128::from(cycles - first.cycles) * u128::from(link.parent.frequency());
                 Some(Measured {
                     until: cycles,
-                    period: mul_div((parent - first.parent).into(), SECOND, divisor).clamp(1, i128::MAX as u128),
+                    period: mul_div((parent - first.parent).into(), SECOND, divisor)
+                        .clamp(1, i128::MAX as u128),
                 })
             }
             _ => None,
         };
         let nominal = self.pace_at(link, cycles).0.nominal_at(cycles);
-        self.points.push(Point { cycles, parent, nominal });
+        self.points.push(Point {
+            cycles,
+            parent,
+            nominal,
+        });
         self.piece.len = 0;
         Ok(measured)
     }
@@ -119,19 +134,35 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
         let first = self.first_update;
         let paces = self.paces.entries();
         let index = paces.partition_point(|pace| pace.cycles <= cycles);
-        match paces.get(index.saturating_sub(1)).filter(|_| first.is_some_and(|first| first.cycles <= cycles)) {
-            Some(&pace) => {
-                (pace, pace.cycles.min(cycles), paces.get(index).map_or(u64::MAX, |next| next.cycles), index > 0)
-            }
+        match paces
+            .get(index.saturating_sub(1))
+            .filter(|_| first.is_some_and(|first| first.cycles <= cycles))
+        {
+            Some(&pace) => (
+                pace,
+                pace.cycles.min(cycles),
+                paces.get(index).map_or(u64::MAX, |next| next.cycles),
+                index > 0,
+            ),
             None => {
-                let measured =
-                    self.measured.filter(|measured| first.is_none_or(|first| measured.until <= first.cycles));
-                let period = measured.map(|measured| measured.period).or(first.map(|first| first.period));
+                let measured = self
+                    .measured
+                    .filter(|measured| first.is_none_or(|first| measured.until <= first.cycles));
+                let period = measured
+                    .map(|measured| measured.period)
+                    .or(first.map(|first| first.period));
                 let period = period.unwrap_or_else(|| SECOND / u128::from(link.frequency.max(1)));
-                let origin =
-                    first.map(|first| first.cycles).or(self.points.entries().first().map(|point| point.cycles));
+                let origin = first.map(|first| first.cycles).or(self
+                    .points
+                    .entries()
+                    .first()
+                    .map(|point| point.cycles));
                 (
-                    Pace { cycles: origin.unwrap_or(0), period, nominal: 0 },
+                    Pace {
+                        cycles: origin.unwrap_or(0),
+                        period,
+                        nominal: 0,
+                    },
                     0,
                     first.map_or(u64::MAX, |first| first.cycles),
                     true,
@@ -142,7 +173,11 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
 
     fn nominal(&self, link: &Link, point: &Point) -> i128 {
         let (pace, _, _, is_exact) = self.pace_at(link, point.cycles);
-        if is_exact { pace.nominal_at(point.cycles) } else { point.nominal }
+        if is_exact {
+            pace.nominal_at(point.cycles)
+        } else {
+            point.nominal
+        }
     }
 
     /// The parent's value at `cycles`, rounded down.
@@ -151,7 +186,10 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
         if cycles.wrapping_sub(self.piece.start) >= self.piece.len {
             self.piece = self.piece_at(link, cycles)?;
         }
-        let gained = self.piece.slope.saturating_mul((cycles - self.piece.start).into());
+        let gained = self
+            .piece
+            .slope
+            .saturating_mul((cycles - self.piece.start).into());
         Some((self.piece.base.saturating_add(gained) / UNIT) as u64)
     }
 
@@ -160,36 +198,75 @@ impl<P: History<Point>, F: History<Pace>> Track<P, F> {
         let points = self.points.entries();
         // Readers work near the newest point.
         let near = points.len().saturating_sub(64);
-        let skipped = if points.get(near)?.cycles <= cycles { near } else { 0 };
-        let passed = skipped + points.get(skipped..)?.partition_point(|point| point.cycles <= cycles);
+        let skipped = if points.get(near)?.cycles <= cycles {
+            near
+        } else {
+            0
+        };
+        let passed = skipped
+            + points
+                .get(skipped..)?
+                .partition_point(|point| point.cycles <= cycles);
         let anchor = points.get(passed.saturating_sub(1))?;
         let (pace, pace_start, pace_end, _) = self.pace_at(link, cycles);
         // Before the first point the parent may be held at 0, so a piece there starts where it is asked for.
-        let start = if passed == 0 { cycles } else { pace_start.max(anchor.cycles) };
-        let len = points.get(passed).map_or(pace_end, |next| next.cycles.min(pace_end)).saturating_sub(start);
+        let start = if passed == 0 {
+            cycles
+        } else {
+            pace_start.max(anchor.cycles)
+        };
+        let len = points
+            .get(passed)
+            .map_or(pace_end, |next| next.cycles.min(pace_end))
+            .saturating_sub(start);
 
         // The parent gains `rise` in the nominal time `run`.
-        let (rise, run) = match points.get(passed.saturating_sub(1).min(points.len().saturating_sub(2))..)? {
-            [from, to, ..] if pace_start <= from.cycles && to.cycles <= pace_end && start == anchor.cycles => {
-                let slope =
-                    (u128::from(to.parent - from.parent) * UNIT).div_ceil((to.cycles - from.cycles).max(1).into());
-                return Some(Piece { start, len, base: u128::from(anchor.parent) * UNIT, slope });
+        let (rise, run) = match points
+            .get(passed.saturating_sub(1).min(points.len().saturating_sub(2))..)?
+        {
+            [from, to, ..]
+                if pace_start <= from.cycles && to.cycles <= pace_end && start == anchor.cycles =>
+            {
+                let slope = (u128::from(to.parent - from.parent) * UNIT)
+                    .div_ceil((to.cycles - from.cycles).max(1).into());
+                return Some(Piece {
+                    start,
+                    len,
+                    base: u128::from(anchor.parent) * UNIT,
+                    slope,
+                });
             }
-            [from, to, ..] => (to.parent - from.parent, self.nominal(link, to).abs_diff(self.nominal(link, from))),
+            [from, to, ..] => (
+                to.parent - from.parent,
+                self.nominal(link, to).abs_diff(self.nominal(link, from)),
+            ),
             _ => (link.parent.frequency(), SECOND),
         };
         let gain = |nominal: u128| mul_div(u128::from(rise) * UNIT, nominal, run);
-        let (slope, offset) =
-            (gain(pace.period).saturating_add(1), gain(pace.nominal_at(start).abs_diff(self.nominal(link, anchor))));
+        let (slope, offset) = (
+            gain(pace.period).saturating_add(1),
+            gain(pace.nominal_at(start).abs_diff(self.nominal(link, anchor))),
+        );
         let at_anchor = u128::from(anchor.parent) * UNIT + BIAS;
-        Some(match if passed == 0 { at_anchor.checked_sub(offset) } else { Some(at_anchor.saturating_add(offset)) } {
-            Some(base) => Piece { start, len, base, slope },
-            None => Piece {
-                start,
-                len: len.min(((offset - at_anchor) / slope).min(u64::MAX.into()) as u64),
-                base: 0,
-                slope: 0,
+        Some(
+            match if passed == 0 {
+                at_anchor.checked_sub(offset)
+            } else {
+                Some(at_anchor.saturating_add(offset))
+            } {
+                Some(base) => Piece {
+                    start,
+                    len,
+                    base,
+                    slope,
+                },
+                None => Piece {
+                    start,
+                    len: len.min(((offset - at_anchor) / slope).min(u64::MAX.into()) as u64),
+                    base: 0,
+                    slope: 0,
+                },
             },
-        })
+        )
     }
 }

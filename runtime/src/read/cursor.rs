@@ -70,12 +70,21 @@ impl<'a> Cursor<'a> {
     /// Fails if the position has passed the end.
     #[inline]
     pub const fn try_stay(&self) -> Result<(), Fault> {
-        if self.position <= self.bytes.len() as u64 * 8 { Ok(()) } else { Err(Fault::Overrun) }
+        if self.position <= self.bytes.len() as u64 * 8 {
+            Ok(())
+        } else {
+            Err(Fault::Overrun)
+        }
     }
 
     /// [`skip_elements`](Self::skip_elements), for a count that may be damaged.
     #[inline]
-    pub const fn try_skip_elements(&mut self, count: u64, stride: u64, size: u64) -> Result<(), Fault> {
+    pub const fn try_skip_elements(
+        &mut self,
+        count: u64,
+        stride: u64,
+        size: u64,
+    ) -> Result<(), Fault> {
         self.skip_elements(count, stride, size);
         self.try_stay()
     }
@@ -106,7 +115,9 @@ impl<'a> Cursor<'a> {
     pub fn try_run(&mut self, phase: u32, bits: u32) -> Result<Run<'a>, Fault> {
         let first = self.position / 8;
         self.position += u64::from(bits);
-        let bytes = self.slice(first, (phase + bits).div_ceil(8).into()).ok_or(Fault::Overrun)?;
+        let bytes = self
+            .slice(first, (phase + bits).div_ceil(8).into())
+            .ok_or(Fault::Overrun)?;
         Ok(Run { bytes, phase })
     }
 
@@ -115,8 +126,13 @@ impl<'a> Cursor<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run(&mut self, phase: u32, bits: u32) -> Run<'a> {
         // A stand-in of the same length lets the compiler drop the check of each field.
-        let zeros = ZEROS.get(..(phase + bits).div_ceil(8) as usize).unwrap_or_default();
-        self.try_run(phase, bits).unwrap_or(Run { bytes: zeros, phase })
+        let zeros = ZEROS
+            .get(..(phase + bits).div_ceil(8) as usize)
+            .unwrap_or_default();
+        self.try_run(phase, bits).unwrap_or(Run {
+            bytes: zeros,
+            phase,
+        })
     }
 
     /// Takes a string and its terminator.
@@ -129,10 +145,15 @@ impl<'a> Cursor<'a> {
             self.position += (len as u64 + 1) * 8;
             return Ok(Text::new(&block[..len]));
         }
-        let tail = usize::try_from(first).ok().and_then(|first| self.bytes.get(first..)).unwrap_or_default();
+        let tail = usize::try_from(first)
+            .ok()
+            .and_then(|first| self.bytes.get(first..))
+            .unwrap_or_default();
         let len = find_nul(tail);
         self.position += (len.unwrap_or(tail.len()) as u64 + 1) * 8;
-        len.and_then(|len| tail.get(..len)).map(Text::new).ok_or(Fault::Overrun)
+        len.and_then(|len| tail.get(..len))
+            .map(Text::new)
+            .ok_or(Fault::Overrun)
     }
 
     /// [`try_string`](Self::try_string), after framing.
@@ -167,12 +188,17 @@ impl<'a> Cursor<'a> {
     pub fn try_uuid(&mut self, expected: Option<&[u8; 16]>) -> Result<(), Fault> {
         let found = self.text(16);
         self.try_stay()?;
-        if expected.is_none_or(|uuid| uuid == found.all_bytes()) { Ok(()) } else { Err(Fault::Uuid) }
+        if expected.is_none_or(|uuid| uuid == found.all_bytes()) {
+            Ok(())
+        } else {
+            Err(Fault::Uuid)
+        }
     }
 
     #[inline]
     fn slice(&self, first: u64, len: u64) -> Option<&'a [u8]> {
-        self.bytes.get(usize::try_from(first).ok()?..usize::try_from(first + len).ok()?)
+        self.bytes
+            .get(usize::try_from(first).ok()?..usize::try_from(first + len).ok()?)
     }
 }
 

@@ -47,7 +47,10 @@ pub enum Fault {
 impl Fault {
     /// Whether the bytes may be sound, and described by other metadata.
     pub fn suggests_other_metadata(self) -> bool {
-        matches!(self, Self::Magic(_) | Self::Uuid | Self::StreamClass(_) | Self::EventId(_))
+        matches!(
+            self,
+            Self::Magic(_) | Self::Uuid | Self::StreamClass(_) | Self::EventId(_)
+        )
     }
 }
 
@@ -56,9 +59,15 @@ impl fmt::Display for Fault {
         match self {
             Self::Overrun => f.write_str("a field reaches past the end of the packet's content"),
             Self::Cut(end) => write!(f, "the stream is cut off at byte {end}"),
-            Self::Magic(found) => write!(f, "expected a packet's magic number {MAGIC:#010X}, found {found:#010X}"),
+            Self::Magic(found) => write!(
+                f,
+                "expected a packet's magic number {MAGIC:#010X}, found {found:#010X}"
+            ),
             Self::Uuid => f.write_str("the packet's UUID is not the one in the metadata"),
-            Self::StreamClass(id) => write!(f, "the packet belongs to an unexpected stream class, with id {id}"),
+            Self::StreamClass(id) => write!(
+                f,
+                "the packet belongs to an unexpected stream class, with id {id}"
+            ),
             Self::Sizes { content, packet } => write!(
                 f,
                 "a packet of {packet} bits with {content} bits of content is impossible: sizes count bits, include \
@@ -67,10 +76,19 @@ impl fmt::Display for Fault {
             Self::Compressed => f.write_str("the packet is compressed, which is not supported"),
             Self::Encrypted => f.write_str("the packet is encrypted, which is not supported"),
             Self::EventId(id) => write!(f, "no event class has id {id}"),
-            Self::Tag(value) => write!(f, "a variant has no option for the tag value {}", value.cast_signed()),
+            Self::Tag(value) => write!(
+                f,
+                "a variant has no option for the tag value {}",
+                value.cast_signed()
+            ),
             Self::EmptyEvent => f.write_str("the event has no size, but bytes remain"),
-            Self::EmptyElements => write!(f, "the event has more than {MAX_EMPTY_ELEMENTS} array elements of no size"),
-            Self::Zeroed => f.write_str("zeros stand in place of the packet's events, as after a loss of power"),
+            Self::EmptyElements => write!(
+                f,
+                "the event has more than {MAX_EMPTY_ELEMENTS} array elements of no size"
+            ),
+            Self::Zeroed => {
+                f.write_str("zeros stand in place of the packet's events, as after a loss of power")
+            }
             Self::TooLarge => f.write_str("the event is larger than the reader's buffer"),
         }
     }

@@ -31,12 +31,17 @@ impl<'a, S: ReadStream> Event<'a, S> {
     #[inline]
     pub fn class(&self) -> &'static EventClass {
         const UNKNOWN: &EventClass = &EventClass::new("", 0, 0, None);
-        S::Schema::CLASSES.get(self.frame.class as usize).unwrap_or(UNKNOWN)
+        S::Schema::CLASSES
+            .get(self.frame.class as usize)
+            .unwrap_or(UNKNOWN)
     }
 
     /// The stream.
     pub fn stream(&self) -> StreamId {
-        StreamId { class: S::ID, instance: self.packet.info().stream_instance }
+        StreamId {
+            class: S::ID,
+            instance: self.packet.info().stream_instance,
+        }
     }
 
     /// The packet.
@@ -54,7 +59,10 @@ impl<'a, S: ReadStream> Event<'a, S> {
     /// The context that every event of the stream has.
     #[inline]
     pub fn common_context(&self) -> S::CommonContext<'a> {
-        S::common_context(&mut self.at(self.frame.common_context), self.packet.shared.as_ref())
+        S::common_context(
+            &mut self.at(self.frame.common_context),
+            self.packet.shared.as_ref(),
+        )
     }
 
     /// The context of this event's class, if it has one.
@@ -70,7 +78,11 @@ impl<'a, S: ReadStream> Event<'a, S> {
     /// The payload. It is `Payload::Other` if the class was filtered out.
     #[inline(always)]
     pub fn payload(&self) -> Payload<'a, S> {
-        S::Schema::payload(self.frame.class, &mut self.at(self.frame.payload), self.packet.shared.as_ref())
+        S::Schema::payload(
+            self.frame.class,
+            &mut self.at(self.frame.payload),
+            self.packet.shared.as_ref(),
+        )
     }
 
     /// The stream's clock, if it has one.
@@ -88,8 +100,15 @@ impl<'a, S: ReadStream> Event<'a, S> {
         if S::LINKS.is_empty() {
             return S::TIMEBASE.map(|timebase| timebase.nanoseconds(self.frame.cycles));
         }
-        let link = Link::root(S::LINKS, |link| self.mapped.as_ref().get(link).is_some_and(Option::is_some))?;
-        Some(S::LINKS.get(link)?.parent.nanoseconds((*self.mapped.as_ref().get(link)?)?))
+        let link = Link::root(S::LINKS, |link| {
+            self.mapped.as_ref().get(link).is_some_and(Option::is_some)
+        })?;
+        Some(
+            S::LINKS
+                .get(link)?
+                .parent
+                .nanoseconds((*self.mapped.as_ref().get(link)?)?),
+        )
     }
 
     /// The value of the clock called `clock`: the stream's own, or one that it is mapped to.
@@ -99,12 +118,20 @@ impl<'a, S: ReadStream> Event<'a, S> {
 
     /// Nanoseconds from the origin of the clock called `clock`: the stream's own, or one that it is mapped to.
     pub fn time_on(&self, clock: &str) -> Option<i128> {
-        self.reading(clock).map(|(cycles, timebase)| timebase.nanoseconds(cycles))
+        self.reading(clock)
+            .map(|(cycles, timebase)| timebase.nanoseconds(cycles))
     }
 
     fn reading(&self, clock: &str) -> Option<(u64, Timebase)> {
-        match S::CLOCK_NAMES.iter().position(|name| *name == clock)?.checked_sub(1) {
-            Some(link) => Some(((*self.mapped.as_ref().get(link)?)?, S::LINKS.get(link)?.parent)),
+        match S::CLOCK_NAMES
+            .iter()
+            .position(|name| *name == clock)?
+            .checked_sub(1)
+        {
+            Some(link) => Some((
+                (*self.mapped.as_ref().get(link)?)?,
+                S::LINKS.get(link)?.parent,
+            )),
             None => Some((self.frame.cycles, S::TIMEBASE?)),
         }
     }
@@ -137,7 +164,10 @@ impl<'a, S: ReadStream> Packet<'a, S> {
 
     /// The context.
     pub fn context(&self) -> S::PacketContext<'a> {
-        S::packet_context(&mut Cursor::new(self.preamble, self.info().context_start), self.shared.as_ref())
+        S::packet_context(
+            &mut Cursor::new(self.preamble, self.info().context_start),
+            self.shared.as_ref(),
+        )
     }
 
     /// What the special fields say, whatever their names and widths.
@@ -179,6 +209,9 @@ impl<'a, S: ReadStream<Schema: ReadSchema<Payload<'a>: fmt::Debug>>> fmt::Debug 
 
 impl<S: ReadStream> fmt::Debug for Packet<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Packet").field("offset", &self.offset).field("info", &self.info()).finish()
+        f.debug_struct("Packet")
+            .field("offset", &self.offset)
+            .field("info", &self.info())
+            .finish()
     }
 }

@@ -24,7 +24,14 @@ pub struct Feed<S: ReadStream, B> {
 impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
     /// A reader that collects bytes in `buffer`.
     pub fn new(buffer: B) -> Self {
-        Self { buffer, walk: Walk::new(), preamble: 0, window: 0..0, offset: 0, is_finished: false }
+        Self {
+            buffer,
+            walk: Walk::new(),
+            preamble: 0,
+            window: 0..0,
+            offset: 0,
+            is_finished: false,
+        }
     }
 
     /// Searches for a place to go on after damage, as [`Reader::resync`](super::Reader::resync) does.
@@ -37,10 +44,23 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
     /// The next event, taking bytes off the front of `chunk` as they are needed. `None` once it needs another chunk.
     pub fn next(&mut self, chunk: &mut &[u8]) -> Option<Result<Event<'_, S>, ReadError>> {
         let frame = loop {
-            let capacity = self.buffer.as_mut().len().saturating_sub(self.preamble.min(self.origin_index()));
-            let bytes = self.buffer.as_mut().get(self.window.clone()).unwrap_or_default();
+            let capacity = self
+                .buffer
+                .as_mut()
+                .len()
+                .saturating_sub(self.preamble.min(self.origin_index()));
+            let bytes = self
+                .buffer
+                .as_mut()
+                .get(self.window.clone())
+                .unwrap_or_default();
             let end = self.is_finished.then_some(self.offset + bytes.len() as u64);
-            let window = Window { bytes, offset: self.offset, end, capacity };
+            let window = Window {
+                bytes,
+                offset: self.offset,
+                end,
+                capacity,
+            };
             if let Some(frame) = self.walk.frame(self.walk.scanner.content(&window)) {
                 break frame;
             }
@@ -52,13 +72,19 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
                 Item::PacketEnd => self.preamble = 0,
                 Item::Events => {}
                 Item::Damage(error) => return Some(Err(error)),
-                Item::Starved if !chunk.is_empty() && !self.buffer.as_mut().is_empty() => self.take(chunk),
+                Item::Starved if !chunk.is_empty() && !self.buffer.as_mut().is_empty() => {
+                    self.take(chunk)
+                }
                 Item::Starved | Item::End => return None,
             }
         };
         let content = self.origin_index()..self.window.end;
         let buffer = &*self.buffer.as_mut();
-        Some(Ok(self.walk.event(buffer.get(..self.preamble)?, buffer.get(content)?, frame)))
+        Some(Ok(self.walk.event(
+            buffer.get(..self.preamble)?,
+            buffer.get(content)?,
+            frame,
+        )))
     }
 
     /// Ends the stream, and gives what is left: an error, if it ends within a packet. Call it until it gives `None`.
@@ -70,7 +96,12 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
     /// Where in the buffer the bytes start that the scanner still needs.
     fn origin_index(&self) -> usize {
         self.window.start
-            + self.walk.scanner.origin().saturating_sub(self.offset).min(self.window.len() as u64) as usize
+            + self
+                .walk
+                .scanner
+                .origin()
+                .saturating_sub(self.offset)
+                .min(self.window.len() as u64) as usize
     }
 
     fn move_down(&mut self, from: Range<usize>, to: usize) {
@@ -87,8 +118,14 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
         self.offset += (needed.start - self.window.start) as u64;
         self.window = start..start + needed.len();
         self.move_down(needed, start);
-        let free = self.buffer.as_mut().get_mut(self.window.end..).unwrap_or_default();
-        let taken = chunk.split_off(..free.len().min(chunk.len())).unwrap_or_default();
+        let free = self
+            .buffer
+            .as_mut()
+            .get_mut(self.window.end..)
+            .unwrap_or_default();
+        let taken = chunk
+            .split_off(..free.len().min(chunk.len()))
+            .unwrap_or_default();
         copy(free, taken);
         self.window.end += taken.len();
     }

@@ -23,7 +23,11 @@ impl Progress {
     /// The start of a packet or an event, with the stream's clock at `clock`.
     #[inline]
     pub const fn new(clock: u64) -> Self {
-        Self { clock, id: 0, empty_elements: 0 }
+        Self {
+            clock,
+            id: 0,
+            empty_elements: 0,
+        }
     }
 
     /// Takes in a timestamp of `bits` bits.
@@ -53,8 +57,14 @@ impl Progress {
             if cursor.position() == start {
                 // It read nothing, so every later element is the same.
                 let each = self.empty_elements - empty_before + 1;
-                self.empty_elements = (count - index).saturating_mul(each).saturating_add(empty_before);
-                return if self.empty_elements <= MAX_EMPTY_ELEMENTS { Ok(()) } else { Err(Fault::EmptyElements) };
+                self.empty_elements = (count - index)
+                    .saturating_mul(each)
+                    .saturating_add(empty_before);
+                return if self.empty_elements <= MAX_EMPTY_ELEMENTS {
+                    Ok(())
+                } else {
+                    Err(Fault::EmptyElements)
+                };
             }
         }
         Ok(())
@@ -95,7 +105,12 @@ pub trait Framer {
     fn format(&self) -> Format;
 
     /// Frames a packet's header and context.
-    fn packet(&mut self, cursor: &mut Cursor, progress: &mut Progress, info: &mut PacketInfo) -> Result<(), Fault>;
+    fn packet(
+        &mut self,
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+        info: &mut PacketInfo,
+    ) -> Result<(), Fault>;
 
     /// Frames an event.
     fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault>;
@@ -108,10 +123,22 @@ pub fn decode_alone<'a, T>(
     decode: impl FnOnce(&mut Cursor<'a>) -> T,
 ) -> Result<(T, &'a [u8]), ReadError> {
     let mut cursor = Cursor::new(bytes, 0);
-    frame(&mut cursor, &mut Progress::new(0)).and_then(|()| cursor.try_stay()).map_err(|fault| {
-        let fault = if fault == Fault::Overrun { Fault::Cut(bytes.len() as u64) } else { fault };
-        ReadError { offset: 0, fault, skipped: Some(0) }
-    })?;
-    let rest = bytes.get(cursor.position().div_ceil(8) as usize..).unwrap_or_default();
+    frame(&mut cursor, &mut Progress::new(0))
+        .and_then(|()| cursor.try_stay())
+        .map_err(|fault| {
+            let fault = if fault == Fault::Overrun {
+                Fault::Cut(bytes.len() as u64)
+            } else {
+                fault
+            };
+            ReadError {
+                offset: 0,
+                fault,
+                skipped: Some(0),
+            }
+        })?;
+    let rest = bytes
+        .get(cursor.position().div_ceil(8) as usize..)
+        .unwrap_or_default();
     Ok((decode(&mut Cursor::new(bytes, 0)), rest))
 }

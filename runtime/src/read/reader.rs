@@ -19,7 +19,12 @@ pub struct Reader<'a, S: ReadStream> {
 impl<'a, S: ReadStream> Reader<'a, S> {
     /// Reads a stream that was recorded with the compiled metadata.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, walk: Walk::new(), preamble: &[], content: &[] }
+        Self {
+            bytes,
+            walk: Walk::new(),
+            preamble: &[],
+            content: &[],
+        }
     }
 
     /// After damage, searches for the next packet by its magic number or, in a stream with no packets, for the next

@@ -37,7 +37,10 @@ impl Scanner {
     /// Moves to the next plausible packet or, within a packet that has no size, event. Fails at the stream's end.
     pub(super) fn search(&mut self, window: &Window, framer: &mut dyn Framer) -> Verdict<()> {
         loop {
-            if let Some(end) = window.end.filter(|_| window.ends_before(self.origin, self.position + 1)) {
+            if let Some(end) = window
+                .end
+                .filter(|_| window.ends_before(self.origin, self.position + 1))
+            {
                 return Verdict::Damaged(Fault::Cut(end));
             }
             if window.from(self.origin).len() as u64 <= self.position / 8 {
@@ -63,7 +66,13 @@ impl Scanner {
     }
 
     /// Whether a run of events with believable times starts at bit `start`.
-    fn judge_events(&self, window: &Window, framer: &mut dyn Framer, start: u64, end: Option<u64>) -> Verdict<()> {
+    fn judge_events(
+        &self,
+        window: &Window,
+        framer: &mut dyn Framer,
+        start: u64,
+        end: Option<u64>,
+    ) -> Verdict<()> {
         let bytes = window.from(self.origin);
         let near = &bytes[..bytes.len().min((start / 8) as usize + LOOKAHEAD)];
         let (mut cursor, mut clock) = (Cursor::new(near, start), self.clock);
@@ -71,9 +80,14 @@ impl Scanner {
         let mut count = 0;
         while count < RUN_LENGTH && end != Some(cursor.position()) {
             let (before, mut progress) = (cursor.position(), Progress::new(clock));
-            let framed = framer.event(&mut cursor, &mut progress).and_then(|frame| cursor.try_stay().map(|()| frame));
+            let framed = framer
+                .event(&mut cursor, &mut progress)
+                .and_then(|frame| cursor.try_stay().map(|()| frame));
             let fault = match framed {
-                Ok(frame) if cursor.position() > before && end.is_none_or(|end| cursor.position() <= end) => {
+                Ok(frame)
+                    if cursor.position() > before
+                        && end.is_none_or(|end| cursor.position() <= end) =>
+                {
                     (times[count], clock, count) = (frame.cycles, progress.clock, count + 1);
                     continue;
                 }
@@ -87,8 +101,14 @@ impl Scanner {
                 Err(fault) => fault,
             };
             // A shorter run counts if it ends with the data, or if it has some length and only the end stops it.
-            let unused = near.get(before.div_ceil(8) as usize..).unwrap_or_default().iter().all(|&byte| byte == 0);
-            if !(count > 0 && unused || count > 2 && matches!(fault, Fault::Cut(_) | Fault::TooLarge)) {
+            let unused = near
+                .get(before.div_ceil(8) as usize..)
+                .unwrap_or_default()
+                .iter()
+                .all(|&byte| byte == 0);
+            if !(count > 0 && unused
+                || count > 2 && matches!(fault, Fault::Cut(_) | Fault::TooLarge))
+            {
                 return Verdict::Damaged(fault);
             }
             break;

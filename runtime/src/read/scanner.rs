@@ -106,12 +106,18 @@ impl Scanner {
 
     /// The bytes of the header and context, right after [`Item::PacketBegin`].
     pub fn preamble<'a>(&self, window: &Window<'a>) -> &'a [u8] {
-        window.from(self.packet_offset).get(..self.packet.events_start.div_ceil(8) as usize).unwrap_or_default()
+        window
+            .from(self.packet_offset)
+            .get(..self.packet.events_start.div_ceil(8) as usize)
+            .unwrap_or_default()
     }
 
     /// The bytes that the positions in frames refer to, after [`Item::Events`].
     pub fn content<'a>(&self, window: &Window<'a>) -> &'a [u8] {
-        window.from(self.origin).get(..self.limit.div_ceil(8) as usize).unwrap_or_default()
+        window
+            .from(self.origin)
+            .get(..self.limit.div_ceil(8) as usize)
+            .unwrap_or_default()
     }
 
     /// Leaves the rest of the current packet unread.
@@ -134,7 +140,10 @@ impl Scanner {
         if self.position >= self.limit {
             return None;
         }
-        let (mut cursor, mut progress) = (Cursor::new(content, self.position), Progress::new(self.clock));
+        let (mut cursor, mut progress) = (
+            Cursor::new(content, self.position),
+            Progress::new(self.clock),
+        );
         let frame = frame(&mut cursor, &mut progress).ok()?;
         if cursor.position() > self.limit || cursor.position() == self.position {
             return None;
@@ -147,7 +156,8 @@ impl Scanner {
     /// `bytes` start as [`Self::content`] does, and may go on after it.
     #[inline]
     pub fn events(&mut self, bytes: &[u8], frame: impl FnOnce(&mut Cursor, &mut Progress, u64)) {
-        let (mut cursor, mut progress) = (Cursor::new(bytes, self.position), Progress::new(self.clock));
+        let (mut cursor, mut progress) =
+            (Cursor::new(bytes, self.position), Progress::new(self.clock));
         frame(&mut cursor, &mut progress, self.limit);
         (self.position, self.clock) = (cursor.position(), progress.clock);
     }
@@ -166,7 +176,9 @@ impl Scanner {
                 State::Done => Some(Item::End),
             };
             match item {
-                Some(Item::Starved) if self.can_release(framer) && window.is_full_from(self.origin) => {
+                Some(Item::Starved)
+                    if self.can_release(framer) && window.is_full_from(self.origin) =>
+                {
                     self.release(framer);
                 }
                 Some(Item::Starved) => {
@@ -181,7 +193,8 @@ impl Scanner {
 
     /// The whole bytes before the position that the origin can pass, and stay aligned.
     fn passed_bytes(&self, framer: &dyn Framer) -> u64 {
-        self.position / 8 / u64::from(framer.format().alignment) * u64::from(framer.format().alignment)
+        self.position / 8 / u64::from(framer.format().alignment)
+            * u64::from(framer.format().alignment)
     }
 
     fn can_release(&self, framer: &dyn Framer) -> bool {
@@ -195,10 +208,19 @@ impl Scanner {
     }
 
     /// Frames the packet at the origin, and gives it with the clock after it.
-    pub(super) fn try_packet(&self, window: &Window, framer: &mut dyn Framer) -> Verdict<(PacketInfo, u64)> {
-        let (mut cursor, mut progress) = (Cursor::new(window.from(self.origin), 0), Progress::new(self.clock));
+    pub(super) fn try_packet(
+        &self,
+        window: &Window,
+        framer: &mut dyn Framer,
+    ) -> Verdict<(PacketInfo, u64)> {
+        let (mut cursor, mut progress) = (
+            Cursor::new(window.from(self.origin), 0),
+            Progress::new(self.clock),
+        );
         let mut info = PacketInfo::default();
-        let framed = framer.packet(&mut cursor, &mut progress, &mut info).and_then(|()| cursor.try_stay());
+        let framed = framer
+            .packet(&mut cursor, &mut progress, &mut info)
+            .and_then(|()| cursor.try_stay());
         match framed.and_then(|()| info.complete(cursor.position(), progress.clock)) {
             Ok(()) => Verdict::Sound((info, progress.clock)),
             Err(Fault::Overrun) => self.shortage(window, cursor.position()),
@@ -209,7 +231,9 @@ impl Scanner {
     /// What it means that the window ends before bit `wanted`.
     pub(super) fn shortage<T>(&self, window: &Window, wanted: u64) -> Verdict<T> {
         match window.end {
-            Some(end) if window.ends_before(self.origin, wanted) => Verdict::Damaged(Fault::Cut(end)),
+            Some(end) if window.ends_before(self.origin, wanted) => {
+                Verdict::Damaged(Fault::Cut(end))
+            }
             _ if window.is_full_from(self.origin) => Verdict::Damaged(Fault::TooLarge),
             _ => Verdict::Unknown,
         }
@@ -218,7 +242,11 @@ impl Scanner {
     fn begin_packet(&mut self, window: &Window, framer: &mut dyn Framer) -> Option<Item> {
         if let Some(end) = window.end.filter(|&end| end <= self.origin) {
             self.state = State::Done;
-            let lost_padding = ReadError { offset: self.packet_offset, fault: Fault::Cut(end), skipped: Some(0) };
+            let lost_padding = ReadError {
+                offset: self.packet_offset,
+                fault: Fault::Cut(end),
+                skipped: Some(0),
+            };
             return (end < self.origin).then_some(Item::Damage(lost_padding));
         }
         if window.from(self.origin).is_empty() {
@@ -228,16 +256,30 @@ impl Scanner {
         (self.packet, self.clock) = match self.try_packet(window, framer) {
             Verdict::Sound(packet) => packet,
             Verdict::Unknown => {
-                self.slack = if window.is_full_from(self.origin - slack) { 0 } else { slack };
+                self.slack = if window.is_full_from(self.origin - slack) {
+                    0
+                } else {
+                    slack
+                };
                 return Some(Item::Starved);
             }
-            Verdict::Damaged(fault) if slack > 0 && window.from(self.origin).iter().any(|&byte| byte != 0) => {
-                self.state = State::Search(ReadError { offset: self.origin, fault, skipped: None });
+            Verdict::Damaged(fault)
+                if slack > 0 && window.from(self.origin).iter().any(|&byte| byte != 0) =>
+            {
+                self.state = State::Search(ReadError {
+                    offset: self.origin,
+                    fault,
+                    skipped: None,
+                });
                 self.origin -= slack;
                 return None;
             }
             Verdict::Damaged(fault) => {
-                self.state = State::Zeros(ReadError { offset: self.origin, fault, skipped: None });
+                self.state = State::Zeros(ReadError {
+                    offset: self.origin,
+                    fault,
+                    skipped: None,
+                });
                 return None;
             }
         };
@@ -245,9 +287,14 @@ impl Scanner {
         if let Some(fault) = self.packet.unreadable {
             self.end_packet(false);
             let skipped = self.packet.size_in_bytes();
-            return Some(Item::Damage(ReadError { offset: self.packet_offset, fault, skipped }));
+            return Some(Item::Damage(ReadError {
+                offset: self.packet_offset,
+                fault,
+                skipped,
+            }));
         }
-        (self.state, self.in_packet, self.position) = (State::Events, true, self.packet.events_start);
+        (self.state, self.in_packet, self.position) =
+            (State::Events, true, self.packet.events_start);
         Some(Item::PacketBegin)
     }
 
@@ -259,14 +306,18 @@ impl Scanner {
 
     fn find_event(&mut self, window: &Window, framer: &mut dyn Framer) -> Option<Item> {
         let content_end = self.content_end();
-        if content_end.map_or(window.ends_before(self.origin, self.position + 1), |end| self.position >= end) {
+        if content_end.map_or(window.ends_before(self.origin, self.position + 1), |end| {
+            self.position >= end
+        }) {
             return Some(self.end_content(window, framer));
         }
         let bytes = window.from(self.origin);
         let limit = content_end.unwrap_or(u64::MAX).min(bytes.len() as u64 * 8);
         let mut cursor = Cursor::new(&bytes[..limit.div_ceil(8) as usize], self.position);
         let framed = if self.position < limit {
-            framer.event(&mut cursor, &mut Progress::new(self.clock)).map(drop)
+            framer
+                .event(&mut cursor, &mut Progress::new(self.clock))
+                .map(drop)
         } else {
             cursor.skip(1);
             Err(Fault::Overrun)
@@ -292,7 +343,11 @@ impl Scanner {
                     Bytes::Data => {
                         // The hot path stops before the zeros, unless they have proved to be events.
                         let is_among_zeros = self.position >= zeros.start;
-                        self.limit = if is_among_zeros { limit } else { zeros.start.clamp(cursor.position(), limit) };
+                        self.limit = if is_among_zeros {
+                            limit
+                        } else {
+                            zeros.start.clamp(cursor.position(), limit)
+                        };
                         return Some(Item::Events);
                     }
                     Bytes::Undecided => return Some(Item::Starved),
@@ -301,14 +356,20 @@ impl Scanner {
             }
             Err(fault) => fault,
         };
-        let error = ReadError { offset: self.origin + self.position / 8, fault, skipped: None };
+        let error = ReadError {
+            offset: self.origin + self.position / 8,
+            fault,
+            skipped: None,
+        };
         // The last event's bits may end within a byte. Packet and file sizes cannot tell, but a content size can.
         let spare_bits = |end: u64| self.position + 8 > end;
         let stream_end = window.end.map(|end| end.saturating_sub(self.origin) * 8);
         if self.packet.content_size.is_some() && self.can_search(framer) {
             self.state = State::Leaving(error);
             None
-        } else if self.packet.content_size.is_some() || (content_end.is_some() && matches!(fault, Fault::Cut(_))) {
+        } else if self.packet.content_size.is_some()
+            || (content_end.is_some() && matches!(fault, Fault::Cut(_)))
+        {
             Some(self.report(window, error))
         } else if content_end.or(stream_end).is_some_and(spare_bits) {
             Some(self.end_packet(false))
@@ -337,13 +398,21 @@ impl Scanner {
 
     /// Ends a packet whose events were all sound.
     fn end_content(&mut self, window: &Window, framer: &dyn Framer) -> Item {
-        let Some(size) = self.packet.size_in_bytes().filter(|_| self.can_search(framer)) else {
+        let Some(size) = self
+            .packet
+            .size_in_bytes()
+            .filter(|_| self.can_search(framer))
+        else {
             return self.end_packet(false);
         };
         let next = self.packet_offset.saturating_add(size);
         if let Some(end) = window.end.filter(|&end| end < next) {
             let offset = self.origin + self.position / 8;
-            return self.leave_packet(ReadError { offset, fault: Fault::Cut(end), skipped: None });
+            return self.leave_packet(ReadError {
+                offset,
+                fault: Fault::Cut(end),
+                skipped: None,
+            });
         }
         let kept = next.saturating_sub(self.origin.max(self.packet_offset + 1));
         self.slack = kept.min(LOOKAHEAD_OVERLAP).min(window.capacity as u64 / 4);
@@ -351,7 +420,8 @@ impl Scanner {
     }
 
     fn leave_packet(&mut self, error: ReadError) -> Item {
-        self.origin = (self.origin + (self.position / 8).saturating_sub(LOOKAHEAD_OVERLAP)).max(self.packet_offset + 1);
+        self.origin = (self.origin + (self.position / 8).saturating_sub(LOOKAHEAD_OVERLAP))
+            .max(self.packet_offset + 1);
         (self.state, self.in_packet, self.position) = (State::Search(error), false, 0);
         Item::PacketEnd
     }
@@ -366,13 +436,21 @@ impl Scanner {
 
     /// Ends the stream, after its packet if one is open.
     fn stop(&mut self) {
-        self.state = if self.in_packet { State::Closing { last: true } } else { State::Done };
+        self.state = if self.in_packet {
+            State::Closing { last: true }
+        } else {
+            State::Done
+        };
     }
 
     fn pass_zeros(&mut self, window: &Window, error: ReadError) -> Option<Item> {
         let (bytes, content_end) = (window.from(self.origin), self.content_end());
-        let len = content_end.map_or(u64::MAX, |end| end / 8).min(bytes.len() as u64);
-        let tail = bytes.get(self.position.div_ceil(8) as usize..len as usize).unwrap_or_default();
+        let len = content_end
+            .map_or(u64::MAX, |end| end / 8)
+            .min(bytes.len() as u64);
+        let tail = bytes
+            .get(self.position.div_ceil(8) as usize..len as usize)
+            .unwrap_or_default();
         if tail.iter().any(|&byte| byte != 0) {
             if !self.resync || content_end.is_some() {
                 return Some(self.report(window, error));
@@ -388,7 +466,11 @@ impl Scanner {
             self.stop();
         } else {
             // An event after the zeros may start with some of them.
-            let kept = if self.resync { LOOKAHEAD_OVERLAP.min(window.capacity as u64 / 2) } else { 0 };
+            let kept = if self.resync {
+                LOOKAHEAD_OVERLAP.min(window.capacity as u64 / 2)
+            } else {
+                0
+            };
             self.position = self.position.max(len.saturating_sub(kept) * 8);
             return Some(Item::Starved);
         }
@@ -397,9 +479,14 @@ impl Scanner {
 
     /// Reports damage, and goes on at the next packet if its place is known.
     fn report(&mut self, window: &Window, mut error: ReadError) -> Item {
-        let packet_end = self.content_end().map(|end| self.origin.saturating_add(end.div_ceil(8)));
+        let packet_end = self
+            .content_end()
+            .map(|end| self.origin.saturating_add(end.div_ceil(8)));
         match (window.end, packet_end) {
-            (Some(end), _) if packet_end.map_or(matches!(error.fault, Fault::Cut(_)), |packet| end < packet) => {
+            (Some(end), _)
+                if packet_end
+                    .map_or(matches!(error.fault, Fault::Cut(_)), |packet| end < packet) =>
+            {
                 error.skipped = Some(end.saturating_sub(error.offset));
                 self.stop();
             }
@@ -415,10 +502,19 @@ impl Scanner {
     fn pass_damage(&mut self, window: &Window, framer: &mut dyn Framer, error: ReadError) -> Item {
         match self.search(window, framer) {
             Verdict::Unknown => return Item::Starved,
-            Verdict::Sound(()) => self.state = if self.in_packet { State::Events } else { State::Packet },
+            Verdict::Sound(()) => {
+                self.state = if self.in_packet {
+                    State::Events
+                } else {
+                    State::Packet
+                }
+            }
             Verdict::Damaged(_) => self.stop(),
         }
         let reached = (self.origin + self.position / 8).min(window.end.unwrap_or(u64::MAX));
-        Item::Damage(ReadError { skipped: Some(reached.saturating_sub(error.offset)), ..error })
+        Item::Damage(ReadError {
+            skipped: Some(reached.saturating_sub(error.offset)),
+            ..error
+        })
     }
 }

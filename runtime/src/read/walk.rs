@@ -13,7 +13,12 @@ impl<S: ReadStream> Framer for Compiled<S> {
         S::FORMAT
     }
 
-    fn packet(&mut self, cursor: &mut Cursor, progress: &mut Progress, info: &mut PacketInfo) -> Result<(), Fault> {
+    fn packet(
+        &mut self,
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+        info: &mut PacketInfo,
+    ) -> Result<(), Fault> {
         S::frame_packet(cursor, progress, self.0.as_mut(), info)
     }
 
@@ -36,7 +41,13 @@ pub(super) struct Walk<S: ReadStream> {
 impl<S: ReadStream> Walk<S> {
     pub fn new() -> Self {
         let (tracks, mapped) = (S::per_link(Track::default()), S::per_link(None));
-        Self { scanner: Scanner::new(0, 0), framer: Compiled(S::Schema::NO_SHARED), packet_clock: 0, tracks, mapped }
+        Self {
+            scanner: Scanner::new(0, 0),
+            framer: Compiled(S::Schema::NO_SHARED),
+            packet_clock: 0,
+            tracks,
+            mapped,
+        }
     }
 
     pub fn advance(&mut self, window: &Window) -> Item {
@@ -64,7 +75,10 @@ impl<S: ReadStream> Walk<S> {
 
     #[inline]
     fn map_clocks(&mut self, class: u32, cycles: u64) {
-        let mut mapper = Mapper { links: S::LINKS, tracks: self.tracks.as_mut() };
+        let mut mapper = Mapper {
+            links: S::LINKS,
+            tracks: self.tracks.as_mut(),
+        };
         for trigger in S::TRIGGERS.iter().filter(|trigger| trigger.class == class) {
             // This reader has nobody to tell of an observation that it ignores.
             _ = mapper.observe(trigger.link, cycles, trigger.read(self.framer.0.as_ref()));
@@ -77,8 +91,17 @@ impl<S: ReadStream> Walk<S> {
     /// The event that was framed last.
     #[inline(always)]
     pub fn event<'a>(&self, preamble: &'a [u8], content: &'a [u8], frame: Frame) -> Event<'a, S> {
-        let packet =
-            Packet { preamble, offset: self.scanner.packet_offset(), clock: self.packet_clock, shared: self.framer.0 };
-        Event { packet, content, frame, mapped: self.mapped }
+        let packet = Packet {
+            preamble,
+            offset: self.scanner.packet_offset(),
+            clock: self.packet_clock,
+            shared: self.framer.0,
+        };
+        Event {
+            packet,
+            content,
+            frame,
+            mapped: self.mapped,
+        }
     }
 }

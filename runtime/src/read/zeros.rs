@@ -40,7 +40,11 @@ impl<'a> ZeroTail<'a> {
         if count < MIN_ZERO_BYTES && !is_open {
             count = 0;
         }
-        Self { content, start: (content.len() as u64 - count) * 8, is_open }
+        Self {
+            content,
+            start: (content.len() as u64 - count) * 8,
+            is_open,
+        }
     }
 
     /// Judges what starts at `position`, with the stream's clock at `clock`.
@@ -50,17 +54,28 @@ impl<'a> ZeroTail<'a> {
         if position < self.start {
             return Bytes::Data;
         }
-        let too_few = if self.is_open { Bytes::Undecided } else { Bytes::Data };
+        let too_few = if self.is_open {
+            Bytes::Undecided
+        } else {
+            Bytes::Data
+        };
         let mut cursor = Cursor::new(self.content, position);
         let mut progress = Progress::new(clock);
         for _ in 0..2 {
-            match framer.event(&mut cursor, &mut progress).and_then(|_| cursor.try_stay()) {
+            match framer
+                .event(&mut cursor, &mut progress)
+                .and_then(|_| cursor.try_stay())
+            {
                 Ok(()) if progress.clock != clock => {}
                 Err(Fault::Overrun) => return too_few,
                 Ok(()) | Err(_) => return Bytes::Data,
             }
         }
         let count = self.content.len() as u64 - position / 8;
-        if count < MIN_ZERO_BYTES { too_few } else { Bytes::Zeros }
+        if count < MIN_ZERO_BYTES {
+            too_few
+        } else {
+            Bytes::Zeros
+        }
     }
 }

@@ -21,7 +21,11 @@ pub struct Array<'a, T, L = Le>(Source<'a, T, L>);
 #[derive(Clone, Copy)]
 enum Source<'a, T, L> {
     Slice(&'a [T]),
-    Encoded { cursor: Cursor<'a>, len: usize, layout: L },
+    Encoded {
+        cursor: Cursor<'a>,
+        len: usize,
+        layout: L,
+    },
 }
 
 /// An encoding of elements of type `T`. Its value holds the lengths and tags that they take from outside the array.
@@ -138,7 +142,11 @@ impl<'a, T, L> Array<'a, T, L> {
 
     #[inline]
     pub(crate) const fn as_slice(&self) -> Option<&'a [T]> {
-        if let Source::Slice(elements) = self.0 { Some(elements) } else { None }
+        if let Source::Slice(elements) = self.0 {
+            Some(elements)
+        } else {
+            None
+        }
     }
 }
 
@@ -147,7 +155,11 @@ impl<'a, T: Copy, L: Layout<'a, T>> Array<'a, T, L> {
     #[doc(hidden)]
     #[inline]
     pub fn decode(cursor: &mut Cursor<'a>, len: u64, layout: L) -> Self {
-        let array = Self(Source::Encoded { cursor: *cursor, len: len as usize, layout });
+        let array = Self(Source::Encoded {
+            cursor: *cursor,
+            len: len as usize,
+            layout,
+        });
         match L::SPACING {
             Some((stride, size)) => cursor.skip_elements(len, stride, size),
             None => (0..len).for_each(|_| _ = layout.decode(cursor)),
@@ -174,7 +186,9 @@ impl<'a> Array<'a, u8> {
     pub fn as_bytes(&self) -> &'a [u8] {
         match self.0 {
             Source::Slice(bytes) => bytes,
-            Source::Encoded { mut cursor, len, .. } => cursor.text(len as u64).all_bytes(),
+            Source::Encoded {
+                mut cursor, len, ..
+            } => cursor.text(len as u64).all_bytes(),
         }
     }
 }
@@ -190,7 +204,11 @@ impl<'a, T: Copy, L: Layout<'a, T>> Iterator for Elements<'a, T, L> {
     fn next(&mut self) -> Option<T> {
         match &mut self.0 {
             Source::Slice(elements) => elements.split_off_first().copied(),
-            Source::Encoded { cursor, len, layout } => {
+            Source::Encoded {
+                cursor,
+                len,
+                layout,
+            } => {
                 *len = len.checked_sub(1)?;
                 Some(layout.decode(cursor))
             }
@@ -215,7 +233,11 @@ impl<'a, T: Copy, L: Layout<'a, T>> Iterator for Elements<'a, T, L> {
     fn fold<B, F: FnMut(B, T) -> B>(self, first: B, add: F) -> B {
         match self.0 {
             Source::Slice(elements) => elements.iter().copied().fold(first, add),
-            Source::Encoded { cursor, len, layout } => layout.decode_all(cursor, len).fold(first, add),
+            Source::Encoded {
+                cursor,
+                len,
+                layout,
+            } => layout.decode_all(cursor, len).fold(first, add),
         }
     }
 

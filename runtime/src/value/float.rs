@@ -20,17 +20,32 @@ impl<const EXPONENT: u32, const MANTISSA: u32> Float<EXPONENT, MANTISSA> {
 pub fn float_value(encoding: u128, exponent: u32, mantissa: u32) -> f64 {
     let implied = 1 << (mantissa - 1);
     let highest = (1 << exponent) - 1;
-    let (fraction, biased) = (encoding & (implied - 1), (encoding >> (mantissa - 1)) as i64 & highest);
+    let (fraction, biased) = (
+        encoding & (implied - 1),
+        (encoding >> (mantissa - 1)) as i64 & highest,
+    );
     let magnitude = if biased == highest {
-        if fraction == 0 { f64::INFINITY } else { f64::NAN }
+        if fraction == 0 {
+            f64::INFINITY
+        } else {
+            f64::NAN
+        }
     } else {
-        let digits = if biased == 0 { fraction } else { fraction | implied };
+        let digits = if biased == 0 {
+            fraction
+        } else {
+            fraction | implied
+        };
         let power = (biased.max(1) - highest / 2 - i64::from(mantissa - 1)).clamp(-2044, 2046);
         // Each half of the power is a normal `f64`, so only the last product can round.
         let two_to = |power: i64| f64::from_bits(((power + 1023) as u64) << 52);
         digits as f64 * two_to(power / 2) * two_to(power - power / 2)
     };
-    if encoding >> (exponent + mantissa - 1) & 1 == 1 { -magnitude } else { magnitude }
+    if encoding >> (exponent + mantissa - 1) & 1 == 1 {
+        -magnitude
+    } else {
+        magnitude
+    }
 }
 
 #[cfg(test)]
@@ -39,9 +54,20 @@ mod tests {
 
     #[test]
     fn agrees_with_rust_on_its_own_formats() {
-        for value in [0.0, -1.5, 1e-320, f64::MAX, f64::MIN_POSITIVE, f64::NEG_INFINITY, 1e-40] {
+        for value in [
+            0.0,
+            -1.5,
+            1e-320,
+            f64::MAX,
+            f64::MIN_POSITIVE,
+            f64::NEG_INFINITY,
+            1e-40,
+        ] {
             assert_eq!(float_value(value.to_bits().into(), 11, 53), value);
-            assert_eq!(float_value((value as f32).to_bits().into(), 8, 24), f64::from(value as f32));
+            assert_eq!(
+                float_value((value as f32).to_bits().into(), 8, 24),
+                f64::from(value as f32)
+            );
         }
         assert!(float_value(0x7e00, 5, 11).is_nan());
         assert_eq!(float_value(0x4000_8000 << 96, 15, 113), 3.0);

@@ -12,7 +12,10 @@ impl Serialize for Text<'_> {
 }
 
 /// Serializes a sequence of characters, in which what follows a NUL is data too.
-pub fn serialize_text_sequence<S: Serializer>(text: &Text, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn serialize_text_sequence<S: Serializer>(
+    text: &Text,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     string_or_bytes(text.unpadded_bytes(), serializer)
 }
 

@@ -31,7 +31,9 @@ impl<'a> Text<'a> {
     /// The bytes before the first NUL.
     #[inline]
     pub fn as_bytes(self) -> &'a [u8] {
-        find_nul(self.0).and_then(|end| self.0.get(..end)).unwrap_or(self.0)
+        find_nul(self.0)
+            .and_then(|end| self.0.get(..end))
+            .unwrap_or(self.0)
     }
 
     /// Every byte of the field, also past a NUL. A string's terminator is not one of them.
@@ -81,7 +83,11 @@ impl fmt::Display for Text<'_> {
         }
         self.as_bytes().utf8_chunks().try_for_each(|chunk| {
             f.write_str(chunk.valid())?;
-            if chunk.invalid().is_empty() { Ok(()) } else { f.write_char(char::REPLACEMENT_CHARACTER) }
+            if chunk.invalid().is_empty() {
+                Ok(())
+            } else {
+                f.write_char(char::REPLACEMENT_CHARACTER)
+            }
         })
     }
 }

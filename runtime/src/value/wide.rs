@@ -28,7 +28,12 @@ impl<'a> Bits<'a> {
 
     /// The integer of `width` bits that starts at bit `start` of `bytes`.
     pub const fn within(bytes: &'a [u8], start: u64, width: u64, order: ByteOrder) -> Self {
-        Self { bytes, start, width, order }
+        Self {
+            bytes,
+            start,
+            width,
+            order,
+        }
     }
 
     /// The number of bits.
@@ -58,8 +63,17 @@ impl<'a> Bits<'a> {
         if count == 0 {
             return 0;
         }
-        let offset = if self.order == ByteOrder::Little { low } else { self.width - low - count };
-        load(self.bytes, self.start.saturating_add(offset), count as u32, self.order)
+        let offset = if self.order == ByteOrder::Little {
+            low
+        } else {
+            self.width - low - count
+        };
+        load(
+            self.bytes,
+            self.start.saturating_add(offset),
+            count as u32,
+            self.order,
+        )
     }
 }
 

@@ -65,7 +65,9 @@ impl<E: fmt::Display> fmt::Display for WriteError<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Refused(refusal) => refusal.fmt(f),
-            Self::Discarded => f.write_str("the event was discarded: there is no room for another packet"),
+            Self::Discarded => {
+                f.write_str("the event was discarded: there is no room for another packet")
+            }
             Self::Sink(error) => write!(f, "cannot store a packet: {error}"),
         }
     }

@@ -20,7 +20,11 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
     /// An output at bit `position` of `bytes`, with the stream's clock at `clock`.
     #[inline]
     pub fn new(bytes: &'b mut [u8], position: usize, clock: u64) -> Self {
-        Self { bytes, position, clock }
+        Self {
+            bytes,
+            position,
+            clock,
+        }
     }
 
     /// The position in bits.
@@ -69,20 +73,32 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
             return Ok(&mut []);
         }
         self.position = self.position.wrapping_add(bits);
-        self.bytes.get_mut(first..first.wrapping_add(len)).ok_or(Refusal::TooLarge)
+        self.bytes
+            .get_mut(first..first.wrapping_add(len))
+            .ok_or(Refusal::TooLarge)
     }
 
     #[inline]
     fn take_bytes(&mut self, len: usize) -> Result<&mut [u8], Refusal> {
-        self.take(len, if DRY { len.saturating_mul(8) } else { len.wrapping_mul(8) })
+        self.take(
+            len,
+            if DRY {
+                len.saturating_mul(8)
+            } else {
+                len.wrapping_mul(8)
+            },
+        )
     }
 
     /// Pads with zeros to the next multiple of `bits`, a power of two.
     #[inline]
     pub fn align(&mut self, bits: u32) -> Result<(), Refusal> {
-        self.position = self.position.wrapping_add(self.position.wrapping_neg() & ((bits as usize).min(8) - 1));
+        self.position = self
+            .position
+            .wrapping_add(self.position.wrapping_neg() & ((bits as usize).min(8) - 1));
         if bits > 8 {
-            self.take_bytes((self.position.wrapping_neg() & (bits as usize - 1)) / 8)?.fill(0);
+            self.take_bytes((self.position.wrapping_neg() & (bits as usize - 1)) / 8)?
+                .fill(0);
         }
         Ok(())
     }
@@ -91,16 +107,24 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run(&mut self, phase: u32, bits: u32) -> Result<RunMut<'_>, Refusal> {
-        Ok(RunMut { bytes: self.take((phase + bits).div_ceil(8) as usize, bits as usize)?, phase })
+        Ok(RunMut {
+            bytes: self.take((phase + bits).div_ceil(8) as usize, bits as usize)?,
+            phase,
+        })
     }
 
     /// Appends the low `bits` bits of `value`, for a width and a phase that are not constants.
     #[inline(always)]
     pub fn number(&mut self, bits: u32, order: ByteOrder, value: u64) -> Result<(), Refusal> {
         // With room to spare, one store of 8 bytes does: what it writes past the field is zeros.
-        let whole = self.bytes.get_mut(self.position / 8..).and_then(|rest| rest.first_chunk_mut::<8>());
+        let whole = self
+            .bytes
+            .get_mut(self.position / 8..)
+            .and_then(|rest| rest.first_chunk_mut::<8>());
         match whole.filter(|_| self.position.is_multiple_of(8)) {
-            Some(bytes) if order == ByteOrder::Little => *bytes = (value & mask(bits)).to_le_bytes(),
+            Some(bytes) if order == ByteOrder::Little => {
+                *bytes = (value & mask(bits)).to_le_bytes()
+            }
             Some(bytes) => *bytes = (value << (64 - bits)).to_be_bytes(),
             None => return self.bit_field(bits, order, value),
         }
@@ -110,7 +134,8 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
 
     #[inline(never)]
     fn bit_field(&mut self, bits: u32, order: ByteOrder, value: u64) -> Result<(), Refusal> {
-        self.run(self.phase(), bits).map(|mut run| run.store(0, bits, order, value))
+        self.run(self.phase(), bits)
+            .map(|mut run| run.store(0, bits, order, value))
     }
 
     /// Gives the integer at the earlier position `at` another value.
@@ -155,8 +180,12 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
         order: ByteOrder,
     ) -> Result<(), Refusal> {
         let size = T::BITS as usize / 8;
-        let targets = self.take_bytes(array.len().saturating_mul(size))?.chunks_exact_mut(size);
-        let put = |(target, number): (&mut [u8], T)| bits::store(target, 0, T::BITS, order, number.to_word());
+        let targets = self
+            .take_bytes(array.len().saturating_mul(size))?
+            .chunks_exact_mut(size);
+        let put = |(target, number): (&mut [u8], T)| {
+            bits::store(target, 0, T::BITS, order, number.to_word())
+        };
         match array.as_slice() {
             // Apart from the general loop, this one becomes a block copy.
             Some(numbers) => targets.zip(numbers.iter().copied()).for_each(put),
@@ -188,14 +217,29 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
     }
 
     /// Appends an integer of any width, which must have that width.
-    pub fn bits(&mut self, width: u64, order: ByteOrder, value: Bits, field: &'static str) -> Result<(), Refusal> {
+    pub fn bits(
+        &mut self,
+        width: u64,
+        order: ByteOrder,
+        value: Bits,
+        field: &'static str,
+    ) -> Result<(), Refusal> {
         if value.width() != width {
             return Err(Refusal::OutOfRange(field));
         }
         (0..width).step_by(64).try_for_each(|done| {
             let count = (width - done).min(64);
-            let low = if order == ByteOrder::Little { done } else { width - done - count };
-            self.run(self.phase(), count as u32)?.store(0, count as u32, order, value.digits(low, count as u32));
+            let low = if order == ByteOrder::Little {
+                done
+            } else {
+                width - done - count
+            };
+            self.run(self.phase(), count as u32)?.store(
+                0,
+                count as u32,
+                order,
+                value.digits(low, count as u32),
+            );
             Ok(())
         })
     }
@@ -213,21 +257,41 @@ impl RunMut<'_> {
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn store(&mut self, offset: u32, bits: u32, order: ByteOrder, value: u64) {
-        bits::store(self.bytes, (self.phase + offset) as usize, bits, order, value);
+        bits::store(
+            self.bytes,
+            (self.phase + offset) as usize,
+            bits,
+            order,
+            value,
+        );
     }
 
     /// Clears the padding between two offsets. The store before it has cleared the rest of its own byte.
     #[inline]
     pub fn pad(&mut self, from: u32, to: u32) {
         let byte = |offset: u32| (self.phase + offset).div_ceil(8) as usize;
-        self.bytes.get_mut(byte(from)..byte(to)).unwrap_or_default().fill(0);
+        self.bytes
+            .get_mut(byte(from)..byte(to))
+            .unwrap_or_default()
+            .fill(0);
     }
 
     /// Stores `len` bytes at `offset`: the text, then zeros.
     #[inline]
-    pub fn text(&mut self, offset: u32, len: usize, text: Text, field: &'static str) -> Result<(), Refusal> {
+    pub fn text(
+        &mut self,
+        offset: u32,
+        len: usize,
+        text: Text,
+        field: &'static str,
+    ) -> Result<(), Refusal> {
         let first = (self.phase + offset) as usize / 8;
-        pad_text(self.bytes.get_mut(first..first + len).unwrap_or_default(), len, text, field)
+        pad_text(
+            self.bytes.get_mut(first..first + len).unwrap_or_default(),
+            len,
+            text,
+            field,
+        )
     }
 }
 
@@ -248,26 +312,42 @@ fn pad_text(target: &mut [u8], len: usize, text: Text, field: &'static str) -> R
 /// `value`, if `bits` bits can hold it.
 #[inline]
 pub const fn fit(value: u64, bits: u32, field: &'static str) -> Result<u64, Refusal> {
-    if value <= mask(bits) { Ok(value) } else { Err(Refusal::OutOfRange(field)) }
+    if value <= mask(bits) {
+        Ok(value)
+    } else {
+        Err(Refusal::OutOfRange(field))
+    }
 }
 
 /// [`fit`] for the encoding of a float.
 #[inline]
 pub const fn fit_wide(value: u128, bits: u32, field: &'static str) -> Result<u64, Refusal> {
-    if value <= mask(bits) as u128 { Ok(value as u64) } else { Err(Refusal::OutOfRange(field)) }
+    if value <= mask(bits) as u128 {
+        Ok(value as u64)
+    } else {
+        Err(Refusal::OutOfRange(field))
+    }
 }
 
 /// `value` with its sign extended, if `bits` bits can hold it as two's complement.
 #[inline]
 pub const fn fit_signed(value: i64, bits: u32, field: &'static str) -> Result<u64, Refusal> {
     let word = value.cast_unsigned();
-    if sign_extend(word, bits) == value { Ok(word) } else { Err(Refusal::OutOfRange(field)) }
+    if sign_extend(word, bits) == value {
+        Ok(word)
+    } else {
+        Err(Refusal::OutOfRange(field))
+    }
 }
 
 /// Fails unless an array has the length that its type or another field gives it.
 #[inline]
 pub const fn agree(len: usize, expected: u64, field: &'static str) -> Result<(), Refusal> {
-    if len as u64 == expected { Ok(()) } else { Err(Refusal::Disagrees(field)) }
+    if len as u64 == expected {
+        Ok(())
+    } else {
+        Err(Refusal::Disagrees(field))
+    }
 }
 
 /// Encodes a struct at the start of `bytes`, and gives the number of bytes that it takes.

@@ -33,7 +33,12 @@ const PACKET_SIZE: usize = 3;
 
 impl PacketFormat {
     /// The roles of the fields that change once a packet is open.
-    pub const LATE_ROLES: [Role; 4] = [Role::End, Role::Discarded, Role::ContentSize, Role::PacketSize];
+    pub const LATE_ROLES: [Role; 4] = [
+        Role::End,
+        Role::Discarded,
+        Role::ContentSize,
+        Role::PacketSize,
+    ];
 
     /// Whether packets say where they end. If not, the whole stream is one packet.
     pub const fn is_sized(&self) -> bool {
@@ -48,12 +53,19 @@ impl PacketFormat {
     /// The size in bytes of the largest packet that the size fields can describe.
     #[inline]
     pub const fn largest(&self) -> usize {
-        let bits = match (self.late_fields[CONTENT_SIZE], self.late_fields[PACKET_SIZE]) {
+        let bits = match (
+            self.late_fields[CONTENT_SIZE],
+            self.late_fields[PACKET_SIZE],
+        ) {
             (Some(content), Some(packet)) if content.bits < packet.bits => content.bits,
             (_, Some(size)) | (Some(size), None) => size.bits,
             (None, None) => 64,
         };
-        (mask(if bits < usize::BITS { bits } else { usize::BITS - 1 }) / 8) as usize
+        (mask(if bits < usize::BITS {
+            bits
+        } else {
+            usize::BITS - 1
+        }) / 8) as usize
     }
 }
 
@@ -79,7 +91,11 @@ pub trait Preamble {
     fn uuid(&self) -> [u8; 16];
 
     /// Appends both, and gives the positions of the [`PacketFormat::late_fields`].
-    fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal>;
+    fn encode<const DRY: bool>(
+        &mut self,
+        out: &mut Output<DRY>,
+        values: &PacketValues,
+    ) -> Result<[usize; 4], Refusal>;
 }
 
 /// The packet that a [`Store`] is asked to make room for.
@@ -138,8 +154,15 @@ impl<T: Store> Packets<T> {
         now: u64,
         encode: impl FnOnce(&mut Output<false>) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
-        let buffer = self.store.buffer().get_mut(..self.limit).unwrap_or_default();
-        let seam = buffer.get(self.position / 8).copied().filter(|_| format.events_share_bytes);
+        let buffer = self
+            .store
+            .buffer()
+            .get_mut(..self.limit)
+            .unwrap_or_default();
+        let seam = buffer
+            .get(self.position / 8)
+            .copied()
+            .filter(|_| format.events_share_bytes);
         let mut out = Output::new(buffer, self.position, self.clock);
         let mut encoded = encode(&mut out);
         let (position, clock) = (out.position(), out.clock());
@@ -204,7 +227,11 @@ impl<T: Store> Packets<T> {
         let goes_on = !format.is_sized() && self.sequence > 0;
         let mut out = Output::new(&mut [], 0, self.clock);
         if goes_on {
-            out = Output::new(&mut [], self.position % (format.alignment as usize * 8), self.clock);
+            out = Output::new(
+                &mut [],
+                self.position % (format.alignment as usize * 8),
+                self.clock,
+            );
         } else {
             preamble.encode(&mut out, &values)?;
         }
@@ -222,9 +249,15 @@ impl<T: Store> Packets<T> {
         let mut encode = |bytes: &mut [u8]| {
             values.late[PACKET_SIZE] = bytes.len() as u64 * 8;
             let mut out = Output::<false>::new(bytes, 0, clock);
-            preamble.encode(&mut out, &values).map(|positions| (positions, out.clock()))
+            preamble
+                .encode(&mut out, &values)
+                .map(|positions| (positions, out.clock()))
         };
-        let opened = self.store.open(Blank { needed, largest, encode: &mut |bytes| encode(bytes).is_ok() });
+        let opened = self.store.open(Blank {
+            needed,
+            largest,
+            encode: &mut |bytes| encode(bytes).is_ok(),
+        });
         if !matches!(opened, Ok(true)) {
             self.count_discarded(1);
             return Err(opened.map_or_else(WriteError::Sink, |_| WriteError::Discarded));
@@ -236,9 +269,14 @@ impl<T: Store> Packets<T> {
             if let Some(byte) = buffer.get_mut(events_start / 8) {
                 *byte = seam;
             }
-            self.first = if format.events_share_bytes { events_start / 8 } else { events_start.div_ceil(8) };
+            self.first = if format.events_share_bytes {
+                events_start / 8
+            } else {
+                events_start.div_ceil(8)
+            };
         } else {
-            (self.late_positions, self.clock) = encode(buffer.get_mut(..limit).unwrap_or_default())?;
+            (self.late_positions, self.clock) =
+                encode(buffer.get_mut(..limit).unwrap_or_default())?;
             (self.first, self.sequence) = (0, self.sequence.wrapping_add(1));
         }
         (self.position, self.limit, self.latest) = (events_start, limit, now);
@@ -262,7 +300,9 @@ impl<T: Store> Packets<T> {
     #[inline]
     fn next_report(&self, format: PacketFormat) -> u64 {
         match format.late_fields[DISCARDED] {
-            Some(Scalar { bits: bits @ ..32, .. }) => {
+            Some(Scalar {
+                bits: bits @ ..32, ..
+            }) => {
                 let unreported = self.discarded.wrapping_sub(self.reported);
                 self.reported.wrapping_add(unreported.min(mask(bits)))
             }
@@ -322,12 +362,20 @@ impl<T: Store> Packets<T> {
     /// Hands the open packet to the store. Without sizes, a byte that is not full waits unless this is the `last`.
     fn close(&mut self, format: PacketFormat, last: bool) {
         let holds_back = !format.is_sized() && format.events_share_bytes && !last;
-        let mut end = if holds_back { self.position / 8 } else { self.position.div_ceil(8) };
+        let mut end = if holds_back {
+            self.position / 8
+        } else {
+            self.position.div_ceil(8)
+        };
         if self.limit == 0 && (format.is_sized() || end <= self.first) {
             return;
         }
         if T::IN_PLACE {
-            self.store.buffer().get_mut(end..self.limit).unwrap_or_default().fill(0);
+            self.store
+                .buffer()
+                .get_mut(end..self.limit)
+                .unwrap_or_default()
+                .fill(0);
             end = self.limit;
         }
         // The header of a stream without sizes may have left long ago.

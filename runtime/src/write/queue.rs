@@ -24,7 +24,13 @@ impl<const SIZE: usize, const COUNT: usize> Queue<SIZE, COUNT> {
     /// An empty queue.
     pub const fn new() -> Self {
         const { assert!(COUNT > 0, "a queue needs room for a packet") };
-        Self { slots: [[0; SIZE]; COUNT], unsent: [const { 0..0 }; COUNT], oldest: 0, len: 0, current: 0 }
+        Self {
+            slots: [[0; SIZE]; COUNT],
+            unsent: [const { 0..0 }; COUNT],
+            oldest: 0,
+            len: 0,
+            current: 0,
+        }
     }
 
     /// The next bytes of the stream: what is left of the oldest closed packet. Empty if there is none.
@@ -71,7 +77,11 @@ impl<const SIZE: usize, const COUNT: usize> Store for Queue<SIZE, COUNT> {
         if self.len > 0 && (self.oldest + self.len - 1) % COUNT == self.current {
             unsent.end = bytes.end;
         } else if !bytes.is_empty() {
-            self.oldest = if self.len == 0 { self.current } else { self.oldest };
+            self.oldest = if self.len == 0 {
+                self.current
+            } else {
+                self.oldest
+            };
             (*unsent, self.len) = (bytes, self.len + 1);
         }
     }

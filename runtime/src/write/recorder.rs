@@ -20,7 +20,11 @@ impl<const SIZE: usize, const COUNT: usize> Recorder<SIZE, COUNT> {
     /// An empty recorder.
     pub const fn new() -> Self {
         const { assert!(COUNT > 0, "a recorder needs room for a packet") };
-        Self { slots: [[0; SIZE]; COUNT], current: 0, has_started: false }
+        Self {
+            slots: [[0; SIZE]; COUNT],
+            current: 0,
+            has_started: false,
+        }
     }
 
     /// The memory to dump.

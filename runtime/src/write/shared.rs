@@ -38,7 +38,11 @@ impl<W> Shared<W> {
     #[inline]
     pub fn with<R>(&self, action: impl FnOnce(&mut W) -> R) -> Option<R> {
         critical_section::with(|section| {
-            self.writer.borrow(section).try_borrow_mut().ok().map(|mut writer| action(&mut writer))
+            self.writer
+                .borrow(section)
+                .try_borrow_mut()
+                .ok()
+                .map(|mut writer| action(&mut writer))
         })
     }
 
@@ -79,7 +83,8 @@ impl<S: WriteStream, C: Clock, T: Store> Shared<Writer<'_, S, C, T>> {
         if self.disabled.load(Ordering::Relaxed) {
             return Ok(());
         }
-        self.with(|writer| writer.write_with(common, specific, event)).unwrap_or_else(|| self.discard_nested_write())
+        self.with(|writer| writer.write_with(common, specific, event))
+            .unwrap_or_else(|| self.discard_nested_write())
     }
 
     #[cold]
@@ -113,7 +118,9 @@ impl<S: WriteStream, C: Clock, T: Store> Shared<Writer<'_, S, C, T>> {
     }
 }
 
-impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize> Shared<Writer<'_, S, C, Queue<SIZE, COUNT>>> {
+impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize>
+    Shared<Writer<'_, S, C, Queue<SIZE, COUNT>>>
+{
     /// Sends the closed packets to `sink`, then the count of any events that found no room, and flushes the sink. The
     /// sink is only called outside the critical section.
     ///
@@ -159,7 +166,9 @@ impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize> Shared<Wri
                 copy(&mut bytes, writer.store().peek());
                 writer.store().peek().len().min(DRAIN_BYTES)
             });
-            let Some(bytes @ [_, ..]) = bytes.get(..len.unwrap_or(0)) else { break };
+            let Some(bytes @ [_, ..]) = bytes.get(..len.unwrap_or(0)) else {
+                break;
+            };
             let sent = sink.write(bytes)?;
             self.with(|writer| writer.store().consume(sent));
             budget = budget.saturating_sub(sent.max(1));

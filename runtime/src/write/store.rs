@@ -72,7 +72,11 @@ pub struct Buffered<B, K> {
 impl<B, K> Buffered<B, K> {
     /// Packets of up to the size of `buffer`, for `sink`.
     pub const fn new(buffer: B, sink: K) -> Self {
-        Self { buffer, sink, unsent: 0..0 }
+        Self {
+            buffer,
+            sink,
+            unsent: 0..0,
+        }
     }
 
     /// The buffer.

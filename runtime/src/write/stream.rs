@@ -57,7 +57,10 @@ pub trait EventOf<S>: Copy {
 /// A compiled stream class that can write what it has read.
 pub trait CopyStream: ReadStream + WriteStream {
     #[doc(hidden)]
-    fn packet_fields<'a>(header: Self::PacketHeader<'a>, context: Self::PacketContext<'a>) -> Self::PacketFields<'a>;
+    fn packet_fields<'a>(
+        header: Self::PacketHeader<'a>,
+        context: Self::PacketContext<'a>,
+    ) -> Self::PacketFields<'a>;
     #[doc(hidden)]
     fn header_fields<'a>(header: Self::Header<'a>) -> Self::HeaderFields<'a>;
     /// Appends the specific context and the payload.

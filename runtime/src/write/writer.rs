@@ -1,8 +1,8 @@
 //! The generated writer of one stream.
 
 use super::{
-    Buffered, Clock, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble, Queue, Refusal, Sink,
-    Store, WriteError, WriteStream,
+    Buffered, Clock, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble,
+    Queue, Refusal, Sink, Store, WriteError, WriteStream,
 };
 use crate::bits::IS_SMALL;
 use crate::read::{Event, Packet};
@@ -41,8 +41,16 @@ impl<S: WriteStream> Preamble for Compiled<'_, S> {
     }
 
     #[inline]
-    fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal> {
-        let shared = if DRY { &mut self.measured } else { &mut self.shared };
+    fn encode<const DRY: bool>(
+        &mut self,
+        out: &mut Output<DRY>,
+        values: &PacketValues,
+    ) -> Result<[usize; 4], Refusal> {
+        let shared = if DRY {
+            &mut self.measured
+        } else {
+            &mut self.shared
+        };
         S::encode_packet(out, shared.as_mut(), values, &self.fields)
     }
 }
@@ -102,8 +110,17 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
                 "the stream's size fields are too narrow for packets this large"
             );
         }
-        let preamble = Compiled { fields, shared: S::Schema::NO_SHARED, measured: S::Schema::NO_SHARED };
-        Self { packets: Packets::new(store), clock, preamble, disabled: false }
+        let preamble = Compiled {
+            fields,
+            shared: S::Schema::NO_SHARED,
+            measured: S::Schema::NO_SHARED,
+        };
+        Self {
+            packets: Packets::new(store),
+            clock,
+            preamble,
+            disabled: false,
+        }
     }
 
     /// Writes an event that has no contexts, at the clock's present time.
@@ -151,13 +168,27 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         if self.disabled {
             return Ok(());
         }
-        let now = if S::TIMEBASE.is_some() { self.clock.now() } else { 0 };
-        if !IS_SMALL && self.try_append(E::ID, now, header, common, &Typed::<S, E>(specific, event)).is_ok() {
+        let now = if S::TIMEBASE.is_some() {
+            self.clock.now()
+        } else {
+            0
+        };
+        if !IS_SMALL
+            && self
+                .try_append(E::ID, now, header, common, &Typed::<S, E>(specific, event))
+                .is_ok()
+        {
             return Ok(());
         }
         // Only these copies need an address, so the originals can stay in registers.
         let (header, common, specific, event) = (*header, *common, *specific, *event);
-        self.append(E::ID, now, &header, &common, &Typed::<S, E>(&specific, &event))
+        self.append(
+            E::ID,
+            now,
+            &header,
+            &common,
+            &Typed::<S, E>(&specific, &event),
+        )
     }
 
     /// Appends an event to the open packet, if it can.
@@ -199,11 +230,12 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
                 Err(refusal) => return Err(refusal.into()),
             }
             // The event has passed this check in the new packet, so the loop runs at most twice.
-            self.packets.make_room(&mut self.preamble, now, &mut |out, preamble| {
-                let mut shared = preamble.measured;
-                S::encode_header(out, shared.as_mut(), id, now, header, common)?;
-                body.measure(out, shared.as_mut())
-            })?;
+            self.packets
+                .make_room(&mut self.preamble, now, &mut |out, preamble| {
+                    let mut shared = preamble.measured;
+                    S::encode_header(out, shared.as_mut(), id, now, header, common)?;
+                    body.measure(out, shared.as_mut())
+                })?;
         }
     }
 
@@ -233,7 +265,10 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
     ///
     /// # Errors
     /// If the sink fails. The fields are then unchanged.
-    pub fn set_packet_fields(&mut self, fields: S::PacketFields<'a>) -> Result<(), WriteError<T::Error>> {
+    pub fn set_packet_fields(
+        &mut self,
+        fields: S::PacketFields<'a>,
+    ) -> Result<(), WriteError<T::Error>> {
         self.flush()?;
         self.preamble.fields = fields;
         Ok(())
@@ -272,7 +307,9 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
     }
 }
 
-impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize> Writer<'_, S, C, Queue<SIZE, COUNT>> {
+impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize>
+    Writer<'_, S, C, Queue<SIZE, COUNT>>
+{
     /// Sends the closed packets to `sink`, then the count of any events that found no room, and flushes the sink.
     ///
     /// # Errors
@@ -307,7 +344,13 @@ impl<S: CopyStream, C: Clock, T: Store> Writer<'_, S, C, T> {
     /// As for [`write`](Self::write), and if its class was filtered out or has skipped fields.
     pub fn copy(&mut self, event: &Event<'_, S>) -> Result<(), WriteError<T::Error>> {
         let (id, now) = (event.class().id(), event.cycles().unwrap_or(0));
-        self.append(id, now, &S::header_fields(event.header()), &event.common_context(), event)
+        self.append(
+            id,
+            now,
+            &S::header_fields(event.header()),
+            &event.common_context(),
+            event,
+        )
     }
 }
 

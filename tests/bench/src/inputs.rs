@@ -32,7 +32,9 @@ pub fn kept(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
 
 /// An LTTng-UST recording on two CPUs.
 pub fn large() -> PathBuf {
-    kept("large", |folder| _ = lttng::record(folder, &format!("2 {}", LARGE_EVENTS / 2), &[]))
+    kept("large", |folder| {
+        _ = lttng::record(folder, &format!("2 {}", LARGE_EVENTS / 2), &[])
+    })
 }
 
 /// Two million events of big-endian bit fields, in so many `streams`.
@@ -51,9 +53,11 @@ pub fn packed(streams: u64) -> PathBuf {
                         value: rng.i16(-2048..2048),
                         gain: rng.u32(..1 << 19),
                     }),
-                    false => {
-                        writer.write(&packed::Switch { from: rng.u8(..64), to: rng.u8(..64), is_forced: rng.u8(..2) })
-                    }
+                    false => writer.write(&packed::Switch {
+                        from: rng.u8(..64),
+                        to: rng.u8(..64),
+                        is_forced: rng.u8(..2),
+                    }),
                 }
                 .unwrap();
             }

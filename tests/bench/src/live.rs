@@ -17,7 +17,13 @@ const IDLE_SECONDS: u64 = 5;
 fn busy_seconds(id: u32) -> f64 {
     let threads = tsdl_tests::entries(format!("/proc/{id}/task").as_ref());
     let nanoseconds = |thread: std::path::PathBuf| -> f64 {
-        std::fs::read_to_string(thread.join("schedstat")).unwrap().split(' ').next().unwrap().parse().unwrap()
+        std::fs::read_to_string(thread.join("schedstat"))
+            .unwrap()
+            .split(' ')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     };
     threads.into_iter().map(nanoseconds).sum::<f64>() / 1e9
 }
@@ -58,7 +64,12 @@ fn view(command: &mut Command) -> (f64, f64) {
 pub fn run() {
     let ours = view(Command::new(tsdl()).arg("print"));
     let theirs = view(Command::new("babeltrace2").args(["-i", "lttng-live"]));
-    Rows::per_event("live session", EVENTS).add("`tsdl print`", ours.1, ("babeltrace2", theirs.1), Some(5.0));
+    Rows::per_event("live session", EVENTS).add(
+        "`tsdl print`",
+        ours.1,
+        ("babeltrace2", theirs.1),
+        Some(5.0),
+    );
     Rows::in_milliseconds("live session").add(
         "processor time in an idle second",
         ours.0,

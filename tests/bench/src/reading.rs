@@ -38,7 +38,9 @@ macro_rules! payload_sum {
                     .wrapping_add(request.ms.to_bits())
             }
             $schema::Payload::AppTick(tick) => tick.id.wrapping_add(tick.load as u64),
-            $schema::Payload::AppBatch(batch) => batch.id + batch.sizes.iter().map(|size| size as u64).sum::<u64>(),
+            $schema::Payload::AppBatch(batch) => {
+                batch.id + batch.sizes.iter().map(|size| size as u64).sum::<u64>()
+            }
             _ => 0,
         }
     };
@@ -72,23 +74,41 @@ fn load(path: &Path) -> Vec<u8> {
 
 fn typed<S: ReadSchema>(folder: &Path, sum: impl Fn(&tsdl_trace::TypedEvent<S>) -> u64) -> f64 {
     seconds(|| {
-        Trace::open(folder).unwrap().typed::<S>().unwrap().map(|event| sum(&event.unwrap())).fold(0, u64::wrapping_add)
+        Trace::open(folder)
+            .unwrap()
+            .typed::<S>()
+            .unwrap()
+            .map(|event| sum(&event.unwrap()))
+            .fold(0, u64::wrapping_add)
     })
 }
 
 #[allow(clippy::unnecessary_cast)]
 pub fn run() {
     let (large, rows) = (inputs::large(), Rows::per_event("large", LARGE_EVENTS));
-    let dummy = ("babeltrace2 -o dummy", program(command!("babeltrace2", large, "-o", "dummy")));
+    let dummy = (
+        "babeltrace2 -o dummy",
+        program(command!("babeltrace2", large, "-o", "dummy")),
+    );
     let streams = ["channel_0", "channel_1"].map(|name| load(&large.join(name)));
     assert_eq!(specialised::sum(&streams[0]), Some(generated(&streams[0])));
     let ours = seconds(|| streams.each_ref().map(|stream| generated(stream)));
     let limit = seconds(|| streams.each_ref().map(|stream| specialised::sum(stream)));
     rows.add("generated `Reader`", ours, dummy, Some(40.0));
-    rows.add("generated `Reader`", ours, ("hand-specialised", limit), Some(1.0 / 1.3));
+    rows.add(
+        "generated `Reader`",
+        ours,
+        ("hand-specialised", limit),
+        Some(1.0 / 1.3),
+    );
 
-    let equal =
-        typed::<app::Schema>(&large, |event| sum_of(event.cycles(), event.common_context().unwrap(), event.payload()));
+    let equal = typed::<app::Schema>(&large, |event| {
+        sum_of(
+            event.cycles(),
+            event.common_context().unwrap(),
+            event.payload(),
+        )
+    });
     rows.add("`Trace::typed`, equal layouts", equal, dummy, Some(18.0));
     let converted = typed::<wider::Schema>(&large, |event| payload_sum!(wider, event.payload()));
     rows.add("`Trace::typed`, re-encoded", converted, dummy, Some(7.0));
@@ -103,18 +123,36 @@ fn mapping() {
     for index in 0..EVENTS as u64 / 2 {
         now.set(now.get() + fastrand::u64(1..500));
         match index % 1000 {
-            0 => writer.write(&board::Sync { wall: index, counter: now.get() }).unwrap(),
-            _ => writer.write(&board::Step { what: "work".into() }).unwrap(),
+            0 => writer
+                .write(&board::Sync {
+                    wall: index,
+                    counter: now.get(),
+                })
+                .unwrap(),
+            _ => writer
+                .write(&board::Step {
+                    what: "work".into(),
+                })
+                .unwrap(),
         }
     }
     drop(writer);
     let (before, after) = board::METADATA.split_once("sync_points").unwrap();
     let plain = format!("{before}{}", &after[after.find("\n};").unwrap()..]);
     let [mapped, plain] = [board::METADATA, &plain].map(|metadata| {
-        let folder = tsdl_tests::folder_with(&[("metadata", metadata.as_bytes()), ("a", &bytes), ("b", &bytes)]);
+        let folder = tsdl_tests::folder_with(&[
+            ("metadata", metadata.as_bytes()),
+            ("a", &bytes),
+            ("b", &bytes),
+        ]);
         typed::<board::Schema>(folder.path(), |event| {
             event.time().unwrap() as u64 + u64::from(event.payload() == board::Payload::Other)
         })
     });
-    Rows::per_event("sync points", EVENTS).add("`Trace::typed`, mapped", mapped, ("not mapped", plain), Some(0.75));
+    Rows::per_event("sync points", EVENTS).add(
+        "`Trace::typed`, mapped",
+        mapped,
+        ("not mapped", plain),
+        Some(0.75),
+    );
 }

@@ -18,13 +18,33 @@ const EVENT_BYTES: u64 = 63;
 fn write(folder: &Path, bytes: u64) {
     fs::write(folder.join("metadata"), app::METADATA).unwrap();
     for cpu_id in 0..2 {
-        let (now, file) = (Cell::new(0), Io(File::create(folder.join(format!("channel_{cpu_id}"))).unwrap()));
-        let fields = app::PacketFields { stream_instance_id: cpu_id.into(), cpu_id };
+        let (now, file) = (
+            Cell::new(0),
+            Io(File::create(folder.join(format!("channel_{cpu_id}"))).unwrap()),
+        );
+        let fields = app::PacketFields {
+            stream_instance_id: cpu_id.into(),
+            cpu_id,
+        };
         let mut writer = app::Writer::new(vec![0; 1 << 20], || now.get(), file, fields);
         for id in 0..bytes / EVENT_BYTES / 2 {
             now.set(now.get() + fastrand::u64(1..200));
-            let request = app::AppRequest { id, path: "/api/orders/1042/".into(), status: 200, ms: 1.5 };
-            writer.write_with(&app::CommonContext { vtid: 7, procname: "app".into() }, &(), &request).unwrap();
+            let request = app::AppRequest {
+                id,
+                path: "/api/orders/1042/".into(),
+                status: 200,
+                ms: 1.5,
+            };
+            writer
+                .write_with(
+                    &app::CommonContext {
+                        vtid: 7,
+                        procname: "app".into(),
+                    },
+                    &(),
+                    &request,
+                )
+                .unwrap();
         }
         writer.finish().unwrap();
     }
@@ -38,10 +58,23 @@ pub fn run() {
     });
     let rows = Rows::in_milliseconds("5 GB");
     for action in ["stats", "print"] {
-        let [tenth_seconds, seconds] = [&tenth, &whole].map(|trace| program(command!(tsdl(), action, trace.path())));
-        rows.add(&format!("`tsdl {action}`"), seconds, ("10 times a tenth of it", 10.0 * tenth_seconds), None);
-        let peak = command!("time", "-f", "%M", tsdl(), action, whole.path()).stdout(Stdio::null()).outcome().err;
-        let memory = Rows { scale: 1.0 / 1024.0, unit: "MiB", ..rows };
+        let [tenth_seconds, seconds] =
+            [&tenth, &whole].map(|trace| program(command!(tsdl(), action, trace.path())));
+        rows.add(
+            &format!("`tsdl {action}`"),
+            seconds,
+            ("10 times a tenth of it", 10.0 * tenth_seconds),
+            None,
+        );
+        let peak = command!("time", "-f", "%M", tsdl(), action, whole.path())
+            .stdout(Stdio::null())
+            .outcome()
+            .err;
+        let memory = Rows {
+            scale: 1.0 / 1024.0,
+            unit: "MiB",
+            ..rows
+        };
         memory.add(
             &format!("`tsdl {action}`, peak memory"),
             peak.trim().parse().unwrap(),
@@ -49,9 +82,19 @@ pub fn run() {
             Some(1.0),
         );
     }
-    let last = Trace::open(&tenth).unwrap().events().last().unwrap().unwrap().time().unwrap();
+    let last = Trace::open(&tenth)
+        .unwrap()
+        .events()
+        .last()
+        .unwrap()
+        .unwrap()
+        .time()
+        .unwrap();
     let begin = format!("--begin={:.6}", last as f64 / 1e9 - 0.001);
-    let all = ("all of it", program(command!(tsdl(), "stats", tenth.path())));
+    let all = (
+        "all of it",
+        program(command!(tsdl(), "stats", tenth.path())),
+    );
     Rows::in_milliseconds("500 MB").add(
         "`--begin` near the end",
         program(command!(tsdl(), "stats", tenth.path(), begin)),

@@ -17,8 +17,12 @@ pub fn sum(mut stream: &[u8]) -> Option<u64> {
     let mut sum = 0u64;
     while !stream.is_empty() {
         let context = &mut stream.get(32..)?;
-        let (mut clock, _end, content, size) =
-            (take!(context, u64), take!(context, u64), take!(context, u64), take!(context, u64));
+        let (mut clock, _end, content, size) = (
+            take!(context, u64),
+            take!(context, u64),
+            take!(context, u64),
+            take!(context, u64),
+        );
         let bytes = &mut stream.get(84..content as usize / 8)?;
         stream = stream.get(size as usize / 8..)?;
         while !bytes.is_empty() {
@@ -39,7 +43,10 @@ pub fn sum(mut stream: &[u8]) -> Option<u64> {
                 2 => {
                     let (id, len) = (take!(bytes, u64), take!(bytes, u32));
                     let sizes = bytes.split_off(..4 * len as usize)?.as_chunks().0;
-                    id + sizes.iter().map(|&size| u64::from(u32::from_le_bytes(size))).sum::<u64>()
+                    id + sizes
+                        .iter()
+                        .map(|&size| u64::from(u32::from_le_bytes(size)))
+                        .sum::<u64>()
                 }
                 _ => return None,
             };

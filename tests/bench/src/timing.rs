@@ -24,7 +24,10 @@ pub fn once<T>(run: impl FnOnce() -> T) -> f64 {
 /// Runs a command that must succeed, and drops its output.
 pub fn quietly(command: &mut Command) {
     let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status();
-    assert!(status.as_ref().is_ok_and(|status| status.success()), "{command:?}: {status:?}");
+    assert!(
+        status.as_ref().is_ok_and(|status| status.success()),
+        "{command:?}: {status:?}"
+    );
 }
 
 /// [`seconds`] for a command.
@@ -45,7 +48,9 @@ pub fn tsdl() -> PathBuf {
 }
 
 pub fn heading() {
-    println!("| Input | Interface | Ours | Peer | Peer's | Ratio | Target |\n|---|---|--:|---|--:|--:|--:|");
+    println!(
+        "| Input | Interface | Ours | Peer | Peer's | Ratio | Target |\n|---|---|--:|---|--:|--:|--:|"
+    );
 }
 
 /// Prints rows about one input.
@@ -59,18 +64,32 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn in_milliseconds(input: &'a str) -> Self {
-        Self { input, scale: 1e3, unit: "ms" }
+        Self {
+            input,
+            scale: 1e3,
+            unit: "ms",
+        }
     }
 
     pub fn per_event(input: &'a str, events: usize) -> Self {
-        Self { input, scale: 1e9 / events as f64, unit: "ns" }
+        Self {
+            input,
+            scale: 1e9 / events as f64,
+            unit: "ns",
+        }
     }
 
     /// One row. Its ratio is the peer's figure over ours, so that more is always better.
     pub fn add(self, interface: &str, ours: f64, (peer, theirs): (&str, f64), target: Option<f64>) {
         let (Self { input, scale, unit }, ratio) = (self, theirs / ours);
-        let verdict = |target| format!("{target:.2}x{}", if ratio < target { " **missed**" } else { "" });
-        let [ours, theirs] = [ours, theirs].map(|figure| format!("{:.1} {unit}", figure * scale).replace(".0 B", " B"));
+        let verdict = |target| {
+            format!(
+                "{target:.2}x{}",
+                if ratio < target { " **missed**" } else { "" }
+            )
+        };
+        let [ours, theirs] = [ours, theirs]
+            .map(|figure| format!("{:.1} {unit}", figure * scale).replace(".0 B", " B"));
         println!(
             "| {input} | {interface} | {ours} | {peer} | {theirs} | {ratio:.2}x | {} |",
             target.map_or(String::new(), verdict)

@@ -31,7 +31,9 @@ pub fn run() {
 
 #[inline(always)]
 fn visit_all(members: Struct) -> u64 {
-    members.iter().fold(0, |sum, (_, value)| sum.wrapping_add(visit(value)))
+    members
+        .iter()
+        .fold(0, |sum, (_, value)| sum.wrapping_add(visit(value)))
 }
 
 #[inline(always)]
@@ -48,7 +50,9 @@ fn visit(value: Value) -> u64 {
 #[inline(never)]
 fn visit_compound(value: Value) -> u64 {
     match value {
-        Value::Array(array) => array.iter().fold(0, |sum, value| sum.wrapping_add(visit(value))),
+        Value::Array(array) => array
+            .iter()
+            .fold(0, |sum, value| sum.wrapping_add(visit(value))),
         Value::Struct(members) => visit_all(members),
         Value::Variant(variant) => visit(variant.value()),
         other => other.as_u64().unwrap_or(0),
@@ -56,8 +60,13 @@ fn visit_compound(value: Value) -> u64 {
 }
 
 pub fn time(name: &str, trace: &Path) {
-    let (rows, on_large) = (Rows::in_milliseconds(name), |target| (name == "large").then_some(target));
-    let dummy = ("babeltrace2 -o dummy", program(command!("babeltrace2", trace, "-o", "dummy")));
+    let (rows, on_large) = (Rows::in_milliseconds(name), |target| {
+        (name == "large").then_some(target)
+    });
+    let dummy = (
+        "babeltrace2 -o dummy",
+        program(command!("babeltrace2", trace, "-o", "dummy")),
+    );
 
     let (compiler, folders) = (Compiler::release(), traces_below(trace));
     let driver = compiler.driver(&folders);
@@ -76,7 +85,9 @@ pub fn time(name: &str, trace: &Path) {
         on_large(18.0),
     );
     let sum = |event: tsdl_trace::Event| {
-        visit_all(event.common_context()) ^ visit_all(event.specific_context()) ^ visit_all(event.payload())
+        visit_all(event.common_context())
+            ^ visit_all(event.specific_context())
+            ^ visit_all(event.payload())
     };
     rows.add(
         "`Trace::events`, every field",
@@ -95,8 +106,16 @@ pub fn time(name: &str, trace: &Path) {
     let target = on_large(15.0).or((name == KERNEL).then_some(10.0));
     let their_text = ("babeltrace2", program(command!("babeltrace2", trace)));
     rows.add("`tsdl print`", text, their_text, target);
-    rows.add("`tsdl print --format json`", json, ("`tsdl print`", text), Some(1.0 / 1.5));
-    let details = ("sink.text.details", program(command!("babeltrace2", trace, "-c", "sink.text.details")));
+    rows.add(
+        "`tsdl print --format json`",
+        json,
+        ("`tsdl print`", text),
+        Some(1.0 / 1.5),
+    );
+    let details = (
+        "sink.text.details",
+        program(command!("babeltrace2", trace, "-c", "sink.text.details")),
+    );
     rows.add(
         "`tsdl print --format details`",
         program(command!(tsdl(), "print", "--format=details", trace)),
@@ -105,10 +124,25 @@ pub fn time(name: &str, trace: &Path) {
     );
     rows.add("`tsdl stats`, one core", stats_alone, dummy, on_large(18.0));
     if name == "large" {
-        rows.add("`tsdl stats`, two cores", stats, ("one core", stats_alone), Some(1.6));
-        rows.add("`tsdl print`, two cores", text, ("one core", text_alone), Some(1.6));
+        rows.add(
+            "`tsdl stats`, two cores",
+            stats,
+            ("one core", stats_alone),
+            Some(1.6),
+        );
+        rows.add(
+            "`tsdl print`, two cores",
+            text,
+            ("one core", text_alone),
+            Some(1.6),
+        );
     }
-    rows.add("`tsdl check`", program(command!(tsdl(), "check", trace)), dummy, None);
+    rows.add(
+        "`tsdl check`",
+        program(command!(tsdl(), "check", trace)),
+        dummy,
+        None,
+    );
 
     let scratch = tempfile::tempdir_in(repository("target")).unwrap();
     let copy = scratch.path().join("copy");
@@ -124,7 +158,16 @@ pub fn time(name: &str, trace: &Path) {
         ("cpel", their_text, None),
         ("perfetto", their_text, None),
     ] {
-        let ours = program(command!(tsdl(), "convert", trace, "--to", to, "--force", "-o", scratch.path().join(to)));
+        let ours = program(command!(
+            tsdl(),
+            "convert",
+            trace,
+            "--to",
+            to,
+            "--force",
+            "-o",
+            scratch.path().join(to)
+        ));
         rows.add(&format!("`tsdl convert --to {to}`"), ours, peer, target);
     }
 }

@@ -48,23 +48,43 @@ where
 }
 
 pub fn run() {
-    let (sources, built) = (repository("tests/bench/barectf"), tempfile::tempdir().unwrap());
-    command!("barectf", "generate", sources.join("config.yaml")).current_dir(&built).text();
+    let (sources, built) = (
+        repository("tests/bench/barectf"),
+        tempfile::tempdir().unwrap(),
+    );
+    command!("barectf", "generate", sources.join("config.yaml"))
+        .current_dir(&built)
+        .text();
     speed(&sources, built.path());
     flash(&sources, built.path());
     server();
 }
 
 fn speed(sources: &Path, built: &Path) {
-    command!("gcc", "-O3", "-flto", "-I.", "barectf.c", sources.join("speed.c"), "-o", "speed")
-        .current_dir(built)
-        .text();
+    command!(
+        "gcc",
+        "-O3",
+        "-flto",
+        "-I.",
+        "barectf.c",
+        sources.join("speed.c"),
+        "-o",
+        "speed"
+    )
+    .current_dir(built)
+    .text();
     let printed = command!(built.join("speed")).current_dir(built).text();
     assert_same_layout(built);
 
     let text = black_box("temperature");
     let ours = [
-        ("two integers", time(|index| firmware::Pair { a: index, b: index ^ 0x55 })),
+        (
+            "two integers",
+            time(|index| firmware::Pair {
+                a: index,
+                b: index ^ 0x55,
+            }),
+        ),
         (
             "a string and a float",
             time(|index| firmware::Mixed {
@@ -85,31 +105,61 @@ fn speed(sources: &Path, built: &Path) {
         ),
     ];
     let (rows, mut means) = (Rows::per_event("firmware", EVENTS as usize), [1.0; 2]);
-    for ((what, ours), theirs) in ours.into_iter().zip(printed.lines().map(|line| line.parse::<f64>().unwrap())) {
-        rows.add(&format!("`Writer`, {what}"), ours, ("barectf", theirs), Some(1.0));
+    for ((what, ours), theirs) in ours
+        .into_iter()
+        .zip(printed.lines().map(|line| line.parse::<f64>().unwrap()))
+    {
+        rows.add(
+            &format!("`Writer`, {what}"),
+            ours,
+            ("barectf", theirs),
+            Some(1.0),
+        );
         means = [means[0] * ours.cbrt(), means[1] * theirs.cbrt()];
     }
-    rows.add("`Writer`, geometric mean", means[0], ("barectf", means[1]), Some(2.0));
+    rows.add(
+        "`Writer`, geometric mean",
+        means[0],
+        ("barectf", means[1]),
+        Some(2.0),
+    );
 }
 
 /// The packet that barectf wrote reads the same through its own metadata and through ours.
 fn assert_same_layout(built: &Path) {
     let stream = fs::read(built.join("packet")).unwrap();
-    let [ours, theirs] = [firmware::METADATA.into(), fs::read(built.join("metadata")).unwrap()].map(|metadata| {
+    let [ours, theirs] = [
+        firmware::METADATA.into(),
+        fs::read(built.join("metadata")).unwrap(),
+    ]
+    .map(|metadata| {
         let folder = tsdl_tests::folder_with(&[("metadata", &metadata), ("stream", &stream)]);
         command!(crate::timing::tsdl(), "print", folder.path()).text()
     });
-    assert!(ours == theirs && ours.lines().count() == 10, "{ours}\n{theirs}");
+    assert!(
+        ours == theirs && ours.lines().count() == 10,
+        "{ours}\n{theirs}"
+    );
 }
 
 fn flash(sources: &Path, built: &Path) {
     const TARGET: &str = "thumbv7m-none-eabi";
     let size = |program: &Path| {
         let sizes = command!("arm-none-eabi-size", program).text();
-        sizes.lines().last().unwrap().split_whitespace().take(2).map(|size| size.parse::<f64>().unwrap()).sum::<f64>()
+        sizes
+            .lines()
+            .last()
+            .unwrap()
+            .split_whitespace()
+            .take(2)
+            .map(|size| size.parse::<f64>().unwrap())
+            .sum::<f64>()
     };
     let flags = "-Os -flto -mthumb -mcpu=cortex-m3 -ffunction-sections -Wl,--gc-sections -nostartfiles -specs=nano.specs -DNDEBUG -I. barectf.c -o flash";
-    command!("arm-none-eabi-gcc", sources.join("flash.c")).args(flags.split(' ')).current_dir(built).text();
+    command!("arm-none-eabi-gcc", sources.join("flash.c"))
+        .args(flags.split(' '))
+        .current_dir(built)
+        .text();
     command!(
         repository("tests/cross/with-target"),
         TARGET,
@@ -124,7 +174,12 @@ fn flash(sources: &Path, built: &Path) {
     .current_dir(repository("tests/bench/flash"))
     .text();
     let ours = size(&built.join(TARGET).join("release/flash"));
-    Rows { input: "firmware", scale: 1.0, unit: "B" }.add(
+    Rows {
+        input: "firmware",
+        scale: 1.0,
+        unit: "B",
+    }
+    .add(
         "flash for ten events",
         ours,
         ("barectf", size(&built.join("flash"))),
@@ -138,13 +193,22 @@ fn server() {
     const PATHS: [&str; 4] = ["/", "/login", "/api/orders/1042", "/static/styles/main.css"];
     const SIZES: [u32; 8] = [512, 64, 4096, 1500, 9000, 20, 65536, 300];
     let scratch = || tempfile::tempdir().unwrap();
-    let theirs = [(); 3].map(|()| lttng::record(scratch().path(), &format!("1 {EVENTS}"), &[]) * 1e-9 * EVENTS as f64);
+    let theirs = [(); 3].map(|()| {
+        lttng::record(scratch().path(), &format!("1 {EVENTS}"), &[]) * 1e-9 * EVENTS as f64
+    });
     let ours = [(); 3].map(|()| {
         let (folder, mut rng) = (scratch(), fastrand::Rng::with_seed(1));
         let recording = Recording::<app::Schema>::create(folder.path().join("trace")).unwrap();
-        let mut writer =
-            recording.writer::<app::Stream>(app::PacketFields { stream_instance_id: 0, cpu_id: 0 }).unwrap();
-        let context = &app::CommonContext { vtid: 7, procname: "app".into() };
+        let mut writer = recording
+            .writer::<app::Stream>(app::PacketFields {
+                stream_instance_id: 0,
+                cpu_id: 0,
+            })
+            .unwrap();
+        let context = &app::CommonContext {
+            vtid: 7,
+            procname: "app".into(),
+        };
         let write = |id| {
             let random = rng.u32(..) as usize;
             match random % 3 {
@@ -158,12 +222,31 @@ fn server() {
                         ms: (random >> 20) as f64,
                     },
                 ),
-                1 => writer.write_with(context, &(), &app::AppTick { id, load: (random >> 24) as i32 }),
-                _ => writer.write_with(context, &(), &app::AppBatch { id, sizes: SIZES[..random >> 8 & 7].into() }),
+                1 => writer.write_with(
+                    context,
+                    &(),
+                    &app::AppTick {
+                        id,
+                        load: (random >> 24) as i32,
+                    },
+                ),
+                _ => writer.write_with(
+                    context,
+                    &(),
+                    &app::AppBatch {
+                        id,
+                        sizes: SIZES[..random >> 8 & 7].into(),
+                    },
+                ),
             }
         };
         once(|| (0..EVENTS).try_for_each(write).unwrap())
     });
     let [ours, theirs] = [ours, theirs].map(|runs| runs.into_iter().fold(f64::INFINITY, f64::min));
-    Rows::per_event("server", EVENTS as usize).add("`Recording`", ours, ("LTTng-UST", theirs), Some(2.0));
+    Rows::per_event("server", EVENTS as usize).add(
+        "`Recording`",
+        ours,
+        ("LTTng-UST", theirs),
+        Some(2.0),
+    );
 }

@@ -17,10 +17,15 @@ mod packed {
 /// A slice and chunks give the same events, up to the first damage.
 macro_rules! read {
     ($trace:ident, $data:expr) => {
-        let show =
-            |event: $trace::Event| format!("{:?}", (event, event.header(), event.common_context(), event.time()));
+        let show = |event: $trace::Event| {
+            format!(
+                "{:?}",
+                (event, event.header(), event.common_context(), event.time())
+            )
+        };
         for event in $trace::Reader::new($data).resync().flatten() {
-            _ = $trace::Writer::new([0; 256], || 0, Vec::new(), event.packet().fields()).copy(&event);
+            _ = $trace::Writer::new([0; 256], || 0, Vec::new(), event.packet().fields())
+                .copy(&event);
         }
         let mut wanted = $trace::Reader::new($data).map_while(Result::ok).map(show);
         let mut feed = $trace::Feed::new(vec![0; 2 * $data.len() + 256]);

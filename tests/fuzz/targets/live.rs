@@ -10,7 +10,8 @@ use std::time::Duration;
 use tsdl_trace::{Input, Next, Trace};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    static LISTENER: LazyLock<TcpListener> = LazyLock::new(|| TcpListener::bind("127.0.0.1:0").unwrap());
+    static LISTENER: LazyLock<TcpListener> =
+        LazyLock::new(|| TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("net://{}/host/box/demo", LISTENER.local_addr().unwrap());
     std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -19,7 +20,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             viewer.shutdown(Shutdown::Write)?;
             io::copy(&mut viewer, &mut io::sink())
         });
-        let Ok(trace) = Trace::options().open_all([Input::Live(url.parse().unwrap())]) else { return };
+        let Ok(trace) = Trace::options().open_all([Input::Live(url.parse().unwrap())]) else {
+            return;
+        };
         let mut events = trace.events();
         for _ in 0..1000 {
             match events.next_timeout(Duration::ZERO) {

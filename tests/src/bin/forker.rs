@@ -13,7 +13,10 @@ mod jobs {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = std::env::args().nth(1).ok_or("no folder")?;
     let recording = tsdl_trace::Recording::<jobs::Schema>::create(folder)?;
-    let job = |job| jobs::JobStart { job, kind: "resize".into() };
+    let job = |job| jobs::JobStart {
+        job,
+        kind: "resize".into(),
+    };
     let mut writer = recording.writer::<jobs::Stream>(jobs::PacketFields { tid: 1 })?;
     writer.write(&job(0))?;
 

@@ -30,13 +30,27 @@ fn seed(folder: &Path) {
     };
     for trace in (0..20).map(RandomTrace::new) {
         add("tsdl", trace.metadata.as_bytes());
-        add("interpreter", &[trace.metadata.as_bytes(), &[0], &trace.stream].concat());
+        add(
+            "interpreter",
+            &[trace.metadata.as_bytes(), &[0], &trace.stream].concat(),
+        );
     }
-    for path in
-        ["examples/clocks/metadata", "examples/server/metadata", "tests/compile/names.tsdl", "tests/bench/packed.tsdl"]
-    {
+    for path in [
+        "examples/clocks/metadata",
+        "examples/server/metadata",
+        "tests/compile/names.tsdl",
+        "tests/bench/packed.tsdl",
+    ] {
         add("tsdl", &read(path));
-        add("interpreter", &[read(path), vec![0], Vec::from_iter((0..200).map(|index| index % 3))].concat());
+        add(
+            "interpreter",
+            &[
+                read(path),
+                vec![0],
+                Vec::from_iter((0..200).map(|index| index % 3)),
+            ]
+            .concat(),
+        );
     }
     add("packets", &read("examples/recording/metadata")[4..]);
     add("generated", &read("examples/recording/channel_0")[..4096]);
@@ -50,24 +64,47 @@ fn seed(folder: &Path) {
     );
     let log = folder.join("cpel/seed-0");
     fs::create_dir_all(folder.join("cpel")).unwrap();
-    let arguments = ["tsdl", "convert", "--to=cpel", "--force", "-o"].map(std::path::PathBuf::from).into_iter();
-    tsdl_cli::run(arguments.chain([log, repository("examples/clock-rates/trace")]).map(Into::into));
+    let arguments = ["tsdl", "convert", "--to=cpel", "--force", "-o"]
+        .map(std::path::PathBuf::from)
+        .into_iter();
+    tsdl_cli::run(
+        arguments
+            .chain([log, repository("examples/clock-rates/trace")])
+            .map(Into::into),
+    );
 }
 
 /// All that a relay sends to a viewer of `trace`.
 fn replies(trace: RandomTrace) -> Vec<u8> {
     let steps = [Step::Beacon(1), Step::Retry, Step::Packet(trace.stream, 2)].into();
-    let traces = vec![ScriptedTrace { metadata: trace.metadata.into(), steps, ..ScriptedTrace::default() }];
-    let (url, proxy) = (Relay { traces, ..Relay::default() }.start(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let traces = vec![ScriptedTrace {
+        metadata: trace.metadata.into(),
+        steps,
+        ..ScriptedTrace::default()
+    }];
+    let (url, proxy) = (
+        Relay {
+            traces,
+            ..Relay::default()
+        }
+        .start(),
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+    );
     let mut relay = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
     let url = format!("net://{}/host/box/demo", proxy.local_addr().unwrap());
     std::thread::spawn(move || {
-        Trace::options().open_all([Input::Live(url.parse().unwrap())]).unwrap().events().count()
+        Trace::options()
+            .open_all([Input::Live(url.parse().unwrap())])
+            .unwrap()
+            .events()
+            .count()
     });
 
     let mut viewer = proxy.accept().unwrap().0;
     let (mut requests, mut forward) = (viewer.try_clone().unwrap(), relay.try_clone().unwrap());
-    std::thread::spawn(move || io::copy(&mut requests, &mut forward).and(forward.shutdown(std::net::Shutdown::Write)));
+    std::thread::spawn(move || {
+        io::copy(&mut requests, &mut forward).and(forward.shutdown(std::net::Shutdown::Write))
+    });
     let (mut replies, mut chunk) = (Vec::new(), [0; 1 << 16]);
     while let Ok(len @ 1..) = relay.read(&mut chunk) {
         viewer.write_all(&chunk[..len]).unwrap();
@@ -78,9 +115,14 @@ fn replies(trace: RandomTrace) -> Vec<u8> {
 
 fn compile(folder: &Path) {
     let valid = Vec::from_iter(
-        entries(&folder.join("tsdl")).into_iter().map(Builder::new).filter(|builder| builder.build().is_ok()),
+        entries(&folder.join("tsdl"))
+            .into_iter()
+            .map(Builder::new)
+            .filter(|builder| builder.build().is_ok()),
     );
     let compiler = Compiler::debug();
-    valid.chunks(100).for_each(|builders| compiler.check(builders.iter().cloned(), "2024"));
+    valid
+        .chunks(100)
+        .for_each(|builders| compiler.check(builders.iter().cloned(), "2024"));
     println!("the code of {} valid inputs compiles", valid.len());
 }

@@ -10,12 +10,22 @@ mod jobs {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let recording = tsdl_trace::Recording::<jobs::Schema>::create(std::env::args().nth(1).ok_or("no folder")?)?;
+    let recording =
+        tsdl_trace::Recording::<jobs::Schema>::create(std::env::args().nth(1).ok_or("no folder")?)?;
     let mut writer = recording.writer::<jobs::Stream>(jobs::PacketFields { tid: 1 })?;
     let (padding, mut out) = ([b'x'; 6000], std::io::stdout().lock());
     for job in 0.. {
-        let len = if job % 64 == 63 { padding.len() } else { job as usize % 300 };
-        writer.write(&jobs::JobStart { job, kind: padding[..len].into() }).map_err(|error| error.to_string())?;
+        let len = if job % 64 == 63 {
+            padding.len()
+        } else {
+            job as usize % 300
+        };
+        writer
+            .write(&jobs::JobStart {
+                job,
+                kind: padding[..len].into(),
+            })
+            .map_err(|error| error.to_string())?;
         writeln!(out, "{job}")?;
     }
     Ok(())

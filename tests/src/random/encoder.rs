@@ -23,7 +23,8 @@ impl Encoder {
     /// Pads with zeros.
     pub fn align(&mut self, alignment: u32) {
         self.position = self.position.next_multiple_of(alignment as usize);
-        self.bytes.resize(self.bytes.len().max(self.position.div_ceil(8)), 0);
+        self.bytes
+            .resize(self.bytes.len().max(self.position.div_ceil(8)), 0);
     }
 
     /// Appends the low bits of `value`.
@@ -34,7 +35,8 @@ impl Encoder {
                 true => (integer.bits - 1 - index, 7 - self.position % 8),
                 false => (index, self.position % 8),
             };
-            self.bytes.resize(self.bytes.len().max(self.position / 8 + 1), 0);
+            self.bytes
+                .resize(self.bytes.len().max(self.position / 8 + 1), 0);
             self.bytes[self.position / 8] |= u8::from(value >> from & 1 == 1) << to;
             self.position += 1;
         }
@@ -50,17 +52,25 @@ impl Encoder {
         match ty {
             Type::Integer(integer) => {
                 let (spare, any) = (64 - integer.bits, rng.u64(..));
-                let high = *rng.choice(&[0, u64::MAX, 1 << 63, u64::MAX >> 1, any, any, any, any]).unwrap();
+                let high = *rng
+                    .choice(&[0, u64::MAX, 1 << 63, u64::MAX >> 1, any, any, any, any])
+                    .unwrap();
                 self.put(*integer, high >> spare);
-                let value =
-                    if integer.signed { i128::from(high.cast_signed() >> spare) } else { (high >> spare).into() };
+                let value = if integer.signed {
+                    i128::from(high.cast_signed() >> spare)
+                } else {
+                    (high >> spare).into()
+                };
                 self.leaves.push(value.to_string());
             }
             Type::Float(float) => {
                 let value = (rng.f32() - 0.5) * 10f32.powi(rng.i32(-12..12));
                 let (bits, leaf) = match float.bits {
                     32 => (value.to_bits().into(), format!("{value:?}")),
-                    _ => ((f64::from(value) / 3.0).to_bits(), format!("{:?}", f64::from(value) / 3.0)),
+                    _ => (
+                        (f64::from(value) / 3.0).to_bits(),
+                        format!("{:?}", f64::from(value) / 3.0),
+                    ),
                 };
                 self.put(*float, bits);
                 self.leaves.push(leaf);
@@ -77,9 +87,13 @@ impl Encoder {
             }
             Type::Text(size) => self.text(rng.u32(0..=*size), *size, rng),
             Type::Array(element, len) => (0..*len).for_each(|_| self.value("", element, rng)),
-            Type::Sequence(element, len) => (0..self.references[len]).for_each(|_| self.value("", element, rng)),
+            Type::Sequence(element, len) => {
+                (0..self.references[len]).for_each(|_| self.value("", element, rng))
+            }
             Type::Struct(members, _) => members.iter().for_each(|member| self.member(member, rng)),
-            Type::Variant(options, tag) => self.member(&options[self.references[tag].min(2) as usize], rng),
+            Type::Variant(options, tag) => {
+                self.member(&options[self.references[tag].min(2) as usize], rng)
+            }
         }
     }
 

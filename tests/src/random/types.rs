@@ -46,17 +46,30 @@ pub struct Member(pub String, pub Type);
 impl Integer {
     /// An unsigned integer with no alignment.
     pub fn packed(bits: u32, is_big_endian: bool) -> Self {
-        Self { bits, signed: false, alignment: 1, is_big_endian }
+        Self {
+            bits,
+            signed: false,
+            alignment: 1,
+            is_big_endian,
+        }
     }
 
     /// Any integer of `least` to 64 bits. One in the other byte order takes whole bytes: no byte can hold both orders.
     pub fn random(rng: &mut Rng, least: u32, is_big_endian: bool) -> Self {
         let (signed, alignment) = (rng.bool(), 1 << rng.u32(3..=6));
         match rng.u8(0..8) {
-            0 => Self { bits: 8 * rng.u32(1..=8), signed, alignment, is_big_endian: !is_big_endian },
-            1..=3 => {
-                Self { bits: 8 << rng.u32(0..=3), signed, alignment: alignment.min(8 << rng.u32(0..4)), is_big_endian }
-            }
+            0 => Self {
+                bits: 8 * rng.u32(1..=8),
+                signed,
+                alignment,
+                is_big_endian: !is_big_endian,
+            },
+            1..=3 => Self {
+                bits: 8 << rng.u32(0..=3),
+                signed,
+                alignment: alignment.min(8 << rng.u32(0..4)),
+                is_big_endian,
+            },
             _ => Self {
                 bits: rng.u32(least..=64),
                 signed,
@@ -67,7 +80,11 @@ impl Integer {
     }
 
     fn attributes(self) -> String {
-        format!("align = {}; byte_order = {};", self.alignment, if self.is_big_endian { "be" } else { "le" })
+        format!(
+            "align = {}; byte_order = {};",
+            self.alignment,
+            if self.is_big_endian { "be" } else { "le" }
+        )
     }
 }
 
@@ -75,12 +92,16 @@ impl Type {
     /// The alignment in bits. A variant has none.
     pub fn alignment(&self) -> u32 {
         match self {
-            Self::Integer(integer) | Self::Float(integer) | Self::Length(integer) | Self::Tag(integer) => {
-                integer.alignment
-            }
+            Self::Integer(integer)
+            | Self::Float(integer)
+            | Self::Length(integer)
+            | Self::Tag(integer) => integer.alignment,
             Self::String | Self::Text(_) => 8,
             Self::Array(element, _) | Self::Sequence(element, _) => element.alignment(),
-            Self::Struct(members, least) => members.iter().map(|member| member.1.alignment()).fold(*least, u32::max),
+            Self::Struct(members, least) => members
+                .iter()
+                .map(|member| member.1.alignment())
+                .fold(*least, u32::max),
             Self::Variant(..) => 1,
         }
     }
@@ -116,16 +137,22 @@ impl Maker<'_> {
         let integer = Integer::random(self.rng, 1, self.is_big_endian);
         match self.rng.u8(0..if depth == 0 { 8 } else { 14 }) {
             0..=4 => Type::Integer(integer),
-            5 => {
-                Type::Float(Integer { bits: 32 << self.rng.u32(0..2), alignment: integer.alignment.max(8), ..integer })
-            }
+            5 => Type::Float(Integer {
+                bits: 32 << self.rng.u32(0..2),
+                alignment: integer.alignment.max(8),
+                ..integer
+            }),
             6 => Type::String,
             7 => Type::Text(self.rng.u32(1..9)),
             8 => Type::Array(self.any(depth - 1, before).into(), self.rng.u32(1..4)),
-            9 | 10 => Type::Sequence(self.any(depth - 1, before).into(), self.reference(Type::Length, before)),
+            9 | 10 => Type::Sequence(
+                self.any(depth - 1, before).into(),
+                self.reference(Type::Length, before),
+            ),
             11 => self.structure(depth - 1),
             _ => {
-                let options = ["a", "b", "c"].map(|label| Member(label.to_owned(), self.any(depth - 1, before)));
+                let options = ["a", "b", "c"]
+                    .map(|label| Member(label.to_owned(), self.any(depth - 1, before)));
                 Type::Variant(options.into(), self.reference(Type::Tag, before))
             }
         }
@@ -133,8 +160,14 @@ impl Maker<'_> {
 
     /// The name of a length or a tag: a new one, or one that another field already uses.
     fn reference(&mut self, kind: fn(Integer) -> Type, before: &mut Vec<Member>) -> String {
-        let ty = kind(Integer { signed: false, ..Integer::random(self.rng, 2, self.is_big_endian) });
-        let used = self.visible.iter().rfind(|member| std::mem::discriminant(&member.1) == std::mem::discriminant(&ty));
+        let ty = kind(Integer {
+            signed: false,
+            ..Integer::random(self.rng, 2, self.is_big_endian)
+        });
+        let used = self
+            .visible
+            .iter()
+            .rfind(|member| std::mem::discriminant(&member.1) == std::mem::discriminant(&ty));
         if let Some(member) = used.filter(|_| self.rng.u8(0..3) == 0) {
             return member.0.clone();
         }
@@ -147,7 +180,13 @@ impl Maker<'_> {
 
 impl fmt::Display for Integer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "integer {{ size = {}; signed = {}; {} }}", self.bits, self.signed, self.attributes())
+        write!(
+            f,
+            "integer {{ size = {}; signed = {}; {} }}",
+            self.bits,
+            self.signed,
+            self.attributes()
+        )
     }
 }
 
@@ -156,8 +195,12 @@ impl fmt::Display for Member {
         let Self(name, ty) = self;
         match ty {
             Type::Array(element, len) => Self(format!("{name}[{len}]"), (**element).clone()).fmt(f),
-            Type::Sequence(element, len) => Self(format!("{name}[{len}]"), (**element).clone()).fmt(f),
-            Type::Text(len) => writeln!(f, "integer {{ size = 8; encoding = UTF8; }} {name}[{len}];"),
+            Type::Sequence(element, len) => {
+                Self(format!("{name}[{len}]"), (**element).clone()).fmt(f)
+            }
+            Type::Text(len) => {
+                writeln!(f, "integer {{ size = 8; encoding = UTF8; }} {name}[{len}];")
+            }
             Type::Integer(integer) | Type::Length(integer) => writeln!(f, "{integer} {name};"),
             Type::Float(float) => {
                 let (exponent, mantissa) = if float.bits == 32 { (8, 24) } else { (11, 53) };
@@ -169,8 +212,12 @@ impl fmt::Display for Member {
             }
             Type::Tag(integer) => writeln!(f, "enum : {integer} {{ a, b, c = 2 ... 3 }} {name};"),
             Type::String => writeln!(f, "string {name};"),
-            Type::Struct(members, least) => writeln!(f, "struct {{\n{}}} align({least}) {name};", list(members)),
-            Type::Variant(options, tag) => writeln!(f, "variant <{tag}> {{\n{}}} {name};", list(options)),
+            Type::Struct(members, least) => {
+                writeln!(f, "struct {{\n{}}} align({least}) {name};", list(members))
+            }
+            Type::Variant(options, tag) => {
+                writeln!(f, "variant <{tag}> {{\n{}}} {name};", list(options))
+            }
         }
     }
 }

@@ -19,7 +19,9 @@ fn traces() -> PathBuf {
 
 /// What a peer prints, unless it fails or hangs.
 fn peer(program: &str, trace: &Path, options: &[&str]) -> Option<String> {
-    let outcome = command!("timeout", "--signal=KILL", "10", program, trace).args(options).outcome();
+    let outcome = command!("timeout", "--signal=KILL", "10", program, trace)
+        .args(options)
+        .outcome();
     assert_ne!(outcome.code, Some(127), "{program} is not installed");
     (outcome.code == Some(0)).then_some(outcome.out)
 }
@@ -27,9 +29,19 @@ fn peer(program: &str, trace: &Path, options: &[&str]) -> Option<String> {
 #[test]
 #[ignore = "needs the corpus"]
 fn conformance_cases_are_accepted_or_refused() {
-    for (kind, code) in [("metadata/pass", 0), ("metadata/fail", 1), ("stream/pass", 0), ("stream/fail", 1)] {
+    for (kind, code) in [
+        ("metadata/pass", 0),
+        ("metadata/fail", 1),
+        ("stream/pass", 0),
+        ("stream/fail", 1),
+    ] {
         for case in folders(&corpus("conformance").join(kind)) {
-            assert_eq!(tsdl!("check", case).outcome().code, Some(code), "{}", case.display());
+            assert_eq!(
+                tsdl!("check", case).outcome().code,
+                Some(code),
+                "{}",
+                case.display()
+            );
         }
     }
 }
@@ -40,12 +52,20 @@ fn text_and_details_are_babeltrace2s() {
     for trace in folders(&traces()) {
         let (what, ours) = (trace.display().to_string(), tsdl!("print", trace).text());
         let Some(theirs) = peer("babeltrace2", &trace, &[]) else {
-            assert_eq!(ours.lines().count(), command!("babeltrace", trace).text().lines().count(), "{what}");
+            assert_eq!(
+                ours.lines().count(),
+                command!("babeltrace", trace).text().lines().count(),
+                "{what}"
+            );
             continue;
         };
         assert_babeltrace_lines(&what, &ours, &theirs);
         let details = command!("babeltrace2", trace, "-c", "sink.text.details").text();
-        assert_babeltrace_lines(&what, &tsdl!("print", "--format=details", trace).text(), &details);
+        assert_babeltrace_lines(
+            &what,
+            &tsdl!("print", "--format=details", trace).text(),
+            &details,
+        );
     }
 }
 
@@ -61,7 +81,11 @@ fn options_are_babeltrace2s() {
         &["--begin=1649361415.25"],
     ] {
         let theirs = command!("babeltrace2", trace).args(options).text();
-        assert_lines(&options.join(" "), &tsdl!("print", trace).args(options).text(), &theirs);
+        assert_lines(
+            &options.join(" "),
+            &tsdl!("print", trace).args(options).text(),
+            &theirs,
+        );
     }
 }
 
@@ -69,7 +93,14 @@ fn options_are_babeltrace2s() {
 #[ignore = "needs the corpus"]
 fn all_valid_metadata_gives_code_with_no_warning() {
     let mut builders = Vec::new();
-    for folder in ["conformance/metadata/pass", "metadata-only", "draft", "live"].map(corpus) {
+    for folder in [
+        "conformance/metadata/pass",
+        "metadata-only",
+        "draft",
+        "live",
+    ]
+    .map(corpus)
+    {
         for trace in traces_below(&folder) {
             builders.push(match trace.file_name().unwrap().to_str().unwrap() {
                 "arm-cmsis-eventlist" => continue,
@@ -89,10 +120,17 @@ fn assert_round_trips(traces: &[PathBuf]) {
         driver.assert_reads_as_interpreter(index);
         let (what, copy) = (trace.display().to_string(), driver.rewrite(index));
         let ours = tsdl!("print", "--no-delta", trace).text();
-        assert_lines(&what, &tsdl!("print", "--no-delta", copy.path()).text(), &ours);
+        assert_lines(
+            &what,
+            &tsdl!("print", "--no-delta", copy.path()).text(),
+            &ours,
+        );
         match peer("babeltrace2", copy.path(), &["--no-delta"]) {
             Some(theirs) => assert_babeltrace_lines(&what, &ours, &theirs),
-            None => assert!(peer("babeltrace2", trace, &[]).is_none(), "babeltrace2 refuses the copy of {what}"),
+            None => assert!(
+                peer("babeltrace2", trace, &[]).is_none(),
+                "babeltrace2 refuses the copy of {what}"
+            ),
         }
     }
 }
@@ -100,7 +138,9 @@ fn assert_round_trips(traces: &[PathBuf]) {
 #[test]
 #[ignore = "needs the corpus and babeltrace2"]
 fn generated_code_reads_and_rewrites_real_traces() {
-    traces_below(&traces()).chunks(8).for_each(assert_round_trips);
+    traces_below(&traces())
+        .chunks(8)
+        .for_each(assert_round_trips);
 }
 
 #[test]
@@ -118,7 +158,11 @@ fn every_trace_converts_to_ctf_that_babeltrace2_reads() {
         tsdl!("convert", trace, "--to=ctf", "-o", copy).text();
         let theirs = command!("babeltrace2", copy).text();
         assert_babeltrace_lines(&what, &tsdl!("print", copy).text(), &theirs);
-        assert_eq!(theirs.lines().count(), tsdl!("print", trace).text().lines().count(), "{what}");
+        assert_eq!(
+            theirs.lines().count(),
+            tsdl!("print", trace).text().lines().count(),
+            "{what}"
+        );
     }
 }
 
@@ -139,18 +183,37 @@ fn mishaps_give_their_whole_events_and_a_reason() {
         ("empty-metadata", 0, 1, "empty"),
     ] {
         let outcome = tsdl!("print", corpus("mishaps").join(case)).outcome();
-        assert_eq!((outcome.out.lines().count(), outcome.code), (events, Some(code)), "{case}");
+        assert_eq!(
+            (outcome.out.lines().count(), outcome.code),
+            (events, Some(code)),
+            "{case}"
+        );
         assert!(outcome.err.contains(word), "{case}: {}", outcome.err);
     }
-    let resynced = tsdl!("print", "--resync", corpus("mishaps/boot-banner")).refusal(&["skipped 27 bytes"]);
+    let resynced =
+        tsdl!("print", "--resync", corpus("mishaps/boot-banner")).refusal(&["skipped 27 bytes"]);
     assert_eq!(resynced.out.lines().count(), 3);
-    assert!(tsdl!("print", "--format=json", corpus("mishaps/nul-in-text-sequence")).text().contains(r"ab\u0000cd"));
-    assert!(tsdl!("print", corpus("mishaps/empty-sequence-alignment")).text().contains("after = 42"));
+    assert!(
+        tsdl!(
+            "print",
+            "--format=json",
+            corpus("mishaps/nul-in-text-sequence")
+        )
+        .text()
+        .contains(r"ab\u0000cd")
+    );
+    assert!(
+        tsdl!("print", corpus("mishaps/empty-sequence-alignment"))
+            .text()
+            .contains("after = 42")
+    );
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn invalid_metadata_gets_all_its_errors_at_once() {
-    let errors = tsdl!("check", corpus("metadata-only/arm-cmsis-eventlist")).refusal(&["^", "help:"]).err;
+    let errors = tsdl!("check", corpus("metadata-only/arm-cmsis-eventlist"))
+        .refusal(&["^", "help:"])
+        .err;
     assert!(errors.matches("-->").count() > 1, "{errors}");
 }

@@ -8,15 +8,27 @@ use crate::fixtures::{json, samples, starter};
 
 /// The traces `a`, with samples at 1 and 3 s, and `b`, with one at 2 s. Their clocks have these attributes.
 fn two_traces(clocks: [&str; 2]) -> TempDir {
-    let [a, b] = clocks.map(|attributes| starter::METADATA.replace("absolute = false;", attributes));
+    let [a, b] =
+        clocks.map(|attributes| starter::METADATA.replace("absolute = false;", attributes));
     let (a_stream, b_stream) = (samples([1_000_000, 3_000_000]), samples([2_000_000]));
-    folder_with(&[("a/metadata", a.as_bytes()), ("a/s", &a_stream), ("b/metadata", b.as_bytes()), ("b/s", &b_stream)])
+    folder_with(&[
+        ("a/metadata", a.as_bytes()),
+        ("a/s", &a_stream),
+        ("b/metadata", b.as_bytes()),
+        ("b/s", &b_stream),
+    ])
 }
 
 /// The time of each event in milliseconds.
 fn times(folder: &TempDir, arguments: &[&str]) -> Vec<i64> {
-    let printed = tsdl!("print", "--format=json").args(arguments).current_dir(folder).text();
-    json(&printed).iter().map(|event| event["time_ns"].as_i64().unwrap() / 1_000_000).collect()
+    let printed = tsdl!("print", "--format=json")
+        .args(arguments)
+        .current_dir(folder)
+        .text();
+    json(&printed)
+        .iter()
+        .map(|event| event["time_ns"].as_i64().unwrap() / 1_000_000)
+        .collect()
 }
 
 #[test]
@@ -24,20 +36,38 @@ fn only_clocks_with_the_same_origin_are_merged() {
     let one = r#"uuid = "11111111-1111-1111-1111-111111111111";"#;
     let other = r#"uuid = "22222222-2222-2222-2222-222222222222";"#;
     for clocks in [[one, one], ["absolute = true;"; 2]] {
-        assert_eq!(times(&two_traces(clocks), &["."]), [1000, 2000, 3000], "{clocks:?}");
+        assert_eq!(
+            times(&two_traces(clocks), &["."]),
+            [1000, 2000, 3000],
+            "{clocks:?}"
+        );
     }
     for clocks in [["", ""], [one, other], [one, ""], ["", "absolute = true;"]] {
-        assert_eq!(times(&two_traces(clocks), &["."]), [1000, 3000, 2000], "{clocks:?}");
+        assert_eq!(
+            times(&two_traces(clocks), &["."]),
+            [1000, 3000, 2000],
+            "{clocks:?}"
+        );
     }
-    assert_eq!(times(&two_traces(["", ""]), &["b", "a"]), [2000, 1000, 3000]);
+    assert_eq!(
+        times(&two_traces(["", ""]), &["b", "a"]),
+        [2000, 1000, 3000]
+    );
 }
 
 #[test]
 fn unrelated_traces_have_no_delta_between_them_and_a_span_each() {
     let folder = two_traces(["", ""]);
     let printed = tsdl!("print", folder.path()).outcome();
-    assert_eq!((printed.code, printed.out.matches("(+?.?????????)").count()), (Some(0), 2));
-    assert!(printed.err.lines().count() == 1 && printed.err.contains("unrelated"), "{}", printed.err);
+    assert_eq!(
+        (printed.code, printed.out.matches("(+?.?????????)").count()),
+        (Some(0), 2)
+    );
+    assert!(
+        printed.err.lines().count() == 1 && printed.err.contains("unrelated"),
+        "{}",
+        printed.err
+    );
     let stats = tsdl!("stats", folder.path()).text();
     assert_eq!(
         Vec::from_iter(stats.lines().filter(|line| line.starts_with("Span"))),
@@ -48,16 +78,44 @@ fn unrelated_traces_have_no_delta_between_them_and_a_span_each() {
 #[test]
 fn options_line_traces_up() {
     let folder = two_traces(["", ""]);
-    assert_eq!(times(&folder, &[".", "--clock-force-correlate"]), [1000, 2000, 3000]);
-    assert_eq!(times(&folder, &[".", "--clock-offset", "b=-1.5"]), [500, 1000, 3000]);
-    assert_eq!(times(&folder, &["a", "b", "--clock-offset-ns", "a=2000000"]), [1002, 2000, 3002]);
     assert_eq!(
-        times(&folder, &[".", "--clock-offset", "10", "--clock-offset-ns", "-1000000"]),
+        times(&folder, &[".", "--clock-force-correlate"]),
+        [1000, 2000, 3000]
+    );
+    assert_eq!(
+        times(&folder, &[".", "--clock-offset", "b=-1.5"]),
+        [500, 1000, 3000]
+    );
+    assert_eq!(
+        times(&folder, &["a", "b", "--clock-offset-ns", "a=2000000"]),
+        [1002, 2000, 3002]
+    );
+    assert_eq!(
+        times(
+            &folder,
+            &[".", "--clock-offset", "10", "--clock-offset-ns", "-1000000"]
+        ),
         [10_999, 12_999, 11_999]
     );
-    assert_eq!(tsdl!("print", "a", "--clock-offset=b=1").current_dir(&folder).outcome().code, Some(2));
+    assert_eq!(
+        tsdl!("print", "a", "--clock-offset=b=1")
+            .current_dir(&folder)
+            .outcome()
+            .code,
+        Some(2)
+    );
 
-    tsdl!("convert", "a", "b", "--clock-offset=b=-1.5", "--to=ctf", "-o", "copy").current_dir(&folder).text();
+    tsdl!(
+        "convert",
+        "a",
+        "b",
+        "--clock-offset=b=-1.5",
+        "--to=ctf",
+        "-o",
+        "copy"
+    )
+    .current_dir(&folder)
+    .text();
     assert_eq!(times(&folder, &["copy"]), [500, 1000, 3000]);
 }
 
@@ -65,12 +123,21 @@ fn options_line_traces_up() {
 fn formats_with_one_axis_of_time_put_unrelated_traces_one_after_the_other() {
     let folder = two_traces(["", ""]);
     for to in ["cpel", "perfetto"] {
-        tsdl!("convert", "a", "b", "--to", to, "-o", to).current_dir(&folder).text();
+        tsdl!("convert", "a", "b", "--to", to, "-o", to)
+            .current_dir(&folder)
+            .text();
     }
     assert_eq!(times(&folder, &["cpel"]), [0, 2000, 3000]);
     let timeline: serde_json::Value =
         serde_json::from_slice(&std::fs::read(folder.path().join("perfetto")).unwrap()).unwrap();
-    let records = timeline["traceEvents"].as_array().unwrap().iter().filter(|record| record["ph"] == "i");
-    assert_eq!(Vec::from_iter(records.map(|record| record["ts"].as_f64().unwrap())), [1e6, 3e6, 4e6]);
+    let records = timeline["traceEvents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|record| record["ph"] == "i");
+    assert_eq!(
+        Vec::from_iter(records.map(|record| record["ts"].as_f64().unwrap())),
+        [1e6, 3e6, 4e6]
+    );
     assert_eq!(timeline["metadata"]["later_origins_ns"][0], "-2000000000");
 }

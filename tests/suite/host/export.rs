@@ -10,7 +10,9 @@ use tsdl_tests::process::Run;
 use tsdl_tests::{command, corpus, entries, folder_with, repository};
 use tsdl_trace::{Lost, Trace};
 
-use crate::fixtures::{SAMPLE_PACKET, bare_trace, json, recording, rows, samples, starter_trace, values};
+use crate::fixtures::{
+    SAMPLE_PACKET, bare_trace, json, recording, rows, samples, starter_trace, values,
+};
 
 fn convert(input: &Path, to: &str) -> (TempDir, PathBuf) {
     let parent = tempfile::tempdir().unwrap();
@@ -22,9 +24,24 @@ fn convert(input: &Path, to: &str) -> (TempDir, PathBuf) {
 #[test]
 fn ctf_is_filtered_trimmed_and_cleaned() {
     let (parent, stream) = (tempfile::tempdir().unwrap(), samples(1..=12));
-    let (trace, out) = (starter_trace(&[&stream[..3 * SAMPLE_PACKET - 2]]), parent.path().join("out"));
-    tsdl!("convert", trace.path(), "--begin=0.000003", "--events=sample", "--to=ctf", "-o", out).refusal(&["cut off"]);
-    assert_eq!(values(Trace::open(out).unwrap().events()), Vec::from_iter(3..=11));
+    let (trace, out) = (
+        starter_trace(&[&stream[..3 * SAMPLE_PACKET - 2]]),
+        parent.path().join("out"),
+    );
+    tsdl!(
+        "convert",
+        trace.path(),
+        "--begin=0.000003",
+        "--events=sample",
+        "--to=ctf",
+        "-o",
+        out
+    )
+    .refusal(&["cut off"]);
+    assert_eq!(
+        values(Trace::open(out).unwrap().events()),
+        Vec::from_iter(3..=11)
+    );
 }
 
 /// A trace with a clock of nanoseconds, these declarations, and these streams.
@@ -39,9 +56,13 @@ fn trace_of(declarations: &str, streams: &[(&str, &[u8])]) -> TempDir {
 fn losses(trace: &Path) -> Vec<(Lost, Option<u64>, Option<[i128; 2]>)> {
     let mut events = Trace::open(trace).unwrap().events();
     events.by_ref().for_each(|event| _ = event.unwrap());
-    Vec::from_iter(
-        events.losses().iter().map(|loss| (loss.kind, loss.count, loss.range.map(|range| range.map(|at| at.time)))),
-    )
+    Vec::from_iter(events.losses().iter().map(|loss| {
+        (
+            loss.kind,
+            loss.count,
+            loss.range.map(|range| range.map(|at| at.time)),
+        )
+    }))
 }
 
 #[test]
@@ -50,8 +71,14 @@ fn losses_keep_their_counts_and_times() {
         stream { event.header := struct { time timestamp; }; packet.context := struct {
             integer { size = 32; } packet_size; time timestamp_begin; time timestamp_end; u8 packet_seq_num; u8 events_discarded;
         }; };";
-    let packet =
-        |fields: [u8; 4], times: &[u8]| [&(8 * (8 + times.len() as u32)).to_le_bytes()[..], &fields, times].concat();
+    let packet = |fields: [u8; 4], times: &[u8]| {
+        [
+            &(8 * (8 + times.len() as u32)).to_le_bytes()[..],
+            &fields,
+            times,
+        ]
+        .concat()
+    };
     let stream = [
         packet([1, 5, 0, 0], &[2]),
         packet([7, 20, 1, 3], &[9; 20_000]),
@@ -61,13 +88,25 @@ fn losses_keep_their_counts_and_times() {
     ];
     let trace = trace_of(declarations, &[("stream", &stream.concat())]);
     let original = losses(trace.path());
-    assert_eq!((original.len(), losses(&convert(trace.path(), "ctf").1)), (5, original));
+    assert_eq!(
+        (original.len(), losses(&convert(trace.path(), "ctf").1)),
+        (5, original)
+    );
 
-    let timeline: Value = serde_json::from_slice(&fs::read(&convert(trace.path(), "perfetto").1).unwrap()).unwrap();
+    let timeline: Value =
+        serde_json::from_slice(&fs::read(&convert(trace.path(), "perfetto").1).unwrap()).unwrap();
     let records = timeline["traceEvents"].as_array().unwrap();
-    let time =
-        |name: &str| records.iter().find(|record| record["name"].to_string().contains(name)).unwrap()["ts"].to_string();
-    assert_eq!([time("tick"), time("3 events")], ["3600000000.000", "3600000000.003"]);
+    let time = |name: &str| {
+        records
+            .iter()
+            .find(|record| record["name"].to_string().contains(name))
+            .unwrap()["ts"]
+            .to_string()
+    };
+    assert_eq!(
+        [time("tick"), time("3 events")],
+        ["3600000000.000", "3600000000.003"]
+    );
 }
 
 #[test]
@@ -75,8 +114,18 @@ fn ctf_keeps_the_order_of_equal_times() {
     let declarations = "trace { byte_order = le; packet.header := struct { u8 stream_instance_id; }; };
         stream { packet.context := struct { time timestamp_begin; }; event.header := struct { time timestamp; }; };
         event { name = e; fields := struct { u8 value; }; };";
-    let trace = trace_of(declarations, &[("cpu_2", &[2, 0, 1, 2]), ("cpu_10", &[10, 0, 1, 10])]);
-    assert_eq!(values(Trace::open(&convert(trace.path(), "ctf").1).unwrap().events()), [2, 10]);
+    let trace = trace_of(
+        declarations,
+        &[("cpu_2", &[2, 0, 1, 2]), ("cpu_10", &[10, 0, 1, 10])],
+    );
+    assert_eq!(
+        values(
+            Trace::open(&convert(trace.path(), "ctf").1)
+                .unwrap()
+                .events()
+        ),
+        [2, 10]
+    );
 }
 
 #[test]
@@ -87,10 +136,19 @@ fn data_among_a_headers_ids_and_times_is_kept() {
             event.context := struct { u8 list[stream.event.header.id]; };
         };";
     let trace = trace_of(declarations, &[("stream", &[1, 5, 77, 88])]);
-    let copy = json(&tsdl!("print", "--format=json", convert(trace.path(), "ctf").1).text()).remove(0);
-    assert_eq!(copy["header"]["v"].to_string(), r#"{"b":{"original_timestamp":5,"cpu":77}}"#);
-    assert_eq!((copy["common_context"].to_string(), copy["cycles"].as_u64()), (r#"{"list":[88]}"#.to_owned(), Some(5)));
-    assert!(rows(convert(trace.path(), "csv").1.join("e.csv"))[0]["header_v"].contains(r#""cpu":77"#));
+    let copy =
+        json(&tsdl!("print", "--format=json", convert(trace.path(), "ctf").1).text()).remove(0);
+    assert_eq!(
+        copy["header"]["v"].to_string(),
+        r#"{"b":{"original_timestamp":5,"cpu":77}}"#
+    );
+    assert_eq!(
+        (copy["common_context"].to_string(), copy["cycles"].as_u64()),
+        (r#"{"list":[88]}"#.to_owned(), Some(5))
+    );
+    assert!(
+        rows(convert(trace.path(), "csv").1.join("e.csv"))[0]["header_v"].contains(r#""cpu":77"#)
+    );
 }
 
 #[test]
@@ -98,9 +156,15 @@ fn classes_that_share_a_table_keep_their_own_labels() {
     let declarations = "trace { byte_order = le; }; stream { event.header := struct { u8 id; }; };
         event { name = e; id = 0; fields := struct { enum : u8 { off } state; enum : u8 { red } list[1]; }; };
         event { name = e; id = 1; fields := struct { enum : u8 { on } state; enum : u8 { blue } list[1]; }; };";
-    let (_parent, out) = convert(trace_of(declarations, &[("stream", &[0, 0, 0, 1, 0, 0])]).path(), "csv");
+    let (_parent, out) = convert(
+        trace_of(declarations, &[("stream", &[0, 0, 0, 1, 0, 0])]).path(),
+        "csv",
+    );
     let rows = rows(out.join("e.csv"));
-    assert_eq!([&rows[0]["state_label"], &rows[1]["state_label"]], ["off", "on"]);
+    assert_eq!(
+        [&rows[0]["state_label"], &rows[1]["state_label"]],
+        ["off", "on"]
+    );
     assert!(rows[1]["list"].contains("blue"));
 }
 
@@ -108,17 +172,45 @@ fn classes_that_share_a_table_keep_their_own_labels() {
 fn nothing_is_overwritten_unasked_or_left_half_written() {
     let parent = folder_with(&[("out", b"mine")]);
     let out = parent.path().join("out");
-    assert_ne!(tsdl!("convert", recording(), "--to=perfetto", "-o", out).outcome().code, Some(0));
-    tsdl!("convert", parent.path().join("absent"), "--to=perfetto", "--force", "-o", out).refusal(&["absent"]);
-    assert_eq!((fs::read(&out).unwrap(), entries(parent.path()).len()), (b"mine".to_vec(), 1));
-    tsdl!("convert", recording(), "--to=perfetto", "--force", "-o", out).text();
+    assert_ne!(
+        tsdl!("convert", recording(), "--to=perfetto", "-o", out)
+            .outcome()
+            .code,
+        Some(0)
+    );
+    tsdl!(
+        "convert",
+        parent.path().join("absent"),
+        "--to=perfetto",
+        "--force",
+        "-o",
+        out
+    )
+    .refusal(&["absent"]);
+    assert_eq!(
+        (fs::read(&out).unwrap(), entries(parent.path()).len()),
+        (b"mine".to_vec(), 1)
+    );
+    tsdl!(
+        "convert",
+        recording(),
+        "--to=perfetto",
+        "--force",
+        "-o",
+        out
+    )
+    .text();
     assert!(fs::metadata(out).unwrap().len() > 1000);
 }
 
 #[test]
 fn force_never_replaces_what_is_read_or_a_folder_with_a_file() {
     let (metadata, stream) = (crate::fixtures::starter::METADATA.as_bytes(), samples([1]));
-    let parent = folder_with(&[("top/run/metadata", metadata), ("top/run/stream", &stream), ("notes/todo", b"")]);
+    let parent = folder_with(&[
+        ("top/run/metadata", metadata),
+        ("top/run/stream", &stream),
+        ("notes/todo", b""),
+    ]);
     for (to, out) in [
         ("csv", "top/run"),
         ("ctf", "top"),
@@ -126,7 +218,9 @@ fn force_never_replaces_what_is_read_or_a_folder_with_a_file() {
         ("cpel", "top/run/stream"),
         ("cpel", "notes"),
     ] {
-        tsdl!("convert", "top", "--force", "--to", to, "-o", out).current_dir(&parent).refusal(&[out]);
+        tsdl!("convert", "top", "--force", "--to", to, "-o", out)
+            .current_dir(&parent)
+            .refusal(&[out]);
     }
     assert_eq!(values(Trace::open(&parent).unwrap().events()), [1]);
 }
@@ -138,7 +232,8 @@ fn force_replaces_a_folder_only_with_events_and_if_it_holds_nothing_else() {
         let (_parent, out) = convert(&recording(), to);
         tsdl!("convert", recording(), "--force", "--to", to, "-o", out).text();
         let files = entries(&out);
-        tsdl!("convert", damaged.path(), "--force", "--to", to, "-o", out).refusal(&["not written"]);
+        tsdl!("convert", damaged.path(), "--force", "--to", to, "-o", out)
+            .refusal(&["not written"]);
         assert_eq!(entries(&out), files);
         fs::write(out.join("mine.csv"), "a,b").unwrap();
         tsdl!("convert", recording(), "--force", "--to", to, "-o", out).refusal(&["mine.csv"]);
@@ -150,9 +245,20 @@ fn force_replaces_a_folder_only_with_events_and_if_it_holds_nothing_else() {
 fn csv_keeps_names_apart_and_text_from_running() {
     let trace = bare_trace("../../Escape", "string _stream; u8 time_ns;", b"=1+1\0\x07");
     let (_parent, out) = convert(trace.path(), "csv");
-    let table = entries(&out).into_iter().find(|path| path.to_string_lossy().contains("Escape")).unwrap();
+    let table = entries(&out)
+        .into_iter()
+        .find(|path| path.to_string_lossy().contains("Escape"))
+        .unwrap();
     let row = rows(table).remove(0);
-    assert_eq!([&row["stream"], &row["stream_2"], &row["time_ns"], &row["time_ns_2"]], ["stream", "'=1+1", "", "7"]);
+    assert_eq!(
+        [
+            &row["stream"],
+            &row["stream_2"],
+            &row["time_ns"],
+            &row["time_ns_2"]
+        ],
+        ["stream", "'=1+1", "", "7"]
+    );
 }
 
 #[test]
@@ -167,11 +273,26 @@ fn losses_get_a_table() {
 #[test]
 fn parquet_keeps_types() {
     let fields = "integer { size = 64; } big; enum : u8 { on, off } state; u8 n; integer { size = 16; } list[n]; struct { string s; } inner;";
-    let trace = bare_trace("all", fields, b"\xff\xff\xff\xff\xff\xff\xff\xff\x01\x02\x03\0\x04\0x\0");
+    let trace = bare_trace(
+        "all",
+        fields,
+        b"\xff\xff\xff\xff\xff\xff\xff\xff\x01\x02\x03\0\x04\0x\0",
+    );
     let (_parent, out) = convert(trace.path(), "parquet");
     let reader = SerializedFileReader::new(File::open(out.join("all.parquet")).unwrap()).unwrap();
-    let row = reader.get_row_iter(None).unwrap().next().unwrap().unwrap().to_string();
-    for part in ["big: 18446744073709551615", "\"off\"", "list: [3, 4]", "inner: {s: \"x\"}"] {
+    let row = reader
+        .get_row_iter(None)
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .to_string();
+    for part in [
+        "big: 18446744073709551615",
+        "\"off\"",
+        "list: [3, 4]",
+        "inner: {s: \"x\"}",
+    ] {
         assert!(row.contains(part), "{row}");
     }
 }
@@ -185,14 +306,26 @@ fn a_timeline_has_slices_counters_and_instants() {
         b-2 [000] 1.000005: clock_set_rate: pll state=800 cpu_id=0
         b-2 [000] 1.000006: note: level=2
         b-2 [000] 1.000009: sched_switch: b:2 [120] S ==> a:1 [120]";
-    let (_parent, out) = convert(&folder_with(&[("log", log.as_bytes())]).path().join("log"), "perfetto");
+    let (_parent, out) = convert(
+        &folder_with(&[("log", log.as_bytes())]).path().join("log"),
+        "perfetto",
+    );
     let timeline: Value = serde_json::from_slice(&fs::read(out).unwrap()).unwrap();
     let has = |phases: &str, name: &str| {
-        let is_it =
-            |event: &Value| phases.contains(event["ph"].as_str().unwrap()) && event["name"].to_string().contains(name);
-        timeline["traceEvents"].as_array().unwrap().iter().any(is_it)
+        let is_it = |event: &Value| {
+            phases.contains(event["ph"].as_str().unwrap())
+                && event["name"].to_string().contains(name)
+        };
+        timeline["traceEvents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(is_it)
     };
-    assert!(has("BX", "irq_handler") && has("BX", "\"b") && has("C", "pll") && has("i", "note"), "{timeline}");
+    assert!(
+        has("BX", "irq_handler") && has("BX", "\"b") && has("C", "pll") && has("i", "note"),
+        "{timeline}"
+    );
 }
 
 #[test]
@@ -202,10 +335,17 @@ fn duckdb_finds_the_callback_durations_of_the_typed_example() {
     let script = "import duckdb, sys
 for row in duckdb.sql(open(sys.argv[1]).read()).fetchall(): print(*row, sep=',')";
     let query = repository("examples/analysis/callbacks.sql");
-    let theirs = command!("python3", "-c", script, query).current_dir(out).text();
+    let theirs = command!("python3", "-c", script, query)
+        .current_dir(out)
+        .text();
     let ours = super::examples::run("callbacks", &[&corpus("traces/ros2")]);
-    let [mut ours, mut theirs] = [Vec::from_iter(ours.lines().skip(1)), Vec::from_iter(theirs.lines())];
-    [&mut ours, &mut theirs].into_iter().for_each(|lines| lines.sort_unstable());
+    let [mut ours, mut theirs] = [
+        Vec::from_iter(ours.lines().skip(1)),
+        Vec::from_iter(theirs.lines()),
+    ];
+    [&mut ours, &mut theirs]
+        .into_iter()
+        .for_each(|lines| lines.sort_unstable());
     assert_eq!(ours.len(), 6065);
     assert_eq!(ours, theirs);
 }
@@ -218,42 +358,81 @@ fn every_conversion_says_what_the_tracer_lost() {
     stream[SAMPLE_PACKET + 32] = 90;
     let trace = starter_trace(&[&stream]);
     for to in FORMATS {
-        let outcome =
-            tsdl!("convert", trace.path(), "--to", to, "-o", tempfile::tempdir().unwrap().path().join("out")).outcome();
-        assert!(outcome.code == Some(0) && outcome.err.contains("discarded 90 events"), "{to}: {outcome:?}");
+        let outcome = tsdl!(
+            "convert",
+            trace.path(),
+            "--to",
+            to,
+            "-o",
+            tempfile::tempdir().unwrap().path().join("out")
+        )
+        .outcome();
+        assert!(
+            outcome.code == Some(0) && outcome.err.contains("discarded 90 events"),
+            "{to}: {outcome:?}"
+        );
     }
 }
 
 #[test]
 fn old_memory_after_a_nul_stays_out_of_every_output_unless_it_is_asked_for() {
     let text = "integer { size = 8; encoding = UTF8; }";
-    for fields in [format!("u8 n; {text} comm[8];"), format!("u8 n; struct {{ {text} comm[8]; }} tasks[n];")] {
+    for fields in [
+        format!("u8 n; {text} comm[8];"),
+        format!("u8 n; struct {{ {text} comm[8]; }} tasks[n];"),
+    ] {
         let trace = bare_trace("switch", &fields, b"\x01sh\0QXZJV");
         let has_old_memory = |bytes: &[u8]| bytes.windows(5).any(|window| window == b"QXZJV");
-        for (to, raw) in FORMATS.into_iter().flat_map(|to| [(to, None), (to, Some("--raw-text"))]) {
+        for (to, raw) in FORMATS
+            .into_iter()
+            .flat_map(|to| [(to, None), (to, Some("--raw-text"))])
+        {
             let parent = tempfile::tempdir().unwrap();
             let out = parent.path().join("out");
-            tsdl!("convert", trace.path(), "--to", to, "-o", out).args(raw).text();
-            let files = if out.is_dir() { entries(&out) } else { vec![out] };
-            let is_kept = files.iter().any(|file| has_old_memory(&fs::read(file).unwrap()));
-            assert_eq!(is_kept, raw.is_some() && to != "cpel", "{to} {raw:?}: {fields}");
+            tsdl!("convert", trace.path(), "--to", to, "-o", out)
+                .args(raw)
+                .text();
+            let files = if out.is_dir() {
+                entries(&out)
+            } else {
+                vec![out]
+            };
+            let is_kept = files
+                .iter()
+                .any(|file| has_old_memory(&fs::read(file).unwrap()));
+            assert_eq!(
+                is_kept,
+                raw.is_some() && to != "cpel",
+                "{to} {raw:?}: {fields}"
+            );
         }
-        assert!(tsdl!("print", "--format=json", trace.path()).text().contains(r#""comm":"sh""#));
+        assert!(
+            tsdl!("print", "--format=json", trace.path())
+                .text()
+                .contains(r#""comm":"sh""#)
+        );
     }
 }
 
 #[test]
 fn csv_leaves_text_that_is_a_number_alone() {
     let trace = bare_trace("e", "string s;", b"-1\0+2.5e-3\0-1+1\0-inf\0-\0");
-    let texts =
-        Vec::from_iter(rows(convert(trace.path(), "csv").1.join("e.csv")).into_iter().map(|row| row["s"].clone()));
+    let texts = Vec::from_iter(
+        rows(convert(trace.path(), "csv").1.join("e.csv"))
+            .into_iter()
+            .map(|row| row["s"].clone()),
+    );
     assert_eq!(texts, ["-1", "+2.5e-3", "'-1+1", "'-inf", "'-"]);
 }
 
 #[test]
 fn a_time_that_parquet_cannot_hold_is_an_error() {
-    let (trace, parent) = (starter_trace(&[&samples([1, 1 << 60])]), tempfile::tempdir().unwrap());
-    tsdl!("convert", trace.path(), "--to=parquet", "-o", parent.path()).refusal(&["null for 1 event"]);
+    let (trace, parent) = (
+        starter_trace(&[&samples([1, 1 << 60])]),
+        tempfile::tempdir().unwrap(),
+    );
+    tsdl!("convert", trace.path(), "--to=parquet", "-o", parent.path())
+        .refusal(&["null for 1 event"]);
 }
 
 mod dashed {
@@ -270,10 +449,21 @@ mod dashed {
 #[test]
 fn a_clock_may_have_any_name() {
     let parent = tempfile::tempdir().unwrap();
-    let recording = tsdl_trace::Recording::<dashed::Schema>::create(parent.path().join("trace")).unwrap();
-    recording.writer::<dashed::Stream>(()).unwrap().write(&dashed::E { value: 7 }).unwrap();
+    let recording =
+        tsdl_trace::Recording::<dashed::Schema>::create(parent.path().join("trace")).unwrap();
+    recording
+        .writer::<dashed::Stream>(())
+        .unwrap()
+        .write(&dashed::E { value: 7 })
+        .unwrap();
     let (_parent, copy) = convert(recording.path(), "ctf");
-    let event = Trace::open(copy).unwrap().typed::<dashed::Schema>().unwrap().next().unwrap().unwrap();
+    let event = Trace::open(copy)
+        .unwrap()
+        .typed::<dashed::Schema>()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
     assert_eq!(event.payload(), dashed::Payload::E(dashed::E { value: 7 }));
     assert!(event.dynamic().time_on("cpu-clock").is_some());
 }

@@ -26,7 +26,15 @@ impl Follower {
             let Next::Item(event) = self.0.next_timeout(Duration::from_secs(60)) else {
                 panic!("only {numbers:?} came")
             };
-            numbers.push(event.unwrap().payload().get(field).unwrap().as_u64().unwrap());
+            numbers.push(
+                event
+                    .unwrap()
+                    .payload()
+                    .get(field)
+                    .unwrap()
+                    .as_u64()
+                    .unwrap(),
+            );
         }
         numbers
     }
@@ -35,7 +43,15 @@ impl Follower {
     fn take_rest(&mut self, field: &str) -> Vec<u64> {
         let mut numbers = Vec::new();
         while let Next::Item(event) = self.0.next_timeout(Duration::from_millis(400)) {
-            numbers.push(event.unwrap().payload().get(field).unwrap().as_u64().unwrap());
+            numbers.push(
+                event
+                    .unwrap()
+                    .payload()
+                    .get(field)
+                    .unwrap()
+                    .as_u64()
+                    .unwrap(),
+            );
         }
         numbers
     }
@@ -43,18 +59,29 @@ impl Follower {
     #[track_caller]
     fn expect_only(&mut self, values: impl IntoIterator<Item = u64>) {
         let values = Vec::from_iter(values);
-        assert_eq!([self.take(values.len(), "value"), self.take_rest("value")].concat(), values);
+        assert_eq!(
+            [self.take(values.len(), "value"), self.take_rest("value")].concat(),
+            values
+        );
     }
 }
 
 fn append(file: &Path, bytes: &[u8]) {
-    fs::File::options().append(true).open(file).unwrap().write_all(bytes).unwrap();
+    fs::File::options()
+        .append(true)
+        .open(file)
+        .unwrap()
+        .write_all(bytes)
+        .unwrap();
 }
 
 #[test]
 fn a_trace_that_is_moved_goes_on_where_it_was() {
     let (parent, bytes) = (tempfile::tempdir().unwrap(), samples(1..=8));
-    let (before, after) = (parent.path().join("current"), parent.path().join("archived"));
+    let (before, after) = (
+        parent.path().join("current"),
+        parent.path().join("archived"),
+    );
     copy_folder(starter_trace(&[&bytes[..SAMPLE_PACKET]]).path(), &before);
     let mut follower = Follower::start(parent.path());
     follower.expect_only(1..=4);
@@ -70,7 +97,12 @@ fn a_file_that_is_written_again_is_read_again() {
     let mut follower = Follower::start(folder.path());
     follower.expect_only(1..=6);
     // It becomes longer, stays as long, becomes shorter, and is a new file.
-    for (times, is_new) in [(11..=21, false), (31..=41, false), (51..=52, false), (61..=69, true)] {
+    for (times, is_new) in [
+        (11..=21, false),
+        (31..=41, false),
+        (51..=52, false),
+        (61..=69, true),
+    ] {
         if is_new {
             fs::remove_file(&file).unwrap();
         }
@@ -97,7 +129,9 @@ fn a_program_that_is_run_again_in_a_new_folder_of_the_same_name_is_read() {
     let run = |values: &[i32]| {
         let recording = Recording::<starter::Schema>::create(&folder).unwrap();
         let mut writer = recording.writer::<starter::Stream>(()).unwrap();
-        values.iter().for_each(|&value| writer.write(&starter::Sample { sensor: 0, value }).unwrap());
+        values
+            .iter()
+            .for_each(|&value| writer.write(&starter::Sample { sensor: 0, value }).unwrap());
     };
     run(&[1, 2]);
     let mut follower = Follower::start(&folder);
@@ -113,7 +147,10 @@ fn a_program_that_is_run_again_in_a_new_folder_of_the_same_name_is_read() {
 
 #[test]
 fn chunks_join_their_streams_and_copies_add_nothing() {
-    let (parent, chunks) = (tempfile::tempdir().unwrap(), entries(&repository("tests/fixtures/rotated")));
+    let (parent, chunks) = (
+        tempfile::tempdir().unwrap(),
+        entries(&repository("tests/fixtures/rotated")),
+    );
     let mut follower = Follower::start(parent.path());
     for (number, chunk) in chunks.iter().enumerate() {
         copy_folder(chunk, &parent.path().join(format!("chunk-{number}")));
@@ -121,7 +158,10 @@ fn chunks_join_their_streams_and_copies_add_nothing() {
         copy_folder(chunk, &parent.path().join(format!("backup-{number}")));
         assert_eq!(follower.take_rest("id"), [0u64; 0]);
     }
-    assert_eq!((follower.0.losses().len(), follower.0.warnings()), (0, &[][..]));
+    assert_eq!(
+        (follower.0.losses().len(), follower.0.warnings()),
+        (0, &[][..])
+    );
 }
 
 #[test]
@@ -146,11 +186,20 @@ fn record(session: &mut Session, count: u64) {
 fn each_event_comes_once_across_rotations_and_clears() {
     let mut session = Session::on_disk(&["--subbuf-size=4096"]);
     let mut follower = Follower::start(Path::new(&session.address));
-    for order in
-        ["lttng rotate", "lttng clear", "lttng regenerate metadata", "lttng rotate", "lttng clear", "lttng destroy"]
-    {
+    for order in [
+        "lttng rotate",
+        "lttng clear",
+        "lttng regenerate metadata",
+        "lttng rotate",
+        "lttng clear",
+        "lttng destroy",
+    ] {
         record(&mut session, 500);
-        assert_eq!(follower.take(500, "id"), Vec::from_iter(0..500), "before {order}");
+        assert_eq!(
+            follower.take(500, "id"),
+            Vec::from_iter(0..500),
+            "before {order}"
+        );
         session.order(order);
         assert_eq!(follower.take_rest("id"), [0u64; 0], "after {order}");
     }
@@ -159,11 +208,19 @@ fn each_event_comes_once_across_rotations_and_clears() {
 #[test]
 #[ignore = "needs LTTng"]
 fn files_that_wrap_are_followed_and_an_overrun_is_a_loss() {
-    let mut session = Session::on_disk(&["--subbuf-size=4096", "--tracefile-size=16384", "--tracefile-count=2"]);
+    let mut session = Session::on_disk(&[
+        "--subbuf-size=4096",
+        "--tracefile-size=16384",
+        "--tracefile-count=2",
+    ]);
     let mut follower = Follower::start(Path::new(&session.address));
     for round in 0..12 {
         record(&mut session, 150);
-        assert_eq!(follower.take(150, "id"), Vec::from_iter(0..150), "round {round}");
+        assert_eq!(
+            follower.take(150, "id"),
+            Vec::from_iter(0..150),
+            "round {round}"
+        );
     }
     assert_eq!(follower.0.losses().len(), 0);
 
@@ -172,6 +229,9 @@ fn files_that_wrap_are_followed_and_an_overrun_is_a_loss() {
     while ids.last() != Some(&4999) && Instant::now() < deadline {
         ids.extend(follower.take_rest("id"));
     }
-    assert!(ids.last() == Some(&4999) && ids.is_sorted_by(|earlier, later| earlier < later), "{ids:?}");
+    assert!(
+        ids.last() == Some(&4999) && ids.is_sorted_by(|earlier, later| earlier < later),
+        "{ids:?}"
+    );
     assert!(follower.0.discarded_packets() > 0);
 }

@@ -24,7 +24,9 @@ CPU:1 [LOST 5 EVENTS]
 const CLASHING_KEYS: &str = "a-1 [000] 1.0: e: _x=1 x=2 Bool=3 Bool_=4 v={5 6} v0=7 struct=8\n";
 
 fn print(log: &[u8]) -> (Vec<Value>, String) {
-    let outcome = tsdl!("print", "--format=json", "log").current_dir(folder_with(&[("log", log)]).path()).outcome();
+    let outcome = tsdl!("print", "--format=json", "log")
+        .current_dir(folder_with(&[("log", log)]).path())
+        .outcome();
     assert_eq!(outcome.code, Some(0), "{}", outcome.err);
     (json(&outcome.out), outcome.err)
 }
@@ -57,22 +59,35 @@ fn each_form_of_line_becomes_a_typed_event() {
 #[test]
 fn brackets_and_system_calls_lose_nothing() {
     let log = "a-1 [000] 1.0: softirq_entry: vec=1 [action=TIMER]\na-1 [000] 2.0: e: n=1 [x=2]\na-1 [000] 3.0: sys_close -> 0x0\n";
-    let events = print(log.as_bytes()).0.into_iter().map(|event| format!("{}{}", event["name"], event["payload"]));
-    let wanted =
-        [r#""softirq_entry"{"vec":1,"action":"TIMER"}"#, r#""e"{"n":"1 [x=2]"}"#, r#""sys_close"{"text":"-> 0x0"}"#];
+    let events = print(log.as_bytes())
+        .0
+        .into_iter()
+        .map(|event| format!("{}{}", event["name"], event["payload"]));
+    let wanted = [
+        r#""softirq_entry"{"vec":1,"action":"TIMER"}"#,
+        r#""e"{"n":"1 [x=2]"}"#,
+        r#""sys_close"{"text":"-> 0x0"}"#,
+    ];
     assert_eq!(Vec::from_iter(events), wanted);
 }
 
 #[test]
 fn a_key_that_cannot_be_a_name_gets_underscores() {
     let payload = print(CLASHING_KEYS.as_bytes()).0[0]["payload"].to_string();
-    assert_eq!(payload, r#"{"_x":1,"x_":2,"Bool__":3,"Bool_":4,"v0_":5,"v1":6,"v0":7,"struct":8}"#);
+    assert_eq!(
+        payload,
+        r#"{"_x":1,"x_":2,"Bool__":3,"Bool_":4,"v0_":5,"v1":6,"v0":7,"struct":8}"#
+    );
 }
 
 #[test]
 fn overwritten_entries_are_a_loss() {
-    let (events, messages) = print(format!("# entries-in-buffer/entries-written: 8/500   #P:2\n{LOG}").as_bytes());
-    assert!(events.len() == 8 && messages.contains("discarded 492 events"), "{messages}");
+    let (events, messages) =
+        print(format!("# entries-in-buffer/entries-written: 8/500   #P:2\n{LOG}").as_bytes());
+    assert!(
+        events.len() == 8 && messages.contains("discarded 492 events"),
+        "{messages}"
+    );
 }
 
 #[test]
@@ -81,10 +96,15 @@ fn an_interrupt_ends_a_pipe_and_loses_nothing() {
     use std::io::Write;
 
     let (reader, mut writer) = std::io::pipe().unwrap();
-    let viewer =
-        tsdl_tests::viewer::Viewer::start(tsdl!("print", "-").stdin(reader).stderr(std::process::Stdio::null()));
+    let viewer = tsdl_tests::viewer::Viewer::start(
+        tsdl!("print", "-")
+            .stdin(reader)
+            .stderr(std::process::Stdio::null()),
+    );
     // No pipe holds this much, so the program is reading by the time that it is written.
-    writer.write_all(format!("{}{}", LOG, "\n".repeat(4 << 20)).as_bytes()).unwrap();
+    writer
+        .write_all(format!("{}{}", LOG, "\n".repeat(4 << 20)).as_bytes())
+        .unwrap();
     viewer.signal("INT");
     let (lines, status) = viewer.finish();
     assert_eq!((lines.len(), status), (8, Some(0)));
@@ -92,7 +112,10 @@ fn an_interrupt_ends_a_pipe_and_loses_nothing() {
 
 #[test]
 fn a_file_of_lines_that_are_no_events_is_an_error() {
-    let folder = folder_with(&[("log", b"# tracer: function_graph\n 0)   0.5 us |  schedule();\n")]);
+    let folder = folder_with(&[(
+        "log",
+        b"# tracer: function_graph\n 0)   0.5 us |  schedule();\n",
+    )]);
     tsdl!("print", folder.path().join("log")).refusal(&["function_graph"]);
 }
 
@@ -101,7 +124,10 @@ fn every_way_to_save_the_text_gives_the_same() {
     let html = format!(
         "<html>\n<!-- BEGIN TRACE -->\n<script class=\"trace-data\" type=\"application/text\">\n{LOG}</script>"
     );
-    for log in saved_forms(LOG).into_iter().chain([html.into(), LOG.replace('\n', "\n\n").into()]) {
+    for log in saved_forms(LOG)
+        .into_iter()
+        .chain([html.into(), LOG.replace('\n', "\n\n").into()])
+    {
         assert_eq!(print(&log), print(LOG.as_bytes()));
     }
 }
@@ -134,31 +160,46 @@ fn column(table: &str, name: &str, event: &Value) -> String {
 #[ignore = "needs the corpus"]
 fn values_are_trappys() {
     for expected in entries(&corpus("ftrace/expected")) {
-        let log = entries(&corpus("ftrace")).into_iter().find(|log| log.file_stem() == expected.file_name()).unwrap();
+        let log = entries(&corpus("ftrace"))
+            .into_iter()
+            .find(|log| log.file_stem() == expected.file_name())
+            .unwrap();
         let events = events_of(&log);
         for path in entries(&expected) {
             let (table, what) = (path.file_stem().unwrap().to_str().unwrap(), path.display());
-            let is_in_table =
-                |event: &&Value| [table, &format!("sched_{table}")].contains(&event["name"].as_str().unwrap());
+            let is_in_table = |event: &&Value| {
+                [table, &format!("sched_{table}")].contains(&event["name"].as_str().unwrap())
+            };
             let mut ours = Vec::from_iter(events.iter().filter(is_in_table));
             if table == "tracing_mark_write" {
                 ours = events
                     .iter()
-                    .filter(|event| event["name"] == table || event["name"] == "trace_event_clock_sync")
+                    .filter(|event| {
+                        event["name"] == table || event["name"] == "trace_event_clock_sync"
+                    })
                     .collect();
             }
             let theirs = rows(path.clone());
             assert_eq!(ours.len(), theirs.len(), "{what}");
             for (event, row) in ours.into_iter().zip(theirs) {
                 let seconds = event["time_ns"].as_f64().unwrap() / 1e9;
-                assert!((row["Time"].parse::<f64>().unwrap() - seconds).abs() < 1e-7, "{what}: {event}");
-                for (name, wanted) in
-                    row.iter().filter(|(name, _)| !["Time", "__line", "string"].contains(&name.as_str()))
+                assert!(
+                    (row["Time"].parse::<f64>().unwrap() - seconds).abs() < 1e-7,
+                    "{what}: {event}"
+                );
+                for (name, wanted) in row
+                    .iter()
+                    .filter(|(name, _)| !["Time", "__line", "string"].contains(&name.as_str()))
                 {
                     let ours = column(table, name, event);
-                    let is_same_number = wanted.parse::<f64>().is_ok_and(|wanted| ours.parse() == Ok(wanted));
+                    let is_same_number = wanted
+                        .parse::<f64>()
+                        .is_ok_and(|wanted| ours.parse() == Ok(wanted));
                     let is_absent = wanted.is_empty() && ours == "null";
-                    assert!(ours == *wanted || is_same_number || is_absent, "{what}: {name} is {wanted}: {event}");
+                    assert!(
+                        ours == *wanted || is_same_number || is_absent,
+                        "{what}: {name} is {wanted}: {event}"
+                    );
                 }
             }
         }
@@ -169,12 +210,24 @@ fn values_are_trappys() {
 #[ignore = "needs the corpus"]
 fn the_four_report_forms_give_the_same_events() {
     let [first, others @ ..] = ["default", "latency", "noplugin", "raw"].map(|form| {
-        let events = events_of(&corpus(&format!("ftrace/idle_{form}.txt"))).into_iter().map(|mut event| {
-            // The forms record different things here: a letter, a letter with a plus, or a number that kernels change.
-            event["payload"].as_object_mut().unwrap().shift_remove("prev_state");
-            let context = &event["common_context"];
-            [&event["name"], &event["time_ns"], &context["pid"], &context["cpu"], &event["payload"]].map(cell)
-        });
+        let events = events_of(&corpus(&format!("ftrace/idle_{form}.txt")))
+            .into_iter()
+            .map(|mut event| {
+                // The forms record different things here: a letter, a letter with a plus, or a number that kernels change.
+                event["payload"]
+                    .as_object_mut()
+                    .unwrap()
+                    .shift_remove("prev_state");
+                let context = &event["common_context"];
+                [
+                    &event["name"],
+                    &event["time_ns"],
+                    &context["pid"],
+                    &context["cpu"],
+                    &event["payload"],
+                ]
+                .map(cell)
+            });
         Vec::from_iter(events)
     });
     assert_eq!(first.len(), 43);
@@ -184,11 +237,20 @@ fn the_four_report_forms_give_the_same_events() {
 #[test]
 #[ignore = "needs the corpus and babeltrace2"]
 fn babeltrace2_reads_every_imported_log() {
-    let own = folder_with(&[("forms.txt", LOG.as_bytes()), ("keys.txt", CLASHING_KEYS.as_bytes())]);
+    let own = folder_with(&[
+        ("forms.txt", LOG.as_bytes()),
+        ("keys.txt", CLASHING_KEYS.as_bytes()),
+    ]);
     let logs = [entries(&corpus("ftrace")), entries(own.path())].concat();
-    for log in logs.iter().filter(|log| log.extension().is_some_and(|kind| kind != "trappy")) {
+    for log in logs
+        .iter()
+        .filter(|log| log.extension().is_some_and(|kind| kind != "trappy"))
+    {
         let out = tempfile::tempdir().unwrap();
         tsdl!("convert", log, "--to=ctf", "-o", out.path().join("trace")).text();
-        assert_eq!(command!("babeltrace2", out.path()).text().lines().count(), events_of(log).len());
+        assert_eq!(
+            command!("babeltrace2", out.path()).text().lines().count(),
+            events_of(log).len()
+        );
     }
 }

@@ -18,26 +18,45 @@ fn good_uses_compile_and_misuse_does_not() {
 
 #[test]
 fn the_checked_in_parser_is_fresh() {
-    let (syntax, out) = (repository("tsdl-metadata/src/syntax"), tempfile::tempdir().unwrap());
-    lalrpop::Configuration::new().set_in_dir(&syntax).set_out_dir(out.path()).process().unwrap();
+    let (syntax, out) = (
+        repository("tsdl-metadata/src/syntax"),
+        tempfile::tempdir().unwrap(),
+    );
+    lalrpop::Configuration::new()
+        .set_in_dir(&syntax)
+        .set_out_dir(out.path())
+        .process()
+        .unwrap();
     let fresh = "// @generated from grammar.lalrpop.\n".to_owned()
         + &fs::read_to_string(out.path().join("grammar.rs")).unwrap();
     if std::env::var_os("TSDL_BLESS").is_some() {
         fs::write(syntax.join("grammar.rs"), &fresh).unwrap();
     }
-    assert!(fs::read_to_string(syntax.join("grammar.rs")).unwrap() == fresh, "run `TSDL_BLESS=1 cargo test parser`");
+    assert!(
+        fs::read_to_string(syntax.join("grammar.rs")).unwrap() == fresh,
+        "run `TSDL_BLESS=1 cargo test parser`"
+    );
 }
 
 /// Each `NAME.tsdl` in `tests/invalid` has its messages in `NAME.txt`.
 #[test]
 fn invalid_metadata_gives_its_messages() {
     let folder = repository("tests/invalid");
-    for case in tsdl_tests::entries(&folder).iter().filter(|case| case.extension().is_some_and(|kind| kind == "tsdl")) {
-        let messages = tsdl!("gen", case.file_name().unwrap()).current_dir(&folder).refusal(&[]).err;
+    for case in tsdl_tests::entries(&folder)
+        .iter()
+        .filter(|case| case.extension().is_some_and(|kind| kind == "tsdl"))
+    {
+        let messages = tsdl!("gen", case.file_name().unwrap())
+            .current_dir(&folder)
+            .refusal(&[])
+            .err;
         if std::env::var_os("TSDL_BLESS").is_some() {
             fs::write(case.with_extension("txt"), &messages).unwrap();
         }
-        assert_eq!(messages, fs::read_to_string(case.with_extension("txt")).unwrap());
+        assert_eq!(
+            messages,
+            fs::read_to_string(case.with_extension("txt")).unwrap()
+        );
     }
 }
 
@@ -46,18 +65,30 @@ fn code_is_deterministic_and_has_no_warning_in_either_edition() {
     let builders = || {
         let random = (100..106).map(|seed| Builder::from_text(RandomTrace::new(seed).metadata));
         let names = Builder::new(repository("tests/compile/names.tsdl"));
-        random.chain([names.clone().readers(false), names.clone().writers(false), names])
+        random.chain([
+            names.clone().readers(false),
+            names.clone().writers(false),
+            names,
+        ])
     };
     let code = |builder: Builder| builder.build().unwrap().code().unwrap();
     assert!(builders().map(code).eq(builders().map(code)));
     let compiler = Compiler::debug();
-    ["2021", "2024"].into_iter().for_each(|edition| compiler.check(builders(), edition));
+    ["2021", "2024"]
+        .into_iter()
+        .for_each(|edition| compiler.check(builders(), edition));
 }
 
 #[test]
 fn code_for_another_version_of_the_runtime_says_so() {
-    let refusal = std::panic::catch_unwind(|| tsdl_runtime::internal::require_version("0.0.0")).unwrap_err();
-    assert!(refusal.downcast_ref::<&str>().unwrap().contains("another version"));
+    let refusal =
+        std::panic::catch_unwind(|| tsdl_runtime::internal::require_version("0.0.0")).unwrap_err();
+    assert!(
+        refusal
+            .downcast_ref::<&str>()
+            .unwrap()
+            .contains("another version")
+    );
 }
 
 #[test]
@@ -77,7 +108,10 @@ fn editing_the_metadata_rebuilds_for_the_macro_and_the_builder() {
     let project = folder_with(&[
         ("Cargo.toml", manifest.as_bytes()),
         ("Cargo.lock", &fs::read(repository("Cargo.lock")).unwrap()),
-        ("build.rs", br#"fn main() { tsdl_codegen::Builder::new("b").generate().unwrap(); }"#),
+        (
+            "build.rs",
+            br#"fn main() { tsdl_codegen::Builder::new("b").generate().unwrap(); }"#,
+        ),
         ("src/main.rs", main.as_bytes()),
     ]);
     let declare = |file: &str, field: &str| {
@@ -87,7 +121,11 @@ fn editing_the_metadata_rebuilds_for_the_macro_and_the_builder() {
         fs::write(project.path().join(file), text).unwrap();
     };
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("user");
-    let run = || command!(env!("CARGO"), "run", "--offline", "--target-dir", target).current_dir(&project).text();
+    let run = || {
+        command!(env!("CARGO"), "run", "--offline", "--target-dir", target)
+            .current_dir(&project)
+            .text()
+    };
     declare("a", "one");
     declare("b", "one");
     assert_eq!(run(), "E(E { one: 0 }) E(E { one: 0 })");

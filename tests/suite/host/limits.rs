@@ -18,11 +18,29 @@ macro_rules! capped {
 
 #[test]
 fn nesting_and_expansion_are_refused() {
-    let nested = format!("{}u8 x;{}", "struct { ".repeat(100_000), " } x;".repeat(100_000));
-    let doubling = |level| format!("typedef struct {{ t{level} a; t{level} b; }} t{};", level + 1);
-    let doubled = format!("typedef u8 t0; {} t50 x;", String::from_iter((0..50).map(doubling)));
+    let nested = format!(
+        "{}u8 x;{}",
+        "struct { ".repeat(100_000),
+        " } x;".repeat(100_000)
+    );
+    let doubling = |level| {
+        format!(
+            "typedef struct {{ t{level} a; t{level} b; }} t{};",
+            level + 1
+        )
+    };
+    let doubled = format!(
+        "typedef u8 t0; {} t50 x;",
+        String::from_iter((0..50).map(doubling))
+    );
     for fields in [nested, doubled, format!("u8 x{};", "[1]".repeat(100_000))] {
-        assert!(capped!("check", bare_trace("deep", &fields, b"").path()).refusal(&["more than"]).err.len() < 20_000);
+        assert!(
+            capped!("check", bare_trace("deep", &fields, b"").path())
+                .refusal(&["more than"])
+                .err
+                .len()
+                < 20_000
+        );
     }
 }
 
@@ -30,16 +48,28 @@ fn nesting_and_expansion_are_refused() {
 #[ignore = "is slow without optimisation"]
 fn millions_of_declarations_are_refused() {
     for declaration in ["u8 x;", "u8 : 1;", "integer { size = 8; } x;"] {
-        capped!("check", bare_trace("wide", &declaration.repeat(4_200_000), b"").path()).refusal(&["more than"]);
+        capped!(
+            "check",
+            bare_trace("wide", &declaration.repeat(4_200_000), b"").path()
+        )
+        .refusal(&["more than"]);
     }
     let events = "event { name = a; };".repeat(2_000_000);
-    capped!("check", folder_with(&[("metadata", events.as_bytes())]).path()).refusal(&["more than 500000 blocks"]);
+    capped!(
+        "check",
+        folder_with(&[("metadata", events.as_bytes())]).path()
+    )
+    .refusal(&["more than 500000 blocks"]);
 }
 
 #[test]
 fn lengths_are_held_against_the_bytes_that_remain() {
     for element in ["u8", "string", "struct {}", "struct { u8 none[0]; }"] {
-        let trace = bare_trace("long", &format!("integer {{ size = 64; }} len; {element} list[len];"), &[0x7f; 20]);
+        let trace = bare_trace(
+            "long",
+            &format!("integer {{ size = 64; }} len; {element} list[len];"),
+            &[0x7f; 20],
+        );
         capped!("print", trace.path()).refusal(&["at byte 0"]);
     }
 }
@@ -47,7 +77,11 @@ fn lengths_are_held_against_the_bytes_that_remain() {
 #[test]
 fn millions_of_lengths_far_from_their_sequences_are_refused() {
     let fields = "struct { u8 len; struct { u8 list[len]; } inner; } rows[4194305];";
-    capped!("stats", bare_trace("rows", fields, &vec![1; 2 * 4_194_305]).path()).refusal(&["at byte 0", "large"]);
+    capped!(
+        "stats",
+        bare_trace("rows", fields, &vec![1; 2 * 4_194_305]).path()
+    )
+    .refusal(&["at byte 0", "large"]);
 }
 
 #[test]
@@ -56,19 +90,35 @@ fn a_hundred_thousand_classes_work() {
                         stream { event.header := struct { u32 id; }; };"
         .to_owned();
     (0..100_000).for_each(|id| {
-        writeln!(metadata, "event {{ name = e{id}; id = {id}; fields := struct {{ u32 f{id}; }}; }};").unwrap()
+        writeln!(
+            metadata,
+            "event {{ name = e{id}; id = {id}; fields := struct {{ u32 f{id}; }}; }};"
+        )
+        .unwrap()
     });
-    let folder =
-        folder_with(&[("metadata", metadata.as_bytes()), ("stream", &[99_999u32, 5].map(u32::to_le_bytes).concat())]);
-    assert_eq!(capped!("print", folder.path()).text(), "e99999: { f99999 = 5 }\n");
+    let folder = folder_with(&[
+        ("metadata", metadata.as_bytes()),
+        ("stream", &[99_999u32, 5].map(u32::to_le_bytes).concat()),
+    ]);
+    assert_eq!(
+        capped!("print", folder.path()).text(),
+        "e99999: { f99999 = 5 }\n"
+    );
 }
 
 #[test]
 fn ten_thousand_streams_work() {
     let streams = Vec::from_iter((0..10_000).map(|index| samples([index, index + 5000])));
     let folder = starter_trace(&Vec::from_iter(streams.iter().map(Vec::as_slice)));
-    assert_eq!(capped!("print", folder.path()).text().lines().count(), 20_000);
-    assert!(capped!("stats", folder.path()).text().contains("20,000 in 10,000 streams"));
+    assert_eq!(
+        capped!("print", folder.path()).text().lines().count(),
+        20_000
+    );
+    assert!(
+        capped!("stats", folder.path())
+            .text()
+            .contains("20,000 in 10,000 streams")
+    );
 }
 
 #[test]
@@ -78,7 +128,16 @@ fn a_packet_of_a_gigabyte_works() {
         event { name = block; fields := struct { u64 words[12500]; }; };";
     let (size, folder) = (8 + 1_000_000_000u64, folder_with(&[("metadata", metadata)]));
     fs::write(folder.path().join("stream"), (8 * size).to_le_bytes()).unwrap();
-    let mut file = fs::File::options().write(true).open(folder.path().join("stream")).unwrap();
-    file.seek(SeekFrom::Start(size - 1)).and_then(|_| std::io::Write::write_all(&mut file, &[1])).unwrap();
-    assert!(capped!("stats", folder.path()).text().contains("10,000 in 1 stream"));
+    let mut file = fs::File::options()
+        .write(true)
+        .open(folder.path().join("stream"))
+        .unwrap();
+    file.seek(SeekFrom::Start(size - 1))
+        .and_then(|_| std::io::Write::write_all(&mut file, &[1]))
+        .unwrap();
+    assert!(
+        capped!("stats", folder.path())
+            .text()
+            .contains("10,000 in 1 stream")
+    );
 }

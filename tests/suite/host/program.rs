@@ -7,28 +7,47 @@ use std::process::Stdio;
 use tsdl_tests::folder_with;
 use tsdl_tests::process::Run;
 
-use crate::fixtures::{SAMPLE_PACKET, bare_trace, escapes, recording, samples, saved_forms, starter_trace};
+use crate::fixtures::{
+    SAMPLE_PACKET, bare_trace, escapes, recording, samples, saved_forms, starter_trace,
+};
 
 #[test]
 fn text_has_each_form_of_time() {
     let trace = starter_trace(&[&samples([1_500_000, 61_000_000])]);
     for (option, line) in [
-        ("--clock-gmt", "[00:01:01.000000000] (+59.500000000) sample: { sensor = 1, value = 61000000 }"),
+        (
+            "--clock-gmt",
+            "[00:01:01.000000000] (+59.500000000) sample: { sensor = 1, value = 61000000 }",
+        ),
         ("--clock-seconds", "[61.000000000] (+59.500000000) sample"),
-        ("--clock-cycles", "[00000000000061000000] (+000059500000) sample"),
+        (
+            "--clock-cycles",
+            "[00000000000061000000] (+000059500000) sample",
+        ),
         ("--clock-date", "[1970-01-01 00:01:01.000000000] (+"),
         ("--no-delta", "[00:01:01.000000000] sample"),
-        ("--begin=00:01", "[00:01:01.000000000] (+?.?????????) sample"),
+        (
+            "--begin=00:01",
+            "[00:01:01.000000000] (+?.?????????) sample",
+        ),
     ] {
         let printed = tsdl!("print", trace.path(), option).text();
-        assert!(printed.lines().last().unwrap().starts_with(line), "{option}: {printed}");
+        assert!(
+            printed.lines().last().unwrap().starts_with(line),
+            "{option}: {printed}"
+        );
     }
 }
 
 #[test]
 fn a_range_with_no_event_says_when_the_trace_starts() {
     let trace = starter_trace(&[&samples([5_000_000])]);
-    assert!(tsdl!("print", trace.path(), "--end=2").outcome().err.contains("starts at 5.000000000 s"));
+    assert!(
+        tsdl!("print", trace.path(), "--end=2")
+            .outcome()
+            .err
+            .contains("starts at 5.000000000 s")
+    );
     assert_eq!(tsdl!("print", trace.path(), "--end=6").outcome().err, "");
 }
 
@@ -36,7 +55,11 @@ fn a_range_with_no_event_says_when_the_trace_starts() {
 fn json_has_exact_values() {
     let fields = "integer { size = 64; } big; floating_point { exp_dig = 8; mant_dig = 24; } nan;
                   string invalid; integer { size = 8; encoding = UTF8; } blob[3];";
-    let trace = bare_trace("all", fields, b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\xc0\x7fa\xff\0a\0b");
+    let trace = bare_trace(
+        "all",
+        fields,
+        b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\xc0\x7fa\xff\0a\0b",
+    );
     let printed = tsdl!("print", "--format=json", "--raw-text", trace.path()).text();
     assert!(
         printed.ends_with(
@@ -49,12 +72,25 @@ fn json_has_exact_values() {
 #[test]
 fn names_and_text_cannot_drive_a_terminal() {
     let trace = escapes();
-    for arguments in [&["print"][..], &["print", "--format=json"], &["stats"], &["gen"]] {
+    for arguments in [
+        &["print"][..],
+        &["print", "--format=json"],
+        &["stats"],
+        &["gen"],
+    ] {
         let printed = tsdl!().args(arguments).arg(trace.path()).text();
-        assert!(!printed.contains(['\x1b', '\x07']), "{arguments:?}: {printed:?}");
+        assert!(
+            !printed.contains(['\x1b', '\x07']),
+            "{arguments:?}: {printed:?}"
+        );
     }
     let broken = folder_with(&[("metadata", b"trace { \x1b[2J };")]);
-    assert!(!tsdl!("check", broken.path()).refusal(&[]).err.contains('\x1b'));
+    assert!(
+        !tsdl!("check", broken.path())
+            .refusal(&[])
+            .err
+            .contains('\x1b')
+    );
 }
 
 #[test]
@@ -62,18 +98,35 @@ fn metadata_may_be_saved_in_any_way() {
     let (text, stream) = (tsdl!("init", "-").text(), samples([1, 2]));
     let wanted = tsdl!("print", starter_trace(&[&stream]).path()).text();
     for metadata in saved_forms(&text) {
-        assert_eq!(tsdl!("print", folder_with(&[("metadata", &metadata), ("stream", &stream)]).path()).text(), wanted);
+        assert_eq!(
+            tsdl!(
+                "print",
+                folder_with(&[("metadata", &metadata), ("stream", &stream)]).path()
+            )
+            .text(),
+            wanted
+        );
     }
 }
 
 #[test]
 fn a_trace_with_invalid_metadata_hides_no_other() {
     let metadata = crate::fixtures::starter::METADATA.as_bytes();
-    let files =
-        [("a/metadata", &b"trace {"[..]), ("b/metadata", metadata), ("b/s", &samples([1, 2])), ("c/metadata", b"")];
+    let files = [
+        ("a/metadata", &b"trace {"[..]),
+        ("b/metadata", metadata),
+        ("b/s", &samples([1, 2])),
+        ("c/metadata", b""),
+    ];
     let folder = folder_with(&files);
-    for (command, wanted) in [("print", "value = 2"), ("stats", "2 in 1 stream"), ("check", "2 events: 2 errors")] {
-        let printed = tsdl!(command, folder.path()).refusal(&["a/metadata", "c/metadata"]).out;
+    for (command, wanted) in [
+        ("print", "value = 2"),
+        ("stats", "2 in 1 stream"),
+        ("check", "2 events: 2 errors"),
+    ] {
+        let printed = tsdl!(command, folder.path())
+            .refusal(&["a/metadata", "c/metadata"])
+            .out;
         assert!(printed.contains(wanted), "{printed}");
     }
 }
@@ -81,15 +134,29 @@ fn a_trace_with_invalid_metadata_hides_no_other() {
 #[test]
 fn a_stream_may_come_from_standard_input() {
     let stream = fs::File::open(recording().join("channel_1")).unwrap();
-    let printed = tsdl!("print", "--metadata", recording().join("metadata"), "-").stdin(stream).text();
-    assert_eq!(printed, tsdl!("print", recording().join("channel_1")).text());
+    let printed = tsdl!("print", "--metadata", recording().join("metadata"), "-")
+        .stdin(stream)
+        .text();
+    assert_eq!(
+        printed,
+        tsdl!("print", recording().join("channel_1")).text()
+    );
 }
 
 #[test]
 fn a_closed_pipe_is_a_quiet_end() {
     let trace = starter_trace(&[&samples(0..100_000)]);
-    let mut child = tsdl!("print", trace.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let mut child = tsdl!("print", trace.path())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdout
+        .take()
+        .unwrap()
+        .read_exact(&mut [0; 10])
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0));
 }
@@ -104,7 +171,11 @@ fn a_wrong_call_exits_with_2() {
         &["stats", "--clock=wall", "../examples/recording"],
         &["convert", ".", "--to=xml", "-o", "x"],
     ] {
-        assert_eq!(tsdl!().args(arguments).outcome().code, Some(2), "{arguments:?}");
+        assert_eq!(
+            tsdl!().args(arguments).outcome().code,
+            Some(2),
+            "{arguments:?}"
+        );
     }
 }
 
@@ -113,18 +184,32 @@ fn init_and_gen_leave_other_files_alone() {
     let folder = folder_with(&[("mine.rs", b"fn main() {}")]);
     tsdl!("init").current_dir(&folder).text();
     tsdl!("init").current_dir(&folder).refusal(&["metadata"]);
-    tsdl!("gen", "metadata", "-o", "mine.rs").current_dir(&folder).refusal(&["--force"]);
+    tsdl!("gen", "metadata", "-o", "mine.rs")
+        .current_dir(&folder)
+        .refusal(&["--force"]);
     for _ in 0..2 {
-        tsdl!("gen", "metadata", "-o", "trace.rs").current_dir(&folder).text();
+        tsdl!("gen", "metadata", "-o", "trace.rs")
+            .current_dir(&folder)
+            .text();
     }
-    assert!(fs::read_to_string(folder.path().join("trace.rs")).unwrap().contains("pub struct Sample"));
+    assert!(
+        fs::read_to_string(folder.path().join("trace.rs"))
+            .unwrap()
+            .contains("pub struct Sample")
+    );
 }
 
 #[test]
 fn what_is_not_supported_is_named() {
-    tsdl!("check", folder_with(&[("metadata", b"\x1e{\"type\": \"preamble\", \"version\": 2}")]).path())
-        .refusal(&["CTF 2"]);
-    for (start, word) in [(&b"\x1f\x8b\x08"[..], "unpack"), (b"\x17\x08\x44tracing6", "trace-cmd report")] {
+    tsdl!(
+        "check",
+        folder_with(&[("metadata", b"\x1e{\"type\": \"preamble\", \"version\": 2}")]).path()
+    )
+    .refusal(&["CTF 2"]);
+    for (start, word) in [
+        (&b"\x1f\x8b\x08"[..], "unpack"),
+        (b"\x17\x08\x44tracing6", "trace-cmd report"),
+    ] {
         tsdl!("print", folder_with(&[("file", start)]).path().join("file")).refusal(&[word]);
     }
     for (offset, word) in [(32, "compress"), (33, "encrypt")] {
@@ -154,27 +239,52 @@ fn another_uuid_is_shown_and_can_be_ignored() {
     let metadata = fs::read(recording().join("metadata")).unwrap();
     let mut stream = fs::read(recording().join("channel_0")).unwrap();
     let own = tsdl_trace::model::Uuid(stream[4..20].try_into().unwrap()).to_string();
-    stream.chunks_mut(4096).for_each(|packet| packet[4..20].fill(0x22));
+    stream
+        .chunks_mut(4096)
+        .for_each(|packet| packet[4..20].fill(0x22));
     let folder = folder_with(&[("metadata", &metadata), ("stream", &stream)]);
-    tsdl!("print", folder.path()).refusal(&[&own, "22222222-2222-2222-2222-222222222222", "--ignore-uuid"]);
-    assert_eq!(tsdl!("print", "--ignore-uuid", folder.path()).text().lines().count(), 150);
+    tsdl!("print", folder.path()).refusal(&[
+        &own,
+        "22222222-2222-2222-2222-222222222222",
+        "--ignore-uuid",
+    ]);
+    assert_eq!(
+        tsdl!("print", "--ignore-uuid", folder.path())
+            .text()
+            .lines()
+            .count(),
+        150
+    );
 }
 
 #[test]
 fn metadata_in_several_files_is_joined() {
     let text = tsdl!("init", "-").text();
     let (main, extra) = text.split_at(text.rfind("event {").unwrap());
-    let files =
-        [("main", main.as_bytes()), ("extra", extra.as_bytes()), ("whole", text.as_bytes()), ("s", &samples([1, 2]))];
+    let files = [
+        ("main", main.as_bytes()),
+        ("extra", extra.as_bytes()),
+        ("whole", text.as_bytes()),
+        ("s", &samples([1, 2])),
+    ];
     let folder = folder_with(&files);
-    assert_eq!(tsdl!("check", "main", "extra").current_dir(&folder).text(), "ok: 2 event classes\n");
     assert_eq!(
-        tsdl!("check", "whole", "main", "extra").current_dir(&folder).text(),
+        tsdl!("check", "main", "extra").current_dir(&folder).text(),
+        "ok: 2 event classes\n"
+    );
+    assert_eq!(
+        tsdl!("check", "whole", "main", "extra")
+            .current_dir(&folder)
+            .text(),
         "ok: 2 event classes, 2 event classes\n"
     );
-    let printed = tsdl!("print", "--metadata=main", "--metadata=extra", "s").current_dir(&folder).text();
+    let printed = tsdl!("print", "--metadata=main", "--metadata=extra", "s")
+        .current_dir(&folder)
+        .text();
     assert_eq!(printed.lines().count(), 2);
-    tsdl!("print", "--metadata=whole", "extra").current_dir(&folder).refusal(&["extra", "text"]);
+    tsdl!("print", "--metadata=whole", "extra")
+        .current_dir(&folder)
+        .refusal(&["extra", "text"]);
 }
 
 #[test]
@@ -194,17 +304,30 @@ fn a_ring_that_only_its_times_show_is_reordered_with_a_warning() {
         stream { packet.context := struct { u8 packet_size; integer { size = 64; } timestamp_begin; }; };
         event { name = e; fields := struct { u8 n; }; };";
     let packet = |n: u8| [80, n, 0, 0, 0, 0, 0, 0, 0, n];
-    let folder = folder_with(&[("metadata", metadata.as_bytes()), ("s", &[3, 1, 2].map(packet).concat())]);
+    let folder = folder_with(&[
+        ("metadata", metadata.as_bytes()),
+        ("s", &[3, 1, 2].map(packet).concat()),
+    ]);
     let outcome = tsdl!("print", folder.path()).outcome();
-    assert!(outcome.out.ends_with("n = 3 }\n") && outcome.err.contains("reordered"), "{outcome:?}");
+    assert!(
+        outcome.out.ends_with("n = 3 }\n") && outcome.err.contains("reordered"),
+        "{outcome:?}"
+    );
 
     let mut numbered = samples(1..=12);
     numbered.rotate_left(SAMPLE_PACKET);
-    assert_eq!(tsdl!("check", starter_trace(&[&numbered]).path()).text(), "ok: 12 events\n");
+    assert_eq!(
+        tsdl!("check", starter_trace(&[&numbered]).path()).text(),
+        "ok: 12 events\n"
+    );
 }
 
 #[test]
 fn stats_do_not_say_that_nothing_is_lost_if_packets_came_before() {
-    let stats = tsdl!("stats", starter_trace(&[&samples(1..=12)[2 * SAMPLE_PACKET..]]).path()).text();
+    let stats = tsdl!(
+        "stats",
+        starter_trace(&[&samples(1..=12)[2 * SAMPLE_PACKET..]]).path()
+    )
+    .text();
     assert!(stats.contains("Lost    2 packets from before"), "{stats}");
 }

@@ -15,16 +15,25 @@ const RECORDER: &str = env!("CARGO_BIN_EXE_recorder");
 
 #[test]
 fn each_run_gets_its_own_folder_uuid_and_the_wall_clock() {
-    let (parent, wall_clock) = (tempfile::tempdir().unwrap(), || SystemTime::now().duration_since(UNIX_EPOCH).unwrap());
+    let (parent, wall_clock) = (tempfile::tempdir().unwrap(), || {
+        SystemTime::now().duration_since(UNIX_EPOCH).unwrap()
+    });
     let runs = [1, 2].map(|value| {
         let before = wall_clock().as_nanos() as i128;
         let recording = Recording::<starter::Schema>::create(parent.path().join("run")).unwrap();
-        recording.writer::<starter::Stream>(()).unwrap().write(&starter::Sample { sensor: 0, value }).unwrap();
+        recording
+            .writer::<starter::Stream>(())
+            .unwrap()
+            .write(&starter::Sample { sensor: 0, value })
+            .unwrap();
         let trace = Trace::open(recording.path()).unwrap();
         let time = trace.events().next().unwrap().unwrap().time().unwrap();
         assert!((before..=wall_clock().as_nanos() as i128 + 1_000_000_000).contains(&time));
         assert_eq!(values(trace.events()), [value as u64]);
-        (recording.path().file_name().unwrap().to_owned(), trace.traces().next().unwrap().metadata().uuid.unwrap())
+        (
+            recording.path().file_name().unwrap().to_owned(),
+            trace.traces().next().unwrap().metadata().uuid.unwrap(),
+        )
     });
     assert_eq!([&runs[0].0, &runs[1].0], ["run", "run-2"]);
     assert_ne!(runs[0].1, runs[1].1);
@@ -33,9 +42,21 @@ fn each_run_gets_its_own_folder_uuid_and_the_wall_clock() {
 /// Asserts that the folder has jobs from 0 on, the `confirmed` ones and at most one more. Gives their number.
 fn assert_whole(folder: &Path, confirmed: usize) -> usize {
     let events = Trace::open(folder).unwrap().events();
-    let jobs = Vec::from_iter(events.map(|event| event.unwrap().payload().get("job").unwrap().as_u64().unwrap()));
+    let jobs = Vec::from_iter(events.map(|event| {
+        event
+            .unwrap()
+            .payload()
+            .get("job")
+            .unwrap()
+            .as_u64()
+            .unwrap()
+    }));
     assert!(jobs.iter().copied().eq(0..jobs.len() as u64));
-    assert!((confirmed..=confirmed + 1).contains(&jobs.len()), "{} events of {confirmed}", jobs.len());
+    assert!(
+        (confirmed..=confirmed + 1).contains(&jobs.len()),
+        "{} events of {confirmed}",
+        jobs.len()
+    );
     jobs.len()
 }
 
@@ -43,7 +64,10 @@ fn kill_at_random(rounds: u64, judge: impl Fn(&Path, usize)) {
     for seed in 0..rounds {
         let (parent, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
         let folder = parent.path().join("trace");
-        let mut child = command!(RECORDER, folder).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command!(RECORDER, folder)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         lines.next().unwrap().unwrap();
         std::thread::sleep(Duration::from_micros(rng.u64(0..20_000) >> rng.u32(0..6)));
@@ -62,7 +86,10 @@ fn every_write_that_returned_survives_a_kill() {
 #[ignore = "needs babeltrace2"]
 fn babeltrace2_opens_what_a_killed_program_left() {
     kill_at_random(150, |folder, confirmed| {
-        assert_eq!(command!("babeltrace2", folder).text().lines().count(), assert_whole(folder, confirmed));
+        assert_eq!(
+            command!("babeltrace2", folder).text().lines().count(),
+            assert_whole(folder, confirmed)
+        );
     });
 }
 
@@ -72,9 +99,15 @@ fn babeltrace2_opens_what_a_killed_program_left() {
 fn no_room_is_an_error_and_the_trace_stays_whole() {
     for blocks in ["9", "100", "1001"] {
         let parent = tempfile::tempdir().unwrap();
-        let (folder, script) = (parent.path().join("trace"), r#"trap "" XFSZ; ulimit -f "$0"; exec "$@""#);
-        let confirmed =
-            command!("sh", "-c", script, blocks, RECORDER, folder).refusal(&["too large"]).out.lines().count();
+        let (folder, script) = (
+            parent.path().join("trace"),
+            r#"trap "" XFSZ; ulimit -f "$0"; exec "$@""#,
+        );
+        let confirmed = command!("sh", "-c", script, blocks, RECORDER, folder)
+            .refusal(&["too large"])
+            .out
+            .lines()
+            .count();
         assert_eq!(assert_whole(&folder, confirmed), confirmed);
     }
 }
@@ -85,8 +118,18 @@ fn a_full_disk_is_an_error_and_the_trace_stays_whole() {
     for size in ["12k", "100k", "3001k"] {
         let [disk, copy] = [(); 2].map(|()| tempfile::tempdir().unwrap());
         let script = r#"mount -t tmpfs -o size="$0" none "$2" && { "$1" "$2/trace" || ! cp -r "$2/trace" "$3"; }"#;
-        let full = command!("unshare", "-rm", "sh", "-c", script, size, RECORDER, disk.path(), copy.path())
-            .refusal(&["No space"]);
+        let full = command!(
+            "unshare",
+            "-rm",
+            "sh",
+            "-c",
+            script,
+            size,
+            RECORDER,
+            disk.path(),
+            copy.path()
+        )
+        .refusal(&["No space"]);
         let confirmed = full.out.lines().count();
         assert_eq!(assert_whole(copy.path(), confirmed), confirmed);
     }
@@ -96,11 +139,20 @@ fn a_full_disk_is_an_error_and_the_trace_stays_whole() {
 #[cfg(unix)]
 fn each_process_of_a_fork_keeps_its_events_in_files_of_its_own() {
     let parent = tempfile::tempdir().unwrap();
-    command!(env!("CARGO_BIN_EXE_forker"), "trace").current_dir(&parent).text();
+    command!(env!("CARGO_BIN_EXE_forker"), "trace")
+        .current_dir(&parent)
+        .text();
     let trace = Trace::open(&parent).unwrap();
     let mut events = trace.events();
-    let mut jobs =
-        Vec::from_iter(events.by_ref().map(|event| event.unwrap().payload().get("job").unwrap().as_u64().unwrap()));
+    let mut jobs = Vec::from_iter(events.by_ref().map(|event| {
+        event
+            .unwrap()
+            .payload()
+            .get("job")
+            .unwrap()
+            .as_u64()
+            .unwrap()
+    }));
     jobs.sort_unstable();
     assert_eq!(jobs, Vec::from_iter(0..3000));
     assert_eq!((events.losses().len(), events.warnings()), (0, &[][..]));

@@ -15,7 +15,9 @@ fn round_trips(seeds: Range<u64>, judge: impl Fn(&str, &Path, &Path)) {
     let traces = Vec::from_iter(seeds.clone().map(RandomTrace::new));
     let folders = Vec::from_iter(traces.iter().map(RandomTrace::folder));
     let compiler = Compiler::debug();
-    let driver = compiler.driver(&Vec::from_iter(folders.iter().map(|folder| folder.path().to_owned())));
+    let driver = compiler.driver(&Vec::from_iter(
+        folders.iter().map(|folder| folder.path().to_owned()),
+    ));
     for (index, seed) in seeds.enumerate() {
         let what = format!("seed {seed}");
         driver.assert_reads_as_interpreter(index);
@@ -29,7 +31,14 @@ fn round_trips(seeds: Range<u64>, judge: impl Fn(&str, &Path, &Path)) {
 fn the_interpreter_writes_what_it_read() {
     for seed in 0..40 {
         let (trace, out) = (RandomTrace::new(seed), tempfile::tempdir().unwrap());
-        tsdl!("convert", trace.folder().path(), "--to=ctf", "-o", out.path().join("copy")).text();
+        tsdl!(
+            "convert",
+            trace.folder().path(),
+            "--to=ctf",
+            "-o",
+            out.path().join("copy")
+        )
+        .text();
         assert_holds(&out.path().join("copy"), &trace, &format!("seed {seed}"));
     }
 }
@@ -37,16 +46,23 @@ fn the_interpreter_writes_what_it_read() {
 #[test]
 fn values_survive_generated_readers_and_writers() {
     round_trips(0..16, |what, original, copy| {
-        assert_lines(what, &tsdl!("print", copy).text(), &tsdl!("print", original).text());
+        assert_lines(
+            what,
+            &tsdl!("print", copy).text(),
+            &tsdl!("print", original).text(),
+        );
     });
 }
 
 #[test]
 #[ignore = "needs babeltrace2"]
 fn babeltrace2_agrees() {
-    round_trips(RandomTrace::FIRST_FOR_BABELTRACE..RandomTrace::FIRST_FOR_BABELTRACE + 64, |what, original, copy| {
-        let ours = tsdl!("print", original).text();
-        assert_babeltrace_lines(what, &ours, &command!("babeltrace2", original).text());
-        assert_babeltrace_lines(what, &ours, &command!("babeltrace2", copy).text());
-    });
+    round_trips(
+        RandomTrace::FIRST_FOR_BABELTRACE..RandomTrace::FIRST_FOR_BABELTRACE + 64,
+        |what, original, copy| {
+            let ours = tsdl!("print", original).text();
+            assert_babeltrace_lines(what, &ours, &command!("babeltrace2", original).text());
+            assert_babeltrace_lines(what, &ours, &command!("babeltrace2", copy).text());
+        },
+    );
 }

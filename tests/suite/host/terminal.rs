@@ -29,8 +29,21 @@ impl Terminal {
         let mut settings = termios::tcgetattr(&near).unwrap();
         settings.make_raw();
         termios::tcsetattr(&near, OptionalActions::Now, &settings).unwrap();
-        termios::tcsetwinsize(&near, Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
-        Self { far: far.into(), near: near.into(), path }
+        termios::tcsetwinsize(
+            &near,
+            Winsize {
+                ws_row: 24,
+                ws_col: 80,
+                ws_xpixel: 0,
+                ws_ypixel: 0,
+            },
+        )
+        .unwrap();
+        Self {
+            far: far.into(),
+            near: near.into(),
+            path,
+        }
     }
 
     /// What is shown up to and with `end`.
@@ -46,7 +59,10 @@ impl Terminal {
     /// What a command shows, which must be little.
     fn show(command: &mut std::process::Command) -> String {
         let mut terminal = Self::new();
-        command.env("TERM", "xterm").stdout(terminal.near.try_clone().unwrap()).text();
+        command
+            .env("TERM", "xterm")
+            .stdout(terminal.near.try_clone().unwrap())
+            .text();
         terminal.near.write_all(b"\0").unwrap();
         terminal.until("\0").replace('\0', "")
     }
@@ -55,24 +71,37 @@ impl Terminal {
 #[test]
 fn a_terminal_gets_colour_unless_it_is_declined() {
     let trace = starter_trace(&[&samples([1])]);
-    let [plain, coloured] = ["never", "always"].map(|when| tsdl!("print", trace.path(), "--color", when).text());
+    let [plain, coloured] =
+        ["never", "always"].map(|when| tsdl!("print", trace.path(), "--color", when).text());
     assert!(coloured.contains("\x1b[") && !plain.contains('\x1b'));
-    assert_eq!(Terminal::show(tsdl!("print", trace.path()).env_remove("NO_COLOR")), coloured);
-    assert_eq!(Terminal::show(tsdl!("print", trace.path()).env("NO_COLOR", "1")), plain);
+    assert_eq!(
+        Terminal::show(tsdl!("print", trace.path()).env_remove("NO_COLOR")),
+        coloured
+    );
+    assert_eq!(
+        Terminal::show(tsdl!("print", trace.path()).env("NO_COLOR", "1")),
+        plain
+    );
 }
 
 #[test]
 fn details_keep_control_characters_from_a_terminal() {
     let shown = Terminal::show(tsdl!("print", "--format=details", escapes().path()));
-    assert!(shown.contains("]0;x") && !shown.contains('\x07') && !shown.contains("\x1b[H"), "{shown:?}");
+    assert!(
+        shown.contains("]0;x") && !shown.contains('\x07') && !shown.contains("\x1b[H"),
+        "{shown:?}"
+    );
 }
 
 #[test]
 fn long_work_shows_its_progress() {
     let (trace, mut terminal) = (starter_trace(&[&samples(0..100_000)]), Terminal::new());
     // The work lasts for as long as its output is not taken.
-    let viewer =
-        Viewer::start(tsdl!("print", trace.path()).env("TERM", "xterm").stderr(terminal.near.try_clone().unwrap()));
+    let viewer = Viewer::start(
+        tsdl!("print", trace.path())
+            .env("TERM", "xterm")
+            .stderr(terminal.near.try_clone().unwrap()),
+    );
     assert!(terminal.until(" left").contains("of 1.72 MiB"));
     let (lines, status) = viewer.finish();
     assert_eq!((lines.len(), status), (100_000, Some(0)));
@@ -81,7 +110,12 @@ fn long_work_shows_its_progress() {
 #[test]
 fn a_serial_line_is_decoded_as_its_bytes_arrive() {
     let (trace, mut line, bytes) = (starter_trace(&[]), Terminal::new(), samples(1..=4));
-    let mut viewer = Viewer::start(tsdl!("print", "--metadata", trace.path().join("metadata"), line.path));
+    let mut viewer = Viewer::start(tsdl!(
+        "print",
+        "--metadata",
+        trace.path().join("metadata"),
+        line.path
+    ));
     line.far.write_all(&bytes[..PREAMBLE]).unwrap();
     for (value, sample) in (1..).zip(bytes[PREAMBLE..].chunks(SAMPLE)) {
         line.far.write_all(sample).unwrap();

@@ -12,13 +12,23 @@ use crate::lazy::Lazy;
 use crate::{import, input, reading};
 
 pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {
-    let files: Vec<_> = inputs.inputs.extract_if(.., |path| inputs.metadata.is_empty() && is_metadata(path)).collect();
+    let files: Vec<_> = inputs
+        .inputs
+        .extract_if(.., |path| inputs.metadata.is_empty() && is_metadata(path))
+        .collect();
     let mut checked = Vec::new();
     for paths in join_fragments(files) {
         match Source::from_files(&paths).parse() {
             Ok(parsed) => {
-                parsed.warnings.messages().iter().for_each(|warning| console.warning(warning));
-                checked.push(counted(parsed.metadata.events().count() as u64, "event class"));
+                parsed
+                    .warnings
+                    .messages()
+                    .iter()
+                    .for_each(|warning| console.warning(warning));
+                checked.push(counted(
+                    parsed.metadata.events().count() as u64,
+                    "event class",
+                ));
             }
             Err(report) => console.error(report),
         }
@@ -31,7 +41,10 @@ pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {
                 Ok(())
             });
         };
-        let events = reading::in_parallel(&trace, console, read).iter().map(|checker| checker.events).sum();
+        let events = reading::in_parallel(&trace, console, read)
+            .iter()
+            .map(|checker| checker.events)
+            .sum();
         checked.push(counted(events, "event"));
     }
     match console.counts() {
@@ -68,10 +81,12 @@ fn join_fragments(files: Vec<PathBuf>) -> Vec<Vec<PathBuf>> {
 
 /// Whether a path is meant as a metadata file: a file that is no log, and no stream beside other metadata.
 fn is_metadata(path: &Path) -> bool {
-    let is_stream = |sample: &[u8]| path.with_file_name("metadata").is_file() && Source::is_binary(sample);
+    let is_stream =
+        |sample: &[u8]| path.with_file_name("metadata").is_file() && Source::is_binary(sample);
     path.is_file()
         && (path.ends_with("metadata")
-            || input::sample(path).is_ok_and(|sample| !import::may_be_log(&sample) && !is_stream(&sample)))
+            || input::sample(path)
+                .is_ok_and(|sample| !import::may_be_log(&sample) && !is_stream(&sample)))
 }
 
 /// What is suspicious, though it can be read.
@@ -128,7 +143,11 @@ impl Checker {
                 console,
             );
         }
-        for scope in [event.common_context(), event.specific_context(), event.payload()] {
+        for scope in [
+            event.common_context(),
+            event.specific_context(),
+            event.payload(),
+        ] {
             for (field, value) in scope {
                 if let Some(suspicion) = suspect(&value) {
                     let what = if suspicion == Suspicion::NotUtf8 {
@@ -140,7 +159,11 @@ impl Checker {
                         suspicion,
                         packet,
                         event.offset(),
-                        format_args!("`{}` of `{}` holds {what}", field.name(), event.class().name()),
+                        format_args!(
+                            "`{}` of `{}` holds {what}",
+                            field.name(),
+                            event.class().name()
+                        ),
                         console,
                     );
                 }
@@ -171,8 +194,14 @@ impl Checker {
 #[inline]
 fn suspect(value: &Value) -> Option<Suspicion> {
     match value {
-        Value::Text(text) => (!text.all_bytes().is_ascii() && text.to_str().is_err()).then_some(Suspicion::NotUtf8),
-        Value::Enumeration(value) => value.labels().next().is_none().then_some(Suspicion::NoLabel),
+        Value::Text(text) => {
+            (!text.all_bytes().is_ascii() && text.to_str().is_err()).then_some(Suspicion::NotUtf8)
+        }
+        Value::Enumeration(value) => value
+            .labels()
+            .next()
+            .is_none()
+            .then_some(Suspicion::NoLabel),
         Value::Array(_) | Value::Struct(_) | Value::Variant(_) => suspect_within(value),
         _ => None,
     }
@@ -181,7 +210,9 @@ fn suspect(value: &Value) -> Option<Suspicion> {
 #[inline(never)]
 fn suspect_within(value: &Value) -> Option<Suspicion> {
     match value {
-        Value::Array(array) if !matches!(array.element().ty, tsdl_trace::model::Type::Integer(_)) => {
+        Value::Array(array)
+            if !matches!(array.element().ty, tsdl_trace::model::Type::Integer(_)) =>
+        {
             array.iter().find_map(|element| suspect(&element))
         }
         Value::Struct(inner) => inner.iter().find_map(|(_, member)| suspect(&member)),

@@ -35,7 +35,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     // A reader that has seen enough, as `head` has, is no failure.
     let is_closed_pipe = |error: &anyhow::Error| {
-        error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
     };
     if let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) {
         console.error(format_args!("{error:#}"));

@@ -52,12 +52,16 @@ impl Tally {
 
     #[inline(always)]
     fn event(&mut self, event: &Event) {
-        self.classes.get(event.class_key(), || (event.class().name().to_owned(), 0)).1 += 1;
+        self.classes
+            .get(event.class_key(), || (event.class().name().to_owned(), 0))
+            .1 += 1;
         let stream = self.stream(event.stream());
         stream.events += 1;
         if let Some(time) = event.time() {
             if stream.clock_group.is_none() {
-                stream.clock_group = event.moment().map(|moment| event.trace().clock_group(moment.clock));
+                stream.clock_group = event
+                    .moment()
+                    .map(|moment| event.trace().clock_group(moment.clock));
             }
             stream.span = (stream.span.0.min(time), stream.span.1.max(time));
         }
@@ -94,27 +98,57 @@ pub fn run(selection: &Selection, console: &Console) -> anyhow::Result<()> {
     };
     let (mut classes, mut streams) = (BTreeMap::<String, u64>::new(), Vec::new());
     for tally in reading::in_parallel(&trace, console, read) {
-        tally.classes.into_values().for_each(|(name, count)| *classes.entry(name).or_default() += count);
+        tally
+            .classes
+            .into_values()
+            .for_each(|(name, count)| *classes.entry(name).or_default() += count);
         streams.extend(tally.streams.into_values());
     }
     streams.sort_by_key(|tally| {
-        (tally.stream.trace().index(), tally.stream.class().id, tally.stream.id(), tally.stream.index())
+        (
+            tally.stream.trace().index(),
+            tally.stream.class().id,
+            tally.stream.id(),
+            tally.stream.index(),
+        )
     });
     let total = classes.values().sum();
     let tables = [
-        summary(&trace, &streams, total, &times::zone(selection.clock_gmt), console.counts().0 > 0),
+        summary(
+            &trace,
+            &streams,
+            total,
+            &times::zone(selection.clock_gmt),
+            console.counts().0 > 0,
+        ),
         class_table(classes, total),
         stream_table(&trace, &streams, total),
     ];
     io::stdout().write_all(tables.join("\n").as_bytes())?;
-    if total == 0 { input::explain_silence(selection, trace, console) } else { Ok(()) }
+    if total == 0 {
+        input::explain_silence(selection, trace, console)
+    } else {
+        Ok(())
+    }
 }
 
-fn summary(trace: &Trace, streams: &[StreamTally], total: u64, zone: &TimeZone, is_damaged: bool) -> String {
-    let size = trace.size().map(|size| format!(", {}", HumanBytes(size))).unwrap_or_default();
+fn summary(
+    trace: &Trace,
+    streams: &[StreamTally],
+    total: u64,
+    zone: &TimeZone,
+    is_damaged: bool,
+) -> String {
+    let size = trace
+        .size()
+        .map(|size| format!(", {}", HumanBytes(size)))
+        .unwrap_or_default();
     let packets = counted(streams.iter().map(|tally| tally.packets).sum(), "packet");
-    let mut text =
-        format!("Events  {} in {} and {packets}{size}\n", HumanCount(total), counted(streams.len() as u64, "stream"));
+    let mut text = format!(
+        "Events  {} in {} and {packets}{size}\n",
+        HumanCount(total),
+        counted(streams.len() as u64, "stream")
+    );
     let mut groups = BTreeMap::<ClockGroup, Vec<&StreamTally>>::new();
     for tally in streams {
         if let Some(group) = tally.clock_group {
@@ -124,8 +158,13 @@ fn summary(trace: &Trace, streams: &[StreamTally], total: u64, zone: &TimeZone, 
     let labels = Labels::new(trace);
     for group in groups.values() {
         if groups.len() > 1 {
-            let names = BTreeSet::from_iter(group.iter().map(|tally| labels.trace(tally.stream.trace())));
-            _ = writeln!(text, "Clock   of {}", harmless_name(&Vec::from_iter(names).join(", ")));
+            let names =
+                BTreeSet::from_iter(group.iter().map(|tally| labels.trace(tally.stream.trace())));
+            _ = writeln!(
+                text,
+                "Clock   of {}",
+                harmless_name(&Vec::from_iter(names).join(", "))
+            );
         }
         text += &describe_span(group, zone);
     }
@@ -139,39 +178,67 @@ fn describe_span(streams: &[&StreamTally], zone: &TimeZone) -> String {
     // A clock that reads less than a year counts from a boot.
     let is_date = first > 86_400 * 365 * times::NANOSECONDS;
     let show = |time| match Timestamp::from_nanosecond(time) {
-        Ok(stamp) if is_date => stamp.to_zoned_datetime(zone.clone()).strftime("%F %T%.9f %Z").to_string(),
+        Ok(stamp) if is_date => stamp
+            .to_zoned_datetime(zone.clone())
+            .strftime("%F %T%.9f %Z")
+            .to_string(),
         _ => format!("{} s", as_seconds(time)),
     };
-    let mut text = format!("First   {}\nLast    {}\nSpan    {} s\n", show(first), show(last), as_seconds(last - first));
+    let mut text = format!(
+        "First   {}\nLast    {}\nSpan    {} s\n",
+        show(first),
+        show(last),
+        as_seconds(last - first)
+    );
     let events: u64 = streams.iter().map(|tally| tally.events).sum();
     match events as f64 * 1e9 / (last - first) as f64 {
         rate if rate < 100.0 => _ = writeln!(text, "Rate    {rate:.2} events/s"),
-        rate if rate.is_finite() => _ = writeln!(text, "Rate    {} events/s", HumanCount(rate.round() as u64)),
+        rate if rate.is_finite() => {
+            _ = writeln!(text, "Rate    {} events/s", HumanCount(rate.round() as u64))
+        }
         _ => {}
     }
     text
 }
 
 fn describe_losses(trace: &Trace, streams: &[StreamTally], is_damaged: bool) -> String {
-    let lost = |index: usize| streams.iter().fold(0, |sum: u64, tally| sum.saturating_add(tally.lost[index]));
+    let lost = |index: usize| {
+        streams
+            .iter()
+            .fold(0, |sum: u64, tally| sum.saturating_add(tally.lost[index]))
+    };
     let mut parts = Vec::new();
     let has_uncounted_losses = streams.iter().any(|tally| tally.has_uncounted_losses);
     if lost(0) > 0 || lost(1) > 0 || has_uncounted_losses {
-        parts.push(format!("{} and {}", counted(lost(0), "event"), counted(lost(1), "packet")));
+        parts.push(format!(
+            "{} and {}",
+            counted(lost(0), "event"),
+            counted(lost(1), "packet")
+        ));
     }
     if has_uncounted_losses {
         parts.push("maybe events before the first packets".to_owned());
     }
     // A ring buffer has overwritten these, or they are in other chunks of the recording.
-    let first_numbers = trace.streams().iter().filter_map(|source| Some(source.first_packet()?.sequence?.value));
+    let first_numbers = trace
+        .streams()
+        .iter()
+        .filter_map(|source| Some(source.first_packet()?.sequence?.value));
     let earlier_packets = first_numbers.fold(0, u64::saturating_add);
     if earlier_packets > 0 {
-        parts.push(format!("{} from before those that are here", counted(earlier_packets, "packet")));
+        parts.push(format!(
+            "{} from before those that are here",
+            counted(earlier_packets, "packet")
+        ));
     }
     if is_damaged {
         parts.push("what the errors name".to_owned());
     }
-    let all = if parts.is_empty() { "nothing".to_owned() } else { parts.join(", and ") };
+    let all = if parts.is_empty() {
+        "nothing".to_owned()
+    } else {
+        parts.join(", and ")
+    };
     format!("Lost    {all}\n")
 }
 
@@ -184,23 +251,53 @@ fn class_table(classes: BTreeMap<String, u64>, total: u64) -> String {
     classes.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     table(
         ["Event", "Count", "Share"],
-        classes.into_iter().map(|(name, count)| [name, HumanCount(count).to_string(), share(count, total)]),
+        classes
+            .into_iter()
+            .map(|(name, count)| [name, HumanCount(count).to_string(), share(count, total)]),
     )
 }
 
 fn stream_table(trace: &Trace, streams: &[StreamTally], total: u64) -> String {
     let (labels, has_several) = (
         Labels::new(trace),
-        streams.iter().any(|tally| tally.stream.trace().index() != streams[0].stream.trace().index()),
+        streams
+            .iter()
+            .any(|tally| tally.stream.trace().index() != streams[0].stream.trace().index()),
     );
     let rows = streams.iter().map(|tally| {
-        let prefix = if has_several { labels.trace(tally.stream.trace()) + "/" } else { String::new() };
+        let prefix = if has_several {
+            labels.trace(tally.stream.trace()) + "/"
+        } else {
+            String::new()
+        };
         let [events, packets, lost_events, lost_packets] =
-            [tally.events, tally.packets, tally.lost[0], tally.lost[1]].map(|count| HumanCount(count).to_string());
-        let lost_events = if tally.has_uncounted_losses { lost_events + "+" } else { lost_events };
-        [prefix + Labels::stream(&tally.stream), events, share(tally.events, total), packets, lost_events, lost_packets]
+            [tally.events, tally.packets, tally.lost[0], tally.lost[1]]
+                .map(|count| HumanCount(count).to_string());
+        let lost_events = if tally.has_uncounted_losses {
+            lost_events + "+"
+        } else {
+            lost_events
+        };
+        [
+            prefix + Labels::stream(&tally.stream),
+            events,
+            share(tally.events, total),
+            packets,
+            lost_events,
+            lost_packets,
+        ]
     });
-    table(["Stream", "Events", "Share", "Packets", "Lost events", "Lost packets"], rows)
+    table(
+        [
+            "Stream",
+            "Events",
+            "Share",
+            "Packets",
+            "Lost events",
+            "Lost packets",
+        ],
+        rows,
+    )
 }
 
 /// A name on the left of each row, and numbers to the right of it.
@@ -208,12 +305,20 @@ fn table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String;
     let rows: Vec<_> = std::iter::once(heading.map(str::to_owned))
         .chain(rows.map(|row| row.map(|cell| harmless_name(&cell))))
         .collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(80));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(80)
+    });
     let mut text = String::new();
     for row in rows {
         _ = write!(text, "{:1$}", row[0], widths[0]);
-        row.iter().zip(widths).skip(1).for_each(|(cell, width)| _ = write!(text, "  {cell:>width$}"));
+        row.iter()
+            .zip(widths)
+            .skip(1)
+            .for_each(|(cell, width)| _ = write!(text, "  {cell:>width$}"));
         text.push('\n');
     }
     text

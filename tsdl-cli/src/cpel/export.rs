@@ -10,7 +10,9 @@ use foldhash::HashMap;
 use tsdl_trace::model::EnvValue;
 use tsdl_trace::{Event, Message, Trace};
 
-use super::records::{self, EventDefinition, EventEntry, FileHeader, Naming, Rate, Record, SectionHeader, TableHeader};
+use super::records::{
+    self, EventDefinition, EventEntry, FileHeader, Naming, Rate, Record, SectionHeader, TableHeader,
+};
 use super::strings::{StringTable, TABLE_NAME};
 use super::{TRACER, format_entry, printf};
 use crate::args::Order;
@@ -27,7 +29,9 @@ struct Entry {
 }
 
 fn section_header(order: Order, kind: u32, length: usize) -> anyhow::Result<Vec<u8>> {
-    let length = length.try_into().context("a CPEL section holds at most 4 GiB: select fewer events")?;
+    let length = length
+        .try_into()
+        .context("a CPEL section holds at most 4 GiB: select fewer events")?;
     let mut bytes = Vec::new();
     SectionHeader { kind, length }.append(&mut bytes, order);
     Ok(bytes)
@@ -35,9 +39,20 @@ fn section_header(order: Order, kind: u32, length: usize) -> anyhow::Result<Vec<
 
 /// What comes before the strings. It is written again when their size is known.
 fn start(order: Order, created: u32, strings: usize) -> anyhow::Result<Vec<u8>> {
-    let version = records::VERSION | if order == Order::Le { records::LITTLE_ENDIAN } else { 0 };
+    let version = records::VERSION
+        | if order == Order::Le {
+            records::LITTLE_ENDIAN
+        } else {
+            0
+        };
     let mut bytes = Vec::new();
-    FileHeader { version, unused: 0, sections: 4, created }.append(&mut bytes, order);
+    FileHeader {
+        version,
+        unused: 0,
+        sections: 4,
+        created,
+    }
+    .append(&mut bytes, order);
     bytes.extend(section_header(order, records::STRINGS, strings)?);
     Ok(bytes)
 }
@@ -70,7 +85,11 @@ impl Exporter {
             traces.len() == 1 && info.env("tracer_name") == Some(&EnvValue::Text(TRACER.to_owned()))
         };
         let origin = traces.first().filter(is_imported).map(|info| {
-            let created = if let Some(&EnvValue::Integer(created)) = info.env("created") { created as u32 } else { 0 };
+            let created = if let Some(&EnvValue::Integer(created)) = info.env("created") {
+                created as u32
+            } else {
+                0
+            };
             let rate = if let [clock] = &info.metadata().clocks[..] {
                 u32::try_from(clock.timebase.frequency()).ok()
             } else {
@@ -103,22 +122,42 @@ impl Exporter {
     fn restore(&mut self, event: &Event, rate: Option<u32>) -> Option<Entry> {
         let (context, payload) = (event.common_context(), event.payload());
         let number = |value: Option<tsdl_trace::Value>| u32::try_from(value?.as_u64()?).ok();
-        let (track, code, datum) =
-            (number(context.get("track_id"))?, number(payload.get("code"))?, number(payload.get("datum"))?);
-        let (track_name, text) = (context.get("track")?.as_text()?, payload.get("text")?.as_text()?.as_bytes());
-        self.tracks.entry(track).or_insert_with(|| track_name.to_string());
+        let (track, code, datum) = (
+            number(context.get("track_id"))?,
+            number(payload.get("code"))?,
+            number(payload.get("datum"))?,
+        );
+        let (track_name, text) = (
+            context.get("track")?.as_text()?,
+            payload.get("text")?.as_text()?.as_bytes(),
+        );
+        self.tracks
+            .entry(track)
+            .or_insert_with(|| track_name.to_string());
         let (_, format) = self.definitions.entry(code).or_insert_with(|| {
             let format = event
                 .trace()
                 .env(&format_entry(code))
                 .map(EnvValue::to_string)
                 .filter(|format| printf::is_numeric(format.as_bytes()));
-            (event.class().name().to_owned(), format.unwrap_or_else(|| "%s".to_owned()))
+            (
+                event.class().name().to_owned(),
+                format.unwrap_or_else(|| "%s".to_owned()),
+            )
         });
         if format == "%s" && !self.strings.put_at(text, datum) {
             self.displaced.push((self.entries.len(), text.to_vec()));
         }
-        Some(Entry { time: if rate.is_some() { event.cycles()?.into() } else { event.time()? }, track, code, datum })
+        Some(Entry {
+            time: if rate.is_some() {
+                event.cycles()?.into()
+            } else {
+                event.time()?
+            },
+            track,
+            code,
+            datum,
+        })
     }
 
     /// An entry whose track is the event's stream, and whose datum is the text of its fields.
@@ -126,7 +165,8 @@ impl Exporter {
         let code = *self.codes.get(event.class_key(), || {
             let (name, next) = (event.class().name(), self.codes_by_name.len() as u32);
             let code = *self.codes_by_name.entry(name.to_owned()).or_insert(next);
-            self.definitions.insert(code, (name.to_owned(), "%s".to_owned()));
+            self.definitions
+                .insert(code, (name.to_owned(), "%s".to_owned()));
             code
         });
         let track = event.stream().index() as u32;
@@ -146,12 +186,21 @@ impl Exporter {
             Some(time) => self.succession.place(time),
             None => self.entries.last().map_or(0, |last| last.time + 1),
         };
-        Ok(Entry { time, track, code, datum: self.strings.add(self.sheet.as_bytes())? })
+        Ok(Entry {
+            time,
+            track,
+            code,
+            datum: self.strings.add(self.sheet.as_bytes())?,
+        })
     }
 
     fn table(&self, count: usize) -> anyhow::Result<Vec<u8>> {
         let mut body = Vec::new();
-        TableHeader { strings: TABLE_NAME.into(), count: count.try_into()? }.append(&mut body, self.order);
+        TableHeader {
+            strings: TABLE_NAME.into(),
+            count: count.try_into()?,
+        }
+        .append(&mut body, self.order);
         Ok(body)
     }
 }
@@ -181,38 +230,77 @@ impl Export for Exporter {
         }
         self.entries.sort_by_key(|entry| entry.time);
         let first = self.entries.first().map_or(0, |entry| entry.time);
-        let (created, zero) = self
-            .origin
-            .map_or((u32::try_from(first / crate::times::NANOSECONDS).unwrap_or(0), first), |(created, _)| {
-                (created, 0)
-            });
-        let (mut definitions, mut tracks, mut events) =
-            (self.table(self.definitions.len())?, self.table(self.tracks.len())?, self.table(self.entries.len())?);
+        let (created, zero) = self.origin.map_or(
+            (
+                u32::try_from(first / crate::times::NANOSECONDS).unwrap_or(0),
+                first,
+            ),
+            |(created, _)| (created, 0),
+        );
+        let (mut definitions, mut tracks, mut events) = (
+            self.table(self.definitions.len())?,
+            self.table(self.tracks.len())?,
+            self.table(self.entries.len())?,
+        );
         for (&code, (name, format)) in &self.definitions {
-            let (event_format, datum_format) =
-                (self.strings.add(name.replace('%', "%%").as_bytes())?, self.strings.add(format.as_bytes())?);
-            EventDefinition { code, event_format, datum_format }.append(&mut definitions, self.order);
+            let (event_format, datum_format) = (
+                self.strings.add(name.replace('%', "%%").as_bytes())?,
+                self.strings.add(format.as_bytes())?,
+            );
+            EventDefinition {
+                code,
+                event_format,
+                datum_format,
+            }
+            .append(&mut definitions, self.order);
         }
         for (&id, name) in &self.tracks {
-            Naming { id, text: self.strings.add(name.replace('%', "%%").as_bytes())? }.append(&mut tracks, self.order);
+            Naming {
+                id,
+                text: self.strings.add(name.replace('%', "%%").as_bytes())?,
+            }
+            .append(&mut tracks, self.order);
         }
-        Rate { ticks_per_second: self.origin.and_then(|(_, rate)| rate).unwrap_or(1_000_000_000) }
-            .append(&mut events, self.order);
+        Rate {
+            ticks_per_second: self
+                .origin
+                .and_then(|(_, rate)| rate)
+                .unwrap_or(1_000_000_000),
+        }
+        .append(&mut events, self.order);
 
         let strings = self.strings.finish(&mut self.file)?;
         for (kind, body, more) in [
             (records::EVENT_DEFINITIONS, &definitions, 0),
             (records::TRACKS, &tracks, 0),
-            (records::EVENTS, &events, self.entries.len() * records::ENTRY_BYTES),
+            (
+                records::EVENTS,
+                &events,
+                self.entries.len() * records::ENTRY_BYTES,
+            ),
         ] {
-            self.file.write_all(&section_header(self.order, kind, body.len() + more)?)?;
+            self.file
+                .write_all(&section_header(self.order, kind, body.len() + more)?)?;
             self.file.write_all(body)?;
         }
-        for &Entry { time, track, code, datum } in &self.entries {
-            let ticks = u64::try_from(time - zero).context("the events span more than the 584 years that CPEL can")?;
+        for &Entry {
+            time,
+            track,
+            code,
+            datum,
+        } in &self.entries
+        {
+            let ticks = u64::try_from(time - zero)
+                .context("the events span more than the 584 years that CPEL can")?;
             events.clear();
-            EventEntry { time_high: (ticks >> 32) as u32, time_low: ticks as u32, track, code, datum }
-                .append(&mut events, self.order);
+            EventEntry {
+                time_high: (ticks >> 32) as u32,
+                time_low: ticks as u32,
+                track,
+                code,
+                datum,
+            }
+            .append(&mut events, self.order);
             self.file.write_all(&events)?;
         }
         self.file.rewind()?;

@@ -23,7 +23,10 @@ impl Budget {
     }
 
     fn spend(&mut self, bytes: usize) -> anyhow::Result<()> {
-        self.0 = self.0.checked_sub(bytes).context("its texts come to more than 64 MiB and 128 times its size")?;
+        self.0 = self
+            .0
+            .checked_sub(bytes)
+            .context("its texts come to more than 64 MiB and 128 times its size")?;
         Ok(())
     }
 
@@ -41,14 +44,26 @@ impl Budget {
     }
 
     /// The name that an id gets from its format.
-    fn name(&mut self, format: Option<&[u8]>, id: u32, contents: &Contents) -> anyhow::Result<Vec<u8>> {
-        let (mut name, lookup) = (Vec::new(), |kind| contents.symbols.get(&id).copied().filter(|_| kind == b'k'));
-        self.render(format.unwrap_or(b"%d"), id, lookup, &mut name).map(|()| name)
+    fn name(
+        &mut self,
+        format: Option<&[u8]>,
+        id: u32,
+        contents: &Contents,
+    ) -> anyhow::Result<Vec<u8>> {
+        let (mut name, lookup) = (Vec::new(), |kind| {
+            contents.symbols.get(&id).copied().filter(|_| kind == b'k')
+        });
+        self.render(format.unwrap_or(b"%d"), id, lookup, &mut name)
+            .map(|()| name)
     }
 }
 
 fn datum_format<'a>(contents: &Contents<'a>, code: u32) -> &'a [u8] {
-    contents.definitions.get(&code).and_then(|[_, datum]| *datum).unwrap_or(b"0x%08x")
+    contents
+        .definitions
+        .get(&code)
+        .and_then(|[_, datum]| *datum)
+        .unwrap_or(b"0x%08x")
 }
 
 /// The metadata, with a clock and a stream class for each rate, which has the classes of these codes.
@@ -57,23 +72,40 @@ fn metadata(
     codes_by_rate: &BTreeMap<u32, BTreeSet<u32>>,
     budget: &mut Budget,
 ) -> anyhow::Result<String> {
-    let mut text = format!("{PRELUDE}env {{ tracer_name = \"{TRACER}\"; created = {};\n", contents.created);
+    let mut text = format!(
+        "{PRELUDE}env {{ tracer_name = \"{TRACER}\"; created = {};\n",
+        contents.created
+    );
     for &code in codes_by_rate.values().flatten().collect::<BTreeSet<_>>() {
         let format = datum_format(contents, code);
         budget.spend(format.len())?;
-        _ = writeln!(text, "{} = {};", format_entry(code), quote(&String::from_utf8_lossy(format)));
+        _ = writeln!(
+            text,
+            "{} = {};",
+            format_entry(code),
+            quote(&String::from_utf8_lossy(format))
+        );
     }
     text.push_str("};\n");
     for (stream, (rate, codes)) in codes_by_rate.iter().enumerate() {
-        let (clock, context) =
-            (format!("ticks_{rate}"), "event.context := struct { string track; uint32_t track_id; };");
+        let (clock, context) = (
+            format!("ticks_{rate}"),
+            "event.context := struct { string track; uint32_t track_id; };",
+        );
         _ = writeln!(
             text,
             "clock {{ name = {clock}; freq = {rate}; }};\nstream {{ id = {stream}; {} {context} }};",
             framing(&clock)
         );
         for &code in codes {
-            let name = budget.name(contents.definitions.get(&code).and_then(|[event, _]| *event), code, contents)?;
+            let name = budget.name(
+                contents
+                    .definitions
+                    .get(&code)
+                    .and_then(|[event, _]| *event),
+                code,
+                contents,
+            )?;
             let name = quote(&String::from_utf8_lossy(&name));
             _ = writeln!(
                 text,
@@ -88,16 +120,26 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     let mut contents = Contents::read(file);
     let mut codes_by_rate = BTreeMap::<_, BTreeSet<_>>::new();
     for section in &contents.events {
-        codes_by_rate.entry(section.rate).or_default().extend(section.entries.iter().map(|entry| entry.code));
+        codes_by_rate
+            .entry(section.rate)
+            .or_default()
+            .extend(section.entries.iter().map(|entry| entry.code));
     }
     log.errors.append(&mut contents.errors);
     let mut budget = Budget::new(file);
     let metadata = log.declare(metadata(&contents, &codes_by_rate, &mut budget)?)?;
     let classes = |codes: &BTreeSet<u32>| {
-        codes.iter().enumerate().map(|(class, &code)| (code, (class, datum_format(&contents, code)))).collect()
+        codes
+            .iter()
+            .enumerate()
+            .map(|(class, &code)| (code, (class, datum_format(&contents, code))))
+            .collect()
     };
-    let classes_by_rate: HashMap<_, (_, HashMap<_, _>)> =
-        codes_by_rate.iter().enumerate().map(|(stream, (&rate, codes))| (rate, (stream, classes(codes)))).collect();
+    let classes_by_rate: HashMap<_, (_, HashMap<_, _>)> = codes_by_rate
+        .iter()
+        .enumerate()
+        .map(|(stream, (&rate, codes))| (rate, (stream, classes(codes))))
+        .collect();
     let (mut tracks, mut text, mut bad_offsets) = (HashMap::default(), Vec::new(), Vec::new());
     for (number, section) in (1..).zip(&contents.events) {
         let (stream, classes) = &classes_by_rate[&section.rate];
@@ -116,7 +158,10 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
                 (b'k', _) => contents.symbols.get(&entry.datum).copied(),
                 (_, text) => {
                     if text.is_none() {
-                        bad_offsets.push((section.offset + index * super::records::ENTRY_BYTES, entry.datum));
+                        bad_offsets.push((
+                            section.offset + index * super::records::ENTRY_BYTES,
+                            entry.datum,
+                        ));
                     }
                     text
                 }
@@ -138,11 +183,20 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
                 values.iter().cloned(),
             )?;
         }
-        log.streams
-            .push((if contents.events.len() > 1 { format!("#{number}") } else { String::new() }, writer.finish()?));
+        log.streams.push((
+            if contents.events.len() > 1 {
+                format!("#{number}")
+            } else {
+                String::new()
+            },
+            writer.finish()?,
+        ));
     }
     bad_offsets.into_iter().for_each(|(offset, datum)| {
-        contents.error(offset, format_args!("the string offset {datum} is outside its table"))
+        contents.error(
+            offset,
+            format_args!("the string offset {datum} is outside its table"),
+        )
     });
     log.errors.append(&mut contents.errors);
     Ok(())

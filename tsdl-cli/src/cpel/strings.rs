@@ -29,7 +29,12 @@ pub struct StringTable {
 impl StringTable {
     pub fn new() -> Self {
         let bytes = [TABLE_NAME.as_bytes(), &[0]].concat();
-        Self { is_taken: vec![true; bytes.len()], bytes, written: 0, recent: vec![(0, 0); REMEMBERED] }
+        Self {
+            is_taken: vec![true; bytes.len()],
+            bytes,
+            written: 0,
+            recent: vec![(0, 0); REMEMBERED],
+        }
     }
 
     /// Puts `text` at `offset`, if that is free or holds it already. All such calls come before any others.
@@ -39,9 +44,9 @@ impl StringTable {
             return false;
         }
         let terminated = || text.iter().chain(&[0]);
-        let fits = (start..)
-            .zip(terminated())
-            .all(|(index, byte)| self.is_taken.get(index) != Some(&true) || self.bytes[index] == *byte);
+        let fits = (start..).zip(terminated()).all(|(index, byte)| {
+            self.is_taken.get(index) != Some(&true) || self.bytes[index] == *byte
+        });
         if fits {
             self.bytes.resize(self.bytes.len().max(end), 0);
             self.is_taken.resize(self.bytes.len(), false);
@@ -54,10 +59,19 @@ impl StringTable {
     /// The offset of `text`, which is stored again only if it has been forgotten. It is never 0.
     pub fn add(&mut self, text: &[u8]) -> anyhow::Result<u32> {
         let hash = FixedState::default().hash_one(text);
-        let (recent, check) = (&mut self.recent[hash as usize % REMEMBERED], (hash >> 32) as u32);
-        let is_text = |kept: &[u8]| kept.strip_prefix(text).is_some_and(|rest| rest.starts_with(&[0]));
+        let (recent, check) = (
+            &mut self.recent[hash as usize % REMEMBERED],
+            (hash >> 32) as u32,
+        );
+        let is_text = |kept: &[u8]| {
+            kept.strip_prefix(text)
+                .is_some_and(|rest| rest.starts_with(&[0]))
+        };
         let kept = (recent.1 as usize).checked_sub(self.written);
-        if recent.0 == check && recent.1 != 0 && kept.is_some_and(|start| is_text(&self.bytes[start..])) {
+        if recent.0 == check
+            && recent.1 != 0
+            && kept.is_some_and(|start| is_text(&self.bytes[start..]))
+        {
             return Ok(recent.1);
         }
         let offset = u32::try_from(self.written + self.bytes.len())

@@ -8,7 +8,12 @@ pub struct Appender(pub PathBuf);
 
 impl Write for Appender {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        File::options().create(true).append(true).open(&self.0)?.write_all(bytes).map(|()| bytes.len())
+        File::options()
+            .create(true)
+            .append(true)
+            .open(&self.0)?
+            .write_all(bytes)
+            .map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -8,7 +8,12 @@ pub struct Unique(HashMap<String, u32>);
 
 impl Unique {
     pub fn with(reserved: &[&str]) -> Self {
-        Self(reserved.iter().map(|name| ((*name).to_owned(), 1)).collect())
+        Self(
+            reserved
+                .iter()
+                .map(|name| ((*name).to_owned(), 1))
+                .collect(),
+        )
     }
 
     /// `wanted`, or that with the first number after it that makes it free.
@@ -25,16 +30,27 @@ impl Unique {
 
     /// A name for a file, which stays in its folder, is not hidden, and means nothing special to any system or shell.
     pub fn claim_file(&mut self, wanted: &str) -> String {
-        let safe: String =
-            wanted.chars().take(100).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
+        let safe: String = wanted
+            .chars()
+            .take(100)
+            .map(|c| {
+                if c.is_ascii_alphanumeric() || c == '-' {
+                    c
+                } else {
+                    '_'
+                }
+            })
+            .collect();
         let device = safe.to_lowercase();
         let is_device = ["con", "prn", "aux", "nul"].contains(&&*device)
             || ["com", "lpt"].contains(&device.trim_end_matches(|c: char| c.is_ascii_digit()));
-        self.claim(&if is_device || !safe.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-            format!("x{safe}")
-        } else {
-            safe
-        })
+        self.claim(
+            &if is_device || !safe.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+                format!("x{safe}")
+            } else {
+                safe
+            },
+        )
     }
 }
 
@@ -45,8 +61,29 @@ mod tests {
     #[test]
     fn file_names_stay_inside_and_apart() {
         let mut names = Unique::with(&["losses"]);
-        let claimed =
-            ["../../etc", "a:b", "A_B", "a_b_2", "losses", "", "NUL", ".hidden"].map(|name| names.claim_file(name));
-        assert_eq!(claimed, ["x______etc", "a_b", "A_B_2", "a_b_2_2", "losses_2", "x", "xNUL", "x_hidden"]);
+        let claimed = [
+            "../../etc",
+            "a:b",
+            "A_B",
+            "a_b_2",
+            "losses",
+            "",
+            "NUL",
+            ".hidden",
+        ]
+        .map(|name| names.claim_file(name));
+        assert_eq!(
+            claimed,
+            [
+                "x______etc",
+                "a_b",
+                "A_B_2",
+                "a_b_2_2",
+                "losses_2",
+                "x",
+                "xNUL",
+                "x_hidden"
+            ]
+        );
     }
 }

@@ -26,7 +26,10 @@ pub struct ClockText {
 
 impl ClockText {
     pub fn new(style: TimeStyle) -> Self {
-        Self { style, second: None }
+        Self {
+            style,
+            second: None,
+        }
     }
 
     #[inline(always)]
@@ -46,9 +49,10 @@ impl ClockText {
         let text = match (&self.style, Timestamp::from_nanosecond(moment.time)) {
             (TimeStyle::Cycles, _) => return padded(moment.cycles, 20, sheet),
             _ if moment.time < 0 => return sheet.text(&crate::times::as_seconds(moment.time)),
-            (TimeStyle::Civil { zone, has_date }, Ok(stamp)) => {
-                zone.to_datetime(stamp).strftime(if *has_date { "%F %T" } else { "%T" }).to_string()
-            }
+            (TimeStyle::Civil { zone, has_date }, Ok(stamp)) => zone
+                .to_datetime(stamp)
+                .strftime(if *has_date { "%F %T" } else { "%T" })
+                .to_string(),
             _ => second.to_string(),
         };
         self.second = Some((second * NANOSECONDS, Literal::new(text)));
@@ -72,7 +76,11 @@ impl ClockText {
     fn any_delta(&self, moment: Moment, previous: Option<Moment>, sheet: &mut Sheet) {
         let is_cycles = matches!(self.style, TimeStyle::Cycles);
         let Some(previous) = previous else {
-            return sheet.text(if is_cycles { "(+????????????) " } else { "(+?.?????????) " });
+            return sheet.text(if is_cycles {
+                "(+????????????) "
+            } else {
+                "(+?.?????????) "
+            });
         };
         let step = if is_cycles {
             i128::from(moment.cycles) - i128::from(previous.cycles)
@@ -93,6 +101,9 @@ impl ClockText {
 }
 
 fn padded(value: u64, width: usize, sheet: &mut Sheet) {
-    sheet.put([b'0'; 20], width.saturating_sub(value.checked_ilog10().unwrap_or(0) as usize + 1));
+    sheet.put(
+        [b'0'; 20],
+        width.saturating_sub(value.checked_ilog10().unwrap_or(0) as usize + 1),
+    );
     sheet.unsigned(value);
 }

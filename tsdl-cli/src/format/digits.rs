@@ -9,7 +9,10 @@ impl Sheet {
     /// The last `width` of the 8 decimal digits of `value`.
     #[inline(always)]
     pub fn digits(&mut self, value: u32, width: usize) {
-        self.put(((spread(value) | ZEROS) >> (8 * (8 - width))).to_le_bytes(), width);
+        self.put(
+            ((spread(value) | ZEROS) >> (8 * (8 - width))).to_le_bytes(),
+            width,
+        );
     }
 
     /// A value below 10^8, without leading zeros.
@@ -17,12 +20,19 @@ impl Sheet {
     fn short(&mut self, value: u32) {
         let digits = spread(value);
         let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        self.put(((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
+        self.put(
+            ((digits | ZEROS) >> (8 * zeros)).to_le_bytes(),
+            8 - zeros as usize,
+        );
     }
 
     #[inline(always)]
     pub fn unsigned(&mut self, value: u64) {
-        if value < EIGHT_DIGITS { self.short(value as u32) } else { self.long(value) }
+        if value < EIGHT_DIGITS {
+            self.short(value as u32)
+        } else {
+            self.long(value)
+        }
     }
 
     #[inline]
@@ -63,9 +73,17 @@ impl Sheet {
     pub fn hexadecimal(&mut self, value: u64) {
         let len = (value | 1).ilog2() as usize / 4 + 1;
         let top = (value << (64 - 4 * len)).to_be_bytes();
-        let nibbles: [u8; 16] =
-            std::array::from_fn(|index| if index % 2 == 0 { top[index / 2] >> 4 } else { top[index / 2] & 15 });
-        self.put(nibbles.map(|nibble| nibble + if nibble < 10 { b'0' } else { b'A' - 10 }), len);
+        let nibbles: [u8; 16] = std::array::from_fn(|index| {
+            if index % 2 == 0 {
+                top[index / 2] >> 4
+            } else {
+                top[index / 2] & 15
+            }
+        });
+        self.put(
+            nibbles.map(|nibble| nibble + if nibble < 10 { b'0' } else { b'A' - 10 }),
+            len,
+        );
     }
 }
 
@@ -79,7 +97,9 @@ pub struct Running {
 impl Running {
     #[inline(always)]
     pub fn write(&mut self, value: i128, sheet: &mut Sheet) {
-        let Ok(value @ EIGHT_DIGITS..) = u64::try_from(value) else { return sheet.integer(value) };
+        let Ok(value @ EIGHT_DIGITS..) = u64::try_from(value) else {
+            return sheet.integer(value);
+        };
         let high = value / EIGHT_DIGITS;
         if high != self.high {
             self.start(high);
@@ -90,7 +110,10 @@ impl Running {
 
     #[inline(never)]
     fn start(&mut self, high: u64) {
-        *self = Self { high, text: Literal::of(|sheet| sheet.unsigned(high)) };
+        *self = Self {
+            high,
+            text: Literal::of(|sheet| sheet.unsigned(high)),
+        };
     }
 }
 
@@ -112,7 +135,13 @@ mod tests {
     fn numbers_agree_with_the_standard_library() {
         let edges = (0..64)
             .flat_map(|power| [1u64 << power, 10u64.saturating_pow(power / 3)])
-            .flat_map(|edge| [edge - 1, edge, edge.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (edge % 60)]);
+            .flat_map(|edge| {
+                [
+                    edge - 1,
+                    edge,
+                    edge.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (edge % 60),
+                ]
+            });
         let mut running = Running::default();
         for value in edges.chain(0..20_000).chain([u64::MAX]) {
             let mut sheet = Sheet::default();
@@ -123,7 +152,12 @@ mod tests {
             running.write(value.into(), &mut sheet);
             assert_eq!(
                 sheet.as_bytes(),
-                format!("{value}{}{value:X}.{:09}{value}", value.cast_signed(), value % 1_000_000_000).as_bytes()
+                format!(
+                    "{value}{}{value:X}.{:09}{value}",
+                    value.cast_signed(),
+                    value % 1_000_000_000
+                )
+                .as_bytes()
             );
         }
     }

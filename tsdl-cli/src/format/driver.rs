@@ -37,7 +37,12 @@ enum End {
 }
 
 /// Takes events into a bundle, and keeps the time of the last one in `previous`.
-fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, shows_messages: bool) -> (Bundle, End) {
+fn take(
+    trace: &Trace,
+    messages: &mut Messages,
+    previous: &mut Option<Moment>,
+    shows_messages: bool,
+) -> (Bundle, End) {
     let (mut events, start) = (Bundle::default(), trace.bytes_read());
     let end = loop {
         if interrupt::is_interrupted() {
@@ -47,19 +52,28 @@ fn take(trace: &Trace, messages: &mut Messages, previous: &mut Option<Moment>, s
             break End::Full;
         }
         // What has come is printed before any waiting for more.
-        match messages.next_timeout(if events.is_empty() { PATIENCE } else { Duration::ZERO }) {
+        match messages.next_timeout(if events.is_empty() {
+            PATIENCE
+        } else {
+            Duration::ZERO
+        }) {
             Next::Item(Ok(Message::Event(mut event))) => loop {
                 events.push(&event);
                 if let Some(moment) = event.moment() {
                     *previous = Some(moment);
                 }
-                let Some(next) = (events.len() < STRETCH_EVENTS).then(|| messages.ready_event()).flatten() else {
+                let Some(next) = (events.len() < STRETCH_EVENTS)
+                    .then(|| messages.ready_event())
+                    .flatten()
+                else {
                     break;
                 };
                 event = next;
             },
             Next::Item(Ok(Message::OtherClock)) => break End::OtherClock,
-            Next::Item(notice @ (Ok(Message::Warning(_) | Message::Loss(_)) | Err(_))) => break End::Notice(notice),
+            Next::Item(notice @ (Ok(Message::Warning(_) | Message::Loss(_)) | Err(_))) => {
+                break End::Notice(notice);
+            }
             Next::Item(message) if shows_messages => break End::Notice(message),
             Next::Item(_) => {}
             Next::TimedOut => break End::Full,
@@ -107,13 +121,21 @@ impl Output {
     fn print(&self, printer: &mut impl Printer, stretch: Stretch, message: Option<&Message>) {
         let mut sheet = lock(&self.outbox).spare.pop().unwrap_or_default();
         printer.resume(stretch.previous);
-        stretch.events.into_events().for_each(|event| printer.event(&event, &mut sheet));
-        message.into_iter().for_each(|message| printer.message(message, &mut sheet));
+        stretch
+            .events
+            .into_events()
+            .for_each(|event| printer.event(&event, &mut sheet));
+        message
+            .into_iter()
+            .for_each(|message| printer.message(message, &mut sheet));
 
         let outbox = &mut *lock(&self.outbox);
         outbox.waiting.insert(stretch.ticket, sheet);
         while let Some(mut sheet) = outbox.waiting.remove(&outbox.turn) {
-            outbox.failure = outbox.failure.take().or_else(|| io::stdout().write_all(sheet.as_bytes()).err());
+            outbox.failure = outbox
+                .failure
+                .take()
+                .or_else(|| io::stdout().write_all(sheet.as_bytes()).err());
             sheet.clear();
             outbox.spare.push(sheet);
             outbox.turn += 1;
@@ -123,8 +145,9 @@ impl Output {
 
     /// Waits until so many stretches have been written.
     fn await_turn(&self, turn: usize) -> io::Result<()> {
-        let outbox =
-            self.turn_passed.wait_while(lock(&self.outbox), |outbox| outbox.turn < turn && !outbox.is_abandoned);
+        let outbox = self.turn_passed.wait_while(lock(&self.outbox), |outbox| {
+            outbox.turn < turn && !outbox.is_abandoned
+        });
         let outbox = outbox.unwrap_or_else(PoisonError::into_inner);
         match &outbox.failure {
             Some(error) => Err(io::Error::new(error.kind(), error.to_string())),
@@ -162,7 +185,11 @@ pub fn print<P: Printer>(
             output.await_turn(ticket.saturating_sub(4 * threads))?;
             let before = previous;
             let (events, end) = take(trace, &mut messages, &mut previous, P::SHOWS_MESSAGES);
-            let stretch = Stretch { ticket, previous: before, events };
+            let stretch = Stretch {
+                ticket,
+                previous: before,
+                events,
+            };
             has_times |= previous.is_some();
             if matches!(end, End::OtherClock) {
                 previous = None;
@@ -175,7 +202,9 @@ pub fn print<P: Printer>(
                         output.print(&mut printer, stretch, None);
                     }
                 }
-                End::Notice(Ok(message)) if P::SHOWS_MESSAGES && !matches!(message, Message::Warning(_)) => {
+                End::Notice(Ok(message))
+                    if P::SHOWS_MESSAGES && !matches!(message, Message::Warning(_)) =>
+                {
                     output.print(&mut printer, stretch, Some(&message));
                 }
                 End::Notice(notice) => {
@@ -216,8 +245,11 @@ mod tests {
     fn a_panic_on_another_thread_ends_the_printing() {
         let metadata =
             b"trace { byte_order = le; }; event { name = e; fields := struct { integer { size = 8; } x; }; };";
-        let input =
-            Input::Memory("trace".into(), metadata.into(), vec![("stream".into(), vec![1; 100 * STRETCH_EVENTS])]);
+        let input = Input::Memory(
+            "trace".into(),
+            metadata.into(),
+            vec![("stream".into(), vec![1; 100 * STRETCH_EVENTS])],
+        );
         let trace = Trace::options().open_all([input]).unwrap();
         let first = thread::current().id();
         _ = print(&trace, 2, &Console::default(), || Faulty(first));

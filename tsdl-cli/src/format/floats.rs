@@ -7,14 +7,20 @@ use super::Sheet;
 
 /// The powers of ten that an `f64` holds exactly.
 const POWERS: [f64; 23] = [
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20,
-    1e21, 1e22,
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+    1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 ];
 
 /// The nearest `f64` to the `bits` of `field`, if that is a float.
 pub fn of_bits(field: &Field, bits: &Bits) -> Option<f64> {
-    let Type::Float(float) = &field.ty else { return None };
-    Some(tsdl_runtime::internal::float_value(bits.to_u128(), float.exponent, float.mantissa))
+    let Type::Float(float) = &field.ty else {
+        return None;
+    };
+    Some(tsdl_runtime::internal::float_value(
+        bits.to_u128(),
+        float.exponent,
+        float.mantissa,
+    ))
 }
 
 /// The six significant digits of a positive value, and the power of ten of the first.
@@ -23,17 +29,28 @@ fn six_digits(value: f64) -> (u32, i32) {
     // 1233 / 4096 is just under the logarithm of 2, so the guess is right or one too low.
     let guess = (((value.to_bits() >> 52) as i32 - 1023) * 1233) >> 12;
     for exponent in [guess, guess + 1] {
-        let Some(power) = POWERS.get((5 - exponent).unsigned_abs() as usize) else { break };
-        let scaled = if exponent <= 5 { value * power } else { value / power };
+        let Some(power) = POWERS.get((5 - exponent).unsigned_abs() as usize) else {
+            break;
+        };
+        let scaled = if exponent <= 5 {
+            value * power
+        } else {
+            value / power
+        };
         // One rounding error cannot move the digits unless they are next to a tie.
         let digits = (scaled + 0.5) as u32;
-        if (100_000.0..999_999.0).contains(&scaled) && (scaled - f64::from(digits)).abs() < 0.499_999 {
+        if (100_000.0..999_999.0).contains(&scaled)
+            && (scaled - f64::from(digits)).abs() < 0.499_999
+        {
             return (digits, exponent);
         }
     }
     let text = format!("{value:.5e}");
     let (digits, exponent) = text.split_once('e').unwrap_or_default();
-    (digits.replace('.', "").parse().unwrap_or(0), exponent.parse().unwrap_or(0))
+    (
+        digits.replace('.', "").parse().unwrap_or(0),
+        exponent.parse().unwrap_or(0),
+    )
 }
 
 pub fn general(value: f64, sheet: &mut Sheet) {
@@ -62,7 +79,10 @@ pub fn general(value: f64, sheet: &mut Sheet) {
     }
     if !is_plain {
         sheet.fixed(if exponent < 0 { b"e-" } else { b"e+" });
-        sheet.digits(exponent.unsigned_abs(), if exponent.abs() < 100 { 2 } else { 3 });
+        sheet.digits(
+            exponent.unsigned_abs(),
+            if exponent.abs() < 100 { 2 } else { 3 },
+        );
     }
 }
 

@@ -20,7 +20,11 @@ pub fn quote(text: &str) -> String {
 pub fn template(field: &Field, own: &str, text_arrays: TextArrays) -> Template {
     let prefix = |parent: &Field, field: &Field, is_first: bool| match parent.ty {
         Type::Struct(_) if field.role == Some(Role::Padding) => None,
-        Type::Struct(_) => Some(format!("{}{}:", if is_first { "" } else { "," }, quote(field.name()))),
+        Type::Struct(_) => Some(format!(
+            "{}{}:",
+            if is_first { "" } else { "," },
+            quote(field.name())
+        )),
         _ => Some(format!("{{{}:", quote(field.name()))),
     };
     let mut template = Template::new(field, Some(own.to_owned()), &prefix);
@@ -60,8 +64,13 @@ impl Line {
         });
         let (name, trace) = (quote(class.name()), quote(&labels.trace(class.trace())));
         Self {
-            start: Literal::new(format!("{{\"name\":{name},\"id\":{},\"trace\":{trace},\"stream\":", class.id())),
-            packet_context: class.scope(Scope::PacketContext).map(|field| template(field, "", text_arrays)),
+            start: Literal::new(format!(
+                "{{\"name\":{name},\"id\":{},\"trace\":{trace},\"stream\":",
+                class.id()
+            )),
+            packet_context: class
+                .scope(Scope::PacketContext)
+                .map(|field| template(field, "", text_arrays)),
             scopes,
             end: Literal::new(pending + "}\n"),
         }
@@ -89,19 +98,28 @@ pub struct Json<'l> {
 impl<'l> Json<'l> {
     pub fn new(labels: &'l Labels, text_arrays: TextArrays) -> Self {
         let (lines, streams, packets, cycles, time) = Default::default();
-        Self { labels, text_arrays, lines, streams, packets, cycles, time }
+        Self {
+            labels,
+            text_arrays,
+            lines,
+            streams,
+            packets,
+            cycles,
+            time,
+        }
     }
 }
 
 impl Printer for Json<'_> {
     #[inline]
     fn event(&mut self, event: &Event, sheet: &mut Sheet) {
-        let line = self.lines.get(event.class_key(), || Line::new(event.class(), self.labels, self.text_arrays));
+        let line = self.lines.get(event.class_key(), || {
+            Line::new(event.class(), self.labels, self.text_arrays)
+        });
         sheet.literal(&line.start);
-        sheet.literal(
-            self.streams
-                .get(event.stream().index(), || Literal::new(quote(Labels::stream(event.stream())) + ",\"cycles\":")),
-        );
+        sheet.literal(self.streams.get(event.stream().index(), || {
+            Literal::new(quote(Labels::stream(event.stream())) + ",\"cycles\":")
+        }));
         match event.cycles() {
             Some(cycles) => self.cycles.write(cycles.into(), sheet),
             None => sheet.fixed(b"null"),
@@ -131,7 +149,10 @@ impl Printer for Json<'_> {
 #[inline(never)]
 pub fn object(inner: Struct, template: &Template, sheet: &mut Sheet) {
     sheet.fixed(b"{");
-    #[expect(clippy::redundant_closure, reason = "a function's own shim would not be inlined")]
+    #[expect(
+        clippy::redundant_closure,
+        reason = "a function's own shim would not be inlined"
+    )]
     template.members(
         inner,
         sheet,
@@ -161,12 +182,16 @@ pub fn value(field: &Field, value: Value, template: &Template, sheet: &mut Sheet
     match value {
         Value::Unsigned(value) => sheet.unsigned(value),
         Value::Signed(value) => sheet.signed(value),
-        Value::Text(text) if field.size.is_some() => string(template.text_arrays.bytes(text), sheet),
+        Value::Text(text) if field.size.is_some() => {
+            string(template.text_arrays.bytes(text), sheet)
+        }
         Value::Text(text) => string(text.all_bytes(), sheet),
         Value::Float(value) => float(value, sheet),
         Value::Struct(inner) => object(inner, template, sheet),
         Value::Array(array) => elements(array, &template.children[0], sheet),
-        Value::Enumeration(value) => template.enumeration(value, sheet, |sheet| enumeration(value, sheet)),
+        Value::Enumeration(value) => {
+            template.enumeration(value, sheet, |sheet| enumeration(value, sheet))
+        }
         Value::Variant(variant) => option(variant, &template.children[variant.index()], sheet),
         Value::Bits(bits) => wide_number(field, &bits, sheet),
     }
@@ -174,7 +199,10 @@ pub fn value(field: &Field, value: Value, template: &Template, sheet: &mut Sheet
 
 #[inline(never)]
 fn option(variant: Variant, template: &Template, sheet: &mut Sheet) {
-    template.prefix.iter().for_each(|prefix| sheet.literal(prefix));
+    template
+        .prefix
+        .iter()
+        .for_each(|prefix| sheet.literal(prefix));
     value(variant.option(), variant.value(), template, sheet);
     sheet.fixed(b"}");
 }
@@ -206,7 +234,11 @@ fn wide_number(field: &Field, bits: &Bits, sheet: &mut Sheet) {
 
 /// An integer of up to 128 bits, in decimal.
 pub fn wide(bits: &Bits, ty: &Integer, sheet: &mut Sheet) {
-    if ty.signed { sheet.display(sign_extend_wide(bits.to_u128(), ty.bits)) } else { sheet.display(bits.to_u128()) }
+    if ty.signed {
+        sheet.display(sign_extend_wide(bits.to_u128(), ty.bits))
+    } else {
+        sheet.display(bits.to_u128())
+    }
 }
 
 /// The shortest number that reads back the same. JSON has none for what is not finite, so that is a string.
@@ -236,7 +268,10 @@ pub fn string(bytes: &[u8], sheet: &mut Sheet) {
 fn unusual_string(all: &[u8], rest: &[u8], start: usize, sheet: &mut Sheet) {
     let Ok(rest) = std::str::from_utf8(rest) else {
         sheet.truncate(start);
-        return sheet.display(format_args!("{{\"bytes\":{}}}", format!("{all:?}").replace(' ', "")));
+        return sheet.display(format_args!(
+            "{{\"bytes\":{}}}",
+            format!("{all:?}").replace(' ', "")
+        ));
     };
     for character in rest.chars() {
         match character {
@@ -244,7 +279,9 @@ fn unusual_string(all: &[u8], rest: &[u8], start: usize, sheet: &mut Sheet) {
             '\n' => sheet.fixed(b"\\n"),
             '\t' => sheet.fixed(b"\\t"),
             '\0' => sheet.fixed(b"\\u0000"),
-            _ if character.is_control() => sheet.display(format_args!("\\u{:04x}", u32::from(character))),
+            _ if character.is_control() => {
+                sheet.display(format_args!("\\u{:04x}", u32::from(character)))
+            }
             _ => sheet.text(character.encode_utf8(&mut [0; 4])),
         }
     }

@@ -30,7 +30,11 @@ impl Literal {
         let (start, tail) = text.as_ref().split_at(text.as_ref().len().min(MOVE));
         let mut head = [0; MOVE];
         head[..start.len()].copy_from_slice(start);
-        Self { head, len: start.len(), tail: tail.into() }
+        Self {
+            head,
+            len: start.len(),
+            tail: tail.into(),
+        }
     }
 }
 
@@ -43,7 +47,8 @@ impl Specials {
         let (mut table, mut index) = ([false; 256], 0);
         while index < table.len() {
             let byte = index as u8;
-            table[index] |= byte.is_ascii_control() || (*beyond_ascii.start() <= byte && byte <= *beyond_ascii.end());
+            table[index] |= byte.is_ascii_control()
+                || (*beyond_ascii.start() <= byte && byte <= *beyond_ascii.end());
             if index < marks.len() {
                 assert!(!Self::is_never(marks[index]));
                 table[marks[index] as usize] = true;
@@ -56,7 +61,11 @@ impl Specials {
     /// Whether no format takes `byte` as special.
     #[inline(always)]
     const fn is_never(byte: u8) -> bool {
-        (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\'') & (byte != b'?') & (byte != b'\\')
+        (byte.wrapping_sub(b' ') < 95)
+            & (byte != b'"')
+            & (byte != b'\'')
+            & (byte != b'?')
+            & (byte != b'\\')
     }
 }
 
@@ -91,7 +100,8 @@ impl Sheet {
     #[inline(never)]
     fn grow(&mut self, more: usize) {
         // The allocation doubles, but pages that get no text are never touched.
-        self.bytes.resize(self.len + more + self.len.clamp(256, 1 << 14), 0);
+        self.bytes
+            .resize(self.len + more + self.len.clamp(256, 1 << 14), 0);
     }
 
     /// Stores all of `bytes`, and keeps the first `len`.
@@ -158,7 +168,9 @@ impl Sheet {
     #[inline(always)]
     pub fn plain_prefix<'a>(&mut self, mut bytes: &'a [u8], specials: &Specials) -> &'a [u8] {
         while let Some((chunk, rest)) = bytes.split_first_chunk::<32>()
-            && chunk.iter().fold(true, |is_plain, &byte| is_plain & Specials::is_never(byte))
+            && chunk
+                .iter()
+                .fold(true, |is_plain, &byte| is_plain & Specials::is_never(byte))
         {
             // Without an early exit, that test is a few vector instructions.
             self.fixed(chunk);

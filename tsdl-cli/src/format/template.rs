@@ -23,21 +23,39 @@ pub struct Template {
 
 impl Template {
     /// `prefix` is given a field's parent, the field, and whether none of its neighbours has been shown yet.
-    pub fn new(field: &Field, own: Option<String>, prefix: &impl Fn(&Field, &Field, bool) -> Option<String>) -> Self {
+    pub fn new(
+        field: &Field,
+        own: Option<String>,
+        prefix: &impl Fn(&Field, &Field, bool) -> Option<String>,
+    ) -> Self {
         let mut is_first = true;
         let children = field.children().map(|child| {
             let text = prefix(field, child, is_first);
             is_first &= text.is_none();
             Self::new(child, text, prefix)
         });
-        let values = vec![OnceCell::new(); if matches!(field.ty, Type::Enumeration(_)) { KEPT_VALUES } else { 0 }];
-        Self { children: children.collect(), prefix: own.map(Literal::new), text_arrays: TextArrays::default(), values }
+        let values = vec![
+            OnceCell::new();
+            if matches!(field.ty, Type::Enumeration(_)) {
+                KEPT_VALUES
+            } else {
+                0
+            }
+        ];
+        Self {
+            children: children.collect(),
+            prefix: own.map(Literal::new),
+            text_arrays: TextArrays::default(),
+            values,
+        }
     }
 
     /// Sets how much is shown of the arrays of characters within the field.
     pub fn set_text_arrays(&mut self, text_arrays: TextArrays) {
         self.text_arrays = text_arrays;
-        self.children.iter_mut().for_each(|child| child.set_text_arrays(text_arrays));
+        self.children
+            .iter_mut()
+            .for_each(|child| child.set_text_arrays(text_arrays));
     }
 
     /// Keeps no text of enumerations from now on, because it serves several types whose labels differ.
@@ -48,12 +66,23 @@ impl Template {
 
     /// Appends the members that are shown: each one's prefix, and what `write` does for it.
     #[inline(always)]
-    pub fn members(&self, members: Struct, sheet: &mut Sheet, write: impl Fn(&Field, Value, &Self, &mut Sheet)) {
+    pub fn members(
+        &self,
+        members: Struct,
+        sheet: &mut Sheet,
+        write: impl Fn(&Field, Value, &Self, &mut Sheet),
+    ) {
         let mut templates = self.children.iter();
         members.iter().for_each(
             #[inline(always)]
             |(field, member)| {
-                if let Some(template @ Self { prefix: Some(prefix), .. }) = templates.next() {
+                if let Some(
+                    template @ Self {
+                        prefix: Some(prefix),
+                        ..
+                    },
+                ) = templates.next()
+                {
                     sheet.literal(prefix);
                     write(field, member, template, sheet);
                 }
@@ -63,7 +92,12 @@ impl Template {
 
     /// Appends what `write` does for `value`, which it may have done before.
     #[inline(always)]
-    pub fn enumeration(&self, value: Enumeration, sheet: &mut Sheet, mut write: impl FnMut(&mut Sheet)) {
+    pub fn enumeration(
+        &self,
+        value: Enumeration,
+        sheet: &mut Sheet,
+        mut write: impl FnMut(&mut Sheet),
+    ) {
         let place = self.values.get(value.value() as usize % KEPT_VALUES);
         match place.map(|place| place.get_or_init(|| (value.value(), Literal::of(&mut write)))) {
             Some((kept, text)) if *kept == value.value() => sheet.literal(text),

@@ -29,7 +29,11 @@ pub struct Style {
 
 impl Style {
     fn paint(self, colour: &str, text: &str) -> String {
-        if self.has_colour { format!("{colour}{text}{RESET}") } else { text.to_owned() }
+        if self.has_colour {
+            format!("{colour}{text}{RESET}")
+        } else {
+            text.to_owned()
+        }
     }
 
     #[inline(always)]
@@ -52,23 +56,52 @@ impl Line {
     #[cold]
     fn new(class: Class, style: Style, has_packet: bool) -> Self {
         let env = |name| class.trace().env(name);
-        let texts = ["hostname", "procname"].into_iter().filter_map(|name| env(name).map(EnvValue::to_string));
-        let origin = texts.chain(env("vpid").map(|pid| format!("({pid})"))).reduce(|origin, part| origin + ":" + &part);
-        let origin = origin.map(|origin| harmless_name(&origin) + " ").unwrap_or_default();
+        let texts = ["hostname", "procname"]
+            .into_iter()
+            .filter_map(|name| env(name).map(EnvValue::to_string));
+        let origin = texts
+            .chain(env("vpid").map(|pid| format!("({pid})")))
+            .reduce(|origin, part| origin + ":" + &part);
+        let origin = origin
+            .map(|origin| harmless_name(&origin) + " ")
+            .unwrap_or_default();
         let prefix = |parent: &Field, field: &Field, is_first: bool| match parent.ty {
-            Type::Struct(_) => is_visible(field)
-                .then(|| format!("{} {} = ", if is_first { "" } else { "," }, style.paint(NAME, field.name()))),
+            Type::Struct(_) => is_visible(field).then(|| {
+                format!(
+                    "{} {} = ",
+                    if is_first { "" } else { "," },
+                    style.paint(NAME, field.name())
+                )
+            }),
             _ => Some(String::new()),
         };
         let mut is_first = true;
         let mut template = |scope| {
             let field = class.scope(scope).filter(|field| is_visible(field));
-            let mut opening = || Some(if std::mem::take(&mut is_first) { "{" } else { ", {" }.to_owned());
-            field.map(|field| Template::new(field, opening(), &prefix)).unwrap_or_default()
+            let mut opening = || {
+                Some(
+                    if std::mem::take(&mut is_first) {
+                        "{"
+                    } else {
+                        ", {"
+                    }
+                    .to_owned(),
+                )
+            };
+            field
+                .map(|field| Template::new(field, opening(), &prefix))
+                .unwrap_or_default()
         };
         Self {
-            name: Literal::new(format!("{origin}{}: ", style.paint(EVENT, &harmless_name(class.name())))),
-            packet_context: if has_packet { template(Scope::PacketContext) } else { Template::default() },
+            name: Literal::new(format!(
+                "{origin}{}: ",
+                style.paint(EVENT, &harmless_name(class.name()))
+            )),
+            packet_context: if has_packet {
+                template(Scope::PacketContext)
+            } else {
+                Template::default()
+            },
             scopes: SCOPES.map(template),
         }
     }
@@ -123,11 +156,20 @@ impl Printer for Text {
             }
             self.previous = Some(moment);
         }
-        let line = self.lines.get(event.class_key(), || Line::new(event.class(), style, true));
+        let line = self
+            .lines
+            .get(event.class_key(), || Line::new(event.class(), style, true));
         sheet.literal(&line.name);
         if line.packet_context.prefix.is_some() {
             sheet.literal(self.packets.for_packet(event.packet(), || {
-                Literal::of(|sheet| scope(|| event.packet().context(), &line.packet_context, style, sheet))
+                Literal::of(|sheet| {
+                    scope(
+                        || event.packet().context(),
+                        &line.packet_context,
+                        style,
+                        sheet,
+                    )
+                })
             }));
         }
         line.write_scopes(event, style, sheet);
@@ -141,14 +183,24 @@ pub struct FieldText(Lazy<Line>);
 
 impl FieldText {
     pub fn write(&mut self, event: &Event, sheet: &mut Sheet) {
-        let style = Style { is_terminal: false, has_colour: false };
-        self.0.get(event.class_key(), || Line::new(event.class(), style, false)).write_scopes(event, style, sheet);
+        let style = Style {
+            is_terminal: false,
+            has_colour: false,
+        };
+        self.0
+            .get(event.class_key(), || Line::new(event.class(), style, false))
+            .write_scopes(event, style, sheet);
     }
 }
 
 /// A scope, if it is shown.
 #[inline(always)]
-fn scope<'a>(value: impl FnOnce() -> Struct<'a>, template: &Template, style: Style, sheet: &mut Sheet) {
+fn scope<'a>(
+    value: impl FnOnce() -> Struct<'a>,
+    template: &Template,
+    style: Style,
+    sheet: &mut Sheet,
+) {
     if let Some(prefix) = &template.prefix {
         sheet.literal(prefix);
         members(value(), template, style, sheet);
@@ -174,7 +226,10 @@ fn elements(array: Array, template: &Template, style: Style, sheet: &mut Sheet) 
         0,
         #[inline(always)]
         |index, element| {
-            sheet.put(if index == 0 { *b" [  " } else { *b", [ " }, if index == 0 { 2 } else { 3 });
+            sheet.put(
+                if index == 0 { *b" [  " } else { *b", [ " },
+                if index == 0 { 2 } else { 3 },
+            );
             sheet.unsigned(index);
             sheet.fixed(b"] = ");
             value(array.element(), element, template, style, sheet);
@@ -186,7 +241,10 @@ fn elements(array: Array, template: &Template, style: Style, sheet: &mut Sheet) 
 
 #[inline(always)]
 fn value(field: &Field, value: Value, template: &Template, style: Style, sheet: &mut Sheet) {
-    let is_scalar = matches!(value, Value::Unsigned(_) | Value::Signed(_) | Value::Text(_) | Value::Float(_));
+    let is_scalar = matches!(
+        value,
+        Value::Unsigned(_) | Value::Signed(_) | Value::Text(_) | Value::Float(_)
+    );
     style.switch(if is_scalar { VALUE } else { "" }, sheet);
     match (value, &field.ty) {
         (Value::Unsigned(value), Type::Integer(Integer { base: 10, .. })) => sheet.unsigned(value),
@@ -210,7 +268,13 @@ fn compound(field: &Field, compound: Value, template: &Template, style: Style, s
         }
         Value::Variant(variant) => {
             sheet.fixed(b"{ ");
-            value(variant.option(), variant.value(), &template.children[variant.index()], style, sheet);
+            value(
+                variant.option(),
+                variant.value(),
+                &template.children[variant.index()],
+                style,
+                sheet,
+            );
             sheet.fixed(b" }");
         }
         Value::Enumeration(value) => template.enumeration(value, sheet, |sheet| {
@@ -218,15 +282,38 @@ fn compound(field: &Field, compound: Value, template: &Template, style: Style, s
             let start = sheet.len();
             for label in value.labels() {
                 sheet.put(*b", ", if sheet.len() == start { 0 } else { 2 });
-                quoted(label.as_bytes(), Style { is_terminal: true, ..style }, sheet);
+                quoted(
+                    label.as_bytes(),
+                    Style {
+                        is_terminal: true,
+                        ..style
+                    },
+                    sheet,
+                );
             }
-            sheet.text(if sheet.len() == start { "<unknown> : container = " } else { " : container = " });
-            field.integer().into_iter().for_each(|ty| integer(value.value() as u64, ty, sheet));
+            sheet.text(if sheet.len() == start {
+                "<unknown> : container = "
+            } else {
+                " : container = "
+            });
+            field
+                .integer()
+                .into_iter()
+                .for_each(|ty| integer(value.value() as u64, ty, sheet));
             sheet.fixed(b" )");
         }),
         Value::Bits(bits) => match (floats::of_bits(field, &bits), field.integer()) {
             (Some(value), _) => floats::general(value, sheet),
-            (_, Some(ty @ Integer { base: 10, bits: ..=128, .. })) => super::json::wide(&bits, ty, sheet),
+            (
+                _,
+                Some(
+                    ty @ Integer {
+                        base: 10,
+                        bits: ..=128,
+                        ..
+                    },
+                ),
+            ) => super::json::wide(&bits, ty, sheet),
             _ => sheet.display(bits),
         },
         _ => {}
@@ -256,7 +343,13 @@ fn quoted(mut bytes: &[u8], style: Style, sheet: &mut Sheet) {
     sheet.fixed(b"\"");
     while let [special @ 1..=u8::MAX, rest @ ..] = sheet.plain_prefix(bytes, &SPECIALS) {
         bytes = rest;
-        match (*special, b"\"'?\\\x07\x08\x1b\x0c\n\r\t\x0b".iter().position(|known| known == special), rest) {
+        match (
+            *special,
+            b"\"'?\\\x07\x08\x1b\x0c\n\r\t\x0b"
+                .iter()
+                .position(|known| known == special),
+            rest,
+        ) {
             (_, Some(index), _) => sheet.fixed(&[b'\\', br#""'?\abefnrtv"#[index]]),
             (0xc2, _, [control @ 0x80..=0x9f, rest @ ..]) if style.is_terminal => {
                 sheet.display(format_args!("\\xc2\\x{control:02x}"));

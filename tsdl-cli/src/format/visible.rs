@@ -4,7 +4,12 @@ use tsdl_trace::model::{Field, Role, Type};
 
 pub fn is_visible(field: &Field) -> bool {
     match &field.ty {
-        _ if field.role.is_some_and(|role| !matches!(role, Role::Compression | Role::Encryption)) => field.users > 0,
+        _ if field
+            .role
+            .is_some_and(|role| !matches!(role, Role::Compression | Role::Encryption)) =>
+        {
+            field.users > 0
+        }
         Type::Struct(inner) => inner.members.is_empty() || inner.members.iter().any(is_visible),
         Type::Array(_) | Type::Variant(_) => field.children().any(is_visible),
         _ => true,

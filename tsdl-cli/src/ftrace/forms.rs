@@ -10,23 +10,62 @@ const FORMS: &[(&str, &str)] = &[
         "sched_switch",
         "prev_comm={prev_comm} prev_pid={#prev_pid} prev_prio={#prev_prio} prev_state={prev_state} ==> next_comm={next_comm} next_pid={#next_pid} next_prio={#next_prio}",
     ),
-    ("sched_switch", "{prev_comm}:{#prev_pid} [{#prev_prio}] {prev_state} ==> {next_comm}:{#next_pid} [{#next_prio}]"),
-    ("sched_wakeup sched_wakeup_new sched_waking", "{comm}:{#pid} [{#prio}] success={#success} CPU:{#target_cpu}"),
-    ("sched_wakeup sched_wakeup_new sched_waking", "{comm}:{#pid} [{#prio}] CPU:{#target_cpu}"),
-    ("softirq_entry softirq_exit softirq_raise", "vec={#vec} [action={action}]"),
-    ("clock_enable clock_disable", "name={clk_name} state={#state} cpu_id={#cpu_id}"),
-    ("clock_enable clock_disable", "{clk_name} state={#state} cpu_id={#cpu_id}"),
-    ("clock_set_rate", "name={clk_name} state={#rate} cpu_id={#cpu_id}"),
-    ("clock_set_rate", "{clk_name} state={#rate} cpu_id={#cpu_id}"),
-    ("clk_enable clk_disable clk_prepare clk_unprepare", "name={clk_name}"),
-    ("clk_enable clk_disable clk_prepare clk_unprepare", "{clk_name}"),
-    ("clk_set_rate clk_set_min_rate clk_set_max_rate", "name={clk_name} rate={#rate}"),
-    ("clk_set_rate clk_set_min_rate clk_set_max_rate", "{clk_name} {#rate}"),
+    (
+        "sched_switch",
+        "{prev_comm}:{#prev_pid} [{#prev_prio}] {prev_state} ==> {next_comm}:{#next_pid} [{#next_prio}]",
+    ),
+    (
+        "sched_wakeup sched_wakeup_new sched_waking",
+        "{comm}:{#pid} [{#prio}] success={#success} CPU:{#target_cpu}",
+    ),
+    (
+        "sched_wakeup sched_wakeup_new sched_waking",
+        "{comm}:{#pid} [{#prio}] CPU:{#target_cpu}",
+    ),
+    (
+        "softirq_entry softirq_exit softirq_raise",
+        "vec={#vec} [action={action}]",
+    ),
+    (
+        "clock_enable clock_disable",
+        "name={clk_name} state={#state} cpu_id={#cpu_id}",
+    ),
+    (
+        "clock_enable clock_disable",
+        "{clk_name} state={#state} cpu_id={#cpu_id}",
+    ),
+    (
+        "clock_set_rate",
+        "name={clk_name} state={#rate} cpu_id={#cpu_id}",
+    ),
+    (
+        "clock_set_rate",
+        "{clk_name} state={#rate} cpu_id={#cpu_id}",
+    ),
+    (
+        "clk_enable clk_disable clk_prepare clk_unprepare",
+        "name={clk_name}",
+    ),
+    (
+        "clk_enable clk_disable clk_prepare clk_unprepare",
+        "{clk_name}",
+    ),
+    (
+        "clk_set_rate clk_set_min_rate clk_set_max_rate",
+        "name={clk_name} rate={#rate}",
+    ),
+    (
+        "clk_set_rate clk_set_min_rate clk_set_max_rate",
+        "{clk_name} {#rate}",
+    ),
     ("clk_set_parent", "name={clk_name} pname={parent}"),
     ("clk_set_parent", "{clk_name} {parent}"),
     ("clk_set_phase", "name={clk_name} phase={#phase}"),
     ("clk_set_phase", "{clk_name} {#phase}"),
-    ("clk_set_duty_cycle", "name={clk_name} num={#num} den={#den}"),
+    (
+        "clk_set_duty_cycle",
+        "name={clk_name} num={#num} den={#den}",
+    ),
     ("clk_set_duty_cycle", "{clk_name} {#num}/{#den}"),
     ("clk_set_rate_range", "{clk_name} min {#min} max {#max}"),
     (
@@ -56,10 +95,15 @@ enum Part {
 }
 
 fn parts(form: &'static str) -> Vec<Part> {
-    let pieces = form.split(['{', '}']).enumerate().filter(|(_, piece)| !piece.is_empty());
+    let pieces = form
+        .split(['{', '}'])
+        .enumerate()
+        .filter(|(_, piece)| !piece.is_empty());
     let part = |(index, piece): (usize, &'static str)| match (
         piece.strip_prefix('#'),
-        piece.strip_prefix('=').and_then(|rest| rest.split_once(':')),
+        piece
+            .strip_prefix('=')
+            .and_then(|rest| rest.split_once(':')),
     ) {
         _ if index % 2 == 0 => Part::Literal(piece),
         (Some(name), _) => Part::Number(name),
@@ -72,7 +116,9 @@ fn parts(form: &'static str) -> Vec<Part> {
 static BY_EVENT: LazyLock<HashMap<&str, Vec<Vec<Part>>>> = LazyLock::new(|| {
     let mut forms = HashMap::<_, Vec<_>>::default();
     FORMS.iter().for_each(|(events, form)| {
-        events.split(' ').for_each(|event| forms.entry(event).or_default().push(parts(form)))
+        events
+            .split(' ')
+            .for_each(|event| forms.entry(event).or_default().push(parts(form)))
     });
     forms
 });
@@ -83,20 +129,27 @@ pub type Found<'a> = (&'a str, &'a str, bool);
 /// Fills `fields` from the first form of `event` that fits `payload`, and says whether one does.
 pub fn read<'a>(event: &str, payload: &'a str, fields: &mut Vec<Found<'a>>) -> bool {
     // Each `clk_*_complete` has the payload of its twin.
-    let Some(forms) = BY_EVENT.get(event.strip_suffix("_complete").unwrap_or(event)) else { return false };
-    payload.len() <= MAX_PAYLOAD_BYTES && forms.iter().any(|form| fits(form, payload, fields, &mut { MAX_ATTEMPTS }))
+    let Some(forms) = BY_EVENT.get(event.strip_suffix("_complete").unwrap_or(event)) else {
+        return false;
+    };
+    payload.len() <= MAX_PAYLOAD_BYTES
+        && forms
+            .iter()
+            .any(|form| fits(form, payload, fields, &mut { MAX_ATTEMPTS }))
 }
 
 fn fits<'a>(form: &[Part], text: &'a str, fields: &mut Vec<Found<'a>>, attempts: &mut u32) -> bool {
-    let Some((part, later)) = form.split_first() else { return text.is_empty() };
+    let Some((part, later)) = form.split_first() else {
+        return text.is_empty();
+    };
     let mut take = |name, len: usize, is_number, attempts: &mut u32| {
         fields.push((name, &text[..len], is_number));
         fits(later, &text[len..], fields, attempts) || fields.pop().is_none()
     };
     match (part, later.first()) {
-        (Part::Literal(literal), _) => {
-            text.strip_prefix(literal).is_some_and(|rest| fits(later, rest, fields, attempts))
-        }
+        (Part::Literal(literal), _) => text
+            .strip_prefix(literal)
+            .is_some_and(|rest| fits(later, rest, fields, attempts)),
         (Part::Constant(name, constant), _) => {
             text.starts_with(constant) && take(*name, constant.len(), false, attempts)
         }
@@ -107,7 +160,8 @@ fn fits<'a>(form: &[Part], text: &'a str, fields: &mut Vec<Found<'a>>, attempts:
         }
         (Part::Text(name), Some(Part::Literal(next))) => {
             let mut ends = (0..text.len()).filter(|&end| {
-                text.as_bytes()[end] == next.as_bytes()[0] && text.as_bytes()[end..].starts_with(next.as_bytes())
+                text.as_bytes()[end] == next.as_bytes()[0]
+                    && text.as_bytes()[end..].starts_with(next.as_bytes())
             });
             ends.any(|end| {
                 *attempts = attempts.saturating_sub(1);

@@ -18,7 +18,11 @@ pub struct EventLine<'a> {
 #[inline]
 fn span<'a>(text: &mut &'a str, accept: impl Fn(u8) -> bool) -> &'a str {
     let span;
-    (span, *text) = text.split_at(text.bytes().take_while(|&byte| byte.is_ascii() && accept(byte)).count());
+    (span, *text) = text.split_at(
+        text.bytes()
+            .take_while(|&byte| byte.is_ascii() && accept(byte))
+            .count(),
+    );
     span
 }
 
@@ -43,7 +47,8 @@ fn time(text: &mut &str) -> Option<u64> {
     let mut time: u64 = number(&mut rest)?;
     if mark(&mut rest, '.').is_some() {
         let digits = span(&mut rest, |byte| byte.is_ascii_digit());
-        let fraction = digits.parse::<u64>().ok()? * 10u64.pow(9usize.checked_sub(digits.len())? as u32);
+        let fraction =
+            digits.parse::<u64>().ok()? * 10u64.pow(9usize.checked_sub(digits.len())? as u32);
         time = time.checked_mul(1_000_000_000)?.checked_add(fraction)?;
     }
     mark(&mut rest, ':')?;
@@ -55,8 +60,14 @@ fn time(text: &mut &str) -> Option<u64> {
 fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
     let text = &mut rest;
     let pid = number(text).filter(|_| blanks(text))?;
-    let tgid = mark(text, '(')
-        .map(|()| span(text, |byte| byte == b' ' || byte == b'-' || byte.is_ascii_digit()).trim().parse().ok());
+    let tgid = mark(text, '(').map(|()| {
+        span(text, |byte| {
+            byte == b' ' || byte == b'-' || byte.is_ascii_digit()
+        })
+        .trim()
+        .parse()
+        .ok()
+    });
     if tgid.is_some() {
         mark(text, ')')?;
         blanks(text);
@@ -70,7 +81,10 @@ fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
     }
     let (flags, time) = match is_bracketed.then(|| time(text)).flatten() {
         Some(time) => ("", time),
-        None => (span(text, |byte| byte.is_ascii_alphanumeric() || byte == b'.'), blanks(text).then(|| time(text))??),
+        None => (
+            span(text, |byte| byte.is_ascii_alphanumeric() || byte == b'.'),
+            blanks(text).then(|| time(text))??,
+        ),
     };
     blanks(text);
     if text.starts_with("(+") {
@@ -78,7 +92,9 @@ fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
     }
     // The function tracer prints no event name, and system calls no colon after theirs.
     let whole = *text;
-    let name = span(text, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    let name = span(text, |byte| {
+        byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
+    });
     let (name, payload) = match mark(text, ':').filter(|()| !name.is_empty()) {
         Some(()) => (name, text.trim_start()),
         None if name.starts_with("sys_") && (text.starts_with('(') || text.starts_with(" ->")) => {
@@ -86,7 +102,16 @@ fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
         }
         None => (super::payload::UNNAMED, whole),
     };
-    Some(EventLine { task, pid, tgid, cpu, flags, time, name, payload })
+    Some(EventLine {
+        task,
+        pid,
+        tgid,
+        cpu,
+        flags,
+        time,
+        name,
+        payload,
+    })
 }
 
 /// The event on a trimmed line. A task's name may hold dashes, spaces and digits, so each dash is tried in turn.
@@ -100,7 +125,10 @@ pub fn event(line: &str) -> Option<EventLine<'_>> {
 
 /// The CPU and the count in `CPU:2 [LOST 5 EVENTS]` or `CPU:2 [5 EVENTS DROPPED]`.
 pub fn loss(line: &str) -> Option<(u32, Option<u64>)> {
-    let (cpu, what) = line.strip_prefix("CPU:")?.strip_suffix(']')?.split_once(" [")?;
+    let (cpu, what) = line
+        .strip_prefix("CPU:")?
+        .strip_suffix(']')?
+        .split_once(" [")?;
     let count = what
         .strip_prefix("LOST")
         .and_then(|rest| rest.strip_suffix("EVENTS"))
@@ -113,14 +141,18 @@ pub fn overwritten(line: &str) -> Option<u64> {
     let text = &mut line.strip_prefix("# entries-in-buffer/entries-written: ")?;
     let kept = number(text)?;
     mark(text, '/')?;
-    number::<u64>(text)?.checked_sub(kept).filter(|&count| count > 0)
+    number::<u64>(text)?
+        .checked_sub(kept)
+        .filter(|&count| count > 0)
 }
 
 /// Whether a trimmed line is blank, or says something about the file.
 pub fn is_header(line: &str) -> bool {
     line.is_empty()
         || line == "TRACE:"
-        || ["#", "version = ", "cpus="].iter().any(|start| line.starts_with(start))
+        || ["#", "version = ", "cpus="]
+            .iter()
+            .any(|start| line.starts_with(start))
         || (line.starts_with("CPU ") && line.ends_with(" is empty"))
 }
 
@@ -131,15 +163,33 @@ mod tests {
     #[test]
     fn every_prefix_gives_task_cpu_and_time() {
         let cases = [
-            ("my worker-2-71 [003] 12.000005: tick: a", ("my worker-2", 71, None, 3, "", 12_000_005_000)),
-            ("<idle>-0 (-----) [002] d..3 1.000000009: tick: a", ("<idle>", 0, Some(None), 2, "d..3", 1_000_000_009)),
-            ("a:b-7\t(  611) [010] ...1. 42: (+13) tick:   a", ("a:b", 7, Some(Some(611)), 10, "...1.", 42)),
-            ("ls-4734    2d..3. 5.5: tick: a", ("ls", 4734, None, 2, "d..3.", 5_500_000_000)),
+            (
+                "my worker-2-71 [003] 12.000005: tick: a",
+                ("my worker-2", 71, None, 3, "", 12_000_005_000),
+            ),
+            (
+                "<idle>-0 (-----) [002] d..3 1.000000009: tick: a",
+                ("<idle>", 0, Some(None), 2, "d..3", 1_000_000_009),
+            ),
+            (
+                "a:b-7\t(  611) [010] ...1. 42: (+13) tick:   a",
+                ("a:b", 7, Some(Some(611)), 10, "...1.", 42),
+            ),
+            (
+                "ls-4734    2d..3. 5.5: tick: a",
+                ("ls", 4734, None, 2, "d..3.", 5_500_000_000),
+            ),
         ];
         for (text, expected) in cases {
             let line = event(text).unwrap();
             assert_eq!(
-                ((line.task, line.pid, line.tgid, line.cpu, line.flags, line.time), line.name, line.payload),
+                (
+                    (
+                        line.task, line.pid, line.tgid, line.cpu, line.flags, line.time
+                    ),
+                    line.name,
+                    line.payload
+                ),
                 (expected, "tick", "a")
             );
         }
@@ -147,8 +197,20 @@ mod tests {
 
     #[test]
     fn losses_may_lack_their_count() {
-        let lines =
-            ["CPU:2 [LOST 5 EVENTS]", "CPU:2 [5 EVENTS DROPPED]", "CPU:2 [LOST EVENTS]", "CPU:2 [EVENTS DROPPED]"];
-        assert_eq!(lines.map(loss), [Some((2, Some(5))), Some((2, Some(5))), Some((2, None)), Some((2, None))]);
+        let lines = [
+            "CPU:2 [LOST 5 EVENTS]",
+            "CPU:2 [5 EVENTS DROPPED]",
+            "CPU:2 [LOST EVENTS]",
+            "CPU:2 [EVENTS DROPPED]",
+        ];
+        assert_eq!(
+            lines.map(loss),
+            [
+                Some((2, Some(5))),
+                Some((2, Some(5))),
+                Some((2, None)),
+                Some((2, None))
+            ]
+        );
     }
 }

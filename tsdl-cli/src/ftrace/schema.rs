@@ -42,10 +42,14 @@ impl<'a> Column<'a> {
                 // Numbers of different units only stay apart as text.
                 let (_, unit) = split_unit(field.text);
                 self.has_text |= *self.unit.get_or_insert(unit) != unit;
-                (self.has_decimal, self.has_hexadecimal) =
-                    (self.has_decimal | !is_hexadecimal, self.has_hexadecimal | is_hexadecimal);
-                (self.has_negative, self.exceeds_signed) =
-                    (self.has_negative | (value < 0), self.exceeds_signed | (value > i64::MAX.into()));
+                (self.has_decimal, self.has_hexadecimal) = (
+                    self.has_decimal | !is_hexadecimal,
+                    self.has_hexadecimal | is_hexadecimal,
+                );
+                (self.has_negative, self.exceeds_signed) = (
+                    self.has_negative | (value < 0),
+                    self.exceeds_signed | (value > i64::MAX.into()),
+                );
             }
         }
         self
@@ -58,7 +62,11 @@ impl<'a> Column<'a> {
             Some(_) if self.has_decimal || self.has_hexadecimal => Kind::Text,
             Some(len) => Kind::List(len),
             None if self.has_hexadecimal && !self.has_negative => Kind::Integer("hex64_t"),
-            None => Kind::Integer(if self.exceeds_signed { "uint64_t" } else { "int64_t" }),
+            None => Kind::Integer(if self.exceeds_signed {
+                "uint64_t"
+            } else {
+                "int64_t"
+            }),
         }
     }
 }
@@ -84,41 +92,72 @@ impl<'a> Schema<'a> {
     /// The index of the class for these fields.
     pub fn find(&self, name: &str, fields: &[Field]) -> Option<usize> {
         let has_keys = |shape: &Shape| {
-            shape.keys.len() == fields.len() && shape.keys.iter().zip(fields).all(|((key, _), field)| *key == field.key)
+            shape.keys.len() == fields.len()
+                && shape
+                    .keys
+                    .iter()
+                    .zip(fields)
+                    .all(|((key, _), field)| *key == field.key)
         };
-        self.shapes_by_name.get(name)?.iter().copied().find(|&index| has_keys(&self.shapes[index]))
+        self.shapes_by_name
+            .get(name)?
+            .iter()
+            .copied()
+            .find(|&index| has_keys(&self.shapes[index]))
     }
 
     /// Whether these fields can be taken in. Those of a line that may be cut short must not turn numbers into text.
     pub fn accepts(&self, name: &str, fields: &[Field<'a>], may_be_cut: bool) -> bool {
         let keeps_kind = |field: &Field<'a>| {
-            let column = self.columns_by_key.get(&(name, field.key)).map(|&index| self.columns[index]);
-            column.is_none_or(|column| column.kind() == Kind::Text || column.with(field).kind() != Kind::Text)
+            let column = self
+                .columns_by_key
+                .get(&(name, field.key))
+                .map(|&index| self.columns[index]);
+            column.is_none_or(|column| {
+                column.kind() == Kind::Text || column.with(field).kind() != Kind::Text
+            })
         };
         (!may_be_cut || fields.iter().all(keeps_kind))
-            && (self.shapes_by_name.get(name).is_none_or(|shapes| shapes.len() < MAX_SHAPES)
+            && (self
+                .shapes_by_name
+                .get(name)
+                .is_none_or(|shapes| shapes.len() < MAX_SHAPES)
                 || self.find(name, fields).is_some())
     }
 
     /// Takes in a line, and gives the index of its class.
     pub fn add(&mut self, line: &EventLine, name: &'a str, fields: &[Field<'a>]) -> usize {
-        (self.has_tgid, self.has_flags) =
-            (self.has_tgid | line.tgid.is_some(), self.has_flags | !line.flags.is_empty());
+        (self.has_tgid, self.has_flags) = (
+            self.has_tgid | line.tgid.is_some(),
+            self.has_flags | !line.flags.is_empty(),
+        );
         let index = self.find(name, fields).unwrap_or_else(|| {
             let keys = fields.iter().map(|field| {
-                let column = *self.columns_by_key.entry((name, field.key)).or_insert(self.columns.len());
-                self.columns.resize(self.columns.len().max(column + 1), Column::default());
+                let column = *self
+                    .columns_by_key
+                    .entry((name, field.key))
+                    .or_insert(self.columns.len());
+                self.columns
+                    .resize(self.columns.len().max(column + 1), Column::default());
                 (field.key, column)
             });
-            self.shapes.push(Shape { name, keys: keys.collect() });
-            self.shapes_by_name.entry(name).or_default().push(self.shapes.len() - 1);
+            self.shapes.push(Shape {
+                name,
+                keys: keys.collect(),
+            });
+            self.shapes_by_name
+                .entry(name)
+                .or_default()
+                .push(self.shapes.len() - 1);
             self.shapes.len() - 1
         });
         self.shapes[index]
             .keys
             .iter()
             .zip(fields)
-            .for_each(|(&(_, column), field)| self.columns[column] = self.columns[column].with(field));
+            .for_each(|(&(_, column), field)| {
+                self.columns[column] = self.columns[column].with(field)
+            });
         index
     }
 
@@ -126,32 +165,56 @@ impl<'a> Schema<'a> {
     pub fn kinds(&self) -> Vec<Vec<Kind>> {
         self.shapes
             .iter()
-            .map(|shape| shape.keys.iter().map(|&(_, column)| self.columns[column].kind()).collect())
+            .map(|shape| {
+                shape
+                    .keys
+                    .iter()
+                    .map(|&(_, column)| self.columns[column].kind())
+                    .collect()
+            })
             .collect()
     }
 
     pub fn metadata(&self) -> String {
-        let optional = [(self.has_tgid, " int64_t tgid;"), (self.has_flags, " string flags;")]
-            .map(|(has, field)| if has { field } else { "" })
-            .concat();
-        let context = format!("event.context := struct {{ string task; uint32_t pid; uint32_t cpu;{optional} }};");
+        let optional = [
+            (self.has_tgid, " int64_t tgid;"),
+            (self.has_flags, " string flags;"),
+        ]
+        .map(|(has, field)| if has { field } else { "" })
+        .concat();
+        let context = format!(
+            "event.context := struct {{ string task; uint32_t pid; uint32_t cpu;{optional} }};"
+        );
         let mut text = format!(
             "{PRELUDE}env {{ tracer_name = \"ftrace\"; }};\nclock {{ name = ftrace; }};\nstream {{ id = 0; {} {context} }};\n",
             framing("ftrace")
         );
         for (id, (shape, kinds)) in self.shapes.iter().zip(self.kinds()).enumerate() {
-            _ = write!(text, "event {{ name = {}; id = {id}; fields := struct {{", quote(shape.name));
-            let mut names = Names { keys: shape.keys.iter().map(|(key, _)| *key).collect(), given: HashSet::default() };
+            _ = write!(
+                text,
+                "event {{ name = {}; id = {id}; fields := struct {{",
+                quote(shape.name)
+            );
+            let mut names = Names {
+                keys: shape.keys.iter().map(|(key, _)| *key).collect(),
+                given: HashSet::default(),
+            };
             for (index, (&(key, _), kind)) in shape.keys.iter().zip(kinds).enumerate() {
                 // Of a key that is repeated, the last value gets the plain name.
-                if shape.keys[index + 1..].iter().all(|(later, _)| *later != key) {
+                if shape.keys[index + 1..]
+                    .iter()
+                    .all(|(later, _)| *later != key)
+                {
                     names.keys.remove(key);
                 }
-                let mut field = |ty: &str, wanted: String| _ = write!(text, " {ty} {};", names.spell(wanted));
+                let mut field =
+                    |ty: &str, wanted: String| _ = write!(text, " {ty} {};", names.spell(wanted));
                 match kind {
                     Kind::Integer(ty) => field(ty, key.to_owned()),
                     Kind::Text => field("string", key.to_owned()),
-                    Kind::List(len) => (0..len).for_each(|index| field("int64_t", format!("{key}{index}"))),
+                    Kind::List(len) => {
+                        (0..len).for_each(|index| field("int64_t", format!("{key}{index}")))
+                    }
                 }
             }
             text.push_str(" }; };\n");

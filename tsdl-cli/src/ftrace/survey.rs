@@ -57,20 +57,32 @@ impl<'a> Survey<'a> {
                     tgid: line.tgid.flatten(),
                     cpu: line.cpu,
                 });
-                self.values.extend(self.splitter.fields.iter().map(|field| field.text));
+                self.values
+                    .extend(self.splitter.fields.iter().map(|field| field.text));
             }
             Record::Loss { cpu, count } => {
                 if count.is_none() {
-                    warnings.push(format!("CPU {cpu} lost an unknown number of events, which counts as 1"));
+                    warnings.push(format!(
+                        "CPU {cpu} lost an unknown number of events, which counts as 1"
+                    ));
                 }
-                self.gaps.push(Gap { cpu: Some(cpu), count: count.unwrap_or(1), next_row: self.rows.len() });
+                self.gaps.push(Gap {
+                    cpu: Some(cpu),
+                    count: count.unwrap_or(1),
+                    next_row: self.rows.len(),
+                });
             }
-            Record::Overwritten(count) => self.gaps.push(Gap { cpu: None, count, next_row: self.rows.len() }),
+            Record::Overwritten(count) => self.gaps.push(Gap {
+                cpu: None,
+                count,
+                next_row: self.rows.len(),
+            }),
             Record::Unknown(number, line) => {
                 self.unknown_lines += 1;
                 if self.unknown_lines <= MAX_SHOWN_LINES {
-                    warnings
-                        .push(format!("line {number} is no event, and was left out: {line:.MAX_SHOWN_CHARACTERS$}"));
+                    warnings.push(format!(
+                        "line {number} is no event, and was left out: {line:.MAX_SHOWN_CHARACTERS$}"
+                    ));
                 }
             }
         }
@@ -82,7 +94,10 @@ impl<'a> Survey<'a> {
             "no line is an event\n  = help: record with the `nop` or the `function` tracer; `function_graph` has another form"
         );
         if self.unknown_lines > MAX_SHOWN_LINES {
-            warnings.push(format!("{} in all were left out", counted(self.unknown_lines, "line")));
+            warnings.push(format!(
+                "{} in all were left out",
+                counted(self.unknown_lines, "line")
+            ));
         }
         Ok(())
     }

@@ -30,7 +30,11 @@ pub fn items(metadata: &Metadata, stream: &StreamClass, first_index: u32) -> Tok
         };
         quote!(sys::Trigger { class: #class, link: #link, slots: sys::Observation::#slots })
     });
-    let names = stream.clock.iter().chain(&plan.parents).map(|&clock| &metadata.clocks[clock].name);
+    let names = stream
+        .clock
+        .iter()
+        .chain(&plan.parents)
+        .map(|&clock| &metadata.clocks[clock].name);
     let count = index(plan.links.len());
     quote! {
         const LINKS: &'static [sys::Link] = &[#(#links),*];

@@ -21,20 +21,25 @@ pub fn scope(value: &Value, start: Known) -> TokenStream {
 
 /// Statements and a last expression that decode `value`. The slots that it takes from outside are in variables.
 pub fn element(value: &Value, start: Known) -> TokenStream {
-    let mut decoder =
-        Decoder { names: Names::new(Case::Value, &["cursor", "run", "shared", "word"]), leaves: Vec::new() };
+    let mut decoder = Decoder {
+        names: Names::new(Case::Value, &["cursor", "run", "shared", "word"]),
+        leaves: Vec::new(),
+    };
     let result = decoder.construct(value);
     let mut leaves = decoder.leaves.iter();
-    let statements = cut(value.field, start).into_iter().map(|piece| match piece {
-        Piece::Align(bits) => {
-            let bits = number(bits);
-            quote!(cursor.align(#bits);)
-        }
-        Piece::Run(run) => decode_run(&run, &mut leaves),
-        Piece::Single(_, known) => {
-            leaves.next().map(|(name, value)| bind(name, &single(value, known))).unwrap_or_default()
-        }
-    });
+    let statements = cut(value.field, start)
+        .into_iter()
+        .map(|piece| match piece {
+            Piece::Align(bits) => {
+                let bits = number(bits);
+                quote!(cursor.align(#bits);)
+            }
+            Piece::Run(run) => decode_run(&run, &mut leaves),
+            Piece::Single(_, known) => leaves
+                .next()
+                .map(|(name, value)| bind(name, &single(value, known)))
+                .unwrap_or_default(),
+        });
     quote!(#(#statements)* #result)
 }
 
@@ -54,13 +59,18 @@ impl<'v, 'm> Decoder<'v, 'm> {
         };
         let fields = members.iter().filter_map(|member| {
             let expression = self.construct(&member.value);
-            let Presence::Kept(field) = &member.presence else { return None };
+            let Presence::Kept(field) = &member.presence else {
+                return None;
+            };
             let is_shorthand = member.value.members().is_empty()
-                && self
-                    .leaves
-                    .last()
-                    .is_some_and(|(variable, leaf)| variable == field && std::ptr::eq(*leaf, &member.value));
-            Some(if is_shorthand { expression } else { quote!(#field: #expression) })
+                && self.leaves.last().is_some_and(|(variable, leaf)| {
+                    variable == field && std::ptr::eq(*leaf, &member.value)
+                });
+            Some(if is_shorthand {
+                expression
+            } else {
+                quote!(#field: #expression)
+            })
         });
         quote!(#name { #(#fields),* })
     }
@@ -70,7 +80,10 @@ fn bind(name: &Ident, expression: &TokenStream) -> TokenStream {
     quote!(let #name = #expression;)
 }
 
-fn decode_run<'v, 'm: 'v>(run: &Run, variables: &mut impl Iterator<Item = &'v (Ident, &'v Value<'m>)>) -> TokenStream {
+fn decode_run<'v, 'm: 'v>(
+    run: &Run,
+    variables: &mut impl Iterator<Item = &'v (Ident, &'v Value<'m>)>,
+) -> TokenStream {
     let (phase, bits) = (phase(run.phase, &quote!(cursor)), number(run.bits));
     if run.leaves.is_empty() {
         return quote!(cursor.skip(#bits););
@@ -78,16 +91,28 @@ fn decode_run<'v, 'm: 'v>(run: &Run, variables: &mut impl Iterator<Item = &'v (I
     let mut statements = quote!(let run = cursor.run(#phase, #bits););
     for leaves in run.words() {
         let word = Word::new(leaves);
-        let load = word.as_ref().map(Word::place).map(|place| quote!(run.load(#place)));
+        let load = word
+            .as_ref()
+            .map(Word::place)
+            .map(|place| quote!(run.load(#place)));
         if leaves.len() > 1 {
             statements.extend(quote!(let word = #load;));
         }
         for (leaf, (name, value)) in leaves.iter().zip(&mut *variables) {
-            let (offset, bits, len) = (number(leaf.offset), number(leaf.bits), number(leaf.bits / 8));
+            let (offset, bits, len) = (
+                number(leaf.offset),
+                number(leaf.bits),
+                number(leaf.bits / 8),
+            );
             statements.extend(match (&word, &load) {
                 (Some(word), _) if leaves.len() > 1 => {
                     let shift = number(word.shift(leaf));
-                    scalar(name, value, leaf, &quote!(sys::bit_field(word, #shift, #bits)))
+                    scalar(
+                        name,
+                        value,
+                        leaf,
+                        &quote!(sys::bit_field(word, #shift, #bits)),
+                    )
                 }
                 (_, Some(load)) => scalar(name, value, leaf, load),
                 _ => quote!(let #name = run.text(#offset, #len);),
@@ -102,15 +127,26 @@ fn scalar(name: &Ident, value: &Value, leaf: &Leaf, word: &TokenStream) -> Token
     let (ty, bits) = (&value.ty, number(leaf.bits));
     let Some(integer) = value.field.integer() else {
         return match &value.field.ty {
-            Type::Float(float) if float.is_native() => quote!(let #name = #ty::from_bits(#word as _);),
+            Type::Float(float) if float.is_native() => {
+                quote!(let #name = #ty::from_bits(#word as _);)
+            }
             _ => quote!(let #name: #ty = rt::Float(#word as u128);),
         };
     };
-    let extends = integer.signed && (rust_bits(leaf.bits) != leaf.bits || value.field.local_slot.is_some());
-    let word = if extends { &quote!(sys::sign_extend(#word, #bits)) } else { word };
-    let slot = value.field.local_slot.map(|slot| keep(Slot::Local(slot), &quote!(#word as u64)));
+    let extends =
+        integer.signed && (rust_bits(leaf.bits) != leaf.bits || value.field.local_slot.is_some());
+    let word = if extends {
+        &quote!(sys::sign_extend(#word, #bits))
+    } else {
+        word
+    };
+    let slot = value
+        .field
+        .local_slot
+        .map(|slot| keep(Slot::Local(slot), &quote!(#word as u64)));
     let plain = integer_type(integer);
-    let is_newtype = matches!(value.field.ty, Type::Enumeration(_)) && ty.to_string() != plain.to_string();
+    let is_newtype =
+        matches!(value.field.ty, Type::Enumeration(_)) && ty.to_string() != plain.to_string();
     if is_newtype {
         quote!(#slot let #name = #ty(#word as #plain);)
     } else {
@@ -121,7 +157,11 @@ fn scalar(name: &Ident, value: &Value, leaf: &Leaf, word: &TokenStream) -> Token
 fn single(value: &Value, start: Known) -> TokenStream {
     let variable = |slot| quote::ToTokens::into_token_stream(slot_variable(slot));
     let count = |length: &Length| tokens::count(length.into(), variable);
-    let (bits, order) = value.field.scalar().map(|(bits, byte_order)| (number(bits), order(byte_order))).unzip();
+    let (bits, order) = value
+        .field
+        .scalar()
+        .map(|(bits, byte_order)| (number(bits), order(byte_order)))
+        .unzip();
     match (&value.field.ty, &value.kind) {
         (Type::Integer(integer), _) if integer.bits > 128 => quote!(cursor.bits(#bits, #order)),
         (Type::Integer(integer), _) if integer.signed => {
@@ -137,14 +177,26 @@ fn single(value: &Value, start: Known) -> TokenStream {
             let len = count(&array.length);
             quote!(rt::Array::decode(cursor, #len, #layout))
         }
-        (Type::Array(array), Kind::Array { layout, captured, .. }) => {
-            let (len, captured) = (count(&array.length), captured.iter().map(|&slot| slot_variable(slot)));
+        (
+            Type::Array(array),
+            Kind::Array {
+                layout, captured, ..
+            },
+        ) => {
+            let (len, captured) = (
+                count(&array.length),
+                captured.iter().map(|&slot| slot_variable(slot)),
+            );
             quote!(rt::Array::decode(cursor, #len, #layout(#(#captured),*)))
         }
         (Type::Variant(variant), Kind::Variant { name, options }) => {
             // Framing has checked the tag, so the last option takes whatever the others leave.
-            let patterns =
-                variant.choices.iter().take(options.len() - 1).map(|choice| pattern(&choice.ranges)).chain([quote!(_)]);
+            let patterns = variant
+                .choices
+                .iter()
+                .take(options.len() - 1)
+                .map(|choice| pattern(&choice.ranges))
+                .chain([quote!(_)]);
             let arms = patterns.zip(options).map(|(pattern, (option, value))| {
                 let body = element(value, start);
                 quote!(#pattern => #name::#option({ #body }))

@@ -37,8 +37,15 @@ fn named<'m>(value: &Value<'m>, place: &TokenStream, name: &'m str, start: Known
 }
 
 /// Adds the sources of the leaves of the value at `place`.
-fn collect<'v, 'm>(value: &'v Value<'m>, place: TokenStream, name: &'m str, sources: &mut Vec<Source<'v, 'm>>) {
-    let Kind::Struct { members, .. } = &value.kind else { return sources.push(Source::Value(value, place, name)) };
+fn collect<'v, 'm>(
+    value: &'v Value<'m>,
+    place: TokenStream,
+    name: &'m str,
+    sources: &mut Vec<Source<'v, 'm>>,
+) {
+    let Kind::Struct { members, .. } = &value.kind else {
+        return sources.push(Source::Value(value, place, name));
+    };
     let place_of = |index: usize| match &members[index].presence {
         Presence::Kept(name) => quote!(#place.#name),
         _ => TokenStream::new(),
@@ -65,12 +72,16 @@ pub fn collect_member<'v, 'm>(
 fn derived<'v, 'm>(user: &Value<'m>, place: &TokenStream) -> Source<'v, 'm> {
     match (&user.field.ty, &user.kind) {
         (Type::Variant(variant), Kind::Variant { name, options }) => {
-            let values =
-                variant.choices.iter().map(|choice| number(ValueRange::only_value(&choice.ranges).unwrap_or(0) as u64));
+            let values = variant
+                .choices
+                .iter()
+                .map(|choice| number(ValueRange::only_value(&choice.ranges).unwrap_or(0) as u64));
             let options = options.iter().map(|(option, _)| option);
             Source::Wrapping(quote!(match #place { #(#name::#options(_) => #values),* }))
         }
-        (Type::Text(_), _) => Source::Checked(quote!(#place.all_bytes().len() as u64), user.field.name()),
+        (Type::Text(_), _) => {
+            Source::Checked(quote!(#place.all_bytes().len() as u64), user.field.name())
+        }
         _ => Source::Checked(quote!(#place.len() as u64), user.field.name()),
     }
 }
@@ -84,12 +95,17 @@ pub fn pieces(pieces: &[Piece], sources: Vec<Source>) -> TokenStream {
             quote!(out.align(#bits)?;)
         }
         Piece::Run(run) => encode_run(run, &mut sources),
-        Piece::Single(field, known) => single(field, &sources.next().unwrap_or(Source::Zero), *known),
+        Piece::Single(field, known) => {
+            single(field, &sources.next().unwrap_or(Source::Zero), *known)
+        }
     });
     statements.collect()
 }
 
-fn encode_run<'v, 'm: 'v>(run: &Run, sources: &mut impl Iterator<Item = Source<'v, 'm>>) -> TokenStream {
+fn encode_run<'v, 'm: 'v>(
+    run: &Run,
+    sources: &mut impl Iterator<Item = Source<'v, 'm>>,
+) -> TokenStream {
     let (mut before, mut stores, mut end) = (TokenStream::new(), TokenStream::new(), 0);
     let pad = |from: u32, to: u32| {
         let (start, stop) = (number(from), number(to));
@@ -105,13 +121,25 @@ fn encode_run<'v, 'm: 'v>(run: &Run, sources: &mut impl Iterator<Item = Source<'
             continue;
         };
         let values = leaves.iter().zip(&mut *sources).map(|(leaf, source)| {
-            let (value, shift, bits) = (noted(leaf, &source, &mut before), number(word.shift(leaf)), number(leaf.bits));
-            if leaves.len() == 1 { value } else { quote!(sys::to_bit_field(#value, #shift, #bits)) }
+            let (value, shift, bits) = (
+                noted(leaf, &source, &mut before),
+                number(word.shift(leaf)),
+                number(leaf.bits),
+            );
+            if leaves.len() == 1 {
+                value
+            } else {
+                quote!(sys::to_bit_field(#value, #shift, #bits))
+            }
         });
         let place = word.place();
         stores.extend(quote!(run.store(#place, #(#values)|*);));
     }
-    let (phase, bits, last_pad) = (phase(run.phase, &quote!(out)), number(run.bits), pad(end, run.bits));
+    let (phase, bits, last_pad) = (
+        phase(run.phase, &quote!(out)),
+        number(run.bits),
+        pad(end, run.bits),
+    );
     quote!(#before let mut run = out.run(#phase, #bits)?; #stores #last_pad)
 }
 
@@ -135,8 +163,10 @@ fn noted(leaf: &Leaf, source: &Source, before: &mut TokenStream) -> TokenStream 
         (Source::Wrapping(_) | Source::Late(_), _) => quote!(sys::bit_field(#variable, 0, #bits)),
         _ => quote!(#variable),
     };
-    let (slots, tick) =
-        (leaf.field.slots().map(|slot| keep(slot, &stored)), ticks.then(|| quote!(out.tick(#variable, #bits);)));
+    let (slots, tick) = (
+        leaf.field.slots().map(|slot| keep(slot, &stored)),
+        ticks.then(|| quote!(out.tick(#variable, #bits);)),
+    );
     before.extend(quote!(let #variable: u64 = #word; #(#slots)* #tick));
     quote!(#variable)
 }
@@ -145,13 +175,23 @@ fn noted(leaf: &Leaf, source: &Source, before: &mut TokenStream) -> TokenStream 
 fn word(leaf: &Leaf, source: &Source) -> TokenStream {
     let bits = number(leaf.bits);
     match (source, &leaf.field.ty) {
-        (Source::Value(_, place, _), Type::Float(float)) if float.is_native() => quote!(#place.to_bits() as u64),
-        (Source::Value(_, place, name), Type::Float(_)) => quote!(sys::fit_wide(#place.0, #bits, #name)?),
+        (Source::Value(_, place, _), Type::Float(float)) if float.is_native() => {
+            quote!(#place.to_bits() as u64)
+        }
+        (Source::Value(_, place, name), Type::Float(_)) => {
+            quote!(sys::fit_wide(#place.0, #bits, #name)?)
+        }
         (Source::Value(_, place, name), ty) => {
-            let place = if matches!(ty, Type::Enumeration(_)) { &quote!(#place.0) } else { place };
+            let place = if matches!(ty, Type::Enumeration(_)) {
+                &quote!(#place.0)
+            } else {
+                place
+            };
             match leaf.field.integer() {
                 _ if rust_bits(leaf.bits) == leaf.bits => quote!(#place as u64),
-                Some(integer) if integer.signed => quote!(sys::fit_signed(#place as i64, #bits, #name)?),
+                Some(integer) if integer.signed => {
+                    quote!(sys::fit_signed(#place as i64, #bits, #name)?)
+                }
                 _ => quote!(sys::fit(#place as u64, #bits, #name)?),
             }
         }
@@ -175,8 +215,13 @@ fn text<'m>(source: &Source<'_, 'm>) -> (TokenStream, &'m str) {
 }
 
 fn single(field: &Field, source: &Source, start: Known) -> TokenStream {
-    let ((place, name), count) = (text(source), |length: &Length| tokens::count(length.into(), slot_value));
-    let (bits, byte_order) = field.scalar().map(|(bits, byte_order)| (number(bits), order(byte_order))).unzip();
+    let ((place, name), count) = (text(source), |length: &Length| {
+        tokens::count(length.into(), slot_value)
+    });
+    let (bits, byte_order) = field
+        .scalar()
+        .map(|(bits, byte_order)| (number(bits), order(byte_order)))
+        .unzip();
     match (&field.ty, source) {
         (Type::String, _) => quote!(out.string(#place, #name)?;),
         (Type::Text(length @ Length::Field(_)), _) => {
@@ -190,19 +235,40 @@ fn single(field: &Field, source: &Source, start: Known) -> TokenStream {
             let signed = integer.signed;
             quote!(out.wide(#bits, #byte_order, #signed, #place as u128, #name)?;)
         }
-        (Type::Float(_), Source::Value(..)) => quote!(out.wide(#bits, #byte_order, false, #place.0, #name)?;),
+        (Type::Float(_), Source::Value(..)) => {
+            quote!(out.wide(#bits, #byte_order, false, #place.0, #name)?;)
+        }
         (Type::Array(array), Source::Value(value, ..)) => {
-            let (len, byte_order) =
-                (count(&array.length), array.element.scalar().map(|(_, byte_order)| order(byte_order)));
+            let (len, byte_order) = (
+                count(&array.length),
+                array
+                    .element
+                    .scalar()
+                    .map(|(_, byte_order)| order(byte_order)),
+            );
             let elements = if let Kind::Array { element, .. } = &value.kind {
-                let body = named(element, &quote!(element), name, start.between_elements(&array.element));
+                let body = named(
+                    element,
+                    &quote!(element),
+                    name,
+                    start.between_elements(&array.element),
+                );
                 quote!(for element in #place.iter() { #body })
             } else {
                 quote!(out.numbers(&#place, #byte_order)?;)
             };
             quote!(sys::agree(#place.len(), #len, #name)?; #elements)
         }
-        (Type::Variant(variant), Source::Value(Value { kind: Kind::Variant { name: ty, options }, .. }, ..)) => {
+        (
+            Type::Variant(variant),
+            Source::Value(
+                Value {
+                    kind: Kind::Variant { name: ty, options },
+                    ..
+                },
+                ..,
+            ),
+        ) => {
             let disagree = quote!(return Err(rt::Refusal::Disagrees(#name)));
             let arms = variant.choices.iter().zip(options).map(|(choice, (option, value))| {
                 let (pattern, body) = (pattern(&choice.ranges), scope(value, &quote!(option), start));
@@ -215,7 +281,11 @@ fn single(field: &Field, source: &Source, start: Known) -> TokenStream {
         _ => {
             let size = field.size.unwrap_or(0);
             let (len, bits) = (number(size / 8), number(size));
-            if field.scalar().is_some() { quote!(out.zeros(#bits)?;) } else { quote!(out.text(#len, #place, #name)?;) }
+            if field.scalar().is_some() {
+                quote!(out.zeros(#bits)?;)
+            } else {
+                quote!(out.text(#len, #place, #name)?;)
+            }
         }
     }
 }

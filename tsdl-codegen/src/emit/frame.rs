@@ -26,13 +26,25 @@ fn statement(step: &Step) -> TokenStream {
             let bits = number(*bits);
             quote!(cursor.skip(#bits);)
         }
-        Step::Run { phase: known, bits, loads } => {
-            let (phase, bits, loads) = (phase(*known, &quote!(cursor)), number(*bits), loads.iter().map(load));
+        Step::Run {
+            phase: known,
+            bits,
+            loads,
+        } => {
+            let (phase, bits, loads) = (
+                phase(*known, &quote!(cursor)),
+                number(*bits),
+                loads.iter().map(load),
+            );
             quote!(let run = cursor.try_run(#phase, #bits)?; #(#loads)*)
         }
         Step::String => quote!(cursor.try_string()?;),
         Step::Uuid => quote!(cursor.try_uuid(<Schema as rt::Schema>::UUID.as_ref())?;),
-        Step::Elements { count, stride, size } => {
+        Step::Elements {
+            count,
+            stride,
+            size,
+        } => {
             let (count, stride, size) = (slot_value(*count), number(*stride), number(*size));
             quote!(cursor.try_skip_elements(#count, #stride, #size)?;)
         }
@@ -42,7 +54,10 @@ fn statement(step: &Step) -> TokenStream {
         }
         Step::Select(tag, branches) => {
             let patterns = branches.iter().map(|branch| pattern(&branch.ranges));
-            let (tag, bodies) = (slot_value(*tag), branches.iter().map(|branch| statements(&branch.steps)));
+            let (tag, bodies) = (
+                slot_value(*tag),
+                branches.iter().map(|branch| statements(&branch.steps)),
+            );
             quote!(match #tag { #(#patterns => { #bodies })* tag => return Err(rt::Fault::Tag(tag)) })
         }
     }
@@ -50,7 +65,11 @@ fn statement(step: &Step) -> TokenStream {
 
 fn load(load: &Load) -> TokenStream {
     let (offset, bits, order) = (number(load.offset), number(load.bits), order(load.order));
-    let value = if load.signed { quote!(sys::sign_extend(word, #bits) as u64) } else { quote!(word) };
+    let value = if load.signed {
+        quote!(sys::sign_extend(word, #bits) as u64)
+    } else {
+        quote!(word)
+    };
     let slots = load.slots.iter().map(|&slot| keep(slot, &value));
     let effect = load.role.map(|role| match role {
         Role::EventId => quote!(progress.id = word;),

@@ -55,21 +55,37 @@ const RESERVED: [&str; 25] = [
 /// All items for `metadata`.
 pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>) -> TokenStream {
     let mut types = Types::new(&RESERVED, &metadata.structs, &options.derives);
-    let mut streams: Vec<_> = metadata.streams.iter().map(|class| streams::Stream::new(metadata, class)).collect();
+    let mut streams: Vec<_> = metadata
+        .streams
+        .iter()
+        .map(|class| streams::Stream::new(metadata, class))
+        .collect();
     let events = events::Events::new(&streams, &options.selection, &mut types);
-    streams.iter_mut().for_each(|stream| stream.define_scopes(metadata, &mut types));
+    streams
+        .iter_mut()
+        .for_each(|stream| stream.define_scopes(metadata, &mut types));
 
     let mut items = schema::items(metadata, &streams, &events, options, &mut types);
     for stream in &streams {
-        let reader = options.builder.readers.then(|| reader::items(metadata, stream));
+        let reader = options
+            .builder
+            .readers
+            .then(|| reader::items(metadata, stream));
+        let writer = options
+            .builder
+            .writers
+            .then(|| writer::items(stream, &events, options.builder.readers, &mut types));
         let writer =
-            options.builder.writers.then(|| writer::items(stream, &events, options.builder.readers, &mut types));
-        let writer = writer.and_then(|writer| writer.map_err(|warning| warnings.push(warning)).ok());
+            writer.and_then(|writer| writer.map_err(|warning| warnings.push(warning)).ok());
         items.extend(stream.items(metadata, reader.into_iter().chain(writer)));
     }
     items.extend(alone::items(metadata, options, &mut types));
 
-    let (runtime, definitions, version) = (&options.runtime, types.definitions, env!("CARGO_PKG_VERSION"));
+    let (runtime, definitions, version) = (
+        &options.runtime,
+        types.definitions,
+        env!("CARGO_PKG_VERSION"),
+    );
     quote! {
         #[allow(unused_imports)]
         pub use self::generated::*;

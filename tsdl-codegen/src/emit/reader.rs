@@ -17,20 +17,33 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
     let (module, class, plan) = (&stream.module, stream.class, &stream.plan);
     let scopes = [
         ("packet_header", &stream.packet_header, Known::BYTE),
-        ("packet_context", &stream.packet_context, plan.packet_context),
+        (
+            "packet_context",
+            &stream.packet_context,
+            plan.packet_context,
+        ),
         ("header", &stream.header, plan.header),
-        ("common_context", &stream.common_context, plan.common_context),
+        (
+            "common_context",
+            &stream.common_context,
+            plan.common_context,
+        ),
     ];
     let always_inline = super::tokens::always_inline();
-    let decoders =
-        scopes.iter().filter_map(|(_, scope, start)| Some(decoder(scope.as_ref()?, *start, &quote!(#[inline]))));
+    let decoders = scopes
+        .iter()
+        .filter_map(|(_, scope, start)| Some(decoder(scope.as_ref()?, *start, &quote!(#[inline]))));
     let accessors = scopes.iter().map(|(name, scope, _)| {
         let (name, ty) = (ident(name), ident(&heck::AsUpperCamelCase(name).to_string()));
         let body = scope.as_ref().map(|value| value.name()).map(|name| quote!(#name::decode_scope(cursor, shared)));
         quote!(#[inline] fn #name<'a>(cursor: &mut sys::Cursor<'a>, shared: &[u64]) -> Self::#ty<'a> { #body })
     });
-    let [packet_header, packet_context, header] =
-        [&stream.packet_header, &stream.packet_context, &stream.header].map(type_of);
+    let [packet_header, packet_context, header] = [
+        &stream.packet_header,
+        &stream.packet_context,
+        &stream.header,
+    ]
+    .map(type_of);
     let frame_packet_header = frame::scope(metadata.packet_header.as_ref(), Known::BYTE);
     let frame_packet_context = frame::scope(class.packet_context.as_ref(), plan.packet_context);
     let frame_header = frame::scope(class.header.as_ref(), plan.header);
@@ -81,21 +94,38 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
         /// The header and context of an event's packet.
         pub type Packet<'a> = rt::Packet<'a, Stream>;
     };
-    Items { aliases, implementations }
+    Items {
+        aliases,
+        implementations,
+    }
 }
 
 /// The index of the stream class's first event class, among all those of the trace.
 fn first_index(metadata: &Metadata, stream: &Stream) -> u32 {
-    metadata.streams.iter().take_while(|other| other.id != stream.class.id).map(|other| other.events.len() as u32).sum()
+    metadata
+        .streams
+        .iter()
+        .take_while(|other| other.id != stream.class.id)
+        .map(|other| other.events.len() as u32)
+        .sum()
 }
 
 /// Statements that find the index `class` of the event's class, and frame its specific context and its payload.
 fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
     // Classes with equal layouts share an arm, and a stretch of ids in order needs only one addition.
-    let (mut layouts, mut indices) = (Vec::<([Vec<Step>; 2], Vec<ValueRange>)>::new(), HashMap::new());
+    let (mut layouts, mut indices) = (
+        Vec::<([Vec<Step>; 2], Vec<ValueRange>)>::new(),
+        HashMap::new(),
+    );
     let mut stretches = Vec::<(ValueRange, i128)>::new();
     for (index, class) in (i128::from(first_index(metadata, stream))..).zip(&stream.class.events) {
-        let (entries, id) = (stream.plan.entries(class), ValueRange { low: class.id.into(), high: class.id.into() });
+        let (entries, id) = (
+            stream.plan.entries(class),
+            ValueRange {
+                low: class.id.into(),
+                high: class.id.into(),
+            },
+        );
         let steps = [
             plan::steps(class.specific_context.as_ref(), entries.specific_context),
             plan::steps(class.payload.as_ref(), entries.payload),
@@ -110,7 +140,11 @@ fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
     }
     let layouts = layouts.iter().map(|([context, payload], ids)| {
         let after_context = (!context.is_empty()).then(|| quote!(payload = cursor.position();));
-        let (ids, context, payload) = (pattern(ids), frame::statements(context), frame::statements(payload));
+        let (ids, context, payload) = (
+            pattern(ids),
+            frame::statements(context),
+            frame::statements(payload),
+        );
         quote!(#ids => { #context #after_context #payload })
     });
     let stretches = stretches.iter().map(|(ids, index)| {
@@ -118,7 +152,9 @@ fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
         quote!(#pattern => (id - #low) as u32 + #index,)
     });
     let id = match stream.class.events.first() {
-        Some(only) if !stream.class.has_event_ids() => quote::ToTokens::into_token_stream(number(only.id)),
+        Some(only) if !stream.class.has_event_ids() => {
+            quote::ToTokens::into_token_stream(number(only.id))
+        }
         _ => quote!(progress.id),
     };
     quote! {

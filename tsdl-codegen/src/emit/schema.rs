@@ -24,8 +24,16 @@ pub fn items(
     types: &mut Types,
 ) -> TokenStream {
     let (text, shared) = (metadata.to_string(), number(metadata.shared_slots));
-    let uuid = option(metadata.uuid.map(|uuid| uuid.0.map(number)).map(|bytes| quote!([#(#bytes),*])));
-    let reading = options.builder.readers.then(|| reading(metadata, streams, events, options, types));
+    let uuid = option(
+        metadata
+            .uuid
+            .map(|uuid| uuid.0.map(number))
+            .map(|bytes| quote!([#(#bytes),*])),
+    );
+    let reading = options
+        .builder
+        .readers
+        .then(|| reading(metadata, streams, events, options, types));
     quote! {
         /// The metadata as CTF 1.8 text, to store as the file `metadata` beside the streams.
         pub const METADATA: &str = #text;
@@ -57,7 +65,13 @@ struct Case<'v, 'm> {
 
 fn case<'v, 'm>(event: &Event, value: &'v Value<'m>, start: Known) -> Case<'v, 'm> {
     let indices = event.classes.iter().map(|class| class.index).collect();
-    Case { name: event.name.clone(), doc: docs::code(&event.classes[0].class.name), indices, value, start }
+    Case {
+        name: event.name.clone(),
+        doc: docs::code(&event.classes[0].class.name),
+        indices,
+        value,
+        start,
+    }
 }
 
 /// An enum of scopes.
@@ -72,25 +86,58 @@ fn choice(name: &str, doc: &str, cases: &[Case], other: Option<&str>, types: &mu
     let (name, borrows) = (ident(name), cases.iter().any(|case| case.value.borrows));
     let mut variants: Vec<_> = cases
         .iter()
-        .map(|Case { name, doc, value: Value { ty, .. }, .. }| {
-            let doc = docs::doc(doc);
-            quote!(#doc #name(#ty))
-        })
+        .map(
+            |Case {
+                 name,
+                 doc,
+                 value: Value { ty, .. },
+                 ..
+             }| {
+                let doc = docs::doc(doc);
+                quote!(#doc #name(#ty))
+            },
+        )
         .collect();
     variants.extend(other.map(docs::doc).map(|doc| quote!(#doc Other)));
     let default = match (other, cases.first().map(|case| &case.name)) {
         (Some(_), _) => quote!(Self::Other),
         (None, Some(first)) => quote!(Self::#first(::core::default::Default::default())),
-        (None, None) => return Choice { ty: quote!(()), arms: quote!(_ => None) },
+        (None, None) => {
+            return Choice {
+                ty: quote!(()),
+                arms: quote!(_ => None),
+            };
+        }
     };
     types.define_enum(doc, &name, borrows, &variants, &default);
-    let arms = cases.iter().map(|Case { name: variant, indices, value, .. }| {
-        let (indices, ty) = (indices.iter().map(|&index| number(index)), value.name());
-        let decoded = quote!(#name::#variant(#ty::decode_scope(cursor, shared)));
-        if other.is_some() { quote!(#(#indices)|* => #decoded,) } else { quote!(#(#indices)|* => Some(#decoded),) }
-    });
-    let (lifetime, rest) = (lifetime(borrows), if other.is_some() { quote!(#name::Other) } else { quote!(None) });
-    Choice { ty: quote!(#name #lifetime), arms: quote!(#(#arms)* _ => #rest) }
+    let arms = cases.iter().map(
+        |Case {
+             name: variant,
+             indices,
+             value,
+             ..
+         }| {
+            let (indices, ty) = (indices.iter().map(|&index| number(index)), value.name());
+            let decoded = quote!(#name::#variant(#ty::decode_scope(cursor, shared)));
+            if other.is_some() {
+                quote!(#(#indices)|* => #decoded,)
+            } else {
+                quote!(#(#indices)|* => Some(#decoded),)
+            }
+        },
+    );
+    let (lifetime, rest) = (
+        lifetime(borrows),
+        if other.is_some() {
+            quote!(#name::Other)
+        } else {
+            quote!(None)
+        },
+    );
+    Choice {
+        ty: quote!(#name #lifetime),
+        arms: quote!(#(#arms)* _ => #rest),
+    }
 }
 
 /// The private function that decodes the struct of a scope.
@@ -111,30 +158,72 @@ fn reading(
     options: &Options,
     types: &mut Types,
 ) -> TokenStream {
-    let payloads: Vec<_> = events.0.iter().map(|event| case(event, &event.payload, event.entries.payload)).collect();
+    let payloads: Vec<_> = events
+        .0
+        .iter()
+        .map(|event| case(event, &event.payload, event.entries.payload))
+        .collect();
     let contexts: Vec<_> = events
         .0
         .iter()
-        .filter_map(|event| Some(case(event, event.context.as_ref()?, event.entries.specific_context)))
+        .filter_map(|event| {
+            Some(case(
+                event,
+                event.context.as_ref()?,
+                event.entries.specific_context,
+            ))
+        })
         .collect();
-    let other = "An event that has no struct here: it was filtered out, or the compiled metadata lacks it.";
-    let Choice { ty: payload, arms: payload_arms } =
-        choice("Payload", "The payload of any event.", &payloads, Some(other), types);
-    let Choice { ty: specific, arms: specific_arms } =
-        choice("SpecificContext", "The specific context of any event that has one.", &contexts, None, types);
-    let Choice { ty: common, arms: common_arms } = common_context(streams, types);
+    let other =
+        "An event that has no struct here: it was filtered out, or the compiled metadata lacks it.";
+    let Choice {
+        ty: payload,
+        arms: payload_arms,
+    } = choice(
+        "Payload",
+        "The payload of any event.",
+        &payloads,
+        Some(other),
+        types,
+    );
+    let Choice {
+        ty: specific,
+        arms: specific_arms,
+    } = choice(
+        "SpecificContext",
+        "The specific context of any event that has one.",
+        &contexts,
+        None,
+        types,
+    );
+    let Choice {
+        ty: common,
+        arms: common_arms,
+    } = common_context(streams, types);
     // Inlined, the `match` on a payload's class merges with those of framing and of the caller.
     // Many classes would bloat each use.
-    let inline = if payloads.len() <= MAX_INLINED_PAYLOADS { always_inline() } else { quote!(#[inline]) };
-    let decoders = payloads.iter().chain(&contexts).map(|case| decoder(case.value, case.start, &inline));
+    let inline = if payloads.len() <= MAX_INLINED_PAYLOADS {
+        always_inline()
+    } else {
+        quote!(#[inline])
+    };
+    let decoders = payloads
+        .iter()
+        .chain(&contexts)
+        .map(|case| decoder(case.value, case.start, &inline));
     let classes = metadata.streams.iter().flat_map(|stream| {
         stream.events.iter().map(|class| {
-            let (name, id, stream, level) =
-                (&class.name, number(class.id), number(stream.id), option(class.log_level.map(number)));
+            let (name, id, stream, level) = (
+                &class.name,
+                number(class.id),
+                number(stream.id),
+                option(class.log_level.map(number)),
+            );
             quote!(rt::EventClass::new(#name, #id, #stream, #level))
         })
     });
-    let (event_patterns, field_patterns) = (&options.builder.events, &options.builder.skipped_fields);
+    let (event_patterns, field_patterns) =
+        (&options.builder.events, &options.builder.skipped_fields);
     quote! {
         #(#decoders)*
 
@@ -166,9 +255,18 @@ fn reading(
 
 /// The common context of the only stream class, or an enum of those of several.
 fn common_context(streams: &[Stream], types: &mut Types) -> Choice {
-    if let [Stream { common_context: context @ Some(value), .. }] = streams {
+    if let [
+        Stream {
+            common_context: context @ Some(value),
+            ..
+        },
+    ] = streams
+    {
         let name = value.name();
-        return Choice { ty: type_of(context), arms: quote!(_ => Some(#name::decode_scope(cursor, shared))) };
+        return Choice {
+            ty: type_of(context),
+            arms: quote!(_ => Some(#name::decode_scope(cursor, shared))),
+        };
     }
     let cases = (0..).zip(streams).filter_map(|(index, stream)| {
         let (id, value) = (stream.class.id, stream.common_context.as_ref()?);

@@ -50,7 +50,13 @@ impl<'m> Stream<'m> {
 
     /// The name, at the top, of the type that this stream's module calls `name`.
     pub fn claim(&self, name: &str, types: &mut Types) -> Ident {
-        if self.is_only { ident(name) } else { types.names.claim(&format!("stream{} {name}", self.class.id), "") }
+        if self.is_only {
+            ident(name)
+        } else {
+            types
+                .names
+                .claim(&format!("stream{} {name}", self.class.id), "")
+        }
     }
 
     pub fn define_scopes(&mut self, metadata: &'m Metadata, types: &mut Types) {
@@ -60,10 +66,30 @@ impl<'m> Stream<'m> {
             Some(types.structure(field, naming, start, &|_| false))
         };
         let (class, plan) = (self.class, self.plan);
-        (self.packet_header, self.packet_context, self.header, self.common_context) = (
-            define(&metadata.packet_header, "PacketHeader", "The header of a packet.", Known::BYTE),
-            define(&class.packet_context, "PacketContext", "The context of a packet.", plan.packet_context),
-            define(&class.header, "Header", "The header of an event.", plan.header),
+        (
+            self.packet_header,
+            self.packet_context,
+            self.header,
+            self.common_context,
+        ) = (
+            define(
+                &metadata.packet_header,
+                "PacketHeader",
+                "The header of a packet.",
+                Known::BYTE,
+            ),
+            define(
+                &class.packet_context,
+                "PacketContext",
+                "The context of a packet.",
+                plan.packet_context,
+            ),
+            define(
+                &class.header,
+                "Header",
+                "The header of an event.",
+                plan.header,
+            ),
             define(
                 &class.common_context,
                 "CommonContext",
@@ -74,8 +100,9 @@ impl<'m> Stream<'m> {
     }
 
     pub fn items(&self, metadata: &Metadata, parts: impl Iterator<Item = Items>) -> TokenStream {
-        let (aliases, implementations): (Vec<_>, Vec<_>) =
-            parts.map(|part| (part.aliases, part.implementations)).unzip();
+        let (aliases, implementations): (Vec<_>, Vec<_>) = parts
+            .map(|part| (part.aliases, part.implementations))
+            .unzip();
         let scopes = [
             ("PacketHeader", &self.packet_header),
             ("PacketContext", &self.packet_context),
@@ -86,10 +113,21 @@ impl<'m> Stream<'m> {
             let (alias, name) = (ident(alias), value.as_ref()?.name()?);
             Some(quote!(pub use super::#name as #alias;))
         });
-        let timebase = option(self.class.clock.map(|clock| super::tokens::timebase(&metadata.clocks[clock].timebase)));
-        let (alignment, has_magic, timestamp_bits) =
-            (number(self.plan.format.alignment), self.plan.format.has_magic, number(self.plan.format.timestamp_bits));
-        let (module, id, context) = (&self.module, number(self.class.id), type_of(&self.common_context));
+        let timebase = option(
+            self.class
+                .clock
+                .map(|clock| super::tokens::timebase(&metadata.clocks[clock].timebase)),
+        );
+        let (alignment, has_magic, timestamp_bits) = (
+            number(self.plan.format.alignment),
+            self.plan.format.has_magic,
+            number(self.plan.format.timestamp_bits),
+        );
+        let (module, id, context) = (
+            &self.module,
+            number(self.class.id),
+            type_of(&self.common_context),
+        );
         let (doc, export) = (
             docs::doc(&format!("The stream class with id {id}.")),
             self.is_only.then(|| quote!(pub use self::#module::*;)),

@@ -10,7 +10,11 @@ pub fn number(value: impl Into<i128>) -> Literal {
 }
 
 pub fn order(order: ByteOrder) -> TokenStream {
-    if order == ByteOrder::Little { quote!(LE) } else { quote!(BE) }
+    if order == ByteOrder::Little {
+        quote!(LE)
+    } else {
+        quote!(BE)
+    }
 }
 
 pub fn option(value: Option<impl quote::ToTokens>) -> TokenStream {
@@ -19,7 +23,9 @@ pub fn option(value: Option<impl quote::ToTokens>) -> TokenStream {
 
 /// The position of a run within its first byte, where `holder` is the cursor or the output.
 pub fn phase(phase: Option<u32>, holder: &TokenStream) -> TokenStream {
-    phase.map_or(quote!(#holder.phase()), |phase| quote::ToTokens::into_token_stream(number(phase)))
+    phase.map_or(quote!(#holder.phase()), |phase| {
+        quote::ToTokens::into_token_stream(number(phase))
+    })
 }
 
 /// The variable that holds a slot. No field gets a name that starts with an underscore.
@@ -64,10 +70,19 @@ pub fn count(count: Count, slot_value: impl Fn(Slot) -> TokenStream) -> TokenStr
 
 /// A pattern for the 64-bit words of these values. Negative ones have their sign extended.
 pub fn pattern(ranges: &[ValueRange]) -> TokenStream {
-    let halves = ranges.iter().flat_map(|range| [(range.low.max(0), range.high), (range.low, range.high.min(-1))]);
+    let halves = ranges.iter().flat_map(|range| {
+        [
+            (range.low.max(0), range.high),
+            (range.low, range.high.min(-1)),
+        ]
+    });
     let patterns = halves.filter(|(low, high)| low <= high).map(|(low, high)| {
         let (first, last) = (number(low as u64), number(high as u64));
-        if low == high { quote!(#first) } else { quote!(#first..=#last) }
+        if low == high {
+            quote!(#first)
+        } else {
+            quote!(#first..=#last)
+        }
     });
     quote!(#(#patterns)|*)
 }
@@ -83,12 +98,20 @@ impl Word {
     /// `None` for text.
     pub fn new(leaves: &[Leaf]) -> Option<Self> {
         let (first, last) = (leaves.first()?, leaves.last()?);
-        Some(Self { offset: first.offset, bits: last.end() - first.offset, order: first.order()? })
+        Some(Self {
+            offset: first.offset,
+            bits: last.end() - first.offset,
+            order: first.order()?,
+        })
     }
 
     /// How far from the word's lowest bit `leaf` lies.
     pub fn shift(&self, leaf: &Leaf) -> u32 {
-        if self.order == ByteOrder::Little { leaf.offset - self.offset } else { self.offset + self.bits - leaf.end() }
+        if self.order == ByteOrder::Little {
+            leaf.offset - self.offset
+        } else {
+            self.offset + self.bits - leaf.end()
+        }
     }
 
     /// The arguments of `load` and `store`.
@@ -99,8 +122,11 @@ impl Word {
 }
 
 pub fn timebase(timebase: &Timebase) -> TokenStream {
-    let (frequency, seconds, cycles) =
-        (number(timebase.frequency()), number(timebase.offset().0), number(timebase.offset().1));
+    let (frequency, seconds, cycles) = (
+        number(timebase.frequency()),
+        number(timebase.offset().0),
+        number(timebase.offset().1),
+    );
     quote!(rt::Timebase::new(#frequency, #seconds, #cycles))
 }
 

@@ -32,11 +32,16 @@ impl Fields {
         is_derived: impl Fn(&Field, &Field) -> bool,
         types: &mut Types,
     ) -> Self {
-        let (mut free_names, mut fields, mut copies) = (Names::new(Case::Value, &[]), Vec::new(), Vec::new());
+        let (mut free_names, mut fields, mut copies) =
+            (Names::new(Case::Value, &[]), Vec::new(), Vec::new());
         let names = scopes.iter().map(|(variable, scope)| {
-            let members = scope.iter().flat_map(|scope| scope.members().iter().map(move |member| (scope, member)));
+            let members = scope
+                .iter()
+                .flat_map(|scope| scope.members().iter().map(move |member| (scope, member)));
             let names = members.map(|(scope, member)| {
-                let Presence::Kept(original) = &member.presence else { return None };
+                let Presence::Kept(original) = &member.presence else {
+                    return None;
+                };
                 let name = (!is_derived(scope.field, member.value.field))
                     .then(|| free_names.claim(&original.to_string(), "field"))?;
                 let variable = ident(variable);
@@ -48,10 +53,22 @@ impl Fields {
         });
         let names = names.collect();
         if fields.is_empty() {
-            return Self { ty: quote!(()), names, from_scopes: TokenStream::new(), alias: None };
+            return Self {
+                ty: quote!(()),
+                names,
+                from_scopes: TokenStream::new(),
+                alias: None,
+            };
         }
         let (name, alias) = (stream.claim(alias, types), ident(alias));
-        types.define_struct(doc, &name, &fields.iter().map(|(name, value)| (name, *value, None)).collect::<Vec<_>>());
+        types.define_struct(
+            doc,
+            &name,
+            &fields
+                .iter()
+                .map(|(name, value)| (name, *value, None))
+                .collect::<Vec<_>>(),
+        );
         let lifetime = lifetime(fields.iter().any(|(_, value)| value.borrows));
         Self {
             ty: quote!(#name #lifetime),
@@ -68,23 +85,60 @@ impl Fields {
 }
 
 /// The items, or a warning that says why there can be none.
-pub fn items(stream: &Stream, events: &Events, has_reader: bool, types: &mut Types) -> Result<Items, String> {
+pub fn items(
+    stream: &Stream,
+    events: &Events,
+    has_reader: bool,
+    types: &mut Types,
+) -> Result<Items, String> {
     let (module, plan) = (&stream.module, &stream.plan);
-    let named = ("HeaderFields", "The fields of an event's header that a writer cannot derive.");
-    let header = Fields::new(stream, named, &[("header", &stream.header)], forms::is_derived, types);
+    let named = (
+        "HeaderFields",
+        "The fields of an event's header that a writer cannot derive.",
+    );
+    let header = Fields::new(
+        stream,
+        named,
+        &[("header", &stream.header)],
+        forms::is_derived,
+        types,
+    );
     let encode_header = stream.header.as_ref().map(|value| {
-        forms::encode(value, plan.header, &|member| header.place(0, member)).ok_or_else(|| no_writer(stream))
+        forms::encode(value, plan.header, &|member| header.place(0, member))
+            .ok_or_else(|| no_writer(stream))
     });
     let encode_header = encode_header.transpose()?;
-    let encode_context =
-        stream.common_context.as_ref().map(|value| encode::scope(value, &quote!(context), plan.common_context));
+    let encode_context = stream
+        .common_context
+        .as_ref()
+        .map(|value| encode::scope(value, &quote!(context), plan.common_context));
 
-    let named = ("PacketFields", "The fields of a packet's header and context that a writer cannot derive.");
-    let scopes = [("header", &stream.packet_header), ("context", &stream.packet_context)];
-    let packet = Fields::new(stream, named, &scopes, |_, member| packet_source(stream, member).is_some(), types);
-    let encode_packet =
-        scopes.iter().zip([Known::BYTE, plan.packet_context]).enumerate().filter_map(|(index, ((_, scope), start))| {
-            Some(encode_packet_scope(stream, scope.as_ref()?, start, &|member| packet.place(index, member)))
+    let named = (
+        "PacketFields",
+        "The fields of a packet's header and context that a writer cannot derive.",
+    );
+    let scopes = [
+        ("header", &stream.packet_header),
+        ("context", &stream.packet_context),
+    ];
+    let packet = Fields::new(
+        stream,
+        named,
+        &scopes,
+        |_, member| packet_source(stream, member).is_some(),
+        types,
+    );
+    let encode_packet = scopes
+        .iter()
+        .zip([Known::BYTE, plan.packet_context])
+        .enumerate()
+        .filter_map(|(index, ((_, scope), start))| {
+            Some(encode_packet_scope(
+                stream,
+                scope.as_ref()?,
+                start,
+                &|member| packet.place(index, member),
+            ))
         });
     let late_fields = plan.packet_format.late_fields.map(|field| {
         option(
@@ -93,12 +147,23 @@ pub fn items(stream: &Stream, events: &Events, has_reader: bool, types: &mut Typ
                 .map(|(bits, order)| quote!(sys::Scalar { bits: #bits, order: #order })),
         )
     });
-    let (alignment, events_share_bytes) = (number(plan.packet_format.alignment), plan.packet_format.events_share_bytes);
+    let (alignment, events_share_bytes) = (
+        number(plan.packet_format.alignment),
+        plan.packet_format.events_share_bytes,
+    );
 
     let own = events.0.iter().filter(|event| event.is_writable());
     let own: Vec<_> = own
         .filter_map(|event| {
-            Some((event, event.classes.iter().find(|class| class.stream_id == stream.class.id)?.class.id))
+            Some((
+                event,
+                event
+                    .classes
+                    .iter()
+                    .find(|class| class.stream_id == stream.class.id)?
+                    .class
+                    .id,
+            ))
         })
         .collect();
     let event_items = own.iter().map(|(event, id)| event_of(module, event, *id));
@@ -135,14 +200,21 @@ pub fn items(stream: &Stream, events: &Events, has_reader: bool, types: &mut Typ
         #packet_alias
         #header_alias
     };
-    Ok(Items { aliases, implementations })
+    Ok(Items {
+        aliases,
+        implementations,
+    })
 }
 
 fn no_writer(stream: &Stream) -> String {
-    let message =
-        format!("the stream with id {} gets no writer, because its event header cannot be derived", stream.class.id);
+    let message = format!(
+        "the stream with id {} gets no writer, because its event header cannot be derived",
+        stream.class.id
+    );
     let help = "keep ids and timestamps out of arrays, and sequences and overlapping tags out of the variants around them; or turn writers off";
-    Report::error(message, help).to_string().replacen("error", "warning", 1)
+    Report::error(message, help)
+        .to_string()
+        .replacen("error", "warning", 1)
 }
 
 /// Where the writer takes a member of a packet's header or context from, unless that is the caller.
@@ -150,13 +222,17 @@ fn packet_source<'v, 'm>(stream: &Stream, member: &'m Field) -> Option<Source<'v
     Some(match member.role? {
         Role::Magic => Source::Wrapping(quote!(rt::MAGIC as u64)),
         Role::Uuid => Source::Bytes(quote!(&values.uuid)),
-        Role::StreamClass => {
-            Source::Checked(quote::ToTokens::into_token_stream(number(stream.class.id)), member.name())
-        }
+        Role::StreamClass => Source::Checked(
+            quote::ToTokens::into_token_stream(number(stream.class.id)),
+            member.name(),
+        ),
         Role::StreamInstance | Role::EventId => return None,
         Role::Begin | Role::Timestamp => Source::Wrapping(quote!(values.now)),
         Role::Sequence => Source::Wrapping(quote!(values.sequence)),
-        role => LATE_ROLES.iter().position(|&late| late == role).map_or(Source::Zero, Source::Late),
+        role => LATE_ROLES
+            .iter()
+            .position(|&late| late == role)
+            .map_or(Source::Zero, Source::Late),
     })
 }
 
@@ -173,16 +249,22 @@ fn encode_packet_scope(
             None => encode::collect_member(scope.members(), index, place_of, &mut sources),
         }
     }
-    let first_time =
-        scope.field.members().iter().find(|member| matches!(member.role, Some(Role::Begin | Role::Timestamp)));
-    let time = first_time.and_then(|member| member.size).map(number).map(|bits| {
-        quote! {
-            if !out.reaches(values.now, #bits) {
-                return Err(rt::Refusal::Gap);
+    let first_time = scope
+        .field
+        .members()
+        .iter()
+        .find(|member| matches!(member.role, Some(Role::Begin | Role::Timestamp)));
+    let time = first_time
+        .and_then(|member| member.size)
+        .map(number)
+        .map(|bits| {
+            quote! {
+                if !out.reaches(values.now, #bits) {
+                    return Err(rt::Refusal::Gap);
+                }
+                out.set_clock(values.now);
             }
-            out.set_clock(values.now);
-        }
-    });
+        });
     let body = encode::pieces(&cut(scope.field, start), sources);
     quote!(#time #body)
 }
@@ -190,8 +272,10 @@ fn encode_packet_scope(
 fn event_of(module: &Ident, event: &Event, id: u64) -> TokenStream {
     let (name, id, context) = (&event.name, number(id), type_of(&event.context));
     let lifetime = event.payload.borrows.then(|| quote!(<'_>));
-    let encode_context =
-        event.context.as_ref().map(|value| encode::scope(value, &quote!(context), event.entries.specific_context));
+    let encode_context = event
+        .context
+        .as_ref()
+        .map(|value| encode::scope(value, &quote!(context), event.entries.specific_context));
     let encode_payload = encode::scope(&event.payload, &quote!(self), event.entries.payload);
     quote! {
         impl rt::EventOf<#module::Stream> for #name #lifetime {
@@ -208,7 +292,12 @@ fn event_of(module: &Ident, event: &Event, id: u64) -> TokenStream {
     }
 }
 
-fn copying(module: &Ident, events: &[(&Event, u64)], packet: &Fields, header: &Fields) -> TokenStream {
+fn copying(
+    module: &Ident,
+    events: &[(&Event, u64)],
+    packet: &Fields,
+    header: &Fields,
+) -> TokenStream {
     let arms = events.iter().map(|(Event { name, context, .. }, _)| {
         let encode = |context| quote!(rt::EventOf::<Self>::encode(&payload, &#context, out, shared));
         if context.is_none() {

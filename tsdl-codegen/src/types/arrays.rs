@@ -9,8 +9,16 @@ use super::{Kind, Types, Value, rust_bits};
 use crate::emit;
 
 impl Types<'_> {
-    pub(super) fn array<'m>(&mut self, field: &'m Field, array: &'m Array, hint: &str, start: Known) -> Value<'m> {
-        let start = start.aligned(field.alignment).between_elements(&array.element);
+    pub(super) fn array<'m>(
+        &mut self,
+        field: &'m Field,
+        array: &'m Array,
+        hint: &str,
+        start: Known,
+    ) -> Value<'m> {
+        let start = start
+            .aligned(field.alignment)
+            .between_elements(&array.element);
         let element = self.value(&array.element, hint, start);
         let ty = &element.ty;
         if let Some(order) = side_by_side(&array.element) {
@@ -18,13 +26,23 @@ impl Types<'_> {
                 ByteOrder::Little => (quote!(rt::Array<'a, #ty>), quote!(rt::Le)),
                 ByteOrder::Big => (quote!(rt::Array<'a, #ty, rt::Be>), quote!(rt::Be)),
             };
-            return Value { field, ty, borrows: true, kind: Kind::Numbers(layout) };
+            return Value {
+                field,
+                ty,
+                borrows: true,
+                kind: Kind::Numbers(layout),
+            };
         }
         let captured = array.element.outer_slots();
-        let (slots, body) =
-            (captured.iter().map(|&slot| emit::slot_variable(slot)), emit::decode_element(&element, start));
+        let (slots, body) = (
+            captured.iter().map(|&slot| emit::slot_variable(slot)),
+            emit::decode_element(&element, start),
+        );
         let spacing = spacing(&array.element).map_or(quote!(None), |(stride, size)| {
-            let (stride, size) = (Literal::u64_unsuffixed(stride), Literal::u64_unsuffixed(size));
+            let (stride, size) = (
+                Literal::u64_unsuffixed(stride),
+                Literal::u64_unsuffixed(size),
+            );
             quote!(Some((#stride, #size)))
         });
         let items = quote! {
@@ -48,7 +66,16 @@ impl Types<'_> {
             });
         }
         let ty = quote!(rt::Array<'a, #ty, #layout>);
-        Value { field, ty, borrows: true, kind: Kind::Array { element: Box::new(element), layout, captured } }
+        Value {
+            field,
+            ty,
+            borrows: true,
+            kind: Kind::Array {
+                element: Box::new(element),
+                layout,
+                captured,
+            },
+        }
     }
 }
 
@@ -59,9 +86,6 @@ fn side_by_side(element: &Field) -> Option<ByteOrder> {
         Type::Float(float) if float.is_native() => (float.bits(), float.order),
         _ => return None,
     };
-    (bits <= 64 && rust_bits(bits) == bits && (8..=bits).contains(&element.alignment)).then_some(if bits == 8 {
-        ByteOrder::Little
-    } else {
-        order
-    })
+    (bits <= 64 && rust_bits(bits) == bits && (8..=bits).contains(&element.alignment))
+        .then_some(if bits == 8 { ByteOrder::Little } else { order })
 }

@@ -12,16 +12,18 @@ use crate::names::{Case, Names};
 impl Types<'_> {
     pub(super) fn enumeration(&mut self, enumeration: &Enumeration, hint: &str) -> TokenStream {
         let integer = integer_type(&enumeration.container);
-        let (name, is_new) =
-            self.intern(enumeration.name.as_deref().unwrap_or(hint), format!("{integer}{:?}", enumeration.mappings));
+        let (name, is_new) = self.intern(
+            enumeration.name.as_deref().unwrap_or(hint),
+            format!("{integer}{:?}", enumeration.mappings),
+        );
         if !is_new {
             return quote!(#name);
         }
-        let singles = enumeration
-            .mappings
-            .iter()
-            .filter_map(|mapping| Some((&*mapping.label, ValueRange::only_value(&mapping.ranges)?)));
-        let (labels, values): (Vec<_>, Vec<_>) = singles.map(|(label, value)| (label, number(value))).unzip();
+        let singles = enumeration.mappings.iter().filter_map(|mapping| {
+            Some((&*mapping.label, ValueRange::only_value(&mapping.ranges)?))
+        });
+        let (labels, values): (Vec<_>, Vec<_>) =
+            singles.map(|(label, value)| (label, number(value))).unzip();
         let constants = Names::new(Case::Constant, &[]).claim_all(&labels, "value");
         let docs = labels.iter().map(|label| docs::doc(&docs::code(label)));
         let table = enumeration.mappings.iter().flat_map(|mapping| {
@@ -30,7 +32,19 @@ impl Types<'_> {
                 quote!((#low, #high, #label))
             })
         });
-        let derive = self.derive(&["Clone", "Copy", "Debug", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash"], &[]);
+        let derive = self.derive(
+            &[
+                "Clone",
+                "Copy",
+                "Debug",
+                "PartialEq",
+                "Eq",
+                "PartialOrd",
+                "Ord",
+                "Hash",
+            ],
+            &[],
+        );
         self.definitions.extend(quote! {
             /// An enumeration. It holds any value of its integer type, with a label or without.
             #derive

@@ -27,7 +27,9 @@ impl Namesakes {
     pub fn new(structs: &[Field]) -> Self {
         let mut layouts = HashMap::<_, Vec<_>>::new();
         for field in structs {
-            let Type::Struct(inner) = &field.ty else { continue };
+            let Type::Struct(inner) = &field.ty else {
+                continue;
+            };
             let name = inner.name.as_deref().unwrap_or(field.name());
             let known = layouts.entry(spelling(field, name)).or_default();
             let layout = layout(field);
@@ -41,7 +43,11 @@ impl Namesakes {
 
     /// The name to ask for, for the struct `field` that is called `name`. A later namesake gets its number.
     pub fn name_for(&self, field: &Field, name: &str) -> String {
-        let namesakes = if self.0.is_empty() { None } else { self.0.get(&spelling(field, name)) };
+        let namesakes = if self.0.is_empty() {
+            None
+        } else {
+            self.0.get(&spelling(field, name))
+        };
         let index = namesakes.and_then(|layouts| {
             let own = layout(field);
             layouts.iter().position(|layout| *layout == own)
@@ -54,8 +60,15 @@ impl Namesakes {
 }
 
 fn spelling(field: &Field, name: &str) -> Spelling {
-    let data = field.members().iter().filter(|member| member.role != Some(tsdl_metadata::model::Role::Padding));
-    (name.to_upper_camel_case(), data.map(|member| member.name().to_upper_camel_case()).collect())
+    let data = field
+        .members()
+        .iter()
+        .filter(|member| member.role != Some(tsdl_metadata::model::Role::Padding));
+    (
+        name.to_upper_camel_case(),
+        data.map(|member| member.name().to_upper_camel_case())
+            .collect(),
+    )
 }
 
 fn layout(field: &Field) -> Vec<Placement> {

@@ -50,11 +50,19 @@ pub enum Presence {
 impl<'m> Value<'m> {
     /// The name of its struct.
     pub fn name(&self) -> Option<&Ident> {
-        if let Kind::Struct { name, .. } = &self.kind { Some(name) } else { None }
+        if let Kind::Struct { name, .. } = &self.kind {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     pub fn members(&self) -> &[Member<'m>] {
-        if let Kind::Struct { members, .. } = &self.kind { members } else { &[] }
+        if let Kind::Struct { members, .. } = &self.kind {
+            members
+        } else {
+            &[]
+        }
     }
 }
 

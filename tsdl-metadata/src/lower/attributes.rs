@@ -36,10 +36,16 @@ impl<'t, 's> Attributes<'t, 's> {
                 continue;
             };
             if let Some(first) = seen[index].replace(name.span) {
-                diagnostics
-                    .push(Diagnostic::repeated(format!("`{text}` is set twice"), name.span, first).help("remove one"));
+                diagnostics.push(
+                    Diagnostic::repeated(format!("`{text}` is set twice"), name.span, first)
+                        .help("remove one"),
+                );
             } else if is_scope != (index >= known.len()) {
-                let (needed, form) = if is_scope { ("a value", "= ...") } else { ("a type", ":= struct { ... }") };
+                let (needed, form) = if is_scope {
+                    ("a value", "= ...")
+                } else {
+                    ("a type", ":= struct { ... }")
+                };
                 let error = Diagnostic::error(format!("`{text}` takes {needed}")).at(name.span);
                 diagnostics.push(error.help(format!("write `{text} {form};`")));
             }
@@ -53,9 +59,13 @@ impl<'t, 's> Attributes<'t, 's> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'t Path<'s>, &'t Expression<'s>)> + use<'t, 's> {
-        self.entries
-            .iter()
-            .filter_map(|entry| if let Entry::Attribute(name, value) = entry { Some((name, value)) } else { None })
+        self.entries.iter().filter_map(|entry| {
+            if let Entry::Attribute(name, value) = entry {
+                Some((name, value))
+            } else {
+                None
+            }
+        })
     }
 
     /// The attribute `name`, unless it is absent or left empty.
@@ -83,7 +93,8 @@ impl<'t, 's> Attributes<'t, 's> {
         read: impl FnOnce(&'t Expression<'s>) -> Result<T, Diagnostic>,
     ) -> Option<T> {
         if self.find(name).is_none() {
-            let error = Diagnostic::error(format!("`{name}` is missing")).label(owner, "this needs it");
+            let error =
+                Diagnostic::error(format!("`{name}` is missing")).label(owner, "this needs it");
             diagnostics.push(error.help(format!("add, for example, `{name} = {example};`")));
         }
         self.get(name, diagnostics, read)
@@ -92,12 +103,13 @@ impl<'t, 's> Attributes<'t, 's> {
 
 fn unknown(owner: &str, name: &Path, known: &[&str], scopes: &[&str]) -> Diagnostic {
     let all = || known.iter().chain(scopes).copied();
-    let otherwise = format!("the attributes of `{owner}` are {}", all().collect::<Vec<_>>().join(", "));
-    Diagnostic::warning(format!("unknown attribute `{}`", name.text)).label(name.span, "ignored").help(suggest::help(
-        &name.text,
-        all(),
-        &otherwise,
-    ))
+    let otherwise = format!(
+        "the attributes of `{owner}` are {}",
+        all().collect::<Vec<_>>().join(", ")
+    );
+    Diagnostic::warning(format!("unknown attribute `{}`", name.text))
+        .label(name.span, "ignored")
+        .help(suggest::help(&name.text, all(), &otherwise))
 }
 
 impl Expression<'_> {
@@ -111,9 +123,14 @@ impl Expression<'_> {
 
     pub(super) fn number(&self) -> Result<i128, Diagnostic> {
         match self.value {
-            Value::Number { negative, magnitude } => {
-                Ok(if negative { -i128::from(magnitude) } else { magnitude.into() })
-            }
+            Value::Number {
+                negative,
+                magnitude,
+            } => Ok(if negative {
+                -i128::from(magnitude)
+            } else {
+                magnitude.into()
+            }),
             _ => Err(self.mismatch("a number")),
         }
     }
@@ -123,10 +140,15 @@ impl Expression<'_> {
         range: RangeInclusive<T>,
     ) -> Result<T, Diagnostic> {
         let number = self.number()?;
-        T::try_from(number).ok().filter(|value| range.contains(value)).ok_or_else(|| {
-            let help = format!("give a number from {} to {}", range.start(), range.end());
-            Diagnostic::error(format!("{number} is out of range")).at(self.span).help(help)
-        })
+        T::try_from(number)
+            .ok()
+            .filter(|value| range.contains(value))
+            .ok_or_else(|| {
+                let help = format!("give a number from {} to {}", range.start(), range.end());
+                Diagnostic::error(format!("{number} is out of range"))
+                    .at(self.span)
+                    .help(help)
+            })
     }
 
     pub(super) fn unsigned(&self) -> Result<u64, Diagnostic> {
@@ -140,8 +162,11 @@ impl Expression<'_> {
     pub(super) fn alignment(&self) -> Result<u32, Diagnostic> {
         let bits = self.within(1..=MAX_ALIGNMENT)?;
         let help = "an alignment counts bits: 1 packs bits, 8 packs bytes";
-        let error =
-            || Diagnostic::error(format!("the alignment {bits} is not a power of two")).at(self.span).help(help);
+        let error = || {
+            Diagnostic::error(format!("the alignment {bits} is not a power of two"))
+                .at(self.span)
+                .help(help)
+        };
         bits.is_power_of_two().then_some(bits).ok_or_else(error)
     }
 
@@ -155,20 +180,31 @@ impl Expression<'_> {
 
     pub(super) fn uuid(&self) -> Result<Uuid, Diagnostic> {
         let help = "write 32 hexadecimal digits as \"aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa\"";
-        Uuid::parse(&self.text()?).ok_or_else(|| Diagnostic::error("invalid UUID").at(self.span).help(help))
+        Uuid::parse(&self.text()?)
+            .ok_or_else(|| Diagnostic::error("invalid UUID").at(self.span).help(help))
     }
 
     /// The value of the first of `options` that has this spelling among its words.
     pub(super) fn one_of<T: Copy>(&self, options: &[(&[&str], T)]) -> Result<T, Diagnostic> {
         let is_spelt = |word: &&str| match &self.value {
             Value::Path(text) => word.eq_ignore_ascii_case(text),
-            Value::Number { negative: false, magnitude } => word.parse() == Ok(*magnitude),
+            Value::Number {
+                negative: false,
+                magnitude,
+            } => word.parse() == Ok(*magnitude),
             _ => false,
         };
-        options.iter().find(|(words, _)| words.iter().any(is_spelt)).map(|(_, value)| *value).ok_or_else(|| {
-            let names: Vec<_> = options.iter().map(|(words, _)| format!("`{}`", words[0])).collect();
-            self.mismatch(&format!("one of {}", names.join(", ")))
-        })
+        options
+            .iter()
+            .find(|(words, _)| words.iter().any(is_spelt))
+            .map(|(_, value)| *value)
+            .ok_or_else(|| {
+                let names: Vec<_> = options
+                    .iter()
+                    .map(|(words, _)| format!("`{}`", words[0]))
+                    .collect();
+                self.mismatch(&format!("one of {}", names.join(", ")))
+            })
     }
 
     pub(super) fn boolean(&self) -> Result<bool, Diagnostic> {
@@ -176,6 +212,10 @@ impl Expression<'_> {
     }
 
     pub(super) fn byte_order(&self, native: ByteOrder) -> Result<ByteOrder, Diagnostic> {
-        self.one_of(&[(&["le"], ByteOrder::Little), (&["be", "network"], ByteOrder::Big), (&["native"], native)])
+        self.one_of(&[
+            (&["le"], ByteOrder::Little),
+            (&["be", "network"], ByteOrder::Big),
+            (&["native"], native),
+        ])
     }
 }

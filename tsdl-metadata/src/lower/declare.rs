@@ -10,7 +10,9 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::MAX_DEPTH;
 use crate::model::{ByteOrder, ClockClass};
 use crate::suggest;
-use crate::syntax::tree::{Alias, Declaration, Declarator, Expression, Shape, Specifier, Specifiers, Value, Word};
+use crate::syntax::tree::{
+    Alias, Declaration, Declarator, Expression, Shape, Specifier, Specifiers, Value, Word,
+};
 
 const C_KEYWORDS: [&str; 13] = [
     "const",
@@ -76,7 +78,11 @@ pub struct Declarer<'s, 'd> {
 }
 
 impl<'s, 'd> Declarer<'s, 'd> {
-    pub fn new(byte_order: ByteOrder, clocks: &'d [ClockClass], diagnostics: &'d mut Diagnostics) -> Self {
+    pub fn new(
+        byte_order: ByteOrder,
+        clocks: &'d [ClockClass],
+        diagnostics: &'d mut Diagnostics,
+    ) -> Self {
         Self {
             byte_order,
             clocks,
@@ -111,29 +117,47 @@ impl<'s, 'd> Declarer<'s, 'd> {
     pub fn declaration(&mut self, declaration: &Declaration<'s>) {
         match declaration {
             Declaration::Alias(declared) => {
-                let Alias { target, target_shape, alias, alias_shape } = &**declared;
+                let Alias {
+                    target,
+                    target_shape,
+                    alias,
+                    alias_shape,
+                } = &**declared;
                 let ty = self.shaped(target, None, target_shape);
                 let Some(name) = spell(&alias.parts, alias_shape.pointers) else {
                     let error = Diagnostic::error("expected a name for the type").at(alias.span);
-                    return self
-                        .diagnostics
-                        .push(error.help("the type comes first: `typealias integer { ... } := name;`"));
+                    return self.diagnostics.push(
+                        error.help("the type comes first: `typealias integer { ... } := name;`"),
+                    );
                 };
                 let ty = self.arrays(ty, &alias_shape.lengths);
                 self.name_type(name, alias.span, ty);
             }
             Declaration::Plain(specifiers, declarators) if declarators.is_empty() => {
-                specifiers.parts.iter().for_each(|part| self.bare_type(part, specifiers.span));
+                specifiers
+                    .parts
+                    .iter()
+                    .for_each(|part| self.bare_type(part, specifiers.span));
             }
             Declaration::Plain(specifiers, declarators) => {
-                let is_typedef = specifiers.parts.iter().any(|part| matches!(part, Specifier::Typedef));
+                let is_typedef = specifiers
+                    .parts
+                    .iter()
+                    .any(|part| matches!(part, Specifier::Typedef));
                 let mut base = None;
                 for (index, declarator) in declarators.iter().enumerate() {
                     // A body is declared once, and its last user takes it so that it can still be given a name.
-                    if base.is_none() && declarator.shape.pointers == 0 && !names_its_type(declarator) {
+                    if base.is_none()
+                        && declarator.shape.pointers == 0
+                        && !names_its_type(declarator)
+                    {
                         base = Some(self.specified(specifiers));
                     }
-                    let base = if index + 1 == declarators.len() { base.take() } else { base.clone() };
+                    let base = if index + 1 == declarators.len() {
+                        base.take()
+                    } else {
+                        base.clone()
+                    };
                     if is_typedef {
                         self.typedef(specifiers, base, declarator)
                     } else {
@@ -157,9 +181,9 @@ impl<'s, 'd> Declarer<'s, 'd> {
             | Specifier::String(keyword, _) => (*keyword, false),
             Specifier::Word(_) | Specifier::Typedef => {
                 let error = Diagnostic::error("this declaration has no name").at(span);
-                return self
-                    .diagnostics
-                    .push(error.help("add one after the type, or a `;` after the declaration before"));
+                return self.diagnostics.push(
+                    error.help("add one after the type, or a `;` after the declaration before"),
+                );
             }
         };
         let ty = self.part(part);
@@ -167,17 +191,34 @@ impl<'s, 'd> Declarer<'s, 'd> {
             return;
         }
         if self.scope.body.is_some() {
-            self.diagnostics
-                .push(Diagnostic::error("this field has no name").at(keyword).help("add one before the `;`"));
+            self.diagnostics.push(
+                Diagnostic::error("this field has no name")
+                    .at(keyword)
+                    .help("add one before the `;`"),
+            );
         } else {
             let help = "name it with `typealias ... := name;`, or use it in an event with `fields := ...;`";
-            self.diagnostics
-                .push(Diagnostic::warning("this type has no name, so nothing can use it").at(keyword).help(help));
-            self.keep_if_top_level(Word { text: "", span: keyword }, &ty);
+            self.diagnostics.push(
+                Diagnostic::warning("this type has no name, so nothing can use it")
+                    .at(keyword)
+                    .help(help),
+            );
+            self.keep_if_top_level(
+                Word {
+                    text: "",
+                    span: keyword,
+                },
+                &ty,
+            );
         }
     }
 
-    fn typedef(&mut self, specifiers: &Specifiers<'s>, base: Option<Declared<'s>>, declarator: &Declarator<'s>) {
+    fn typedef(
+        &mut self,
+        specifiers: &Specifiers<'s>,
+        base: Option<Declared<'s>>,
+        declarator: &Declarator<'s>,
+    ) {
         let ty = self.shaped(specifiers, base, &declarator.shape);
         match declarator.name {
             Some(name) if declarator.width.is_none() && !is_keyword(name.text) => {
@@ -186,7 +227,9 @@ impl<'s, 'd> Declarer<'s, 'd> {
             name => {
                 let error = Diagnostic::error("a `typedef` needs a plain name")
                     .at(name.map_or(specifiers.span, |name| name.span));
-                self.diagnostics.push(error.help("only `typealias ... := name;` can give a meaning to C's keywords"));
+                self.diagnostics.push(
+                    error.help("only `typealias ... := name;` can give a meaning to C's keywords"),
+                );
             }
         }
     }
@@ -209,7 +252,11 @@ impl<'s, 'd> Declarer<'s, 'd> {
     pub fn define(&mut self, name: Cow<'s, str>, span: Span, ty: Declared<'s>) {
         match self.scope.types.get(&name) {
             Some(&(_, first)) => {
-                let error = Diagnostic::repeated(format!("the type `{name}` is declared twice"), span, first);
+                let error = Diagnostic::repeated(
+                    format!("the type `{name}` is declared twice"),
+                    span,
+                    first,
+                );
                 self.diagnostics.push(error.help("rename or remove one"));
             }
             None => _ = self.scope.types.insert(name, (ty, span)),
@@ -220,15 +267,23 @@ impl<'s, 'd> Declarer<'s, 'd> {
         if let Some((ty, _)) = self.scopes().find_map(|scope| scope.types.get(name)) {
             return ty.clone();
         }
-        let known = self.scopes().flat_map(|scope| scope.types.keys().map(AsRef::as_ref));
+        let known = self
+            .scopes()
+            .flat_map(|scope| scope.types.keys().map(AsRef::as_ref));
         let help = match (suggest::closest(name, known), usual_definition(name)) {
             (_, Some(definition)) => {
-                format!("TSDL has no built-in types: declare `typealias {definition} := {name};` first")
+                format!(
+                    "TSDL has no built-in types: declare `typealias {definition} := {name};` first"
+                )
             }
             (Some(closest), _) => format!("did you mean `{closest}`?"),
             _ => "declare it before this use; a type cannot contain itself".to_owned(),
         };
-        self.invalid(Diagnostic::error(format!("unknown type `{name}`")).label(span, "not declared").help(help))
+        self.invalid(
+            Diagnostic::error(format!("unknown type `{name}`"))
+                .label(span, "not declared")
+                .help(help),
+        )
     }
 
     /// The type that `specifiers` name.
@@ -243,9 +298,11 @@ impl<'s, 'd> Declarer<'s, 'd> {
     fn by_name(&mut self, specifiers: &Specifiers<'s>, pointers: usize) -> Declared<'s> {
         match spell(&specifiers.parts, pointers) {
             Some(name) => self.lookup(&name, specifiers.span),
-            None => {
-                self.invalid(Diagnostic::error("expected one type").at(specifiers.span).help("check for a missing `;`"))
-            }
+            None => self.invalid(
+                Diagnostic::error("expected one type")
+                    .at(specifiers.span)
+                    .help("check for a missing `;`"),
+            ),
         }
     }
 
@@ -256,7 +313,9 @@ impl<'s, 'd> Declarer<'s, 'd> {
             Specifier::Repeat(span, first) => self.repeat(*span, *first),
             Specifier::Float(keyword, entries) => self.float(*keyword, entries),
             Specifier::String(_, entries) => self.string(entries),
-            Specifier::Struct(compound, alignment) => self.structure(compound, alignment.as_deref()),
+            Specifier::Struct(compound, alignment) => {
+                self.structure(compound, alignment.as_deref())
+            }
             Specifier::Variant(compound, tag) => self.variant(compound, tag.as_deref()),
             Specifier::Enum(enumeration) => self.enumeration(enumeration),
             Specifier::Typedef => Declared::Invalid,
@@ -282,10 +341,17 @@ impl<'s, 'd> Declarer<'s, 'd> {
         lengths.iter().rev().fold(element, |element, expression| {
             let length = match &expression.value {
                 Value::Path(text) => Some(DeclaredLength::Field(self.path(text, expression.span))),
-                _ => self.diagnostics.take(expression.unsigned()).map(DeclaredLength::Fixed),
+                _ => self
+                    .diagnostics
+                    .take(expression.unsigned())
+                    .map(DeclaredLength::Fixed),
             };
             match length.zip(self.deeper(element.depth(), expression.span)) {
-                Some((length, depth)) => Declared::Array(Rc::new(DeclaredArray { length, element, depth })),
+                Some((length, depth)) => Declared::Array(Rc::new(DeclaredArray {
+                    length,
+                    element,
+                    depth,
+                })),
                 None => Declared::Invalid,
             }
         })
@@ -296,8 +362,11 @@ impl<'s, 'd> Declarer<'s, 'd> {
         if depth < MAX_DEPTH {
             return Some(depth + 1);
         }
-        self.diagnostics
-            .push(Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep")).at(span).help("flatten them"));
+        self.diagnostics.push(
+            Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep"))
+                .at(span)
+                .help("flatten them"),
+        );
         None
     }
 
@@ -307,7 +376,12 @@ impl<'s, 'd> Declarer<'s, 'd> {
             .scopes()
             .find(|scope| scope.is_struct && scope.member_places.contains_key(first))
             .and_then(|scope| scope.body);
-        let path = Rc::new(FieldPath { text: text.to_owned(), span, body, sought: Cell::new(false) });
+        let path = Rc::new(FieldPath {
+            text: text.to_owned(),
+            span,
+            body,
+            sought: Cell::new(false),
+        });
         self.top_level.paths.push(Rc::clone(&path));
         path
     }
@@ -319,29 +393,39 @@ pub fn names_its_type(declarator: &Declarator) -> bool {
 }
 
 fn is_qualifier(part: &Specifier) -> bool {
-    matches!(part, Specifier::Typedef | Specifier::Word(Word { text: "const", .. }))
+    matches!(
+        part,
+        Specifier::Typedef | Specifier::Word(Word { text: "const", .. })
+    )
 }
 
 /// The name that the parts spell, unless one has a body.
 pub fn spell<'s>(parts: &[Specifier<'s>], pointers: usize) -> Option<Cow<'s, str>> {
-    let words = parts.iter().filter(|part| !is_qualifier(part)).map(|part| match part {
-        Specifier::Word(word) => Some(Cow::Borrowed(word.text)),
-        Specifier::Struct(compound, None) if compound.body.is_none() => {
-            Some(format!("struct {}", compound.name?.text).into())
-        }
-        Specifier::Enum(enumeration) if enumeration.body.is_none() => {
-            Some(format!("enum {}", enumeration.name?.text).into())
-        }
-        _ => None,
-    });
+    let words = parts
+        .iter()
+        .filter(|part| !is_qualifier(part))
+        .map(|part| match part {
+            Specifier::Word(word) => Some(Cow::Borrowed(word.text)),
+            Specifier::Struct(compound, None) if compound.body.is_none() => {
+                Some(format!("struct {}", compound.name?.text).into())
+            }
+            Specifier::Enum(enumeration) if enumeration.body.is_none() => {
+                Some(format!("enum {}", enumeration.name?.text).into())
+            }
+            _ => None,
+        });
     let mut words = words.chain(std::iter::repeat_n(Some("*".into()), pointers));
     let first = words.next()??;
-    words.try_fold(first, |name, word| Some((name.into_owned() + " " + &word?).into()))
+    words.try_fold(first, |name, word| {
+        Some((name.into_owned() + " " + &word?).into())
+    })
 }
 
 /// What C means by a common name, for a likely fix.
 fn usual_definition(name: &str) -> Option<String> {
-    let integer = |bits: &str, signed: bool| format!("integer {{ size = {bits}; align = 8; signed = {signed}; }}");
+    let integer = |bits: &str, signed: bool| {
+        format!("integer {{ size = {bits}; align = 8; signed = {signed}; }}")
+    };
     match name {
         "char" => Some("integer { size = 8; align = 8; encoding = UTF8; }".to_owned()),
         "bool" => Some(integer("8", false)),
@@ -349,8 +433,13 @@ fn usual_definition(name: &str) -> Option<String> {
         "float" => Some("floating_point { exp_dig = 8; mant_dig = 24; align = 8; }".to_owned()),
         "double" => Some("floating_point { exp_dig = 11; mant_dig = 53; align = 8; }".to_owned()),
         _ => {
-            let bits = name.trim_start_matches('u').strip_prefix("int")?.strip_suffix("_t")?;
-            ["8", "16", "32", "64"].contains(&bits).then(|| integer(bits, !name.starts_with('u')))
+            let bits = name
+                .trim_start_matches('u')
+                .strip_prefix("int")?
+                .strip_suffix("_t")?;
+            ["8", "16", "32", "64"]
+                .contains(&bits)
+                .then(|| integer(bits, !name.starts_with('u')))
         }
     }
 }

@@ -84,9 +84,13 @@ impl Declared<'_> {
     /// The type under the name `name`, if it has none yet.
     pub fn named(self, name: &str) -> Self {
         match self {
-            Self::Struct(compound, alignment) => Self::Struct(Compound::named(compound, name), alignment),
+            Self::Struct(compound, alignment) => {
+                Self::Struct(Compound::named(compound, name), alignment)
+            }
             Self::Variant(compound, tag) => Self::Variant(Compound::named(compound, name), tag),
-            Self::Leaf(Type::Enumeration(mut enumeration), alignment) if enumeration.name.is_none() => {
+            Self::Leaf(Type::Enumeration(mut enumeration), alignment)
+                if enumeration.name.is_none() =>
+            {
                 Arc::make_mut(&mut enumeration).name = Some(name.to_owned());
                 Self::Leaf(Type::Enumeration(enumeration), alignment)
             }

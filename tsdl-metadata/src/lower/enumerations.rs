@@ -11,7 +11,9 @@ use crate::syntax::tree::{Enum, Enumerator};
 
 impl<'s> Declarer<'s, '_> {
     pub fn enumeration(&mut self, syntax: &Enum<'s>) -> Declared<'s> {
-        let name = syntax.name.map(|name| (format!("enum {}", name.text), name.span));
+        let name = syntax
+            .name
+            .map(|name| (format!("enum {}", name.text), name.span));
         let Some(enumerators) = &syntax.body else {
             return name.map_or(Declared::Invalid, |(name, span)| self.lookup(&name, span));
         };
@@ -43,11 +45,16 @@ impl<'s> Declarer<'s, '_> {
         let mut next = 0;
         for enumerator in enumerators {
             // A label without a value stays, so that a variant that uses it draws no second error.
-            let range =
-                self.diagnostics.take(range(enumerator, next, container)).unwrap_or(ValueRange { low: 0, high: 0 });
+            let range = self
+                .diagnostics
+                .take(range(enumerator, next, container))
+                .unwrap_or(ValueRange { low: 0, high: 0 });
             next = range.high + 1;
             let index = *indices.entry(&enumerator.label).or_insert_with(|| {
-                mappings.push(Mapping { label: enumerator.label.to_string(), ranges: Vec::new() });
+                mappings.push(Mapping {
+                    label: enumerator.label.to_string(),
+                    ranges: Vec::new(),
+                });
                 mappings.len() - 1
             });
             mappings[index].ranges.push(range);
@@ -56,20 +63,47 @@ impl<'s> Declarer<'s, '_> {
     }
 }
 
-fn range(enumerator: &Enumerator, next: i128, container: &Integer) -> Result<ValueRange, Diagnostic> {
+fn range(
+    enumerator: &Enumerator,
+    next: i128,
+    container: &Integer,
+) -> Result<ValueRange, Diagnostic> {
     let (range, span) = match &enumerator.range {
-        None => (ValueRange { low: next, high: next }, enumerator.span),
+        None => (
+            ValueRange {
+                low: next,
+                high: next,
+            },
+            enumerator.span,
+        ),
         Some((low, high)) => {
             let high = high.as_ref().unwrap_or(low);
-            (ValueRange { low: low.number()?, high: high.number()? }, low.span.to(high.span))
+            (
+                ValueRange {
+                    low: low.number()?,
+                    high: high.number()?,
+                },
+                low.span.to(high.span),
+            )
         }
     };
     let (label, limits) = (&enumerator.label, container.range());
     if range.low > range.high {
-        Err(Diagnostic::error(format!("the range of `{label}` is empty")).at(span).help("put the lower value first"))
+        Err(
+            Diagnostic::error(format!("the range of `{label}` is empty"))
+                .at(span)
+                .help("put the lower value first"),
+        )
     } else if !limits.contains(range.low) || !limits.contains(range.high) {
-        let help = format!("its integer type holds {} to {}: choose another", limits.low, limits.high);
-        Err(Diagnostic::error(format!("the value of `{label}` does not fit the enumeration")).at(span).help(help))
+        let help = format!(
+            "its integer type holds {} to {}: choose another",
+            limits.low, limits.high
+        );
+        Err(Diagnostic::error(format!(
+            "the value of `{label}` does not fit the enumeration"
+        ))
+        .at(span)
+        .help(help))
     } else {
         Ok(range)
     }

@@ -6,7 +6,9 @@ use super::bit_fields::{Packer, settle_padding};
 use super::declared::{Compound, Declared, DeclaredArray, DeclaredLength, FieldPath};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::{MAX_FIELD_BITS, MAX_FIELDS, MAX_NAME_BYTES};
-use crate::model::{Array, Choice, Enumeration, EnvValue, Field, Length, Role, Scope, Struct, Type, Variant};
+use crate::model::{
+    Array, Choice, Enumeration, EnvValue, Field, Length, Role, Scope, Struct, Type, Variant,
+};
 use crate::syntax::tree::Word;
 
 /// What all scopes of one trace draw on.
@@ -42,8 +44,19 @@ pub struct Instantiator<'a, 'd, 's> {
 }
 
 impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
-    pub fn new(totals: &'a mut Totals<'d>, scope: Option<Scope>, earlier: Vec<(Scope, &'a mut Field)>) -> Self {
-        Self { totals, scope, earlier, open: Vec::new(), local_slots: 0, is_incomplete: false }
+    pub fn new(
+        totals: &'a mut Totals<'d>,
+        scope: Option<Scope>,
+        earlier: Vec<(Scope, &'a mut Field)>,
+    ) -> Self {
+        Self {
+            totals,
+            scope,
+            earlier,
+            open: Vec::new(),
+            local_slots: 0,
+            is_incomplete: false,
+        }
     }
 
     pub fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
@@ -53,16 +66,25 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
 
     /// Counts work against the limits, since a few nested aliases can stand for any number of fields.
     fn spend(&mut self, fields: usize, name_bytes: usize, span: Span) -> Option<()> {
-        let is_over = |totals: &Totals| totals.fields > MAX_FIELDS || totals.name_bytes > MAX_NAME_BYTES;
+        let is_over =
+            |totals: &Totals| totals.fields > MAX_FIELDS || totals.name_bytes > MAX_NAME_BYTES;
         if is_over(self.totals) || self.totals.diagnostics.is_full() {
             return None;
         }
         self.totals.fields += fields;
         self.totals.name_bytes += name_bytes;
-        let message =
-            || format!("the types expand to more than {MAX_FIELDS} fields or {} MiB of names", MAX_NAME_BYTES >> 20);
+        let message = || {
+            format!(
+                "the types expand to more than {MAX_FIELDS} fields or {} MiB of names",
+                MAX_NAME_BYTES >> 20
+            )
+        };
         if is_over(self.totals) {
-            self.fail(Diagnostic::error(message()).at(span).help("use arrays instead of nested aliases"))
+            self.fail(
+                Diagnostic::error(message())
+                    .at(span)
+                    .help("use arrays instead of nested aliases"),
+            )
         } else {
             Some(())
         }
@@ -76,7 +98,11 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
                 if let Type::Enumeration(enumeration) = ty {
                     self.spend(
                         0,
-                        enumeration.mappings.iter().map(|mapping| mapping.label.len() + 8 * mapping.ranges.len()).sum(),
+                        enumeration
+                            .mappings
+                            .iter()
+                            .map(|mapping| mapping.label.len() + 8 * mapping.ranges.len())
+                            .sum(),
                         name.span,
                     )?;
                 }
@@ -85,18 +111,31 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
             Declared::Character(integer) => (Type::Integer(*integer), 8),
             Declared::Struct(body, least) => {
                 let (members, units) = self.members(body);
-                (Type::Struct(Struct { name: body.name.clone(), members }), units.max(*least))
+                (
+                    Type::Struct(Struct {
+                        name: body.name.clone(),
+                        members,
+                    }),
+                    units.max(*least),
+                )
             }
             Declared::Variant(body, Some(tag)) => (self.variant(body, tag)?, 1),
             Declared::Variant(_, None) => {
                 let help = "name an earlier enumeration field: `variant name <tag> field;`";
-                return self.fail(Diagnostic::error("this variant has no tag").at(name.span).help(help));
+                return self.fail(
+                    Diagnostic::error("this variant has no tag")
+                        .at(name.span)
+                        .help(help),
+                );
             }
             Declared::Array(array) => (self.array(name.span, array)?, 1),
         };
         let field = Field::new(name.text, ty, alignment);
         if field.size.is_some_and(|bits| bits > MAX_FIELD_BITS) {
-            let error = Diagnostic::error(format!("this field is larger than {} GiB", MAX_FIELD_BITS >> 33));
+            let error = Diagnostic::error(format!(
+                "this field is larger than {} GiB",
+                MAX_FIELD_BITS >> 33
+            ));
             return self.fail(error.at(name.span).help("check its length"));
         }
         Some(field)
@@ -159,22 +198,39 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
         let (tag, Type::Enumeration(enumeration)) = tag? else {
             let help = "declare it as `enum : uint8_t { ... }`, with a label for each option";
             return self.fail(
-                Diagnostic::error(format!("the tag `{}` is not an enumeration", path.text)).at(path.span).help(help),
+                Diagnostic::error(format!("the tag `{}` is not an enumeration", path.text))
+                    .at(path.span)
+                    .help(help),
             );
         };
         self.spend(
             0,
-            enumeration.mappings.iter().map(|mapping| mapping.label.len() + 32 * mapping.ranges.len()).sum(),
+            enumeration
+                .mappings
+                .iter()
+                .map(|mapping| mapping.label.len() + 32 * mapping.ranges.len())
+                .sum(),
             path.span,
         )?;
         let is_whole = options.len() == body.members.len();
         let choices = choices(options, &enumeration);
         if choices.is_empty() {
-            let error =
-                Diagnostic::error(format!("no label of the tag `{}` selects an option", path.text)).at(path.span);
-            return if is_whole { self.fail(error.help("give each option the name of a label")) } else { None };
+            let error = Diagnostic::error(format!(
+                "no label of the tag `{}` selects an option",
+                path.text
+            ))
+            .at(path.span);
+            return if is_whole {
+                self.fail(error.help("give each option the name of a label"))
+            } else {
+                None
+            };
         }
-        Some(Type::Variant(Box::new(Variant { name: body.name.clone(), tag, choices })))
+        Some(Type::Variant(Box::new(Variant {
+            name: body.name.clone(),
+            tag,
+            choices,
+        })))
     }
 
     fn array(&mut self, span: Span, array: &DeclaredArray<'s>) -> Option<Type> {
@@ -186,19 +242,32 @@ impl<'a, 'd, 's> Instantiator<'a, 'd, 's> {
             return length.map(Type::Text);
         }
         let element = self.field(Word { text: "", span }, &array.element)?;
-        Some(Type::Array(Box::new(Array { length: length?, element })))
+        Some(Type::Array(Box::new(Array {
+            length: length?,
+            element,
+        })))
     }
 }
 
 /// The options that the tag can select. An option and its label may differ by an escaping underscore.
 fn choices(options: Vec<Field>, tag: &Enumeration) -> Vec<Choice> {
-    let mut labels: HashMap<_, _> =
-        tag.mappings.iter().map(|mapping| (mapping.label.as_str(), &mapping.ranges)).collect();
-    let exact: Vec<_> = options.iter().map(|option| labels.remove(option.spelling())).collect();
+    let mut labels: HashMap<_, _> = tag
+        .mappings
+        .iter()
+        .map(|mapping| (mapping.label.as_str(), &mapping.ranges))
+        .collect();
+    let exact: Vec<_> = options
+        .iter()
+        .map(|option| labels.remove(option.spelling()))
+        .collect();
     let choices = options.into_iter().zip(exact).filter_map(|(field, exact)| {
-        let ranges =
-            exact.or_else(|| labels.remove(field.name())).or_else(|| labels.remove(&*format!("_{}", field.name())))?;
-        Some(Choice { ranges: ranges.clone(), field })
+        let ranges = exact
+            .or_else(|| labels.remove(field.name()))
+            .or_else(|| labels.remove(&*format!("_{}", field.name())))?;
+        Some(Choice {
+            ranges: ranges.clone(),
+            field,
+        })
     });
     choices.collect()
 }

@@ -28,8 +28,12 @@ use crate::syntax::tree::Item;
 
 /// The model of `items`. It is only sound if no error was added to `diagnostics`.
 pub fn lower(source: &Source, items: &[Item], diagnostics: &mut Diagnostics) -> Metadata {
-    let blocks =
-        |keyword: &'static str| items.iter().filter_map(Item::block).filter(move |block| block.keyword.text == keyword);
+    let blocks = |keyword: &'static str| {
+        items
+            .iter()
+            .filter_map(Item::block)
+            .filter(move |block| block.keyword.text == keyword)
+    };
     // Any type may depend on the byte order and the clocks, wherever they stand.
     let byte_order = blocks::byte_order(source, blocks("trace").next(), diagnostics);
     let mut clocks = clocks::declare(blocks("clock"), diagnostics);
@@ -44,11 +48,16 @@ pub fn lower(source: &Source, items: &[Item], diagnostics: &mut Diagnostics) -> 
     }
     let top_level = declarer.finish();
 
-    let (mut metadata, places) = classes::instantiate(declared, &top_level, byte_order, diagnostics);
+    let (mut metadata, places) =
+        classes::instantiate(declared, &top_level, byte_order, diagnostics);
     metadata.clocks = std::mem::take(&mut clocks.classes);
     clocks.link(&mut metadata, diagnostics);
     roles::assign(&mut metadata, &places, diagnostics);
-    for scope in metadata.packet_header.iter_mut().chain(metadata.streams.iter_mut().flat_map(roles::scopes)) {
+    for scope in metadata
+        .packet_header
+        .iter_mut()
+        .chain(metadata.streams.iter_mut().flat_map(roles::scopes))
+    {
         scope.walk_mut(&mut |field| plan::mark_near(field.members_mut()));
     }
     metadata

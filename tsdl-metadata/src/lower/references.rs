@@ -17,7 +17,9 @@ struct Target {
 
 /// The scope that an absolute path starts with, and the rest of the path.
 pub fn split_scope(path: &str) -> Option<(Scope, &str)> {
-    Scope::ALL.into_iter().find_map(|scope| Some((scope, path.strip_prefix(scope.path())?.strip_prefix('.')?)))
+    Scope::ALL
+        .into_iter()
+        .find_map(|scope| Some((scope, path.strip_prefix(scope.path())?.strip_prefix('.')?)))
 }
 
 /// The index of the member that `name` spells or, failing that, names.
@@ -26,11 +28,16 @@ fn position(members: &[Field], name: &str) -> Option<usize> {
     members
         .iter()
         .rposition(|member| member.spelling() == name)
-        .or_else(|| members.iter().rposition(|member| member.name() == unescaped))
+        .or_else(|| {
+            members
+                .iter()
+                .rposition(|member| member.name() == unescaped)
+        })
 }
 
 fn descend(mut members: &[Field], names: &[&str]) -> Option<Vec<usize>> {
-    let step = |name: &&str| position(members, name).inspect(|&index| members = members[index].members());
+    let step =
+        |name: &&str| position(members, name).inspect(|&index| members = members[index].members());
     names.iter().map(step).collect()
 }
 
@@ -39,28 +46,51 @@ impl Instantiator<'_, '_, '_> {
         if let Some(name) = path.text.strip_prefix("env.") {
             path.sought.set(true);
             return match self.totals.environment.get(name) {
-                Some(&EnvValue::Integer(count)) if u64::try_from(count).is_ok() => Some(Length::Fixed(count as u64)),
+                Some(&EnvValue::Integer(count)) if u64::try_from(count).is_ok() => {
+                    Some(Length::Fixed(count as u64))
+                }
                 _ => self.fail(
                     Diagnostic::error(format!("`env` has no length called `{name}`"))
                         .at(path.span)
-                        .help(format!("add `env {{ {name} = 16; }};`, with a number that is not negative")),
+                        .help(format!(
+                            "add `env {{ {name} = 16; }};`, with a number that is not negative"
+                        )),
                 ),
             };
         }
         let (reference, ty) = self.resolve(path)?;
-        if Field::new("", ty, 1).integer().is_some_and(|integer| !integer.signed && integer.bits <= 64) {
+        if Field::new("", ty, 1)
+            .integer()
+            .is_some_and(|integer| !integer.signed && integer.bits <= 64)
+        {
             return Some(Length::Field(reference));
         }
-        let error = Diagnostic::error(format!("the length `{}` is not an unsigned integer", path.text)).at(path.span);
-        self.fail(error.help("declare it as an `integer` with `signed = false` and at most 64 bits"))
+        let error = Diagnostic::error(format!(
+            "the length `{}` is not an unsigned integer",
+            path.text
+        ))
+        .at(path.span);
+        self.fail(
+            error.help("declare it as an `integer` with `signed = false` and at most 64 bits"),
+        )
     }
 
     /// A reference to the field at `path`, and that field's type.
     pub fn resolve(&mut self, path: &FieldPath) -> Option<(Reference, Type)> {
         let absolute = split_scope(&path.text);
-        let names: Vec<_> = absolute.map_or(&*path.text, |(_, rest)| rest).split('.').collect();
-        let nearest = || (0..self.open.len()).rev().find_map(|level| self.find_open(level, &names));
-        let declared = self.open.iter().rposition(|open| Some(open.body) == path.body);
+        let names: Vec<_> = absolute
+            .map_or(&*path.text, |(_, rest)| rest)
+            .split('.')
+            .collect();
+        let nearest = || {
+            (0..self.open.len())
+                .rev()
+                .find_map(|level| self.find_open(level, &names))
+        };
+        let declared = self
+            .open
+            .iter()
+            .rposition(|open| Some(open.body) == path.body);
         let target = match absolute {
             Some((scope, _)) if Some(scope) == self.scope => self.find_open(0, &names),
             Some((scope, _)) => self.find_earlier(&names, |earlier| earlier == scope),
@@ -92,9 +122,14 @@ impl Instantiator<'_, '_, '_> {
     fn find_open(&self, level: usize, names: &[&str]) -> Option<Target> {
         let open = self.open.get(level)?;
         match (descend(&open.members, names), names) {
-            (Some(members), _) => Some(Target { is_earlier: false, root: level, members }),
+            (Some(members), _) => Some(Target {
+                is_earlier: false,
+                root: level,
+                members,
+            }),
             (None, [first, rest @ ..])
-                if !rest.is_empty() && first.trim_start_matches('_') == open.current.trim_start_matches('_') =>
+                if !rest.is_empty()
+                    && first.trim_start_matches('_') == open.current.trim_start_matches('_') =>
             {
                 self.find_open(level + 1, rest)
             }
@@ -103,9 +138,18 @@ impl Instantiator<'_, '_, '_> {
     }
 
     fn find_earlier(&self, names: &[&str], accept: impl Fn(Scope) -> bool) -> Option<Target> {
-        let mut scopes = self.earlier.iter().enumerate().rev().filter(|(_, (scope, _))| accept(*scope));
+        let mut scopes = self
+            .earlier
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, (scope, _))| accept(*scope));
         scopes.find_map(|(root, (_, field))| {
-            Some(Target { is_earlier: true, root, members: descend(field.members(), names)? })
+            Some(Target {
+                is_earlier: true,
+                root,
+                members: descend(field.members(), names)?,
+            })
         })
     }
 
@@ -119,7 +163,11 @@ impl Instantiator<'_, '_, '_> {
         } else {
             if !is_nearest {
                 path.extend(self.scope.map(|scope| scope.path().to_owned()));
-                path.extend(self.open[..target.root].iter().map(|open| open.current.to_owned()));
+                path.extend(
+                    self.open[..target.root]
+                        .iter()
+                        .map(|open| open.current.to_owned()),
+                );
             }
             &mut self.open[target.root].members[..]
         };
@@ -133,20 +181,30 @@ impl Instantiator<'_, '_, '_> {
         let field = &mut members[*last];
         field.users += 1;
         path.push(field.spelling().to_owned());
-        let allocate =
-            |slot: &mut Option<u32>, count: &mut u32| *slot.get_or_insert_with(|| std::mem::replace(count, *count + 1));
+        let allocate = |slot: &mut Option<u32>, count: &mut u32| {
+            *slot.get_or_insert_with(|| std::mem::replace(count, *count + 1))
+        };
         let slot = if target.is_earlier {
-            Slot::Shared(allocate(&mut field.shared_slot, &mut self.totals.shared_slots))
+            Slot::Shared(allocate(
+                &mut field.shared_slot,
+                &mut self.totals.shared_slots,
+            ))
         } else {
             Slot::Local(allocate(&mut field.local_slot, &mut self.local_slots))
         };
         // A compound type is neither a length nor a tag, and need not be copied to be refused.
-        let ty = if field.integer().is_some() { field.ty.clone() } else { Type::String };
+        let ty = if field.integer().is_some() {
+            field.ty.clone()
+        } else {
+            Type::String
+        };
         (
             Reference {
                 slot,
                 signed: field.integer().is_some_and(|integer| integer.signed),
-                highest: field.integer().map_or(0, |integer| integer.range().high as u64),
+                highest: field
+                    .integer()
+                    .map_or(0, |integer| integer.range().high as u64),
                 path: path.join(".").into(),
             },
             ty,
@@ -154,16 +212,31 @@ impl Instantiator<'_, '_, '_> {
     }
 
     fn report_missing(&mut self, path: &FieldPath, names: &[&str]) {
-        if self.open.iter().any(|open: &Open| open.failed.contains(&names[0])) {
+        if self
+            .open
+            .iter()
+            .any(|open: &Open| open.failed.contains(&names[0]))
+        {
             return;
         }
         let mut paths = Vec::new();
-        self.open.iter().for_each(|open| list_integers(&open.members, "", &mut paths));
+        self.open
+            .iter()
+            .for_each(|open| list_integers(&open.members, "", &mut paths));
         for (scope, field) in &self.earlier {
             list_integers(field.members(), &format!("{}.", scope.path()), &mut paths);
         }
-        let last_name = |path: &str| path.rsplit('.').next().unwrap_or(path).trim_start_matches('_').to_owned();
-        let help = match paths.iter().find(|candidate| last_name(candidate) == last_name(&path.text)) {
+        let last_name = |path: &str| {
+            path.rsplit('.')
+                .next()
+                .unwrap_or(path)
+                .trim_start_matches('_')
+                .to_owned()
+        };
+        let help = match paths
+            .iter()
+            .find(|candidate| last_name(candidate) == last_name(&path.text))
+        {
             Some(candidate) => format!("did you mean `{candidate}`?"),
             None => suggest::help(&path.text, paths.iter().map(String::as_str), DECLARE_BEFORE),
         };
@@ -171,7 +244,8 @@ impl Instantiator<'_, '_, '_> {
     }
 }
 
-const DECLARE_BEFORE: &str = "a length or a tag is an earlier field, and not within another variant or array";
+const DECLARE_BEFORE: &str =
+    "a length or a tag is an earlier field, and not within another variant or array";
 
 /// The error for a path that leads nowhere.
 pub fn missing(path: &FieldPath) -> Diagnostic {
@@ -182,7 +256,11 @@ pub fn missing(path: &FieldPath) -> Diagnostic {
 
 /// Lists the paths of the first thousand integers: enough to suggest from.
 fn list_integers(members: &[Field], prefix: &str, paths: &mut Vec<String>) {
-    for member in members.iter().take_while(|_| prefix.len() < 1000).take(1000usize.saturating_sub(paths.len())) {
+    for member in members
+        .iter()
+        .take_while(|_| prefix.len() < 1000)
+        .take(1000usize.saturating_sub(paths.len()))
+    {
         let path = format!("{prefix}{}", member.spelling());
         if member.integer().is_some() {
             paths.push(path)

@@ -126,7 +126,9 @@ impl Variant {
     /// The index of the option for a tag, whose sign is extended to 64 bits.
     #[inline]
     pub fn select(&self, tag: u64) -> Option<usize> {
-        self.choices.iter().position(|choice| choice.ranges.iter().any(|range| range.contains_word(tag)))
+        self.choices
+            .iter()
+            .position(|choice| choice.ranges.iter().any(|range| range.contains_word(tag)))
     }
 }
 
@@ -149,14 +151,23 @@ impl Field {
             reads_outside: false,
         };
         field.reads_outside = field.reference().is_some()
-            || (field.children().any(|child| child.reads_outside) && !field.outer_slots().is_empty());
+            || (field.children().any(|child| child.reads_outside)
+                && !field.outer_slots().is_empty());
         field
     }
 
     /// A struct with no members, which stands for a scope that is not declared.
     pub fn empty() -> &'static Self {
-        static EMPTY: LazyLock<Field> =
-            LazyLock::new(|| Field::new("", Type::Struct(Struct { name: None, members: Vec::new() }), 1));
+        static EMPTY: LazyLock<Field> = LazyLock::new(|| {
+            Field::new(
+                "",
+                Type::Struct(Struct {
+                    name: None,
+                    members: Vec::new(),
+                }),
+                1,
+            )
+        });
         &EMPTY
     }
 
@@ -168,7 +179,11 @@ impl Field {
 
     /// The same field, spelt otherwise.
     pub fn renamed(&self, spelling: &str) -> Self {
-        Self { spelling: spelling.into(), escaped: spelling.starts_with('_'), ..self.clone() }
+        Self {
+            spelling: spelling.into(),
+            escaped: spelling.starts_with('_'),
+            ..self.clone()
+        }
     }
 
     /// Maps it to the clock at an index, or to none, if it is an integer or an enumeration.
@@ -190,12 +205,20 @@ impl Field {
     /// Its members, if it is a struct.
     #[inline]
     pub fn members(&self) -> &[Self] {
-        if let Type::Struct(inner) = &self.ty { &inner.members } else { &[] }
+        if let Type::Struct(inner) = &self.ty {
+            &inner.members
+        } else {
+            &[]
+        }
     }
 
     /// Its members, to change them.
     pub fn members_mut(&mut self) -> &mut [Self] {
-        if let Type::Struct(inner) = &mut self.ty { &mut inner.members } else { &mut [] }
+        if let Type::Struct(inner) = &mut self.ty {
+            &mut inner.members
+        } else {
+            &mut []
+        }
     }
 
     /// Its member called `name`.
@@ -205,7 +228,9 @@ impl Field {
 
     /// Its member that has `role`.
     pub fn member_with(&self, role: Role) -> Option<&Self> {
-        self.members().iter().find(|member| member.role == Some(role))
+        self.members()
+            .iter()
+            .find(|member| member.role == Some(role))
     }
 
     /// Its integer type, if it is an integer or an enumeration.
@@ -252,12 +277,19 @@ impl Field {
             Type::Text(length) => length,
             _ => return None,
         };
-        if let Length::Field(reference) = length { Some(reference) } else { None }
+        if let Length::Field(reference) = length {
+            Some(reference)
+        } else {
+            None
+        }
     }
 
     /// The slots that keep its value.
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.local_slot.map(Slot::Local).into_iter().chain(self.shared_slot.map(Slot::Shared))
+        self.local_slot
+            .map(Slot::Local)
+            .into_iter()
+            .chain(self.shared_slot.map(Slot::Shared))
     }
 
     /// Its members, options or element.
@@ -267,7 +299,10 @@ impl Field {
             Type::Variant(variant) => (None, &variant.choices[..]),
             _ => (None, &[][..]),
         };
-        self.members().iter().chain(element).chain(choices.iter().map(|choice| &choice.field))
+        self.members()
+            .iter()
+            .chain(element)
+            .chain(choices.iter().map(|choice| &choice.field))
     }
 
     /// Calls `visit` on it and on every field within it, in order.
@@ -281,8 +316,14 @@ impl Field {
         visit(self);
         match &mut self.ty {
             Type::Array(array) => array.element.walk_mut(visit),
-            Type::Struct(inner) => inner.members.iter_mut().for_each(|member| member.walk_mut(visit)),
-            Type::Variant(variant) => variant.choices.iter_mut().for_each(|choice| choice.field.walk_mut(visit)),
+            Type::Struct(inner) => inner
+                .members
+                .iter_mut()
+                .for_each(|member| member.walk_mut(visit)),
+            Type::Variant(variant) => variant
+                .choices
+                .iter_mut()
+                .for_each(|choice| choice.field.walk_mut(visit)),
             _ => {}
         }
     }
@@ -297,20 +338,33 @@ impl Field {
     /// Generated structs leave such members out.
     pub fn derived_members(&self) -> Vec<Option<usize>> {
         let members = self.members();
-        let users: HashMap<_, _> =
-            members.iter().enumerate().filter_map(|(index, member)| Some((member.reference()?.slot, index))).collect();
+        let users: HashMap<_, _> = members
+            .iter()
+            .enumerate()
+            .filter_map(|(index, member)| Some((member.reference()?.slot, index)))
+            .collect();
         let user = |member: &Self| {
-            let slot = member.local_slot.filter(|_| member.users == 1 && member.role.is_none())?;
-            users.get(&Slot::Local(slot)).copied().filter(|&user| members[user].determines_reference())
+            let slot = member
+                .local_slot
+                .filter(|_| member.users == 1 && member.role.is_none())?;
+            users
+                .get(&Slot::Local(slot))
+                .copied()
+                .filter(|&user| members[user].determines_reference())
         };
         members.iter().map(user).collect()
     }
 
     /// Whether the value of this sequence or variant tells its length or tag.
     fn determines_reference(&self) -> bool {
-        let Type::Variant(variant) = &self.ty else { return true };
-        let values: Option<HashSet<_>> =
-            variant.choices.iter().map(|choice| ValueRange::only_value(&choice.ranges)).collect();
+        let Type::Variant(variant) = &self.ty else {
+            return true;
+        };
+        let values: Option<HashSet<_>> = variant
+            .choices
+            .iter()
+            .map(|choice| ValueRange::only_value(&choice.ranges))
+            .collect();
         // A writer chooses among the forms of a header itself, so their tag does not follow from the caller's value.
         values.is_some_and(|values| values.len() == variant.choices.len()) && self.is_data()
     }
@@ -328,7 +382,9 @@ impl Field {
     /// Whether it holds both fields that frame and others, as a variant in an event header may.
     pub fn mixes_data(&self) -> bool {
         !self.is_data()
-            && self.any(&|field| field.role.is_none() && !matches!(field.ty, Type::Struct(_) | Type::Variant(_)))
+            && self.any(&|field| {
+                field.role.is_none() && !matches!(field.ty, Type::Struct(_) | Type::Variant(_))
+            })
     }
 
     /// The slots that it reads and does not fill itself, in order.

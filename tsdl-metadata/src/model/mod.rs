@@ -48,10 +48,18 @@ impl Metadata {
     /// Whether it has all the classes of `other`, so that it finds the same fields in the streams of that.
     pub fn reads_streams_of(&self, other: &Self) -> bool {
         // Metadata from before the first channel has only the stream class that is implied.
-        let is_implied = |stream: &StreamClass| stream.events.is_empty() && stream.packet_context.is_none();
-        let is_covered = |theirs: &StreamClass| self.streams.iter().any(|ours| ours.reads_streams_of(theirs));
+        let is_implied =
+            |stream: &StreamClass| stream.events.is_empty() && stream.packet_context.is_none();
+        let is_covered = |theirs: &StreamClass| {
+            self.streams
+                .iter()
+                .any(|ours| ours.reads_streams_of(theirs))
+        };
         self.packet_header == other.packet_header
-            && other.streams.iter().all(|stream| is_implied(stream) || is_covered(stream))
+            && other
+                .streams
+                .iter()
+                .all(|stream| is_implied(stream) || is_covered(stream))
     }
 
     /// Whether `clock` counts from the Unix epoch. LTTng's clocks do, and do not say so.
@@ -62,7 +70,10 @@ impl Metadata {
 
     /// The value of an `env` entry.
     pub fn env(&self, name: &str) -> Option<&EnvValue> {
-        self.environment.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+        self.environment
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value)
     }
 }
 
@@ -73,7 +84,11 @@ pub struct Uuid(pub [u8; 16]);
 impl Uuid {
     /// Reads the form `aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa`.
     pub fn parse(text: &str) -> Option<Self> {
-        let uuid = Self(u128::from_str_radix(&text.replace('-', ""), 16).ok()?.to_be_bytes());
+        let uuid = Self(
+            u128::from_str_radix(&text.replace('-', ""), 16)
+                .ok()?
+                .to_be_bytes(),
+        );
         uuid.to_string().eq_ignore_ascii_case(text).then_some(uuid)
     }
 }
@@ -81,7 +96,15 @@ impl Uuid {
 impl fmt::Display for Uuid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digits = format!("{:032x}", u128::from_be_bytes(self.0));
-        write!(f, "{}-{}-{}-{}-{}", &digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..])
+        write!(
+            f,
+            "{}-{}-{}-{}-{}",
+            &digits[..8],
+            &digits[8..12],
+            &digits[12..16],
+            &digits[16..20],
+            &digits[20..]
+        )
     }
 }
 
@@ -127,12 +150,17 @@ impl StreamClass {
             && self.packet_context == other.packet_context
             && self.header == other.header
             && self.common_context == other.common_context
-            && other.events.iter().all(|class| by_id.get(&class.id) == Some(&class))
+            && other
+                .events
+                .iter()
+                .all(|class| by_id.get(&class.id) == Some(&class))
     }
 
     /// Whether events say which class they belong to. If not, the stream has one class at most.
     pub fn has_event_ids(&self) -> bool {
-        self.header.as_ref().is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)))
+        self.header
+            .as_ref()
+            .is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)))
     }
 }
 

@@ -22,15 +22,25 @@ impl Integer {
     pub fn range(&self) -> ValueRange {
         let count = 1i128 << self.bits.min(64);
         if self.signed {
-            ValueRange { low: -count / 2, high: count / 2 - 1 }
+            ValueRange {
+                low: -count / 2,
+                high: count / 2 - 1,
+            }
         } else {
-            ValueRange { low: 0, high: count - 1 }
+            ValueRange {
+                low: 0,
+                high: count - 1,
+            }
         }
     }
 
     /// The value of its encoding, which has the sign extended to 64 bits.
     pub fn value(&self, word: u64) -> i128 {
-        if self.signed { word.cast_signed().into() } else { word.into() }
+        if self.signed {
+            word.cast_signed().into()
+        } else {
+            word.into()
+        }
     }
 }
 
@@ -71,8 +81,10 @@ pub struct Enumeration {
 impl Enumeration {
     /// The labels of `value`.
     pub fn labels(&self, value: i128) -> impl Iterator<Item = &str> {
-        let matching =
-            self.mappings.iter().filter(move |mapping| mapping.ranges.iter().any(|range| range.contains(value)));
+        let matching = self
+            .mappings
+            .iter()
+            .filter(move |mapping| mapping.ranges.iter().any(|range| range.contains(value)));
         matching.map(|mapping| mapping.label.as_str())
     }
 }
@@ -115,6 +127,9 @@ impl ValueRange {
     /// The one value in `ranges`, if there is only one.
     pub fn only_value(ranges: &[Self]) -> Option<i128> {
         let value = ranges.first()?.low;
-        ranges.iter().all(|range| range.low == value && range.high == value).then_some(value)
+        ranges
+            .iter()
+            .all(|range| range.low == value && range.high == value)
+            .then_some(value)
     }
 }

@@ -21,7 +21,12 @@ pub enum Access {
 impl Access {
     pub(crate) fn of(ty: &Type, alignment: u32) -> Self {
         match *ty {
-            Type::Integer(Integer { bits: bits @ ..=64, order: ByteOrder::Little, signed, .. }) if alignment >= 8 => {
+            Type::Integer(Integer {
+                bits: bits @ ..=64,
+                order: ByteOrder::Little,
+                signed,
+                ..
+            }) if alignment >= 8 => {
                 if signed {
                     Self::Signed(bits as u8)
                 } else {
@@ -39,17 +44,27 @@ pub(crate) fn mark_near(members: &mut [Field]) {
         return;
     }
     let mut users = HashMap::<_, Vec<_>>::new();
-    for (index, reference) in
-        members.iter().enumerate().filter_map(|(index, member)| Some((index, member.reference()?)))
+    for (index, reference) in members
+        .iter()
+        .enumerate()
+        .filter_map(|(index, member)| Some((index, member.reference()?)))
     {
         users.entry(reference.slot).or_default().push(index);
     }
     let mut last_user = None;
     for index in 0..members.len() {
-        let Some(users) = members[index].local_slot.and_then(|slot| users.get(&Slot::Local(slot))) else { continue };
+        let Some(users) = members[index]
+            .local_slot
+            .and_then(|slot| users.get(&Slot::Local(slot)))
+        else {
+            continue;
+        };
         if last_user < Some(index) && users.len() == members[index].users as usize {
             last_user = users.last().copied();
-            users.iter().chain([&index]).for_each(|&near| members[near].access = Access::Near);
+            users
+                .iter()
+                .chain([&index])
+                .for_each(|&near| members[near].access = Access::Near);
         }
     }
 }

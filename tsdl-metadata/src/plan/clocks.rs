@@ -19,21 +19,46 @@ impl ClockPlan {
     /// Plans one stream class of `metadata`. Without sync points, the plan is empty.
     pub fn new(metadata: &Metadata, stream: &StreamClass) -> Self {
         let mut plan = Self::default();
-        stream.clock.into_iter().for_each(|clock| plan.add_maps(metadata, stream, clock, None));
+        stream
+            .clock
+            .into_iter()
+            .for_each(|clock| plan.add_maps(metadata, stream, clock, None));
         plan
     }
 
-    fn add_maps(&mut self, metadata: &Metadata, stream: &StreamClass, clock: usize, child: Option<usize>) {
+    fn add_maps(
+        &mut self,
+        metadata: &Metadata,
+        stream: &StreamClass,
+        clock: usize,
+        child: Option<usize>,
+    ) {
         let clock = &metadata.clocks[clock];
         for (index, map) in clock.maps.iter().enumerate() {
             let (link, is_new) = (self.links.len(), !self.parents.contains(&map.parent));
-            let (frequency, parent) = (clock.timebase.frequency(), metadata.clocks[map.parent].timebase);
-            self.links.push(Link { child, is_first: index == 0, frequency, parent });
+            let (frequency, parent) = (
+                clock.timebase.frequency(),
+                metadata.clocks[map.parent].timebase,
+            );
+            self.links.push(Link {
+                child,
+                is_first: index == 0,
+                frequency,
+                parent,
+            });
             self.parents.push(map.parent);
-            let point = Observation::Point { value: map.value.slot.into(), parent: map.parent_value.slot.into() };
+            let point = Observation::Point {
+                value: map.value.slot.into(),
+                parent: map.parent_value.slot.into(),
+            };
             self.add_triggers(stream, &map.value, link, point);
             if let Some(update) = &clock.frequency_update {
-                self.add_triggers(stream, update, link, Observation::Frequency(update.slot.into()));
+                self.add_triggers(
+                    stream,
+                    update,
+                    link,
+                    Observation::Frequency(update.slot.into()),
+                );
             }
             if is_new {
                 self.add_maps(metadata, stream, map.parent, Some(link));
@@ -41,8 +66,17 @@ impl ClockPlan {
         }
     }
 
-    fn add_triggers(&mut self, stream: &StreamClass, field: &EventField, link: usize, slots: Observation) {
-        let classes = (0..).zip(&stream.events).filter(|(_, class)| class.name == field.event);
-        self.triggers.extend(classes.map(|(class, _)| Trigger { class, link, slots }));
+    fn add_triggers(
+        &mut self,
+        stream: &StreamClass,
+        field: &EventField,
+        link: usize,
+        slots: Observation,
+    ) {
+        let classes = (0..)
+            .zip(&stream.events)
+            .filter(|(_, class)| class.name == field.event);
+        self.triggers
+            .extend(classes.map(|(class, _)| Trigger { class, link, slots }));
     }
 }

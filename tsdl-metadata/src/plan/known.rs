@@ -12,9 +12,15 @@ pub struct Known {
 
 impl Known {
     /// Any bit.
-    pub const ANYWHERE: Self = Self { modulus: 1, remainder: 0 };
+    pub const ANYWHERE: Self = Self {
+        modulus: 1,
+        remainder: 0,
+    };
     /// The start of a byte.
-    pub const BYTE: Self = Self { modulus: 8, remainder: 0 };
+    pub const BYTE: Self = Self {
+        modulus: 8,
+        remainder: 0,
+    };
 
     /// The position within its byte.
     pub fn phase(self) -> Option<u32> {
@@ -23,14 +29,23 @@ impl Known {
 
     /// Only whether it is the start of a byte. Scopes and elements start from that, so that more of them are alike.
     pub fn coarse(self) -> Self {
-        if self.phase() == Some(0) { Self::BYTE } else { Self::ANYWHERE }
+        if self.phase() == Some(0) {
+            Self::BYTE
+        } else {
+            Self::ANYWHERE
+        }
     }
 
     /// What is known of a position that is either of two.
     pub fn or(self, other: Self) -> Self {
-        let agreed = 1u32.checked_shl((self.remainder ^ other.remainder).trailing_zeros()).unwrap_or(u32::MAX);
+        let agreed = 1u32
+            .checked_shl((self.remainder ^ other.remainder).trailing_zeros())
+            .unwrap_or(u32::MAX);
         let modulus = self.modulus.min(other.modulus).min(agreed);
-        Self { modulus, remainder: self.remainder % modulus }
+        Self {
+            modulus,
+            remainder: self.remainder % modulus,
+        }
     }
 
     /// The padding up to a multiple of `alignment`, if that is constant.
@@ -40,12 +55,20 @@ impl Known {
 
     /// What is known after padding up to a multiple of `alignment`.
     pub fn aligned(self, alignment: u32) -> Self {
-        self.padding(alignment)
-            .map_or(Self { modulus: alignment, remainder: 0 }, |padding| self.advanced(padding.into()))
+        self.padding(alignment).map_or(
+            Self {
+                modulus: alignment,
+                remainder: 0,
+            },
+            |padding| self.advanced(padding.into()),
+        )
     }
 
     pub(super) fn advanced(self, bits: u64) -> Self {
-        Self { remainder: (bits as u32).wrapping_add(self.remainder) % self.modulus, ..self }
+        Self {
+            remainder: (bits as u32).wrapping_add(self.remainder) % self.modulus,
+            ..self
+        }
     }
 
     /// What is known after `field`, if it comes next.
@@ -54,9 +77,12 @@ impl Known {
         match (&field.ty, field.size) {
             (_, Some(size)) => start.advanced(size),
             (Type::Struct(inner), _) => inner.members.iter().fold(start, Self::after),
-            (Type::Variant(variant), _) => {
-                variant.choices.iter().map(|choice| start.after(&choice.field)).reduce(Self::or).unwrap_or(start)
-            }
+            (Type::Variant(variant), _) => variant
+                .choices
+                .iter()
+                .map(|choice| start.after(&choice.field))
+                .reduce(Self::or)
+                .unwrap_or(start),
             (Type::Array(array), _) => match spacing(&array.element) {
                 Some((stride, size)) => start.or(start.advanced(stride)).or(start.advanced(size)),
                 None => start.between_elements(&array.element),
@@ -67,6 +93,10 @@ impl Known {
 
     /// What is known before each element of an array that starts here.
     pub fn between_elements(self, element: &Field) -> Self {
-        if self.coarse() == Self::BYTE { Self::BYTE.after(element).coarse() } else { Self::ANYWHERE }
+        if self.coarse() == Self::BYTE {
+            Self::BYTE.after(element).coarse()
+        } else {
+            Self::ANYWHERE
+        }
     }
 }

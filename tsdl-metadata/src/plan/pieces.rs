@@ -59,7 +59,9 @@ impl<'m> Run<'m> {
         std::iter::from_fn(move || {
             let first = rest.first()?;
             let joins = |pair: &[Leaf]| {
-                self.may_share_byte(pair) && pair[1].order() == first.order() && pair[1].end() - first.offset <= 64
+                self.may_share_byte(pair)
+                    && pair[1].order() == first.order()
+                    && pair[1].end() - first.offset <= 64
             };
             rest.split_off(..1 + rest.windows(2).take_while(|pair| joins(pair)).count())
         })
@@ -67,14 +69,21 @@ impl<'m> Run<'m> {
 
     fn may_share_byte(&self, pair: &[Leaf]) -> bool {
         let is_numbers = pair[0].order().and(pair[1].order()).is_some();
-        is_numbers && self.phase.is_none_or(|phase| (phase + pair[0].end()).div_ceil(8) * 8 > phase + pair[1].offset)
+        is_numbers
+            && self.phase.is_none_or(|phase| {
+                (phase + pair[0].end()).div_ceil(8) * 8 > phase + pair[1].offset
+            })
     }
 
     /// A field that starts within a byte that a field of the other byte order has begun. Their bits would overlap.
     pub fn mixed_orders(&self) -> Option<&'m Field> {
-        let clashes =
-            |pair: &&[Leaf]| self.phase.is_some() && self.may_share_byte(pair) && pair[0].order() != pair[1].order();
-        self.leaves.windows(2).find(clashes).map(|pair| pair[1].field)
+        let clashes = |pair: &&[Leaf]| {
+            self.phase.is_some() && self.may_share_byte(pair) && pair[0].order() != pair[1].order()
+        };
+        self.leaves
+            .windows(2)
+            .find(clashes)
+            .map(|pair| pair[1].field)
     }
 }
 
@@ -95,7 +104,10 @@ pub struct Cutter<'m> {
 impl<'m> Cutter<'m> {
     /// Nothing yet, at `start`.
     pub fn new(start: Known) -> Self {
-        Self { known: start, pieces: Vec::new() }
+        Self {
+            known: start,
+            pieces: Vec::new(),
+        }
     }
 
     /// Adds padding up to a multiple of `alignment` bits.
@@ -114,15 +126,25 @@ impl<'m> Cutter<'m> {
     pub fn push(&mut self, field: &'m Field) {
         self.align(field.alignment);
         let largest = match &field.ty {
-            Type::Struct(inner) => return inner.members.iter().for_each(|member| self.push(member)),
+            Type::Struct(inner) => {
+                return inner.members.iter().for_each(|member| self.push(member));
+            }
             Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => 64,
             Type::Text(_) if field.role.is_none() => MAX_RUN_BITS,
             _ => 0,
         };
-        match field.size.and_then(|size| u32::try_from(size).ok()).filter(|bits| (1..=largest).contains(bits)) {
+        match field
+            .size
+            .and_then(|size| u32::try_from(size).ok())
+            .filter(|bits| (1..=largest).contains(bits))
+        {
             Some(bits) => {
                 if let Some(run) = self.extend_run(bits) {
-                    run.leaves.push(Leaf { offset: run.bits - bits, bits, field });
+                    run.leaves.push(Leaf {
+                        offset: run.bits - bits,
+                        bits,
+                        field,
+                    });
                 }
             }
             None => {
@@ -135,10 +157,16 @@ impl<'m> Cutter<'m> {
     /// Makes the last run `bits` longer, after starting one if need be.
     fn extend_run(&mut self, bits: u32) -> Option<&mut Run<'m>> {
         if !matches!(self.pieces.last(), Some(Piece::Run(run)) if run.bits + bits <= MAX_RUN_BITS) {
-            self.pieces.push(Piece::Run(Run { phase: self.known.phase(), bits: 0, leaves: Vec::new() }));
+            self.pieces.push(Piece::Run(Run {
+                phase: self.known.phase(),
+                bits: 0,
+                leaves: Vec::new(),
+            }));
         }
         self.known = self.known.advanced(bits.into());
-        let Some(Piece::Run(run)) = self.pieces.last_mut() else { return None };
+        let Some(Piece::Run(run)) = self.pieces.last_mut() else {
+            return None;
+        };
         run.bits += bits;
         Some(run)
     }

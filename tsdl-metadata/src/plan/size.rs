@@ -22,7 +22,12 @@ pub(crate) fn measure(ty: &Type) -> (u32, Option<u64>) {
             (array.element.alignment, size)
         }
         Type::Struct(inner) => (
-            inner.members.iter().map(|member| member.alignment).max().unwrap_or(1),
+            inner
+                .members
+                .iter()
+                .map(|member| member.alignment)
+                .max()
+                .unwrap_or(1),
             inner.members.iter().try_fold(0, end),
         ),
         Type::Variant(_) => (1, None),
@@ -47,7 +52,10 @@ pub fn member_offsets(field: &Field) -> impl Iterator<Item = Option<u64>> {
 /// Elements of no size have none: framing counts them one by one, because their bytes cannot bound their number.
 #[inline]
 pub fn spacing(element: &Field) -> Option<(u64, u64)> {
-    element.size.filter(|&size| size > 0).map(|size| (round_up(size, element.alignment), size))
+    element
+        .size
+        .filter(|&size| size > 0)
+        .map(|size| (round_up(size, element.alignment), size))
 }
 
 #[inline]

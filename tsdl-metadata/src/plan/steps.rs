@@ -87,7 +87,9 @@ pub struct Load {
 
 /// The steps that frame a scope, if there is one and it comes at `start`.
 pub fn steps(scope: Option<&Field>, start: Known) -> Vec<Step> {
-    scope.map(|field| steps_of(field, start)).unwrap_or_default()
+    scope
+        .map(|field| steps_of(field, start))
+        .unwrap_or_default()
 }
 
 fn steps_of(field: &Field, start: Known) -> Vec<Step> {
@@ -97,7 +99,11 @@ fn steps_of(field: &Field, start: Known) -> Vec<Step> {
             Piece::Align(alignment) => Step::Align(alignment),
             Piece::Run(run) => match run.leaves.iter().filter_map(load).collect::<Vec<_>>() {
                 loads if loads.is_empty() => Step::Skip(run.bits.into()),
-                loads => Step::Run { phase: run.phase, bits: run.bits, loads },
+                loads => Step::Run {
+                    phase: run.phase,
+                    bits: run.bits,
+                    loads,
+                },
             },
             Piece::Single(field, known) => single(field, known),
         };
@@ -111,7 +117,10 @@ fn steps_of(field: &Field, start: Known) -> Vec<Step> {
 }
 
 fn load(leaf: &Leaf) -> Option<Load> {
-    let integer = leaf.field.integer().filter(|_| leaf.field.has_meaning() || leaf.field.users > 0)?;
+    let integer = leaf
+        .field
+        .integer()
+        .filter(|_| leaf.field.has_meaning() || leaf.field.users > 0)?;
     Some(Load {
         offset: leaf.offset,
         bits: integer.bits,
@@ -127,15 +136,28 @@ fn single(field: &Field, start: Known) -> Step {
     match (&field.ty, field.size) {
         _ if field.role == Some(Role::Uuid) => Step::Uuid,
         (_, Some(size)) if field.is_data() => Step::Skip(size),
-        (Type::Text(Length::Field(length)), _) => Step::Elements { count: length.slot, stride: 8, size: 8 },
+        (Type::Text(Length::Field(length)), _) => Step::Elements {
+            count: length.slot,
+            stride: 8,
+            size: 8,
+        },
         (Type::Array(array), _) => match (Count::from(&array.length), spacing(&array.element)) {
-            (Count::Slot(count), Some((stride, size))) if field.is_data() => Step::Elements { count, stride, size },
-            (count, _) => Step::Repeat(count, steps_of(&array.element, start.between_elements(&array.element))),
+            (Count::Slot(count), Some((stride, size))) if field.is_data() => Step::Elements {
+                count,
+                stride,
+                size,
+            },
+            (count, _) => Step::Repeat(
+                count,
+                steps_of(&array.element, start.between_elements(&array.element)),
+            ),
         },
         (Type::Variant(variant), _) => {
             let branches = variant.choices.iter();
-            let branches =
-                branches.map(|choice| Branch { ranges: choice.ranges.clone(), steps: steps_of(&choice.field, start) });
+            let branches = branches.map(|choice| Branch {
+                ranges: choice.ranges.clone(),
+                steps: steps_of(&choice.field, start),
+            });
             Step::Select(variant.tag.slot, branches.collect())
         }
         _ => Step::String,

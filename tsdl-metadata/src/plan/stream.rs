@@ -35,7 +35,9 @@ pub struct EventEntries {
 }
 
 fn after(start: Known, scope: &Option<Field>) -> Known {
-    scope.as_ref().map_or(start, |scope| start.after(scope).coarse())
+    scope
+        .as_ref()
+        .map_or(start, |scope| start.after(scope).coarse())
 }
 
 impl StreamPlan {
@@ -44,12 +46,23 @@ impl StreamPlan {
         let packet_context = after(Known::BYTE, &metadata.packet_header);
         // Events start on bytes if the first one does, and each that does also ends on one.
         let body = after(after(Known::BYTE, &stream.header), &stream.common_context);
-        let ends = stream.events.iter().map(|event| after(after(body, &event.specific_context), &event.payload));
+        let ends = stream
+            .events
+            .iter()
+            .map(|event| after(after(body, &event.specific_context), &event.payload));
         let header = ends.fold(after(packet_context, &stream.packet_context), Known::or);
         let common_context = after(header, &stream.header);
 
-        let own_scopes = [&metadata.packet_header, &stream.packet_context, &stream.header, &stream.common_context];
-        let event_scopes = stream.events.iter().flat_map(|event| [&event.specific_context, &event.payload]);
+        let own_scopes = [
+            &metadata.packet_header,
+            &stream.packet_context,
+            &stream.header,
+            &stream.common_context,
+        ];
+        let event_scopes = stream
+            .events
+            .iter()
+            .flat_map(|event| [&event.specific_context, &event.payload]);
         let mut alignment = 1;
         for scope in own_scopes.into_iter().chain(event_scopes).flatten() {
             scope.walk(&mut |field| alignment = alignment.max(field.alignment / 8));
@@ -57,23 +70,41 @@ impl StreamPlan {
         let mut timestamp_bits = None;
         if let Some(scope) = &stream.header {
             scope.walk(&mut |field| {
-                timestamp_bits = timestamp_bits.max(field.size.filter(|_| field.role == Some(Role::Timestamp)))
+                timestamp_bits =
+                    timestamp_bits.max(field.size.filter(|_| field.role == Some(Role::Timestamp)))
             });
         }
-        let has_magic = metadata.packet_header.as_ref().and_then(|scope| scope.member_with(Role::Magic)).is_some();
+        let has_magic = metadata
+            .packet_header
+            .as_ref()
+            .and_then(|scope| scope.member_with(Role::Magic))
+            .is_some();
         let late_fields = LATE_ROLES.map(|role| {
-            let (bits, order) = stream.packet_context.as_ref()?.member_with(role)?.scalar()?;
+            let (bits, order) = stream
+                .packet_context
+                .as_ref()?
+                .member_with(role)?
+                .scalar()?;
             Some(Scalar { bits, order })
         });
         let first_scope = stream.header.as_ref().or(stream.common_context.as_ref());
-        let events_share_bytes = header != Known::BYTE && first_scope.is_none_or(|scope| scope.alignment < 8);
+        let events_share_bytes =
+            header != Known::BYTE && first_scope.is_none_or(|scope| scope.alignment < 8);
         Self {
             packet_context,
             header,
             common_context,
             specific_context: after(common_context, &stream.common_context),
-            format: Format { alignment, has_magic, timestamp_bits: timestamp_bits.unwrap_or(64) as u32 },
-            packet_format: PacketFormat { late_fields, alignment, events_share_bytes },
+            format: Format {
+                alignment,
+                has_magic,
+                timestamp_bits: timestamp_bits.unwrap_or(64) as u32,
+            },
+            packet_format: PacketFormat {
+                late_fields,
+                alignment,
+                events_share_bytes,
+            },
         }
     }
 

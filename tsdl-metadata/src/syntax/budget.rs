@@ -19,16 +19,35 @@ impl Budget {
     #[inline]
     pub fn spend(&mut self, token: &Token, len: usize) -> Result<(), Diagnostic> {
         // A repeat may count too much: that only leads to the pass that does not skip any.
-        self.tokens += if matches!(token, Token::Repeat(_)) { len } else { 1 };
+        self.tokens += if matches!(token, Token::Repeat(_)) {
+            len
+        } else {
+            1
+        };
         // A bit field's colon stands for the name that it may lack.
         let is_word = matches!(token, Token::Mark(':'))
-            || !matches!(token, Token::Mark(_) | Token::Number(_) | Token::Ellipsis | Token::Define);
-        let (is_name, is_equals) = (is_word && !self.is_in_value, matches!(token, Token::Mark('=')));
-        self.names = self.names + usize::from(is_name) - usize::from(is_equals && self.follows_name);
-        (self.follows_name, self.is_in_value) = (is_name, is_equals || matches!(token, Token::Mark('.')));
+            || !matches!(
+                token,
+                Token::Mark(_) | Token::Number(_) | Token::Ellipsis | Token::Define
+            );
+        let (is_name, is_equals) = (
+            is_word && !self.is_in_value,
+            matches!(token, Token::Mark('=')),
+        );
+        self.names =
+            self.names + usize::from(is_name) - usize::from(is_equals && self.follows_name);
+        (self.follows_name, self.is_in_value) =
+            (is_name, is_equals || matches!(token, Token::Mark('.')));
         match self {
-            Self { tokens: ..=MAX_TOKENS, names: ..=MAX_NAMES, .. } => Ok(()),
-            Self { tokens: ..=MAX_TOKENS, .. } => Err(exceeded(MAX_NAMES, "names outside attributes")),
+            Self {
+                tokens: ..=MAX_TOKENS,
+                names: ..=MAX_NAMES,
+                ..
+            } => Ok(()),
+            Self {
+                tokens: ..=MAX_TOKENS,
+                ..
+            } => Err(exceeded(MAX_NAMES, "names outside attributes")),
             _ => Err(exceeded(MAX_TOKENS, "tokens")),
         }
     }

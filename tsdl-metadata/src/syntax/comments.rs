@@ -12,7 +12,10 @@ pub fn hidden_declarations(text: &str, comment: Range<usize>) -> Option<Diagnost
     let mut offset = comment.start + lines.next()?.len();
     let mut hidden = Vec::new();
     for line in lines {
-        if let Some((declaration, _)) = line.split_once(';').filter(|(before, _)| is_declaration(before)) {
+        if let Some((declaration, _)) = line
+            .split_once(';')
+            .filter(|(before, _)| is_declaration(before))
+        {
             hidden.push(Span::new(
                 offset + declaration.len() - declaration.trim_start().len(),
                 offset + declaration.len() + 1,
@@ -21,7 +24,10 @@ pub fn hidden_declarations(text: &str, comment: Range<usize>) -> Option<Diagnost
         offset += line.len();
     }
     let (first, last) = (hidden.first()?, hidden.last()?);
-    if !text[..comment.start].trim_end_matches([' ', '\t']).ends_with(['{', ';']) {
+    if !text[..comment.start]
+        .trim_end_matches([' ', '\t'])
+        .ends_with(['{', ';'])
+    {
         return None;
     }
     let plural = if hidden.len() == 1 { "" } else { "s" };
@@ -37,5 +43,7 @@ fn is_declaration(text: &str) -> bool {
     let text = text.trim();
     text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && (2..=4).contains(&text.split_whitespace().count())
-        && text.chars().all(|character| character.is_ascii_alphanumeric() || " \t_*[]".contains(character))
+        && text
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || " \t_*[]".contains(character))
 }

@@ -124,12 +124,16 @@ impl<'s, 'd> Lexer<'s, 'd> {
             Kind::Typedef => Token::Typedef,
             Kind::Variant => Token::Variant,
             Kind::Word => Token::Word(text),
-            Kind::Number => {
-                Token::Number(self.diagnostics.take(literal::number(text).map_err(|e| e.at(span))).unwrap_or(0))
-            }
-            Kind::Quoted => {
-                Token::Quoted(self.diagnostics.take(literal::quoted(text).map_err(|e| e.at(span))).unwrap_or_default())
-            }
+            Kind::Number => Token::Number(
+                self.diagnostics
+                    .take(literal::number(text).map_err(|e| e.at(span)))
+                    .unwrap_or(0),
+            ),
+            Kind::Quoted => Token::Quoted(
+                self.diagnostics
+                    .take(literal::quoted(text).map_err(|e| e.at(span)))
+                    .unwrap_or_default(),
+            ),
             Kind::Punctuation => self.punctuation(text),
             Kind::Comment => {
                 self.comment();
@@ -156,7 +160,8 @@ impl<'s, 'd> Lexer<'s, 'd> {
         }
         if self.depth > MAX_BRACES {
             self.give_up(
-                Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep")).help("check for a missing `}`"),
+                Diagnostic::error(format!("types nest more than {MAX_DEPTH} deep"))
+                    .help("check for a missing `}`"),
             );
         }
         Token::Mark(text.as_bytes()[0].into())
@@ -164,10 +169,12 @@ impl<'s, 'd> Lexer<'s, 'd> {
 
     fn comment(&mut self) {
         let Some(len) = self.kinds.remainder().find("*/") else {
-            return self.give_up(Diagnostic::error("this comment never ends").help("close it with `*/`"));
+            return self
+                .give_up(Diagnostic::error("this comment never ends").help("close it with `*/`"));
         };
         self.kinds.bump(len + 2);
-        if let Some(warning) = comments::hidden_declarations(self.kinds.source(), self.kinds.span()) {
+        if let Some(warning) = comments::hidden_declarations(self.kinds.source(), self.kinds.span())
+        {
             self.diagnostics.push(warning);
         }
     }
@@ -180,14 +187,23 @@ impl<'s> Iterator for Lexer<'s, '_> {
         while !self.gave_up {
             match self.kinds.next()? {
                 Ok(kind) => {
-                    let Some(token) = self.token(kind) else { continue };
+                    let Some(token) = self.token(kind) else {
+                        continue;
+                    };
                     match self.budget.spend(&token, self.kinds.span().len()) {
-                        Ok(()) => return Some((self.kinds.span().start, token, self.kinds.span().end)),
+                        Ok(()) => {
+                            return Some((self.kinds.span().start, token, self.kinds.span().end));
+                        }
                         Err(error) => self.give_up(error),
                     }
                 }
                 Err(()) => {
-                    let character = self.kinds.source().get(self.kinds.span().start..)?.chars().next()?;
+                    let character = self
+                        .kinds
+                        .source()
+                        .get(self.kinds.span().start..)?
+                        .chars()
+                        .next()?;
                     self.diagnostics.push(stray(character).at(self.span()));
                     // Each later NUL would be the same fault.
                     self.gave_up = character == '\0' || self.diagnostics.is_full();

@@ -13,8 +13,12 @@ pub fn number(text: &str) -> Result<u64, Diagnostic> {
         digits => (digits, 10),
     };
     u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
-        IntErrorKind::PosOverflow => Diagnostic::error("this number is too large").help("numbers have at most 64 bits"),
-        _ if radix == 8 => Diagnostic::error("invalid number").help("a leading `0` makes a number octal"),
+        IntErrorKind::PosOverflow => {
+            Diagnostic::error("this number is too large").help("numbers have at most 64 bits")
+        }
+        _ if radix == 8 => {
+            Diagnostic::error("invalid number").help("a leading `0` makes a number octal")
+        }
         _ => Diagnostic::error("invalid number")
             .help("write it as `42`, `052` or `0x2a`; a name cannot start with a digit"),
     })
@@ -24,15 +28,21 @@ pub fn number(text: &str) -> Result<u64, Diagnostic> {
 pub fn quoted(text: &str) -> Result<Cow<'_, str>, Diagnostic> {
     let (quote, mut rest) = text.trim_start_matches('L').split_at(1);
     if rest.contains('\0') {
-        return Err(Diagnostic::error("this string holds a NUL byte").help("metadata is text: remove it"));
+        return Err(
+            Diagnostic::error("this string holds a NUL byte").help("metadata is text: remove it")
+        );
     }
-    let unclosed =
-        || Diagnostic::error("this string never ends").help(format!("close it with `{quote}` on the same line"));
+    let unclosed = || {
+        Diagnostic::error("this string never ends")
+            .help(format!("close it with `{quote}` on the same line"))
+    };
     let mut bytes = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
         bytes.extend_from_slice(plain.as_bytes());
-        rest = unescape(escape, &mut bytes)
-            .ok_or_else(|| Diagnostic::error("this string has an unknown escape").help(r"write a backslash as `\\`"))?;
+        rest = unescape(escape, &mut bytes).ok_or_else(|| {
+            Diagnostic::error("this string has an unknown escape")
+                .help(r"write a backslash as `\\`")
+        })?;
     }
     let rest = rest.strip_suffix(quote).ok_or_else(unclosed)?;
     if bytes.is_empty() {
@@ -45,7 +55,11 @@ pub fn quoted(text: &str) -> Result<Cow<'_, str>, Diagnostic> {
 /// Appends what the escape that starts `text` stands for, and gives the text after it.
 fn unescape<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
     let digits = |text: &'a str, radix: u32, most: usize| {
-        let len = text.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+        let len = text
+            .chars()
+            .take(most)
+            .take_while(|digit| digit.is_digit(radix))
+            .count();
         Some((u32::from_str_radix(&text[..len], radix).ok()?, &text[len..]))
     };
     let after = text.get(1..)?;
@@ -58,7 +72,9 @@ fn unescape<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
             return Some(rest);
         }
         letter => (
-            b"'\"?\\\x07\x08\x0c\n\r\t\x0b"[br#"'"?\abfnrtv"#.iter().position(|&known| known == letter)?].into(),
+            b"'\"?\\\x07\x08\x0c\n\r\t\x0b"
+                [br#"'"?\abfnrtv"#.iter().position(|&known| known == letter)?]
+            .into(),
             after,
         ),
     };
@@ -74,13 +90,24 @@ mod tests {
     fn numbers_have_three_bases_and_suffixes() {
         let values = ["0", "017", "0x1Full", "18446744073709551615U"].map(|text| number(text).ok());
         assert_eq!(values, [Some(0), Some(15), Some(31), Some(u64::MAX)]);
-        assert!(["1x", "08", "0x", "18446744073709551616"].iter().all(|text| number(text).is_err()));
+        assert!(
+            ["1x", "08", "0x", "18446744073709551616"]
+                .iter()
+                .all(|text| number(text).is_err())
+        );
     }
 
     #[test]
     fn strings_have_the_escapes_of_c() {
-        assert_eq!(quoted(r#""a\t\"\x41\x0231\101\u00e9\0gone""#).unwrap(), "a\t\"A#1Aé");
+        assert_eq!(
+            quoted(r#""a\t\"\x41\x0231\101\u00e9\0gone""#).unwrap(),
+            "a\t\"A#1Aé"
+        );
         assert_eq!(quoted(r"L'\n'").unwrap(), "\n");
-        assert!([r#""a\q""#, r#""a\""#, "\"", r#""\é""#].iter().all(|text| quoted(text).is_err()));
+        assert!(
+            [r#""a\q""#, r#""a\""#, "\"", r#""\é""#]
+                .iter()
+                .all(|text| quoted(text).is_err())
+        );
     }
 }

@@ -25,7 +25,11 @@ pub enum Item<'s> {
 
 impl<'s> Item<'s> {
     pub fn block(&self) -> Option<&Block<'s>> {
-        if let Self::Block(block) = self { Some(block) } else { None }
+        if let Self::Block(block) = self {
+            Some(block)
+        } else {
+            None
+        }
     }
 }
 

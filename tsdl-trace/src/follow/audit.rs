@@ -20,7 +20,10 @@ pub struct Audit {
 impl Audit {
     /// Reports what is missing in `listing`, and already was a while ago.
     pub fn report(&mut self, listing: &mut Listing, messages: &mut Messages) {
-        if self.last_time.is_some_and(|time| time.elapsed() < UNFINISHED_GRACE) {
+        if self
+            .last_time
+            .is_some_and(|time| time.elapsed() < UNFINISHED_GRACE)
+        {
             return;
         }
         let mut all = listing.take_orphans();
@@ -41,7 +44,10 @@ pub fn listing_of_failure(root: &Path, error: &Error) -> Listing {
     if let ErrorKind::Io(_, error) = error.kind()
         && error.kind() != std::io::ErrorKind::NotFound
     {
-        listing.missing.push(Missing::Unreadable { path: root.to_owned(), reason: error.kind().to_string() });
+        listing.missing.push(Missing::Unreadable {
+            path: root.to_owned(),
+            reason: error.kind().to_string(),
+        });
     }
     listing
 }

@@ -44,7 +44,11 @@ impl Files {
     }
 
     fn note(&mut self, found: &FoundFile, status: Status) {
-        let known = KnownFile { status, state: found.state.clone(), last_seen: Instant::now() };
+        let known = KnownFile {
+            status,
+            state: found.state.clone(),
+            last_seen: Instant::now(),
+        };
         self.0.insert(found.state.id.clone(), known);
     }
 
@@ -67,14 +71,23 @@ impl Files {
             }
         }
         let mut vanished = self.vanished_by_path(now);
-        unread.retain(|(found, _)| !vanished.remove(&found.path).is_some_and(|old| self.hand_over(&old, found)));
+        unread.retain(|(found, _)| {
+            !vanished
+                .remove(&found.path)
+                .is_some_and(|old| self.hand_over(&old, found))
+        });
         self.forget_gone(now);
-        unread.into_iter().filter_map(|(found, trace)| self.look_at(found, trace, messages)).collect()
+        unread
+            .into_iter()
+            .filter_map(|(found, trace)| self.look_at(found, trace, messages))
+            .collect()
     }
 
     /// Notes that a file has been seen `now`, and says whether it may be a stream that nobody reads.
     fn needs_look(&mut self, found: &FoundFile, now: Instant, messages: &mut Messages) -> bool {
-        let Some(known) = self.0.get_mut(&found.state.id) else { return true };
+        let Some(known) = self.0.get_mut(&found.state.id) else {
+            return true;
+        };
         let has_changed = known.state != found.state;
         known.state = found.state.clone();
         known.last_seen = now;
@@ -88,7 +101,9 @@ impl Files {
             return false;
         }
         if file.has_given_events() && !file.is_succeeded() {
-            messages.push(Ok(Warning::Rewritten(found.path.display().to_string()).into()));
+            messages.push(Ok(
+                Warning::Rewritten(found.path.display().to_string()).into()
+            ));
         }
         self.0.remove(&found.state.id);
         true
@@ -106,7 +121,13 @@ impl Files {
 
     /// Has the reader of the file `old` go on in `found`, if that is a longer copy of it, as `rsync` leaves.
     fn hand_over(&mut self, old: &FileId, found: &FoundFile) -> bool {
-        let Some(KnownFile { status: Status::Followed(file), .. }) = self.0.get(old) else { return false };
+        let Some(KnownFile {
+            status: Status::Followed(file),
+            ..
+        }) = self.0.get(old)
+        else {
+            return false;
+        };
         let file = Arc::clone(file);
         let is_copy = file.move_to_copy(&found.state.id);
         if is_copy {
@@ -119,7 +140,9 @@ impl Files {
     fn forget_gone(&mut self, now: Instant) {
         self.0.retain(|_, known| {
             let is_seen = known.last_seen >= now;
-            let Status::Followed(file) = &known.status else { return is_seen };
+            let Status::Followed(file) = &known.status else {
+                return is_seen;
+            };
             let is_gone = !is_seen && (file.is_deleted() || now - known.last_seen > MOVING_GRACE);
             if is_gone {
                 file.note_gone();
@@ -129,13 +152,25 @@ impl Files {
     }
 
     /// The file as one to read, unless it is no stream, or it is too early to tell.
-    fn look_at(&mut self, found: &FoundFile, trace: Arc<GrowingMetadata>, messages: &mut Messages) -> Option<NewFile> {
+    fn look_at(
+        &mut self,
+        found: &FoundFile,
+        trace: Arc<GrowingMetadata>,
+        messages: &mut Messages,
+    ) -> Option<NewFile> {
         let name = found.path.display().to_string();
-        let part = Part { name, origin: Origin::File(found.path.clone()), range: 0..found.state.len, first: None };
+        let part = Part {
+            name,
+            origin: Origin::File(found.path.clone()),
+            range: 0..found.state.len,
+            first: None,
+        };
         let status = self.0.get(&found.state.id).map(|known| &known.status);
         let first = match (open::look(&trace.latest(), &part), status) {
             (Look::Packet(class, info), _) => Some((class, info)),
-            (Look::Unused | Look::Damaged(Fault::Cut(_)), _) | (Look::Text, Some(Status::Text)) => return None,
+            (Look::Unused | Look::Damaged(Fault::Cut(_)), _) | (Look::Text, Some(Status::Text)) => {
+                return None;
+            }
             (Look::Text, _) => {
                 messages.push(Ok(Warning::TextFile(part.name).into()));
                 self.note(found, Status::Text);
@@ -153,6 +188,10 @@ impl Files {
                 return None;
             }
         };
-        Some(NewFile { found: found.clone(), trace, first })
+        Some(NewFile {
+            found: found.clone(),
+            trace,
+            first,
+        })
     }
 }

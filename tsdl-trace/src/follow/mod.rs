@@ -34,18 +34,34 @@ type Messages = Vec<Result<Message, Error>>;
 /// What a follower looks at.
 pub enum Watched {
     Below(PathBuf),
-    Files { metadata: Vec<PathBuf>, streams: Vec<PathBuf> },
+    Files {
+        metadata: Vec<PathBuf>,
+        streams: Vec<PathBuf>,
+    },
 }
 
 impl Watched {
     fn list(&self) -> Listing {
         match self {
             // A program that is run again may remove its folder first.
-            Self::Below(root) => open::list(root).unwrap_or_else(|error| audit::listing_of_failure(root, &error)),
+            Self::Below(root) => {
+                open::list(root).unwrap_or_else(|error| audit::listing_of_failure(root, &error))
+            }
             Self::Files { metadata, streams } => {
-                let streams = streams.iter().filter_map(|path| FoundFile::at(path)).collect();
-                let folder = Folder { metadata: metadata.clone(), place: String::new(), streams, indexes: Vec::new() };
-                Listing { folders: vec![folder], ..Listing::default() }
+                let streams = streams
+                    .iter()
+                    .filter_map(|path| FoundFile::at(path))
+                    .collect();
+                let folder = Folder {
+                    metadata: metadata.clone(),
+                    place: String::new(),
+                    streams,
+                    indexes: Vec::new(),
+                };
+                Listing {
+                    folders: vec![folder],
+                    ..Listing::default()
+                }
             }
         }
     }
@@ -82,7 +98,12 @@ impl Follower {
 }
 
 impl Supplier for Follower {
-    fn supply(&mut self, _: bool, readers: &mut Vec<StreamReader>, messages: &mut Messages) -> bool {
+    fn supply(
+        &mut self,
+        _: bool,
+        readers: &mut Vec<StreamReader>,
+        messages: &mut Messages,
+    ) -> bool {
         let start = Instant::now();
         if start < self.next_listing {
             return true;
@@ -91,7 +112,9 @@ impl Supplier for Follower {
         self.audit.report(&mut listing, messages);
         open::drop_repeated_streams(&mut Vec::from_iter(&mut listing.folders));
         let traces = self.traces.update(&listing.folders, messages);
-        let mut new_files = self.files.update(listing.folders.iter().zip(traces), messages);
+        let mut new_files = self
+            .files
+            .update(listing.folders.iter().zip(traces), messages);
         // The files of one stream must be queued in their order.
         new_files.sort_by_key(streams::NewFile::order);
         for new_file in new_files {
@@ -99,7 +122,8 @@ impl Supplier for Follower {
                 self.files.note_followed(&new_file.found, file);
             }
         }
-        self.next_listing = Instant::now() + LISTING_PERIOD.max(start.elapsed() * (IDLE_TIME_SHARE - 1));
+        self.next_listing =
+            Instant::now() + LISTING_PERIOD.max(start.elapsed() * (IDLE_TIME_SHARE - 1));
         true
     }
 }

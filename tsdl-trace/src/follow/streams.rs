@@ -45,8 +45,13 @@ struct StreamKey {
 impl NewFile {
     /// The place of its first packet, if that tells which stream it goes on with.
     pub fn order(&self) -> Option<PacketPlace> {
-        let (_, info) = self.first.filter(|(_, info)| info.stream_instance.is_some())?;
-        Some(PacketPlace { begin: info.begin?, sequence: info.sequence?.value })
+        let (_, info) = self
+            .first
+            .filter(|(_, info)| info.stream_instance.is_some())?;
+        Some(PacketPlace {
+            begin: info.begin?,
+            sequence: info.sequence?.value,
+        })
     }
 
     fn key(&self) -> Option<StreamKey> {
@@ -62,14 +67,21 @@ impl NewFile {
     fn has_unique_times(&self) -> bool {
         let trace = self.trace.latest();
         let metadata = trace.metadata();
-        let clock = self.first.and_then(|(class, _)| metadata.streams.get(class)?.clock);
+        let clock = self
+            .first
+            .and_then(|(class, _)| metadata.streams.get(class)?.clock);
         clock.is_some_and(|clock| metadata.counts_from_epoch(&metadata.clocks[clock]))
     }
 
     fn follow(&self) -> (Arc<FollowedFile>, Part) {
         let file = FollowedFile::new(&self.found.path, &self.found.state, Arc::clone(&self.trace));
         let name = self.found.path.display().to_string();
-        let part = Part { name, origin: Origin::Followed(Arc::clone(&file)), range: 0..u64::MAX, first: None };
+        let part = Part {
+            name,
+            origin: Origin::Followed(Arc::clone(&file)),
+            range: 0..u64::MAX,
+            first: None,
+        };
         (file, part)
     }
 }
@@ -92,17 +104,24 @@ pub struct Streams {
 
 impl Streams {
     /// Has a reader take `new`, as one of about `count` files. Gives nothing if it only repeats another file so far.
-    pub fn add(&mut self, new: &NewFile, count: usize, readers: &mut Vec<StreamReader>) -> Option<Arc<FollowedFile>> {
+    pub fn add(
+        &mut self,
+        new: &NewFile,
+        count: usize,
+        readers: &mut Vec<StreamReader>,
+    ) -> Option<Arc<FollowedFile>> {
         let Some((key, start)) = new.key().zip(new.order()) else {
             return Some(self.start_stream(new, None, count, readers));
         };
         if let Some(stream) = self.open.get_mut(&key) {
             let is_copy_of_last = new.has_unique_times() && start == stream.last_start;
-            let is_ahead = stream.last_file.is_over() || new.found.state.len > stream.last_file.seen_len();
+            let is_ahead =
+                stream.last_file.is_over() || new.found.state.len > stream.last_file.seen_len();
             if start.follows(stream.last_start) || (is_copy_of_last && is_ahead) {
                 return Some(stream.go_on_in(new, start));
             }
-            if is_copy_of_last || (new.has_unique_times() && stream.earlier_starts.contains(&start)) {
+            if is_copy_of_last || (new.has_unique_times() && stream.earlier_starts.contains(&start))
+            {
                 return None;
             }
             if new.has_unique_times() && stream.last_start.follows(start) {
@@ -114,7 +133,15 @@ impl Streams {
         let queue = Arc::new(PartQueue::default());
         let file = self.start_stream(new, Some(Arc::clone(&queue)), count, readers);
         let last_file = Arc::clone(&file);
-        self.open.insert(key, OpenStream { queue, last_file, last_start: start, earlier_starts: HashSet::new() });
+        self.open.insert(
+            key,
+            OpenStream {
+                queue,
+                last_file,
+                last_start: start,
+                earlier_starts: HashSet::new(),
+            },
+        );
         Some(file)
     }
 
@@ -127,13 +154,21 @@ impl Streams {
     ) -> Arc<FollowedFile> {
         let (file, part) = new.follow();
         let trace = new.trace.latest();
-        let id = new.first.and_then(|(_, info)| info.stream_instance).unwrap_or_else(|| {
-            let numbered = self.numbered.entry(trace.index()).or_default();
-            *numbered += 1;
-            *numbered - 1
-        });
+        let id = new
+            .first
+            .and_then(|(_, info)| info.stream_instance)
+            .unwrap_or_else(|| {
+                let numbered = self.numbered.entry(trace.index()).or_default();
+                *numbered += 1;
+                *numbered - 1
+            });
         let class = new.first.map_or(0, |(class, _)| class);
-        let stream = Stream::new(trace.context.streams.take(1), id, part.name.clone(), (trace, class));
+        let stream = Stream::new(
+            trace.context.streams.take(1),
+            id,
+            part.name.clone(),
+            (trace, class),
+        );
         let mut decoder = Decoder::new(Identity::Known(stream), vec![part], 0, count);
         decoder.later_parts = queue;
         readers.push(StreamReader::new(decoder, None));

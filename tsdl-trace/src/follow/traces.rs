@@ -35,21 +35,37 @@ pub struct Traces {
 
 impl Traces {
     pub fn new(context: &Arc<Context>, position: usize, input_paths: Vec<PathBuf>) -> Self {
-        Self { context: Arc::clone(context), position, input_paths, folders: HashMap::new(), by_uuid: HashMap::new() }
+        Self {
+            context: Arc::clone(context),
+            position,
+            input_paths,
+            folders: HashMap::new(),
+            by_uuid: HashMap::new(),
+        }
     }
 
     /// The trace of each of the `folders`, unless its metadata is not ready.
-    pub fn update(&mut self, folders: &[Folder], messages: &mut Messages) -> Vec<Option<Arc<GrowingMetadata>>> {
+    pub fn update(
+        &mut self,
+        folders: &[Folder],
+        messages: &mut Messages,
+    ) -> Vec<Option<Arc<GrowingMetadata>>> {
         let mut earlier_states = std::mem::take(&mut self.folders);
         let mut traces = Vec::new();
         for folder in folders {
             let files = MetadataFiles::look_at(&folder.metadata);
             let mut state = match earlier_states.remove(&folder.metadata) {
                 Some(state) if state.files == files => state,
-                earlier => self.read(folder, files, earlier.and_then(|state| state.trace), messages),
+                earlier => self.read(
+                    folder,
+                    files,
+                    earlier.and_then(|state| state.trace),
+                    messages,
+                ),
             };
-            let is_lasting =
-                |(_, since): &mut (Report, Instant)| since.elapsed() > UNFINISHED_GRACE && !state.files.is_empty();
+            let is_lasting = |(_, since): &mut (Report, Instant)| {
+                since.elapsed() > UNFINISHED_GRACE && !state.files.is_empty()
+            };
             if let Some((report, _)) = state.invalid.take_if(is_lasting) {
                 messages.push(Err(report.into()));
             }
@@ -69,10 +85,24 @@ impl Traces {
     ) -> FolderState {
         let Parsed { metadata, warnings } = match Source::from_files(&files.paths).parse() {
             Ok(parsed) => parsed,
-            Err(report) => return FolderState { files, trace: earlier, invalid: Some((report, Instant::now())) },
+            Err(report) => {
+                return FolderState {
+                    files,
+                    trace: earlier,
+                    invalid: Some((report, Instant::now())),
+                };
+            }
         };
-        let namesakes = metadata.uuid.and_then(|uuid| self.by_uuid.get(&uuid)).into_iter().flatten();
-        let known = earlier.iter().chain(namesakes).find(|trace| trace.take_in(&metadata, &files)).cloned();
+        let namesakes = metadata
+            .uuid
+            .and_then(|uuid| self.by_uuid.get(&uuid))
+            .into_iter()
+            .flatten();
+        let known = earlier
+            .iter()
+            .chain(namesakes)
+            .find(|trace| trace.take_in(&metadata, &files))
+            .cloned();
         let trace = known.unwrap_or_else(|| {
             if !warnings.is_empty() {
                 messages.push(Ok(Warning::Metadata(warnings).into()));
@@ -83,10 +113,17 @@ impl Traces {
             let uuid = metadata.uuid;
             let trace = Arc::new(GrowingMetadata::new(info, metadata, files.clone()));
             if let Some(uuid) = uuid {
-                self.by_uuid.entry(uuid).or_default().push(Arc::clone(&trace));
+                self.by_uuid
+                    .entry(uuid)
+                    .or_default()
+                    .push(Arc::clone(&trace));
             }
             trace
         });
-        FolderState { files, trace: Some(trace), invalid: None }
+        FolderState {
+            files,
+            trace: Some(trace),
+            invalid: None,
+        }
     }
 }

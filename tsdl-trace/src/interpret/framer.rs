@@ -25,26 +25,50 @@ pub struct Interpreter {
 }
 
 fn required_uuid(trace: &TraceInfo) -> Option<[u8; 16]> {
-    trace.metadata().uuid.filter(|_| !trace.context.options.ignores_uuid).map(|uuid| uuid.0)
+    trace
+        .metadata()
+        .uuid
+        .filter(|_| !trace.context.options.ignores_uuid)
+        .map(|uuid| uuid.0)
 }
 
 impl Interpreter {
     pub fn new(trace: Arc<TraceInfo>) -> Self {
-        let machine = Machine { uuid: required_uuid(&trace), ..Machine::default() };
-        Self { trace, class: 0, machine }
+        let machine = Machine {
+            uuid: required_uuid(&trace),
+            ..Machine::default()
+        };
+        Self {
+            trace,
+            class: 0,
+            machine,
+        }
     }
 
     /// Goes on with more metadata.
     pub fn grow(&mut self, trace: Arc<TraceInfo>) {
         let id = self.trace.metadata().streams[self.class].id;
-        self.class = trace.metadata().streams.iter().position(|stream| stream.id == id).unwrap_or(0);
+        self.class = trace
+            .metadata()
+            .streams
+            .iter()
+            .position(|stream| stream.id == id)
+            .unwrap_or(0);
         (self.machine.uuid, self.trace) = (required_uuid(&trace), trace);
     }
 
     /// What else is known about `fault`, which has just been found.
     pub fn explain(&mut self, fault: Fault) -> Option<String> {
-        let found = self.machine.foreign_uuid.take().filter(|_| fault == Fault::Uuid)?;
-        Some(format!("the packet has the UUID {}, and the metadata {}", Uuid(found), Uuid(self.machine.uuid?)))
+        let found = self
+            .machine
+            .foreign_uuid
+            .take()
+            .filter(|_| fault == Fault::Uuid)?;
+        Some(format!(
+            "the packet has the UUID {}, and the metadata {}",
+            Uuid(found),
+            Uuid(self.machine.uuid?)
+        ))
     }
 
     /// The steps of the latest packet's stream class.
@@ -70,16 +94,32 @@ impl Interpreter {
         machine.notes.clear();
         loop {
             if let Some(shortcut) = &program.shortcut {
-                scanner.events(bytes, |cursor, progress, limit| shortcut.frame(cursor, progress, limit, batch, room));
+                scanner.events(bytes, |cursor, progress, limit| {
+                    shortcut.frame(cursor, progress, limit, batch, room)
+                });
             }
             let frame = |cursor: &mut Cursor, progress: &mut Progress| {
-                program.frame(machine, cursor, progress).map(|frame| Framed::new(frame, cursor.position()))
+                program
+                    .frame(machine, cursor, progress)
+                    .map(|frame| Framed::new(frame, cursor.position()))
             };
-            let Some(event) = (batch.len() < room).then(|| scanner.event(content, frame)).flatten() else { return };
+            let Some(event) = (batch.len() < room)
+                .then(|| scanner.event(content, frame))
+                .flatten()
+            else {
+                return;
+            };
             batch.push(event);
             if program.bodies[event.class as usize].is_trigger {
-                let triggers = program.clocks.triggers.iter().filter(|trigger| trigger.class == event.class);
-                observed.extend(triggers.map(|trigger| (trigger.link, event.cycles, trigger.read(&machine.shared))));
+                let triggers = program
+                    .clocks
+                    .triggers
+                    .iter()
+                    .filter(|trigger| trigger.class == event.class);
+                observed
+                    .extend(triggers.map(|trigger| {
+                        (trigger.link, event.cycles, trigger.read(&machine.shared))
+                    }));
             }
         }
     }
@@ -90,12 +130,21 @@ impl Framer for Interpreter {
         self.program().plan.format
     }
 
-    fn packet(&mut self, cursor: &mut Cursor, progress: &mut Progress, info: &mut PacketInfo) -> Result<(), Fault> {
+    fn packet(
+        &mut self,
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+        info: &mut PacketInfo,
+    ) -> Result<(), Fault> {
         self.machine.info = PacketInfo::default();
         self.machine.notes.clear();
-        self.machine.run(&self.trace.programs[0].packet_header, cursor, progress)?;
-        if let Some(id) =
-            self.machine.info.stream_class.filter(|&id| id != self.trace.metadata().streams[self.class].id)
+        self.machine
+            .run(&self.trace.programs[0].packet_header, cursor, progress)?;
+        if let Some(id) = self
+            .machine
+            .info
+            .stream_class
+            .filter(|&id| id != self.trace.metadata().streams[self.class].id)
         {
             self.class = self
                 .trace
@@ -106,7 +155,11 @@ impl Framer for Interpreter {
                 .ok_or(Fault::StreamClass(id))?;
         }
         self.machine.info.context_start = cursor.position();
-        self.machine.run(&self.trace.programs[self.class].packet_context, cursor, progress)?;
+        self.machine.run(
+            &self.trace.programs[self.class].packet_context,
+            cursor,
+            progress,
+        )?;
         *info = self.machine.info;
         Ok(())
     }

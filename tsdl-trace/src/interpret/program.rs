@@ -39,8 +39,16 @@ pub struct Body {
 }
 
 impl Program {
-    pub fn new(metadata: &Metadata, stream: &StreamClass, first_key: usize, patterns: &Patterns) -> Self {
-        let (plan, clocks) = (StreamPlan::new(metadata, stream), ClockPlan::new(metadata, stream));
+    pub fn new(
+        metadata: &Metadata,
+        stream: &StreamClass,
+        first_key: usize,
+        patterns: &Patterns,
+    ) -> Self {
+        let (plan, clocks) = (
+            StreamPlan::new(metadata, stream),
+            ClockPlan::new(metadata, stream),
+        );
         let (header, common_context) = (
             plan::steps(stream.header.as_ref(), plan.header),
             plan::steps(stream.common_context.as_ref(), plan.common_context),
@@ -59,7 +67,9 @@ impl Program {
                 id if id < DENSE_IDS.min(256 + 8 * stream.events.len() as u64) => {
                     dense_ids.resize(dense_ids.len().max(id as usize + 1), u32::MAX);
                     dense_ids[id as usize] = index;
-                    shortcut.iter_mut().for_each(|shortcut| shortcut.add(id as usize, index, &steps));
+                    shortcut
+                        .iter_mut()
+                        .for_each(|shortcut| shortcut.add(id as usize, index, &steps));
                 }
                 id => _ = sparse_ids.insert(id, index),
             }
@@ -95,13 +105,27 @@ impl Program {
         machine.run(&self.header, cursor, progress)?;
         let (cycles, common_context) = (progress.clock, cursor.position());
         machine.run(&self.common_context, cursor, progress)?;
-        let dense = usize::try_from(progress.id).ok().and_then(|id| self.dense_ids.get(id));
-        let class = dense.or_else(|| self.sparse_ids.get(&progress.id)).map_or(u32::MAX, |class| *class);
-        let body = self.bodies.get(class as usize).ok_or(Fault::EventId(progress.id))?;
+        let dense = usize::try_from(progress.id)
+            .ok()
+            .and_then(|id| self.dense_ids.get(id));
+        let class = dense
+            .or_else(|| self.sparse_ids.get(&progress.id))
+            .map_or(u32::MAX, |class| *class);
+        let body = self
+            .bodies
+            .get(class as usize)
+            .ok_or(Fault::EventId(progress.id))?;
         let specific_context = cursor.position();
         machine.run(&body.steps[0], cursor, progress)?;
         let payload = cursor.position();
         machine.run(&body.steps[1], cursor, progress)?;
-        Ok(Frame { class, cycles, header, common_context, specific_context, payload })
+        Ok(Frame {
+            class,
+            cycles,
+            header,
+            common_context,
+            specific_context,
+            payload,
+        })
     }
 }

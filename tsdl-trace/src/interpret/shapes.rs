@@ -23,7 +23,10 @@ struct Stride {
 }
 
 impl Stride {
-    const NOTHING: Self = Self { alignment: 1, bits: 0 };
+    const NOTHING: Self = Self {
+        alignment: 1,
+        bits: 0,
+    };
 
     /// Takes an alignment and a skip, as far as `steps` starts with them.
     fn take(steps: &mut &[Step]) -> Self {
@@ -62,13 +65,20 @@ impl Probe {
     fn new(load: &Load, phase: Option<u32>, order: ByteOrder) -> Option<Self> {
         let phase = phase.map_or(7, |phase| (phase + load.offset) % 8);
         let suits = phase + load.bits <= 64 && load.order == order && !load.signed && !load.is_far;
-        suits.then(|| Self { spare: 64 - load.bits, mask: mask(load.bits) })
+        suits.then(|| Self {
+            spare: 64 - load.bits,
+            mask: mask(load.bits),
+        })
     }
 
     #[inline(always)]
     fn read<const BIG: bool>(self, bytes: &[u8; 8], phase: u32) -> u64 {
         let (big, little) = (u64::from_be_bytes(*bytes), u64::from_le_bytes(*bytes));
-        (if BIG { big << phase >> self.spare } else { little >> phase }) & self.mask
+        (if BIG {
+            big << phase >> self.spare
+        } else {
+            little >> phase
+        }) & self.mask
     }
 }
 
@@ -98,12 +108,20 @@ struct Form {
 impl Form {
     /// A form with no id or timestamp, of so many `bits`.
     const fn plain(bits: u64) -> Self {
-        Self { tags: (0, u64::MAX), gap: (0, Stride::NOTHING), id: (0, Probe::ZERO), timestamp: (0, Probe::ZERO), bits }
+        Self {
+            tags: (0, u64::MAX),
+            gap: (0, Stride::NOTHING),
+            id: (0, Probe::ZERO),
+            timestamp: (0, Probe::ZERO),
+            bits,
+        }
     }
 
     /// The form of a `run` in which framing needs no more than one id and one timestamp.
     fn of_run(run: &Step, order: ByteOrder) -> Option<Self> {
-        let Step::Run { phase, bits, loads } = run else { return None };
+        let Step::Run { phase, bits, loads } = run else {
+            return None;
+        };
         let mut form = Self::plain((*bits).into());
         for load in loads {
             let field = match load.role? {
@@ -111,17 +129,26 @@ impl Form {
                 Role::Timestamp => &mut form.timestamp,
                 _ => return None,
             };
-            *field = (load.offset.into(), Probe::new(load, *phase, order).filter(|_| field.1.mask == 0)?);
+            *field = (
+                load.offset.into(),
+                Probe::new(load, *phase, order).filter(|_| field.1.mask == 0)?,
+            );
         }
         Some(form)
     }
 
     /// The form of a variant's option that follows `before` bits.
     fn of_branch(branch: &Branch, before: u64, order: ByteOrder) -> Option<Self> {
-        let ([tags], mut steps) = (&branch.ranges[..], &branch.steps[..]) else { return None };
+        let ([tags], mut steps) = (&branch.ranges[..], &branch.steps[..]) else {
+            return None;
+        };
         let gap = (before, Stride::take(&mut steps));
         let [run] = steps else { return None };
-        Some(Self { tags: (tags.low as u64, (tags.high - tags.low) as u64), gap, ..Self::of_run(run, order)? })
+        Some(Self {
+            tags: (tags.low as u64, (tags.high - tags.low) as u64),
+            gap,
+            ..Self::of_run(run, order)?
+        })
     }
 
     #[inline(always)]
@@ -154,16 +181,35 @@ fn read<const BIG: bool>(mut run: Cursor, (offset, probe): Placed) -> Option<u64
 impl Header {
     pub fn new(mut steps: &[Step], order: ByteOrder) -> Option<Self> {
         let Stride { alignment, bits } = Stride::take(&mut steps);
-        let only = |first: Form| Self { alignment, id: first.id, first, second: None };
+        let only = |first: Form| Self {
+            alignment,
+            id: first.id,
+            first,
+            second: None,
+        };
         match steps {
             [] => Some(only(Form::plain(bits))),
             [run] if bits == 0 => Form::of_run(run, order).map(only),
             [run @ Step::Run { loads, .. }, Step::Select(tag, branches)] if bits == 0 => {
-                let [Load { role: Some(Role::EventId), slots, .. }] = &loads[..] else { return None };
+                let [
+                    Load {
+                        role: Some(Role::EventId),
+                        slots,
+                        ..
+                    },
+                ] = &loads[..]
+                else {
+                    return None;
+                };
                 let start = Form::of_run(run, order).filter(|_| *slots == [*tag])?;
                 let form = |index| Form::of_branch(branches.get(index)?, start.bits, order);
                 let (first, second) = (form(0).filter(|form| form.id.1.mask == 0)?, form(1));
-                Some(Self { alignment, id: start.id, first, second: second.filter(|form| form.id.1.mask != 0) })
+                Some(Self {
+                    alignment,
+                    id: start.id,
+                    first,
+                    second: second.filter(|form| form.id.1.mask != 0),
+                })
             }
             _ => None,
         }
@@ -171,8 +217,16 @@ impl Header {
 
     /// Gives the id.
     #[inline(always)]
-    pub fn pass<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor, progress: &mut Progress) -> Option<u64> {
-        Stride { alignment: self.alignment, bits: 0 }.pass::<PADS>(at);
+    pub fn pass<const PADS: bool, const BIG: bool>(
+        &self,
+        at: &mut Cursor,
+        progress: &mut Progress,
+    ) -> Option<u64> {
+        Stride {
+            alignment: self.alignment,
+            bits: 0,
+        }
+        .pass::<PADS>(at);
         let id = read::<BIG>(*at, self.id)?;
         if self.first.has(id) {
             return self.first.pass::<PADS, BIG>(at, progress).map(|_| id);
@@ -213,32 +267,62 @@ impl Body {
                 Step::Align(_) | Step::Skip(_) => {}
                 Step::String => (part.string_mask, part.gap.0, steps) = (usize::MAX, 8, later),
                 Step::Run { phase, bits, loads } => {
-                    let [length @ Load { role: None, .. }] = &loads[..] else { return None };
+                    let [length @ Load { role: None, .. }] = &loads[..] else {
+                        return None;
+                    };
                     steps = later;
                     part.gap = ((bits - length.offset).into(), Stride::take(&mut steps));
-                    let &Step::Elements { count, stride, size } = steps.split_off_first()? else { return None };
-                    part.length = Probe::new(length, *phase, order).filter(|_| length.slots == [count])?;
+                    let &Step::Elements {
+                        count,
+                        stride,
+                        size,
+                    } = steps.split_off_first()?
+                    else {
+                        return None;
+                    };
+                    part.length =
+                        Probe::new(length, *phase, order).filter(|_| length.slots == [count])?;
                     part.element_bits = u16::try_from(size).ok().filter(|_| stride == size)?.into();
-                    parts.last_mut().map_or(&mut first, |earlier| &mut earlier.after).bits += u64::from(length.offset);
+                    parts
+                        .last_mut()
+                        .map_or(&mut first, |earlier| &mut earlier.after)
+                        .bits += u64::from(length.offset);
                 }
                 _ => return None,
             }
-            parts.push(Part { after: Stride::take(&mut steps), ..part });
+            parts.push(Part {
+                after: Stride::take(&mut steps),
+                ..part
+            });
         }
-        parts.iter_mut().for_each(|part| part.constant_bits = part.gap.0 + part.gap.1.bits + part.after.bits);
+        parts
+            .iter_mut()
+            .for_each(|part| part.constant_bits = part.gap.0 + part.gap.1.bits + part.after.bits);
         let (varies, mut parts) = (!parts.is_empty(), parts.into_iter());
-        Some(Self { first, varies, second: parts.next().unwrap_or(Part::NOTHING), rest: parts.collect() })
+        Some(Self {
+            first,
+            varies,
+            second: parts.next().unwrap_or(Part::NOTHING),
+            rest: parts.collect(),
+        })
     }
 
     /// Unless it `may_vary`, it must have no parts.
     #[inline(always)]
-    pub fn pass<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor, may_vary: bool) -> Option<()> {
+    pub fn pass<const PADS: bool, const BIG: bool>(
+        &self,
+        at: &mut Cursor,
+        may_vary: bool,
+    ) -> Option<()> {
         let start = *at;
         self.first.pass::<PADS>(at);
         if may_vary {
             self.second.pass::<PADS, BIG>(at, start)?;
             if !self.rest.is_empty() {
-                *at = Cursor::new(at.bytes(), pass_parts::<PADS, BIG>(&self.rest, at.bytes(), at.position())?);
+                *at = Cursor::new(
+                    at.bytes(),
+                    pass_parts::<PADS, BIG>(&self.rest, at.bytes(), at.position())?,
+                );
             }
         }
         Some(())
@@ -246,7 +330,11 @@ impl Body {
 }
 
 #[inline(never)]
-fn pass_parts<const PADS: bool, const BIG: bool>(parts: &[Part], bytes: &[u8], position: u64) -> Option<u64> {
+fn pass_parts<const PADS: bool, const BIG: bool>(
+    parts: &[Part],
+    bytes: &[u8],
+    position: u64,
+) -> Option<u64> {
     let mut at = Cursor::new(bytes, position);
     parts
         .iter()
@@ -270,9 +358,16 @@ impl Part {
     /// The search for a string's end covers the 64 bytes from `start` on. It can begin before the class is known, if
     /// that is the start of the scope.
     #[inline(always)]
-    fn pass<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor, start: Cursor) -> Option<()> {
+    fn pass<const PADS: bool, const BIG: bool>(
+        &self,
+        at: &mut Cursor,
+        start: Cursor,
+    ) -> Option<()> {
         let passed = at.position() / 8 - start.position() / 8;
-        let mut len = nuls(start.ahead()?).wrapping_shr(passed as u32).trailing_zeros() as usize & self.string_mask;
+        let mut len = nuls(start.ahead()?)
+            .wrapping_shr(passed as u32)
+            .trailing_zeros() as usize
+            & self.string_mask;
         if len as u64 | passed & self.string_mask as u64 >= 64 {
             len = long_string(at.bytes(), at.position())?;
         }
@@ -293,12 +388,24 @@ impl Part {
 /// A bit for each byte that is zero.
 #[inline(always)]
 fn nuls(block: &[u8; 64]) -> u64 {
-    let halves = block.as_chunks::<32>().0.iter().map(|half| i8x32::new(half.map(u8::cast_signed)));
-    halves.rev().fold(0, |bits, half| bits << 32 | u64::from(half.cmp_eq(i8x32::ZERO).move_mask().cast_unsigned()))
+    let halves = block
+        .as_chunks::<32>()
+        .0
+        .iter()
+        .map(|half| i8x32::new(half.map(u8::cast_signed)));
+    halves.rev().fold(0, |bits, half| {
+        bits << 32 | u64::from(half.cmp_eq(i8x32::ZERO).move_mask().cast_unsigned())
+    })
 }
 
 #[cold]
 #[inline(never)]
 fn long_string(bytes: &[u8], position: u64) -> Option<usize> {
-    Some(Cursor::new(bytes, position).try_string().ok()?.all_bytes().len())
+    Some(
+        Cursor::new(bytes, position)
+            .try_string()
+            .ok()?
+            .all_bytes()
+            .len(),
+    )
 }

@@ -47,8 +47,12 @@ impl Shortcut {
         if let Some(body) = Body::new(payload, self.order).filter(|_| specific_context.is_empty()) {
             self.varies |= body.varies;
             self.pads |= pads(payload);
-            self.classes.resize_with(self.classes.len().max(id + 1), || None);
-            self.classes[id] = Some(Class { index, payload: body });
+            self.classes
+                .resize_with(self.classes.len().max(id + 1), || None);
+            self.classes[id] = Some(Class {
+                index,
+                payload: body,
+            });
         }
     }
 
@@ -81,7 +85,9 @@ impl Shortcut {
     ) -> (Cursor<'a>, Progress) {
         for _ in batch.len()..room {
             let (mut end, mut after) = (cursor, progress);
-            let Some(frame) = self.event::<PADS, BIG>(&mut end, &mut after) else { break };
+            let Some(frame) = self.event::<PADS, BIG>(&mut end, &mut after) else {
+                break;
+            };
             if end.position() > limit || end.position() == cursor.position() {
                 break;
             }
@@ -92,14 +98,26 @@ impl Shortcut {
     }
 
     #[inline(always)]
-    fn event<const PADS: bool, const BIG: bool>(&self, at: &mut Cursor, progress: &mut Progress) -> Option<Frame> {
+    fn event<const PADS: bool, const BIG: bool>(
+        &self,
+        at: &mut Cursor,
+        progress: &mut Progress,
+    ) -> Option<Frame> {
         let header = at.position();
         let id = self.header.pass::<PADS, BIG>(at, progress)?;
         let class = self.classes.get(usize::try_from(id).ok()?)?.as_ref()?;
         let common_context = at.position();
-        self.common_context.pass::<PADS, BIG>(at, self.common_context.varies)?;
+        self.common_context
+            .pass::<PADS, BIG>(at, self.common_context.varies)?;
         let (specific_context, payload) = (at.position(), at.position());
         class.payload.pass::<PADS, BIG>(at, self.varies)?;
-        Some(Frame { class: class.index, cycles: progress.clock, header, common_context, specific_context, payload })
+        Some(Frame {
+            class: class.index,
+            cycles: progress.clock,
+            header,
+            common_context,
+            specific_context,
+            payload,
+        })
     }
 }

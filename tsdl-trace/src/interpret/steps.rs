@@ -44,7 +44,12 @@ impl Machine {
     }
 
     #[inline(never)]
-    pub fn run(&mut self, steps: &[Step], cursor: &mut Cursor, progress: &mut Progress) -> Result<(), Fault> {
+    pub fn run(
+        &mut self,
+        steps: &[Step],
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+    ) -> Result<(), Fault> {
         for step in steps {
             match step {
                 Step::Align(bits) => cursor.align(*bits),
@@ -53,7 +58,9 @@ impl Machine {
                     let run = *cursor;
                     cursor.skip((*bits).into());
                     cursor.try_stay()?;
-                    loads.iter().try_for_each(|load| self.load(load, &run, progress))?;
+                    loads
+                        .iter()
+                        .try_for_each(|load| self.load(load, &run, progress))?;
                 }
                 Step::String => _ = cursor.try_string()?,
                 Step::Uuid => {
@@ -62,20 +69,25 @@ impl Machine {
                         .try_uuid(self.uuid.as_ref())
                         .inspect_err(|_| self.foreign_uuid = self.foreign_uuid.or(found))?;
                 }
-                Step::Elements { count, stride, size } => {
-                    cursor.try_skip_elements(self.slot(*count), *stride, *size)?
-                }
+                Step::Elements {
+                    count,
+                    stride,
+                    size,
+                } => cursor.try_skip_elements(self.slot(*count), *stride, *size)?,
                 Step::Repeat(count, steps) => {
                     let count = match *count {
                         Count::Fixed(count) => count,
                         Count::Slot(slot) => self.slot(slot),
                     };
-                    progress.repeat(cursor, count, |cursor, progress| self.run(steps, cursor, progress))?;
+                    progress.repeat(cursor, count, |cursor, progress| {
+                        self.run(steps, cursor, progress)
+                    })?;
                 }
                 Step::Select(tag, branches) => {
                     let tag = self.slot(*tag);
-                    let branch =
-                        branches.iter().find(|branch| branch.ranges.iter().any(|range| range.contains_word(tag)));
+                    let branch = branches
+                        .iter()
+                        .find(|branch| branch.ranges.iter().any(|range| range.contains_word(tag)));
                     self.run(&branch.ok_or(Fault::Tag(tag))?.steps, cursor, progress)?;
                 }
             }
@@ -86,20 +98,27 @@ impl Machine {
     #[inline]
     fn load(&mut self, load: &Load, run: &Cursor, progress: &mut Progress) -> Result<(), Fault> {
         let word = run.peek(load.offset.into(), load.bits, load.order);
-        let value = if load.signed { sign_extend(word, load.bits).cast_unsigned() } else { word };
+        let value = if load.signed {
+            sign_extend(word, load.bits).cast_unsigned()
+        } else {
+            word
+        };
         load.slots.iter().for_each(|&slot| self.keep(slot, value));
         if load.is_far {
             if self.notes.len() >= MAX_NOTES {
                 return Err(Fault::TooLarge);
             }
             let end = run.position() + u64::from(load.offset + load.bits);
-            self.notes.extend(load.slots.iter().map(|&slot| Noted { slot, end, value }));
+            self.notes
+                .extend(load.slots.iter().map(|&slot| Noted { slot, end, value }));
         }
         match load.role {
             None => {}
             Some(Role::EventId) => progress.id = word,
             Some(Role::Timestamp) => progress.tick(word, load.bits),
-            Some(role) => self.info.record(role, word, load.bits, &mut progress.clock)?,
+            Some(role) => self
+                .info
+                .record(role, word, load.bits, &mut progress.clock)?,
         }
         Ok(())
     }

@@ -35,10 +35,16 @@ impl LiveMetadata {
         context: &Arc<Context>,
         provenance: &Provenance,
     ) -> Result<(), Error> {
-        let (Some(stream), mut has_changed) = (self.stream, false) else { return Ok(()) };
+        let (Some(stream), mut has_changed) = (self.stream, false) else {
+            return Ok(());
+        };
         while let Some(more) = relay.metadata(stream, self.bytes.len())? {
             // After `lttng clear` or a regeneration, the relay sends it all again.
-            if self.bytes.get(..RESTART_BYTES).is_some_and(|start| more.starts_with(start)) {
+            if self
+                .bytes
+                .get(..RESTART_BYTES)
+                .is_some_and(|start| more.starts_with(start))
+            {
                 self.bytes.clear();
             }
             self.bytes.extend(more);
@@ -46,7 +52,9 @@ impl LiveMetadata {
         }
         if has_changed {
             self.invalid = None;
-            match Source::from_bytes(&format!("the metadata in stream {stream}"), &self.bytes).parse() {
+            match Source::from_bytes(&format!("the metadata in stream {stream}"), &self.bytes)
+                .parse()
+            {
                 Ok(parsed) => {
                     self.trace = Some(match &self.trace {
                         Some(trace) => trace.grown(parsed.metadata),
@@ -62,7 +70,9 @@ impl LiveMetadata {
     /// Fails if the metadata has stayed invalid for too long, or is invalid and `is_final`.
     pub fn check(&self, is_final: bool) -> Result<(), Error> {
         match &self.invalid {
-            Some((report, since)) if is_final || since.elapsed() > INVALID_GRACE => Err(report.clone().into()),
+            Some((report, since)) if is_final || since.elapsed() > INVALID_GRACE => {
+                Err(report.clone().into())
+            }
             _ => Ok(()),
         }
     }

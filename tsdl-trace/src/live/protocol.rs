@@ -108,7 +108,11 @@ fn connect_to_first(addresses: impl Iterator<Item = SocketAddr>) -> io::Result<T
 
 impl Connection {
     pub fn open(url: &Url) -> Result<Self, Error> {
-        let name = Url { session: None, ..url.clone() }.to_string();
+        let name = Url {
+            session: None,
+            ..url.clone()
+        }
+        .to_string();
         let connect = || {
             let stream = connect_to_first((url.relay.as_str(), url.port).to_socket_addrs()?)?;
             stream
@@ -118,16 +122,30 @@ impl Connection {
                 .map(|()| stream)
         };
         let stream = connect().map_err(|error| {
-            ErrorKind::Relay(format!("{name}: cannot connect: {error}; is lttng-relayd running there?"))
+            ErrorKind::Relay(format!(
+                "{name}: cannot connect: {error}; is lttng-relayd running there?"
+            ))
         })?;
-        let mut connection = Self { stream: BufReader::new(stream), name };
+        let mut connection = Self {
+            stream: BufReader::new(stream),
+            name,
+        };
         // No viewer id yet, version 2.4, and a connection for commands.
         connection.send(
             Command::Connect,
-            &[&u64::MAX.to_be_bytes(), &2u32.to_be_bytes(), &4u32.to_be_bytes(), &1u32.to_be_bytes()],
+            &[
+                &u64::MAX.to_be_bytes(),
+                &2u32.to_be_bytes(),
+                &4u32.to_be_bytes(),
+                &1u32.to_be_bytes(),
+            ],
         )?;
-        let (_viewer, major, minor, _kind) =
-            (connection.long()?, connection.word()?, connection.word()?, connection.word()?);
+        let (_viewer, major, minor, _kind) = (
+            connection.long()?,
+            connection.word()?,
+            connection.word()?,
+            connection.word()?,
+        );
         if major != 2 {
             return Err(connection.error(format!(
                 "it speaks version {major}.{minor} of the protocol, or is no relay's port for viewers"
@@ -143,9 +161,10 @@ impl Connection {
     fn lost(&self, error: &io::Error) -> Error {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => self.error("the relay closed the connection"),
-            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => {
-                self.error(format!("the relay did not answer within {} s", TIMEOUT.as_secs()))
-            }
+            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => self.error(format!(
+                "the relay did not answer within {} s",
+                TIMEOUT.as_secs()
+            )),
             _ => self.error(format!("lost the connection to the relay: {error}")),
         }
     }
@@ -156,14 +175,23 @@ impl Connection {
 
     fn send(&mut self, command: Command, arguments: &[&[u8]]) -> Result<(), Error> {
         let arguments = arguments.concat();
-        let request =
-            [&(arguments.len() as u64).to_be_bytes()[..], &(command as u32).to_be_bytes(), &[0; 4], &arguments]
-                .concat();
-        self.stream.get_mut().write_all(&request).map_err(|error| self.lost(&error))
+        let request = [
+            &(arguments.len() as u64).to_be_bytes()[..],
+            &(command as u32).to_be_bytes(),
+            &[0; 4],
+            &arguments,
+        ]
+        .concat();
+        self.stream
+            .get_mut()
+            .write_all(&request)
+            .map_err(|error| self.lost(&error))
     }
 
     fn fill(&mut self, buffer: &mut [u8]) -> Result<(), Error> {
-        self.stream.read_exact(buffer).map_err(|error| self.lost(&error))
+        self.stream
+            .read_exact(buffer)
+            .map_err(|error| self.lost(&error))
     }
 
     fn bytes<const N: usize>(&mut self) -> Result<[u8; N], Error> {
@@ -183,16 +211,25 @@ impl Connection {
         Ok(Text::new(&self.bytes::<N>()?).to_string())
     }
 
-    fn list<T>(&mut self, mut entry: impl FnMut(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    fn list<T>(
+        &mut self,
+        mut entry: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
         match self.word()? {
-            count if count > MAX_ENTRIES => Err(self.malformed("a list of", format_args!("{count} entries"))),
+            count if count > MAX_ENTRIES => {
+                Err(self.malformed("a list of", format_args!("{count} entries")))
+            }
             count => (0..count).map(|_| entry(self)).collect(),
         }
     }
 
     fn streams(&mut self) -> Result<Vec<StreamInfo>, Error> {
         self.list(|relay| {
-            let info = StreamInfo { id: relay.long()?, trace_id: relay.long()?, is_metadata: relay.word()? != 0 };
+            let info = StreamInfo {
+                id: relay.long()?,
+                trace_id: relay.long()?,
+                is_metadata: relay.word()? != 0,
+            };
             relay.bytes::<{ PATH_BYTES + NAME_BYTES }>().map(|_| info)
         })
     }
@@ -200,8 +237,12 @@ impl Connection {
     pub fn list_sessions(&mut self) -> Result<Vec<SessionInfo>, Error> {
         self.send(Command::ListSessions, &[])?;
         self.list(|relay| {
-            let (id, timer, viewers, _streams) =
-                (relay.long()?, Duration::from_micros(relay.word()?.into()), relay.word()?, relay.word()?);
+            let (id, timer, viewers, _streams) = (
+                relay.long()?,
+                Duration::from_micros(relay.word()?.into()),
+                relay.word()?,
+                relay.word()?,
+            );
             Ok(SessionInfo {
                 id,
                 timer,
@@ -214,13 +255,25 @@ impl Connection {
 
     pub fn create_viewer(&mut self) -> Result<(), Error> {
         self.send(Command::CreateViewer, &[])?;
-        if self.word()? == 1 { Ok(()) } else { Err(self.error("the relay refused a new viewer")) }
+        if self.word()? == 1 {
+            Ok(())
+        } else {
+            Err(self.error("the relay refused a new viewer"))
+        }
     }
 
-    pub fn attach(&mut self, session: &SessionInfo, from_start: bool) -> Result<Vec<StreamInfo>, Error> {
+    pub fn attach(
+        &mut self,
+        session: &SessionInfo,
+        from_start: bool,
+    ) -> Result<Vec<StreamInfo>, Error> {
         self.send(
             Command::Attach,
-            &[&session.id.to_be_bytes(), &[0; 8], &(if from_start { 1u32 } else { 2 }).to_be_bytes()],
+            &[
+                &session.id.to_be_bytes(),
+                &[0; 8],
+                &(if from_start { 1u32 } else { 2 }).to_be_bytes(),
+            ],
         )?;
         let reason = match self.word()? {
             1 => return self.streams(),
@@ -230,7 +283,10 @@ impl Connection {
             5 | 6 => "the relay cannot position a viewer in it",
             status => return Err(self.malformed("attach status", status)),
         };
-        Err(self.error(format!("cannot attach to the session `{}`: {reason}", session.name)))
+        Err(self.error(format!(
+            "cannot attach to the session `{}`: {reason}",
+            session.name
+        )))
     }
 
     /// The streams that have appeared. `None` once the session is over.
@@ -242,8 +298,14 @@ impl Connection {
             3 => {
                 self.word()?;
                 // The relay gives the same answer for a failure, and for a destroyed session that it has forgotten.
-                if self.list_sessions()?.iter().any(|listed| listed.id == session) {
-                    return Err(self.error("the relay failed to give the session's new streams; its own log says why"));
+                if self
+                    .list_sessions()?
+                    .iter()
+                    .any(|listed| listed.id == session)
+                {
+                    return Err(self.error(
+                        "the relay failed to give the session's new streams; its own log says why",
+                    ));
                 }
                 Ok(None)
             }
@@ -255,12 +317,21 @@ impl Connection {
     pub fn next_index(&mut self, stream: u64) -> Result<(Index, Flags), Error> {
         self.send(Command::NextIndex, &[&stream.to_be_bytes()])?;
         let (offset, size, content) = (self.long()?, self.long()?, self.long()?);
-        let (_begin, end, _discarded, class) = (self.long()?, self.long()?, self.long()?, self.long()?);
+        let (_begin, end, _discarded, class) =
+            (self.long()?, self.long()?, self.long()?, self.long()?);
         let index = match self.word()? {
-            1 if size == 0 || size % 8 != 0 || content > size || offset.checked_add(size).is_none() => {
+            1 if size == 0
+                || size % 8 != 0
+                || content > size
+                || offset.checked_add(size).is_none() =>
+            {
                 return Err(self.malformed("a packet of", format_args!("{size} bits")));
             }
-            1 => Index::Packet { offset, size: size / 8, content: content.div_ceil(8) },
+            1 => Index::Packet {
+                offset,
+                size: size / 8,
+                content: content.div_ceil(8),
+            },
             2 => Index::Retry,
             3 | 6 => Index::Closed,
             4 => return Err(self.error(format!("the relay cannot read its stream {stream}"))),
@@ -271,20 +342,36 @@ impl Connection {
     }
 
     /// Reads up to the length of `buffer` from a stream's file.
-    pub fn data(&mut self, stream: u64, offset: u64, buffer: &mut [u8]) -> Result<(Data, Flags), Error> {
+    pub fn data(
+        &mut self,
+        stream: u64,
+        offset: u64,
+        buffer: &mut [u8],
+    ) -> Result<(Data, Flags), Error> {
         self.send(
             Command::Packet,
-            &[&stream.to_be_bytes(), &offset.to_be_bytes(), &(buffer.len() as u32).to_be_bytes()],
+            &[
+                &stream.to_be_bytes(),
+                &offset.to_be_bytes(),
+                &(buffer.len() as u32).to_be_bytes(),
+            ],
         )?;
         let (status, len, flags) = (self.word()?, self.word()? as usize, Flags(self.word()?));
         let data = match status {
             1 if len == 0 || len > buffer.len() => {
-                return Err(self.malformed("packet data of", format_args!("{len} bytes, for {}", buffer.len())));
+                return Err(self.malformed(
+                    "packet data of",
+                    format_args!("{len} bytes, for {}", buffer.len()),
+                ));
             }
             1 => self.fill(&mut buffer[..len]).map(|()| Data::Bytes(len))?,
             2 => Data::Retry,
             3 if flags.has_new_metadata() || flags.has_new_streams() => Data::Withheld,
-            3 => return Err(self.error(format!("the relay cannot read a packet of its stream {stream}"))),
+            3 => {
+                return Err(self.error(format!(
+                    "the relay cannot read a packet of its stream {stream}"
+                )));
+            }
             4 => Data::End,
             status => return Err(self.malformed("packet status", status)),
         };
@@ -318,11 +405,22 @@ mod tests {
     #[test]
     fn no_address_is_tried_after_one_has_answered() {
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let addresses = listeners.each_ref().map(|listener| listener.local_addr().unwrap());
+        let addresses = listeners
+            .each_ref()
+            .map(|listener| listener.local_addr().unwrap());
         let [closed, _open, later] = listeners;
         drop(closed);
-        assert_eq!(connect_to_first(addresses.into_iter()).unwrap().peer_addr().unwrap(), addresses[1]);
+        assert_eq!(
+            connect_to_first(addresses.into_iter())
+                .unwrap()
+                .peer_addr()
+                .unwrap(),
+            addresses[1]
+        );
         later.set_nonblocking(true).unwrap();
-        assert_eq!(later.accept().unwrap_err().kind(), io::ErrorKind::WouldBlock);
+        assert_eq!(
+            later.accept().unwrap_err().kind(),
+            io::ErrorKind::WouldBlock
+        );
     }
 }

@@ -40,8 +40,15 @@ pub struct Viewer {
 
 impl Viewer {
     /// Talks to the relay. `None` if the connection has failed before.
-    pub fn ask<T>(&mut self, ask: impl FnOnce(&mut Connection) -> Result<T, Error>) -> Result<Option<T>, Error> {
-        self.relay.as_mut().map(ask).transpose().inspect_err(|_| self.relay = None)
+    pub fn ask<T>(
+        &mut self,
+        ask: impl FnOnce(&mut Connection) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        self.relay
+            .as_mut()
+            .map(ask)
+            .transpose()
+            .inspect_err(|_| self.relay = None)
     }
 
     pub fn update_metadata(&mut self, trace: u64) -> Result<&LiveMetadata, Error> {
@@ -82,29 +89,46 @@ struct Session {
 }
 
 fn is_named_by(url: &Url, session: &SessionInfo) -> bool {
-    url.session.as_ref().is_some_and(|(host, name)| *host == session.host && *name == session.name)
+    url.session
+        .as_ref()
+        .is_some_and(|(host, name)| *host == session.host && *name == session.name)
 }
 
 /// Attaches to the session that `url` names, as the input at `position`.
-pub fn attach(context: &Arc<Context>, url: &Url, position: usize) -> Result<Box<dyn Supplier>, Error> {
+pub fn attach(
+    context: &Arc<Context>,
+    url: &Url,
+    position: usize,
+) -> Result<Box<dyn Supplier>, Error> {
     let mut relay = Connection::open(url)?;
     let sessions = relay.list_sessions()?;
-    let wanted: Vec<_> = sessions.iter().filter(|session| is_named_by(url, session)).collect();
+    let wanted: Vec<_> = sessions
+        .iter()
+        .filter(|session| is_named_by(url, session))
+        .collect();
     if wanted.is_empty() {
         let urls: BTreeSet<_> = sessions
             .iter()
             .map(|session| {
-                Url { session: Some((session.host.clone(), session.name.clone())), ..url.clone() }.to_string()
+                Url {
+                    session: Some((session.host.clone(), session.name.clone())),
+                    ..url.clone()
+                }
+                .to_string()
             })
             .collect();
         let known = if urls.is_empty() {
             "it has no sessions".to_owned()
         } else {
-            urls.iter().fold("it has:".to_owned(), |list, url| list + "\n  " + url)
+            urls.iter()
+                .fold("it has:".to_owned(), |list, url| list + "\n  " + url)
         };
-        let missing = url.session.as_ref().map_or("name a session".to_owned(), |(host, name)| {
-            format!("the relay has no session `{name}` of the host `{host}`")
-        });
+        let missing = url
+            .session
+            .as_ref()
+            .map_or("name a session".to_owned(), |(host, name)| {
+                format!("the relay has no session `{name}` of the host `{host}`")
+            });
         return Err(relay.error(format!("{missing}; {known}")));
     }
     relay.create_viewer()?;
@@ -113,9 +137,15 @@ pub fn attach(context: &Arc<Context>, url: &Url, position: usize) -> Result<Box<
         waiting.extend(relay.attach(session, context.options.from_start)?);
     }
     let spellings = url.spellings();
-    let clock_offset = context.correlation.offset_for(&Vec::from_iter(spellings.iter().map(Path::new)));
+    let clock_offset = context
+        .correlation
+        .offset_for(&Vec::from_iter(spellings.iter().map(Path::new)));
     let viewer = Viewer {
-        provenance: Provenance { input: position, place: None, clock_offset },
+        provenance: Provenance {
+            input: position,
+            place: None,
+            clock_offset,
+        },
         relay: Some(relay),
         context: Arc::clone(context),
         metadata: HashMap::new(),
@@ -123,7 +153,12 @@ pub fn attach(context: &Arc<Context>, url: &Url, position: usize) -> Result<Box<
     };
     let (ids, seen) = (
         wanted.iter().map(|session| session.id).collect(),
-        waiting.iter().map(|stream| stream.id).max().into_iter().collect(),
+        waiting
+            .iter()
+            .map(|stream| stream.id)
+            .max()
+            .into_iter()
+            .collect(),
     );
     Ok(Box::new(Session {
         viewer: SharedViewer(Arc::new(Mutex::new(viewer))),
@@ -154,7 +189,10 @@ impl Session {
         let mut sessions = viewer.ask(Connection::list_sessions)?.unwrap_or_default();
         sessions.retain(|session| is_named_by(&self.url, session));
         // Once ours have ended, a session of the same name is another one.
-        if !sessions.iter().any(|session| self.attached.contains(&session.id)) {
+        if !sessions
+            .iter()
+            .any(|session| self.attached.contains(&session.id))
+        {
             return Ok(());
         }
         for session in sessions {
@@ -205,7 +243,12 @@ impl Session {
         for stream in self.waiting.extract_if(.., |stream| stream.is_metadata) {
             viewer.metadata.entry(stream.trace_id).or_default().stream = Some(stream.id);
         }
-        for trace_id in self.waiting.iter().map(|stream| stream.trace_id).collect::<BTreeSet<_>>() {
+        for trace_id in self
+            .waiting
+            .iter()
+            .map(|stream| stream.trace_id)
+            .collect::<BTreeSet<_>>()
+        {
             let metadata = viewer.update_metadata(trace_id)?;
             let Some(trace) = metadata.trace.clone() else {
                 metadata.check(self.ids.is_empty())?;
@@ -216,10 +259,16 @@ impl Session {
             {
                 messages.push(Ok(Warning::PerProcessBuffers.into()));
             }
-            for StreamInfo { id, .. } in self.waiting.extract_if(.., |stream| stream.trace_id == trace_id) {
+            for StreamInfo { id, .. } in self
+                .waiting
+                .extract_if(.., |stream| stream.trace_id == trace_id)
+            {
                 let source = Box::new(LiveSource::new(self.viewer.clone(), id, trace_id));
                 let scan = Scan::new(source, Arc::clone(&trace), &(0..u64::MAX), 0, READ_SIZE);
-                readers.push(StreamReader::new(Decoder::of_scan(scan, id, format!("stream-{id}")), None));
+                readers.push(StreamReader::new(
+                    Decoder::of_scan(scan, id, format!("stream-{id}")),
+                    None,
+                ));
             }
         }
         Ok(())
@@ -227,8 +276,16 @@ impl Session {
 
     /// How many streams may have come and gone unseen.
     fn missed(&self) -> u64 {
-        let span = self.seen.first().zip(self.seen.last()).map_or(0, |(first, last)| (last - first).saturating_add(1));
-        if self.warns_of_buffers { span.saturating_sub(self.seen.len() as u64) } else { 0 }
+        let span = self
+            .seen
+            .first()
+            .zip(self.seen.last())
+            .map_or(0, |(first, last)| (last - first).saturating_add(1));
+        if self.warns_of_buffers {
+            span.saturating_sub(self.seen.len() as u64)
+        } else {
+            0
+        }
     }
 }
 

@@ -31,7 +31,14 @@ pub struct LiveSource {
 
 impl LiveSource {
     pub fn new(viewer: SharedViewer, id: u64, trace_id: u64) -> Self {
-        Self { viewer, id, trace_id, packet: Current::default(), idle_until: None, is_closed: false }
+        Self {
+            viewer,
+            id,
+            trace_id,
+            packet: Current::default(),
+            idle_until: None,
+            is_closed: false,
+        }
     }
 
     fn heed(&self, viewer: &mut Viewer, flags: Flags) -> Result<(), Error> {
@@ -45,18 +52,31 @@ impl LiveSource {
     /// Moves to the next packet, or says why there is none.
     fn next_packet(&mut self, viewer: &mut Viewer) -> Result<Option<Supply>, Error> {
         let end = self.packet.start.saturating_add(self.packet.size);
-        let Some((index, flags)) =
-            (if self.is_closed { None } else { viewer.ask(|relay| relay.next_index(self.id))? })
-        else {
+        let Some((index, flags)) = (if self.is_closed {
+            None
+        } else {
+            viewer.ask(|relay| relay.next_index(self.id))?
+        }) else {
             return Ok(Some(Supply::End(end)));
         };
         self.heed(viewer, flags)?;
         Ok(match index {
-            Index::Packet { offset, size, content } => {
-                self.packet = Current { start: end, remote_start: offset, size, content };
+            Index::Packet {
+                offset,
+                size,
+                content,
+            } => {
+                self.packet = Current {
+                    start: end,
+                    remote_start: offset,
+                    size,
+                    content,
+                };
                 None
             }
-            Index::Inactive { class, cycles } if self.idle_until.is_none_or(|last| last < cycles) => {
+            Index::Inactive { class, cycles }
+                if self.idle_until.is_none_or(|last| last < cycles) =>
+            {
                 // The relay only hints at new streams along with a packet.
                 (self.idle_until, viewer.must_look_for_streams) = (Some(cycles), true);
                 Some(Supply::Idle { class, cycles })
@@ -83,10 +103,15 @@ impl Source for LiveSource {
         }
         let done = offset.saturating_sub(self.packet.start);
         // Padding is only fetched if the packet itself disagrees with the index about where it starts.
-        let left = if done < self.packet.content { self.packet.content } else { self.packet.size } - done;
+        let left = if done < self.packet.content {
+            self.packet.content
+        } else {
+            self.packet.size
+        } - done;
         let len = left.min(buffer.len() as u64) as usize;
-        let Some((data, flags)) =
-            viewer.ask(|relay| relay.data(self.id, self.packet.remote_start + done, &mut buffer[..len]))?
+        let Some((data, flags)) = viewer.ask(|relay| {
+            relay.data(self.id, self.packet.remote_start + done, &mut buffer[..len])
+        })?
         else {
             return Err(crate::error::ErrorKind::Relay(format!(
                 "stream-{}: the rest of its packet did not arrive",
@@ -111,6 +136,9 @@ impl Source for LiveSource {
         if insist {
             viewer.update_metadata(self.trace_id)?.check(false)?;
         }
-        Ok(viewer.metadata.get(&self.trace_id).and_then(|metadata| metadata.trace.clone()))
+        Ok(viewer
+            .metadata
+            .get(&self.trace_id)
+            .and_then(|metadata| metadata.trace.clone()))
     }
 }

@@ -20,18 +20,28 @@ pub struct Url {
 }
 
 fn parse(text: &str) -> Option<Url> {
-    let rest = ["net://", "net4://", "net6://"].iter().find_map(|scheme| text.strip_prefix(scheme))?;
+    let rest = ["net://", "net4://", "net6://"]
+        .iter()
+        .find_map(|scheme| text.strip_prefix(scheme))?;
     let (address, path) = rest.split_once('/').unwrap_or((rest, ""));
     let (relay, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
         Some((relay, port)) => (relay, port.parse().ok()?),
         None => (address, DEFAULT_PORT),
     };
-    let session = match path.trim_end_matches('/').splitn(3, '/').collect::<Vec<_>>()[..] {
+    let session = match path
+        .trim_end_matches('/')
+        .splitn(3, '/')
+        .collect::<Vec<_>>()[..]
+    {
         [""] => None,
         ["host", host, session] => Some((host.to_owned(), session.to_owned())),
         _ => return None,
     };
-    (!relay.is_empty()).then(|| Url { relay: relay.trim_matches(['[', ']']).to_owned(), port, session })
+    (!relay.is_empty()).then(|| Url {
+        relay: relay.trim_matches(['[', ']']).to_owned(),
+        port,
+        session,
+    })
 }
 
 impl Url {
@@ -46,8 +56,12 @@ impl FromStr for Url {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        parse(text)
-            .ok_or_else(|| ErrorKind::Relay(format!("{text}: expected net://RELAY[:PORT]/host/HOST/SESSION")).into())
+        parse(text).ok_or_else(|| {
+            ErrorKind::Relay(format!(
+                "{text}: expected net://RELAY[:PORT]/host/HOST/SESSION"
+            ))
+            .into()
+        })
     }
 }
 
@@ -58,7 +72,9 @@ impl fmt::Display for Url {
         } else {
             write!(f, "net://{}:{}", self.relay, self.port)?
         }
-        self.session.iter().try_for_each(|(host, session)| write!(f, "/host/{host}/{session}"))
+        self.session
+            .iter()
+            .try_for_each(|(host, session)| write!(f, "/host/{host}/{session}"))
     }
 }
 
@@ -68,9 +84,22 @@ mod tests {
 
     #[test]
     fn ports_and_sessions_are_optional() {
-        assert_eq!(parse("net://relay").unwrap().to_string(), "net://relay:5344");
-        assert_eq!(parse("net://[::1]/host/a/b").unwrap().to_string(), "net://[::1]:5344/host/a/b");
-        assert_eq!(parse("net4://relay:9/host/a/b/").unwrap().to_string(), "net://relay:9/host/a/b");
-        assert!(["net://", "net://relay:x", "net://relay/a/b", "tcp://relay"].iter().all(|text| parse(text).is_none()));
+        assert_eq!(
+            parse("net://relay").unwrap().to_string(),
+            "net://relay:5344"
+        );
+        assert_eq!(
+            parse("net://[::1]/host/a/b").unwrap().to_string(),
+            "net://[::1]:5344/host/a/b"
+        );
+        assert_eq!(
+            parse("net4://relay:9/host/a/b/").unwrap().to_string(),
+            "net://relay:9/host/a/b"
+        );
+        assert!(
+            ["net://", "net://relay:x", "net://relay/a/b", "tcp://relay"]
+                .iter()
+                .all(|text| parse(text).is_none())
+        );
     }
 }

@@ -19,7 +19,9 @@ pub struct Joined {
 
 /// The traces that `folders` hold. Metadata that is invalid adds to `invalid`.
 pub fn join(mut folders: Vec<(Folder, Provenance)>, invalid: &mut Vec<Report>) -> Vec<Joined> {
-    drop_repeated_streams(&mut Vec::from_iter(folders.iter_mut().map(|(folder, _)| folder)));
+    drop_repeated_streams(&mut Vec::from_iter(
+        folders.iter_mut().map(|(folder, _)| folder),
+    ));
     let mut traces = Vec::<Joined>::new();
     let mut by_uuid = HashMap::<_, Vec<usize>>::new();
     let mut by_metadata = HashMap::<(Vec<PathBuf>, i128), usize>::new();
@@ -41,8 +43,13 @@ pub fn join(mut folders: Vec<(Folder, Provenance)>, invalid: &mut Vec<Report>) -
             let known = &traces[index].parsed.metadata;
             covers(known, &parsed.metadata) || covers(&parsed.metadata, known)
         };
-        let candidates = parsed.metadata.uuid.map(|uuid| by_uuid.entry((uuid, provenance.clock_offset)).or_default());
-        let relative = candidates.as_ref().and_then(|candidates| candidates.iter().copied().find(is_relative));
+        let candidates = parsed
+            .metadata
+            .uuid
+            .map(|uuid| by_uuid.entry((uuid, provenance.clock_offset)).or_default());
+        let relative = candidates
+            .as_ref()
+            .and_then(|candidates| candidates.iter().copied().find(is_relative));
         by_metadata.insert(metadata_key, relative.unwrap_or(traces.len()));
         if let Some(index) = relative {
             let trace = &mut traces[index];
@@ -58,7 +65,11 @@ pub fn join(mut folders: Vec<(Folder, Provenance)>, invalid: &mut Vec<Report>) -
             if let Some(candidates) = candidates {
                 candidates.push(traces.len());
             }
-            traces.push(Joined { parsed, provenance, folders: vec![folder] });
+            traces.push(Joined {
+                parsed,
+                provenance,
+                folders: vec![folder],
+            });
         }
     }
     traces

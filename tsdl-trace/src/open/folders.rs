@@ -27,7 +27,11 @@ pub struct FoundFile {
 
 impl FoundFile {
     pub fn at(path: &Path) -> Option<Self> {
-        Some(Self { path: path.to_owned(), state: FileState::of(path)?, is_link: path.is_symlink() })
+        Some(Self {
+            path: path.to_owned(),
+            state: FileState::of(path)?,
+            is_link: path.is_symlink(),
+        })
     }
 }
 
@@ -63,16 +67,22 @@ pub fn list(path: &Path) -> Result<Listing, Error> {
         return Ok(Walk::through(&root, |_| true).into_listing(&root));
     }
     // The name may be that of a pipe or a link to a file, so only its folder is resolved.
-    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let parent = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let root = fs::canonicalize(parent).map_err(Error::io(path))?;
     let index = root.join("index");
-    let mut listing = Walk::through(&root, |folder| folder == root || folder == index).into_listing(&root);
+    let mut listing =
+        Walk::through(&root, |folder| folder == root || folder == index).into_listing(&root);
     listing.other_files.clear();
     if let Some(name) = path.file_name().filter(|name| *name != "metadata") {
         listing.missing.clear();
         for folder in &mut listing.folders {
             folder.streams = Vec::from_iter(FoundFile::at(&root.join(name)));
-            folder.indexes.retain(|index| index.file_stem() == Some(name));
+            folder
+                .indexes
+                .retain(|index| index.file_stem() == Some(name));
         }
     }
     Ok(listing)
@@ -107,13 +117,19 @@ impl Walk {
             while let Some(entry) = entries.next() {
                 match entry {
                     Ok(entry) if entry.depth() == 0 || entry.file_type().is_dir() => {
-                        if is_hidden(&entry) || !may_enter(entry.path()) || !walk.visit(entry.path()) {
+                        if is_hidden(&entry)
+                            || !may_enter(entry.path())
+                            || !walk.visit(entry.path())
+                        {
                             entries.skip_current_dir();
                         }
                     }
                     Ok(entry) if is_hidden(&entry) => {}
                     Ok(entry) => walk.add(entry),
-                    Err(error) => walk.note_unreadable(&PathBuf::from(error.path().unwrap_or(&root)), &error.into()),
+                    Err(error) => walk.note_unreadable(
+                        &PathBuf::from(error.path().unwrap_or(&root)),
+                        &error.into(),
+                    ),
                 }
             }
         }
@@ -139,11 +155,23 @@ impl Walk {
             Ok(metadata) if metadata.is_dir() => self.pending_roots.push_back(path),
             Ok(metadata) if metadata.is_file() => {
                 let state = FileState::new(&path, &metadata);
-                self.contents.entry(folder).or_default().files.push(FoundFile { path, state, is_link });
+                self.contents
+                    .entry(folder)
+                    .or_default()
+                    .files
+                    .push(FoundFile {
+                        path,
+                        state,
+                        is_link,
+                    });
             }
             Ok(_) => {}
             Err(error) if is_link && error.kind() != io::ErrorKind::PermissionDenied => {
-                self.contents.entry(folder).or_default().dangling_links.push(path);
+                self.contents
+                    .entry(folder)
+                    .or_default()
+                    .dangling_links
+                    .push(path);
             }
             Err(error) => self.note_unreadable(&path, &error),
         }
@@ -152,15 +180,31 @@ impl Walk {
     fn note_unreadable(&mut self, path: &Path, error: &io::Error) {
         // A folder that is being recorded changes as it is listed.
         if error.kind() != io::ErrorKind::NotFound {
-            self.unreadable.push(Missing::Unreadable { path: path.to_owned(), reason: error.kind().to_string() });
+            self.unreadable.push(Missing::Unreadable {
+                path: path.to_owned(),
+                reason: error.kind().to_string(),
+            });
         }
     }
 
     fn into_listing(mut self, root: &Path) -> Listing {
-        let mut listing = Listing { missing: self.unreadable, ..Listing::default() };
+        let mut listing = Listing {
+            missing: self.unreadable,
+            ..Listing::default()
+        };
         // A folder comes before those within it.
-        while let Some((path, Contents { mut files, dangling_links })) = self.contents.pop_first() {
-            let Some(position) = files.iter().position(|file| file.path.ends_with("metadata")) else {
+        while let Some((
+            path,
+            Contents {
+                mut files,
+                dangling_links,
+            },
+        )) = self.contents.pop_first()
+        {
+            let Some(position) = files
+                .iter()
+                .position(|file| file.path.ends_with("metadata"))
+            else {
                 for link in dangling_links {
                     if link.ends_with("metadata") {
                         listing.missing.push(Missing::LinkTarget(link));
@@ -173,14 +217,27 @@ impl Walk {
             };
             let metadata = files.remove(position);
             files.retain(|file| file.state.id != metadata.state.id);
-            listing.missing.extend(dangling_links.into_iter().map(Missing::LinkTarget));
+            listing
+                .missing
+                .extend(dangling_links.into_iter().map(Missing::LinkTarget));
             let mut indexes = Vec::new();
             if let Some(index_folder) = self.contents.get_mut(&path.join("index")) {
-                let found = index_folder.files.extract_if(.., |file| is_index(&file.path));
+                let found = index_folder
+                    .files
+                    .extract_if(.., |file| is_index(&file.path));
                 indexes.extend(found.map(|file| file.path));
             }
-            let place = path.strip_prefix(root).unwrap_or(&path).display().to_string();
-            listing.folders.push(Folder { metadata: vec![metadata.path], place, streams: files, indexes });
+            let place = path
+                .strip_prefix(root)
+                .unwrap_or(&path)
+                .display()
+                .to_string();
+            listing.folders.push(Folder {
+                metadata: vec![metadata.path],
+                place,
+                streams: files,
+                indexes,
+            });
         }
         listing
     }
@@ -194,7 +251,10 @@ fn is_hidden(entry: &DirEntry) -> bool {
 }
 
 fn is_index(path: &Path) -> bool {
-    path.extension() == Some(OsStr::new("idx")) && path.parent().is_some_and(|folder| folder.ends_with("index"))
+    path.extension() == Some(OsStr::new("idx"))
+        && path
+            .parent()
+            .is_some_and(|folder| folder.ends_with("index"))
 }
 
 impl Listing {
@@ -204,14 +264,22 @@ impl Listing {
         let stream_ids: HashSet<_> = streams().map(|file| &file.state.id).collect();
         let stream_names: HashSet<_> = streams().filter_map(|file| file.path.file_name()).collect();
         // A trace's folder may consist of links to files that lie elsewhere.
-        self.other_files.retain(|file| !stream_ids.contains(&file.state.id));
+        self.other_files
+            .retain(|file| !stream_ids.contains(&file.state.id));
         let is_orphan = |file: &mut FoundFile| {
-            let has_stream_name = file.path.file_name().is_some_and(|name| stream_names.contains(name));
+            let has_stream_name = file
+                .path
+                .file_name()
+                .is_some_and(|name| stream_names.contains(name));
             is_index(&file.path) || looks_like_stream(&file.path, has_stream_name)
         };
         let mut orphans = BTreeMap::new();
         for file in self.other_files.extract_if(.., is_orphan) {
-            let folder = file.path.ancestors().nth(if is_index(&file.path) { 2 } else { 1 }).map(Path::to_owned);
+            let folder = file
+                .path
+                .ancestors()
+                .nth(if is_index(&file.path) { 2 } else { 1 })
+                .map(Path::to_owned);
             orphans.entry(folder).or_insert(file.path);
         }
         orphans.into_values().map(Missing::Metadata).collect()
@@ -223,7 +291,8 @@ fn looks_like_stream(path: &Path, has_stream_name: bool) -> bool {
     let mut start = Vec::new();
     // A file that cannot be read is not known to be a stream.
     _ = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
-    let has_magic = start.starts_with(&MAGIC.to_le_bytes()) || start.starts_with(&MAGIC.to_be_bytes());
+    let has_magic =
+        start.starts_with(&MAGIC.to_le_bytes()) || start.starts_with(&MAGIC.to_be_bytes());
     has_magic || (has_stream_name && !start.is_empty() && Source::is_binary(&start))
 }
 
@@ -232,7 +301,9 @@ pub fn drop_repeated_streams(folders: &mut [&mut Folder]) {
     let mut seen = HashSet::new();
     for are_links in [false, true] {
         for folder in folders.iter_mut() {
-            folder.streams.retain(|file| file.is_link != are_links || seen.insert(file.state.id.clone()));
+            folder
+                .streams
+                .retain(|file| file.is_link != are_links || seen.insert(file.state.id.clone()));
         }
     }
 }

@@ -44,18 +44,31 @@ pub fn check(trace: &Arc<TraceInfo>, index: &Path) -> Option<Missing> {
     };
     let indexed_len = last.offset.saturating_add(last.packet_bits / 8);
     if part.range.end < indexed_len {
-        return Some(Missing::StreamEnd { path, len: part.range.end, indexed_len });
+        return Some(Missing::StreamEnd {
+            path,
+            len: part.range.end,
+            indexed_len,
+        });
     }
-    let absent = [first, last].into_iter().find(|entry| !has_packet(trace, &part, entry))?;
-    Some(Missing::Packet { path, offset: absent.offset })
+    let absent = [first, last]
+        .into_iter()
+        .find(|entry| !has_packet(trace, &part, entry))?;
+    Some(Missing::Packet {
+        path,
+        offset: absent.offset,
+    })
 }
 
 fn has_packet(trace: &Arc<TraceInfo>, part: &Part, entry: &Entry) -> bool {
-    let rest = Part { range: entry.offset.min(part.range.end)..part.range.end, ..part.clone() };
+    let rest = Part {
+        range: entry.offset.min(part.range.end)..part.range.end,
+        ..part.clone()
+    };
     match look(trace, &rest) {
         Look::Packet(class, info) => {
             let has_begin = has_whole_begin(&trace.metadata().streams[class]);
-            info.content_bits().is_none_or(|bits| bits == entry.content_bits)
+            info.content_bits()
+                .is_none_or(|bits| bits == entry.content_bits)
                 && (!has_begin || info.begin == Some(entry.begin))
         }
         // Reading the file reports these.
@@ -72,11 +85,19 @@ fn read_first_and_last(index: &Path) -> io::Result<Option<[Entry; 2]>> {
         return Ok(None);
     }
     let count = file.metadata()?.len().saturating_sub(HEADER_BYTES) / entry_bytes;
-    let Some(last) = count.checked_sub(1) else { return Ok(None) };
+    let Some(last) = count.checked_sub(1) else {
+        return Ok(None);
+    };
     let mut read_entry = |number: u64| {
         file.seek(SeekFrom::Start(HEADER_BYTES + number * entry_bytes))?;
-        let [offset, packet_bits, content_bits, begin] = read_numbers(&mut file)?.map(u64::from_be_bytes);
-        io::Result::Ok(Entry { offset, packet_bits, content_bits, begin })
+        let [offset, packet_bits, content_bits, begin] =
+            read_numbers(&mut file)?.map(u64::from_be_bytes);
+        io::Result::Ok(Entry {
+            offset,
+            packet_bits,
+            content_bits,
+            begin,
+        })
     };
     Ok(Some([read_entry(0)?, read_entry(last)?]))
 }

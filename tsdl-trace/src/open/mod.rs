@@ -29,14 +29,28 @@ use crate::trace::Trace;
 use crate::warning::Warning;
 
 pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
-    let mut opener = Opener { trace: Trace::empty(Context::new(options)), folders: Vec::new(), suppliers: Vec::new() };
+    let mut opener = Opener {
+        trace: Trace::empty(Context::new(options)),
+        folders: Vec::new(),
+        suppliers: Vec::new(),
+    };
     for (position, input) in inputs.into_iter().enumerate() {
         match input {
             Input::Path(path) => opener.add_path(position, path)?,
-            Input::Parts(metadata, streams) => opener.add_parts(position, vec![metadata], streams)?,
-            Input::JoinedParts(metadata, streams) => opener.add_parts(position, metadata, streams)?,
-            Input::Memory(name, metadata, streams) => opener.add_memory(position, &name, &metadata, streams)?,
-            Input::Live(url) => opener.suppliers.push(live::attach(&opener.trace.context, &url, position)?),
+            Input::Parts(metadata, streams) => {
+                opener.add_parts(position, vec![metadata], streams)?
+            }
+            Input::JoinedParts(metadata, streams) => {
+                opener.add_parts(position, metadata, streams)?
+            }
+            Input::Memory(name, metadata, streams) => {
+                opener.add_memory(position, &name, &metadata, streams)?
+            }
+            Input::Live(url) => {
+                opener
+                    .suppliers
+                    .push(live::attach(&opener.trace.context, &url, position)?)
+            }
         }
     }
     opener.finish()
@@ -56,7 +70,11 @@ impl Opener {
         trace.files.push(path.clone());
         if trace.context.options.follow {
             path.metadata().map_err(Error::io(&path))?;
-            self.suppliers.push(Box::new(Follower::new(&trace.context, position, Watched::Below(path))));
+            self.suppliers.push(Box::new(Follower::new(
+                &trace.context,
+                position,
+                Watched::Below(path),
+            )));
             return Ok(());
         }
         let mut listing = list(&path)?;
@@ -64,11 +82,18 @@ impl Opener {
         if listing.folders.is_empty() && orphans.is_empty() && listing.missing.is_empty() {
             return Err(ErrorKind::NoTrace(path).into());
         }
-        trace.missing.extend(listing.missing.into_iter().chain(orphans));
         trace
-            .warnings
-            .extend(listing.dangling_links.iter().map(|link| Warning::DanglingLink(link.display().to_string())));
-        trace.other_files.extend(listing.other_files.into_iter().map(|file| file.path));
+            .missing
+            .extend(listing.missing.into_iter().chain(orphans));
+        trace.warnings.extend(
+            listing
+                .dangling_links
+                .iter()
+                .map(|link| Warning::DanglingLink(link.display().to_string())),
+        );
+        trace
+            .other_files
+            .extend(listing.other_files.into_iter().map(|file| file.path));
         for folder in listing.folders {
             let provenance = folder.provenance(&trace.context, position, &[&path]);
             self.folders.push((folder, provenance));
@@ -76,9 +101,19 @@ impl Opener {
         Ok(())
     }
 
-    fn add_parts(&mut self, position: usize, metadata: Vec<PathBuf>, streams: Vec<StreamInput>) -> Result<(), Error> {
-        let metadata =
-            Vec::from_iter(metadata.into_iter().map(|path| if path.is_dir() { path.join("metadata") } else { path }));
+    fn add_parts(
+        &mut self,
+        position: usize,
+        metadata: Vec<PathBuf>,
+        streams: Vec<StreamInput>,
+    ) -> Result<(), Error> {
+        let metadata = Vec::from_iter(metadata.into_iter().map(|path| {
+            if path.is_dir() {
+                path.join("metadata")
+            } else {
+                path
+            }
+        }));
         let parsed = Source::from_files(&metadata).parse()?;
         self.trace.files.extend(metadata.iter().cloned());
         let mut parts = Vec::new();
@@ -97,20 +132,48 @@ impl Opener {
                 }
                 StreamInput::Reader(name, reader) => {
                     let origin = Origin::Reader(Arc::new(Mutex::new(Some(reader))));
-                    parts.push(Part { name, origin, range: 0..u64::MAX, first: None });
+                    parts.push(Part {
+                        name,
+                        origin,
+                        range: 0..u64::MAX,
+                        first: None,
+                    });
                 }
             }
         }
         if followed.is_empty() || !parts.is_empty() {
-            let names = metadata.iter().map(PathBuf::as_path).chain(parts.iter().map(|part| Path::new(&part.name)));
-            let clock_offset = self.trace.context.correlation.offset_for(&Vec::from_iter(names));
-            let info = self.add_trace(parsed, Provenance { input: position, place: Some(String::new()), clock_offset });
+            let names = metadata
+                .iter()
+                .map(PathBuf::as_path)
+                .chain(parts.iter().map(|part| Path::new(&part.name)));
+            let clock_offset = self
+                .trace
+                .context
+                .correlation
+                .offset_for(&Vec::from_iter(names));
+            let info = self.add_trace(
+                parsed,
+                Provenance {
+                    input: position,
+                    place: Some(String::new()),
+                    clock_offset,
+                },
+            );
             let text_files = self.add_streams(&info, parts);
-            self.trace.missing.extend(text_files.into_iter().map(Missing::Stream));
+            self.trace
+                .missing
+                .extend(text_files.into_iter().map(Missing::Stream));
         }
         if !followed.is_empty() {
-            let watched = Watched::Files { metadata, streams: followed };
-            self.suppliers.push(Box::new(Follower::new(&self.trace.context, position, watched)));
+            let watched = Watched::Files {
+                metadata,
+                streams: followed,
+            };
+            self.suppliers.push(Box::new(Follower::new(
+                &self.trace.context,
+                position,
+                watched,
+            )));
         }
         Ok(())
     }
@@ -122,9 +185,19 @@ impl Opener {
         metadata: &[u8],
         streams: Vec<(String, Vec<u8>)>,
     ) -> Result<(), Error> {
-        let names = std::iter::once(name).chain(streams.iter().map(|(name, _)| name.as_str())).map(Path::new);
-        let clock_offset = self.trace.context.correlation.offset_for(&Vec::from_iter(names));
-        let provenance = Provenance { input: position, place: Some(name.to_owned()), clock_offset };
+        let names = std::iter::once(name)
+            .chain(streams.iter().map(|(name, _)| name.as_str()))
+            .map(Path::new);
+        let clock_offset = self
+            .trace
+            .context
+            .correlation
+            .offset_for(&Vec::from_iter(names));
+        let provenance = Provenance {
+            input: position,
+            place: Some(name.to_owned()),
+            clock_offset,
+        };
         let info = self.add_trace(Source::from_bytes(name, metadata).parse()?, provenance);
         let parts = streams.into_iter().map(|(name, bytes)| Part {
             name,
@@ -133,33 +206,53 @@ impl Opener {
             first: None,
         });
         let text_files = self.add_streams(&info, parts.collect());
-        self.trace.missing.extend(text_files.into_iter().map(Missing::Stream));
+        self.trace
+            .missing
+            .extend(text_files.into_iter().map(Missing::Stream));
         Ok(())
     }
 
-    fn add_joined(&mut self, Joined { parsed, provenance, folders }: Joined) {
+    fn add_joined(
+        &mut self,
+        Joined {
+            parsed,
+            provenance,
+            folders,
+        }: Joined,
+    ) {
         let info = self.add_trace(parsed, provenance);
-        let indexes: std::collections::BTreeSet<_> = folders.iter().flat_map(|folder| &folder.indexes).collect();
-        self.trace.missing.extend(indexes.into_iter().filter_map(|index| index::check(&info, index)));
+        let indexes: std::collections::BTreeSet<_> =
+            folders.iter().flat_map(|folder| &folder.indexes).collect();
+        self.trace.missing.extend(
+            indexes
+                .into_iter()
+                .filter_map(|index| index::check(&info, index)),
+        );
         let mut parts = Vec::new();
         for folder in folders {
             self.trace.files.extend(folder.metadata);
             for FoundFile { path, .. } in folder.streams {
                 match Part::of_path(&path) {
                     Ok(part) => parts.push(part),
-                    Err(error) => self
-                        .trace
-                        .missing
-                        .push(Missing::Unreadable { path: path.clone(), reason: error.kind().to_string() }),
+                    Err(error) => self.trace.missing.push(Missing::Unreadable {
+                        path: path.clone(),
+                        reason: error.kind().to_string(),
+                    }),
                 }
                 self.trace.files.push(path);
             }
         }
         let text_files = self.add_streams(&info, parts);
-        self.trace.warnings.extend(text_files.into_iter().map(Warning::TextFile));
+        self.trace
+            .warnings
+            .extend(text_files.into_iter().map(Warning::TextFile));
     }
 
-    fn add_trace(&mut self, Parsed { metadata, warnings }: Parsed, provenance: Provenance) -> Arc<TraceInfo> {
+    fn add_trace(
+        &mut self,
+        Parsed { metadata, warnings }: Parsed,
+        provenance: Provenance,
+    ) -> Arc<TraceInfo> {
         if !warnings.is_empty() {
             self.trace.warnings.push(Warning::Metadata(warnings));
         }
@@ -226,7 +319,11 @@ fn explain_clock_groups(sources: &[StreamSource]) -> Option<Warning> {
 impl Trace {
     /// Refuses an option that would silently select nothing.
     pub(crate) fn check_options(&self) -> Result<(), ErrorKind> {
-        if self.is_all_declared() { self.match_options().map_err(ErrorKind::Selection) } else { Ok(()) }
+        if self.is_all_declared() {
+            self.match_options().map_err(ErrorKind::Selection)
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether no metadata is still to come, or invalid.
@@ -237,16 +334,30 @@ impl Trace {
     fn match_options(&self) -> Result<(), Report> {
         if let Some(input) = self.context.correlation.unmatched_input() {
             return Err(Report::error(
-                format!("{}: no trace that is read lies here, so its clock offset applies to none", input.display()),
+                format!(
+                    "{}: no trace that is read lies here, so its clock offset applies to none",
+                    input.display()
+                ),
                 "name one of the inputs, or a folder within one",
             ));
         }
-        let names: Vec<_> =
-            self.traces().flat_map(|trace| trace.metadata().events().map(|class| class.name.as_str())).collect();
+        let names: Vec<_> = self
+            .traces()
+            .flat_map(|trace| trace.metadata().events().map(|class| class.name.as_str()))
+            .collect();
         self.context.patterns.require_matches("event", &names)?;
-        let clocks: Vec<_> =
-            self.traces().flat_map(|trace| &trace.metadata().clocks).map(|clock| clock.name.as_str()).collect();
-        if let Some(name) = self.context.options.clock.as_deref().filter(|name| !clocks.contains(name)) {
+        let clocks: Vec<_> = self
+            .traces()
+            .flat_map(|trace| &trace.metadata().clocks)
+            .map(|clock| clock.name.as_str())
+            .collect();
+        if let Some(name) = self
+            .context
+            .options
+            .clock
+            .as_deref()
+            .filter(|name| !clocks.contains(name))
+        {
             let help = closest(name, clocks.iter().copied()).map_or_else(
                 || format!("the clocks are: {}", clocks.join(", ")),
                 |clock| format!("did you mean `{clock}`?"),
@@ -254,7 +365,11 @@ impl Trace {
             return Err(Report::error(format!("no clock is called `{name}`"), help));
         }
         let is_bounded = self.context.range().is_bounded();
-        match self.sources.iter().find(|source| is_bounded && source.stream().class().clock.is_none()) {
+        match self
+            .sources
+            .iter()
+            .find(|source| is_bounded && source.stream().class().clock.is_none())
+        {
             Some(source) => Err(Report::error(
                 format!("{}: a time range needs a clock", source.stream().name()),
                 "this stream has no timestamps: read it whole",

@@ -36,17 +36,24 @@ pub enum Look {
 pub fn look(trace: &Arc<TraceInfo>, part: &Part) -> Look {
     let mut scan = part.scan(trace, 0, HEADER_READ_SIZE);
     let has_magic = trace.programs[0].plan.format.has_magic;
-    let has_clock = trace.metadata().streams.iter().all(|stream| stream.clock.is_some());
+    let has_clock = trace
+        .metadata()
+        .streams
+        .iter()
+        .all(|stream| stream.clock.is_some());
     if !has_magic && has_clock && part.range.end >= MIN_TEXT_BYTES && is_text(&mut scan, part) {
         return Look::Text;
     }
     let mut first_fault = None;
     loop {
         match scan.advance() {
-            Ok(Found::Item(Item::PacketBegin)) => return Look::Packet(scan.interpreter.class, *scan.scanner.packet()),
+            Ok(Found::Item(Item::PacketBegin)) => {
+                return Look::Packet(scan.interpreter.class, *scan.scanner.packet());
+            }
             Ok(Found::Item(Item::Damage(error))) => {
-                let may_be_text =
-                    has_magic && error.offset == 0 && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_));
+                let may_be_text = has_magic
+                    && error.offset == 0
+                    && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_));
                 if may_be_text && is_text(&mut scan, part) {
                     return Look::Text;
                 }
@@ -101,10 +108,18 @@ pub fn survey(trace: &Arc<TraceInfo>, parts: Vec<Part>) -> Survey {
             Some(Look::Damaged(_) | Look::Unused | Look::Unreadable) | None => {}
         }
         // Files continue one stream if they carry its id, and times to put them in order by.
-        let id = part.first.and_then(|first| first.stream_instance.filter(|_| first.begin.is_some()));
-        let index = id.map_or(groups.len(), |id| *by_instance.entry((class, id)).or_insert(groups.len()));
+        let id = part
+            .first
+            .and_then(|first| first.stream_instance.filter(|_| first.begin.is_some()));
+        let index = id.map_or(groups.len(), |id| {
+            *by_instance.entry((class, id)).or_insert(groups.len())
+        });
         if index == groups.len() {
-            groups.push(Group { class, id, parts: Vec::new() });
+            groups.push(Group {
+                class,
+                id,
+                parts: Vec::new(),
+            });
         }
         groups[index].parts.push(part);
     }
@@ -112,18 +127,28 @@ pub fn survey(trace: &Arc<TraceInfo>, parts: Vec<Part>) -> Survey {
     for Group { class, id, parts } in groups {
         for mut parts in super::runs::split(trace, parts) {
             let id = id.or_else(|| numbers.next()).unwrap_or(0);
-            let stream =
-                Stream::new(trace.context.streams.take(1), id, parts[0].name.clone(), (Arc::clone(trace), class));
+            let stream = Stream::new(
+                trace.context.streams.take(1),
+                id,
+                parts[0].name.clone(),
+                (Arc::clone(trace), class),
+            );
             // A file that cannot be read says so when its turn comes.
             if let [only] = &parts[..]
                 && let Ok(Some(unwrapped)) = unwrap_ring(&stream, only)
             {
                 if only.first.is_some_and(|first| first.sequence.is_none()) {
-                    survey.warnings.push(Warning::Reordered(only.name.clone(), unwrapped[0].range.start));
+                    survey.warnings.push(Warning::Reordered(
+                        only.name.clone(),
+                        unwrapped[0].range.start,
+                    ));
                 }
                 parts = unwrapped;
             }
-            survey.streams.push(StreamSource { stream, parts: parts.into() });
+            survey.streams.push(StreamSource {
+                stream,
+                parts: parts.into(),
+            });
         }
     }
     survey
@@ -140,7 +165,11 @@ fn unwrap_ring(stream: &Stream, part: &Part) -> Result<Option<Vec<Part>>, Error>
     };
     let packets = |start: u64| {
         Headers::skipping(
-            Part { range: start..part.range.end, ..part.clone() }.scan(&stream.0.home.0, 0, HEADER_READ_SIZE),
+            Part {
+                range: start..part.range.end,
+                ..part.clone()
+            }
+            .scan(&stream.0.home.0, 0, HEADER_READ_SIZE),
             false,
         )
     };
@@ -153,15 +182,19 @@ fn unwrap_ring(stream: &Stream, part: &Part) -> Result<Option<Vec<Part>>, Error>
     };
     let has_times = has_whole_begin(stream.class());
     let follows = |earlier: &PacketInfo, later: &PacketInfo| {
-        let in_sequence = later.sequence.zip(earlier.sequence).map(|(later, earlier)| later.since(earlier) == Some(1));
+        let in_sequence = later
+            .sequence
+            .zip(earlier.sequence)
+            .map(|(later, earlier)| later.since(earlier) == Some(1));
         in_sequence.unwrap_or(has_times) && (!has_times || earlier.begin <= later.begin)
     };
     if !follows(&last.info, &first) {
         return Ok(None);
     }
     let (mut headers, mut previous) = (packets(size), first);
-    while let Some(header) =
-        headers.next()?.filter(|header| header.offset < ring_end && header.info.size_in_bytes() == Some(size))
+    while let Some(header) = headers
+        .next()?
+        .filter(|header| header.offset < ring_end && header.info.size_in_bytes() == Some(size))
     {
         if !follows(&previous, &header.info) {
             let ranges = [
@@ -173,7 +206,11 @@ fn unwrap_ring(stream: &Stream, part: &Part) -> Result<Option<Vec<Part>>, Error>
                 ranges
                     .into_iter()
                     .filter(|(range, _)| !range.is_empty())
-                    .map(|(range, first)| Part { range, first, ..part.clone() })
+                    .map(|(range, first)| Part {
+                        range,
+                        first,
+                        ..part.clone()
+                    })
                     .collect(),
             ));
         }

@@ -18,13 +18,19 @@ pub struct Descriptor {
 
 impl Descriptor {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { file: File::open(path)?, is_kept: false })
+        Ok(Self {
+            file: File::open(path)?,
+            is_kept: false,
+        })
     }
 
     /// The file, if it may stay open until the next read.
     pub fn keep(mut self) -> Option<Self> {
         let reserve = |count| (count < MAX_KEPT_FILES).then_some(count + 1);
-        self.is_kept = self.is_kept || KEPT_FILES.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_ok();
+        self.is_kept = self.is_kept
+            || KEPT_FILES
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve)
+                .is_ok();
         self.is_kept.then_some(self)
     }
 

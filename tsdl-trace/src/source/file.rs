@@ -16,7 +16,11 @@ pub struct FileSource {
 
 impl FileSource {
     pub fn new(path: PathBuf, len: u64) -> Self {
-        Self { path, descriptor: None, len }
+        Self {
+            path,
+            descriptor: None,
+            len,
+        }
     }
 
     fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> io::Result<Supply> {
@@ -27,7 +31,9 @@ impl FileSource {
         let count = descriptor.read_at(offset, buffer)?;
         self.descriptor = descriptor.keep();
         match count {
-            0 if offset < self.len => Err(io::Error::other("the file shrank while it was being read")),
+            0 if offset < self.len => {
+                Err(io::Error::other("the file shrank while it was being read"))
+            }
             0 => Ok(Supply::End(self.len)),
             _ => Ok(Supply::Bytes(count)),
         }

@@ -60,7 +60,9 @@ impl Sample {
 
     fn is_in(&self, descriptor: &Descriptor) -> bool {
         let found = &mut [0; SAMPLE_BYTES][..self.bytes.len()];
-        descriptor.read_at(self.offset, found).is_ok_and(|count| found[..count] == self.bytes)
+        descriptor
+            .read_at(self.offset, found)
+            .is_ok_and(|count| found[..count] == self.bytes)
     }
 }
 
@@ -83,7 +85,10 @@ impl FollowedFile {
         };
         // A file that cannot be opened says so when it is read.
         state.descriptor = state.open().ok().flatten().and_then(Descriptor::keep);
-        Arc::new(Self { metadata, state: Mutex::new(state) })
+        Arc::new(Self {
+            metadata,
+            state: Mutex::new(state),
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -162,9 +167,13 @@ impl FollowedFile {
     /// Goes on in the file `id` that has taken its place, if that is a longer copy of it. Says whether it is.
     pub fn move_to_copy(&self, id: &FileId) -> bool {
         let mut state = self.state();
-        let Ok(descriptor) = Descriptor::open(&state.path) else { return false };
-        let is_copy =
-            state.has_reader && !state.is_complete && !state.samples.is_empty() && state.is_same_stream(&descriptor);
+        let Ok(descriptor) = Descriptor::open(&state.path) else {
+            return false;
+        };
+        let is_copy = state.has_reader
+            && !state.is_complete
+            && !state.samples.is_empty()
+            && state.is_same_stream(&descriptor);
         if is_copy {
             state.id = id.clone();
             state.descriptor = None;
@@ -186,8 +195,14 @@ impl State {
 
     fn is_same_stream(&self, descriptor: &Descriptor) -> bool {
         let idle_start = self.idle_start.iter().filter(|_| self.samples.is_empty());
-        descriptor.metadata().is_ok_and(|metadata| metadata.len() >= self.read_len)
-            && self.samples.iter().chain(idle_start).all(|sample| sample.is_in(descriptor))
+        descriptor
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() >= self.read_len)
+            && self
+                .samples
+                .iter()
+                .chain(idle_start)
+                .all(|sample| sample.is_in(descriptor))
     }
 
     /// The answer to a read, or `None` if the stream's bytes can no longer be had.
@@ -195,7 +210,11 @@ impl State {
         if self.is_rewritten {
             return Ok(None);
         }
-        let Some(descriptor) = self.descriptor.take().map_or_else(|| self.open(), |kept| Ok(Some(kept)))? else {
+        let Some(descriptor) = self
+            .descriptor
+            .take()
+            .map_or_else(|| self.open(), |kept| Ok(Some(kept)))?
+        else {
             return Ok((!self.is_gone).then_some(Supply::Pending));
         };
         let count = descriptor.read_at(offset, buffer)?;
@@ -222,9 +241,15 @@ impl State {
 
     fn remember(&mut self, offset: u64, events: &[u8]) {
         let latest_start = events.len().saturating_sub(SAMPLE_BYTES);
-        let latest = Sample { offset: offset + latest_start as u64, bytes: events[latest_start..].to_vec() };
+        let latest = Sample {
+            offset: offset + latest_start as u64,
+            bytes: events[latest_start..].to_vec(),
+        };
         if self.samples.is_empty() {
-            self.samples.push(Sample { offset, bytes: events[..events.len().min(SAMPLE_BYTES)].to_vec() });
+            self.samples.push(Sample {
+                offset,
+                bytes: events[..events.len().min(SAMPLE_BYTES)].to_vec(),
+            });
         }
         self.samples.truncate(1);
         self.samples.push(latest);
@@ -240,9 +265,16 @@ impl Source for FollowedSource {
         if let Some(supply) = state.read(offset, buffer).map_err(Error::io(&state.path))? {
             return Ok(supply);
         }
-        match state.seen_len.saturating_sub(offset.max(state.read_len).max(state.consumed_len)) {
+        match state
+            .seen_len
+            .saturating_sub(offset.max(state.read_len).max(state.consumed_len))
+        {
             0 => Ok(Supply::End(state.seen_len)),
-            count => Err(Missing::UnreadBytes { path: state.path.clone(), count }.into()),
+            count => Err(Missing::UnreadBytes {
+                path: state.path.clone(),
+                count,
+            }
+            .into()),
         }
     }
 
@@ -252,7 +284,10 @@ impl Source for FollowedSource {
 
     fn len(&mut self) -> Option<u64> {
         let state = self.0.state();
-        let metadata = state.descriptor.as_ref().map_or_else(|| state.path.metadata(), Descriptor::metadata);
+        let metadata = state
+            .descriptor
+            .as_ref()
+            .map_or_else(|| state.path.metadata(), Descriptor::metadata);
         metadata.ok().map(|metadata| metadata.len())
     }
 

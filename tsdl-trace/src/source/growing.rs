@@ -28,7 +28,10 @@ pub struct MetadataFiles {
 
 impl MetadataFiles {
     pub fn look_at(paths: &[PathBuf]) -> Self {
-        Self { paths: paths.to_vec(), states: paths.iter().map(|path| FileState::of(path)).collect() }
+        Self {
+            paths: paths.to_vec(),
+            states: paths.iter().map(|path| FileState::of(path)).collect(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -38,7 +41,11 @@ impl MetadataFiles {
 
 impl GrowingMetadata {
     pub fn new(trace: Arc<TraceInfo>, written: Metadata, files: MetadataFiles) -> Self {
-        Self(Mutex::new(State { trace, written, files }))
+        Self(Mutex::new(State {
+            trace,
+            written,
+            files,
+        }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -55,7 +62,11 @@ impl GrowingMetadata {
         let state = &mut *self.state();
         // `lttng regenerate metadata` measures the offset of the clock again.
         let is_regenerated = metadata.uuid.is_some() && files.paths == state.files.paths;
-        let keeps_clocks = metadata.clocks.iter().zip(&state.written.clocks).all(|(new, old)| new == old);
+        let keeps_clocks = metadata
+            .clocks
+            .iter()
+            .zip(&state.written.clocks)
+            .all(|(new, old)| new == old);
         if metadata.uuid != state.written.uuid || !(keeps_clocks || is_regenerated) {
             return false;
         }

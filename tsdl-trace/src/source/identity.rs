@@ -9,7 +9,11 @@ use std::time::SystemTime;
 pub enum FileId {
     /// The time of birth tells a new file from a deleted one whose inode it has been given.
     #[cfg(unix)]
-    Inode { device: u64, number: u64, birth: Option<SystemTime> },
+    Inode {
+        device: u64,
+        number: u64,
+        birth: Option<SystemTime>,
+    },
     /// For a system that has no inodes.
     Path(PathBuf),
 }
@@ -21,7 +25,11 @@ impl FileId {
         {
             use std::os::unix::fs::MetadataExt;
             if metadata.ino() != 0 {
-                return Self::Inode { device: metadata.dev(), number: metadata.ino(), birth: metadata.created().ok() };
+                return Self::Inode {
+                    device: metadata.dev(),
+                    number: metadata.ino(),
+                    birth: metadata.created().ok(),
+                };
             }
         }
         Self::Path(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
@@ -38,11 +46,17 @@ pub struct FileState {
 
 impl FileState {
     pub fn new(path: &Path, metadata: &Metadata) -> Self {
-        Self { id: FileId::new(path, metadata), len: metadata.len(), modified: metadata.modified().ok() }
+        Self {
+            id: FileId::new(path, metadata),
+            len: metadata.len(),
+            modified: metadata.modified().ok(),
+        }
     }
 
     /// The state of the file at `path`, if there is one.
     pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().map(|metadata| Self::new(path, &metadata))
+        path.metadata()
+            .ok()
+            .map(|metadata| Self::new(path, &metadata))
     }
 }

@@ -71,10 +71,17 @@ pub struct MemorySource(pub Arc<Vec<u8>>);
 
 impl Source for MemorySource {
     fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error> {
-        let rest = usize::try_from(offset).ok().and_then(|offset| self.0.get(offset..)).unwrap_or_default();
+        let rest = usize::try_from(offset)
+            .ok()
+            .and_then(|offset| self.0.get(offset..))
+            .unwrap_or_default();
         let len = rest.len().min(buffer.len());
         buffer[..len].copy_from_slice(&rest[..len]);
-        Ok(if len == 0 { Supply::End(self.0.len() as u64) } else { Supply::Bytes(len) })
+        Ok(if len == 0 {
+            Supply::End(self.0.len() as u64)
+        } else {
+            Supply::Bytes(len)
+        })
     }
 
     fn nature(&self) -> Nature {

@@ -22,15 +22,24 @@ pub struct PipeSource {
 
 impl PipeSource {
     /// Starts to read what `open` gives.
-    pub fn new(name: String, open: impl FnOnce() -> io::Result<Box<dyn Read + Send>> + Send + 'static) -> Self {
+    pub fn new(
+        name: String,
+        open: impl FnOnce() -> io::Result<Box<dyn Read + Send>> + Send + 'static,
+    ) -> Self {
         let (sender, chunks) = mpsc::sync_channel(64);
         std::thread::spawn(move || {
             let pump = |mut reader: Box<dyn Read + Send>| {
                 let mut buffer = vec![0; CHUNK_BYTES];
                 loop {
                     match reader.read(&mut buffer) {
-                        Ok(count) if sender.send(Ok(buffer[..count].to_vec())).is_err() || count == 0 => return Ok(()),
-                        Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
+                        Ok(count)
+                            if sender.send(Ok(buffer[..count].to_vec())).is_err() || count == 0 =>
+                        {
+                            return Ok(());
+                        }
+                        Err(error) if error.kind() != io::ErrorKind::Interrupted => {
+                            return Err(error);
+                        }
                         _ => {}
                     }
                 }
@@ -39,7 +48,13 @@ impl PipeSource {
                 _ = sender.send(Err(error));
             }
         });
-        Self { name, chunks, is_at_end: false, chunk: Vec::new(), offset: 0 }
+        Self {
+            name,
+            chunks,
+            is_at_end: false,
+            chunk: Vec::new(),
+            offset: 0,
+        }
     }
 }
 
@@ -54,7 +69,11 @@ impl Source for PipeSource {
                 Ok(chunk) => chunk.map_err(|error| ErrorKind::Io(self.name.clone(), error))?,
                 Err(RecvTimeoutError::Timeout) => return Ok(Supply::Pending),
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(ErrorKind::Io(self.name.clone(), io::Error::other("its reader panicked")).into());
+                    return Err(ErrorKind::Io(
+                        self.name.clone(),
+                        io::Error::other("its reader panicked"),
+                    )
+                    .into());
                 }
             };
             self.is_at_end = chunk.is_empty();

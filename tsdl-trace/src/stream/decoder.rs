@@ -107,7 +107,10 @@ impl Decoder {
     /// Reads one scan that is under way.
     pub fn of_scan(scan: Scan, id: u64, name: String) -> Self {
         let identity = Identity::Unseen(Arc::clone(&scan.interpreter.trace), id, name.clone());
-        Self { scan: Some((scan, name)), ..Self::new(identity, Vec::new(), 0, 1) }
+        Self {
+            scan: Some((scan, name)),
+            ..Self::new(identity, Vec::new(), 0, 1)
+        }
     }
 
     pub fn trace(&self) -> &Arc<TraceInfo> {
@@ -118,7 +121,11 @@ impl Decoder {
     }
 
     pub fn stream(&self) -> Option<&Stream> {
-        if let Identity::Known(stream) = &self.identity { Some(stream) } else { None }
+        if let Identity::Known(stream) = &self.identity {
+            Some(stream)
+        } else {
+            None
+        }
     }
 
     pub fn nature(&self) -> Nature {
@@ -135,7 +142,9 @@ impl Decoder {
 
     /// Before the first step: skips the packets that end before `time`.
     pub fn skip_to(&mut self, time: i128) {
-        let Identity::Known(stream) = &self.identity else { return };
+        let Identity::Known(stream) = &self.identity else {
+            return;
+        };
         self.parts.reverse();
         // A file that cannot be read says so when its turn comes.
         self.previous = seek::skip_to(&mut self.parts, stream, time).unwrap_or_default();
@@ -151,19 +160,35 @@ impl Decoder {
 
     /// Reads no packet that begins after `time`. Where time can step back, as at a reboot, later ones are still looked at.
     pub fn stop_after(&mut self, time: Option<i128>) {
-        let can_step_back =
-            self.stream().is_some_and(|stream| seek::has_whole_begin(stream.class()) && !is_mapped(stream));
-        if can_step_back && self.nature() == Nature::Recorded { self.latest_begin = time } else { self.stop() }
+        let can_step_back = self
+            .stream()
+            .is_some_and(|stream| seek::has_whole_begin(stream.class()) && !is_mapped(stream));
+        if can_step_back && self.nature() == Nature::Recorded {
+            self.latest_begin = time
+        } else {
+            self.stop()
+        }
     }
 
     /// Adds some entries.
     pub fn step(&mut self) -> Progress {
         let Some((mut scan, name)) = self.scan.take().or_else(|| self.next_part()) else {
-            let may_go_on = self.later_parts.as_ref().is_some_and(|queue| !queue.is_exhausted());
-            return if may_go_on { Progress::Pending } else { self.finish() };
+            let may_go_on = self
+                .later_parts
+                .as_ref()
+                .is_some_and(|queue| !queue.is_exhausted());
+            return if may_go_on {
+                Progress::Pending
+            } else {
+                self.finish()
+            };
         };
         let found = scan.advance();
-        let progress = if matches!(found, Ok(Found::Pending)) { Progress::Pending } else { Progress::Made };
+        let progress = if matches!(found, Ok(Found::Pending)) {
+            Progress::Pending
+        } else {
+            Progress::Made
+        };
         match found {
             Ok(Found::Item(Item::Events)) => self.events(&mut scan, &name),
             Ok(Found::Item(Item::PacketBegin)) => self.begin_packet(&mut scan),
@@ -183,13 +208,18 @@ impl Decoder {
                     .find(|stream| stream.id == class)
                     .unwrap_or(&trace.metadata().streams[0])
                     .clock;
-                let inactivity = clock
-                    .map(|clock| Inactivity { trace: Arc::clone(trace), until: Moment::new(trace, clock, cycles) });
-                inactivity.into_iter().for_each(|inactivity| self.push(Message::Inactivity(Box::new(inactivity))));
+                let inactivity = clock.map(|clock| Inactivity {
+                    trace: Arc::clone(trace),
+                    until: Moment::new(trace, clock, cycles),
+                });
+                inactivity
+                    .into_iter()
+                    .for_each(|inactivity| self.push(Message::Inactivity(Box::new(inactivity))));
             }
             Ok(Found::Pending | Found::Item(Item::Starved)) => {}
             Ok(Found::Item(Item::End)) | Err(_) => {
-                self.entries.extend(found.err().map(|error| Entry::Message(Err(error))));
+                self.entries
+                    .extend(found.err().map(|error| Entry::Message(Err(error))));
                 self.clock = scan.scanner.clock();
                 self.end_packet(self.clock);
                 return Progress::Made;
@@ -207,23 +237,44 @@ impl Decoder {
                 self.later_parts.as_ref()?.pop()?
             }
         };
-        Some((part.scan(self.trace(), self.clock, self.read_size), part.name))
+        Some((
+            part.scan(self.trace(), self.clock, self.read_size),
+            part.name,
+        ))
     }
 
     fn finish(&mut self) -> Progress {
         self.end_packet(self.last_cycles.unwrap_or(self.clock));
-        let Some(stream) = self.stream().cloned().filter(|_| self.has_begun) else { return Progress::Done };
+        let Some(stream) = self.stream().cloned().filter(|_| self.has_begun) else {
+            return Progress::Done;
+        };
         if self.time_faults > 1 {
-            self.push(Warning::MoreTimeFaults(stream.name().to_owned(), self.time_faults - 1));
+            self.push(Warning::MoreTimeFaults(
+                stream.name().to_owned(),
+                self.time_faults - 1,
+            ));
         }
         self.has_begun = false;
         self.push(Message::StreamEnd(stream));
         Progress::Made
     }
 
-    fn packet_of(scan: &Scan, stream: Stream, offset: u64, info: PacketInfo, preamble: Content) -> Packet {
+    fn packet_of(
+        scan: &Scan,
+        stream: Stream,
+        offset: u64,
+        info: PacketInfo,
+        preamble: Content,
+    ) -> Packet {
         let (trace, class) = (Arc::clone(&scan.interpreter.trace), scan.interpreter.class);
-        Packet(Arc::new(PacketData { stream, trace, class, offset, info, preamble }))
+        Packet(Arc::new(PacketData {
+            stream,
+            trace,
+            class,
+            offset,
+            info,
+            preamble,
+        }))
     }
 
     fn begin_packet(&mut self, scan: &mut Scan) {
@@ -240,7 +291,11 @@ impl Decoder {
                 (Arc::clone(&scan.interpreter.trace), scan.interpreter.class),
             ),
         };
-        let begin = stream.class().clock.zip(info.begin).map(|(clock, begin)| stream.trace().nanoseconds(clock, begin));
+        let begin = stream
+            .class()
+            .clock
+            .zip(info.begin)
+            .map(|(clock, begin)| stream.trace().nanoseconds(clock, begin));
         if self.latest_begin.is_some_and(|latest| begin > Some(latest)) {
             self.previous = Some(info);
             return scan.scanner.skip_packet();
@@ -249,31 +304,50 @@ impl Decoder {
         if !std::mem::replace(&mut self.has_begun, true) {
             self.push(Message::StreamBegin(stream.clone()));
         }
-        let preamble = Content::of_packet(scan.scanner.preamble(&scan.buffer.window()), scan.interpreter.take_notes());
+        let preamble = Content::of_packet(
+            scan.scanner.preamble(&scan.buffer.window()),
+            scan.interpreter.take_notes(),
+        );
         let packet = Self::packet_of(scan, stream, scan.scanner.packet_offset(), info, preamble);
-        for loss in
-            losses::between(self.previous.as_ref(), &packet, |cycles| moment(&packet, cycles)).collect::<Vec<_>>()
+        for loss in losses::between(self.previous.as_ref(), &packet, |cycles| {
+            moment(&packet, cycles)
+        })
+        .collect::<Vec<_>>()
         {
             self.push(Message::Loss(Box::new(loss)));
         }
         self.push(Message::PacketBegin(
             packet.clone(),
-            info.begin.and_then(|begin| moment(&packet, begin)).map(Box::new),
+            info.begin
+                .and_then(|begin| moment(&packet, begin))
+                .map(Box::new),
         ));
         // A packet's beginning tells a long gap legitimately, but not a step back.
         self.last_cycles = self.last_cycles.map(|last| {
-            last.max(info.begin.filter(|_| scan.interpreter.program().plan.format.timestamp_bits < 64).unwrap_or(0))
+            last.max(
+                info.begin
+                    .filter(|_| scan.interpreter.program().plan.format.timestamp_bits < 64)
+                    .unwrap_or(0),
+            )
         });
         self.packet = Some(packet);
     }
 
     /// Whether an earlier part held this very packet, as consecutive snapshots of a ring buffer do.
     fn is_repeated(&mut self, info: &PacketInfo) -> bool {
-        let fingerprint = [info.begin, info.end, info.content_size, info.sequence.map(|sequence| sequence.value)];
+        let fingerprint = [
+            info.begin,
+            info.end,
+            info.content_size,
+            info.sequence.map(|sequence| sequence.value),
+        ];
         let next_begin = self.parts.last().and_then(|part| part.first?.begin);
         let is_repeated = self.repeatable.contains(&fingerprint)
-            && self.previous.is_some_and(|previous| previous.begin >= info.begin);
-        if info.stream_instance.is_some() && next_begin.is_some_and(|next| Some(next) <= info.begin) {
+            && self
+                .previous
+                .is_some_and(|previous| previous.begin >= info.begin);
+        if info.stream_instance.is_some() && next_begin.is_some_and(|next| Some(next) <= info.begin)
+        {
             self.repeatable.insert(fingerprint);
         }
         is_repeated && info.sequence.is_some() | (info.begin != info.end)
@@ -282,23 +356,34 @@ impl Decoder {
     /// Whether a further file of a followed stream starts with a packet that has been read, as a copy of one does.
     fn is_behind(&mut self, info: &PacketInfo) -> bool {
         let number = |info: &PacketInfo| info.sequence.map(|sequence| sequence.value);
-        let is_old = |previous: PacketInfo| number(info) <= number(&previous) && info.begin <= previous.begin;
+        let is_old = |previous: PacketInfo| {
+            number(info) <= number(&previous) && info.begin <= previous.begin
+        };
         self.is_catching_up &= self.previous.is_some_and(is_old);
         self.is_catching_up
     }
 
     fn end_packet(&mut self, clock: u64) {
-        let Some(packet) = self.packet.take() else { return };
+        let Some(packet) = self.packet.take() else {
+            return;
+        };
         // Some tracers end a packet before its last event, and a crash leaves the end unset.
         let mut info = *packet.info();
         info.end = info.end.map(|end| end.max(clock));
-        self.push(Message::PacketEnd(packet.clone(), info.end.and_then(|end| moment(&packet, end)).map(Box::new)));
+        self.push(Message::PacketEnd(
+            packet.clone(),
+            info.end.and_then(|end| moment(&packet, end)).map(Box::new),
+        ));
         self.previous = Some(info);
     }
 
     fn events(&mut self, scan: &mut Scan, name: &str) {
-        let Some(mut packet) = self.packet.clone() else { return scan.scanner.skip_packet() };
-        if !Arc::ptr_eq(&packet.0.trace, &scan.interpreter.trace) || packet.info() != scan.scanner.packet() {
+        let Some(mut packet) = self.packet.clone() else {
+            return scan.scanner.skip_packet();
+        };
+        if !Arc::ptr_eq(&packet.0.trace, &scan.interpreter.trace)
+            || packet.info() != scan.scanner.packet()
+        {
             packet = Self::packet_of(
                 scan,
                 packet.stream().clone(),
@@ -314,22 +399,50 @@ impl Decoder {
         if let Some(first) = batch.first() {
             self.precede(&packet, first.cycles);
         }
-        let (offset, program) = (scan.scanner.origin(), &packet.0.trace.programs[packet.0.class]);
+        let (offset, program) = (
+            scan.scanner.origin(),
+            &packet.0.trace.programs[packet.0.class],
+        );
         self.check_times(&batch, program.plan.format.timestamp_bits, name, offset);
-        let content =
-            packet.0.preamble.of_events(Arc::clone(&scan.buffer.bytes), scan.start(), scan.interpreter.take_notes());
-        let (first_key, has_clock) =
-            (program.first_key, packet.trace().metadata().streams[packet.0.class].clock.is_some());
-        self.entries.push_back(Entry::Events(View { packet, content, offset, first_key, has_clock }, batch));
+        let content = packet.0.preamble.of_events(
+            Arc::clone(&scan.buffer.bytes),
+            scan.start(),
+            scan.interpreter.take_notes(),
+        );
+        let (first_key, has_clock) = (
+            program.first_key,
+            packet.trace().metadata().streams[packet.0.class]
+                .clock
+                .is_some(),
+        );
+        self.entries.push_back(Entry::Events(
+            View {
+                packet,
+                content,
+                offset,
+                first_key,
+                has_clock,
+            },
+            batch,
+        ));
     }
 
     /// Some tracers begin a packet, or end the one before, later than its first event, at `cycles`. The merge would
     /// then hold that event back, so the messages before it move up.
     fn precede(&mut self, packet: &Packet, cycles: u64) {
         for entry in self.entries.iter_mut().rev() {
-            let Entry::Message(Ok(message)) = entry else { return };
-            let floor = self.last_cycles.filter(|_| matches!(message, Message::PacketEnd(..))).unwrap_or(0);
-            if let Some(time) = message.moments_mut().first_mut().filter(|time| time.cycles > cycles.max(floor)) {
+            let Entry::Message(Ok(message)) = entry else {
+                return;
+            };
+            let floor = self
+                .last_cycles
+                .filter(|_| matches!(message, Message::PacketEnd(..)))
+                .unwrap_or(0);
+            if let Some(time) = message
+                .moments_mut()
+                .first_mut()
+                .filter(|time| time.cycles > cycles.max(floor))
+            {
                 *time = moment(packet, cycles.max(floor)).unwrap_or(*time);
             }
         }
@@ -349,15 +462,27 @@ impl Decoder {
 
     /// Warns of time that steps back. Through a narrow timestamp, that reads as a jump of almost a whole period.
     fn check_times(&mut self, batch: &[Framed], timestamp_bits: u32, name: &str, offset: u64) {
-        let longest =
-            if timestamp_bits == 64 { u64::MAX / 2 } else { mask(timestamp_bits) - mask(timestamp_bits) / 64 };
-        let Some(mut last) = self.last_cycles.or(batch.first().map(|first| first.cycles)) else { return };
+        let longest = if timestamp_bits == 64 {
+            u64::MAX / 2
+        } else {
+            mask(timestamp_bits) - mask(timestamp_bits) / 64
+        };
+        let Some(mut last) = self.last_cycles.or(batch.first().map(|first| first.cycles)) else {
+            return;
+        };
         for event in batch {
             if event.cycles.wrapping_sub(last) > longest {
                 self.time_faults += 1;
-                let warning = if event.cycles < last { Warning::TimeStepsBack } else { Warning::TimeJumps };
+                let warning = if event.cycles < last {
+                    Warning::TimeStepsBack
+                } else {
+                    Warning::TimeJumps
+                };
                 if self.time_faults == 1 {
-                    self.push(warning(name.to_owned(), offset + u64::from(event.header / 8)));
+                    self.push(warning(
+                        name.to_owned(),
+                        offset + u64::from(event.header / 8),
+                    ));
                 }
             }
             last = event.cycles;
@@ -367,5 +492,7 @@ impl Decoder {
 }
 
 fn moment(packet: &Packet, cycles: u64) -> Option<Moment> {
-    packet.trace().metadata().streams[packet.0.class].clock.map(|clock| Moment::new(packet.trace(), clock, cycles))
+    packet.trace().metadata().streams[packet.0.class]
+        .clock
+        .map(|clock| Moment::new(packet.trace(), clock, cycles))
 }

@@ -19,7 +19,13 @@ pub fn between(
         let range = range
             .filter(|_| info.begin.and(info.end).is_some())
             .and_then(|(from, to)| Some([moment(from)?, moment(to.max(from))?]));
-        Loss { kind, stream: packet.stream().clone(), count, range, is_in_first_packet }
+        Loss {
+            kind,
+            stream: packet.stream().clone(),
+            count,
+            range,
+            is_in_first_packet,
+        }
     };
     let events = info.discarded.and_then(|now| match previous {
         Some(previous) => {
@@ -28,13 +34,24 @@ pub fn between(
         }
         None => {
             // Unless this is packet 0, the counter may have started in packets that are not here.
-            let count = info.sequence.is_some_and(|sequence| sequence.is_at_start()).then_some(now.value);
+            let count = info
+                .sequence
+                .is_some_and(|sequence| sequence.is_at_start())
+                .then_some(now.value);
             (now.value > 0).then(|| loss(Lost::Events, count, info.begin.zip(info.end)))
         }
     });
     let packets = previous.and_then(|previous| {
-        let count = info.sequence?.since(previous.sequence?)?.checked_sub(1).filter(|&count| count > 0)?;
-        Some(loss(Lost::Packets, Some(count), previous.end.zip(info.begin)))
+        let count = info
+            .sequence?
+            .since(previous.sequence?)?
+            .checked_sub(1)
+            .filter(|&count| count > 0)?;
+        Some(loss(
+            Lost::Packets,
+            Some(count),
+            previous.end.zip(info.begin),
+        ))
     });
     events.into_iter().chain(packets)
 }

@@ -83,7 +83,12 @@ impl Part {
         } else {
             (Origin::Device(path.to_owned()), u64::MAX)
         };
-        Ok(Self { name: path.display().to_string(), origin, range: 0..end, first: None })
+        Ok(Self {
+            name: path.display().to_string(),
+            origin,
+            range: 0..end,
+            first: None,
+        })
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -95,7 +100,9 @@ impl Part {
             Origin::File(path) => Box::new(FileSource::new(path, self.range.end)),
             Origin::Followed(file) => Box::new(FollowedSource(file)),
             Origin::Memory(bytes) => Box::new(MemorySource(bytes)),
-            Origin::Device(path) => Box::new(PipeSource::new(self.name.clone(), || Ok(Box::new(File::open(path)?)))),
+            Origin::Device(path) => Box::new(PipeSource::new(self.name.clone(), || {
+                Ok(Box::new(File::open(path)?))
+            })),
             Origin::Reader(reader) => Box::new(PipeSource::new(self.name.clone(), move || {
                 reader
                     .lock()
@@ -123,7 +130,13 @@ impl StreamSource {
 
     /// Its size in bytes, if it is recorded.
     pub fn size(&self) -> Option<u64> {
-        self.parts.iter().map(|part| part.is_recorded().then(|| part.range.end - part.range.start)).sum()
+        self.parts
+            .iter()
+            .map(|part| {
+                part.is_recorded()
+                    .then(|| part.range.end - part.range.start)
+            })
+            .sum()
     }
 
     /// What the first packet says, if it is recorded and that packet is sound.
@@ -150,13 +163,30 @@ impl StreamSource {
     pub fn packets(&self) -> Result<Vec<PacketSource>, Error> {
         let (mut packets, mut clock) = (Vec::<PacketSource>::new(), 0);
         for part in self.parts.iter() {
-            let source = |part, clock| PacketSource { source: self.clone(), part, clock };
+            let source = |part, clock| PacketSource {
+                source: self.clone(),
+                part,
+                clock,
+            };
             packets.push(source(part.clone(), clock));
             let mut headers = Headers::new(part, &self.stream, clock);
-            while let Some(header) = if part.is_recorded() { headers.next()? } else { None } {
-                if let Some(last) = packets.last_mut().filter(|last| last.part.range.start < header.offset) {
+            while let Some(header) = if part.is_recorded() {
+                headers.next()?
+            } else {
+                None
+            } {
+                if let Some(last) = packets
+                    .last_mut()
+                    .filter(|last| last.part.range.start < header.offset)
+                {
                     last.part.range.end = header.offset;
-                    packets.push(source(Part { range: header.offset..part.range.end, ..part.clone() }, header.clock));
+                    packets.push(source(
+                        Part {
+                            range: header.offset..part.range.end,
+                            ..part.clone()
+                        },
+                        header.clock,
+                    ));
                 }
             }
             clock = headers.clock();
@@ -167,7 +197,12 @@ impl StreamSource {
     /// A reader for one of `count` streams that are read together.
     pub(crate) fn reader(&self, count: usize) -> StreamReader {
         StreamReader::new(
-            Decoder::new(Identity::Known(self.stream.clone()), self.parts.to_vec(), 0, count),
+            Decoder::new(
+                Identity::Known(self.stream.clone()),
+                self.parts.to_vec(),
+                0,
+                count,
+            ),
             Some(self.clone()),
         )
     }
@@ -190,7 +225,12 @@ impl PacketSource {
 
     /// Its events.
     pub fn events(&self) -> Events {
-        let decoder = Decoder::new(Identity::Known(self.source.stream.clone()), vec![self.part.clone()], self.clock, 1);
+        let decoder = Decoder::new(
+            Identity::Known(self.source.stream.clone()),
+            vec![self.part.clone()],
+            self.clock,
+            1,
+        );
         let reader = StreamReader::new(decoder, Some(self.source.clone())).excerpt();
         Messages::new(Merge::new(vec![reader], Vec::new())).events()
     }

@@ -91,21 +91,39 @@ impl StreamReader {
             Identity::Known(stream) => (stream.class().id, stream.id()),
             Identity::Unseen(_, id, _) => (0, *id),
         };
-        let (uuid, name) = (self.decoder.trace().metadata().uuid, self.decoder.trace().name());
-        (uuid.is_none(), uuid.map(|uuid| uuid.0), name.map(str::to_owned), class, id)
+        let (uuid, name) = (
+            self.decoder.trace().metadata().uuid,
+            self.decoder.trace().name(),
+        );
+        (
+            uuid.is_none(),
+            uuid.map(|uuid| uuid.0),
+            name.map(str::to_owned),
+            class,
+            id,
+        )
     }
 
     #[inline(always)]
     fn unfinished_batch(&self) -> Option<&Rc<Batch>> {
-        self.batch.as_ref().filter(|batch| self.next < batch.events.len())
+        self.batch
+            .as_ref()
+            .filter(|batch| self.next < batch.events.len())
     }
 
     /// Takes the next event if it is ready, and gives the time of the one after it if that is ready too.
     #[inline(always)]
     pub fn take_event(&mut self) -> Option<(Event, Option<i128>)> {
-        let event = Event { batch: Rc::clone(self.unfinished_batch()?), index: self.next };
+        let event = Event {
+            batch: Rc::clone(self.unfinished_batch()?),
+            index: self.next,
+        };
         self.next += 1;
-        let next_time = event.batch.events.get(event.index + 1).and_then(Framed::time);
+        let next_time = event
+            .batch
+            .events
+            .get(event.index + 1)
+            .and_then(Framed::time);
         Some((event, next_time))
     }
 
@@ -120,25 +138,43 @@ impl StreamReader {
             return head;
         }
         if !std::mem::replace(&mut self.is_started, true) {
-            let begin = self.range.begin.filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
-            begin.into_iter().for_each(|begin| self.decoder.skip_to(begin));
+            let begin = self
+                .range
+                .begin
+                .filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
+            begin
+                .into_iter()
+                .for_each(|begin| self.decoder.skip_to(begin));
         }
         while self.unfinished_batch().is_none() {
             // The decoder can only use its buffer again once nothing else does.
-            self.decoder.spare_batches.extend(self.batch.take().and_then(Rc::into_inner).map(|batch| batch.events));
+            self.decoder.spare_batches.extend(
+                self.batch
+                    .take()
+                    .and_then(Rc::into_inner)
+                    .map(|batch| batch.events),
+            );
             match self.next_entry() {
                 Ok(Entry::Events(view, batch)) => self.start_batch(view, batch),
                 Ok(Entry::Message(mut message)) => {
                     let moments = message.as_mut().map_or(&mut [][..], Message::moments_mut);
-                    let (time, last_time) =
-                        (moments.first().map(|moment| moment.time), moments.last().map(|moment| moment.time));
+                    let (time, last_time) = (
+                        moments.first().map(|moment| moment.time),
+                        moments.last().map(|moment| moment.time),
+                    );
                     // A stream whose sync points never come stays on its own clock. Only a recorded one can tell.
-                    if let Some(moment) = moments.first().filter(|_| self.decoder.nature() == Nature::Recorded) {
+                    if let Some(moment) = moments
+                        .first()
+                        .filter(|_| self.decoder.nature() == Nature::Recorded)
+                    {
                         self.clock_group = Some(self.decoder.trace().clock_group(moment.clock));
                     }
                     if self.keeps(&message, time, last_time) {
                         let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
-                        let head = Head::Ready { time, is_inactivity };
+                        let head = Head::Ready {
+                            time,
+                            is_inactivity,
+                        };
                         self.message = Some((message, head));
                         return head;
                     }
@@ -147,7 +183,9 @@ impl StreamReader {
             }
         }
         Head::Ready {
-            time: self.unfinished_batch().and_then(|batch| batch.events[self.next].time()),
+            time: self
+                .unfinished_batch()
+                .and_then(|batch| batch.events[self.next].time()),
             is_inactivity: false,
         }
     }
@@ -164,27 +202,43 @@ impl StreamReader {
             }
             if self.is_done || is_pending {
                 return Err(if is_pending {
-                    Head::Pending { blocks: self.decoder.nature() == Nature::Arriving }
+                    Head::Pending {
+                        blocks: self.decoder.nature() == Nature::Arriving,
+                    }
                 } else {
                     Head::Done
                 });
             }
             let progress = self.decoder.step();
-            (is_pending, self.is_done) = (progress == Progress::Pending, progress == Progress::Done);
+            (is_pending, self.is_done) =
+                (progress == Progress::Pending, progress == Progress::Done);
         }
     }
 
     /// Whether a message between two times belongs to the range. A packet or a beacon past its end stops the stream.
-    fn keeps(&mut self, message: &Result<Message, Error>, time: Option<i128>, last_time: Option<i128>) -> bool {
+    fn keeps(
+        &mut self,
+        message: &Result<Message, Error>,
+        time: Option<i128>,
+        last_time: Option<i128>,
+    ) -> bool {
         let range = self.range;
         let (is_before, is_after) = (
-            last_time.zip(range.begin).is_some_and(|(time, begin)| time < begin),
+            last_time
+                .zip(range.begin)
+                .is_some_and(|(time, begin)| time < begin),
             time.zip(range.end).is_some_and(|(time, end)| time > end),
         );
-        if is_after && matches!(message, Ok(Message::PacketBegin(..) | Message::Inactivity(_))) {
+        if is_after
+            && matches!(
+                message,
+                Ok(Message::PacketBegin(..) | Message::Inactivity(_))
+            )
+        {
             self.decoder.stop_after(range.end);
         }
-        !(is_before || is_after) || !matches!(message, Ok(Message::Loss(_) | Message::Inactivity(_)))
+        !(is_before || is_after)
+            || !matches!(message, Ok(Message::Loss(_) | Message::Inactivity(_)))
     }
 
     fn start_batch(&mut self, view: View, mut batch: Vec<Framed>) {
@@ -194,7 +248,9 @@ impl StreamReader {
         }
         if range.is_bounded() {
             // What arrives has no later packet to show that the range is over.
-            let is_over = range.end.is_some_and(|end| batch.last().and_then(Framed::time) > Some(end));
+            let is_over = range
+                .end
+                .is_some_and(|end| batch.last().and_then(Framed::time) > Some(end));
             if is_over && self.decoder.nature() != Nature::Recorded {
                 self.decoder.stop();
             }

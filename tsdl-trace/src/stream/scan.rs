@@ -48,29 +48,45 @@ impl Scan {
     ) -> Self {
         let mut scanner = Scanner::new(range.start, clock);
         scanner.set_resync(trace.context.options.resync);
-        let buffer = Buffer::new(range.start, (range.end != u64::MAX).then_some(range.end), read_size);
-        Self { source, buffer, scanner, interpreter: Interpreter::new(trace), waiting_since: None }
+        let buffer = Buffer::new(
+            range.start,
+            (range.end != u64::MAX).then_some(range.end),
+            read_size,
+        );
+        Self {
+            source,
+            buffer,
+            scanner,
+            interpreter: Interpreter::new(trace),
+            waiting_since: None,
+        }
     }
 
     pub fn advance(&mut self) -> Result<Found, Error> {
         loop {
             let before = (self.source.nature() != Nature::Recorded).then(|| self.scanner.clone());
-            let item = self.scanner.advance(&self.buffer.window(), &mut self.interpreter);
+            let item = self
+                .scanner
+                .advance(&self.buffer.window(), &mut self.interpreter);
             let can_go_on = match (item, before) {
                 (Item::Starved, _) => match self.refill()? {
                     Supply::Bytes(_) | Supply::End(_) => true,
                     Supply::Pending => false,
                     Supply::Idle { class, cycles } => return Ok(Found::Idle { class, cycles }),
                 },
-                (Item::Damage(ReadError { fault: Fault::EventId(_) | Fault::StreamClass(_), .. }), Some(before)) => {
-                    match self.await_metadata()? {
-                        Some(has_grown) => {
-                            self.scanner = before;
-                            has_grown
-                        }
-                        None => return Ok(Found::Item(item)),
+                (
+                    Item::Damage(ReadError {
+                        fault: Fault::EventId(_) | Fault::StreamClass(_),
+                        ..
+                    }),
+                    Some(before),
+                ) => match self.await_metadata()? {
+                    Some(has_grown) => {
+                        self.scanner = before;
+                        has_grown
                     }
-                }
+                    None => return Ok(Found::Item(item)),
+                },
                 (Item::PacketEnd, Some(before)) if self.source.nature() == Nature::Followed => {
                     match self.await_packet(before)? {
                         Some(has_grown) => has_grown,
@@ -90,7 +106,9 @@ impl Scan {
 
     fn refill(&mut self) -> Result<Supply, Error> {
         let before = self.buffer.offset;
-        let supply = self.buffer.refill(self.scanner.origin(), &mut *self.source)?;
+        let supply = self
+            .buffer
+            .refill(self.scanner.origin(), &mut *self.source)?;
         self.interpreter
             .trace
             .context
@@ -112,27 +130,35 @@ impl Scan {
     }
 
     fn is_within(&mut self, grace: Duration) -> bool {
-        self.waiting_since.get_or_insert_with(Instant::now).elapsed() < grace
+        self.waiting_since
+            .get_or_insert_with(Instant::now)
+            .elapsed()
+            < grace
     }
 
     /// Whether more metadata has come for an unknown class. `None` if none will.
     fn await_metadata(&mut self) -> Result<Option<bool>, Error> {
-        Ok(self.take_in_metadata(true)?.filter(|&has_grown| has_grown || self.is_within(METADATA_GRACE)))
+        Ok(self
+            .take_in_metadata(true)?
+            .filter(|&has_grown| has_grown || self.is_within(METADATA_GRACE)))
     }
 
     /// Whether a writer that fills its packets in place has added to the one that seemed to end. `None` if it is over.
     fn await_packet(&mut self, mut open: Scanner) -> Result<Option<bool>, Error> {
         let (offset, seen) = (open.packet_offset(), *open.packet());
-        let Some(end) =
-            seen.size_in_bytes().filter(|_| seen.content_size.is_some() && seen.content_size < seen.packet_size)
+        let Some(end) = seen
+            .size_in_bytes()
+            .filter(|_| seen.content_size.is_some() && seen.content_size < seen.packet_size)
         else {
             return Ok(None);
         };
         // The length comes first: a file that goes on past this packet has the packet's last state in it.
         self.source.note_consumed(offset + end, &[]);
-        let is_last = !self.source.is_complete() && self.source.len().is_none_or(|len| len <= offset + end);
+        let is_last =
+            !self.source.is_complete() && self.source.len().is_none_or(|len| len <= offset + end);
         let now = self.reread_packet(offset, &seen)?.unwrap_or(seen);
-        let has_grown = (now.content_size, now.packet_size) != (seen.content_size, seen.packet_size);
+        let has_grown =
+            (now.content_size, now.packet_size) != (seen.content_size, seen.packet_size);
         let is_empty = seen.content_size == Some(seen.events_start);
         if !(has_grown || is_last || is_empty && self.is_within(PACKET_GRACE)) {
             self.waiting_since = None;
@@ -146,22 +172,39 @@ impl Scan {
         Ok(Some(has_grown))
     }
 
-    fn reread_packet(&mut self, offset: u64, seen: &PacketInfo) -> Result<Option<PacketInfo>, Error> {
+    fn reread_packet(
+        &mut self,
+        offset: u64,
+        seen: &PacketInfo,
+    ) -> Result<Option<PacketInfo>, Error> {
         let mut preamble = Buffer::new(offset, None, seen.events_start.div_ceil(8) as usize);
         preamble.refill(offset, &mut *self.source)?;
         let mut scanner = Scanner::new(offset, seen.begin.unwrap_or(0));
-        Ok((scanner.advance(&preamble.window(), &mut self.interpreter) == Item::PacketBegin).then(|| *scanner.packet()))
+        Ok(
+            (scanner.advance(&preamble.window(), &mut self.interpreter) == Item::PacketBegin)
+                .then(|| *scanner.packet()),
+        )
     }
 
     /// Frames events until `batch` is full or something else comes first, and notes what they say about clocks.
-    pub fn frame_into(&mut self, batch: &mut Vec<Framed>, room: usize, observed: &mut Vec<Observed>) {
-        let bytes = [self.scanner.content(&self.buffer.window()), &self.buffer.bytes[self.start()..]];
-        self.interpreter.frame_into(&mut self.scanner, bytes, (batch, room), observed);
+    pub fn frame_into(
+        &mut self,
+        batch: &mut Vec<Framed>,
+        room: usize,
+        observed: &mut Vec<Observed>,
+    ) {
+        let bytes = [
+            self.scanner.content(&self.buffer.window()),
+            &self.buffer.bytes[self.start()..],
+        ];
+        self.interpreter
+            .frame_into(&mut self.scanner, bytes, (batch, room), observed);
         if let (Some(first), Some(last)) = (batch.first(), batch.last()) {
             // Unlike a packet's context, the whole bytes of events never change once they are written.
             let (start, end) = (first.header.div_ceil(8) as usize, last.end as usize / 8);
             let events = bytes[1].get(start..end).unwrap_or_default();
-            self.source.note_consumed(self.scanner.origin() + start as u64, events);
+            self.source
+                .note_consumed(self.scanner.origin() + start as u64, events);
         }
     }
 

@@ -39,7 +39,15 @@ impl Headers {
     pub fn new(part: &Part, stream: &Stream, clock: u64) -> Self {
         let needs_events = stream.class().clock.is_some() && !has_whole_begin(stream.class());
         Self::skipping(
-            part.scan(&stream.0.home.0, clock, if needs_events { 1 << 16 } else { HEADER_READ_SIZE }),
+            part.scan(
+                &stream.0.home.0,
+                clock,
+                if needs_events {
+                    1 << 16
+                } else {
+                    HEADER_READ_SIZE
+                },
+            ),
             needs_events,
         )
     }
@@ -58,8 +66,11 @@ impl Headers {
             let clock = self.clock();
             match self.scan.advance()? {
                 Found::Item(Item::PacketBegin) => {
-                    let header =
-                        Header { offset: self.scan.scanner.packet_offset(), clock, info: *self.scan.scanner.packet() };
+                    let header = Header {
+                        offset: self.scan.scanner.packet_offset(),
+                        clock,
+                        info: *self.scan.scanner.packet(),
+                    };
                     if !self.needs_events {
                         self.scan.scanner.skip_packet();
                     }
@@ -79,22 +90,38 @@ impl Headers {
 /// Drops the packets that end before `time`, and gives the last one that it dropped.
 ///
 /// It goes by when the next packet begins: some tracers leave the end of a packet unset, or set it too early.
-pub fn skip_to(parts: &mut Vec<Part>, stream: &Stream, time: i128) -> Result<Option<PacketInfo>, Error> {
-    let Some(clock) =
-        stream.class().clock.filter(|_| has_whole_begin(stream.class()) && parts.iter().all(Part::is_recorded))
+pub fn skip_to(
+    parts: &mut Vec<Part>,
+    stream: &Stream,
+    time: i128,
+) -> Result<Option<PacketInfo>, Error> {
+    let Some(clock) = stream
+        .class()
+        .clock
+        .filter(|_| has_whole_begin(stream.class()) && parts.iter().all(Part::is_recorded))
     else {
         return Ok(None);
     };
-    let is_before = |info: &PacketInfo| info.begin.is_some_and(|begin| stream.trace().nanoseconds(clock, begin) < time);
-    parts.drain(..parts.iter().take_while(|part| part.first.as_ref().is_some_and(is_before)).count().saturating_sub(1));
-    let Some(part) = parts.first_mut() else { return Ok(None) };
+    let is_before = |info: &PacketInfo| {
+        info.begin
+            .is_some_and(|begin| stream.trace().nanoseconds(clock, begin) < time)
+    };
+    parts.drain(
+        ..parts
+            .iter()
+            .take_while(|part| part.first.as_ref().is_some_and(is_before))
+            .count()
+            .saturating_sub(1),
+    );
+    let Some(part) = parts.first_mut() else {
+        return Ok(None);
+    };
     let mut headers = Headers::new(part, stream, 0);
     let (mut dropped, mut first) = (None, None::<PacketInfo>);
     // After time has stepped back, an earlier packet may hold later events.
-    while let Some(header) = headers
-        .next()?
-        .filter(|header| is_before(&header.info) && first.is_none_or(|first| first.begin <= header.info.begin))
-    {
+    while let Some(header) = headers.next()?.filter(|header| {
+        is_before(&header.info) && first.is_none_or(|first| first.begin <= header.info.begin)
+    }) {
         (dropped, first, part.range.start) = (first, Some(header.info), header.offset);
     }
     Ok(dropped)

@@ -32,12 +32,25 @@ impl Timeline {
     }
 
     /// A timeline of all of a stream's observations.
-    pub fn complete(&self, mut observed: Vec<Observed>, stream: &str, warnings: &mut Vec<Warning>) -> Self {
+    pub fn complete(
+        &self,
+        mut observed: Vec<Observed>,
+        stream: &str,
+        warnings: &mut Vec<Warning>,
+    ) -> Self {
         // A parent's update can only be placed once the way to that parent is known.
-        observed.sort_by_key(|(link, _, observation)| self.updates_a_parent(*link, observation).then_some(*link));
-        let mut timeline = Self { ignored: self.ignored.clone(), ..Self::new(&self.plan) };
+        observed.sort_by_key(|(link, _, observation)| {
+            self.updates_a_parent(*link, observation).then_some(*link)
+        });
+        let mut timeline = Self {
+            ignored: self.ignored.clone(),
+            ..Self::new(&self.plan)
+        };
         timeline.observe(observed, stream, warnings);
-        Self { is_complete: true, ..timeline }
+        Self {
+            is_complete: true,
+            ..timeline
+        }
     }
 
     fn updates_a_parent(&self, link: usize, observation: &Observation) -> bool {
@@ -46,24 +59,41 @@ impl Timeline {
 
     /// Whether it has to be complete before anything is mapped exactly.
     pub fn needs_everything(&self) -> bool {
-        self.plan.triggers.iter().any(|trigger| self.updates_a_parent(trigger.link, &trigger.slots))
+        self.plan
+            .triggers
+            .iter()
+            .any(|trigger| self.updates_a_parent(trigger.link, &trigger.slots))
     }
 
     #[inline]
     pub fn mapper(&mut self) -> Mapper<'_, Vec<Point>, Vec<Pace>> {
-        Mapper { links: &self.plan.links, tracks: &mut self.tracks }
+        Mapper {
+            links: &self.plan.links,
+            tracks: &mut self.tracks,
+        }
     }
 
-    pub fn observe(&mut self, observed: impl IntoIterator<Item = Observed>, stream: &str, warnings: &mut Vec<Warning>) {
+    pub fn observe(
+        &mut self,
+        observed: impl IntoIterator<Item = Observed>,
+        stream: &str,
+        warnings: &mut Vec<Warning>,
+    ) {
         for (link, cycles, observation) in observed {
-            let Err(why) = (if self.is_complete { Ok(()) } else { self.mapper().observe(link, cycles, observation) })
-            else {
+            let Err(why) = (if self.is_complete {
+                Ok(())
+            } else {
+                self.mapper().observe(link, cycles, observation)
+            }) else {
                 continue;
             };
             if self.ignored.len() < MAX_WARNINGS && !self.ignored.contains(&cycles) {
                 self.ignored.push(cycles);
-                let warning =
-                    if why == Ignored::Stopped { Warning::FrequencyIgnored } else { Warning::SyncPointIgnored };
+                let warning = if why == Ignored::Stopped {
+                    Warning::FrequencyIgnored
+                } else {
+                    Warning::SyncPointIgnored
+                };
                 warnings.push(warning(stream.to_owned(), cycles));
             }
         }
@@ -76,7 +106,8 @@ impl Timeline {
                 .all(|link| self.tracks[link].is_mapped())
         };
         match wanted {
-            Some(clock) => (0..self.plan.links.len()).find(|&link| self.plan.parents[link] == clock && is_mapped(link)),
+            Some(clock) => (0..self.plan.links.len())
+                .find(|&link| self.plan.parents[link] == clock && is_mapped(link)),
             None => Link::root(&self.plan.links, is_mapped),
         }
     }

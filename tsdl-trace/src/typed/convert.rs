@@ -53,7 +53,10 @@ struct Kept {
 
 impl Conversions {
     pub fn new(scopes: [Option<Rc<Conversion>>; 3]) -> Self {
-        Self { scopes, spare: Cell::new(None) }
+        Self {
+            scopes,
+            spare: Cell::new(None),
+        }
     }
 
     #[inline]
@@ -65,7 +68,10 @@ impl Conversions {
     pub fn take_back(self: Rc<Self>, store: Option<Box<Store>>) {
         let Some(mut store) = store else { return };
         for Kept { done, spare } in &mut store.0 {
-            done.take().filter(|done| done.bytes.len() <= BYTES.1).into_iter().for_each(|done| spare.set(Some(done)));
+            done.take()
+                .filter(|done| done.bytes.len() <= BYTES.1)
+                .into_iter()
+                .for_each(|done| spare.set(Some(done)));
         }
         self.spare.set(Some(store));
     }
@@ -98,14 +104,32 @@ const BYTES: (usize, usize) = (256, 1 << 16);
 
 impl Conversion {
     pub fn new(compiled: Field, recorded: &Field, recipe: Recipe) -> Self {
-        let moves = if let Recipe::Struct(recipes) = &recipe { Moves::new(&compiled, recorded, recipes) } else { None };
-        Self { compiled, recipe, moves }
+        let moves = if let Recipe::Struct(recipes) = &recipe {
+            Moves::new(&compiled, recorded, recipes)
+        } else {
+            None
+        };
+        Self {
+            compiled,
+            recipe,
+            moves,
+        }
     }
 
     #[inline(never)]
-    fn follow_recipe(&self, recorded: Struct, out: &mut Output<false>, shared: &mut Vec<u64>) -> Result<(), Refusal> {
+    fn follow_recipe(
+        &self,
+        recorded: Struct,
+        out: &mut Output<false>,
+        shared: &mut Vec<u64>,
+    ) -> Result<(), Refusal> {
         let mut encoder = Encoder::new(out, Purpose::Binding, &[]);
-        let result = field(&mut encoder, &self.compiled, &self.recipe, Value::Struct(recorded));
+        let result = field(
+            &mut encoder,
+            &self.compiled,
+            &self.recipe,
+            Value::Struct(recorded),
+        );
         *shared = encoder.into_shared();
         result
     }
@@ -114,10 +138,15 @@ impl Conversion {
     pub fn run(&self, recorded: Struct, converted: &mut Converted) {
         loop {
             let result = match &self.moves {
-                Some(moves) => moves.run(recorded.start(), &mut Output::new(&mut converted.bytes, 0, 0)),
-                None => {
-                    self.follow_recipe(recorded, &mut Output::new(&mut converted.bytes, 0, 0), &mut converted.shared)
-                }
+                Some(moves) => moves.run(
+                    recorded.start(),
+                    &mut Output::new(&mut converted.bytes, 0, 0),
+                ),
+                None => self.follow_recipe(
+                    recorded,
+                    &mut Output::new(&mut converted.bytes, 0, 0),
+                    &mut converted.shared,
+                ),
             };
             converted.is_whole = result.is_ok();
             let larger = BYTES.0.max(4 * converted.bytes.len());
@@ -130,8 +159,15 @@ impl Conversion {
 }
 
 #[inline(always)]
-fn members(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, recorded: &Struct) -> Result<(), Refusal> {
-    let Recipe::Struct(recipes) = recipe else { return Err(Refusal::Class) };
+fn members(
+    encoder: &mut Encoder<false>,
+    compiled: &Field,
+    recipe: &Recipe,
+    recorded: &Struct,
+) -> Result<(), Refusal> {
+    let Recipe::Struct(recipes) = recipe else {
+        return Err(Refusal::Class);
+    };
     encoder.align(compiled)?;
     let mut reader = recorded.reader();
     for (member, (index, recipe)) in compiled.members().iter().zip(recipes) {
@@ -150,28 +186,51 @@ fn members(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, reco
 }
 
 #[inline(always)]
-fn field(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: Value) -> Result<(), Refusal> {
+fn field(
+    encoder: &mut Encoder<false>,
+    compiled: &Field,
+    recipe: &Recipe,
+    value: Value,
+) -> Result<(), Refusal> {
     match value {
-        Value::Struct(_) | Value::Array(_) | Value::Variant(_) => compound(encoder, compiled, recipe, &value),
+        Value::Struct(_) | Value::Array(_) | Value::Variant(_) => {
+            compound(encoder, compiled, recipe, &value)
+        }
         value => encoder.value(compiled, value),
     }
 }
 
 #[inline(never)]
-fn compound(encoder: &mut Encoder<false>, compiled: &Field, recipe: &Recipe, value: &Value) -> Result<(), Refusal> {
+fn compound(
+    encoder: &mut Encoder<false>,
+    compiled: &Field,
+    recipe: &Recipe,
+    value: &Value,
+) -> Result<(), Refusal> {
     match (&compiled.ty, recipe, value) {
-        (_, Recipe::Struct(_), Value::Struct(recorded)) => members(encoder, compiled, recipe, recorded),
-        (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded)) if matches!(**recipe, Recipe::Copy) => {
+        (_, Recipe::Struct(_), Value::Struct(recorded)) => {
+            members(encoder, compiled, recipe, recorded)
+        }
+        (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded))
+            if matches!(**recipe, Recipe::Copy) =>
+        {
             encoder.elements(compiled, array, *recorded)
         }
         (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded)) => {
             encoder.begin_array(compiled, &array.length, recorded.len())?;
-            recorded.iter().try_for_each(|element| compound(encoder, &array.element, recipe, &element))
+            recorded
+                .iter()
+                .try_for_each(|element| compound(encoder, &array.element, recipe, &element))
         }
         (Type::Variant(variant), Recipe::Variant(options), Value::Variant(recorded)) => {
             let (index, recipe) = options.get(recorded.index()).ok_or(Refusal::Class)?;
             encoder.select(variant, *index)?;
-            field(encoder, &variant.choices[*index].field, recipe, recorded.value())
+            field(
+                encoder,
+                &variant.choices[*index].field,
+                recipe,
+                recorded.value(),
+            )
         }
         _ => Err(Refusal::Class),
     }

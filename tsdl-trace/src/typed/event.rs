@@ -28,7 +28,12 @@ pub struct TypedEvent<S> {
 impl<S: ReadSchema> TypedEvent<S> {
     #[inline(always)]
     pub(super) fn new(event: Event, binding: Binding) -> Self {
-        Self { event, binding: ManuallyDrop::new(binding), converted: Default::default(), schema: PhantomData }
+        Self {
+            event,
+            binding: ManuallyDrop::new(binding),
+            converted: Default::default(),
+            schema: PhantomData,
+        }
     }
 
     /// The payload. It is `Payload::Other` if the compiled code has no struct for the event.
@@ -49,7 +54,11 @@ impl<S: ReadSchema> TypedEvent<S> {
     #[inline]
     pub fn common_context(&self) -> Option<S::CommonContext<'_>> {
         let (index, mut cursor, shared) = self.locate(0);
-        if index == UNBOUND { None } else { S::common_context(index, &mut cursor, shared) }
+        if index == UNBOUND {
+            None
+        } else {
+            S::common_context(index, &mut cursor, shared)
+        }
     }
 
     /// The event with dynamic values for all its scopes.
@@ -62,15 +71,23 @@ impl<S: ReadSchema> TypedEvent<S> {
     fn locate(&self, place: usize) -> (u32, Cursor<'_>, &[u64]) {
         let index = self.binding.index(place);
         let conversions = self.binding.conversions.as_deref();
-        let Some((all, conversion)) = conversions.and_then(|all| Some((all, all.scopes[place].as_ref()?))) else {
+        let Some((all, conversion)) =
+            conversions.and_then(|all| Some((all, all.scopes[place].as_ref()?)))
+        else {
             return (index, self.event.cursor(SCOPES[place]), &[]);
         };
         let store = self.converted.get().unwrap_or_else(|| {
             let fresh = all.take_store();
             self.converted.get_or_init(|| fresh)
         });
-        let converted = store.get(place, |converted| conversion.run(self.event.scope(SCOPES[place]), converted));
-        (if converted.is_whole { index } else { UNBOUND }, Cursor::new(&converted.bytes, 0), &converted.shared)
+        let converted = store.get(place, |converted| {
+            conversion.run(self.event.scope(SCOPES[place]), converted)
+        });
+        (
+            if converted.is_whole { index } else { UNBOUND },
+            Cursor::new(&converted.bytes, 0),
+            &converted.shared,
+        )
     }
 }
 

@@ -52,16 +52,30 @@ impl Trace {
         self.bind(false, || stream.events())
     }
 
-    fn bind<S: ReadSchema>(&self, is_lenient: bool, events: impl FnOnce() -> Events) -> Result<Typed<S>, Error> {
+    fn bind<S: ReadSchema>(
+        &self,
+        is_lenient: bool,
+        events: impl FnOnce() -> Events,
+    ) -> Result<Typed<S>, Error> {
         let mut binder = Binder::new(S::METADATA, S::EVENTS, S::SKIPPED_FIELDS)?;
         self.traces().for_each(|trace| binder.bind(trace));
         if !is_lenient && !binder.mismatches.is_empty() {
             return Err(ErrorKind::Mismatches(binder.mismatches).into());
         }
         if !self.can_grow && !binder.is_recorded.contains(&true) {
-            return Err(self.errors().next().unwrap_or_else(|| ErrorKind::NoCompiledEvents.into()));
+            return Err(self
+                .errors()
+                .next()
+                .unwrap_or_else(|| ErrorKind::NoCompiledEvents.into()));
         }
-        Ok(Typed { events: events(), binder, is_lenient, ahead: None, held: None, schema: PhantomData })
+        Ok(Typed {
+            events: events(),
+            binder,
+            is_lenient,
+            ahead: None,
+            held: None,
+            schema: PhantomData,
+        })
     }
 }
 
@@ -105,7 +119,8 @@ impl<S: ReadSchema> Typed<S> {
 
     /// The next event, unless a live or followed trace has none within `timeout`.
     pub fn next_timeout(&mut self, timeout: Duration) -> Next<TypedEvent<S>> {
-        self.next_by(deadline(timeout)).and_then(|(event, binding)| Ok(TypedEvent::new(event, binding)))
+        self.next_by(deadline(timeout))
+            .and_then(|(event, binding)| Ok(TypedEvent::new(event, binding)))
     }
 
     #[inline(always)]
@@ -118,7 +133,10 @@ impl<S: ReadSchema> Typed<S> {
         if let Some(parts) = self.ahead.take() {
             return Next::Item(Ok(parts));
         }
-        let next = self.held.take().map_or_else(|| self.events.next_by(deadline), |event| Next::Item(Ok(event)));
+        let next = self.held.take().map_or_else(
+            || self.events.next_by(deadline),
+            |event| Next::Item(Ok(event)),
+        );
         next.and_then(|event| self.bound(event))
     }
 
@@ -167,6 +185,9 @@ impl<S: ReadSchema> Iterator for Typed<S> {
                 None => self.held = Some(next),
             }
         }
-        Some(self.next_and_look_ahead()?.map(|(event, binding)| TypedEvent::new(event, binding)))
+        Some(
+            self.next_and_look_ahead()?
+                .map(|(event, binding)| TypedEvent::new(event, binding)),
+        )
     }
 }

@@ -21,7 +21,11 @@ type Scalar = (u32, ByteOrder);
 #[derive(Clone, Copy)]
 enum Number {
     Constant(u64),
-    Recorded { place: Place, scalar: Scalar, signed: bool },
+    Recorded {
+        place: Place,
+        scalar: Scalar,
+        signed: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -70,17 +74,31 @@ struct Survey<'f> {
 
 impl<'f> Survey<'f> {
     fn new(scope: &'f Field, count: usize) -> Option<Self> {
-        let mut survey = Self { members: scope.members(), places: Vec::new(), gaps: Vec::new() };
+        let mut survey = Self {
+            members: scope.members(),
+            places: Vec::new(),
+            gaps: Vec::new(),
+        };
         let (mut known_alignment, mut previous) = (scope.alignment, None::<(&Field, Place)>);
         for member in &survey.members[..count] {
             let place = match previous {
                 None => (0, 0),
-                Some((&Field { size: Some(size), .. }, (stretch, offset))) if member.alignment <= known_alignment => {
-                    (stretch, (offset + size).next_multiple_of(member.alignment.into()))
-                }
+                Some((
+                    &Field {
+                        size: Some(size), ..
+                    },
+                    (stretch, offset),
+                )) if member.alignment <= known_alignment => (
+                    stretch,
+                    (offset + size).next_multiple_of(member.alignment.into()),
+                ),
                 Some((field, place)) => {
                     known_alignment = member.alignment;
-                    survey.gaps.push(Gap { place, extent: survey.extent(field)?, alignment: member.alignment });
+                    survey.gaps.push(Gap {
+                        place,
+                        extent: survey.extent(field)?,
+                        alignment: member.alignment,
+                    });
                     (survey.gaps.len(), 0)
                 }
             };
@@ -95,7 +113,10 @@ impl<'f> Survey<'f> {
             (_, Some(size)) => Some(Extent::Elements(Number::Constant(1), (size, size))),
             (Type::String, _) => Some(Extent::String),
             (Type::Text(_), _) => Some(Extent::Elements(self.count(field)?, (8, 8))),
-            (Type::Array(array), _) => Some(Extent::Elements(self.count(field)?, spacing(&array.element)?)),
+            (Type::Array(array), _) => Some(Extent::Elements(
+                self.count(field)?,
+                spacing(&array.element)?,
+            )),
             _ => None,
         }
     }
@@ -105,7 +126,8 @@ impl<'f> Survey<'f> {
         match field.length()? {
             Length::Fixed(count) => Some(Number::Constant(*count)),
             Length::Field(length) => {
-                let is_it = |member: &Field| member.local_slot.map(Slot::Local) == Some(length.slot);
+                let is_it =
+                    |member: &Field| member.local_slot.map(Slot::Local) == Some(length.slot);
                 let index = self.members.iter().position(is_it)?;
                 number(&self.members[index], *self.places.get(index)?)
             }
@@ -116,7 +138,11 @@ impl<'f> Survey<'f> {
     fn step(&self, compiled: &Field, index: usize) -> Option<Move> {
         let (recorded, place) = (&self.members[index], self.places[index]);
         match (&compiled.ty, &recorded.ty) {
-            (Type::String, Type::String) => Some(Move::Text { place, len: None, to: None }),
+            (Type::String, Type::String) => Some(Move::Text {
+                place,
+                len: None,
+                to: None,
+            }),
             (ours, Type::Text(_)) => {
                 let len = Some(self.count(recorded)?);
                 let to = match ours {
@@ -130,9 +156,15 @@ impl<'f> Survey<'f> {
                 count: self.count(recorded)?,
                 first: number(&theirs.element, place)?,
                 stride: spacing(&theirs.element)?.0,
-                to: (target(&ours.element, &theirs.element)?, ours.element.alignment),
+                to: (
+                    target(&ours.element, &theirs.element)?,
+                    ours.element.alignment,
+                ),
             }),
-            _ => Some(Move::Number(number(recorded, place)?, target(compiled, recorded)?)),
+            _ => Some(Move::Number(
+                number(recorded, place)?,
+                target(compiled, recorded)?,
+            )),
         }
     }
 }
@@ -171,9 +203,17 @@ impl<'a> Source<'a> {
     fn read(&self, number: &Number, later: u64) -> u64 {
         match *number {
             Number::Constant(value) => value,
-            Number::Recorded { place, scalar: (bits, order), signed } => {
+            Number::Recorded {
+                place,
+                scalar: (bits, order),
+                signed,
+            } => {
                 let word = self.at(place).peek(later, bits, order);
-                if signed { sign_extend(word, bits).cast_unsigned() } else { word }
+                if signed {
+                    sign_extend(word, bits).cast_unsigned()
+                } else {
+                    word
+                }
             }
         }
     }
@@ -181,30 +221,56 @@ impl<'a> Source<'a> {
 
 impl Moves {
     /// The moves that follow `recipes`, if both scopes are flat enough.
-    pub fn new(compiled: &Field, recorded: &Field, recipes: &[(Option<usize>, Recipe)]) -> Option<Self> {
-        let count = recipes.iter().filter_map(|(index, _)| Some(index.as_ref()? + 1)).max().unwrap_or(0);
+    pub fn new(
+        compiled: &Field,
+        recorded: &Field,
+        recipes: &[(Option<usize>, Recipe)],
+    ) -> Option<Self> {
+        let count = recipes
+            .iter()
+            .filter_map(|(index, _)| Some(index.as_ref()? + 1))
+            .max()
+            .unwrap_or(0);
         let survey = Survey::new(recorded, count).filter(|_| !compiled.reads_outside)?;
-        let members = compiled.members().iter().zip(recipes).zip(compiled.derived_members());
+        let members = compiled
+            .members()
+            .iter()
+            .zip(recipes)
+            .zip(compiled.derived_members());
         let moves = members.map(|((member, (index, _)), user)| {
             let step = match (index, user) {
                 (Some(index), _) => survey.step(member, *index)?,
-                (_, Some(user)) => Move::Number(survey.count(&survey.members[recipes[user].0?])?, word(member)?),
-                _ => Move::Number(Number::Constant(0), word(member).filter(|_| member.users == 0)?),
+                (_, Some(user)) => Move::Number(
+                    survey.count(&survey.members[recipes[user].0?])?,
+                    word(member)?,
+                ),
+                _ => Move::Number(
+                    Number::Constant(0),
+                    word(member).filter(|_| member.users == 0)?,
+                ),
             };
             Some((member.alignment, step))
         });
-        Some(Self { moves: moves.collect::<Option<_>>()?, gaps: survey.gaps })
+        Some(Self {
+            moves: moves.collect::<Option<_>>()?,
+            gaps: survey.gaps,
+        })
     }
 
     /// Converts the scope that starts at `start`.
     #[inline]
     pub fn run(&self, start: Cursor, out: &mut Output<false>) -> Result<(), Refusal> {
-        let mut source = Source { bytes: start.bytes(), starts: [start.position(); MAX_STRETCHES] };
+        let mut source = Source {
+            bytes: start.bytes(),
+            starts: [start.position(); MAX_STRETCHES],
+        };
         for (stretch, gap) in (1..MAX_STRETCHES).zip(&self.gaps) {
             let mut at = source.at(gap.place);
             match &gap.extent {
                 Extent::String => _ = at.string(),
-                Extent::Elements(count, (stride, size)) => at.skip_elements(source.read(count, 0), *stride, *size),
+                Extent::Elements(count, (stride, size)) => {
+                    at.skip_elements(source.read(count, 0), *stride, *size)
+                }
             }
             at.align(gap.alignment);
             source.starts[stretch] = at.position();
@@ -212,8 +278,15 @@ impl Moves {
         for (alignment, step) in &self.moves {
             out.align(*alignment)?;
             match step {
-                Move::Number(number, (bits, order)) => out.number(*bits, *order, source.read(number, 0))?,
-                Move::Numbers { count, first, stride, to: ((bits, order), alignment) } => {
+                Move::Number(number, (bits, order)) => {
+                    out.number(*bits, *order, source.read(number, 0))?
+                }
+                Move::Numbers {
+                    count,
+                    first,
+                    stride,
+                    to: ((bits, order), alignment),
+                } => {
                     for index in 0..source.read(count, 0) {
                         out.align(*alignment)?;
                         out.number(*bits, *order, source.read(first, index * stride))?;

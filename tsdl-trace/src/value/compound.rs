@@ -17,9 +17,16 @@ impl<'a> Struct<'a> {
     /// The scope of type `field` that follows `position`.
     #[inline(always)]
     pub(crate) fn scope(field: Option<&'a Field>, content: &'a Content, position: u64) -> Self {
-        let (field, mut start) = (field.unwrap_or_else(|| Field::empty()), Cursor::new(&[], position));
+        let (field, mut start) = (
+            field.unwrap_or_else(|| Field::empty()),
+            Cursor::new(&[], position),
+        );
         start.align(field.alignment);
-        Self(Place { field, content, position: start.position() })
+        Self(Place {
+            field,
+            content,
+            position: start.position(),
+        })
     }
 
     /// Where it starts.
@@ -37,12 +44,20 @@ impl<'a> Struct<'a> {
     /// Each member's type, with its name, and its value.
     #[inline(always)]
     pub fn iter(&self) -> Members<'a> {
-        Members { fields: self.fields().iter(), walker: Walker::new(self.0) }
+        Members {
+            fields: self.fields().iter(),
+            walker: Walker::new(self.0),
+        }
     }
 
     /// The member called `name`. For a name that is looked up in many events, a [`Handle`](crate::Handle) is faster.
     pub fn get(&self, name: &str) -> Option<Value<'a>> {
-        self.member_at(self.fields().iter().position(|member| member.name() == name)?, None)
+        self.member_at(
+            self.fields()
+                .iter()
+                .position(|member| member.name() == name)?,
+            None,
+        )
     }
 
     /// The member at `index` among the [`fields`](Self::fields).
@@ -54,13 +69,18 @@ impl<'a> Struct<'a> {
     /// The struct at `index`.
     #[inline(never)]
     pub(crate) fn inner_at(&self, index: usize, offset: Option<u64>) -> Option<Self> {
-        if let Value::Struct(inner) = self.member_at(index, offset)? { Some(inner) } else { None }
+        if let Value::Struct(inner) = self.member_at(index, offset)? {
+            Some(inner)
+        } else {
+            None
+        }
     }
 
     /// The member at `index`. With its `offset`, those before it are not looked at.
     #[inline(always)]
     pub(crate) fn member_at(&self, index: usize, offset: Option<u64>) -> Option<Value<'a>> {
-        let ((before, member), mut walker) = (self.fields().split_at_checked(index)?, Walker::new(self.0));
+        let ((before, member), mut walker) =
+            (self.fields().split_at_checked(index)?, Walker::new(self.0));
         match offset {
             Some(offset) => walker.cursor.skip(offset),
             None => before.iter().for_each(|field| walker.skip(field)),
@@ -80,7 +100,11 @@ pub(crate) struct MemberReader<'a> {
 impl<'a> Struct<'a> {
     #[inline(always)]
     pub(crate) fn reader(&self) -> MemberReader<'a> {
-        MemberReader { members: *self, walker: Walker::new(self.0), next: 0 }
+        MemberReader {
+            members: *self,
+            walker: Walker::new(self.0),
+            next: 0,
+        }
     }
 }
 
@@ -120,7 +144,9 @@ impl<'a> IntoIterator for &Struct<'a> {
 
 impl fmt::Debug for Struct<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.iter().map(|(field, value)| (field.name(), value))).finish()
+        f.debug_map()
+            .entries(self.iter().map(|(field, value)| (field.name(), value)))
+            .finish()
     }
 }
 
@@ -197,7 +223,11 @@ impl<'a> Array<'a> {
     /// The elements.
     #[inline(always)]
     pub fn iter(&self) -> Elements<'a> {
-        Elements { field: self.element.field, remaining: self.len, walker: Walker::new(self.element) }
+        Elements {
+            field: self.element.field,
+            remaining: self.len,
+            walker: Walker::new(self.element),
+        }
     }
 }
 

@@ -59,13 +59,21 @@ impl<'a> Value<'a> {
     /// The value of a float, or the nearest to that of an integer or an enumeration.
     #[inline]
     pub fn as_f64(&self) -> Option<f64> {
-        if let Self::Float(value) = self { Some(*value) } else { self.as_i128().map(|value| value as f64) }
+        if let Self::Float(value) = self {
+            Some(*value)
+        } else {
+            self.as_i128().map(|value| value as f64)
+        }
     }
 
     /// The text.
     #[inline]
     pub fn as_text(&self) -> Option<Text<'a>> {
-        if let Self::Text(text) = self { Some(*text) } else { None }
+        if let Self::Text(text) = self {
+            Some(*text)
+        } else {
+            None
+        }
     }
 
     /// The text, if it is UTF-8.
@@ -95,7 +103,10 @@ impl fmt::Debug for Value<'_> {
             Self::Text(value) => value.fmt(f),
             Self::Array(array) => f.debug_list().entries(array.iter()).finish(),
             Self::Struct(inner) => inner.fmt(f),
-            Self::Variant(variant) => f.debug_tuple(variant.option().name()).field(&variant.value()).finish(),
+            Self::Variant(variant) => f
+                .debug_tuple(variant.option().name())
+                .field(&variant.value())
+                .finish(),
         }
     }
 }

@@ -29,7 +29,11 @@ pub struct Walker<'a> {
 impl<'a> Walker<'a> {
     #[inline(always)]
     pub fn new(place: Place<'a>) -> Self {
-        Self { cursor: place.content.cursor(place.position), content: place.content, near: 0 }
+        Self {
+            cursor: place.content.cursor(place.position),
+            content: place.content,
+            near: 0,
+        }
     }
 
     /// Decodes `field`, which comes next, and moves past it.
@@ -49,33 +53,52 @@ impl<'a> Walker<'a> {
             return consume(Value::Signed(sign_extend(self.word(bits), bits.into())));
         }
         match &field.ty {
-            Type::Integer(integer @ Integer { bits: ..=64, signed: false, .. }) => {
-                consume(Value::Unsigned(self.integer(field, integer)))
-            }
+            Type::Integer(
+                integer @ Integer {
+                    bits: ..=64,
+                    signed: false,
+                    ..
+                },
+            ) => consume(Value::Unsigned(self.integer(field, integer))),
             Type::Integer(integer @ Integer { bits: ..=64, .. }) => {
                 consume(Value::Signed(self.integer(field, integer).cast_signed()))
             }
-            Type::Enumeration(ty) => {
-                consume(Value::Enumeration(Enumeration { ty, word: self.integer(field, &ty.container) }))
-            }
+            Type::Enumeration(ty) => consume(Value::Enumeration(Enumeration {
+                ty,
+                word: self.integer(field, &ty.container),
+            })),
             Type::Float(float) if float.is_native() => {
                 let word = self.cursor.number(float.bits(), float.order);
-                let value = if float.bits() == 32 { f32::from_bits(word as u32).into() } else { f64::from_bits(word) };
+                let value = if float.bits() == 32 {
+                    f32::from_bits(word as u32).into()
+                } else {
+                    f64::from_bits(word)
+                };
                 consume(Value::Float(value))
             }
-            Type::Integer(integer) => consume(Value::Bits(self.cursor.bits(integer.bits.into(), integer.order))),
-            Type::Float(float) => consume(Value::Bits(self.cursor.bits(float.bits().into(), float.order))),
+            Type::Integer(integer) => consume(Value::Bits(
+                self.cursor.bits(integer.bits.into(), integer.order),
+            )),
+            Type::Float(float) => consume(Value::Bits(
+                self.cursor.bits(float.bits().into(), float.order),
+            )),
             Type::String => consume(Value::Text(self.cursor.string())),
             Type::Text(length) => consume(Value::Text(self.cursor.text(self.count(field, length)))),
             Type::Array(array) => {
                 let (len, element) = (self.count(field, &array.length), self.place(&array.element));
                 self.skip_elements(&array.element, len);
-                consume(Value::Array(Array { element, len: len as usize }))
+                consume(Value::Array(Array {
+                    element,
+                    len: len as usize,
+                }))
             }
             Type::Struct(_) => consume(Value::Struct(Struct(self.pass(field)))),
             Type::Variant(variant) => {
                 let index = self.option(field, variant);
-                consume(Value::Variant(Variant { option: self.pass(&variant.choices[index].field), index }))
+                consume(Value::Variant(Variant {
+                    option: self.pass(&variant.choices[index].field),
+                    index,
+                }))
             }
         }
     }
@@ -83,7 +106,10 @@ impl<'a> Walker<'a> {
     /// Moves `bits` on from the start of a byte, and gives the 64 little-endian bits there.
     #[inline(always)]
     fn word(&mut self, bits: u8) -> u64 {
-        let word = self.cursor.ahead().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+        let word = self
+            .cursor
+            .ahead()
+            .map_or(0, |bytes| u64::from_le_bytes(*bytes));
         self.cursor.skip(bits.into());
         word
     }
@@ -91,7 +117,11 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     fn integer(&mut self, field: &Field, integer: &Integer) -> u64 {
         let word = self.cursor.number(integer.bits, integer.order);
-        let word = if integer.signed { sign_extend(word, integer.bits).cast_unsigned() } else { word };
+        let word = if integer.signed {
+            sign_extend(word, integer.bits).cast_unsigned()
+        } else {
+            word
+        };
         if field.access == Access::Near {
             self.near = word;
         }
@@ -101,7 +131,11 @@ impl<'a> Walker<'a> {
     /// The value of the length or the tag of `user`, which comes next.
     #[inline(always)]
     fn follow(&self, user: &Field, reference: &Reference) -> u64 {
-        if user.access == Access::Near { self.near } else { self.content.noted(reference.slot, self.cursor.position()) }
+        if user.access == Access::Near {
+            self.near
+        } else {
+            self.content.noted(reference.slot, self.cursor.position())
+        }
     }
 
     #[inline(always)]
@@ -119,7 +153,11 @@ impl<'a> Walker<'a> {
 
     #[inline(always)]
     fn place(&self, field: &'a Field) -> Place<'a> {
-        Place { field, content: self.content, position: self.cursor.position() }
+        Place {
+            field,
+            content: self.content,
+            position: self.cursor.position(),
+        }
     }
 
     /// Moves past `field`, which is no length or tag, and gives its place.
@@ -127,7 +165,8 @@ impl<'a> Walker<'a> {
     fn pass(&mut self, field: &'a Field) -> Place<'a> {
         self.cursor.align(field.alignment);
         let place = self.place(field);
-        self.cursor.skip(field.size.unwrap_or_else(|| measure(place, self.near)));
+        self.cursor
+            .skip(field.size.unwrap_or_else(|| measure(place, self.near)));
         place
     }
 
@@ -135,7 +174,9 @@ impl<'a> Walker<'a> {
     fn skip_elements(&mut self, element: &'a Field, count: u64) {
         match spacing(element) {
             Some((stride, size)) => self.cursor.skip_elements(count, stride, size),
-            None => self.cursor.skip(measure_elements(self.place(element), count)),
+            None => self
+                .cursor
+                .skip(measure_elements(self.place(element), count)),
         }
     }
 
@@ -155,11 +196,21 @@ impl<'a> Walker<'a> {
 /// The bits of the field at `place`, whose size depends on data.
 #[inline(never)]
 fn measure(place: Place, near: u64) -> u64 {
-    let (mut walker, field) = (Walker { near, ..Walker::new(place) }, place.field);
+    let (mut walker, field) = (
+        Walker {
+            near,
+            ..Walker::new(place)
+        },
+        place.field,
+    );
     match &field.ty {
         Type::Struct(inner) => inner.members.iter().for_each(|member| walker.skip(member)),
-        Type::Array(array) => walker.skip_elements(&array.element, walker.count(field, &array.length)),
-        Type::Variant(variant) => walker.skip(&variant.choices[walker.option(field, variant)].field),
+        Type::Array(array) => {
+            walker.skip_elements(&array.element, walker.count(field, &array.length))
+        }
+        Type::Variant(variant) => {
+            walker.skip(&variant.choices[walker.option(field, variant)].field)
+        }
         Type::Text(length) => _ = walker.cursor.text(walker.count(field, length)),
         _ => _ = walker.cursor.string(),
     }

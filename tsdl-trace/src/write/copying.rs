@@ -40,10 +40,16 @@ pub struct CopyMethods {
 impl CopyMethods {
     /// The bytes of the contexts and the payload of `event`, if they are right for the `target` as they are.
     #[inline]
-    pub fn body<'e>(&mut self, event: &'e Event, target: Scopes, clears_stale_text: bool) -> Option<&'e [u8]> {
+    pub fn body<'e>(
+        &mut self,
+        event: &'e Event,
+        target: Scopes,
+        clears_stale_text: bool,
+    ) -> Option<&'e [u8]> {
         let packet = &event.packet().0;
-        let is_same_source =
-            |(trace, class): &(Arc<_>, usize)| Arc::ptr_eq(trace, &packet.trace) && *class == packet.class;
+        let is_same_source = |(trace, class): &(Arc<_>, usize)| {
+            Arc::ptr_eq(trace, &packet.trace) && *class == packet.class
+        };
         if !self.source.as_ref().is_some_and(is_same_source) {
             self.source = Some((Arc::clone(&packet.trace), packet.class));
             self.by_class.clear();
@@ -56,7 +62,9 @@ impl CopyMethods {
             self.by_class[class] = choose(event, target, clears_stale_text);
         }
         match &self.by_class[class] {
-            Method::Bytes(arrays) if !arrays.iter().any(|array| array.is_stale_in(event)) => event.body_bytes(),
+            Method::Bytes(arrays) if !arrays.iter().any(|array| array.is_stale_in(event)) => {
+                event.body_bytes()
+            }
             _ => None,
         }
     }
@@ -89,7 +97,9 @@ fn choose(event: &Event, target: Scopes, clears_stale_text: bool) -> Method {
         }
         for (member, offset) in old.members().iter().zip(member_offsets(old)) {
             match (&member.ty, offset) {
-                (&Type::Text(Length::Fixed(len)), Some(offset)) => arrays.push(TextArray { scope, offset, len }),
+                (&Type::Text(Length::Fixed(len)), Some(offset)) => {
+                    arrays.push(TextArray { scope, offset, len })
+                }
                 _ if member.any(&is_text_array) => return Method::Fields,
                 _ => {}
             }

@@ -42,7 +42,13 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     /// An encoder that starts with the values of the `shared` slots.
     #[inline]
     pub fn new(out: &'o mut Output<'b, DRY>, purpose: Purpose, shared: &[u64]) -> Self {
-        Self { out, first: [Kept::default(); 4], others: Vec::new(), shared: shared.to_vec(), purpose }
+        Self {
+            out,
+            first: [Kept::default(); 4],
+            others: Vec::new(),
+            shared: shared.to_vec(),
+            purpose,
+        }
     }
 
     pub fn into_shared(self) -> Vec<u64> {
@@ -59,18 +65,24 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         let Some(other) = (index as usize).checked_sub(self.first.len()) else {
             return &mut self.first[index as usize];
         };
-        self.others.resize(self.others.len().max(other + 1), Kept::default());
+        self.others
+            .resize(self.others.len().max(other + 1), Kept::default());
         &mut self.others[other]
     }
 
     fn shared(&mut self, index: u32) -> &mut u64 {
-        self.shared.resize(self.shared.len().max(index as usize + 1), 0);
+        self.shared
+            .resize(self.shared.len().max(index as usize + 1), 0);
         &mut self.shared[index as usize]
     }
 
     #[inline(always)]
     pub fn align(&mut self, field: &Field) -> Result<(), Refusal> {
-        if self.position() & (field.alignment as usize - 1) == 0 { Ok(()) } else { self.pad(field.alignment) }
+        if self.position() & (field.alignment as usize - 1) == 0 {
+            Ok(())
+        } else {
+            self.pad(field.alignment)
+        }
     }
 
     #[inline(never)]
@@ -90,8 +102,17 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             Slot::Shared(index) if *self.shared(index) == value => return Ok(()),
             Slot::Shared(_) => return Err(Refusal::Disagrees(FIELD)),
         };
-        match std::mem::replace(self.local(index), Kept { value, unsettled: None }) {
-            Kept { unsettled: Some((position, bits, order)), .. } => self.out.replace(position, bits, order, value),
+        match std::mem::replace(
+            self.local(index),
+            Kept {
+                value,
+                unsettled: None,
+            },
+        ) {
+            Kept {
+                unsettled: Some((position, bits, order)),
+                ..
+            } => self.out.replace(position, bits, order, value),
             kept if kept.value != value => return Err(Refusal::Disagrees(FIELD)),
             _ => {}
         }
@@ -110,16 +131,28 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             return self.settle(variant.tag.slot, first.low as u64);
         }
         let is_selected = variant.select(self.peek(variant.tag.slot)) == Some(index);
-        if is_selected { Ok(()) } else { Err(Refusal::Disagrees(FIELD)) }
+        if is_selected {
+            Ok(())
+        } else {
+            Err(Refusal::Disagrees(FIELD))
+        }
     }
 
     /// Appends the low bits of `word` as a number of up to 64 bits.
     #[inline(always)]
-    pub fn word(&mut self, field: &Field, (bits, order): (u32, ByteOrder), word: u64) -> Result<(), Refusal> {
+    pub fn word(
+        &mut self,
+        field: &Field,
+        (bits, order): (u32, ByteOrder),
+        word: u64,
+    ) -> Result<(), Refusal> {
         self.align(field)?;
         self.out.number(bits, order, word)?;
         if let Some(slot) = field.local_slot {
-            *self.local(slot) = Kept { value: word, unsettled: None };
+            *self.local(slot) = Kept {
+                value: word,
+                unsettled: None,
+            };
         }
         if let Some(slot) = field.shared_slot {
             *self.shared(slot) = word;
@@ -156,12 +189,18 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             (Value::Bits(bits), Some(integer)) => (integer, widen(bits, integer)),
             (_, Some(integer)) => {
                 let number = value.as_i128().ok_or(Refusal::Values)?;
-                (integer, Some(number).filter(|&number| integer.signed || number >= 0))
+                (
+                    integer,
+                    Some(number).filter(|&number| integer.signed || number >= 0),
+                )
             }
             (_, None) => return Err(Refusal::Values),
         };
-        let number = number.filter(|_| width <= 128).ok_or(Refusal::OutOfRange(FIELD))?;
-        self.out.wide(width, order, integer.signed, number.cast_unsigned(), FIELD)
+        let number = number
+            .filter(|_| width <= 128)
+            .ok_or(Refusal::OutOfRange(FIELD))?;
+        self.out
+            .wide(width, order, integer.signed, number.cast_unsigned(), FIELD)
     }
 
     /// Appends any value.
@@ -173,11 +212,26 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             {
                 self.word(field, (ty.bits, ty.order), word)
             }
-            (Value::Signed(number), Type::Integer(ty @ Integer { bits: ..=64, signed: true, .. })) => {
-                self.word(field, (ty.bits, ty.order), fit_signed(number, ty.bits, FIELD)?)
-            }
+            (
+                Value::Signed(number),
+                Type::Integer(
+                    ty @ Integer {
+                        bits: ..=64,
+                        signed: true,
+                        ..
+                    },
+                ),
+            ) => self.word(
+                field,
+                (ty.bits, ty.order),
+                fit_signed(number, ty.bits, FIELD)?,
+            ),
             (Value::Float(number), Type::Float(ty)) if ty.is_native() => {
-                let word = if ty.bits() == 32 { narrow(number)?.to_bits().into() } else { number.to_bits() };
+                let word = if ty.bits() == 32 {
+                    narrow(number)?.to_bits().into()
+                } else {
+                    number.to_bits()
+                };
                 self.word(field, (ty.bits(), ty.order), word)
             }
             (Value::Text(text), Type::String) => self.string(field, text),
@@ -190,15 +244,28 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
     pub fn other(&mut self, field: &Field, value: Value) -> Result<(), Refusal> {
         match (&field.ty, value, field.integer()) {
             (_, _, Some(integer)) if integer.bits <= 64 => {
-                let number = value.as_i128().filter(|&number| integer.range().contains(number));
-                self.word(field, (integer.bits, integer.order), number.ok_or(Refusal::OutOfRange(FIELD))? as u64)
+                let number = value
+                    .as_i128()
+                    .filter(|&number| integer.range().contains(number));
+                self.word(
+                    field,
+                    (integer.bits, integer.order),
+                    number.ok_or(Refusal::OutOfRange(FIELD))? as u64,
+                )
             }
-            (Type::Float(float), Value::Float(_), _) if float.is_native() => self.value(field, value),
+            (Type::Float(float), Value::Float(_), _) if float.is_native() => {
+                self.value(field, value)
+            }
             (Type::String, Value::Text(text), _) => self.string(field, text),
             (Type::Text(length), Value::Text(text), _) => {
                 let given_len = text.all_bytes().len() as u64;
                 let (len, text) = match length {
-                    Length::Fixed(len) if self.purpose == (Purpose::Stream { clears_stale_text: true }) => {
+                    Length::Fixed(len)
+                        if self.purpose
+                            == (Purpose::Stream {
+                                clears_stale_text: true,
+                            }) =>
+                    {
                         (*len, Text::new(text.as_bytes()))
                     }
                     Length::Fixed(len) => (*len, text),
@@ -207,10 +274,13 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
                         (given_len, text)
                     }
                 };
-                self.align(field).and_then(|()| self.out.text(len, text, FIELD))
+                self.align(field)
+                    .and_then(|()| self.out.text(len, text, FIELD))
             }
             (Type::Struct(_), Value::Struct(members), _) => self.members(field, members),
-            (Type::Array(array), Value::Array(elements), _) => self.elements(field, array, elements),
+            (Type::Array(array), Value::Array(elements), _) => {
+                self.elements(field, array, elements)
+            }
             (Type::Variant(variant), Value::Variant(option), _) => {
                 self.select(variant, option.index())?;
                 self.other(&variant.choices[option.index()].field, option.value())
@@ -221,7 +291,12 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 
     /// Appends an array or a sequence.
     #[inline(never)]
-    pub fn elements(&mut self, field: &Field, array: &model::Array, elements: Array) -> Result<(), Refusal> {
+    pub fn elements(
+        &mut self,
+        field: &Field,
+        array: &model::Array,
+        elements: Array,
+    ) -> Result<(), Refusal> {
         self.begin_array(field, &array.length, elements.len())?;
         elements.iter().try_for_each(
             #[inline(always)]
@@ -249,7 +324,12 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 
     /// Starts an array or a sequence of `len` elements.
     #[inline]
-    pub fn begin_array(&mut self, field: &Field, length: &Length, len: usize) -> Result<(), Refusal> {
+    pub fn begin_array(
+        &mut self,
+        field: &Field,
+        length: &Length,
+        len: usize,
+    ) -> Result<(), Refusal> {
         self.align(field)?;
         match length {
             Length::Field(length) => self.settle(length.slot, len as u64),
@@ -265,8 +345,13 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             Length::Field(length) => encoder.peek(length.slot),
         };
         match &field.ty {
-            Type::Struct(inner) => inner.members.iter().try_for_each(|member| self.zero(member)),
-            Type::Array(array) => (0..count(self, &array.length)).try_for_each(|_| self.zero(&array.element)),
+            Type::Struct(inner) => inner
+                .members
+                .iter()
+                .try_for_each(|member| self.zero(member)),
+            Type::Array(array) => {
+                (0..count(self, &array.length)).try_for_each(|_| self.zero(&array.element))
+            }
             Type::Text(length) => {
                 let len = count(self, length);
                 self.out.text(len, Text::default(), FIELD)
@@ -274,14 +359,18 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             Type::String => self.out.string(Text::default(), FIELD),
             Type::Variant(variant) => {
                 let index = variant.select(self.peek(variant.tag.slot)).unwrap_or(0);
-                self.select(variant, index).and_then(|()| self.zero(&variant.choices[index].field))
+                self.select(variant, index)
+                    .and_then(|()| self.zero(&variant.choices[index].field))
             }
             Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => {
-                let (position, (bits, order)) = (self.position(), field.scalar().ok_or(Refusal::Class)?);
-                field
-                    .local_slot
-                    .into_iter()
-                    .for_each(|slot| *self.local(slot) = Kept { value: 0, unsettled: Some((position, bits, order)) });
+                let (position, (bits, order)) =
+                    (self.position(), field.scalar().ok_or(Refusal::Class)?);
+                field.local_slot.into_iter().for_each(|slot| {
+                    *self.local(slot) = Kept {
+                        value: 0,
+                        unsettled: Some((position, bits, order)),
+                    }
+                });
                 self.out.zeros(bits)
             }
         }
@@ -300,7 +389,11 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
 fn narrow(number: f64) -> Result<f32, Refusal> {
     let nearest = number as f32;
     let is_lost = nearest.is_finite() != number.is_finite() || (nearest == 0.0) != (number == 0.0);
-    if is_lost { Err(Refusal::OutOfRange(FIELD)) } else { Ok(nearest) }
+    if is_lost {
+        Err(Refusal::OutOfRange(FIELD))
+    } else {
+        Ok(nearest)
+    }
 }
 
 /// The value of an integer of up to 128 bits, taken as signed if the wider `target` is and its own top bit is set.

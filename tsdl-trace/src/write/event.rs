@@ -23,7 +23,9 @@ impl<'m> Scopes<'m> {
         encoder: &mut Encoder<DRY>,
         mut next: impl FnMut() -> Option<Value<'v>>,
     ) -> Result<(), Refusal> {
-        let Some(header) = &self.stream.header else { return Ok(()) };
+        let Some(header) = &self.stream.header else {
+            return Ok(());
+        };
         encoder.align(header)?;
         for member in header.members() {
             match member.role {
@@ -40,13 +42,21 @@ impl<'m> Scopes<'m> {
     /// The contexts and the payload.
     #[inline(always)]
     pub fn body(self) -> [&'m Option<Field>; 3] {
-        [&self.stream.common_context, &self.class.specific_context, &self.class.payload]
+        [
+            &self.stream.common_context,
+            &self.class.specific_context,
+            &self.class.payload,
+        ]
     }
 }
 
 /// What gives an event's fields their values.
 pub trait Values {
-    fn encode<const DRY: bool>(&self, encoder: &mut Encoder<DRY>, scopes: Scopes) -> Result<(), Refusal>;
+    fn encode<const DRY: bool>(
+        &self,
+        encoder: &mut Encoder<DRY>,
+        scopes: Scopes,
+    ) -> Result<(), Refusal>;
 }
 
 /// The values of the members of all scopes, in order.
@@ -54,7 +64,11 @@ pub struct Listed<I>(pub I);
 
 impl<'v, I: Iterator<Item = Value<'v>> + Clone> Values for Listed<I> {
     #[inline]
-    fn encode<const DRY: bool>(&self, encoder: &mut Encoder<DRY>, scopes: Scopes) -> Result<(), Refusal> {
+    fn encode<const DRY: bool>(
+        &self,
+        encoder: &mut Encoder<DRY>,
+        scopes: Scopes,
+    ) -> Result<(), Refusal> {
         let mut values = self.0.clone();
         scopes.header(encoder, || values.next())?;
         for scope in scopes.body().into_iter().flatten() {
@@ -63,7 +77,11 @@ impl<'v, I: Iterator<Item = Value<'v>> + Clone> Values for Listed<I> {
                 encoder.value(member, values.next().ok_or(Refusal::Values)?)?;
             }
         }
-        if values.next().is_some() { Err(Refusal::Values) } else { Ok(()) }
+        if values.next().is_some() {
+            Err(Refusal::Values)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -76,20 +94,38 @@ pub struct Copied<'e> {
 
 impl Values for Copied<'_> {
     #[inline]
-    fn encode<const DRY: bool>(&self, encoder: &mut Encoder<DRY>, scopes: Scopes) -> Result<(), Refusal> {
+    fn encode<const DRY: bool>(
+        &self,
+        encoder: &mut Encoder<DRY>,
+        scopes: Scopes,
+    ) -> Result<(), Refusal> {
         let event = self.event;
         let mut kept = None;
         scopes.header(encoder, || {
             let (members, takes_all) = kept.get_or_insert_with(|| {
-                let new = scopes.stream.header.iter().flat_map(Field::members).filter(|member| member.is_data());
-                (event.header().iter(), new.count() == event.header().iter().len())
+                let new = scopes
+                    .stream
+                    .header
+                    .iter()
+                    .flat_map(Field::members)
+                    .filter(|member| member.is_data());
+                (
+                    event.header().iter(),
+                    new.count() == event.header().iter().len(),
+                )
             });
-            members.find(|(member, _)| *takes_all || member.is_data()).map(|(_, value)| value)
+            members
+                .find(|(member, _)| *takes_all || member.is_data())
+                .map(|(_, value)| value)
         })?;
         if let Some(bytes) = self.body.filter(|_| encoder.position().is_multiple_of(8)) {
             return encoder.bytes(bytes);
         }
-        let values = [event.common_context(), event.specific_context(), event.payload()];
+        let values = [
+            event.common_context(),
+            event.specific_context(),
+            event.payload(),
+        ];
         for (scope, value) in scopes.body().into_iter().zip(values) {
             encoder.members(scope.as_ref().unwrap_or(Field::empty()), value)?;
         }

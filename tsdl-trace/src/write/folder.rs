@@ -21,7 +21,11 @@ pub struct Folder {
 impl Folder {
     /// Creates the first of `wanted`, `wanted-2`, `wanted-3` and so on that does not exist.
     pub fn create(wanted: &Path) -> io::Result<Self> {
-        let wanted = if wanted.file_name().is_some() { wanted.components().collect() } else { wanted.join("trace") };
+        let wanted = if wanted.file_name().is_some() {
+            wanted.components().collect()
+        } else {
+            wanted.join("trace")
+        };
         if let Some(parent) = wanted.parent() {
             fs::create_dir_all(parent)?;
         }
@@ -38,13 +42,21 @@ impl Folder {
             }
         }
         let absolute_path = std::path::absolute(&path)?;
-        Ok(Self { path, absolute_path, creator: Process::current(), stream_count: AtomicU64::new(0) })
+        Ok(Self {
+            path,
+            absolute_path,
+            creator: Process::current(),
+            stream_count: AtomicU64::new(0),
+        })
     }
 
     /// Creates a stream file that no other thread or process has.
     pub fn create_stream_file(&self) -> io::Result<File> {
         loop {
-            let mut name = format!("stream_{}", self.stream_count.fetch_add(1, Ordering::Relaxed));
+            let mut name = format!(
+                "stream_{}",
+                self.stream_count.fetch_add(1, Ordering::Relaxed)
+            );
             // Forked processes all go on from the same count.
             if !self.creator.is_current() {
                 name += &format!("_{}", std::process::id());

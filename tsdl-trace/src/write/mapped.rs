@@ -42,19 +42,32 @@ pub struct MappedFile {
 
 impl MappedFile {
     pub(super) fn create(folder: &Arc<Folder>, uuid: [u8; 16]) -> io::Result<Self> {
-        Ok(Self { file: Some(folder.create_stream_file()?), ..Self::without_file(folder, uuid) })
+        Ok(Self {
+            file: Some(folder.create_stream_file()?),
+            ..Self::without_file(folder, uuid)
+        })
     }
 
     fn without_file(folder: &Arc<Folder>, uuid: [u8; 16]) -> Self {
         let folder = Arc::clone(folder);
-        Self { folder, owner: Process::current(), file: None, uuid, len: 0, packet: None, next_size: PAGE_BYTES }
+        Self {
+            folder,
+            owner: Process::current(),
+            file: None,
+            uuid,
+            len: 0,
+            packet: None,
+            next_size: PAGE_BYTES,
+        }
     }
 
     /// Appends `size` bytes of empty packets of `unit` bytes each.
     fn grow(&self, mut file: &File, size: usize, unit: usize, blank: &mut Blank) -> io::Result<()> {
         let page = &mut [0; PAGE_BYTES][..unit];
         if !(blank.encode)(page) {
-            return Err(io::Error::other(format!("a packet's header and context take more than {unit} bytes")));
+            return Err(io::Error::other(format!(
+                "a packet's header and context take more than {unit} bytes"
+            )));
         }
         file.seek(SeekFrom::Start(self.len))?;
         let mut pages = &mut vec![IoSlice::new(page); size / unit][..];
@@ -91,15 +104,21 @@ impl Store for MappedFile {
         let unit = PAGE_BYTES.min(largest);
         // The kernel caches an aligned range as one unit, which costs far less than its pages.
         let aligning = self.next_size - (self.len % self.next_size as u64) as usize;
-        let size = aligning.max(blank.needed.next_multiple_of(unit)).min(largest);
+        let size = aligning
+            .max(blank.needed.next_multiple_of(unit))
+            .min(largest);
         if blank.needed > size {
-            return Err(io::Error::other("the event does not fit the stream's size fields: widen `packet_size`"));
+            return Err(io::Error::other(
+                "the event does not fit the stream's size fields: widen `packet_size`",
+            ));
         }
         let file = match self.file.take() {
             Some(file) => file,
             None => self.folder.create_stream_file()?,
         };
-        let mapped = self.grow(&file, size, unit, &mut blank).and_then(|()| self.map(&file, size));
+        let mapped = self
+            .grow(&file, size, unit, &mut blank)
+            .and_then(|()| self.map(&file, size));
         if mapped.is_err() {
             // Whatever part of a failed write arrived is taken back. A smaller packet may still find room.
             _ = file.set_len(self.len);
@@ -119,7 +138,11 @@ impl Store for MappedFile {
 
     #[inline]
     fn buffer(&mut self) -> &mut [u8] {
-        if self.owner.is_current() { self.packet.as_deref_mut().unwrap_or_default() } else { &mut [] }
+        if self.owner.is_current() {
+            self.packet.as_deref_mut().unwrap_or_default()
+        } else {
+            &mut []
+        }
     }
 
     fn abandon_inherited_stream(&mut self) -> bool {

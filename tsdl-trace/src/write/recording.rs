@@ -48,23 +48,38 @@ impl<S: Schema> Recording<S> {
     /// # Errors
     /// If the folder or the metadata cannot be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut metadata = Source::from_bytes("the compiled metadata", S::METADATA.as_bytes()).parse()?.metadata;
-        let (uuid, clock, wall_clock) =
-            (Uuid(uuid::Uuid::new_v4().into_bytes()), SystemClock(Instant::now()), SystemTime::now());
-        let offset = wall_clock
-            .duration_since(UNIX_EPOCH)
-            .map_or_else(|before| -before.duration().as_nanos().cast_signed(), |after| after.as_nanos().cast_signed());
+        let mut metadata = Source::from_bytes("the compiled metadata", S::METADATA.as_bytes())
+            .parse()?
+            .metadata;
+        let (uuid, clock, wall_clock) = (
+            Uuid(uuid::Uuid::new_v4().into_bytes()),
+            SystemClock(Instant::now()),
+            SystemTime::now(),
+        );
+        let offset = wall_clock.duration_since(UNIX_EPOCH).map_or_else(
+            |before| -before.duration().as_nanos().cast_signed(),
+            |after| after.as_nanos().cast_signed(),
+        );
         metadata.uuid = Some(uuid);
         for clock in metadata.streams.iter().filter_map(|stream| stream.clock) {
             let class = &mut metadata.clocks[clock];
-            (class.timebase, class.absolute, class.uuid) = (Timebase::new(NANOSECONDS, 0, offset), true, None);
+            (class.timebase, class.absolute, class.uuid) =
+                (Timebase::new(NANOSECONDS, 0, offset), true, None);
         }
         let folder = Folder::create(path.as_ref()).map_err(Error::io(path.as_ref()))?;
         // Readers leave hidden files alone, so they see all of the metadata or none.
         let (hidden, visible) = (folder.path.join(".metadata"), folder.path.join("metadata"));
-        let written = File::create_new(&hidden).and_then(|mut file| file.write_all(metadata.to_string().as_bytes()));
-        written.and_then(|()| fs::rename(&hidden, &visible)).map_err(Error::io(&visible))?;
-        Ok(Self { folder: Arc::new(folder), uuid, clock, schema: PhantomData })
+        let written = File::create_new(&hidden)
+            .and_then(|mut file| file.write_all(metadata.to_string().as_bytes()));
+        written
+            .and_then(|()| fs::rename(&hidden, &visible))
+            .map_err(Error::io(&visible))?;
+        Ok(Self {
+            folder: Arc::new(folder),
+            uuid,
+            clock,
+            schema: PhantomData,
+        })
     }
 
     /// The folder.
@@ -80,7 +95,8 @@ impl<S: Schema> Recording<S> {
         &self,
         fields: T::PacketFields<'a>,
     ) -> Result<Writer<'a, T, SystemClock, MappedFile>, Error> {
-        let store = MappedFile::create(&self.folder, self.uuid.0).map_err(Error::io(self.path()))?;
+        let store =
+            MappedFile::create(&self.folder, self.uuid.0).map_err(Error::io(self.path()))?;
         Ok(Writer::with_store(store, self.clock, fields))
     }
 }

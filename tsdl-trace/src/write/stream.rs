@@ -43,7 +43,9 @@ impl<K: Sink> Sink for Lent<K> {
     type Error = K::Error;
 
     fn write(&mut self, bytes: &[u8]) -> Result<usize, K::Error> {
-        self.0.as_mut().map_or(Ok(bytes.len()), |sink| sink.write(bytes))
+        self.0
+            .as_mut()
+            .map_or(Ok(bytes.len()), |sink| sink.write(bytes))
     }
 
     fn flush(&mut self) -> Result<(), K::Error> {
@@ -75,21 +77,35 @@ impl Preamble for Fields {
         self.metadata.uuid.map_or([0; 16], |uuid| uuid.0)
     }
 
-    fn encode<const DRY: bool>(&mut self, out: &mut Output<DRY>, values: &PacketValues) -> Result<[usize; 4], Refusal> {
+    fn encode<const DRY: bool>(
+        &mut self,
+        out: &mut Output<DRY>,
+        values: &PacketValues,
+    ) -> Result<[usize; 4], Refusal> {
         let mut encoder = Encoder::new(out, self.purpose(), &[]);
         let mut late = [0; 4];
         let stream = &self.metadata.streams[self.stream];
-        let sources =
-            [self.packet.as_ref().map(|packet| packet.header()), self.packet.as_ref().map(|packet| packet.context())];
-        for (scope, source) in [&self.metadata.packet_header, &stream.packet_context].into_iter().zip(sources) {
-            let mut copies = source.into_iter().flatten().filter(|(member, _)| member.is_data());
+        let sources = [
+            self.packet.as_ref().map(|packet| packet.header()),
+            self.packet.as_ref().map(|packet| packet.context()),
+        ];
+        for (scope, source) in [&self.metadata.packet_header, &stream.packet_context]
+            .into_iter()
+            .zip(sources)
+        {
+            let mut copies = source
+                .into_iter()
+                .flatten()
+                .filter(|(member, _)| member.is_data());
             scope.iter().try_for_each(|scope| encoder.align(scope))?;
             for member in scope.iter().flat_map(Field::members) {
                 encoder.align(member)?;
                 let bits = member.scalar().map_or(0, |(bits, _)| bits);
                 let word = match member.role.filter(|_| member.has_meaning()) {
                     None => {
-                        copies.next().map_or(Err(Refusal::Values), |(_, value)| encoder.value(member, value))?;
+                        copies.next().map_or(Err(Refusal::Values), |(_, value)| {
+                            encoder.value(member, value)
+                        })?;
                         continue;
                     }
                     Some(Role::Uuid) => {
@@ -101,15 +117,24 @@ impl Preamble for Fields {
                     Some(Role::StreamInstance) => fit(self.instance, bits, "stream_instance_id")?,
                     Some(Role::Begin | Role::Timestamp) => values.now,
                     Some(Role::Sequence) => values.sequence,
-                    Some(role) => LATE_ROLES.iter().position(|&other| other == role).map_or(0, |index| {
-                        late[index] = encoder.position();
-                        values.late[index]
-                    }),
+                    Some(role) => {
+                        LATE_ROLES
+                            .iter()
+                            .position(|&other| other == role)
+                            .map_or(0, |index| {
+                                late[index] = encoder.position();
+                                values.late[index]
+                            })
+                    }
                 };
                 encoder.word(member, member.scalar().ok_or(Refusal::Class)?, word)?;
             }
         }
-        let shared = if DRY { &mut self.measured_shared } else { &mut self.shared };
+        let shared = if DRY {
+            &mut self.measured_shared
+        } else {
+            &mut self.shared
+        };
         *shared = encoder.into_shared();
         Ok(late)
     }
@@ -133,7 +158,13 @@ impl<K: Sink> StreamWriter<K> {
             measured_shared: Vec::new(),
         };
         let packets = Packets::new(Buffered::new(Vec::new(), Lent(Some(sink))));
-        Self { packets, preamble, copy_methods: CopyMethods::default(), now: 0, loss_end: None }
+        Self {
+            packets,
+            preamble,
+            copy_methods: CopyMethods::default(),
+            now: 0,
+            loss_end: None,
+        }
     }
 
     /// Sets whether zeros replace what follows the NUL in an array of characters. That is often old memory.
@@ -153,7 +184,10 @@ impl<K: Sink> StreamWriter<K> {
     /// Closes the open packet before something at `cycles`.
     #[cold]
     fn close(&mut self, cycles: u64) {
-        self.loss_end.take().into_iter().for_each(|end| self.packets.reach(end.min(cycles)));
+        self.loss_end
+            .take()
+            .into_iter()
+            .for_each(|end| self.packets.reach(end.min(cycles)));
         self.packets.close_packet(self.preamble.format);
     }
 
@@ -198,12 +232,21 @@ impl<K: Sink> StreamWriter<K> {
     #[inline]
     pub fn copy(&mut self, event: &Event, cycles: u64) -> Result<(), WriteError<K::Error>> {
         let class = event.class().index();
-        let body = self.copy_methods.body(event, self.preamble.scopes(class, cycles)?, self.preamble.clears_stale_text);
+        let body = self.copy_methods.body(
+            event,
+            self.preamble.scopes(class, cycles)?,
+            self.preamble.clears_stale_text,
+        );
         self.append(class, cycles, &Copied { event, body })
     }
 
     #[inline(always)]
-    fn append(&mut self, class: usize, cycles: u64, values: &impl Values) -> Result<(), WriteError<K::Error>> {
+    fn append(
+        &mut self,
+        class: usize,
+        cycles: u64,
+        values: &impl Values,
+    ) -> Result<(), WriteError<K::Error>> {
         self.now = cycles;
         if self.loss_end.is_some_and(|end| end < cycles) {
             self.close(cycles);
@@ -211,7 +254,10 @@ impl<K: Sink> StreamWriter<K> {
         loop {
             let (format, fields) = (self.preamble.format, &self.preamble);
             let appended = self.packets.append(format, cycles, |out| {
-                values.encode(&mut Encoder::new(out, fields.purpose(), &fields.shared), fields.scopes(class, cycles)?)
+                values.encode(
+                    &mut Encoder::new(out, fields.purpose(), &fields.shared),
+                    fields.scopes(class, cycles)?,
+                )
             });
             match appended {
                 // Without an open packet, the lengths and tags of the last one do not count.
@@ -231,7 +277,8 @@ impl<K: Sink> StreamWriter<K> {
     #[cold]
     fn grows_for_loss(&mut self) -> bool {
         let memory = self.packets.store().memory();
-        self.loss_end.take_if(|_| memory.len() >= MAX_LOSS_PACKET_BYTES);
+        self.loss_end
+            .take_if(|_| memory.len() >= MAX_LOSS_PACKET_BYTES);
         if self.loss_end.is_some() {
             memory.resize(memory.len() + PACKET_BYTES.max(memory.len() / 4), 0);
             self.packets.widen(self.preamble.format);
@@ -246,10 +293,18 @@ impl<K: Sink> StreamWriter<K> {
     ) -> Result<(), WriteError<K::Error>> {
         loop {
             let size = self.packets.store().memory().len();
-            match self.packets.make_room(&mut self.preamble, self.now, measure) {
-                Err(WriteError::Refused(Refusal::TooLarge)) if size <= crate::stream::MAX_WINDOW_BYTES => {
+            match self
+                .packets
+                .make_room(&mut self.preamble, self.now, measure)
+            {
+                Err(WriteError::Refused(Refusal::TooLarge))
+                    if size <= crate::stream::MAX_WINDOW_BYTES =>
+                {
                     // Small steps keep thousands of short streams small.
-                    self.packets.store().memory().resize((size * 4).max(1 << 10), 0);
+                    self.packets
+                        .store()
+                        .memory()
+                        .resize((size * 4).max(1 << 10), 0);
                 }
                 result => {
                     let memory = self.packets.store().memory();
@@ -312,12 +367,18 @@ impl<K: Sink> Drop for StreamWriter<K> {
 impl Fields {
     #[inline]
     fn purpose(&self) -> Purpose {
-        Purpose::Stream { clears_stale_text: self.clears_stale_text }
+        Purpose::Stream {
+            clears_stale_text: self.clears_stale_text,
+        }
     }
 
     #[inline]
     fn scopes(&self, class: usize, cycles: u64) -> Result<Scopes<'_>, Refusal> {
         let stream = &self.metadata.streams[self.stream];
-        Ok(Scopes { stream, class: stream.events.get(class).ok_or(Refusal::Class)?, cycles })
+        Ok(Scopes {
+            stream,
+            class: stream.events.get(class).ok_or(Refusal::Class)?,
+            cycles,
+        })
     }
 }

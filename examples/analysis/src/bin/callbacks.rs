@@ -14,13 +14,26 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     writeln!(out, "vtid,callback,start_ns,duration_ns")?;
     for event in tsdl_trace::Trace::open(folder)?.typed::<ros2::Schema>()? {
         let event = event?;
-        let thread = || event.common_context().map(|context| context.vtid).ok_or("record with the `vtid` context");
+        let thread = || {
+            event
+                .common_context()
+                .map(|context| context.vtid)
+                .ok_or("record with the `vtid` context")
+        };
         let time = event.time().ok_or("the recording has no clock")?;
         match event.payload() {
-            ros2::Payload::Ros2CallbackStart(start) => _ = running.insert((thread()?, start.callback), time),
+            ros2::Payload::Ros2CallbackStart(start) => {
+                _ = running.insert((thread()?, start.callback), time)
+            }
             ros2::Payload::Ros2CallbackEnd(end) => {
                 if let Some(start) = running.remove(&(thread()?, end.callback)) {
-                    writeln!(out, "{},{},{start},{}", thread()?, end.callback, time - start)?;
+                    writeln!(
+                        out,
+                        "{},{},{start},{}",
+                        thread()?,
+                        end.callback,
+                        time - start
+                    )?;
                 }
             }
             _ => {}

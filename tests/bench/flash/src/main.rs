@@ -30,7 +30,11 @@ extern "C" fn _start() -> ! {
     let mut writer = Writer::new([0; 512], clock, Nowhere, ());
     loop {
         let (number, real, text): (u32, f32, Text) = black_box((0, 0.0, "".into()));
-        _ = writer.write(&Alloc { address: number, size: number, pool: number as u8 });
+        _ = writer.write(&Alloc {
+            address: number,
+            size: number,
+            pool: number as u8,
+        });
         _ = writer.write(&Bits {
             a: number as u8 & 0x7,
             b: number as u16 & 0xfff,
@@ -40,11 +44,29 @@ extern "C" fn _start() -> ! {
         _ = writer.write(&Boot { version: text });
         _ = writer.write(&Idle { core: number as u8 });
         _ = writer.write(&IrqEntry { irq: number as u8 });
-        _ = writer.write(&IrqExit { irq: number as u8, result: number as u16 });
-        _ = writer.write(&Mixed { id: number, name: text, level: number as u16, value: real });
-        _ = writer.write(&Pair { a: number, b: number });
-        _ = writer.write(&TaskSwitch { from: number as u16, to: number as u16, state: number as u8 });
-        _ = writer.write(&Timer { id: number as u8, deadline: number.into() });
+        _ = writer.write(&IrqExit {
+            irq: number as u8,
+            result: number as u16,
+        });
+        _ = writer.write(&Mixed {
+            id: number,
+            name: text,
+            level: number as u16,
+            value: real,
+        });
+        _ = writer.write(&Pair {
+            a: number,
+            b: number,
+        });
+        _ = writer.write(&TaskSwitch {
+            from: number as u16,
+            to: number as u16,
+            state: number as u8,
+        });
+        _ = writer.write(&Timer {
+            id: number as u8,
+            deadline: number.into(),
+        });
     }
 }
 

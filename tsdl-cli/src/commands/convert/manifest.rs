@@ -26,11 +26,15 @@ pub fn write(folder: &Path) -> io::Result<()> {
 pub fn find_foreign_file(folder: &Path) -> io::Result<Option<PathBuf>> {
     let manifest = folder.join(FILE_NAME);
     let text = fs::read_to_string(&manifest).unwrap_or_default();
-    let listed: Option<HashSet<_>> = text.strip_prefix(HEADING).map(|lines| lines.lines().collect());
+    let listed: Option<HashSet<_>> = text
+        .strip_prefix(HEADING)
+        .map(|lines| lines.lines().collect());
     for file in files_below(folder) {
         let file = file?;
         let line = describe(&file, folder)?;
-        let is_own = listed.as_ref().is_some_and(|listed| file.path() == manifest || listed.contains(&*line));
+        let is_own = listed
+            .as_ref()
+            .is_some_and(|listed| file.path() == manifest || listed.contains(&*line));
         if !is_own {
             return Ok(Some(file.into_path()));
         }
@@ -40,13 +44,25 @@ pub fn find_foreign_file(folder: &Path) -> io::Result<Option<PathBuf>> {
 
 /// Everything below `folder` that is no folder. Links are not followed.
 fn files_below(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
-    let entries = WalkDir::new(folder).follow_root_links(false).min_depth(1).sort_by_file_name().into_iter();
+    let entries = WalkDir::new(folder)
+        .follow_root_links(false)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
     entries.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
 }
 
 fn describe(file: &DirEntry, folder: &Path) -> io::Result<String> {
     let metadata = file.metadata()?;
-    let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let modified = metadata
+        .modified()?
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
     let path = file.path().strip_prefix(folder).unwrap_or(file.path());
-    Ok(format!("{} {} {}", metadata.len(), modified.as_nanos(), path.display()))
+    Ok(format!(
+        "{} {} {}",
+        metadata.len(),
+        modified.as_nanos(),
+        path.display()
+    ))
 }

@@ -26,17 +26,26 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let trace = input::open_selection(&arguments.selection, Rounding::Exact, console)?;
     interrupt::catch();
     // The output is made in a hidden folder beside its place, and only gets its name once it is whole.
-    let parent = output.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let staging = create_staging_folder(parent).with_context(|| format!("cannot write in {}", parent.display()))?;
+    let parent = output
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    let staging = create_staging_folder(parent)
+        .with_context(|| format!("cannot write in {}", parent.display()))?;
     let staged = staging.path().join("new");
-    let has_events = reading::with_progress(&trace, console, || write(arguments, &trace, &staged, console))
-        .with_context(cannot_write)?;
+    let has_events = reading::with_progress(&trace, console, || {
+        write(arguments, &trace, &staged, console)
+    })
+    .with_context(cannot_write)?;
     // Ctrl-C is how a live input ends, but it cancels the conversion of a recorded one.
     if interrupt::is_interrupted() && trace.size().is_some() {
         bail!("interrupted: {} was not written", output.display());
     }
     if !has_events && console.counts().0 > 0 {
-        bail!("no event could be read: {} was not written", output.display());
+        bail!(
+            "no event could be read: {} was not written",
+            output.display()
+        );
     }
     if staged.is_dir() {
         manifest::write(&staged).with_context(cannot_write)?;
@@ -49,7 +58,10 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     destination::check(arguments)?;
     replace(output, &staged, &staging.path().join("old")).with_context(cannot_write)?;
     if is_below_input(arguments) && (arguments.to == Target::Ctf || is_in_trace(output)) {
-        console.warning(format_args!("{} lies within the input, and will be read as part of it", output.display()));
+        console.warning(format_args!(
+            "{} lies within the input, and will be read as part of it",
+            output.display()
+        ));
     }
     Ok(())
 }
@@ -65,13 +77,28 @@ fn create_staging_folder(parent: &Path) -> io::Result<TempDir> {
 }
 
 /// Converts `trace` to `path`, and says whether it had an event.
-fn write(arguments: &Convert, trace: &Trace, path: &Path, console: &Console) -> anyhow::Result<bool> {
+fn write(
+    arguments: &Convert,
+    trace: &Trace,
+    path: &Path,
+    console: &Console,
+) -> anyhow::Result<bool> {
     let text_arrays = TextArrays::new(arguments.raw_text);
     let mut export: Box<dyn Export> = match arguments.to {
         Target::Ctf => Box::new(export::Ctf::new(trace, path, text_arrays, console)?),
         Target::Cpel => Box::new(cpel::Exporter::new(trace, path, arguments.byte_order)?),
-        Target::Csv => Box::new(export::Tables::<export::Csv>::new(trace, path, text_arrays, console)?),
-        Target::Parquet => Box::new(export::Tables::<export::Parquet>::new(trace, path, text_arrays, console)?),
+        Target::Csv => Box::new(export::Tables::<export::Csv>::new(
+            trace,
+            path,
+            text_arrays,
+            console,
+        )?),
+        Target::Parquet => Box::new(export::Tables::<export::Parquet>::new(
+            trace,
+            path,
+            text_arrays,
+            console,
+        )?),
         Target::Perfetto => Box::new(export::Perfetto::new(trace, path, text_arrays)?),
     };
     export.run(trace.messages(), console)

@@ -20,16 +20,31 @@ const OTHERS: u32 = 0o007;
 /// An output that it replaces counts as an input, so that a user's own restriction stays.
 pub fn restrict(staged: &Path, arguments: &Convert, trace: &Trace) -> io::Result<()> {
     let inputs = &arguments.selection.inputs;
-    let named = inputs.inputs.iter().chain(&inputs.metadata).chain([&arguments.output]);
-    let sources =
-        named.chain(trace.files()).map(|path| if path == Path::new("-") { Path::new("/dev/stdin") } else { path });
+    let named = inputs
+        .inputs
+        .iter()
+        .chain(&inputs.metadata)
+        .chain([&arguments.output]);
+    let sources = named.chain(trace.files()).map(|path| {
+        if path == Path::new("-") {
+            Path::new("/dev/stdin")
+        } else {
+            path
+        }
+    });
     // A pipe or a relay has no path, and says nothing about who may read its data.
-    let sources: BTreeSet<PathBuf> = sources.filter_map(|path| fs::canonicalize(path).ok()).collect();
+    let sources: BTreeSet<PathBuf> = sources
+        .filter_map(|path| fs::canonicalize(path).ok())
+        .collect();
     // The folders that the output lies in guard it as they guard the input.
     let staged = fs::canonicalize(staged)?;
-    let folders =
-        sources.iter().flat_map(|source| source.ancestors().skip(1)).filter(|folder| !staged.starts_with(folder));
-    let paths: BTreeSet<&Path> = folders.chain(sources.iter().map(PathBuf::as_path)).collect();
+    let folders = sources
+        .iter()
+        .flat_map(|source| source.ancestors().skip(1))
+        .filter(|folder| !staged.starts_with(folder));
+    let paths: BTreeSet<&Path> = folders
+        .chain(sources.iter().map(PathBuf::as_path))
+        .collect();
 
     let group = staged.metadata()?.gid();
     let mut allowed = OWNER | GROUP | OTHERS;

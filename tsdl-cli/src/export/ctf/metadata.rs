@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use anyhow::anyhow;
 use tsdl_metadata::Source;
-use tsdl_metadata::model::{ClockClass, EnvValue, Field, Integer, Metadata, Role, Slot, StreamClass, Timebase, Type};
+use tsdl_metadata::model::{
+    ClockClass, EnvValue, Field, Integer, Metadata, Role, Slot, StreamClass, Timebase, Type,
+};
 use tsdl_trace::TraceInfo;
 
 /// Any time within this many seconds of the origin, and 200 years of events after it, fit babeltrace2's 64 bits.
@@ -27,9 +29,16 @@ stream {
 };";
 
 /// The metadata for a copy of `trace`, whose stream classes count these clocks. Also whether an offset had to go.
-pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -> anyhow::Result<(Metadata, bool)> {
-    let (framing, mut metadata) =
-        (Source::from_bytes("framing", FRAMING.as_bytes()).parse()?.metadata, trace.metadata().clone());
+pub fn clean(
+    trace: &TraceInfo,
+    clocks: impl Fn(u64) -> Option<Option<usize>>,
+) -> anyhow::Result<(Metadata, bool)> {
+    let (framing, mut metadata) = (
+        Source::from_bytes("framing", FRAMING.as_bytes())
+            .parse()?
+            .metadata,
+        trace.metadata().clone(),
+    );
     let has_uuid = metadata.uuid.is_some();
     reframe(
         &mut metadata.packet_header,
@@ -39,11 +48,25 @@ pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -
     );
     for stream in &mut metadata.streams {
         let (own, clock) = (stream.clock, clocks(stream.id).unwrap_or(stream.clock));
-        let has_place =
-            |member: &Field| clock.is_some() || member.integer().is_none_or(|integer| integer.clock.is_none());
+        let has_place = |member: &Field| {
+            clock.is_some()
+                || member
+                    .integer()
+                    .is_none_or(|integer| integer.clock.is_none())
+        };
         keep_needed_header(stream);
-        reframe(&mut stream.packet_context, &framing.streams[0].packet_context, has_place, clock);
-        reframe(&mut stream.header, &framing.streams[0].header, has_place, clock);
+        reframe(
+            &mut stream.packet_context,
+            &framing.streams[0].packet_context,
+            has_place,
+            clock,
+        );
+        reframe(
+            &mut stream.header,
+            &framing.streams[0].header,
+            has_place,
+            clock,
+        );
         let is_wide = stream.events.iter().any(|event| event.id > u32::MAX.into());
         for member in stream
             .header
@@ -52,11 +75,16 @@ pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -
             .filter(|member| is_wide && member.role == Some(Role::EventId))
         {
             if let Type::Integer(integer) = &mut member.ty {
-                *integer = Integer { bits: 64, ..*integer };
+                *integer = Integer {
+                    bits: 64,
+                    ..*integer
+                };
             }
         }
         // A field that counts the stream's own clock cannot move another.
-        body_scopes(stream).filter(|_| clock != own).for_each(|scope| scope.walk_mut(&mut |field| field.map_to(None)));
+        body_scopes(stream)
+            .filter(|_| clock != own)
+            .for_each(|scope| scope.walk_mut(&mut |field| field.map_to(None)));
     }
     let mut has_moved = false;
     for clock in &mut metadata.clocks {
@@ -64,11 +92,17 @@ pub fn clean(trace: &TraceInfo, clocks: impl Fn(u64) -> Option<Option<usize>>) -
         let mut timebase = clock.timebase;
         if seconds.abs() > MAX_OFFSET_SECONDS {
             (timebase, has_moved) = (Timebase::new(timebase.frequency(), 0, cycles.into()), true);
-            metadata
-                .environment
-                .push((format!("dropped_offset_s_{}", metadata.environment.len()), EnvValue::Integer(seconds)));
+            metadata.environment.push((
+                format!("dropped_offset_s_{}", metadata.environment.len()),
+                EnvValue::Integer(seconds),
+            ));
         }
-        *clock = ClockClass { timebase, maps: Vec::new(), frequency_update: None, ..clock.clone() };
+        *clock = ClockClass {
+            timebase,
+            maps: Vec::new(),
+            frequency_update: None,
+            ..clock.clone()
+        };
     }
     // Going through text settles sizes, roles and slots again.
     let parsed = Source::from_bytes("the new metadata", metadata.to_string().as_bytes()).parse();
@@ -84,14 +118,20 @@ fn keep_needed_header(stream: &mut StreamClass) {
         header.members().iter().any(Field::mixes_data)
             || header.any(&|field| field.has_meaning() && field.shared_slot.is_some())
     };
-    let Some(header) = stream.header.as_mut().filter(is_needed) else { return };
+    let Some(header) = stream.header.as_mut().filter(is_needed) else {
+        return;
+    };
     let mut names = HashMap::new();
     header.walk_mut(&mut |field| {
         if field.has_meaning() {
             *field = field.renamed(&format!("original_{}", field.name()));
             field.role = None;
             field.map_to(None);
-            names.extend(field.slots().map(|slot| (slot, field.spelling().to_owned())));
+            names.extend(
+                field
+                    .slots()
+                    .map(|slot| (slot, field.spelling().to_owned())),
+            );
         }
     });
     let follow = |scope: &mut Field, names: &HashMap<Slot, String>| {
@@ -111,7 +151,10 @@ fn keep_needed_header(stream: &mut StreamClass) {
 
 /// The contexts and the payloads.
 fn body_scopes(stream: &mut StreamClass) -> impl Iterator<Item = &mut Field> {
-    let of_events = stream.events.iter_mut().flat_map(|event| [&mut event.specific_context, &mut event.payload]);
+    let of_events = stream
+        .events
+        .iter_mut()
+        .flat_map(|event| [&mut event.specific_context, &mut event.payload]);
     of_events.chain([&mut stream.common_context]).flatten()
 }
 
@@ -122,16 +165,29 @@ fn reframe(
     is_wanted: impl Fn(&Field) -> bool,
     clock: Option<usize>,
 ) {
-    let (Some(mut framed), kept) = (framing.clone(), scope.take()) else { return };
+    let (Some(mut framed), kept) = (framing.clone(), scope.take()) else {
+        return;
+    };
     if let Type::Struct(inner) = &mut framed.ty {
         inner.members.retain(is_wanted);
         inner
             .members
             .iter_mut()
-            .filter(|member| member.integer().is_some_and(|integer| integer.clock.is_some()))
+            .filter(|member| {
+                member
+                    .integer()
+                    .is_some_and(|integer| integer.clock.is_some())
+            })
             .for_each(|member| member.map_to(clock));
-        let framing_names: Vec<_> = inner.members.iter().map(|member| member.name().to_owned()).collect();
-        let members = kept.iter().flat_map(Field::members).filter(|member| member.is_data());
+        let framing_names: Vec<_> = inner
+            .members
+            .iter()
+            .map(|member| member.name().to_owned())
+            .collect();
+        let members = kept
+            .iter()
+            .flat_map(Field::members)
+            .filter(|member| member.is_data());
         inner.members.extend(members.map(|member| {
             if framing_names.iter().any(|name| name == member.name()) {
                 member.renamed(&format!("_original_{}", member.name()))

@@ -51,9 +51,20 @@ impl Lane {
     fn enter(&mut self, packet: &Packet, cycles: u64) {
         let kept = |packet: &Packet| {
             let members = [packet.header(), packet.context()].into_iter().flatten();
-            format!("{:?}", Vec::from_iter(members.filter(|(member, _)| member.is_data()).map(|(_, value)| value)))
+            format!(
+                "{:?}",
+                Vec::from_iter(
+                    members
+                        .filter(|(member, _)| member.is_data())
+                        .map(|(_, value)| value)
+                )
+            )
         };
-        if self.packet.replace(packet.clone()).is_none_or(|previous| kept(&previous) != kept(packet)) {
+        if self
+            .packet
+            .replace(packet.clone())
+            .is_none_or(|previous| kept(&previous) != kept(packet))
+        {
             self.writer.follow_packet(packet, cycles);
         }
     }
@@ -76,7 +87,12 @@ pub struct Ctf<'a> {
 }
 
 impl<'a> Ctf<'a> {
-    pub fn new(trace: &'a Trace, root: &Path, text_arrays: TextArrays, console: &'a Console) -> anyhow::Result<Self> {
+    pub fn new(
+        trace: &'a Trace,
+        root: &Path,
+        text_arrays: TextArrays,
+        console: &'a Console,
+    ) -> anyhow::Result<Self> {
         fs::create_dir(root)?;
         let labels = Labels::new(trace);
         Ok(Self {
@@ -104,7 +120,8 @@ impl<'a> Ctf<'a> {
             let path = if is_only {
                 self.root.clone()
             } else {
-                self.root.join(self.names.claim_file(&self.labels.trace(trace)))
+                self.root
+                    .join(self.names.claim_file(&self.labels.trace(trace)))
             };
             Folder {
                 path,
@@ -117,19 +134,32 @@ impl<'a> Ctf<'a> {
         if let Some((id, clock)) = clock {
             match folder.clocks.insert(id, clock) {
                 Some(earlier) if earlier != clock => {
-                    bail!("the streams of one class are on different clocks: choose one that all have with `--clock`")
+                    bail!(
+                        "the streams of one class are on different clocks: choose one that all have with `--clock`"
+                    )
                 }
-                None if trace.metadata().streams.iter().any(|stream| stream.id == id && stream.clock != clock) => {
+                None if trace
+                    .metadata()
+                    .streams
+                    .iter()
+                    .any(|stream| stream.id == id && stream.clock != clock) =>
+                {
                     folder.metadata = None
                 }
                 _ => {}
             }
         }
-        let count = trace.metadata().streams.iter().map(|stream| 1 + stream.events.len()).sum();
+        let count = trace
+            .metadata()
+            .streams
+            .iter()
+            .map(|stream| 1 + stream.events.len())
+            .sum();
         let metadata = match folder.metadata.take().filter(|(_, known)| *known >= count) {
             Some(current) => current,
             None => {
-                let (metadata, has_moved) = metadata::clean(trace, |id| folder.clocks.get(&id).copied())?;
+                let (metadata, has_moved) =
+                    metadata::clean(trace, |id| folder.clocks.get(&id).copied())?;
                 if has_moved {
                     self.console.warning("a clock's offset is too large for other tools: it was moved to `env`, and times count from the clock's zero");
                 }
@@ -144,17 +174,30 @@ impl<'a> Ctf<'a> {
 
     /// The lane of `packet`'s stream that can take something at `cycles`.
     #[inline(always)]
-    fn lane(&mut self, packet: &Packet, clock: Option<usize>, cycles: u64) -> anyhow::Result<&mut Lane> {
+    fn lane(
+        &mut self,
+        packet: &Packet,
+        clock: Option<usize>,
+        cycles: u64,
+    ) -> anyhow::Result<&mut Lane> {
         let lanes = self.lanes.get(packet.stream().index(), Vec::new);
         let index = lanes.partition_point(|lane| lane.cycles > cycles);
         if index == lanes.len() {
             self.add_lane(packet, clock)?;
         }
         let lane = &mut self.lanes.get(packet.stream().index(), Vec::new)[index];
-        if let Some(Folder { metadata: Some((metadata, _)), .. }) = self.folders.slot(packet.trace().index()) {
+        if let Some(Folder {
+            metadata: Some((metadata, _)),
+            ..
+        }) = self.folders.slot(packet.trace().index())
+        {
             lane.writer.set_metadata(metadata);
         }
-        if lane.packet.as_ref().is_none_or(|current| !current.is(packet)) {
+        if lane
+            .packet
+            .as_ref()
+            .is_none_or(|current| !current.is(packet))
+        {
             lane.enter(packet, cycles);
         }
         lane.cycles = cycles;
@@ -165,23 +208,45 @@ impl<'a> Ctf<'a> {
     fn add_lane(&mut self, packet: &Packet, clock: Option<usize>) -> anyhow::Result<()> {
         let stream = packet.stream();
         let (folder, metadata) = self.folder(packet.trace(), Some((stream.class().id, clock)))?;
-        let class = metadata.streams.iter().position(|class| class.id == stream.class().id);
-        let sink = Io(Appender(folder.path.join(folder.files.claim_file(Labels::stream(stream)))));
+        let class = metadata
+            .streams
+            .iter()
+            .position(|class| class.id == stream.class().id);
+        let sink = Io(Appender(
+            folder
+                .path
+                .join(folder.files.claim_file(Labels::stream(stream))),
+        ));
         // Ids decide the order of events with equal times, and files with the same one would be joined.
-        let mut ids = std::iter::once(stream.id()).chain(FIRST_SPARE_ID + folder.ids.len() as u64..);
-        let id = ids.find(|&id| folder.ids.insert((stream.class().id, id))).unwrap_or_default();
+        let mut ids =
+            std::iter::once(stream.id()).chain(FIRST_SPARE_ID + folder.ids.len() as u64..);
+        let id = ids
+            .find(|&id| folder.ids.insert((stream.class().id, id)))
+            .unwrap_or_default();
         let lanes = self.lanes.get(stream.index(), Vec::new);
-        anyhow::ensure!(lanes.len() < MAX_LANES, "{}: time steps back too often for a clean copy", stream.name());
+        anyhow::ensure!(
+            lanes.len() < MAX_LANES,
+            "{}: time steps back too often for a clean copy",
+            stream.name()
+        );
         let writer = StreamWriter::new(metadata, class.context("the stream has no class")?, sink)
             .with_instance(id)
             .clear_stale_text(self.text_arrays == TextArrays::EndAtNul);
-        lanes.push(Lane { writer, cycles: 0, packet: None });
+        lanes.push(Lane {
+            writer,
+            cycles: 0,
+            packet: None,
+        });
         Ok(())
     }
 
     /// Writes what was lost up to the end of `packet`.
     fn report_losses(&mut self, packet: &Packet) -> anyhow::Result<()> {
-        let latest = self.lanes.get(packet.stream().index(), Vec::new).first().map_or(0, |lane| lane.cycles);
+        let latest = self
+            .lanes
+            .get(packet.stream().index(), Vec::new)
+            .first()
+            .map_or(0, |lane| lane.cycles);
         let (mut clock, mut counts, [mut from, mut begin, mut end]) =
             (self.clock_of(packet.stream()), [0u64; 2], [latest; 3]);
         for loss in std::mem::take(self.losses.get(packet.stream().index(), Vec::new)) {
@@ -191,14 +256,23 @@ impl<'a> Ctf<'a> {
             if let Some([start, stop]) = loss.range {
                 (clock, from) = (Some(start.clock), from.max(start.cycles));
                 // Other tools refuse a time beyond 64 bits, as that of a packet which was never closed may be.
-                let stop = if i64::try_from(stop.time).is_ok() { stop.cycles } else { from };
-                *(if loss.kind == Lost::Packets { &mut begin } else { &mut end }) = stop;
+                let stop = if i64::try_from(stop.time).is_ok() {
+                    stop.cycles
+                } else {
+                    from
+                };
+                *(if loss.kind == Lost::Packets {
+                    &mut begin
+                } else {
+                    &mut end
+                }) = stop;
             }
         }
         if counts != [0; 2] {
             let begin = begin.max(from);
             let lane = self.lane(packet, clock, from)?;
-            lane.writer.discard(counts[0], counts[1], [from, begin, end])?;
+            lane.writer
+                .discard(counts[0], counts[1], [from, begin, end])?;
             lane.cycles = begin;
         }
         Ok(())
@@ -224,16 +298,25 @@ impl Export for Ctf<'_> {
                 event.stream().name()
             );
         }
-        let (clock, cycles) = (moment.map(|moment| moment.clock), moment.map_or(0, |moment| moment.cycles));
+        let (clock, cycles) = (
+            moment.map(|moment| moment.clock),
+            moment.map_or(0, |moment| moment.cycles),
+        );
         if self.classes.slot(event.class_key()).replace(()).is_none() {
             self.folder(event.trace(), Some((class.stream_class().id, clock)))?;
         }
-        Ok(self.lane(event.packet(), clock, cycles)?.writer.copy(event, cycles)?)
+        Ok(self
+            .lane(event.packet(), clock, cycles)?
+            .writer
+            .copy(event, cycles)?)
     }
 
     fn message(&mut self, message: &Message) -> anyhow::Result<()> {
         match message {
-            Message::Loss(loss) => self.losses.get(loss.stream.index(), Vec::new).push((**loss).clone()),
+            Message::Loss(loss) => self
+                .losses
+                .get(loss.stream.index(), Vec::new)
+                .push((**loss).clone()),
             Message::PacketBegin(packet, _) => self.report_losses(packet)?,
             Message::StreamEnd(stream) => self
                 .lanes
@@ -249,7 +332,9 @@ impl Export for Ctf<'_> {
 
     fn finish(&mut self) -> anyhow::Result<()> {
         // A trace with no events is still copied.
-        self.trace.traces().try_for_each(|trace| self.folder(trace, None).map(drop))?;
+        self.trace
+            .traces()
+            .try_for_each(|trace| self.folder(trace, None).map(drop))?;
         Ok(std::mem::take(&mut self.lanes)
             .into_values()
             .flatten()

@@ -13,7 +13,10 @@ pub struct Handles<'t> {
 
 impl<'t> Handles<'t> {
     pub fn new(trace: &'t Trace) -> Self {
-        Self { trace, made: HashMap::default() }
+        Self {
+            trace,
+            made: HashMap::default(),
+        }
     }
 
     pub fn get(&mut self, scope: Scope, name: &str) -> Option<Rc<Handle>> {

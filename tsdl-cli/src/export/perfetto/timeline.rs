@@ -70,9 +70,16 @@ pub struct Timeline {
 impl Timeline {
     pub fn create(path: &Path) -> io::Result<Self> {
         let (mut sheet, (tracks, by_ids, by_name)) = (Sheet::default(), Default::default());
-        let processes = [(CPUS, "CPUs"), (TRACKS, "Tracks"), (COUNTERS, "Counters")]
-            .map(|(pid, name)| format!(r#"{{"ph":"M","pid":{pid},"name":"process_name","args":{{"name":"{name}"}}}}"#));
-        sheet.display(format_args!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}", processes.join(",\n")));
+        let processes =
+            [(CPUS, "CPUs"), (TRACKS, "Tracks"), (COUNTERS, "Counters")].map(|(pid, name)| {
+                format!(
+                    r#"{{"ph":"M","pid":{pid},"name":"process_name","args":{{"name":"{name}"}}}}"#
+                )
+            });
+        sheet.display(format_args!(
+            "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}",
+            processes.join(",\n")
+        ));
         let file = File::create_new(path)?;
         Ok(Self {
             file,
@@ -93,7 +100,12 @@ impl Timeline {
     pub fn advance(&mut self, time: Option<i128>) -> io::Result<()> {
         self.now = time.map_or(self.now + 1000, |time| self.succession.place(time));
         // Small times stay as they are. Others would lose digits, and leave an hour for one that steps back.
-        self.origin.get_or_insert(if (0..1 << 50).contains(&self.now) { 0 } else { self.now - HOUR });
+        self.origin
+            .get_or_insert(if (0..1 << 50).contains(&self.now) {
+                0
+            } else {
+                self.now - HOUR
+            });
         self.latest = self.latest.max(self.now);
         if self.sheet.len() > WRITE_BYTES {
             self.file.write_all(self.sheet.as_bytes())?;
@@ -118,7 +130,12 @@ impl Timeline {
     pub fn thread(&mut self, pid: i64, tid: i64) -> Track {
         *self.by_ids.entry((pid, tid)).or_insert_with(|| {
             let text = Literal::new(format!("\",\"pid\":{pid},\"tid\":{tid},\"ts\":"));
-            self.tracks.push(State { ids: (pid, tid), text, name: Vec::new(), slices: Vec::new() });
+            self.tracks.push(State {
+                ids: (pid, tid),
+                text,
+                name: Vec::new(),
+                slices: Vec::new(),
+            });
             Track(self.tracks.len() - 1)
         })
     }
@@ -140,7 +157,11 @@ impl Timeline {
 
     #[inline]
     pub fn rename(&mut self, track: Track, name: &[u8]) {
-        let State { ids: (pid, tid), name: known, .. } = &mut self.tracks[track.0];
+        let State {
+            ids: (pid, tid),
+            name: known,
+            ..
+        } = &mut self.tracks[track.0];
         if !name.is_empty() && known != name {
             name.clone_into(known);
             let name = quote(&String::from_utf8_lossy(name));
@@ -152,7 +173,10 @@ impl Timeline {
 
     /// Writes a record, but for its closing brace.
     fn start(&mut self, phase: u8, track: Track, name: &Name, arguments: Arguments) {
-        let (sheet, elapsed) = (&mut self.sheet, u64::try_from(self.now - self.origin.unwrap_or(0)).unwrap_or(0));
+        let (sheet, elapsed) = (
+            &mut self.sheet,
+            u64::try_from(self.now - self.origin.unwrap_or(0)).unwrap_or(0),
+        );
         sheet.fixed(b",\n{\"ph\":\"");
         sheet.fixed(&[phase]);
         sheet.literal(&self.tracks[track.0].text);
@@ -183,9 +207,16 @@ impl Timeline {
     /// Ends the slice called `name` with all that it holds, or else the innermost, and says whether there was one.
     pub fn end(&mut self, track: Track, name: Option<&Name>, arguments: Arguments) -> bool {
         let open = &self.tracks[track.0].slices;
-        let Some(depth) = open.iter().rposition(|open| name.is_none_or(|name| open == name)) else { return false };
+        let Some(depth) = open
+            .iter()
+            .rposition(|open| name.is_none_or(|name| open == name))
+        else {
+            return false;
+        };
         for index in (depth..open.len()).rev() {
-            let Some(name) = self.tracks[track.0].slices.pop() else { break };
+            let Some(name) = self.tracks[track.0].slices.pop() else {
+                break;
+            };
             self.start(b'E', track, &name, arguments.filter(|_| index == depth));
             self.sheet.fixed(b"}");
         }
@@ -199,23 +230,33 @@ impl Timeline {
     /// Begins or ends a slice that need not nest, which `id` tells from others.
     pub fn loose_edge(&mut self, begins: bool, track: Track, name: &Name, id: &str) {
         self.start(if begins { b'b' } else { b'e' }, track, name, None);
-        self.sheet.display(format_args!(",\"cat\":\"async\",\"id\":{}}}", quote(id)));
+        self.sheet
+            .display(format_args!(",\"cat\":\"async\",\"id\":{}}}", quote(id)));
     }
 
     /// Sets a counter of `process` to `number`, which is JSON.
     pub fn counter(&mut self, process: i64, name: &Name, number: &str) {
         let track = self.thread(process, process);
         self.start(b'C', track, name, None);
-        self.sheet.display(format_args!(",\"args\":{{\"value\":{number}}}}}"));
+        self.sheet
+            .display(format_args!(",\"args\":{{\"value\":{number}}}}}"));
     }
 
     /// Ends the slices that are open, and the file.
     pub fn finish(&mut self) -> io::Result<()> {
         self.end_clock();
-        let origins = Vec::from_iter(self.shifts.iter().map(|shift| (self.origin.unwrap_or(0) - shift).to_string()));
-        self.sheet.display(format_args!("\n],\"metadata\":{{\"origin_ns\":{:?}", origins[0]));
+        let origins = Vec::from_iter(
+            self.shifts
+                .iter()
+                .map(|shift| (self.origin.unwrap_or(0) - shift).to_string()),
+        );
+        self.sheet.display(format_args!(
+            "\n],\"metadata\":{{\"origin_ns\":{:?}",
+            origins[0]
+        ));
         if origins.len() > 1 {
-            self.sheet.display(format_args!(",\"later_origins_ns\":{:?}", &origins[1..]));
+            self.sheet
+                .display(format_args!(",\"later_origins_ns\":{:?}", &origins[1..]));
         }
         self.sheet.text("}}\n");
         self.file.write_all(self.sheet.as_bytes())

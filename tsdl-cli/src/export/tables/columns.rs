@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use arrow_array::types::{
-    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
+    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type,
+    UInt32Type, UInt64Type,
 };
-use arrow_array::{ArrayRef, ArrowPrimitiveType, BooleanArray, ListArray, PrimitiveArray, StringArray, StructArray};
+use arrow_array::{
+    ArrayRef, ArrowPrimitiveType, BooleanArray, ListArray, PrimitiveArray, StringArray, StructArray,
+};
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field as ArrowField, Fields};
 use tsdl_trace::model::{Field, Integer, Type};
@@ -54,8 +57,13 @@ pub fn data_type(field: &Field) -> DataType {
         Type::Struct(inner) if inner.members.is_empty() => DataType::Boolean,
         Type::Struct(_) | Type::Variant(_) => {
             let mut names = Unique::default();
-            let name =
-                |child: &Field| if child.name().is_empty() { "unnamed".to_owned() } else { child.name().to_owned() };
+            let name = |child: &Field| {
+                if child.name().is_empty() {
+                    "unnamed".to_owned()
+                } else {
+                    child.name().to_owned()
+                }
+            };
             DataType::Struct(
                 field
                     .children()
@@ -83,12 +91,21 @@ impl Column {
     pub fn new(ty: DataType, text_arrays: TextArrays) -> Self {
         let children = match &ty {
             DataType::List(element) => vec![Self::new(element.data_type().clone(), text_arrays)],
-            DataType::Struct(members) => {
-                members.iter().map(|member| Self::new(member.data_type().clone(), text_arrays)).collect()
-            }
+            DataType::Struct(members) => members
+                .iter()
+                .map(|member| Self::new(member.data_type().clone(), text_arrays))
+                .collect(),
             _ => Vec::new(),
         };
-        Self { ty, text_arrays, len: 0, nulls: Vec::new(), words: Vec::new(), bytes: Vec::new(), children }
+        Self {
+            ty,
+            text_arrays,
+            len: 0,
+            nulls: Vec::new(),
+            words: Vec::new(),
+            bytes: Vec::new(),
+            children,
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -118,7 +135,9 @@ impl Column {
         self.nulls.push(self.len);
         match self.ty {
             DataType::Struct(_) => self.children.iter_mut().for_each(Self::push_null),
-            DataType::Utf8 | DataType::List(_) => self.words.push(self.words.last().copied().unwrap_or(0)),
+            DataType::Utf8 | DataType::List(_) => {
+                self.words.push(self.words.last().copied().unwrap_or(0))
+            }
             _ => self.words.push(0),
         }
         self.len += 1;
@@ -149,14 +168,18 @@ impl Column {
                 let mut sheet = Sheet::default();
                 match (floats::of_bits(field, &bits), field.integer()) {
                     (Some(value), _) => return self.push_word(value.to_bits()),
-                    (_, Some(integer @ Integer { bits: ..=128, .. })) => json::wide(&bits, integer, &mut sheet),
+                    (_, Some(integer @ Integer { bits: ..=128, .. })) => {
+                        json::wide(&bits, integer, &mut sheet)
+                    }
                     _ => sheet.display(bits),
                 }
                 return self.push_text(sheet.as_bytes());
             }
-            Value::Struct(inner) => {
-                self.children.iter_mut().zip(inner).for_each(|(column, (member, value))| column.push(member, value))
-            }
+            Value::Struct(inner) => self
+                .children
+                .iter_mut()
+                .zip(inner)
+                .for_each(|(column, (member, value))| column.push(member, value)),
             Value::Variant(variant) => {
                 for (index, column) in self.children.iter_mut().enumerate() {
                     if index == variant.index() {
@@ -183,20 +206,29 @@ impl Column {
         nulls: Option<NullBuffer>,
         convert: impl Fn(u64) -> T::Native,
     ) -> ArrayRef {
-        Arc::new(PrimitiveArray::<T>::new(self.words.iter().map(|&word| convert(word)).collect(), nulls))
+        Arc::new(PrimitiveArray::<T>::new(
+            self.words.iter().map(|&word| convert(word)).collect(),
+            nulls,
+        ))
     }
 
     fn offsets(&self) -> Result<OffsetBuffer<i32>, ArrowError> {
         let too_large = || ArrowError::OffsetOverflowError(self.size());
         i32::try_from(self.words.last().copied().unwrap_or(0)).map_err(|_| too_large())?;
-        Ok(OffsetBuffer::new(std::iter::once(0).chain(self.words.iter().map(|&end| end as i32)).collect()))
+        Ok(OffsetBuffer::new(
+            std::iter::once(0)
+                .chain(self.words.iter().map(|&end| end as i32))
+                .collect(),
+        ))
     }
 
     /// The values so far, which leaves it empty.
     pub fn take(&mut self) -> Result<ArrayRef, ArrowError> {
         let mut validity = NullBufferBuilder::new(self.len);
         validity.append_n_non_nulls(self.len);
-        self.nulls.iter().for_each(|&row| validity.set_bit(row, false));
+        self.nulls
+            .iter()
+            .for_each(|&row| validity.set_bit(row, false));
         let nulls = validity.finish();
         let array: ArrayRef = match &self.ty {
             DataType::Int8 => self.numbers::<Int8Type>(nulls, |word| word as i8),
@@ -207,15 +239,27 @@ impl Column {
             DataType::UInt16 => self.numbers::<UInt16Type>(nulls, |word| word as u16),
             DataType::UInt32 => self.numbers::<UInt32Type>(nulls, |word| word as u32),
             DataType::UInt64 => self.numbers::<UInt64Type>(nulls, |word| word),
-            DataType::Float32 => self.numbers::<Float32Type>(nulls, |word| f64::from_bits(word) as f32),
-            DataType::Float64 => self.numbers::<Float64Type>(nulls, f64::from_bits),
-            DataType::Utf8 => Arc::new(StringArray::try_new(self.offsets()?, self.bytes[..].into(), nulls)?),
-            DataType::List(element) => {
-                Arc::new(ListArray::try_new(Arc::clone(element), self.offsets()?, self.children[0].take()?, nulls)?)
+            DataType::Float32 => {
+                self.numbers::<Float32Type>(nulls, |word| f64::from_bits(word) as f32)
             }
+            DataType::Float64 => self.numbers::<Float64Type>(nulls, f64::from_bits),
+            DataType::Utf8 => Arc::new(StringArray::try_new(
+                self.offsets()?,
+                self.bytes[..].into(),
+                nulls,
+            )?),
+            DataType::List(element) => Arc::new(ListArray::try_new(
+                Arc::clone(element),
+                self.offsets()?,
+                self.children[0].take()?,
+                nulls,
+            )?),
             DataType::Struct(members) => Arc::new(StructArray::try_new(
                 Fields::clone(members),
-                self.children.iter_mut().map(Self::take).collect::<Result<_, _>>()?,
+                self.children
+                    .iter_mut()
+                    .map(Self::take)
+                    .collect::<Result<_, _>>()?,
                 nulls,
             )?),
             _ => Arc::new(BooleanArray::new(BooleanBuffer::new_set(self.len), nulls)),

@@ -51,7 +51,9 @@ impl Quoter {
             sheet.as_bytes()[start..].clone_into(&mut self.plain);
             sheet.truncate(start);
             sheet.fixed(b"\"");
-            sheet.fill(2 * self.plain.len(), |room| csv_core::quote(&self.plain, room, b'"', b'"', true).2);
+            sheet.fill(2 * self.plain.len(), |room| {
+                csv_core::quote(&self.plain, room, b'"', b'"', true).2
+            });
             sheet.fixed(b"\"");
         }
     }
@@ -77,7 +79,9 @@ fn needs_apostrophe(text: &[u8]) -> bool {
 
 /// Whether a spreadsheet takes `text` as a number, and so runs nothing. It knows no `inf` or `nan`.
 fn is_number(text: &[u8]) -> bool {
-    let has_no_word = text.iter().all(|byte| !byte.is_ascii_alphabetic() || byte.eq_ignore_ascii_case(&b'e'));
+    let has_no_word = text
+        .iter()
+        .all(|byte| !byte.is_ascii_alphabetic() || byte.eq_ignore_ascii_case(&b'e'));
     has_no_word && std::str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok())
 }
 
@@ -86,19 +90,29 @@ impl Format for Csv {
     const HAS_WIDE_TIMES: bool = true;
     type Table = Table;
 
-    fn create(&mut self, path: PathBuf, columns: &[(String, Field)], text_arrays: TextArrays) -> anyhow::Result<Table> {
+    fn create(
+        &mut self,
+        path: PathBuf,
+        columns: &[(String, Field)],
+        text_arrays: TextArrays,
+    ) -> anyhow::Result<Table> {
         let (mut heading, mut names) = (Vec::new(), Unique::default());
         columns.iter().for_each(|(name, _)| _ = names.claim(name));
         let columns = columns.iter().map(|(name, field)| {
             let first = heading.len();
             heading.push(name.clone());
-            heading.extend(matches!(field.ty, Type::Enumeration(_)).then(|| names.claim(&format!("{name}_label"))));
+            heading.extend(
+                matches!(field.ty, Type::Enumeration(_))
+                    .then(|| names.claim(&format!("{name}_label"))),
+            );
             (first, json::template(field, "", text_arrays))
         });
         let (columns, (mut rows, time, origins, loose, mut quoter)): (_, (Sheet, _, _, _, Quoter)) =
             (columns.collect(), Default::default());
         rows.text(&LEADING.join(","));
-        heading.iter().for_each(|name| quoter.text(name.as_bytes(), &mut rows));
+        heading
+            .iter()
+            .for_each(|name| quoter.text(name.as_bytes(), &mut rows));
         rows.fixed(b"\n");
         Ok(Table {
             file: Appender(path),
@@ -118,17 +132,26 @@ impl Format for Csv {
 
     #[inline]
     fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
-        time.into_iter().for_each(|time| table.time.write(time, &mut table.rows));
+        time.into_iter()
+            .for_each(|time| table.time.write(time, &mut table.rows));
         table.rows.literal(table.origins.get(origin.index, || {
             Literal::of(|sheet| {
-                [&origin.trace, &origin.stream].iter().for_each(|name| table.quoter.text(name.as_bytes(), sheet))
+                [&origin.trace, &origin.stream]
+                    .iter()
+                    .for_each(|name| table.quoter.text(name.as_bytes(), sheet))
             })
         }));
     }
 
     #[inline(always)]
     fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
-        let Table { loose, quoter, cells, columns, .. } = table;
+        let Table {
+            loose,
+            quoter,
+            cells,
+            columns,
+            ..
+        } = table;
         let (start, (cell, template)) = (loose.len(), &columns[column]);
         match value {
             Value::Text(text) => quoter.text(&cell_text(field, text, template.text_arrays), loose),
@@ -137,7 +160,9 @@ impl Format for Csv {
                 match value {
                     Value::Enumeration(value) => loose.integer(value.value()),
                     Value::Float(value) if !value.is_finite() => loose.display(value),
-                    Value::Bits(bits) if field.integer().is_some_and(|integer| integer.bits > 128) => {
+                    Value::Bits(bits)
+                        if field.integer().is_some_and(|integer| integer.bits > 128) =>
+                    {
                         loose.display(bits)
                     }
                     Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) => {
@@ -162,12 +187,18 @@ impl Format for Csv {
     #[inline]
     fn end_row(table: &mut Table) -> anyhow::Result<()> {
         // Nearly always, every cell has been given, and in order.
-        let end = table.cells.iter().try_fold(0, |end, cell| (cell.start == end && cell.end > end).then_some(cell.end));
+        let end = table.cells.iter().try_fold(0, |end, cell| {
+            (cell.start == end && cell.end > end).then_some(cell.end)
+        });
         if end.is_some() {
             table.rows.bytes(table.loose.as_bytes());
         } else {
             for cell in &table.cells {
-                table.rows.bytes(if cell.is_empty() { b"," } else { &table.loose.as_bytes()[cell.clone()] });
+                table.rows.bytes(if cell.is_empty() {
+                    b","
+                } else {
+                    &table.loose.as_bytes()[cell.clone()]
+                });
             }
         }
         table.rows.fixed(b"\n");
@@ -185,7 +216,9 @@ impl Format for Csv {
     }
 
     fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
-        Ok(table.file.write_all(std::mem::take(&mut table.rows).as_bytes())?)
+        Ok(table
+            .file
+            .write_all(std::mem::take(&mut table.rows).as_bytes())?)
     }
 
     fn close(&mut self, mut table: Table) -> anyhow::Result<()> {

@@ -94,17 +94,32 @@ pub struct Tables<'t, F: Format> {
 }
 
 impl<'t, F: Format> Tables<'t, F> {
-    pub fn new(trace: &'t Trace, folder: &Path, text_arrays: TextArrays, console: &'t Console) -> anyhow::Result<Self> {
+    pub fn new(
+        trace: &'t Trace,
+        folder: &Path,
+        text_arrays: TextArrays,
+        console: &'t Console,
+    ) -> anyhow::Result<Self> {
         fs::create_dir(folder)?;
-        let (mut format, mut classes_by_name, layout) =
-            (F::default(), HashMap::<_, Vec<_>>::default(), Layout::of_losses()?);
+        let (mut format, mut classes_by_name, layout) = (
+            F::default(),
+            HashMap::<_, Vec<_>>::default(),
+            Layout::of_losses()?,
+        );
         trace
             .traces()
             .flat_map(|info| info.classes())
             .for_each(|class| classes_by_name.entry(class.name()).or_default().push(class));
-        let losses = format.create(folder.join("losses").with_extension(F::EXTENSION), &layout.columns, text_arrays)?;
-        let (files, labels, (tables, tables_by_name, routes, origins, unchecked)) =
-            (Unique::with(&["losses"]), Labels::new(trace), Default::default());
+        let losses = format.create(
+            folder.join("losses").with_extension(F::EXTENSION),
+            &layout.columns,
+            text_arrays,
+        )?;
+        let (files, labels, (tables, tables_by_name, routes, origins, unchecked)) = (
+            Unique::with(&["losses"]),
+            Labels::new(trace),
+            Default::default(),
+        );
         Ok(Self {
             trace,
             console,
@@ -130,22 +145,42 @@ impl<'t, F: Format> Tables<'t, F> {
     fn route(&mut self, class: Class) -> anyhow::Result<(usize, Routes)> {
         let (index, routes) = self.find_table(class)?;
         let (layout, table) = &mut self.tables[index];
-        layout.with_other_labels(class).for_each(|column| F::vary_labels(table, column));
+        layout
+            .with_other_labels(class)
+            .for_each(|column| F::vary_labels(table, column));
         Ok((index, routes))
     }
 
     /// Finds or creates the table for a class.
     fn find_table(&mut self, class: Class) -> anyhow::Result<(usize, Routes)> {
-        let candidates = self.tables_by_name.entry(class.name().to_owned()).or_default();
-        if let Some(found) = candidates.iter().find_map(|&index| Some((index, self.tables[index].0.routes(class)?))) {
+        let candidates = self
+            .tables_by_name
+            .entry(class.name().to_owned())
+            .or_default();
+        if let Some(found) = candidates
+            .iter()
+            .find_map(|&index| Some((index, self.tables[index].0.routes(class)?)))
+        {
             return Ok(found);
         }
         let layout = Layout::new(
-            std::iter::once(class).chain(self.classes_by_name.get(class.name()).into_iter().flatten().copied()),
+            std::iter::once(class).chain(
+                self.classes_by_name
+                    .get(class.name())
+                    .into_iter()
+                    .flatten()
+                    .copied(),
+            ),
         );
-        let path = self.folder.join(self.files.claim_file(class.name())).with_extension(F::EXTENSION);
-        let (routes, table) =
-            (layout.routes(class).unwrap_or_default(), self.format.create(path, &layout.columns, self.text_arrays)?);
+        let path = self
+            .folder
+            .join(self.files.claim_file(class.name()))
+            .with_extension(F::EXTENSION);
+        let (routes, table) = (
+            layout.routes(class).unwrap_or_default(),
+            self.format
+                .create(path, &layout.columns, self.text_arrays)?,
+        );
         candidates.push(self.tables.len());
         self.tables.push((layout, table));
         Ok((self.tables.len() - 1, routes))
@@ -188,34 +223,61 @@ impl<'t, F: Format> Tables<'t, F> {
     /// Writes out the largest tables, if all together hold too much.
     fn limit_memory(&mut self) -> anyhow::Result<()> {
         self.unchecked = (0, self.trace.bytes_read());
-        let total: usize = self.tables.iter().map(|(_, table)| F::buffered_bytes(table)).sum();
+        let total: usize = self
+            .tables
+            .iter()
+            .map(|(_, table)| F::buffered_bytes(table))
+            .sum();
         if total <= MAX_BUFFERED_BYTES {
             return Ok(());
         }
-        self.tables.iter_mut().for_each(|(_, table)| F::shrink(table));
+        self.tables
+            .iter_mut()
+            .for_each(|(_, table)| F::shrink(table));
         let least = total / self.tables.len() / 2;
-        let mut large = self.tables.iter_mut().filter(|(_, table)| F::buffered_bytes(table) >= least);
+        let mut large = self
+            .tables
+            .iter_mut()
+            .filter(|(_, table)| F::buffered_bytes(table) >= least);
         large.try_for_each(|(_, table)| self.format.flush(table))
     }
 
     fn loss(&mut self, loss: &Loss) -> anyhow::Result<()> {
-        let (layout, Some(table)) = &mut self.losses else { return Ok(()) };
+        let (layout, Some(table)) = &mut self.losses else {
+            return Ok(());
+        };
         F::begin_row(
             table,
             loss.range.map(|[from, _]| from.time),
             Self::origin(&mut self.origins, &self.labels, &loss.stream),
         );
-        let end = loss.range.and_then(|[_, to]| i64::try_from(to.time).ok()).map(Value::Signed);
+        let end = loss
+            .range
+            .and_then(|[_, to]| i64::try_from(to.time).ok())
+            .map(Value::Signed);
         let cells = [
             end,
-            Some(Value::Text(if loss.kind == Lost::Events { "events" } else { "packets" }.into())),
+            Some(Value::Text(
+                if loss.kind == Lost::Events {
+                    "events"
+                } else {
+                    "packets"
+                }
+                .into(),
+            )),
             loss.count.map(Value::Unsigned),
         ];
         for (column, ((_, field), value)) in layout.columns.iter().zip(cells).enumerate() {
-            value.into_iter().for_each(|value| F::cell(table, column, field, value));
+            value
+                .into_iter()
+                .for_each(|value| F::cell(table, column, field, value));
         }
         F::end_row(table)?;
-        if F::buffered_bytes(table) > MAX_BUFFERED_BYTES { self.format.flush(table) } else { Ok(()) }
+        if F::buffered_bytes(table) > MAX_BUFFERED_BYTES {
+            self.format.flush(table)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -225,15 +287,29 @@ impl<F: Format> Export for Tables<'_, F> {
         if self.routes.slot(event.class_key()).is_none() {
             *self.routes.slot(event.class_key()) = Some(self.route(event.class())?);
         }
-        let ((index, routes), packet) = (self.routes.get(event.class_key(), Default::default), event.packet());
+        let ((index, routes), packet) = (
+            self.routes.get(event.class_key(), Default::default),
+            event.packet(),
+        );
         let table = &mut self.tables[*index].1;
-        if !F::HAS_WIDE_TIMES && event.time().is_some_and(|time| i64::try_from(time).is_err()) {
+        if !F::HAS_WIDE_TIMES
+            && event
+                .time()
+                .is_some_and(|time| i64::try_from(time).is_err())
+        {
             self.lost_times += 1;
         }
-        F::begin_row(table, event.time(), Self::origin(&mut self.origins, &self.labels, event.stream()));
+        F::begin_row(
+            table,
+            event.time(),
+            Self::origin(&mut self.origins, &self.labels, event.stream()),
+        );
         if !routes[0].is_empty() {
             // Most of a packet's context only frames it, and the rest is nearly always numbers.
-            match self.packets.for_packet(packet, || numbers(packet.context(), &routes[0])) {
+            match self
+                .packets
+                .for_packet(packet, || numbers(packet.context(), &routes[0]))
+            {
                 Some(numbers) => {
                     for (&(_, column), &number) in routes[0].iter().zip(numbers) {
                         F::cell(table, column, Field::empty(), number);
@@ -258,7 +334,11 @@ impl<F: Format> Export for Tables<'_, F> {
     }
 
     fn message(&mut self, message: &Message) -> anyhow::Result<()> {
-        if let Message::Loss(loss) = message { self.loss(loss) } else { Ok(()) }
+        if let Message::Loss(loss) = message {
+            self.loss(loss)
+        } else {
+            Ok(())
+        }
     }
 
     fn finish(&mut self) -> anyhow::Result<()> {

@@ -41,12 +41,19 @@ impl Default for Parquet {
         let mut writers = HashMap::new();
         Self {
             jobs: Some(jobs),
-            encoder: Some(thread::spawn(move || queue.into_iter().try_for_each(|job| encode(job, &mut writers)))),
+            encoder: Some(thread::spawn(move || {
+                queue
+                    .into_iter()
+                    .try_for_each(|job| encode(job, &mut writers))
+            })),
         }
     }
 }
 
-fn encode(job: Job, writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appender>>>) -> anyhow::Result<()> {
+fn encode(
+    job: Job,
+    writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appender>>>,
+) -> anyhow::Result<()> {
     let mut writer = match writers.remove(&job.path) {
         Some(writer) => writer,
         None => ArrowWriter::try_new(
@@ -57,7 +64,10 @@ fn encode(job: Job, writers: &mut HashMap<PathBuf, ArrowWriter<BufWriter<Appende
     };
     writer.write(&job.rows)?;
     if job.is_last {
-        writer.into_inner()?.into_inner().map_err(std::io::IntoInnerError::into_error)?;
+        writer
+            .into_inner()?
+            .into_inner()
+            .map_err(std::io::IntoInnerError::into_error)?;
     } else {
         writer.flush()?;
         writers.insert(job.path, writer);
@@ -76,13 +86,18 @@ fn properties(schema: &Schema) -> anyhow::Result<WriterProperties> {
         .set_column_compression(LEADING[0].into(), Compression::UNCOMPRESSED)
         .set_write_batch_size(1 << 13);
     let leaves = ArrowSchemaConverter::new().convert(schema)?;
-    let properties = leaves.columns().iter().fold(base, |properties, leaf| match leaf.physical_type() {
-        Physical::BYTE_ARRAY => properties.set_column_dictionary_enabled(leaf.path().clone(), true),
-        Physical::INT32 | Physical::INT64 => {
-            properties.set_column_encoding(leaf.path().clone(), Encoding::DELTA_BINARY_PACKED)
-        }
-        _ => properties,
-    });
+    let properties =
+        leaves
+            .columns()
+            .iter()
+            .fold(base, |properties, leaf| match leaf.physical_type() {
+                Physical::BYTE_ARRAY => {
+                    properties.set_column_dictionary_enabled(leaf.path().clone(), true)
+                }
+                Physical::INT32 | Physical::INT64 => properties
+                    .set_column_encoding(leaf.path().clone(), Encoding::DELTA_BINARY_PACKED),
+                _ => properties,
+            });
     Ok(properties.build())
 }
 
@@ -102,20 +117,37 @@ pub struct Table {
 impl Table {
     fn take_rows(&mut self) -> Result<RecordBatch, ArrowError> {
         let origins = [0, 1].map(|which| {
-            let names = self.origins.iter().map(|&row| &self.names[row as usize][which]);
+            let names = self
+                .origins
+                .iter()
+                .map(|&row| &self.names[row as usize][which]);
             Ok(Arc::new(StringArray::from_iter_values(names)) as ArrayRef)
         });
         self.origins = Vec::new();
-        let arrays = once(self.time.take()).chain(origins).chain(self.columns.iter_mut().map(Column::take));
+        let arrays = once(self.time.take())
+            .chain(origins)
+            .chain(self.columns.iter_mut().map(Column::take));
         RecordBatch::try_new(Arc::clone(&self.schema), arrays.collect::<Result<_, _>>()?)
     }
 }
 
 impl Parquet {
     fn send(&mut self, table: &mut Table, is_last: bool) -> anyhow::Result<()> {
-        let job = Job { path: table.path.clone(), rows: table.take_rows()?, is_last };
+        let job = Job {
+            path: table.path.clone(),
+            rows: table.take_rows()?,
+            is_last,
+        };
         // The encoder only stops early for an error.
-        if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job).is_ok()) { Ok(()) } else { self.finish() }
+        if self
+            .jobs
+            .as_ref()
+            .is_some_and(|jobs| jobs.send(job).is_ok())
+        {
+            Ok(())
+        } else {
+            self.finish()
+        }
     }
 }
 
@@ -124,18 +156,32 @@ impl Format for Parquet {
     const HAS_WIDE_TIMES: bool = false;
     type Table = Table;
 
-    fn create(&mut self, path: PathBuf, columns: &[(String, Field)], text_arrays: TextArrays) -> anyhow::Result<Table> {
+    fn create(
+        &mut self,
+        path: PathBuf,
+        columns: &[(String, Field)],
+        text_arrays: TextArrays,
+    ) -> anyhow::Result<Table> {
         let leading = LEADING
             .into_iter()
             .zip([DataType::Int64, DataType::Utf8, DataType::Utf8])
             .map(|(name, ty)| ArrowField::new(name, ty, name == LEADING[0]));
         let schema = Arc::new(Schema::new(
             leading
-                .chain(columns.iter().map(|(name, field)| ArrowField::new(name, data_type(field), true)))
+                .chain(
+                    columns
+                        .iter()
+                        .map(|(name, field)| ArrowField::new(name, data_type(field), true)),
+                )
                 .collect::<Vec<_>>(),
         ));
-        let (columns, (origins, names, indices)) =
-            (columns.iter().map(|(_, field)| Column::new(data_type(field), text_arrays)).collect(), Default::default());
+        let (columns, (origins, names, indices)) = (
+            columns
+                .iter()
+                .map(|(_, field)| Column::new(data_type(field), text_arrays))
+                .collect(),
+            Default::default(),
+        );
         Ok(Table {
             path,
             schema,
@@ -155,7 +201,9 @@ impl Format for Parquet {
             None => table.time.push_null(),
         }
         table.origins.push(*table.indices.get(origin.index, || {
-            table.names.push([origin.trace.clone(), origin.stream.clone()]);
+            table
+                .names
+                .push([origin.trace.clone(), origin.stream.clone()]);
             table.names.len() as u32 - 1
         }));
     }
@@ -169,7 +217,11 @@ impl Format for Parquet {
     #[inline]
     fn end_row(table: &mut Table) -> anyhow::Result<()> {
         if std::mem::take(&mut table.cells) < table.columns.len() {
-            table.columns.iter_mut().filter(|column| column.len < table.time.len).for_each(Column::push_null);
+            table
+                .columns
+                .iter_mut()
+                .filter(|column| column.len < table.time.len)
+                .for_each(Column::push_null);
         }
         Ok(())
     }
@@ -180,7 +232,11 @@ impl Format for Parquet {
     }
 
     fn shrink(table: &mut Table) {
-        table.columns.iter_mut().chain([&mut table.time]).for_each(Column::shrink);
+        table
+            .columns
+            .iter_mut()
+            .chain([&mut table.time])
+            .for_each(Column::shrink);
     }
 
     fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
@@ -193,9 +249,11 @@ impl Format for Parquet {
 
     fn finish(&mut self) -> anyhow::Result<()> {
         self.jobs = None;
-        self.encoder
-            .take()
-            .map_or(Ok(()), |encoder| encoder.join().unwrap_or_else(|_| Err(anyhow!("the Parquet encoder stopped"))))
+        self.encoder.take().map_or(Ok(()), |encoder| {
+            encoder
+                .join()
+                .unwrap_or_else(|_| Err(anyhow!("the Parquet encoder stopped")))
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Clock, stream, event and field classes.
 
 use tsdl_trace::model::{
-    ClockClass, EventClass, Field, Length, Metadata, Role, Scope, Slot, StreamClass, Type, ValueRange,
+    ClockClass, EventClass, Field, Length, Metadata, Role, Scope, Slot, StreamClass, Type,
+    ValueRange,
 };
 
 use super::numbers::Grouped;
@@ -43,23 +44,76 @@ pub fn clock(metadata: &Metadata, clock: &ClockClass, indent: usize, sheet: &mut
         .iter()
         .filter(|text| !text.is_empty())
         .for_each(|text| line(indent, "Description", harmless(text), sheet));
-    line(indent, "Frequency (Hz)", Grouped(clock.timebase.frequency().into()), sheet);
-    line(indent, "Precision (cycles)", Grouped(clock.precision.into()), sheet);
-    line(indent, "Offset (s)", Grouped(clock.timebase.offset().0), sheet);
-    line(indent, "Offset (cycles)", Grouped(clock.timebase.offset().1.into()), sheet);
-    flag(indent, "Origin is Unix epoch", metadata.counts_from_epoch(clock), sheet);
-    clock.uuid.iter().for_each(|uuid| line(indent, "UUID", uuid, sheet));
+    line(
+        indent,
+        "Frequency (Hz)",
+        Grouped(clock.timebase.frequency().into()),
+        sheet,
+    );
+    line(
+        indent,
+        "Precision (cycles)",
+        Grouped(clock.precision.into()),
+        sheet,
+    );
+    line(
+        indent,
+        "Offset (s)",
+        Grouped(clock.timebase.offset().0),
+        sheet,
+    );
+    line(
+        indent,
+        "Offset (cycles)",
+        Grouped(clock.timebase.offset().1.into()),
+        sheet,
+    );
+    flag(
+        indent,
+        "Origin is Unix epoch",
+        metadata.counts_from_epoch(clock),
+        sheet,
+    );
+    clock
+        .uuid
+        .iter()
+        .for_each(|uuid| line(indent, "UUID", uuid, sheet));
 }
 
 pub fn stream(metadata: &Metadata, stream: &StreamClass, indent: usize, sheet: &mut Sheet) {
-    let has = |role| stream.packet_context.as_ref().and_then(|context| context.member_with(role)).is_some();
-    sheet.display(format_args!("{:indent$}Stream class (ID {}):\n", "", Grouped(stream.id.into())));
+    let has = |role| {
+        stream
+            .packet_context
+            .as_ref()
+            .and_then(|context| context.member_with(role))
+            .is_some()
+    };
+    sheet.display(format_args!(
+        "{:indent$}Stream class (ID {}):\n",
+        "",
+        Grouped(stream.id.into())
+    ));
     let indent = indent + 2;
     flag(indent, "Supports packets", true, sheet);
-    flag(indent, "Packets have beginning default clock snapshot", has(Role::Begin), sheet);
-    flag(indent, "Packets have end default clock snapshot", has(Role::End), sheet);
+    flag(
+        indent,
+        "Packets have beginning default clock snapshot",
+        has(Role::Begin),
+        sheet,
+    );
+    flag(
+        indent,
+        "Packets have end default clock snapshot",
+        has(Role::End),
+        sheet,
+    );
     for (role, things) in [(Role::Discarded, "events"), (Role::Sequence, "packets")] {
-        flag(indent, &format!("Supports discarded {things}"), has(role), sheet);
+        flag(
+            indent,
+            &format!("Supports discarded {things}"),
+            has(role),
+            sheet,
+        );
         if has(role) {
             flag(
                 indent,
@@ -74,25 +128,58 @@ pub fn stream(metadata: &Metadata, stream: &StreamClass, indent: usize, sheet: &
         clock(metadata, &metadata.clocks[index], indent + 2, sheet);
     }
     let scopes = Scopes::new(metadata, stream, None);
-    scopes.root(Scope::PacketContext, "Packet context field class", indent, sheet);
-    scopes.root(Scope::CommonContext, "Event common context field class", indent, sheet);
+    scopes.root(
+        Scope::PacketContext,
+        "Packet context field class",
+        indent,
+        sheet,
+    );
+    scopes.root(
+        Scope::CommonContext,
+        "Event common context field class",
+        indent,
+        sheet,
+    );
     let mut events: Vec<_> = stream.events.iter().collect();
     events.sort_by_key(|event| event.id);
-    events.into_iter().for_each(|class| event(metadata, stream, class, indent, sheet));
+    events
+        .into_iter()
+        .for_each(|class| event(metadata, stream, class, indent, sheet));
 }
 
-pub fn event(metadata: &Metadata, stream: &StreamClass, event: &EventClass, indent: usize, sheet: &mut Sheet) {
+pub fn event(
+    metadata: &Metadata,
+    stream: &StreamClass,
+    event: &EventClass,
+    indent: usize,
+    sheet: &mut Sheet,
+) {
     sheet.display(format_args!(
         "{:indent$}Event class `{}` (ID {}):\n",
         "",
         harmless_name(&event.name),
         Grouped(event.id.into())
     ));
-    let (indent, level) = (indent + 2, event.log_level.and_then(|level| LOG_LEVELS.get(usize::try_from(level).ok()?)));
-    level.into_iter().for_each(|level| line(indent, "Log level", level, sheet));
-    event.emf_uri.iter().for_each(|uri| line(indent, "EMF URI", harmless(uri), sheet));
+    let (indent, level) = (
+        indent + 2,
+        event
+            .log_level
+            .and_then(|level| LOG_LEVELS.get(usize::try_from(level).ok()?)),
+    );
+    level
+        .into_iter()
+        .for_each(|level| line(indent, "Log level", level, sheet));
+    event
+        .emf_uri
+        .iter()
+        .for_each(|uri| line(indent, "EMF URI", harmless(uri), sheet));
     let scopes = Scopes::new(metadata, stream, Some(event));
-    scopes.root(Scope::SpecificContext, "Specific context field class", indent, sheet);
+    scopes.root(
+        Scope::SpecificContext,
+        "Specific context field class",
+        indent,
+        sheet,
+    );
     scopes.root(Scope::Payload, "Payload field class", indent, sheet);
 }
 
@@ -101,8 +188,10 @@ struct Scopes<'m>([Option<&'m Field>; 6]);
 
 impl<'m> Scopes<'m> {
     fn new(metadata: &'m Metadata, stream: &'m StreamClass, event: Option<&'m EventClass>) -> Self {
-        let (specific, payload) =
-            (event.and_then(|event| event.specific_context.as_ref()), event.and_then(|event| event.payload.as_ref()));
+        let (specific, payload) = (
+            event.and_then(|event| event.specific_context.as_ref()),
+            event.and_then(|event| event.payload.as_ref()),
+        );
         Self([
             metadata.packet_header.as_ref(),
             stream.packet_context.as_ref(),
@@ -131,34 +220,54 @@ impl<'m> Scopes<'m> {
             "Event specific context",
             "Event payload",
         ];
-        let mut candidates =
-            (0..=scope as usize).rev().filter(|&index| matches!(slot, Slot::Local(_)) == (index == scope as usize));
-        let path = candidates
-            .find_map(|index| Some(format!("[{}: {}]", NAMES[index], steps_to(self.0[index]?, slot)?.join(", "))));
+        let mut candidates = (0..=scope as usize)
+            .rev()
+            .filter(|&index| matches!(slot, Slot::Local(_)) == (index == scope as usize));
+        let path = candidates.find_map(|index| {
+            Some(format!(
+                "[{}: {}]",
+                NAMES[index],
+                steps_to(self.0[index]?, slot)?.join(", ")
+            ))
+        });
         path.unwrap_or_default()
     }
 
     /// The class of `field`. What it holds goes at `indent`.
     fn field(&self, scope: Scope, field: &Field, indent: usize, sheet: &mut Sheet) {
         let plural = |count: usize, noun: &str| {
-            format!("{} {noun}{}", Grouped(count as i128), if count == 1 { "" } else { "s" })
+            format!(
+                "{} {noun}{}",
+                Grouped(count as i128),
+                if count == 1 { "" } else { "s" }
+            )
         };
-        let sign = if field.integer().is_some_and(|integer| integer.signed) { "Signed" } else { "Unsigned" };
+        let sign = if field.integer().is_some_and(|integer| integer.signed) {
+            "Signed"
+        } else {
+            "Unsigned"
+        };
         let child = |title: &str, child: &Field, sheet: &mut Sheet| {
             new_line(indent, sheet);
             sheet.display(format_args!("{title}: "));
             self.field(scope, child, indent + 2, sheet);
         };
         match &field.ty {
-            Type::Integer(integer) => {
-                sheet.display(format_args!("{sign} integer ({}-bit, Base {})", integer.bits, integer.base))
-            }
-            Type::Float(float) => {
-                sheet.text(if float.bits() <= 32 { "Single-precision real" } else { "Double-precision real" })
-            }
+            Type::Integer(integer) => sheet.display(format_args!(
+                "{sign} integer ({}-bit, Base {})",
+                integer.bits, integer.base
+            )),
+            Type::Float(float) => sheet.text(if float.bits() <= 32 {
+                "Single-precision real"
+            } else {
+                "Double-precision real"
+            }),
             Type::String | Type::Text(_) => sheet.text("String"),
             Type::Enumeration(enumeration) => {
-                let (integer, mut mappings) = (enumeration.container, enumeration.mappings.iter().collect::<Vec<_>>());
+                let (integer, mut mappings) = (
+                    enumeration.container,
+                    enumeration.mappings.iter().collect::<Vec<_>>(),
+                );
                 sheet.display(format_args!(
                     "{sign} enumeration ({}-bit, Base {}, {}):",
                     integer.bits,
@@ -168,7 +277,11 @@ impl<'m> Scopes<'m> {
                 mappings.sort_by_key(|mapping| &mapping.label);
                 for mapping in mappings {
                     new_line(indent, sheet);
-                    sheet.display(format_args!("{}:{}", harmless_name(&mapping.label), ranges(&mapping.ranges)));
+                    sheet.display(format_args!(
+                        "{}:{}",
+                        harmless_name(&mapping.label),
+                        ranges(&mapping.ranges)
+                    ));
                 }
             }
             Type::Struct(_) => {
@@ -182,9 +295,10 @@ impl<'m> Scopes<'m> {
             }
             Type::Array(array) => {
                 match &array.length {
-                    Length::Fixed(count) => {
-                        sheet.display(format_args!("Static array (Length {}):", Grouped((*count).into())))
-                    }
+                    Length::Fixed(count) => sheet.display(format_args!(
+                        "Static array (Length {}):",
+                        Grouped((*count).into())
+                    )),
                     Length::Field(length) => sheet.display(format_args!(
                         "Dynamic array (with length field) (Length field path {}):",
                         self.path(scope, length.slot)
@@ -193,11 +307,24 @@ impl<'m> Scopes<'m> {
                 child("Element", &array.element, sheet);
             }
             Type::Variant(variant) => {
-                let sign = if variant.tag.signed { "signed" } else { "unsigned" };
-                let (count, path) = (plural(variant.choices.len(), "option"), self.path(scope, variant.tag.slot));
-                sheet.display(format_args!("Variant ({sign} integer selector) ({count}, Selector field path {path}):"));
+                let sign = if variant.tag.signed {
+                    "signed"
+                } else {
+                    "unsigned"
+                };
+                let (count, path) = (
+                    plural(variant.choices.len(), "option"),
+                    self.path(scope, variant.tag.slot),
+                );
+                sheet.display(format_args!(
+                    "Variant ({sign} integer selector) ({count}, Selector field path {path}):"
+                ));
                 variant.choices.iter().for_each(|choice| {
-                    child(&format!("{}:{}", choice.field.name(), ranges(&choice.ranges)), &choice.field, sheet)
+                    child(
+                        &format!("{}:{}", choice.field.name(), ranges(&choice.ranges)),
+                        &choice.field,
+                        sheet,
+                    )
                 });
             }
         }
@@ -208,13 +335,19 @@ fn steps_to(field: &Field, slot: Slot) -> Option<Vec<String>> {
     if field.slots().any(|own| own == slot) {
         return Some(Vec::new());
     }
-    let mut children =
-        field.children().filter(|child| !matches!(field.ty, Type::Struct(_)) || is_visible(child)).zip(0..);
+    let mut children = field
+        .children()
+        .filter(|child| !matches!(field.ty, Type::Struct(_)) || is_visible(child))
+        .zip(0..);
     children.find_map(|(child, index)| {
         let mut steps = steps_to(child, slot)?;
         steps.insert(
             0,
-            if matches!(field.ty, Type::Array(_)) { "<current>".to_owned() } else { Grouped(index).to_string() },
+            if matches!(field.ty, Type::Array(_)) {
+                "<current>".to_owned()
+            } else {
+                Grouped(index).to_string()
+            },
         );
         Some(steps)
     })

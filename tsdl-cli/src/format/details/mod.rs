@@ -41,34 +41,64 @@ impl Details {
     pub fn new(trace: &Trace, is_terminal: bool) -> Self {
         let mut traces = Lazy::<Shown>::default();
         for stream in trace.streams().iter().map(|source| source.stream()) {
-            traces.get(stream.trace().index(), Shown::default).streams.insert((stream.id(), stream.class().id));
+            traces
+                .get(stream.trace().index(), Shown::default)
+                .streams
+                .insert((stream.id(), stream.class().id));
         }
-        Self { is_terminal, has_printed: false, traces, numbered: 0, titles: Lazy::default(), tags: Lazy::default() }
+        Self {
+            is_terminal,
+            has_printed: false,
+            traces,
+            numbered: 0,
+            titles: Lazy::default(),
+            tags: Lazy::default(),
+        }
     }
 
     fn start_block(&mut self, sheet: &mut Sheet) {
-        sheet.put(*b"\n", usize::from(std::mem::replace(&mut self.has_printed, true)));
+        sheet.put(
+            *b"\n",
+            usize::from(std::mem::replace(&mut self.has_printed, true)),
+        );
     }
 
     /// Prints the classes that a message needs and that have not been printed, as a block before it.
-    fn introduce(&mut self, trace: &TraceInfo, stream_id: u64, event_id: Option<u64>, sheet: &mut Sheet) {
-        let (shown, metadata, start) =
-            (&mut self.traces.get(trace.index(), Shown::default).classes, trace.metadata(), sheet.len());
+    fn introduce(
+        &mut self,
+        trace: &TraceInfo,
+        stream_id: u64,
+        event_id: Option<u64>,
+        sheet: &mut Sheet,
+    ) {
+        let (shown, metadata, start) = (
+            &mut self.traces.get(trace.index(), Shown::default).classes,
+            trace.metadata(),
+            sheet.len(),
+        );
         let is_first = shown.is_empty();
         sheet.text(if is_first { "Trace class:\n" } else { "" });
-        let mut streams: Vec<_> = metadata.streams.iter().filter(|stream| is_first || stream.id == stream_id).collect();
+        let mut streams: Vec<_> = metadata
+            .streams
+            .iter()
+            .filter(|stream| is_first || stream.id == stream_id)
+            .collect();
         streams.sort_by_key(|stream| stream.id);
         for stream in streams {
             match shown.get_mut(&stream.id) {
                 None => {
                     classes::stream(metadata, stream, if is_first { 2 } else { 0 }, sheet);
-                    shown.insert(stream.id, stream.events.iter().map(|event| event.id).collect());
+                    shown.insert(
+                        stream.id,
+                        stream.events.iter().map(|event| event.id).collect(),
+                    );
                 }
                 Some(events) => {
                     let new = event_id
                         .filter(|&id| events.insert(id))
                         .and_then(|id| stream.events.iter().find(|event| event.id == id));
-                    new.into_iter().for_each(|event| classes::event(metadata, stream, event, 0, sheet));
+                    new.into_iter()
+                        .for_each(|event| classes::event(metadata, stream, event, 0, sheet));
                 }
             }
         }
@@ -77,14 +107,26 @@ impl Details {
 
     fn tag(&mut self, stream: &Stream, sheet: &mut Sheet) {
         sheet.text(self.tags.get(stream.index(), || {
-            let number = self.traces.get(stream.trace().index(), Shown::default).number.get_or_insert(self.numbered);
+            let number = self
+                .traces
+                .get(stream.trace().index(), Shown::default)
+                .number
+                .get_or_insert(self.numbered);
             self.numbered = self.numbered.max(*number + 1);
-            format!("{{Trace {number}, Stream class ID {}, Stream ID {}}}\n", stream.class().id, stream.id())
+            format!(
+                "{{Trace {number}, Stream class ID {}, Stream ID {}}}\n",
+                stream.class().id,
+                stream.id()
+            )
         }));
     }
 
     fn stream_edge(&mut self, stream: &Stream, title: &str, sheet: &mut Sheet) {
-        sheet.text(if stream.class().clock.is_some() { "[Unknown]\n" } else { "" });
+        sheet.text(if stream.class().clock.is_some() {
+            "[Unknown]\n"
+        } else {
+            ""
+        });
         self.tag(stream, sheet);
         sheet.text(title);
     }
@@ -93,28 +135,49 @@ impl Details {
         let (trace, metadata) = (stream.trace(), stream.trace().metadata());
         self.introduce(trace, stream.class().id, None, sheet);
         self.stream_edge(stream, "Stream beginning:\n", sheet);
-        let name = trace.name().map(|name| format!(" `{}`", harmless_name(name))).unwrap_or_default();
-        sheet.display(format_args!("  Name: {}\n  Trace{name}:\n", harmless_name(stream.name())));
-        metadata.uuid.iter().for_each(|uuid| sheet.display(format_args!("    UUID: {uuid}\n")));
+        let name = trace
+            .name()
+            .map(|name| format!(" `{}`", harmless_name(name)))
+            .unwrap_or_default();
+        sheet.display(format_args!(
+            "  Name: {}\n  Trace{name}:\n",
+            harmless_name(stream.name())
+        ));
+        metadata
+            .uuid
+            .iter()
+            .for_each(|uuid| sheet.display(format_args!("    UUID: {uuid}\n")));
         let mut entries: Vec<_> = metadata.environment.iter().collect();
         entries.sort_by_key(|(name, _)| name);
         if !entries.is_empty() {
             sheet.display(format_args!(
                 "    Environment ({} {}):\n",
                 Grouped(entries.len() as i128),
-                if entries.len() == 1 { "entry" } else { "entries" }
+                if entries.len() == 1 {
+                    "entry"
+                } else {
+                    "entries"
+                }
             ));
         }
         for (name, value) in entries {
             match value {
-                EnvValue::Integer(value) => sheet.display(format_args!("      {name}: {}\n", Grouped(*value))),
-                EnvValue::Text(text) => sheet.display(format_args!("      {name}: {}\n", harmless(text))),
+                EnvValue::Integer(value) => {
+                    sheet.display(format_args!("      {name}: {}\n", Grouped(*value)))
+                }
+                EnvValue::Text(text) => {
+                    sheet.display(format_args!("      {name}: {}\n", harmless(text)))
+                }
             }
         }
         let streams = &mut self.traces.get(trace.index(), Shown::default).streams;
         streams.insert((stream.id(), stream.class().id));
         streams.iter().for_each(|&(id, class)| {
-            sheet.display(format_args!("    Stream (ID {}, Class ID {})\n", Grouped(id.into()), Grouped(class.into())))
+            sheet.display(format_args!(
+                "    Stream (ID {}, Class ID {})\n",
+                Grouped(id.into()),
+                Grouped(class.into())
+            ))
         });
     }
 }
@@ -136,12 +199,21 @@ impl Printer for Details {
         let class = event.class();
         self.start_block(sheet);
         if self.titles.slot(class.key()).is_none() {
-            self.introduce(class.trace(), class.stream_class().id, Some(class.id()), sheet);
+            self.introduce(
+                class.trace(),
+                class.stream_class().id,
+                Some(class.id()),
+                sheet,
+            );
         }
         time(event.moment().as_ref(), sheet);
         self.tag(event.stream(), sheet);
         sheet.text(self.titles.get(class.key(), || {
-            format!("Event `{}` (Class ID {}):\n", harmless_name(class.name()), Grouped(class.id().into()))
+            format!(
+                "Event `{}` (Class ID {}):\n",
+                harmless_name(class.name()),
+                Grouped(class.id().into())
+            )
         }));
         for (scope, title) in [
             (Scope::CommonContext, "  Common context:"),
@@ -163,7 +235,13 @@ impl Printer for Details {
             Message::PacketBegin(packet, moment) => {
                 time(moment.as_deref(), sheet);
                 self.tag(packet.stream(), sheet);
-                if packet.stream().class().packet_context.as_ref().is_some_and(is_visible) {
+                if packet
+                    .stream()
+                    .class()
+                    .packet_context
+                    .as_ref()
+                    .is_some_and(is_visible)
+                {
                     sheet.text("Packet beginning:\n  Context:");
                     values::scope(&packet.context(), self.is_terminal, sheet);
                 } else {
@@ -176,9 +254,16 @@ impl Printer for Details {
                 sheet.text("Packet end\n");
             }
             Message::Loss(loss) => {
-                loss.range.iter().flatten().for_each(|moment| time(Some(moment), sheet));
+                loss.range
+                    .iter()
+                    .flatten()
+                    .for_each(|moment| time(Some(moment), sheet));
                 self.tag(&loss.stream, sheet);
-                let things = if loss.kind == Lost::Events { "events" } else { "packets" };
+                let things = if loss.kind == Lost::Events {
+                    "events"
+                } else {
+                    "packets"
+                };
                 // babeltrace2 never trusts the counter of a first packet.
                 let count = loss
                     .count

@@ -20,7 +20,11 @@ pub fn new_line(indent: usize, sheet: &mut Sheet) {
 }
 
 fn members(inner: &Struct, indent: usize, is_terminal: bool, sheet: &mut Sheet) {
-    sheet.text(if inner.fields().is_empty() { " Empty" } else { "" });
+    sheet.text(if inner.fields().is_empty() {
+        " Empty"
+    } else {
+        ""
+    });
     for (field, member) in inner.iter().filter(|(field, _)| is_visible(field)) {
         new_line(indent, sheet);
         sheet.text(field.name());
@@ -31,11 +35,16 @@ fn members(inner: &Struct, indent: usize, is_terminal: bool, sheet: &mut Sheet) 
 
 /// A value after its colon. What it holds goes at `indent`.
 fn value(field: &Field, shown: &Value, indent: usize, is_terminal: bool, sheet: &mut Sheet) {
-    sheet.put(*b" ", usize::from(!matches!(shown, Value::Struct(_) | Value::Variant(_))));
+    sheet.put(
+        *b" ",
+        usize::from(!matches!(shown, Value::Struct(_) | Value::Variant(_))),
+    );
     match shown {
-        Value::Unsigned(_) | Value::Signed(_) | Value::Enumeration(_) => {
-            numbers::in_base(shown.as_i128().unwrap_or(0), field.integer().map_or(10, |ty| ty.base), sheet)
-        }
+        Value::Unsigned(_) | Value::Signed(_) | Value::Enumeration(_) => numbers::in_base(
+            shown.as_i128().unwrap_or(0),
+            field.integer().map_or(10, |ty| ty.base),
+            sheet,
+        ),
         Value::Float(value) => float(*value, sheet),
         Value::Bits(bits) => match floats::of_bits(field, bits) {
             Some(value) => float(value, sheet),
@@ -44,7 +53,13 @@ fn value(field: &Field, shown: &Value, indent: usize, is_terminal: bool, sheet: 
         Value::Text(text) if is_terminal => sheet.text(&harmless(&text.to_string())),
         Value::Text(text) => sheet.bytes(text.as_bytes()),
         Value::Struct(inner) => members(inner, indent, is_terminal, sheet),
-        Value::Variant(variant) => value(variant.option(), &variant.value(), indent, is_terminal, sheet),
+        Value::Variant(variant) => value(
+            variant.option(),
+            &variant.value(),
+            indent,
+            is_terminal,
+            sheet,
+        ),
         Value::Array(array) if array.is_empty() => sheet.text("Empty"),
         Value::Array(array) => {
             sheet.text("Length ");
@@ -64,7 +79,11 @@ fn value(field: &Field, shown: &Value, indent: usize, is_terminal: bool, sheet: 
 /// As C's `%f`.
 fn float(value: f64, sheet: &mut Sheet) {
     if value.is_nan() {
-        sheet.text(if value.is_sign_negative() { "-nan" } else { "nan" })
+        sheet.text(if value.is_sign_negative() {
+            "-nan"
+        } else {
+            "nan"
+        })
     } else {
         sheet.display(format_args!("{value:.6}"))
     }
