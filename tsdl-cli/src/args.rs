@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use tsdl_formats::TextArrays;
+use tsdl_runtime::ByteOrder;
 
 use crate::times::{OffsetArgument, TimeArgument};
 
@@ -108,6 +110,24 @@ pub struct Generate {
 pub enum Order {
     Le,
     Be,
+}
+
+impl From<Order> for ByteOrder {
+    fn from(order: Order) -> Self {
+        match order {
+            Order::Le => Self::Little,
+            Order::Be => Self::Big,
+        }
+    }
+}
+
+/// What `--raw-text` means.
+pub fn text_arrays(is_raw: bool) -> TextArrays {
+    if is_raw {
+        TextArrays::Raw
+    } else {
+        TextArrays::EndAtNul
+    }
 }
 
 #[derive(Args)]

@@ -7,8 +7,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
+use tsdl_formats::wording::harmless;
+use tsdl_formats::{Notice, Observer};
 use tsdl_runtime::Fault;
 use tsdl_trace::{Error, ErrorKind};
+
+use crate::interrupt;
 
 /// Collects what goes wrong, from any thread.
 #[derive(Default)]
@@ -17,30 +21,6 @@ pub struct Console {
     warnings: AtomicUsize,
     /// The bar that messages must not tear.
     pub progress: Mutex<Option<ProgressBar>>,
-}
-
-/// `text` with its control characters written out, apart from line ends and tabs, so that a terminal obeys none.
-pub fn harmless(text: &str) -> String {
-    escape(text, |character| {
-        character.is_control() && !matches!(character, '\n' | '\t')
-    })
-}
-
-/// A name from a trace, on one line and with nothing that a terminal obeys.
-pub fn harmless_name(name: &str) -> String {
-    escape(name, char::is_control)
-}
-
-fn escape(text: &str, is_harmful: impl Fn(char) -> bool) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    text.chars().for_each(|character| {
-        if is_harmful(character) {
-            escaped.extend(character.escape_default())
-        } else {
-            escaped.push(character)
-        }
-    });
-    escaped
 }
 
 impl Console {
@@ -77,7 +57,7 @@ impl Console {
     }
 
     /// An error of reading, with what to try.
-    pub fn damage(&self, error: &Error) {
+    fn damage(&self, error: &Error) {
         match error.kind() {
             ErrorKind::Damage(_, damage) if damage.fault == Fault::Uuid => self.error(format_args!(
                 "{error}\n  = help: use the metadata that was recorded with this stream or, if this one has the same \
@@ -112,6 +92,20 @@ impl Console {
     }
 }
 
+impl Observer for Console {
+    fn notice(&self, notice: Notice) {
+        match notice {
+            Notice::Damage(error) => self.damage(&error),
+            _ if notice.is_error() => self.error(notice),
+            _ => self.warning(notice),
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        interrupt::is_interrupted()
+    }
+}
+
 /// Arguments that make no sense, whatever the input.
 #[derive(Debug)]
 pub struct WrongCall(pub &'static str);
@@ -120,14 +114,4 @@ impl std::fmt::Display for WrongCall {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.0)
     }
-}
-
-/// `count` and its noun, as in "1 event" and "1,024 events".
-pub fn counted(count: u64, noun: &str) -> String {
-    let plural = if noun.ends_with('s') { "es" } else { "s" };
-    format!(
-        "{} {noun}{}",
-        indicatif::HumanCount(count),
-        if count == 1 { "" } else { plural }
-    )
 }

@@ -6,13 +6,14 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use tsdl_formats::wording::as_seconds;
+use tsdl_formats::{Likeness, SAMPLE_BYTES, import, likeness};
 use tsdl_trace::{Input, Message, Options, Rounding, StreamInput, Trace, live};
 
 use crate::args::{Inputs, Selection};
 use crate::console::{Console, WrongCall};
-use crate::import::{self, SAMPLE_BYTES};
 use crate::pipe::await_log;
-use crate::{cpel, interrupt, times};
+use crate::{interrupt, times};
 
 const STANDARD_INPUT: &str = "standard input";
 
@@ -66,16 +67,16 @@ fn recognise(path: &Path, console: &Console) -> anyhow::Result<Input> {
         (_, true) => sample(path)?,
     };
     // Streams may start with any bytes, so beside metadata only text is taken for a log.
-    let is_log = if is_beside_metadata {
-        is_certain_log(&bytes)
+    let least_likeness = if is_beside_metadata {
+        Likeness::Certain
     } else {
-        import::may_be_log(&bytes)
+        Likeness::Possible
     };
-    if is_log {
+    if likeness(&bytes) >= least_likeness {
         if is_stored {
             bytes = fs::read(path).with_context(|| name.clone())?;
         }
-        if let Some(import) = import::import(&name, &bytes) {
+        if let Some(import) = import(&name, &bytes) {
             import
                 .warnings
                 .iter()
@@ -152,7 +153,8 @@ pub fn open(inputs: &Inputs, options: Options, console: &Console) -> anyhow::Res
             .any(|input| fs::canonicalize(input).is_ok_and(|input| input == file))
     };
     for file in trace.other_files() {
-        if sample(file).is_ok_and(|start| is_certain_log(&start)) && !is_named(file) {
+        if sample(file).is_ok_and(|start| likeness(&start) == Likeness::Certain) && !is_named(file)
+        {
             console.warning(format_args!(
                 "{}: skipped, because a log is only read if it is named as an input",
                 file.display()
@@ -171,11 +173,6 @@ fn without_repeats(paths: &[PathBuf]) -> impl Iterator<Item = &PathBuf> {
             || path.with_file_name("metadata").is_file()
             || seen.insert(fs::canonicalize(path).unwrap_or(path.clone()))
     })
-}
-
-/// Whether a file that starts with `bytes` is a log, and no stream that happens to start like one.
-fn is_certain_log(bytes: &[u8]) -> bool {
-    import::may_be_log(bytes) && (!cpel::is_likely(bytes) || cpel::is_certain(bytes))
 }
 
 /// Opens the inputs, with the filters.
@@ -223,7 +220,7 @@ pub fn explain_silence(
             Some(first) => console.warning(format_args!(
                 "no event lies in the time range\n  = help: the trace starts at {} s, and seconds count from its clock's \
                  origin; `tsdl stats` shows its span",
-                times::as_seconds(first)
+                as_seconds(first)
             )),
             None => console.warning("no event lies in the time range, or outside it"),
         }

@@ -5,9 +5,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use tsdl_formats::{Likeness, PATIENCE, SAMPLE_BYTES, likeness};
+
 use crate::console::Console;
-use crate::import::{self, SAMPLE_BYTES};
-use crate::{interrupt, reading};
+use crate::interrupt;
 
 /// How long it waits before it says what for.
 const HINT_DELAY: Duration = Duration::from_secs(2);
@@ -30,10 +31,9 @@ pub fn await_log(
     interrupt::catch();
     while end.is_none_or(|end| Instant::now() < end) {
         // After Ctrl-C, what is already on its way is taken in too.
-        end =
-            end.or_else(|| interrupt::is_interrupted().then(|| Instant::now() + reading::PATIENCE));
+        end = end.or_else(|| interrupt::is_interrupted().then(|| Instant::now() + PATIENCE));
         let is_sampled = bytes.len() >= SAMPLE_BYTES;
-        match chunks.recv_timeout(reading::PATIENCE) {
+        match chunks.recv_timeout(PATIENCE) {
             Ok(Ok(chunk)) if !chunk.is_empty() => bytes.extend(chunk),
             Ok(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {}
             Ok(Err(error)) => return Err(error),
@@ -46,7 +46,7 @@ pub fn await_log(
         if !is_sampled
             && bytes
                 .get(..SAMPLE_BYTES)
-                .is_some_and(|sample| !import::may_be_log(sample))
+                .is_some_and(|sample| likeness(sample) == Likeness::None)
         {
             break;
         }

@@ -7,8 +7,7 @@ use anyhow::Context;
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
-
-pub const NANOSECONDS: i128 = 1_000_000_000;
+use tsdl_formats::wording::NANOSECONDS;
 
 /// The value of `--begin` or `--end`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -126,16 +125,6 @@ pub fn zone(is_gmt: bool) -> TimeZone {
     } else {
         TimeZone::system()
     }
-}
-
-/// Nanoseconds as seconds with nine decimals.
-pub fn as_seconds(time: i128) -> String {
-    format!(
-        "{}{}.{:09}",
-        if time < 0 { "-" } else { "" },
-        (time / NANOSECONDS).abs(),
-        (time % NANOSECONDS).abs()
-    )
 }
 
 #[cfg(test)]

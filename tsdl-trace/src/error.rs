@@ -88,7 +88,7 @@ impl fmt::Display for Error {
                     "{}: no trace is here: a trace is a folder with a `metadata` file",
                     path.display()
                 )?;
-                f.write_str("\n  = help: for a CPEL log or ftrace text, give its file to the `tsdl` program, or to `tsdl_cli::import`")
+                f.write_str("\n  = help: for a CPEL log or ftrace text, give its file to the `tsdl` program, or to `tsdl_formats::import`")
             }
             ErrorKind::Damage(name, error) => write!(f, "{name}: {}", error.describe()),
             ErrorKind::Missing(missing) => missing.fmt(f),

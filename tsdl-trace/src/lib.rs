@@ -61,6 +61,6 @@ pub use trace::Trace;
 pub use tsdl_metadata::model;
 pub use tsdl_runtime::{Bits, Text};
 pub use typed::{Mismatch, Typed, TypedEvent};
-pub use value::{Array, Elements, Enumeration, Members, Struct, Value, Variant};
+pub use value::{Array, Elements, Enumeration, Members, Struct, Value, Variant, WideNumber};
 pub use warning::Warning;
 pub use write::{MappedFile, Recording, StreamWriter, SystemClock};

@@ -15,7 +15,7 @@ pub fn walk(event: &Event) {
 
 /// Whatever an importer makes must be a valid trace.
 pub fn import(data: &[u8]) {
-    if let Some(import) = tsdl_cli::import("log", data) {
+    if let Some(import) = tsdl_formats::import("log", data) {
         Trace::options()
             .open_all([import.input])
             .unwrap()

@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tsdl_formats::wording::{counted, describe_loss};
+use tsdl_formats::{DenseMap, Likeness, likeness};
 use tsdl_metadata::Source;
 use tsdl_trace::{Event, Message, Packet, Trace, Value};
 
 use crate::args::Inputs;
-use crate::console::{Console, counted};
-use crate::lazy::Lazy;
-use crate::{import, input, reading};
+use crate::console::Console;
+use crate::{input, reading};
 
 pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {
     let files: Vec<_> = inputs
@@ -35,16 +36,10 @@ pub fn run(mut inputs: Inputs, console: &Console) -> anyhow::Result<()> {
     }
     if !inputs.inputs.is_empty() {
         let trace = input::open(&inputs, Trace::options(), console)?;
-        let read = |checker: &mut Checker, messages| {
-            _ = reading::each_message(messages, console, |message| {
-                checker.look_at(message, console);
-                Ok(())
-            });
-        };
-        let events = reading::in_parallel(&trace, console, read)
-            .iter()
-            .map(|checker| checker.events)
-            .sum();
+        let checkers = reading::in_parallel(&trace, console, |checker: &mut Checker, message| {
+            checker.look_at(message, console)
+        });
+        let events = checkers.iter().map(|checker| checker.events).sum();
         checked.push(counted(events, "event"));
     }
     match console.counts() {
@@ -86,7 +81,7 @@ fn is_metadata(path: &Path) -> bool {
     path.is_file()
         && (path.ends_with("metadata")
             || input::sample(path)
-                .is_ok_and(|sample| !import::may_be_log(&sample) && !is_stream(&sample)))
+                .is_ok_and(|sample| likeness(&sample) == Likeness::None && !is_stream(&sample)))
 }
 
 /// What is suspicious, though it can be read.
@@ -102,7 +97,7 @@ enum Suspicion {
 struct Checker {
     events: u64,
     /// For each stream, what has been reported. Once is enough to find it.
-    reported: Lazy<Vec<Suspicion>>,
+    reported: DenseMap<Vec<Suspicion>>,
 }
 
 impl Checker {
@@ -110,7 +105,7 @@ impl Checker {
     fn look_at(&mut self, message: &Message, console: &Console) {
         match message {
             Message::Event(event) => self.event(event, console),
-            Message::Loss(loss) => console.warning(reading::describe_loss(loss)),
+            Message::Loss(loss) => console.warning(describe_loss(loss)),
             Message::PacketBegin(packet, _)
                 if packet.info().end.is_some() && packet.info().end < packet.info().begin =>
             {

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use anyhow::bail;
-use tsdl_codegen::{Builder, ByteOrder};
+use tsdl_codegen::Builder;
 
-use crate::args::{Generate, Order};
+use crate::args::Generate;
 use crate::console::Console;
 use crate::input;
 
@@ -22,11 +22,7 @@ pub fn run(arguments: &Generate, console: &Console) -> anyhow::Result<()> {
         .readers(!arguments.no_readers)
         .writers(!arguments.no_writers);
     if let Some(order) = arguments.byte_order {
-        builder = builder.byte_order(if order == Order::Le {
-            ByteOrder::Little
-        } else {
-            ByteOrder::Big
-        });
+        builder = builder.byte_order(order.into());
     }
     if let Some(runtime) = &arguments.runtime {
         builder = builder.runtime(runtime);

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
+use tsdl_formats::text::{self, TimeStyle};
+use tsdl_formats::wording::{counted, harmless_name};
+use tsdl_formats::{details, json};
 use tsdl_trace::{Rounding, live};
 
-use crate::args::{Format, Print};
-use crate::console::{Console, counted, harmless_name};
-use crate::format::{self, Details, Json, Style, Text, TextArrays, TimeStyle};
-use crate::labels::Labels;
+use crate::args::{Format, Print, text_arrays};
+use crate::console::Console;
 use crate::{input, interrupt, reading, times};
 
 pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
@@ -30,56 +31,54 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
         interrupt::catch();
     }
     let is_terminal = io::stdout().is_terminal();
-    let wants_colour = is_terminal
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-    let style = Style {
-        is_terminal,
-        has_colour: if arguments.color == ColorChoice::Auto {
-            wants_colour
-        } else {
-            arguments.color == ColorChoice::Always
-        },
-    };
-    let threads = reading::threads(&trace);
-    let print = || match arguments.format {
-        Format::Text => {
-            let time_style = match arguments {
-                Print {
-                    clock_cycles: true, ..
-                } => TimeStyle::Cycles,
-                Print {
-                    clock_seconds: true,
-                    ..
-                } => TimeStyle::Seconds,
-                _ => TimeStyle::Civil {
-                    zone: times::zone(arguments.selection.clock_gmt),
-                    has_date: arguments.clock_date,
-                },
-            };
-            format::print(&trace, threads, console, || {
-                Text::new(style, time_style.clone(), !arguments.no_delta)
-            })
+    let print = || {
+        let out = &mut io::stdout();
+        match arguments.format {
+            Format::Text => {
+                text::print(&trace, &text_options(arguments, is_terminal), out, console)
+            }
+            Format::Json => json::print(&trace, text_arrays(arguments.raw_text), out, console),
+            Format::Details => details::print(&trace, is_terminal, out, console),
         }
-        Format::Json => {
-            let labels = Labels::new(&trace);
-            format::print(&trace, threads, console, || {
-                Json::new(&labels, TextArrays::new(arguments.raw_text))
-            })
-        }
-        Format::Details => format::print(&trace, 1, console, || Details::new(&trace, is_terminal)),
     };
     // A bar would tear the text.
-    let has_times = if is_terminal {
-        print()
+    let summary = if is_terminal {
+        print()?
     } else {
-        reading::with_progress(&trace, console, print)
-    }?;
-    if has_times {
-        Ok(())
-    } else {
-        input::explain_silence(&arguments.selection, trace, console)
+        reading::with_progress(&trace, console, print)?
+    };
+    if !summary.has_events {
+        input::explain_silence(&arguments.selection, trace, console)?;
     }
+    Ok(())
+}
+
+fn text_options(arguments: &Print, is_terminal: bool) -> text::Options {
+    let mut options = text::Options::default();
+    options.is_for_terminal = is_terminal;
+    options.omits_delta = arguments.no_delta;
+    options.has_colour = match arguments.color {
+        ColorChoice::Auto => is_terminal && environment_allows_colour(),
+        ColorChoice::Always => true,
+        ColorChoice::Never => false,
+    };
+    options.time_style = if arguments.clock_cycles {
+        TimeStyle::Cycles
+    } else if arguments.clock_seconds {
+        TimeStyle::Seconds
+    } else {
+        TimeStyle::Civil {
+            zone: times::zone(arguments.selection.clock_gmt),
+            has_date: arguments.clock_date,
+        }
+    };
+    options
+}
+
+fn environment_allows_colour() -> bool {
+    let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    !is_declined && !is_dumb
 }
 
 fn list_sessions(relay: &live::Url, console: &Console) -> anyhow::Result<()> {

@@ -7,19 +7,18 @@ use std::io::{self, Write};
 use indicatif::{HumanBytes, HumanCount};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use tsdl_formats::wording::{NANOSECONDS, as_seconds, counted, harmless_name};
+use tsdl_formats::{DenseMap, Labels};
 use tsdl_trace::{ClockGroup, Event, Lost, Message, Rounding, Stream, Trace};
 
 use crate::args::Selection;
-use crate::console::{Console, counted, harmless_name};
-use crate::labels::Labels;
-use crate::lazy::Lazy;
-use crate::times::{self, as_seconds};
-use crate::{input, reading};
+use crate::console::Console;
+use crate::{input, reading, times};
 
 #[derive(Default)]
 struct Tally {
-    classes: Lazy<(String, u64)>,
-    streams: Lazy<StreamTally>,
+    classes: DenseMap<(String, u64)>,
+    streams: DenseMap<StreamTally>,
 }
 
 struct StreamTally {
@@ -85,19 +84,8 @@ impl Tally {
 
 pub fn run(selection: &Selection, console: &Console) -> anyhow::Result<()> {
     let trace = input::open_selection(selection, Rounding::Exact, console)?;
-    let read = |tally: &mut Tally, messages| {
-        _ = reading::each_message(
-            messages,
-            console,
-            #[inline(always)]
-            |message| {
-                tally.add(message);
-                Ok(())
-            },
-        );
-    };
     let (mut classes, mut streams) = (BTreeMap::<String, u64>::new(), Vec::new());
-    for tally in reading::in_parallel(&trace, console, read) {
+    for tally in reading::in_parallel(&trace, console, Tally::add) {
         tally
             .classes
             .into_values()
@@ -176,7 +164,7 @@ fn describe_span(streams: &[&StreamTally], zone: &TimeZone) -> String {
     let first = streams.iter().map(|tally| tally.span.0).min().unwrap_or(0);
     let last = streams.iter().map(|tally| tally.span.1).max().unwrap_or(0);
     // A clock that reads less than a year counts from a boot.
-    let is_date = first > 86_400 * 365 * times::NANOSECONDS;
+    let is_date = first > 86_400 * 365 * NANOSECONDS;
     let show = |time| match Timestamp::from_nanosecond(time) {
         Ok(stamp) if is_date => stamp
             .to_zoned_datetime(zone.clone())

@@ -2,12 +2,14 @@
 
 mod compound;
 mod walker;
+mod wide;
 
 use std::fmt;
 
 pub use compound::{Array, Elements, Members, Struct, Variant};
 use tsdl_metadata::model;
 use tsdl_runtime::{Bits, Text};
+pub use wide::WideNumber;
 
 /// The value of a field.
 #[derive(Clone, Copy)]

@@ -10,14 +10,13 @@ use std::{fs, io};
 
 use anyhow::{Context, bail};
 use tempfile::TempDir;
+use tsdl_formats::{cpel, csv, ctf, parquet, perfetto};
 use tsdl_trace::{Rounding, Trace};
 
 use self::destination::{is_below_input, is_in_trace};
-use crate::args::{Convert, Target};
+use crate::args::{Convert, Target, text_arrays};
 use crate::console::Console;
-use crate::export::{self, Export};
-use crate::format::TextArrays;
-use crate::{cpel, input, interrupt, reading};
+use crate::{input, interrupt, reading};
 
 pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let output = &arguments.output;
@@ -83,25 +82,15 @@ fn write(
     path: &Path,
     console: &Console,
 ) -> anyhow::Result<bool> {
-    let text_arrays = TextArrays::new(arguments.raw_text);
-    let mut export: Box<dyn Export> = match arguments.to {
-        Target::Ctf => Box::new(export::Ctf::new(trace, path, text_arrays, console)?),
-        Target::Cpel => Box::new(cpel::Exporter::new(trace, path, arguments.byte_order)?),
-        Target::Csv => Box::new(export::Tables::<export::Csv>::new(
-            trace,
-            path,
-            text_arrays,
-            console,
-        )?),
-        Target::Parquet => Box::new(export::Tables::<export::Parquet>::new(
-            trace,
-            path,
-            text_arrays,
-            console,
-        )?),
-        Target::Perfetto => Box::new(export::Perfetto::new(trace, path, text_arrays)?),
-    };
-    export.run(trace.messages(), console)
+    let text_arrays = text_arrays(arguments.raw_text);
+    let summary = match arguments.to {
+        Target::Ctf => ctf::write(trace, path, text_arrays, console),
+        Target::Cpel => cpel::write(trace, path, arguments.byte_order.into(), console),
+        Target::Csv => csv::write(trace, path, text_arrays, console),
+        Target::Parquet => parquet::write(trace, path, text_arrays, console),
+        Target::Perfetto => perfetto::write(trace, path, text_arrays, console),
+    }?;
+    Ok(summary.has_events)
 }
 
 /// Moves `new` to `output`. What was there goes to `old`, and comes back if that fails.

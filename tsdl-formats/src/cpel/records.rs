@@ -1,0 +1,70 @@
+//! CPEL's headers and records, in either byte order, through this project's own generated code.
+
+pub use be::{EventDefinition, EventEntry, FileHeader, Naming, Rate, SectionHeader, TableHeader};
+
+use tsdl_runtime::ByteOrder;
+
+mod be {
+    tsdl_macros::tsdl!("src/cpel/format.tsdl", byte_order = be);
+}
+
+mod le {
+    tsdl_macros::tsdl!("src/cpel/format.tsdl", byte_order = le);
+}
+
+pub const VERSION: u8 = 1;
+pub const LITTLE_ENDIAN: u8 = 0x80;
+
+pub const STRINGS: u32 = 1;
+pub const SYMBOLS: u32 = 2;
+pub const EVENT_DEFINITIONS: u32 = 3;
+pub const TRACKS: u32 = 4;
+pub const EVENTS: u32 = 5;
+
+/// The size of an [`EventEntry`].
+pub const ENTRY_BYTES: usize = 20;
+
+/// The size of the largest record.
+const MAX_BYTES: usize = 68;
+
+pub trait Record<'a>: Sized {
+    /// Takes one off the front of `bytes`, if it is whole.
+    fn take(bytes: &mut &'a [u8], order: ByteOrder) -> Option<Self>;
+
+    fn append(self, bytes: &mut Vec<u8>, order: ByteOrder);
+}
+
+/// The structs of the two modules have the same fields. The program uses the big-endian ones.
+macro_rules! records {
+    ($($name:ident $(<$life:lifetime>)? { $($field:ident),* })*) => {$(
+        impl<'a> Record<'a> for $name $(<$life>)? {
+            #[inline]
+            fn take(bytes: &mut &'a [u8], order: ByteOrder) -> Option<Self> {
+                let (record, rest) = match order {
+                    ByteOrder::Big => Self::decode(bytes).ok()?,
+                    ByteOrder::Little => le::$name::decode(bytes).map(|(le::$name { $($field),* }, rest)| (Self { $($field),* }, rest)).ok()?,
+                };
+                *bytes = rest;
+                Some(record)
+            }
+
+            #[inline]
+            fn append(self, bytes: &mut Vec<u8>, order: ByteOrder) {
+                let (mut buffer, Self { $($field),* }) = ([0; MAX_BYTES], self);
+                let len = if order == ByteOrder::Big { self.encode(&mut buffer) } else { le::$name { $($field),* }.encode(&mut buffer) };
+                // Each field has a type of its own size, and the one name that is written is short.
+                bytes.extend_from_slice(&buffer[..len.unwrap_or(0)]);
+            }
+        }
+    )*};
+}
+
+records! {
+    FileHeader { version, unused, sections, created }
+    SectionHeader { kind, length }
+    TableHeader<'a> { strings, count }
+    Rate { ticks_per_second }
+    Naming { id, text }
+    EventDefinition { code, event_format, datum_format }
+    EventEntry { time_high, time_low, track, code, datum }
+}

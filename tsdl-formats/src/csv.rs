@@ -1,0 +1,287 @@
+//! Tables as CSV. An enumeration has a second column for its label; arrays, structs and variants are JSON.
+
+use std::fs;
+use std::io::Write;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use tsdl_trace::model::{Field, Type};
+use tsdl_trace::{Trace, Value, WideNumber};
+
+use crate::dense_map::DenseMap;
+use crate::error::Error;
+use crate::export;
+use crate::export::appender::Appender;
+use crate::export::unique::UniqueNames;
+use crate::json::values as json;
+use crate::observer::{Observer, Summary};
+use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer};
+use crate::tables::cell::{cell_label, cell_text};
+use crate::tables::layout::{ColumnType, LEADING};
+use crate::tables::{Origin, TableFormat, Tables};
+
+/// How much text is collected for one write.
+const WRITE_BYTES: usize = 200 << 10;
+
+/// Writes `trace` as the folder `path`, with a CSV file for each event name and one of losses.
+///
+/// # Errors
+/// If `path` exists or cannot be written. Part of the output may then be left.
+pub fn write(
+    trace: &Trace,
+    path: &Path,
+    text_arrays: TextArrays,
+    observer: &dyn Observer,
+) -> Result<Summary, Error> {
+    fs::create_dir(path).map_err(|error| Error(error.into()))?;
+    let format = Csv {
+        folder: path.to_owned(),
+        text_arrays,
+    };
+    export::run(Tables::new(trace, format), trace, observer)
+}
+
+struct Csv {
+    folder: PathBuf,
+    text_arrays: TextArrays,
+}
+
+struct Column {
+    /// The index of its cell. That of an enumeration's label is the next.
+    cell: usize,
+    /// The keys within its JSON.
+    template: Template,
+}
+
+struct Table {
+    file: Appender,
+    /// The finished rows, and the leading cells of the current one.
+    rows: TextBuffer,
+    time: RunningNumber,
+    /// For each stream, the cells that name it and its trace.
+    origins: DenseMap<Literal>,
+    columns: Vec<Column>,
+    /// The other cells of the current row, each after its comma, in the order in which they were given.
+    cell_text: TextBuffer,
+    /// Where each of those lies in `cell_text`. A cell that has not been given is empty.
+    cell_ranges: Vec<Range<usize>>,
+    quoter: Quoter,
+}
+
+impl Table {
+    /// Whether every cell of the current row has been given, and in order, as nearly always.
+    #[inline]
+    fn has_cells_in_order(&self) -> bool {
+        let mut end = 0;
+        for cell in &self.cell_ranges {
+            if cell.start != end || cell.is_empty() {
+                return false;
+            }
+            end = cell.end;
+        }
+        true
+    }
+}
+
+/// Puts the cells that need it in quotes.
+#[derive(Default)]
+struct Quoter {
+    rules: csv_core::Writer,
+    /// Room for the cell that is being quoted.
+    unquoted: Vec<u8>,
+}
+
+impl Quoter {
+    /// Takes all of `buffer` from `start` on as a cell.
+    #[inline]
+    fn quote(&mut self, buffer: &mut TextBuffer, start: usize) {
+        let cell = &buffer.as_bytes()[start..];
+        if !self.rules.should_quote(cell) {
+            return;
+        }
+        cell.clone_into(&mut self.unquoted);
+        buffer.truncate(start);
+        buffer.fixed(b"\"");
+        buffer.fill(2 * self.unquoted.len(), |room| {
+            let (_, _, written) = csv_core::quote(&self.unquoted, room, b'"', b'"', true);
+            written
+        });
+        buffer.fixed(b"\"");
+    }
+
+    /// Appends a comma and a cell of text.
+    #[inline(never)]
+    fn append_text(&mut self, text: &[u8], buffer: &mut TextBuffer) {
+        buffer.fixed(b",");
+        let start = buffer.len();
+        if needs_apostrophe(text) {
+            buffer.fixed(b"'");
+        }
+        buffer.bytes(text);
+        self.quote(buffer, start);
+    }
+}
+
+/// Whether a spreadsheet would run `text` as a formula. Text that starts with an apostrophe gets another, so that one
+/// can always be taken off.
+fn needs_apostrophe(text: &[u8]) -> bool {
+    match (text, text.trim_ascii_start()) {
+        ([b'\t' | b'\r' | b'\n' | b'\'', ..], _) | (_, [b'=' | b'@', ..]) => true,
+        (_, signed @ [b'+' | b'-', ..]) => !is_number(signed),
+        _ => false,
+    }
+}
+
+/// Whether a spreadsheet takes `text` as a number, and so runs nothing. It knows no `inf` or `nan`.
+fn is_number(text: &[u8]) -> bool {
+    let has_no_word = text
+        .iter()
+        .all(|byte| !byte.is_ascii_alphabetic() || byte.eq_ignore_ascii_case(&b'e'));
+    has_no_word && std::str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok())
+}
+
+impl TableFormat for Csv {
+    type Table = Table;
+
+    fn create(
+        &mut self,
+        name: &str,
+        _: Option<&str>,
+        types: &[ColumnType],
+    ) -> anyhow::Result<Table> {
+        let mut names = UniqueNames::default();
+        for column in types {
+            names.claim(&column.name);
+        }
+        let mut heading = Vec::new();
+        let mut columns = Vec::new();
+        for ColumnType { name, field } in types {
+            columns.push(Column {
+                cell: heading.len(),
+                template: json::template(field, "", self.text_arrays),
+            });
+            heading.push(name.clone());
+            if matches!(field.ty, Type::Enumeration(_)) {
+                heading.push(names.claim(&format!("{name}_label")));
+            }
+        }
+        let mut table = Table {
+            file: Appender(self.folder.join(name).with_extension("csv")),
+            rows: TextBuffer::default(),
+            time: RunningNumber::default(),
+            origins: DenseMap::default(),
+            columns,
+            cell_text: TextBuffer::default(),
+            cell_ranges: vec![0..0; heading.len()],
+            quoter: Quoter::default(),
+        };
+        table.rows.text(&LEADING.join(","));
+        for name in heading {
+            table.quoter.append_text(name.as_bytes(), &mut table.rows);
+        }
+        table.rows.fixed(b"\n");
+        Ok(table)
+    }
+
+    fn vary_labels(table: &mut Table, column: usize) {
+        table.columns[column].template.keep_no_labels();
+    }
+
+    #[inline]
+    fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
+        if let Some(time) = time {
+            table.time.write(time, &mut table.rows);
+        }
+        let names = table.origins.get(origin.stream_index, || {
+            Literal::of(|buffer| {
+                table.quoter.append_text(origin.trace.as_bytes(), buffer);
+                table.quoter.append_text(origin.stream.as_bytes(), buffer);
+            })
+        });
+        table.rows.literal(names);
+    }
+
+    #[inline(always)]
+    fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
+        let Column { cell, template } = &table.columns[column];
+        let buffer = &mut table.cell_text;
+        let start = buffer.len();
+        append_cell(field, value, template, &mut table.quoter, buffer);
+        let end = buffer.len();
+        table.cell_ranges[*cell] = start..end;
+        if let Value::Enumeration(value) = value {
+            template.enumeration(value, buffer, |buffer| {
+                let label = cell_label(value).unwrap_or_default();
+                table.quoter.append_text(label.as_bytes(), buffer);
+            });
+            table.cell_ranges[cell + 1] = end..buffer.len();
+        }
+    }
+
+    #[inline]
+    fn end_row(table: &mut Table) -> anyhow::Result<()> {
+        if table.has_cells_in_order() {
+            table.rows.bytes(table.cell_text.as_bytes());
+        } else {
+            for range in &table.cell_ranges {
+                let cell = &table.cell_text.as_bytes()[range.clone()];
+                table.rows.bytes(if cell.is_empty() { b"," } else { cell });
+            }
+        }
+        table.rows.fixed(b"\n");
+        table.cell_text.clear();
+        table.cell_ranges.fill(0..0);
+        if table.rows.len() > WRITE_BYTES {
+            table.file.write_all(table.rows.as_bytes())?;
+            table.rows.clear();
+        }
+        Ok(())
+    }
+
+    fn buffered_bytes(table: &Table) -> usize {
+        table.rows.capacity()
+    }
+
+    fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
+        let rows = std::mem::take(&mut table.rows);
+        Ok(table.file.write_all(rows.as_bytes())?)
+    }
+
+    fn close(&mut self, mut table: Table) -> anyhow::Result<()> {
+        self.flush(&mut table)
+    }
+}
+
+/// Appends a comma and the cell for `value`.
+#[inline(always)]
+fn append_cell(
+    field: &Field,
+    value: Value,
+    template: &Template,
+    quoter: &mut Quoter,
+    buffer: &mut TextBuffer,
+) {
+    if let Value::Text(text) = value {
+        return quoter.append_text(&cell_text(field, text, template.text_arrays), buffer);
+    }
+    buffer.fixed(b",");
+    let start = buffer.len();
+    match value {
+        Value::Enumeration(value) => buffer.integer(value.value()),
+        Value::Float(value) if !value.is_finite() => buffer.display(value),
+        Value::Bits(bits) if field.integer().is_some() => {
+            buffer.display(WideNumber::new(field, bits))
+        }
+        Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) => {
+            json::value(field, value, template, buffer)
+        }
+        Value::Bits(_)
+        | Value::Text(_)
+        | Value::Array(_)
+        | Value::Struct(_)
+        | Value::Variant(_) => {
+            json::value(field, value, template, buffer);
+            quoter.quote(buffer, start);
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Why an output could not be written.
+
+use std::fmt;
+
+/// A failure to write a format. `Debug` prints the same text as `Display`, so that `main` can return it.
+pub struct Error(pub(crate) anyhow::Error);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,50 @@
+//! What the formats that are files share.
+
+pub mod appender;
+pub mod succession;
+pub mod unique;
+
+use tsdl_trace::{Event, Message, Trace};
+
+use crate::error::Error;
+use crate::observer::{Notice, Observer, Summary, each_message};
+
+/// A writer of one format.
+pub trait Export {
+    fn event(&mut self, event: &Event) -> anyhow::Result<()>;
+
+    /// Takes a message that is no event.
+    fn message(&mut self, _message: &Message) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self) -> anyhow::Result<()>;
+}
+
+/// Gives all the messages of `trace` to an `export`, if that could be created.
+pub fn run(
+    export: anyhow::Result<impl Export>,
+    trace: &Trace,
+    observer: &dyn Observer,
+) -> Result<Summary, Error> {
+    let mut export = export.map_err(Error)?;
+    let mut summary = Summary::default();
+    let written = each_message(
+        trace.messages(),
+        observer,
+        #[inline(always)]
+        |message| match message {
+            Message::Event(event) => {
+                summary.has_events = true;
+                export.event(event)
+            }
+            Message::Loss(loss) => {
+                observer.notice(Notice::Loss(loss.clone()));
+                export.message(message)
+            }
+            _ => export.message(message),
+        },
+    );
+    written.and_then(|()| export.finish()).map_err(Error)?;
+    Ok(summary)
+}

@@ -1,0 +1,107 @@
+//! What the caller learns while a trace is read: damage, losses and warnings.
+
+use std::fmt;
+use std::time::Duration;
+
+use tsdl_trace::{Error, Loss, Message, Messages, Next, Warning};
+
+use crate::wording::{counted, describe_loss};
+
+/// How soon work that waits for a live input notices that it is cancelled.
+pub const PATIENCE: Duration = Duration::from_millis(100);
+
+/// Something that the user should know, and that does not stop the work.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// Part of the input is damaged or missing.
+    Damage(Error),
+    /// Something in the input looks wrong.
+    Warning(Box<Warning>),
+    /// The tracer discarded events or packets.
+    Loss(Box<Loss>),
+    /// So many events have a time that the output cannot hold, and have none there.
+    TimesOutOfRange(u64),
+    /// A clock's offset is too large for other tools. It was moved to `env`, and times count from the clock's zero.
+    ClockOffsetMoved,
+}
+
+impl Notice {
+    /// Whether the output lacks something that the input should have given it.
+    pub fn is_error(&self) -> bool {
+        match self {
+            Self::Damage(_) | Self::TimesOutOfRange(_) => true,
+            Self::Warning(_) | Self::Loss(_) | Self::ClockOffsetMoved => false,
+        }
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Damage(error) => error.fmt(f),
+            Self::Warning(warning) => warning.fmt(f),
+            Self::Loss(loss) => f.write_str(&describe_loss(loss)),
+            Self::TimesOutOfRange(count) => write!(
+                f,
+                "`time_ns` is null for {}, whose times lie over 292 years from their clock's origin\n  \
+                 = help: convert to CSV, which holds any time",
+                counted(*count, "event")
+            ),
+            Self::ClockOffsetMoved => f.write_str(
+                "a clock's offset is too large for other tools: it was moved to `env`, and times count from the \
+                 clock's zero",
+            ),
+        }
+    }
+}
+
+/// Whoever is told of each [`Notice`], and may end the work early. Any `Fn(Notice)` is one.
+pub trait Observer {
+    /// Takes a notice.
+    fn notice(&self, notice: Notice);
+
+    /// Whether to stop reading, and finish the output with what has been read. That is how a live input ends.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl<F: Fn(Notice)> Observer for F {
+    fn notice(&self, notice: Notice) {
+        self(notice);
+    }
+}
+
+/// What an output turned out to hold.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Whether it has at least one event.
+    pub has_events: bool,
+}
+
+/// Passes each message to `handle`, until the end or until the `observer` cancels. Errors and warnings go to that.
+///
+/// # Errors
+/// The first that `handle` gives.
+#[inline]
+pub fn each_message<E>(
+    mut messages: Messages,
+    observer: &dyn Observer,
+    mut handle: impl FnMut(&Message) -> Result<(), E>,
+) -> Result<(), E> {
+    while !observer.is_cancelled() {
+        while let Some(event) = messages.ready_event() {
+            handle(&Message::Event(event))?;
+        }
+        match messages.next_timeout(PATIENCE) {
+            Next::Item(Ok(Message::Warning(warning))) => observer.notice(Notice::Warning(warning)),
+            Next::Item(Ok(message)) => handle(&message)?,
+            Next::Item(Err(error)) => observer.notice(Notice::Damage(error)),
+            Next::TimedOut => {}
+            Next::End => break,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! What the formats that are text share: a fast buffer, prepared text for each type, and printing on several threads.
+
+mod buffer;
+mod digits;
+pub mod floats;
+mod parallel;
+mod template;
+mod text_arrays;
+pub mod visible;
+
+pub use buffer::{Literal, SpecialBytes, TextBuffer};
+pub use digits::RunningNumber;
+pub use parallel::{Printer, print};
+pub use template::Template;
+pub use text_arrays::TextArrays;
