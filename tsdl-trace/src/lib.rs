@@ -17,50 +17,50 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod batch;
-mod bundle;
-mod class;
-mod content;
-mod correlation;
-mod error;
-mod event;
-mod follow;
-mod handle;
-mod info;
-mod interpret;
-mod iter;
-pub mod live;
-mod merge;
-mod message;
-mod missing;
-mod open;
+// Each layer uses only those that are listed before it. `docs/architecture.md` follows an event through them.
+mod report;
+
 mod options;
-mod packet;
+
+mod framing;
+
+mod classes;
+
+mod events;
+
 mod source;
+
 mod stream;
-mod trace;
-mod typed;
-mod value;
-mod warning;
+
+mod merge;
+
+mod input;
+
 mod write;
 
-pub use bundle::Bundle;
-pub use class::Class;
-pub use correlation::ClockGroup;
-pub use error::{Error, ErrorKind};
-pub use event::Event;
-pub use handle::Handle;
-pub use info::TraceInfo;
-pub use iter::{Events, Messages, Next};
-pub use message::{Inactivity, Loss, Lost, Message, Moment};
-pub use missing::Missing;
-pub use options::{Input, Options, Rounding, StreamInput};
-pub use packet::{Packet, Stream};
+mod typed;
+
+pub use classes::class::Class;
+pub use classes::correlation::ClockGroup;
+pub use classes::info::TraceInfo;
+pub use events::bundle::Bundle;
+pub use events::event::Event;
+pub use events::handle::Handle;
+pub use events::message::{Inactivity, Loss, Lost, Message, Moment};
+pub use events::packet::{Packet, Stream};
+pub use events::value::{
+    Array, Elements, Enumeration, Members, Struct, Value, Variant, WideNumber,
+};
+pub use input::trace::Trace;
+pub use input::{Input, StreamInput, live};
+pub use merge::iter::{Events, Messages, Next};
+pub use options::{Options, Rounding};
+pub use report::error::{Error, ErrorKind};
+pub use report::mismatch::Mismatch;
+pub use report::missing::Missing;
+pub use report::warning::Warning;
 pub use stream::{PacketSource, StreamSource};
-pub use trace::Trace;
 pub use tsdl_metadata::model;
 pub use tsdl_runtime::{Bits, Text};
-pub use typed::{Mismatch, Typed, TypedEvent};
-pub use value::{Array, Elements, Enumeration, Members, Struct, Value, Variant, WideNumber};
-pub use warning::Warning;
+pub use typed::{Typed, TypedEvent};
 pub use write::{MappedFile, Recording, StreamWriter, SystemClock};

@@ -1,35 +1,6 @@
-//! What to read, and how.
+//! How to read.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
-use crate::error::Error;
-use crate::live::Url;
-use crate::trace::Trace;
-
-/// Something to read.
-#[non_exhaustive]
-pub enum Input {
-    /// A folder, with every trace at any depth below it; a metadata file, with the streams beside it; or a stream file,
-    /// with the metadata beside it.
-    Path(PathBuf),
-    /// One trace, from its metadata file and its streams.
-    Parts(PathBuf, Vec<StreamInput>),
-    /// The same, with several metadata files that are joined as one.
-    JoinedParts(Vec<PathBuf>, Vec<StreamInput>),
-    /// One trace in memory: its name, its metadata, and the name and bytes of each stream.
-    Memory(String, Vec<u8>, Vec<(String, Vec<u8>)>),
-    /// An LTTng live session.
-    Live(Url),
-}
-
-/// One stream of an [`Input::Parts`].
-pub enum StreamInput {
-    /// A file. One that is no regular file, such as a serial device, is read as a [`Reader`](Self::Reader).
-    Path(PathBuf),
-    /// Bytes that are decoded as they arrive, with a name for messages. They can be read only once.
-    Reader(String, Box<dyn Read + Send>),
-}
+use std::path::PathBuf;
 
 /// How cycles become nanoseconds, for a clock that does not run at 1 GHz.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +12,7 @@ pub enum Rounding {
     Babeltrace,
 }
 
-/// How to read. [`Trace::options`] gives the defaults.
+/// How to read. [`Trace::options`](crate::Trace::options) gives the defaults.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
@@ -163,22 +134,6 @@ impl Options {
     /// Sets how cycles become nanoseconds.
     pub fn rounding(self, rounding: Rounding) -> Self {
         Self { rounding, ..self }
-    }
-
-    /// Opens an [`Input::Path`].
-    ///
-    /// # Errors
-    /// If there is no trace with valid metadata, or an option does not suit it.
-    pub fn open(self, path: impl AsRef<Path>) -> Result<Trace, Error> {
-        self.open_all([Input::Path(path.as_ref().to_owned())])
-    }
-
-    /// Opens several inputs as one.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open), and if a relay cannot be attached to.
-    pub fn open_all(self, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
-        crate::open::open(self, inputs)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use proc_macro2::TokenStream;
 use quote::quote;
 use tsdl_metadata::model::Metadata;
-use tsdl_metadata::plan::Known;
+use tsdl_metadata::plan::KnownAlignment;
 
 use super::{decode, encode, frame};
 use crate::builder::Options;
@@ -15,9 +15,9 @@ pub fn items(metadata: &Metadata, options: &Options, types: &mut Types) -> Token
     // An alias of a named struct is the same Rust type.
     let mut done = HashSet::new();
     let items = metadata.structs.iter().filter_map(|field| {
-        let value = types.value(field, field.name(), Known::BYTE);
+        let value = types.value(field, field.name(), KnownAlignment::BYTE);
         let ty = done.insert(value.name().cloned()).then_some(&value.ty)?;
-        let (frame, decode) = (frame::scope(Some(field), Known::BYTE), decode::element(&value, Known::BYTE));
+        let (frame, decode) = (frame::scope(Some(field), KnownAlignment::BYTE), decode::element(&value, KnownAlignment::BYTE));
         let decode = options.builder.readers.then(|| {
             quote! {
                 /// Decodes the struct at the start of `bytes`, and gives the bytes after it too.
@@ -29,7 +29,7 @@ pub fn items(metadata: &Metadata, options: &Options, types: &mut Types) -> Token
                 }
             }
         });
-        let encode = options.builder.writers.then(|| encode::scope(&value, &quote!(self), Known::BYTE)).map(|encode| {
+        let encode = options.builder.writers.then(|| encode::scope(&value, &quote!(self), KnownAlignment::BYTE)).map(|encode| {
             quote! {
                 /// Encodes the struct at the start of `bytes`, and gives the number of bytes that it takes.
                 ///

@@ -3,14 +3,14 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use tsdl_metadata::model::{Length, Slot, Type};
-use tsdl_metadata::plan::{Known, Leaf, Piece, Run, cut};
+use tsdl_metadata::plan::{KnownAlignment, Leaf, Piece, Run, cut};
 
 use super::tokens::{self, Word, keep, number, order, pattern, phase, slot_value, slot_variable};
 use crate::names::{Case, Names};
 use crate::types::{Kind, Presence, Value, integer_type, rust_bits};
 
 /// The body of a function that decodes a scope.
-pub fn scope(value: &Value, start: Known) -> TokenStream {
+pub fn scope(value: &Value, start: KnownAlignment) -> TokenStream {
     let shared = value.field.outer_slots().into_iter().map(|slot| {
         let (variable, value) = (slot_variable(slot), slot_value(slot));
         quote!(let #variable = #value;)
@@ -20,7 +20,7 @@ pub fn scope(value: &Value, start: Known) -> TokenStream {
 }
 
 /// Statements and a last expression that decode `value`. The slots that it takes from outside are in variables.
-pub fn element(value: &Value, start: Known) -> TokenStream {
+pub fn element(value: &Value, start: KnownAlignment) -> TokenStream {
     let mut decoder = Decoder {
         names: Names::new(Case::Value, &["cursor", "run", "shared", "word"]),
         leaves: Vec::new(),
@@ -154,7 +154,7 @@ fn scalar(name: &Ident, value: &Value, leaf: &Leaf, word: &TokenStream) -> Token
     }
 }
 
-fn single(value: &Value, start: Known) -> TokenStream {
+fn single(value: &Value, start: KnownAlignment) -> TokenStream {
     let variable = |slot| quote::ToTokens::into_token_stream(slot_variable(slot));
     let count = |length: &Length| tokens::count(length.into(), variable);
     let (bits, order) = value

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use tsdl_metadata::model::{Field, Length, Role, Type, ValueRange};
-use tsdl_metadata::plan::{Known, Leaf, Piece, Run, cut};
+use tsdl_metadata::plan::{KnownAlignment, Leaf, Piece, Run, cut};
 
 use super::tokens::{self, Word, keep, number, order, pattern, phase, slot_value};
 use crate::types::{Kind, Member, Presence, Value, rust_bits};
@@ -26,11 +26,16 @@ pub enum Source<'v, 'm> {
 }
 
 /// Statements that append the value at `place`.
-pub fn scope(value: &Value, place: &TokenStream, start: Known) -> TokenStream {
+pub fn scope(value: &Value, place: &TokenStream, start: KnownAlignment) -> TokenStream {
     named(value, place, value.field.name(), start)
 }
 
-fn named<'m>(value: &Value<'m>, place: &TokenStream, name: &'m str, start: Known) -> TokenStream {
+fn named<'m>(
+    value: &Value<'m>,
+    place: &TokenStream,
+    name: &'m str,
+    start: KnownAlignment,
+) -> TokenStream {
     let mut sources = Vec::new();
     collect(value, place.clone(), name, &mut sources);
     pieces(&cut(value.field, start), sources)
@@ -214,7 +219,7 @@ fn text<'m>(source: &Source<'_, 'm>) -> (TokenStream, &'m str) {
     }
 }
 
-fn single(field: &Field, source: &Source, start: Known) -> TokenStream {
+fn single(field: &Field, source: &Source, start: KnownAlignment) -> TokenStream {
     let ((place, name), count) = (text(source), |length: &Length| {
         tokens::count(length.into(), slot_value)
     });

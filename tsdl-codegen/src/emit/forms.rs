@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 use tsdl_metadata::model::{Field, Role, Slot, Type, ValueRange, Variant};
-use tsdl_metadata::plan::{Cutter, Known, Piece};
+use tsdl_metadata::plan::{Cutter, KnownAlignment, Piece};
 
 use super::encode::{self, Source};
 use super::tokens::{number, pattern, slot_value};
@@ -44,7 +44,7 @@ pub fn is_derived(header: &Field, member: &Field) -> bool {
 /// `None` if the header has a shape that cannot be derived.
 pub fn encode(
     header: &Value,
-    start: Known,
+    start: KnownAlignment,
     place_of: &dyn Fn(usize) -> TokenStream,
 ) -> Option<TokenStream> {
     let mut forms = vec![Form {

@@ -3,12 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use tsdl_metadata::model::{Field, Role};
-use tsdl_metadata::plan::{self, Known, Load, Step};
+use tsdl_metadata::plan::{self, KnownAlignment, Load, Step};
 
 use super::tokens::{count, keep, number, order, pattern, phase, slot_value};
 
 /// Statements that frame a scope, if there is one.
-pub fn scope(field: Option<&Field>, start: Known) -> TokenStream {
+pub fn scope(field: Option<&Field>, start: KnownAlignment) -> TokenStream {
     statements(&plan::steps(field, start))
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 use tsdl_metadata::model::{Metadata, ValueRange};
-use tsdl_metadata::plan::{self, Known, Step};
+use tsdl_metadata::plan::{self, KnownAlignment, Step};
 
 use super::frame;
 use super::schema::decoder;
@@ -16,7 +16,7 @@ use crate::names::ident;
 pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
     let (module, class, plan) = (&stream.module, stream.class, &stream.plan);
     let scopes = [
-        ("packet_header", &stream.packet_header, Known::BYTE),
+        ("packet_header", &stream.packet_header, KnownAlignment::BYTE),
         (
             "packet_context",
             &stream.packet_context,
@@ -44,7 +44,7 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
         &stream.header,
     ]
     .map(type_of);
-    let frame_packet_header = frame::scope(metadata.packet_header.as_ref(), Known::BYTE);
+    let frame_packet_header = frame::scope(metadata.packet_header.as_ref(), KnownAlignment::BYTE);
     let frame_packet_context = frame::scope(class.packet_context.as_ref(), plan.packet_context);
     let frame_header = frame::scope(class.header.as_ref(), plan.header);
     let frame_common_context = frame::scope(class.common_context.as_ref(), plan.common_context);

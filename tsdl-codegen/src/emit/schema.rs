@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use tsdl_metadata::model::Metadata;
-use tsdl_metadata::plan::Known;
+use tsdl_metadata::plan::KnownAlignment;
 
 use super::decode;
 use super::events::{Event, Events};
@@ -60,10 +60,10 @@ struct Case<'v, 'm> {
     /// The indices of the classes that have this scope.
     indices: Vec<u32>,
     value: &'v Value<'m>,
-    start: Known,
+    start: KnownAlignment,
 }
 
-fn case<'v, 'm>(event: &Event, value: &'v Value<'m>, start: Known) -> Case<'v, 'm> {
+fn case<'v, 'm>(event: &Event, value: &'v Value<'m>, start: KnownAlignment) -> Case<'v, 'm> {
     let indices = event.classes.iter().map(|class| class.index).collect();
     Case {
         name: event.name.clone(),
@@ -141,7 +141,7 @@ fn choice(name: &str, doc: &str, cases: &[Case], other: Option<&str>, types: &mu
 }
 
 /// The private function that decodes the struct of a scope.
-pub fn decoder(value: &Value, start: Known, inline: &TokenStream) -> TokenStream {
+pub fn decoder(value: &Value, start: KnownAlignment, inline: &TokenStream) -> TokenStream {
     let (ty, body) = (&value.ty, decode::scope(value, start));
     quote! {
         impl<'a> #ty {

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use tsdl_metadata::model::{Field, Metadata, StreamClass};
-use tsdl_metadata::plan::{Known, StreamPlan};
+use tsdl_metadata::plan::{KnownAlignment, StreamPlan};
 
 use super::tokens::{number, option};
 use crate::docs;
@@ -60,11 +60,12 @@ impl<'m> Stream<'m> {
     }
 
     pub fn define_scopes(&mut self, metadata: &'m Metadata, types: &mut Types) {
-        let mut define = |field: &'m Option<Field>, name: &str, doc: &str, start: Known| {
-            let field = field.as_ref()?;
-            let naming = Naming::Reusable(self.claim(name, types), doc);
-            Some(types.structure(field, naming, start, &|_| false))
-        };
+        let mut define =
+            |field: &'m Option<Field>, name: &str, doc: &str, start: KnownAlignment| {
+                let field = field.as_ref()?;
+                let naming = Naming::Reusable(self.claim(name, types), doc);
+                Some(types.structure(field, naming, start, &|_| false))
+            };
         let (class, plan) = (self.class, self.plan);
         (
             self.packet_header,
@@ -76,7 +77,7 @@ impl<'m> Stream<'m> {
                 &metadata.packet_header,
                 "PacketHeader",
                 "The header of a packet.",
-                Known::BYTE,
+                KnownAlignment::BYTE,
             ),
             define(
                 &class.packet_context,

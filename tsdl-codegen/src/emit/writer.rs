@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use tsdl_metadata::Report;
 use tsdl_metadata::model::{Field, Role};
-use tsdl_metadata::plan::{Known, LATE_ROLES, cut};
+use tsdl_metadata::plan::{KnownAlignment, LATE_ROLES, cut};
 
 use super::encode::{self, Source};
 use super::events::{Event, Events};
@@ -130,7 +130,7 @@ pub fn items(
     );
     let encode_packet = scopes
         .iter()
-        .zip([Known::BYTE, plan.packet_context])
+        .zip([KnownAlignment::BYTE, plan.packet_context])
         .enumerate()
         .filter_map(|(index, ((_, scope), start))| {
             Some(encode_packet_scope(
@@ -239,7 +239,7 @@ fn packet_source<'v, 'm>(stream: &Stream, member: &'m Field) -> Option<Source<'v
 fn encode_packet_scope(
     stream: &Stream,
     scope: &Value,
-    start: Known,
+    start: KnownAlignment,
     place_of: &dyn Fn(usize) -> TokenStream,
 ) -> TokenStream {
     let mut sources = Vec::new();

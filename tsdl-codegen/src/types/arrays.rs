@@ -3,7 +3,7 @@
 use proc_macro2::Literal;
 use quote::quote;
 use tsdl_metadata::model::{Array, ByteOrder, Field, Type};
-use tsdl_metadata::plan::{Known, spacing};
+use tsdl_metadata::plan::{KnownAlignment, spacing};
 
 use super::{Kind, Types, Value, rust_bits};
 use crate::emit;
@@ -14,7 +14,7 @@ impl Types<'_> {
         field: &'m Field,
         array: &'m Array,
         hint: &str,
-        start: Known,
+        start: KnownAlignment,
     ) -> Value<'m> {
         let start = start
             .aligned(field.alignment)

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use tsdl_metadata::model::{Field, Integer, Length, Type, Variant};
-use tsdl_metadata::plan::Known;
+use tsdl_metadata::plan::KnownAlignment;
 
 pub use structs::Naming;
 pub use value::{Kind, Member, Presence, Value, lifetime};
@@ -115,7 +115,7 @@ impl<'o> Types<'o> {
     }
 
     /// The type of `field`, if it comes at `start`. One that has no name of its own is called after `hint`.
-    pub fn value<'m>(&mut self, field: &'m Field, hint: &str, start: Known) -> Value<'m> {
+    pub fn value<'m>(&mut self, field: &'m Field, hint: &str, start: KnownAlignment) -> Value<'m> {
         let plain = |ty, borrows| Value {
             field,
             ty,
@@ -163,7 +163,7 @@ impl<'o> Types<'o> {
         field: &'m Field,
         variant: &'m Variant,
         wanted: &str,
-        start: Known,
+        start: KnownAlignment,
     ) -> Value<'m> {
         let labels: Vec<_> = field.children().map(Field::name).collect();
         let names = Names::new(Case::Type, &[]).claim_all(&labels, "option");

@@ -3,7 +3,7 @@
 use proc_macro2::Ident;
 use quote::quote;
 use tsdl_metadata::model::{Field, Role, Type};
-use tsdl_metadata::plan::{Known, member_offsets};
+use tsdl_metadata::plan::{KnownAlignment, member_offsets};
 
 use super::{DATA_DERIVES, Kind, Member, Presence, Types, Value, integer_type, lifetime};
 use crate::docs;
@@ -25,7 +25,7 @@ impl Types<'_> {
         &mut self,
         field: &'m Field,
         naming: Naming,
-        start: Known,
+        start: KnownAlignment,
         is_skipped: &dyn Fn(&Field) -> bool,
     ) -> Value<'m> {
         let hint = match &naming {

@@ -3,7 +3,7 @@
 use super::classes::Places;
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::model::{ClockClass, Field, Metadata, Role, StreamClass, Type};
-use crate::plan::{Known, Piece, StreamPlan, cut};
+use crate::plan::{KnownAlignment, Piece, StreamPlan, cut};
 
 pub fn assign(metadata: &mut Metadata, places: &[Places], diagnostics: &mut Diagnostics) {
     for member in members(&mut metadata.packet_header) {
@@ -247,7 +247,7 @@ fn check_byte_orders(
     }
 }
 
-fn mixed_orders(field: &Field, start: Known) -> Option<&Field> {
+fn mixed_orders(field: &Field, start: KnownAlignment) -> Option<&Field> {
     cut(field, start).into_iter().find_map(|piece| match piece {
         Piece::Run(run) => run.mixed_orders(),
         Piece::Single(field, known) => field

@@ -4,9 +4,9 @@
 //! Decoders and encoders follow the pieces. Framing follows the [`Step`]s, which keep only what it has to look at.
 
 mod access;
+mod alignment;
 mod clocks;
 mod compare;
-mod known;
 mod pieces;
 mod size;
 mod steps;
@@ -14,9 +14,9 @@ mod stream;
 
 pub use access::Access;
 pub(crate) use access::mark_near;
+pub use alignment::KnownAlignment;
 pub use clocks::ClockPlan;
 pub use compare::have_same_layout;
-pub use known::Known;
 pub use pieces::{Cutter, Leaf, Piece, Run, cut};
 pub(crate) use size::measure;
 pub use size::{member_offsets, spacing};

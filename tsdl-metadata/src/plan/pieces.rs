@@ -2,7 +2,7 @@
 
 use tsdl_runtime::internal::MAX_RUN_BYTES;
 
-use super::Known;
+use super::KnownAlignment;
 use crate::model::{ByteOrder, Field, Type};
 
 const MAX_RUN_BITS: u32 = MAX_RUN_BYTES as u32 * 8;
@@ -15,7 +15,7 @@ pub enum Piece<'m> {
     /// Fields and padding of constant size.
     Run(Run<'m>),
     /// A string, an array, a variant, a number of over 64 bits, or long text; already aligned, at the known position.
-    Single(&'m Field, Known),
+    Single(&'m Field, KnownAlignment),
 }
 
 /// Numbers of up to 64 bits and short text arrays, which one bounds check covers.
@@ -88,7 +88,7 @@ impl<'m> Run<'m> {
 }
 
 /// The pieces of `field`, if it comes at `start`.
-pub fn cut(field: &Field, start: Known) -> Vec<Piece<'_>> {
+pub fn cut(field: &Field, start: KnownAlignment) -> Vec<Piece<'_>> {
     let mut cutter = Cutter::new(start);
     cutter.push(field);
     cutter.finish()
@@ -97,13 +97,13 @@ pub fn cut(field: &Field, start: Known) -> Vec<Piece<'_>> {
 /// Cuts one field after another into pieces.
 #[derive(Clone, Debug)]
 pub struct Cutter<'m> {
-    known: Known,
+    known: KnownAlignment,
     pieces: Vec<Piece<'m>>,
 }
 
 impl<'m> Cutter<'m> {
     /// Nothing yet, at `start`.
-    pub fn new(start: Known) -> Self {
+    pub fn new(start: KnownAlignment) -> Self {
         Self {
             known: start,
             pieces: Vec::new(),

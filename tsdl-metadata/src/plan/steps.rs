@@ -1,6 +1,6 @@
 //! The steps that frame a scope: they find its end, and look only at lengths, tags and fields with a role.
 
-use super::{Access, Known, Leaf, Piece, cut, spacing};
+use super::{Access, KnownAlignment, Leaf, Piece, cut, spacing};
 use crate::model::{ByteOrder, Field, Length, Role, Slot, Type, ValueRange};
 
 /// One step of framing. Names play no part, so scopes with equal layouts have equal steps.
@@ -86,13 +86,13 @@ pub struct Load {
 }
 
 /// The steps that frame a scope, if there is one and it comes at `start`.
-pub fn steps(scope: Option<&Field>, start: Known) -> Vec<Step> {
+pub fn steps(scope: Option<&Field>, start: KnownAlignment) -> Vec<Step> {
     scope
         .map(|field| steps_of(field, start))
         .unwrap_or_default()
 }
 
-fn steps_of(field: &Field, start: Known) -> Vec<Step> {
+fn steps_of(field: &Field, start: KnownAlignment) -> Vec<Step> {
     let mut steps = Vec::new();
     for piece in cut(field, start) {
         let step = match piece {
@@ -132,7 +132,7 @@ fn load(leaf: &Leaf) -> Option<Load> {
     })
 }
 
-fn single(field: &Field, start: Known) -> Step {
+fn single(field: &Field, start: KnownAlignment) -> Step {
     match (&field.ty, field.size) {
         _ if field.role == Some(Role::Uuid) => Step::Uuid,
         (_, Some(size)) if field.is_data() => Step::Skip(size),

@@ -2,7 +2,7 @@
 
 use tsdl_runtime::internal::{Format, PacketFormat, Scalar};
 
-use super::Known;
+use super::KnownAlignment;
 use crate::model::{EventClass, Field, Metadata, Role, StreamClass};
 
 /// The roles of the fields that a writer changes once a packet is open.
@@ -11,14 +11,14 @@ pub const LATE_ROLES: [Role; 4] = PacketFormat::LATE_ROLES;
 /// The layout of a stream class, above its single scopes.
 #[derive(Clone, Copy, Debug)]
 pub struct StreamPlan {
-    /// Where the packet context starts. The packet header starts at [`Known::BYTE`].
-    pub packet_context: Known,
+    /// Where the packet context starts. The packet header starts at [`KnownAlignment::BYTE`].
+    pub packet_context: KnownAlignment,
     /// Where each event starts.
-    pub header: Known,
+    pub header: KnownAlignment,
     /// Where the common context starts.
-    pub common_context: Known,
+    pub common_context: KnownAlignment,
     /// Where the specific context starts.
-    pub specific_context: Known,
+    pub specific_context: KnownAlignment,
     /// What readers need to know.
     pub format: Format,
     /// What writers need to know.
@@ -29,12 +29,12 @@ pub struct StreamPlan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EventEntries {
     /// The specific context.
-    pub specific_context: Known,
+    pub specific_context: KnownAlignment,
     /// The payload.
-    pub payload: Known,
+    pub payload: KnownAlignment,
 }
 
-fn after(start: Known, scope: &Option<Field>) -> Known {
+fn after(start: KnownAlignment, scope: &Option<Field>) -> KnownAlignment {
     scope
         .as_ref()
         .map_or(start, |scope| start.after(scope).coarse())
@@ -43,14 +43,20 @@ fn after(start: Known, scope: &Option<Field>) -> Known {
 impl StreamPlan {
     /// Plans one stream class of `metadata`.
     pub fn new(metadata: &Metadata, stream: &StreamClass) -> Self {
-        let packet_context = after(Known::BYTE, &metadata.packet_header);
+        let packet_context = after(KnownAlignment::BYTE, &metadata.packet_header);
         // Events start on bytes if the first one does, and each that does also ends on one.
-        let body = after(after(Known::BYTE, &stream.header), &stream.common_context);
+        let body = after(
+            after(KnownAlignment::BYTE, &stream.header),
+            &stream.common_context,
+        );
         let ends = stream
             .events
             .iter()
             .map(|event| after(after(body, &event.specific_context), &event.payload));
-        let header = ends.fold(after(packet_context, &stream.packet_context), Known::or);
+        let header = ends.fold(
+            after(packet_context, &stream.packet_context),
+            KnownAlignment::or,
+        );
         let common_context = after(header, &stream.header);
 
         let own_scopes = [
@@ -89,7 +95,7 @@ impl StreamPlan {
         });
         let first_scope = stream.header.as_ref().or(stream.common_context.as_ref());
         let events_share_bytes =
-            header != Known::BYTE && first_scope.is_none_or(|scope| scope.alignment < 8);
+            header != KnownAlignment::BYTE && first_scope.is_none_or(|scope| scope.alignment < 8);
         Self {
             packet_context,
             header,

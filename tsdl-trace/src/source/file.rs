@@ -4,8 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use super::descriptor::Descriptor;
-use super::{Nature, Source, Supply};
-use crate::error::Error;
+use super::{ByteSource, Nature, Supply};
+use crate::report::error::Error;
 
 pub struct FileSource {
     path: PathBuf,
@@ -40,7 +40,7 @@ impl FileSource {
     }
 }
 
-impl Source for FileSource {
+impl ByteSource for FileSource {
     fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error> {
         self.read_at(offset, buffer).map_err(Error::io(&self.path))
     }

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::descriptor::Descriptor;
-use super::{FileId, FileState, GrowingMetadata, Nature, Source, Supply};
-use crate::error::Error;
-use crate::info::TraceInfo;
-use crate::missing::Missing;
+use super::{ByteSource, FileId, FileState, GrowingMetadata, Nature, Supply};
+use crate::classes::info::TraceInfo;
+use crate::report::error::Error;
+use crate::report::missing::Missing;
 
 /// How many bytes of a file are remembered in each place, to know it again.
 const SAMPLE_BYTES: usize = 256;
@@ -259,7 +259,7 @@ impl State {
 /// The reader's side of a followed file.
 pub struct FollowedSource(pub Arc<FollowedFile>);
 
-impl Source for FollowedSource {
+impl ByteSource for FollowedSource {
     fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error> {
         let mut state = self.0.state();
         if let Some(supply) = state.read(offset, buffer).map_err(Error::io(&state.path))? {

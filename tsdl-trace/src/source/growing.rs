@@ -7,7 +7,7 @@ use tsdl_metadata::Source;
 use tsdl_metadata::model::Metadata;
 
 use super::FileState;
-use crate::info::TraceInfo;
+use crate::classes::info::TraceInfo;
 
 /// What the streams of a followed trace share.
 pub struct GrowingMetadata(Mutex<State>);

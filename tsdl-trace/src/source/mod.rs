@@ -15,8 +15,8 @@ pub use growing::{GrowingMetadata, MetadataFiles};
 pub use identity::{FileId, FileState};
 pub use pipe::PipeSource;
 
-use crate::error::Error;
-use crate::info::TraceInfo;
+use crate::classes::info::TraceInfo;
+use crate::report::error::Error;
 
 /// The answer to a read.
 pub enum Supply {
@@ -41,7 +41,7 @@ pub enum Nature {
     Followed,
 }
 
-pub trait Source: Send {
+pub trait ByteSource: Send {
     /// Reads the bytes at `offset`. Unless they are [`Nature::Arriving`], any offset will do; else none that was read.
     fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error>;
 
@@ -69,7 +69,7 @@ pub trait Source: Send {
 /// A stream in memory.
 pub struct MemorySource(pub Arc<Vec<u8>>);
 
-impl Source for MemorySource {
+impl ByteSource for MemorySource {
     fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error> {
         let rest = usize::try_from(offset)
             .ok()

@@ -4,8 +4,8 @@ use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use super::{Nature, Source, Supply};
-use crate::error::{Error, ErrorKind};
+use super::{ByteSource, Nature, Supply};
+use crate::report::error::{Error, ErrorKind};
 
 const CHUNK_BYTES: usize = 1 << 16;
 
@@ -58,7 +58,7 @@ impl PipeSource {
     }
 }
 
-impl Source for PipeSource {
+impl ByteSource for PipeSource {
     fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error> {
         while self.offset + self.chunk.len() as u64 <= offset {
             if self.is_at_end {

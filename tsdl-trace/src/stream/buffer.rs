@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use tsdl_runtime::internal::Window;
 
-use crate::content::SLACK;
-use crate::error::Error;
-use crate::source::{Source, Supply};
+use crate::events::content::SLACK;
+use crate::report::error::Error;
+use crate::source::{ByteSource, Supply};
 
 /// The largest window, and so the largest event. Positions in it fit 32 bits.
 pub const MAX_WINDOW_BYTES: usize = 256 << 20;
@@ -55,7 +55,7 @@ impl Buffer {
     }
 
     /// Drops the bytes before `origin`, and reads more.
-    pub fn refill(&mut self, origin: u64, source: &mut dyn Source) -> Result<Supply, Error> {
+    pub fn refill(&mut self, origin: u64, source: &mut dyn ByteSource) -> Result<Supply, Error> {
         let kept = self.len - self.window().from(origin).len()..self.len;
         // An event that outgrows the window doubles it, so that framing it again and again stays linear.
         let wanted = (kept.len() + self.read_size.max(kept.len())).min(MAX_WINDOW_BYTES);

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use tsdl_runtime::PacketInfo;
 use tsdl_runtime::internal::{Item, mask};
 
-use super::stamper::is_mapped;
+use super::time_resolver::is_mapped;
 use super::{Found, Part, PartQueue, Scan, losses, seek};
-use crate::batch::{Framed, View};
-use crate::content::Content;
-use crate::error::{Error, ErrorKind};
-use crate::info::TraceInfo;
-use crate::interpret::Observed;
-use crate::message::{Inactivity, Message, Moment};
-use crate::packet::{Packet, PacketData, Stream};
+use crate::classes::info::TraceInfo;
+use crate::events::batch::View;
+use crate::events::content::Content;
+use crate::events::message::{Inactivity, Message, Moment};
+use crate::events::packet::{Packet, PacketData, Stream};
+use crate::framing::Framed;
+use crate::framing::Observed;
+use crate::report::error::{Error, ErrorKind};
+use crate::report::warning::Warning;
 use crate::source::Nature;
-use crate::warning::Warning;
 
 /// The memory that the windows of all streams share, and the least and most that one gets.
 const WINDOWS_BYTES: usize = 8 << 20;

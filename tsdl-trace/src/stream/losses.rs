@@ -2,8 +2,8 @@
 
 use tsdl_runtime::PacketInfo;
 
-use crate::message::{Loss, Lost, Moment};
-use crate::packet::Packet;
+use crate::events::message::{Loss, Lost, Moment};
+use crate::events::packet::Packet;
 
 /// The losses before the end of `packet`, since the `previous` one of its stream.
 pub fn between(

@@ -5,13 +5,13 @@
 
 mod buffer;
 mod decoder;
+mod interpreter;
 mod losses;
 mod parts;
 mod reader;
 mod scan;
 mod seek;
-mod stamper;
-mod timeline;
+mod time_resolver;
 
 pub(crate) use buffer::MAX_WINDOW_BYTES;
 pub(crate) use decoder::{Decoder, Identity};
@@ -20,5 +20,4 @@ pub use parts::{PacketSource, StreamSource};
 pub(crate) use reader::{Head, StreamReader};
 pub(crate) use scan::{Found, METADATA_GRACE, Scan};
 pub(crate) use seek::{HEADER_READ_SIZE, Header, Headers, has_whole_begin};
-pub(crate) use stamper::intended_clock_group;
-pub(crate) use timeline::Timeline;
+pub(crate) use time_resolver::intended_clock_group;

@@ -11,12 +11,12 @@ use tsdl_runtime::PacketInfo;
 
 use super::seek::Headers;
 use super::{Decoder, Identity, Scan, StreamReader};
-use crate::error::Error;
-use crate::info::TraceInfo;
-use crate::iter::{Events, Messages};
-use crate::merge::Merge;
-use crate::packet::Stream;
-use crate::source::{FileSource, FollowedFile, FollowedSource, MemorySource, PipeSource, Source};
+use crate::classes::info::TraceInfo;
+use crate::events::packet::Stream;
+use crate::report::error::Error;
+use crate::source::{
+    ByteSource, FileSource, FollowedFile, FollowedSource, MemorySource, PipeSource,
+};
 
 /// What holds a part's bytes.
 #[derive(Clone)]
@@ -96,7 +96,7 @@ impl Part {
     }
 
     pub fn scan(&self, trace: &Arc<TraceInfo>, clock: u64, read_size: usize) -> Scan {
-        let source: Box<dyn Source> = match self.origin.clone() {
+        let source: Box<dyn ByteSource> = match self.origin.clone() {
             Origin::File(path) => Box::new(FileSource::new(path, self.range.end)),
             Origin::Followed(file) => Box::new(FollowedSource(file)),
             Origin::Memory(bytes) => Box::new(MemorySource(bytes)),
@@ -142,16 +142,6 @@ impl StreamSource {
     /// What the first packet says, if it is recorded and that packet is sound.
     pub fn first_packet(&self) -> Option<&PacketInfo> {
         self.parts.first()?.first.as_ref()
-    }
-
-    /// Its messages.
-    pub fn messages(&self) -> Messages {
-        Messages::new(Merge::new(vec![self.reader(1)], Vec::new()))
-    }
-
-    /// Its events.
-    pub fn events(&self) -> Events {
-        self.messages().events()
     }
 
     /// Its packets, if it is recorded, to be read by themselves. Finding them reads little more than their headers.
@@ -223,15 +213,10 @@ impl PacketSource {
         self.part.range.start
     }
 
-    /// Its events.
-    pub fn events(&self) -> Events {
-        let decoder = Decoder::new(
-            Identity::Known(self.source.stream.clone()),
-            vec![self.part.clone()],
-            self.clock,
-            1,
-        );
-        let reader = StreamReader::new(decoder, Some(self.source.clone())).excerpt();
-        Messages::new(Merge::new(vec![reader], Vec::new())).events()
+    /// A reader for this packet alone.
+    pub(crate) fn reader(&self) -> StreamReader {
+        let stream = Identity::Known(self.source.stream.clone());
+        let decoder = Decoder::new(stream, vec![self.part.clone()], self.clock, 1);
+        StreamReader::new(decoder, Some(self.source.clone())).excerpt()
     }
 }

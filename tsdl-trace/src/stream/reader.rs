@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use super::StreamSource;
 use super::decoder::{Decoder, Entry, Identity, Progress};
-use super::stamper::{self, Stamper};
-use crate::batch::{Batch, Framed, View};
-use crate::correlation::ClockGroup;
-use crate::error::Error;
-use crate::event::Event;
-use crate::message::Message;
+use super::time_resolver::{self, TimeResolver};
+use crate::classes::correlation::ClockGroup;
+use crate::events::batch::{Batch, View};
+use crate::events::event::Event;
+use crate::events::message::Message;
+use crate::framing::Framed;
 use crate::options::TimeRange;
+use crate::report::error::Error;
 use crate::source::Nature;
 
 /// What a stream has next.
@@ -40,7 +41,7 @@ pub struct StreamReader {
     /// The group of the clock that gives it its times.
     pub clock_group: Option<ClockGroup>,
     decoder: Decoder,
-    stamper: Stamper,
+    time_resolver: TimeResolver,
     range: TimeRange,
     is_started: bool,
     is_done: bool,
@@ -48,12 +49,12 @@ pub struct StreamReader {
 
 impl StreamReader {
     pub fn new(decoder: Decoder, source: Option<StreamSource>) -> Self {
-        let mut stamper = Stamper::default();
+        let mut time_resolver = TimeResolver::default();
         // A reader that stops at the end of a range does not see the sync points after it.
         let range = *decoder.trace().context.range();
-        (stamper.source, stamper.is_excerpt) = (source, range.end.is_some());
+        (time_resolver.source, time_resolver.is_excerpt) = (source, range.end.is_some());
         let class = decoder.stream().map_or(0, |stream| stream.0.home.1);
-        let clock_group = stamper::intended_clock_group(decoder.trace(), class);
+        let clock_group = time_resolver::intended_clock_group(decoder.trace(), class);
         Self {
             clock_group,
             range,
@@ -61,7 +62,7 @@ impl StreamReader {
             next: 0,
             message: None,
             decoder,
-            stamper,
+            time_resolver,
             is_started: false,
             is_done: false,
         }
@@ -69,7 +70,7 @@ impl StreamReader {
 
     /// Notes that the decoder sees only part of the stream.
     pub fn excerpt(mut self) -> Self {
-        self.stamper.is_excerpt = true;
+        self.time_resolver.is_excerpt = true;
         self
     }
 
@@ -141,7 +142,7 @@ impl StreamReader {
             let begin = self
                 .range
                 .begin
-                .filter(|_| !self.decoder.stream().is_some_and(stamper::is_mapped));
+                .filter(|_| !self.decoder.stream().is_some_and(time_resolver::is_mapped));
             begin
                 .into_iter()
                 .for_each(|begin| self.decoder.skip_to(begin));
@@ -194,10 +195,10 @@ impl StreamReader {
         let mut is_pending = false;
         loop {
             if (!self.decoder.is_between_events() || is_pending || self.is_done)
-                && self.stamper.is_ready(&mut self.decoder, self.is_done)
+                && self.time_resolver.is_ready(&mut self.decoder, self.is_done)
                 && let Some(mut entry) = self.decoder.entries.pop_front()
             {
-                self.stamper.stamp(&mut entry, &mut self.decoder);
+                self.time_resolver.stamp(&mut entry, &mut self.decoder);
                 return Ok(entry);
             }
             if self.is_done || is_pending {

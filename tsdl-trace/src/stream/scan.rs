@@ -9,11 +9,12 @@ use tsdl_runtime::internal::{Item, Scanner};
 use tsdl_runtime::{Fault, PacketInfo, ReadError};
 
 use super::buffer::Buffer;
-use crate::batch::Framed;
-use crate::error::Error;
-use crate::info::TraceInfo;
-use crate::interpret::{Interpreter, Observed};
-use crate::source::{Nature, Source, Supply};
+use super::interpreter::Interpreter;
+use crate::classes::info::TraceInfo;
+use crate::framing::Framed;
+use crate::framing::Observed;
+use crate::report::error::Error;
+use crate::source::{ByteSource, Nature, Supply};
 
 /// How long a stream or an unknown class may wait for the metadata that declares it.
 pub const METADATA_GRACE: Duration = Duration::from_secs(5);
@@ -29,7 +30,7 @@ pub enum Found {
 }
 
 pub struct Scan {
-    pub source: Box<dyn Source>,
+    pub source: Box<dyn ByteSource>,
     pub buffer: Buffer,
     pub scanner: Scanner,
     pub interpreter: Interpreter,
@@ -40,7 +41,7 @@ pub struct Scan {
 impl Scan {
     /// Scans the packets in `range`, or from its start on if it has no end.
     pub fn new(
-        source: Box<dyn Source>,
+        source: Box<dyn ByteSource>,
         trace: Arc<TraceInfo>,
         range: &Range<u64>,
         clock: u64,

@@ -5,8 +5,8 @@ use tsdl_runtime::PacketInfo;
 use tsdl_runtime::internal::Item;
 
 use super::{Found, Part, Scan};
-use crate::error::Error;
-use crate::packet::Stream;
+use crate::events::packet::Stream;
+use crate::report::error::Error;
 
 /// Enough for the header and context of nearly any packet.
 pub const HEADER_READ_SIZE: usize = 512;

@@ -7,10 +7,11 @@ use tsdl_metadata::model::{EventClass, Field, Metadata, Scope};
 use tsdl_metadata::{Patterns, Selection, Source};
 
 use super::convert::{Conversion, Conversions};
-use super::matching::{self, Mismatch};
-use crate::class::Class;
-use crate::error::Error;
-use crate::info::TraceInfo;
+use super::matching;
+use crate::classes::class::Class;
+use crate::classes::info::TraceInfo;
+use crate::report::error::Error;
+use crate::report::mismatch::Mismatch;
 
 /// Stands for no compiled class: the generated decoders give `Other` or `None` for it.
 pub const UNBOUND: u32 = u32::MAX;

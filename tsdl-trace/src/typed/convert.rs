@@ -8,8 +8,8 @@ use tsdl_runtime::Refusal;
 use tsdl_runtime::internal::Output;
 
 use super::moves::Moves;
+use crate::events::value::{Struct, Value};
 use crate::stream::MAX_WINDOW_BYTES;
-use crate::value::{Struct, Value};
 use crate::write::{Encoder, Purpose};
 
 /// Where the value of a compiled field comes from.

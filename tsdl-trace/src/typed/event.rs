@@ -11,7 +11,7 @@ use tsdl_runtime::internal::Cursor;
 
 use super::bind::{Binding, SCOPES, UNBOUND};
 use super::convert::Store;
-use crate::event::Event;
+use crate::events::event::Event;
 
 /// An event whose payload and contexts are the structs of the schema `S`.
 ///

@@ -1,49 +1,16 @@
 //! Deciding whether a recorded scope can be read as a compiled one. Every doubt is a refusal.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::rc::Rc;
 
 use tsdl_metadata::model::{
     Enumeration, Field, Integer, Length, Role, Scope, Slot, Type, ValueRange, Variant,
 };
-use tsdl_metadata::plan::{Count, Known, have_same_layout};
+use tsdl_metadata::plan::{Count, KnownAlignment, have_same_layout};
 
 use super::convert::{Conversion, Recipe};
-use crate::class::Class;
-
-/// A compiled field that a recording cannot supply.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mismatch {
-    /// The event's name.
-    pub event: String,
-    /// The field's path in the payload, or in its context.
-    pub field: String,
-    /// The compiled type.
-    pub compiled: String,
-    /// The recorded type, if there is such a field.
-    pub recorded: Option<String>,
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            event,
-            field,
-            compiled,
-            recorded,
-        } = self;
-        write!(f, "`{event}`: `{field}` is compiled as {compiled}, but ")?;
-        recorded
-            .as_ref()
-            .map_or(Ok(()), |recorded| write!(f, "recorded as {recorded}"))?;
-        if recorded.is_none() {
-            f.write_str("is not in the recording")
-        } else {
-            Ok(())
-        }
-    }
-}
+use crate::classes::class::Class;
+use crate::report::mismatch::Mismatch;
 
 /// How to turn a scope of `class` into the `compiled` one: `None` if it already is.
 pub fn scope(
@@ -68,14 +35,14 @@ pub fn scope(
         return Err(matcher.mismatches);
     }
     // A generated decoder may count on starting at a byte.
-    let is_aligned = compiled.alignment >= 8 || start(class, scope) == Known::BYTE;
+    let is_aligned = compiled.alignment >= 8 || start(class, scope) == KnownAlignment::BYTE;
     Ok(
         (!(is_aligned && !compiled.reads_outside && starts_alike(compiled, recorded)))
             .then(|| Rc::new(Conversion::new(compiled.clone(), recorded, recipe))),
     )
 }
 
-fn start(class: Class, scope: Scope) -> Known {
+fn start(class: Class, scope: Scope) -> KnownAlignment {
     let plan = class.plan();
     match scope {
         Scope::CommonContext => plan.common_context,

@@ -12,16 +12,16 @@ mod moves;
 use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 
+use crate::report::mismatch::Mismatch;
 pub use event::TypedEvent;
-pub use matching::Mismatch;
 use tsdl_runtime::{EventClass, ReadSchema};
 
 use self::bind::{Binder, Binding};
-use crate::error::{Error, ErrorKind};
-use crate::event::Event;
-use crate::iter::{Events, Next, deadline};
+use crate::events::event::Event;
+use crate::input::trace::Trace;
+use crate::merge::iter::{Events, Next, deadline};
+use crate::report::error::{Error, ErrorKind};
 use crate::stream::StreamSource;
-use crate::trace::Trace;
 
 impl Trace {
     /// The events in time order, as the structs that were generated for the schema `S`.

@@ -6,8 +6,8 @@ use tsdl_metadata::model::{Field, Length, Scope, Type};
 use tsdl_metadata::plan::{have_same_layout, member_offsets};
 
 use super::event::Scopes;
-use crate::event::Event;
-use crate::info::TraceInfo;
+use crate::classes::info::TraceInfo;
+use crate::events::event::Event;
 
 const BODY_SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
 

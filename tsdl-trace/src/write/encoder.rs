@@ -4,7 +4,7 @@ use tsdl_metadata::model::{self, ByteOrder, Field, Integer, Length, Slot, Type, 
 use tsdl_runtime::internal::{Output, agree, fit_signed, mask};
 use tsdl_runtime::{Bits, Refusal, Text};
 
-use crate::value::{Array, Struct, Value};
+use crate::events::value::{Array, Struct, Value};
 
 /// Errors of dynamic writing cannot name a field, whose name does not live as long as they do.
 const FIELD: &str = "a field";

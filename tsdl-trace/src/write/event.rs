@@ -4,8 +4,8 @@ use tsdl_metadata::model::{EventClass, Field, Role, StreamClass};
 use tsdl_runtime::Refusal;
 
 use super::Encoder;
-use crate::event::Event;
-use crate::value::Value;
+use crate::events::event::Event;
+use crate::events::value::Value;
 
 /// The types of an event, and its time.
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ use tsdl_runtime::{Clock, Schema, WriteStream, Writer};
 
 use super::MappedFile;
 use super::folder::Folder;
-use crate::error::Error;
+use crate::report::error::Error;
 
 /// The system's monotonic clock, in nanoseconds since a [`Recording`] was created.
 #[derive(Clone, Copy, Debug)]

@@ -10,9 +10,9 @@ use tsdl_runtime::{Buffered, MAGIC, Refusal, Sink, WriteError};
 use super::copying::CopyMethods;
 use super::event::{Copied, Listed, Scopes, Values};
 use super::{Encoder, Purpose};
-use crate::event::Event;
-use crate::packet::Packet;
-use crate::value::Value;
+use crate::events::event::Event;
+use crate::events::packet::Packet;
+use crate::events::value::Value;
 
 /// The size of a packet, unless an event needs more.
 const PACKET_BYTES: usize = 1 << 16;

@@ -1,0 +1,104 @@
+//! An event class, in the trace that declares it.
+
+use std::fmt;
+
+use tsdl_metadata::model::{EventClass, Field, Scope, StreamClass};
+use tsdl_metadata::plan::StreamPlan;
+
+use crate::classes::info::TraceInfo;
+
+/// An event class: its name, id, log level and field types.
+#[derive(Clone, Copy)]
+pub struct Class<'a> {
+    trace: &'a TraceInfo,
+    stream: usize,
+    event: usize,
+}
+
+impl<'a> Class<'a> {
+    #[inline]
+    pub(crate) fn new(trace: &'a TraceInfo, stream: usize, event: usize) -> Self {
+        Self {
+            trace,
+            stream,
+            event,
+        }
+    }
+
+    /// The name.
+    #[inline]
+    pub fn name(self) -> &'a str {
+        &self.model().name
+    }
+
+    /// The id within the stream class.
+    #[inline]
+    pub fn id(self) -> u64 {
+        self.model().id
+    }
+
+    /// The log level.
+    pub fn log_level(self) -> Option<i64> {
+        self.model().log_level
+    }
+
+    /// Its place among the event classes of its stream class.
+    pub fn index(self) -> usize {
+        self.event
+    }
+
+    /// A small number that no other class of the same input has, to index a table with.
+    #[inline]
+    pub fn key(self) -> usize {
+        self.trace.programs[self.stream].first_key + self.event
+    }
+
+    /// The type of one of the scopes of its events, if they have it.
+    #[inline(always)]
+    pub fn scope(self, scope: Scope) -> Option<&'a Field> {
+        match scope {
+            Scope::PacketHeader => &self.trace.metadata().packet_header,
+            Scope::PacketContext => &self.stream_class().packet_context,
+            Scope::Header => &self.stream_class().header,
+            Scope::CommonContext => &self.stream_class().common_context,
+            Scope::SpecificContext => &self.model().specific_context,
+            Scope::Payload => &self.model().payload,
+        }
+        .as_ref()
+    }
+
+    /// Everything that the metadata says of it.
+    #[inline]
+    pub fn model(self) -> &'a EventClass {
+        &self.stream_class().events[self.event]
+    }
+
+    /// The stream class that it belongs to.
+    #[inline]
+    pub fn stream_class(self) -> &'a StreamClass {
+        &self.trace.metadata().streams[self.stream]
+    }
+
+    /// The trace that declares it.
+    pub fn trace(self) -> &'a TraceInfo {
+        self.trace
+    }
+
+    pub(crate) fn plan(self) -> &'a StreamPlan {
+        &self.trace.programs[self.stream].plan
+    }
+
+    /// Whether the options let its events through.
+    pub fn is_selected(self) -> bool {
+        self.trace.programs[self.stream].bodies[self.event].is_selected
+    }
+}
+
+impl fmt::Debug for Class<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Class")
+            .field("name", &self.name())
+            .field("id", &self.id())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,5 @@
+//! What the metadata of a trace declares, prepared for reading: its event classes, their steps and its clocks.
+
+pub mod class;
+pub mod correlation;
+pub mod info;

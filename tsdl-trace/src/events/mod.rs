@@ -1,0 +1,11 @@
+//! What a caller receives: events, the packets and streams that they lie in, their values, and other messages.
+
+pub mod batch;
+pub mod bundle;
+pub mod content;
+pub mod event;
+pub mod handle;
+pub mod message;
+pub mod packet;
+pub mod timeline;
+pub mod value;

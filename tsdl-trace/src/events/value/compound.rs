@@ -1,0 +1,324 @@
+//! Structs, arrays and variants.
+
+use std::fmt;
+
+use tsdl_metadata::model::Field;
+use tsdl_runtime::internal::Cursor;
+
+use super::Value;
+use super::walker::{Place, Walker};
+use crate::events::content::Content;
+
+/// A scope, or a struct within one.
+#[derive(Clone, Copy)]
+pub struct Struct<'a>(pub(super) Place<'a>);
+
+impl<'a> Struct<'a> {
+    /// The scope of type `field` that follows `position`.
+    #[inline(always)]
+    pub(crate) fn scope(field: Option<&'a Field>, content: &'a Content, position: u64) -> Self {
+        let (field, mut start) = (
+            field.unwrap_or_else(|| Field::empty()),
+            Cursor::new(&[], position),
+        );
+        start.align(field.alignment);
+        Self(Place {
+            field,
+            content,
+            position: start.position(),
+        })
+    }
+
+    /// Where it starts.
+    #[inline(always)]
+    pub(crate) fn start(&self) -> Cursor<'a> {
+        self.0.content.cursor(self.0.position)
+    }
+
+    /// The types of its members.
+    #[inline]
+    pub fn fields(&self) -> &'a [Field] {
+        self.0.field.members()
+    }
+
+    /// Each member's type, with its name, and its value.
+    #[inline(always)]
+    pub fn iter(&self) -> Members<'a> {
+        Members {
+            fields: self.fields().iter(),
+            walker: Walker::new(self.0),
+        }
+    }
+
+    /// The member called `name`. For a name that is looked up in many events, a [`Handle`](crate::Handle) is faster.
+    pub fn get(&self, name: &str) -> Option<Value<'a>> {
+        self.member_at(
+            self.fields()
+                .iter()
+                .position(|member| member.name() == name)?,
+            None,
+        )
+    }
+
+    /// The member at `index` among the [`fields`](Self::fields).
+    #[inline]
+    pub fn member(&self, index: usize) -> Option<Value<'a>> {
+        self.member_at(index, None)
+    }
+
+    /// The struct at `index`.
+    #[inline(never)]
+    pub(crate) fn inner_at(&self, index: usize, offset: Option<u64>) -> Option<Self> {
+        if let Value::Struct(inner) = self.member_at(index, offset)? {
+            Some(inner)
+        } else {
+            None
+        }
+    }
+
+    /// The member at `index`. With its `offset`, those before it are not looked at.
+    #[inline(always)]
+    pub(crate) fn member_at(&self, index: usize, offset: Option<u64>) -> Option<Value<'a>> {
+        let ((before, member), mut walker) =
+            (self.fields().split_at_checked(index)?, Walker::new(self.0));
+        match offset {
+            Some(offset) => walker.cursor.skip(offset),
+            None => before.iter().for_each(|field| walker.skip(field)),
+        }
+        Some(walker.take(member.first()?))
+    }
+}
+
+/// Reads the members of a struct in any order, and starts again only to go back.
+pub(crate) struct MemberReader<'a> {
+    members: Struct<'a>,
+    /// It stands before the member at `next`.
+    walker: Walker<'a>,
+    next: usize,
+}
+
+impl<'a> Struct<'a> {
+    #[inline(always)]
+    pub(crate) fn reader(&self) -> MemberReader<'a> {
+        MemberReader {
+            members: *self,
+            walker: Walker::new(self.0),
+            next: 0,
+        }
+    }
+}
+
+impl<'a> MemberReader<'a> {
+    /// What `consume` makes of the member at `index`.
+    #[inline(always)]
+    pub fn member<R>(&mut self, index: usize, consume: impl FnOnce(Value<'a>) -> R) -> Option<R> {
+        if index < self.next {
+            *self = self.members.reader();
+        }
+        let (field, before) = self.members.fields().get(self.next..=index)?.split_last()?;
+        before.iter().for_each(|field| self.walker.skip(field));
+        self.next = index + 1;
+        Some(self.walker.take_into(field, consume))
+    }
+}
+
+impl<'a> IntoIterator for Struct<'a> {
+    type Item = (&'a Field, Value<'a>);
+    type IntoIter = Members<'a>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Members<'a> {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for &Struct<'a> {
+    type Item = (&'a Field, Value<'a>);
+    type IntoIter = Members<'a>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Members<'a> {
+        self.iter()
+    }
+}
+
+impl fmt::Debug for Struct<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map()
+            .entries(self.iter().map(|(field, value)| (field.name(), value)))
+            .finish()
+    }
+}
+
+/// The iterator over a [`Struct`].
+#[derive(Clone)]
+pub struct Members<'a> {
+    fields: std::slice::Iter<'a, Field>,
+    walker: Walker<'a>,
+}
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (&'a Field, Value<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let field = self.fields.next()?;
+        Some((field, self.walker.take(field)))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.fields.size_hint()
+    }
+
+    /// This and `for_each` are faster than a loop over `next`.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut result: B, mut add: F) -> B {
+        for field in self.fields {
+            result = self.walker.take_into(
+                field,
+                #[inline(always)]
+                |value| add(result, (field, value)),
+            );
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn for_each<F: FnMut(Self::Item)>(self, mut visit: F) {
+        self.fold(
+            (),
+            #[inline(always)]
+            |(), member| visit(member),
+        );
+    }
+}
+
+impl ExactSizeIterator for Members<'_> {}
+
+/// An array or a sequence.
+#[derive(Clone, Copy)]
+pub struct Array<'a> {
+    pub(super) element: Place<'a>,
+    pub(super) len: usize,
+}
+
+impl<'a> Array<'a> {
+    /// The number of elements.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The type of each element.
+    #[inline]
+    pub fn element(&self) -> &'a Field {
+        self.element.field
+    }
+
+    /// The elements.
+    #[inline(always)]
+    pub fn iter(&self) -> Elements<'a> {
+        Elements {
+            field: self.element.field,
+            remaining: self.len,
+            walker: Walker::new(self.element),
+        }
+    }
+}
+
+impl<'a> IntoIterator for Array<'a> {
+    type Item = Value<'a>;
+    type IntoIter = Elements<'a>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Elements<'a> {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for &Array<'a> {
+    type Item = Value<'a>;
+    type IntoIter = Elements<'a>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Elements<'a> {
+        self.iter()
+    }
+}
+
+/// The iterator over an [`Array`].
+#[derive(Clone)]
+pub struct Elements<'a> {
+    field: &'a Field,
+    remaining: usize,
+    walker: Walker<'a>,
+}
+
+impl<'a> Iterator for Elements<'a> {
+    type Item = Value<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Value<'a>> {
+        self.remaining = self.remaining.checked_sub(1)?;
+        Some(self.walker.take(self.field))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.remaining, Some(self.remaining))
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Value<'a>) -> B>(mut self, mut result: B, mut add: F) -> B {
+        for _ in 0..self.remaining {
+            result = self.walker.take_into(
+                self.field,
+                #[inline(always)]
+                |value| add(result, value),
+            );
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn for_each<F: FnMut(Value<'a>)>(self, mut visit: F) {
+        self.fold(
+            (),
+            #[inline(always)]
+            |(), element| visit(element),
+        );
+    }
+}
+
+impl ExactSizeIterator for Elements<'_> {}
+
+/// The selected option of a variant.
+#[derive(Clone, Copy)]
+pub struct Variant<'a> {
+    pub(super) option: Place<'a>,
+    pub(super) index: usize,
+}
+
+impl<'a> Variant<'a> {
+    /// The option's type, with its name.
+    #[inline]
+    pub fn option(&self) -> &'a Field {
+        self.option.field
+    }
+
+    /// The option's index among the variant's choices.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// What it holds.
+    #[inline(always)]
+    pub fn value(&self) -> Value<'a> {
+        Walker::new(self.option).take(self.option.field)
+    }
+}

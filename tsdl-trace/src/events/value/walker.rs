@@ -1,0 +1,226 @@
+//! Decoding one field after another. The event has been framed, so nothing here can fail.
+//!
+//! Nothing here owns anything, so a walker and its values can stay in registers.
+
+use tsdl_metadata::model::{Field, Integer, Length, Reference, Type, Variant as VariantType};
+use tsdl_metadata::plan::{Access, spacing};
+use tsdl_runtime::internal::{Cursor, mask, sign_extend};
+
+use super::compound::{Array, Struct, Variant};
+use super::{Enumeration, Value};
+use crate::events::content::Content;
+
+/// A field, and where it starts.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub field: &'a Field,
+    pub content: &'a Content,
+    pub position: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Walker<'a> {
+    pub cursor: Cursor<'a>,
+    content: &'a Content,
+    /// The value of the last length or tag that is [`Access::Near`] its users.
+    near: u64,
+}
+
+impl<'a> Walker<'a> {
+    #[inline(always)]
+    pub fn new(place: Place<'a>) -> Self {
+        Self {
+            cursor: place.content.cursor(place.position),
+            content: place.content,
+            near: 0,
+        }
+    }
+
+    /// Decodes `field`, which comes next, and moves past it.
+    #[inline(always)]
+    pub fn take(&mut self, field: &'a Field) -> Value<'a> {
+        self.take_into(field, |value| value)
+    }
+
+    /// [`take`](Self::take), for a `consume` that is inlined for each kind of value, and so need not ask which it has.
+    #[inline(always)]
+    pub fn take_into<R>(&mut self, field: &'a Field, consume: impl FnOnce(Value<'a>) -> R) -> R {
+        self.cursor.align(field.alignment);
+        if let Access::Unsigned(bits) = field.access {
+            return consume(Value::Unsigned(self.word(bits) & mask(bits.into())));
+        }
+        if let Access::Signed(bits) = field.access {
+            return consume(Value::Signed(sign_extend(self.word(bits), bits.into())));
+        }
+        match &field.ty {
+            Type::Integer(
+                integer @ Integer {
+                    bits: ..=64,
+                    signed: false,
+                    ..
+                },
+            ) => consume(Value::Unsigned(self.integer(field, integer))),
+            Type::Integer(integer @ Integer { bits: ..=64, .. }) => {
+                consume(Value::Signed(self.integer(field, integer).cast_signed()))
+            }
+            Type::Enumeration(ty) => consume(Value::Enumeration(Enumeration {
+                ty,
+                word: self.integer(field, &ty.container),
+            })),
+            Type::Float(float) if float.is_native() => {
+                let word = self.cursor.number(float.bits(), float.order);
+                let value = if float.bits() == 32 {
+                    f32::from_bits(word as u32).into()
+                } else {
+                    f64::from_bits(word)
+                };
+                consume(Value::Float(value))
+            }
+            Type::Integer(integer) => consume(Value::Bits(
+                self.cursor.bits(integer.bits.into(), integer.order),
+            )),
+            Type::Float(float) => consume(Value::Bits(
+                self.cursor.bits(float.bits().into(), float.order),
+            )),
+            Type::String => consume(Value::Text(self.cursor.string())),
+            Type::Text(length) => consume(Value::Text(self.cursor.text(self.count(field, length)))),
+            Type::Array(array) => {
+                let (len, element) = (self.count(field, &array.length), self.place(&array.element));
+                self.skip_elements(&array.element, len);
+                consume(Value::Array(Array {
+                    element,
+                    len: len as usize,
+                }))
+            }
+            Type::Struct(_) => consume(Value::Struct(Struct(self.pass(field)))),
+            Type::Variant(variant) => {
+                let index = self.option(field, variant);
+                consume(Value::Variant(Variant {
+                    option: self.pass(&variant.choices[index].field),
+                    index,
+                }))
+            }
+        }
+    }
+
+    /// Moves `bits` on from the start of a byte, and gives the 64 little-endian bits there.
+    #[inline(always)]
+    fn word(&mut self, bits: u8) -> u64 {
+        let word = self
+            .cursor
+            .ahead()
+            .map_or(0, |bytes| u64::from_le_bytes(*bytes));
+        self.cursor.skip(bits.into());
+        word
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, field: &Field, integer: &Integer) -> u64 {
+        let word = self.cursor.number(integer.bits, integer.order);
+        let word = if integer.signed {
+            sign_extend(word, integer.bits).cast_unsigned()
+        } else {
+            word
+        };
+        if field.access == Access::Near {
+            self.near = word;
+        }
+        word
+    }
+
+    /// The value of the length or the tag of `user`, which comes next.
+    #[inline(always)]
+    fn follow(&self, user: &Field, reference: &Reference) -> u64 {
+        if user.access == Access::Near {
+            self.near
+        } else {
+            self.content.noted(reference.slot, self.cursor.position())
+        }
+    }
+
+    #[inline(always)]
+    fn count(&self, user: &Field, length: &Length) -> u64 {
+        match length {
+            Length::Fixed(count) => *count,
+            Length::Field(reference) => self.follow(user, reference),
+        }
+    }
+
+    #[inline(always)]
+    fn option(&self, user: &Field, variant: &VariantType) -> usize {
+        variant.select(self.follow(user, &variant.tag)).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn place(&self, field: &'a Field) -> Place<'a> {
+        Place {
+            field,
+            content: self.content,
+            position: self.cursor.position(),
+        }
+    }
+
+    /// Moves past `field`, which is no length or tag, and gives its place.
+    #[inline(always)]
+    fn pass(&mut self, field: &'a Field) -> Place<'a> {
+        self.cursor.align(field.alignment);
+        let place = self.place(field);
+        self.cursor
+            .skip(field.size.unwrap_or_else(|| measure(place, self.near)));
+        place
+    }
+
+    #[inline(always)]
+    fn skip_elements(&mut self, element: &'a Field, count: u64) {
+        match spacing(element) {
+            Some((stride, size)) => self.cursor.skip_elements(count, stride, size),
+            None => self
+                .cursor
+                .skip(measure_elements(self.place(element), count)),
+        }
+    }
+
+    /// Moves past `field`, which comes next.
+    #[inline(always)]
+    pub fn skip(&mut self, field: &'a Field) {
+        match field.integer().filter(|_| field.access == Access::Near) {
+            Some(integer) => {
+                self.cursor.align(field.alignment);
+                self.integer(field, integer);
+            }
+            None => _ = self.pass(field),
+        }
+    }
+}
+
+/// The bits of the field at `place`, whose size depends on data.
+#[inline(never)]
+fn measure(place: Place, near: u64) -> u64 {
+    let (mut walker, field) = (
+        Walker {
+            near,
+            ..Walker::new(place)
+        },
+        place.field,
+    );
+    match &field.ty {
+        Type::Struct(inner) => inner.members.iter().for_each(|member| walker.skip(member)),
+        Type::Array(array) => {
+            walker.skip_elements(&array.element, walker.count(field, &array.length))
+        }
+        Type::Variant(variant) => {
+            walker.skip(&variant.choices[walker.option(field, variant)].field)
+        }
+        Type::Text(length) => _ = walker.cursor.text(walker.count(field, length)),
+        _ => _ = walker.cursor.string(),
+    }
+    walker.cursor.position() - place.position
+}
+
+/// The bits of `count` elements that differ in size.
+#[inline(never)]
+fn measure_elements(first: Place, count: u64) -> u64 {
+    let mut walker = Walker::new(first);
+    (0..count).for_each(|_| walker.skip(first.field));
+    walker.cursor.position() - first.position
+}

@@ -1,0 +1,51 @@
+//! The kinds of input, and the calls that open them.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::live::Url;
+use super::trace::Trace;
+use crate::options::Options;
+use crate::report::error::Error;
+
+/// Something to read.
+#[non_exhaustive]
+pub enum Input {
+    /// A folder, with every trace at any depth below it; a metadata file, with the streams beside it; or a stream file,
+    /// with the metadata beside it.
+    Path(PathBuf),
+    /// One trace, from its metadata file and its streams.
+    Parts(PathBuf, Vec<StreamInput>),
+    /// The same, with several metadata files that are joined as one.
+    JoinedParts(Vec<PathBuf>, Vec<StreamInput>),
+    /// One trace in memory: its name, its metadata, and the name and bytes of each stream.
+    Memory(String, Vec<u8>, Vec<(String, Vec<u8>)>),
+    /// An LTTng live session.
+    Live(Url),
+}
+
+/// One stream of an [`Input::Parts`].
+pub enum StreamInput {
+    /// A file. One that is no regular file, such as a serial device, is read as a [`Reader`](Self::Reader).
+    Path(PathBuf),
+    /// Bytes that are decoded as they arrive, with a name for messages. They can be read only once.
+    Reader(String, Box<dyn Read + Send>),
+}
+
+impl Options {
+    /// Opens an [`Input::Path`].
+    ///
+    /// # Errors
+    /// If there is no trace with valid metadata, or an option does not suit it.
+    pub fn open(self, path: impl AsRef<Path>) -> Result<Trace, Error> {
+        self.open_all([Input::Path(path.as_ref().to_owned())])
+    }
+
+    /// Opens several inputs as one.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open), and if a relay cannot be attached to.
+    pub fn open_all(self, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
+        crate::input::open::open(self, inputs)
+    }
+}

@@ -1,0 +1,161 @@
+//! An opened input.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use tsdl_metadata::Report;
+
+use crate::classes::info::{Context, TraceInfo};
+use crate::merge::iter::{Events, Messages};
+use crate::merge::{Merge, Supplier};
+use crate::options::{Options, TimeRange};
+use crate::report::error::Error;
+use crate::report::missing::Missing;
+use crate::report::warning::Warning;
+use crate::stream::StreamSource;
+
+/// One or more traces, read as one. A recorded one can be read any number of times; what is live or followed, once.
+pub struct Trace {
+    pub(crate) context: Arc<Context>,
+    pub(crate) infos: Vec<Arc<TraceInfo>>,
+    pub(crate) sources: Vec<StreamSource>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) invalid: Vec<Report>,
+    pub(crate) missing: Vec<Missing>,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) other_files: Vec<PathBuf>,
+    pub(crate) suppliers: Mutex<Vec<Box<dyn Supplier>>>,
+    pub(crate) can_grow: bool,
+}
+
+impl Trace {
+    pub(crate) fn empty(context: Arc<Context>) -> Self {
+        Self {
+            context,
+            infos: Vec::new(),
+            sources: Vec::new(),
+            warnings: Vec::new(),
+            invalid: Vec::new(),
+            missing: Vec::new(),
+            files: Vec::new(),
+            other_files: Vec::new(),
+            suppliers: Mutex::default(),
+            can_grow: false,
+        }
+    }
+
+    /// Opens a folder, with every trace at any depth below it.
+    ///
+    /// Chunks of a rotated session, and files that continue one stream, are joined. Hidden files are left alone.
+    ///
+    /// # Errors
+    /// If there is no trace with valid metadata. Others that have none are among the [`errors`](Self::errors).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::options().open(path)
+    }
+
+    /// The default options, to change and then open with.
+    pub fn options() -> Options {
+        Options::default()
+    }
+
+    /// Sets the times to read from now on, as [`Options::begin`] and [`Options::end`] do.
+    ///
+    /// # Errors
+    /// If a stream has no clock.
+    pub fn between(self, begin: Option<i128>, end: Option<i128>) -> Result<Self, Error> {
+        *self.context.range() = TimeRange { begin, end };
+        self.check_options()?;
+        Ok(self)
+    }
+
+    /// The traces that were there when it was opened.
+    pub fn traces(&self) -> impl Iterator<Item = &TraceInfo> {
+        self.infos.iter().map(|info| &**info)
+    }
+
+    /// The streams that were there when it was opened, to read each by itself.
+    pub fn streams(&self) -> &[StreamSource] {
+        &self.sources
+    }
+
+    /// What looked wrong when it was opened. Messages start with these too.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// What was found to be invalid or missing when it was opened. Messages and events start with these too.
+    pub fn errors(&self) -> impl DoubleEndedIterator<Item = Error> {
+        let invalid = self.invalid.iter().cloned().map(Error::from);
+        invalid.chain(self.missing.iter().cloned().map(Error::from))
+    }
+
+    /// The folders that were opened, and the metadata and stream files that were in them then.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// The files below those folders that belong to no trace, and are not read.
+    pub fn other_files(&self) -> &[PathBuf] {
+        &self.other_files
+    }
+
+    /// Its size in bytes, if it is all recorded.
+    pub fn size(&self) -> Option<u64> {
+        self.sources
+            .iter()
+            .map(StreamSource::size)
+            .sum::<Option<u64>>()
+            .filter(|_| !self.can_grow)
+    }
+
+    /// About how many bytes all of its readers have passed, for a progress bar.
+    pub fn bytes_read(&self) -> u64 {
+        self.context.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// Every message of every stream, in time order.
+    ///
+    /// Ties go by trace UUID, trace name, stream class id and stream id. Streams whose clocks are unrelated come one
+    /// [`ClockGroup`](crate::ClockGroup) after another, with a [`Message::OtherClock`](crate::Message::OtherClock) between.
+    pub fn messages(&self) -> Messages {
+        let readers = self
+            .sources
+            .iter()
+            .map(|source| source.reader(self.sources.len()))
+            .collect();
+        let suppliers = self
+            .suppliers
+            .lock()
+            .map(|mut suppliers| std::mem::take(&mut *suppliers))
+            .unwrap_or_default();
+        let mut merge = Merge::new(readers, suppliers);
+        merge.has_explained_groups = self
+            .warnings
+            .iter()
+            .any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
+        merge.notices.extend(
+            self.warnings
+                .iter()
+                .rev()
+                .map(|warning| Ok(warning.clone().into())),
+        );
+        merge.notices.extend(self.errors().rev().map(Err));
+        Messages::new(merge)
+    }
+
+    /// Every event of every stream, in the order of [`messages`](Self::messages).
+    pub fn events(&self) -> Events {
+        self.messages().events()
+    }
+}
+
+impl std::fmt::Debug for Trace {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Trace")
+            .field("traces", &self.infos)
+            .field("streams", &self.sources.len())
+            .finish_non_exhaustive()
+    }
+}

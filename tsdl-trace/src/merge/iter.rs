@@ -1,0 +1,190 @@
+//! The iterators over messages and events.
+
+use std::time::{Duration, Instant};
+
+use crate::events::event::Event;
+use crate::events::message::{Loss, Lost, Message};
+use crate::merge::{Halt, Merge};
+use crate::report::error::Error;
+use crate::report::warning::Warning;
+
+/// How many losses, and how many warnings, an iterator over events keeps.
+const MAX_KEPT: usize = 100_000;
+
+/// The answer to a call that may time out.
+#[derive(Debug)]
+pub enum Next<T> {
+    /// The next item.
+    Item(Result<T, Error>),
+    /// None has come in time. Ask again.
+    TimedOut,
+    /// There are no more.
+    End,
+}
+
+impl<T> Next<T> {
+    #[inline]
+    pub(crate) fn and_then<U>(self, change: impl FnOnce(T) -> Result<U, Error>) -> Next<U> {
+        match self {
+            Self::Item(item) => Next::Item(item.and_then(change)),
+            Self::TimedOut => Next::TimedOut,
+            Self::End => Next::End,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn into_option(self) -> Option<Result<T, Error>> {
+        if let Self::Item(item) = self {
+            Some(item)
+        } else {
+            None
+        }
+    }
+}
+
+pub(crate) fn deadline(timeout: Duration) -> Option<Instant> {
+    Instant::now().checked_add(timeout)
+}
+
+/// Every message, in time order. After an error, reading goes on where it can.
+pub struct Messages(Merge);
+
+impl Messages {
+    pub(crate) fn new(merge: Merge) -> Self {
+        Self(merge)
+    }
+
+    /// Only the events among them.
+    pub fn events(self) -> Events {
+        Events {
+            messages: self,
+            losses: Vec::new(),
+            warnings: Vec::new(),
+            discarded: [0; 2],
+        }
+    }
+
+    /// The next message, if it is an event that has been framed already. It never reads or waits.
+    ///
+    /// Most messages are. A loop that asks this first is faster than one that tells messages apart.
+    #[inline(always)]
+    pub fn ready_event(&mut self) -> Option<Event> {
+        self.0.next_event()
+    }
+
+    /// The next message, unless a live or followed trace has none within `timeout`.
+    #[inline(always)]
+    pub fn next_timeout(&mut self, timeout: Duration) -> Next<Message> {
+        match self.0.next_event() {
+            Some(event) => Next::Item(Ok(Message::Event(event))),
+            None => self.next_by(deadline(timeout)),
+        }
+    }
+
+    fn next_by(&mut self, deadline: Option<Instant>) -> Next<Message> {
+        match self.0.next(deadline) {
+            Ok(message) => Next::Item(message),
+            Err(Halt::Pending) => Next::TimedOut,
+            Err(Halt::End) => Next::End,
+        }
+    }
+}
+
+impl Iterator for Messages {
+    type Item = Result<Message, Error>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        match self.0.next_event() {
+            Some(event) => Some(Ok(Message::Event(event))),
+            None => self.next_by(None).into_option(),
+        }
+    }
+}
+
+/// Every event, in time order. After an error, reading goes on where it can.
+///
+/// To ask afterwards what was lost, iterate over `&mut events`.
+pub struct Events {
+    messages: Messages,
+    losses: Vec<Loss>,
+    warnings: Vec<Warning>,
+    discarded: [u64; 2],
+}
+
+impl Events {
+    /// The next event, unless a live or followed trace has none within `timeout`.
+    #[inline]
+    pub fn next_timeout(&mut self, timeout: Duration) -> Next<Event> {
+        match self.ready() {
+            Some(event) => Next::Item(Ok(event)),
+            None => self.next_by(deadline(timeout)),
+        }
+    }
+
+    /// The next event, if nothing else comes first.
+    #[inline(always)]
+    pub(crate) fn ready(&mut self) -> Option<Event> {
+        self.messages.ready_event()
+    }
+
+    #[inline(never)]
+    pub(crate) fn next_by(&mut self, deadline: Option<Instant>) -> Next<Event> {
+        loop {
+            match self.messages.next_by(deadline) {
+                Next::Item(Ok(Message::Event(event))) => return Next::Item(Ok(event)),
+                Next::Item(Ok(Message::Loss(loss))) => {
+                    let total = &mut self.discarded[usize::from(loss.kind == Lost::Packets)];
+                    *total = total.saturating_add(loss.count.unwrap_or(0));
+                    self.losses
+                        .extend((self.losses.len() < MAX_KEPT).then_some(*loss));
+                }
+                Next::Item(Ok(Message::Warning(warning))) => self
+                    .warnings
+                    .extend((self.warnings.len() < MAX_KEPT).then_some(*warning)),
+                // A busy session's beacons must not keep the call from timing out.
+                Next::Item(Ok(Message::Inactivity(_)))
+                    if deadline.is_some_and(|deadline| deadline <= Instant::now()) =>
+                {
+                    return Next::TimedOut;
+                }
+                Next::Item(Ok(_)) => {}
+                Next::Item(Err(error)) => return Next::Item(Err(error)),
+                Next::TimedOut => return Next::TimedOut,
+                Next::End => return Next::End,
+            }
+        }
+    }
+
+    /// What the tracer has discarded so far: the first 100,000 losses.
+    pub fn losses(&self) -> &[Loss] {
+        &self.losses
+    }
+
+    /// How many events the tracer is known to have discarded so far, besides those in discarded packets.
+    pub fn discarded_events(&self) -> u64 {
+        self.discarded[0]
+    }
+
+    /// How many packets the tracer has discarded so far.
+    pub fn discarded_packets(&self) -> u64 {
+        self.discarded[1]
+    }
+
+    /// What has looked wrong so far, from opening the trace on: the first 100,000 warnings.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
+
+impl Iterator for Events {
+    type Item = Result<Event, Error>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        match self.ready() {
+            Some(event) => Some(Ok(event)),
+            None => self.next_by(None).into_option(),
+        }
+    }
+}
