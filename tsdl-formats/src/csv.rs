@@ -12,13 +12,13 @@ use crate::dense_map::DenseMap;
 use crate::error::Error;
 use crate::export;
 use crate::export::appender::Appender;
-use crate::export::unique::UniqueNames;
 use crate::json::values as json;
 use crate::observer::{Observer, Summary};
 use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer};
 use crate::tables::cell::{cell_label, cell_text};
 use crate::tables::layout::{ColumnType, LEADING};
 use crate::tables::{Origin, TableFormat, Tables};
+use tsdl_metadata::UniqueNames;
 
 /// How much text is collected for one write.
 const WRITE_BYTES: usize = 200 << 10;
@@ -149,7 +149,7 @@ impl TableFormat for Csv {
         _: Option<&str>,
         types: &[ColumnType],
     ) -> anyhow::Result<Table> {
-        let mut names = UniqueNames::default();
+        let mut names = UniqueNames::ignoring_case(&[]);
         for column in types {
             names.claim(&column.name);
         }

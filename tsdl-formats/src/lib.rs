@@ -22,6 +22,7 @@
 mod dense_map;
 mod error;
 mod export;
+mod framing;
 mod import;
 mod labels;
 mod observer;

@@ -67,6 +67,19 @@ impl Diagnostic {
         }
     }
 
+    /// The same diagnostic, with `subject` before its message.
+    pub fn about(self, subject: &str) -> Self {
+        Self {
+            message: format!("{subject}: {}", self.message),
+            ..self
+        }
+    }
+
+    /// Where it stands in the text. One with no place comes last.
+    pub fn position(&self) -> u32 {
+        self.labels.first().map_or(u32::MAX, |(span, _)| span.start)
+    }
+
     /// The error for a second use of something that must be unique.
     pub fn repeated(message: impl Into<String>, again: Span, first: Span) -> Self {
         Self::error(message)

@@ -1,6 +1,7 @@
 //! Parses and checks TSDL, the metadata of the Common Trace Format (CTF) 1.8, and plans the layout of its fields.
 //!
-//! Bytes become tokens, a syntax tree, a [`model`] and then a [`plan`]. Errors accumulate, and read like rustc's.
+//! A [`Source`] turns text into [`declarations`], which a program can also build by itself. Resolving those gives the
+//! [`model`], and the [`plan`] works out where its fields lie. Errors accumulate, and read like rustc's.
 //!
 //! ```
 //! let text = "trace { byte_order = le; };
@@ -14,22 +15,33 @@
 
 #![forbid(unsafe_code)]
 
-mod diagnostic;
+// Each module uses only those that are listed before it.
 pub mod limits;
-mod lower;
-pub mod model;
-mod packetized;
-pub mod plan;
-mod print;
-mod report;
-mod select;
-mod source;
-mod suggest;
-mod syntax;
 
-pub use lower::is_keyword;
-pub use print::quote;
+mod suggest;
+
+mod unique;
+
+mod diagnostic;
+
+mod report;
+
+pub mod model;
+
+mod select;
+
+pub mod plan;
+
+pub mod declarations;
+
+mod resolve;
+
+mod tsdl;
+
+mod source;
+
 pub use report::Report;
 pub use select::{Patterns, Selection};
 pub use source::{Parsed, Source};
 pub use suggest::closest;
+pub use unique::UniqueNames;

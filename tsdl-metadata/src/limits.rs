@@ -30,6 +30,12 @@ pub const MAX_ALIGNMENT: u32 = 1 << 15;
 /// The width of an integer, in bits.
 pub const MAX_INTEGER_BITS: u32 = 1 << 16;
 
+/// The width of a float, in bits.
+pub const MAX_FLOAT_BITS: u32 = 128;
+
+/// The width of a float's exponent, in bits.
+pub const MAX_EXPONENT_BITS: u32 = 31;
+
 /// The size of a field, in bits.
 pub const MAX_FIELD_BITS: u64 = 1 << 36;
 

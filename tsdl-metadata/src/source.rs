@@ -1,35 +1,31 @@
 //! Metadata files as one text, and the way from there to the model.
 
 use std::borrow::Cow;
-use std::fs;
-use std::io::Read;
-use std::ops::Range;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
-use tsdl_runtime::ByteOrder;
+use tsdl_runtime::{ByteOrder, MAGIC};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::limits::MAX_BYTES;
 use crate::model::Metadata;
-use crate::report::Report;
-use crate::syntax::tree::Item;
-use crate::{lower, packetized, syntax};
+use crate::report::{Report, SourceText};
+use crate::resolve::{missing_field, resolve};
+use crate::tsdl::syntax::tree::Item;
+use crate::tsdl::syntax::{self, Repeats};
+use crate::tsdl::{self, packetized};
 
 /// The metadata of one trace: text or packetized, in one file or several.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
-    pub(crate) text: String,
-    pub(crate) files: Vec<File>,
+    text: SourceText,
     /// The byte order of the metadata packets, which must be the trace's.
-    pub(crate) packet_order: Option<ByteOrder>,
-    pub(crate) byte_order: Option<ByteOrder>,
+    packet_order: Option<ByteOrder>,
+    /// The byte order to use, whatever the metadata says.
+    forced_order: Option<ByteOrder>,
+    /// What is wrong with the files themselves.
     diagnostics: Diagnostics,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct File {
-    pub name: String,
-    pub range: Range<usize>,
 }
 
 /// Valid metadata.
@@ -51,7 +47,8 @@ impl Source {
     pub fn from_files(paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         let mut source = Self::default();
         for path in paths {
-            source.add_file(&path.as_ref().display().to_string(), path.as_ref());
+            let path = path.as_ref();
+            source.add_file(&path.display().to_string(), path);
         }
         source
     }
@@ -65,85 +62,45 @@ impl Source {
 
     /// Appends the file at `path`. Diagnostics call it `name`.
     pub fn add_file(&mut self, name: &str, path: &Path) {
-        let mut bytes = Vec::new();
-        match fs::File::open(path)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-        {
-            Ok(_) => self.add_bytes(name, &bytes),
-            Err(error) => self.diagnostics.push(
-                Diagnostic::error(format!(
-                    "cannot read {}: {error}",
-                    std::path::absolute(path)
-                        .as_deref()
-                        .unwrap_or(path)
-                        .display()
-                ))
-                .help("give the path of a trace's `metadata` file"),
-            ),
+        match read_past_limit(path) {
+            Ok(bytes) => self.add_bytes(name, &bytes),
+            Err(error) => {
+                let whole_path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+                let message = format!("cannot read {}: {error}", whole_path.display());
+                let help = "give the path of a trace's `metadata` file";
+                self.diagnostics.push(Diagnostic::error(message).help(help));
+            }
         }
     }
 
     /// Appends the contents of a file. Diagnostics call it `name`.
     pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) {
-        let start = self.text.len();
-        match self.append_text(bytes) {
-            Ok(()) => {
-                self.files.push(File {
-                    name: name.to_owned(),
-                    range: start..self.text.len(),
-                });
-                self.text.push('\n');
-            }
-            Err(error) => self.diagnostics.push(Diagnostic {
-                message: format!("{name}: {}", error.message),
-                ..error
-            }),
+        if let Err(error) = self.try_add_bytes(name, bytes) {
+            self.diagnostics.push(error.about(name));
         }
     }
 
-    fn append_text(&mut self, bytes: &[u8]) -> Result<(), Diagnostic> {
-        if self.text.len() + bytes.len() > MAX_BYTES {
-            let error = Diagnostic::error(format!(
-                "the metadata is larger than {} MiB",
-                MAX_BYTES >> 20
-            ));
-            return Err(error.help("check that this is the `metadata` file and not a stream"));
+    fn try_add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Diagnostic> {
+        if self.text.joined().len() + bytes.len() > MAX_BYTES {
+            let message = format!("the metadata is larger than {} MiB", MAX_BYTES >> 20);
+            let help = "check that this is the `metadata` file and not a stream";
+            return Err(Diagnostic::error(message).help(help));
         }
-        let bytes = match packetized::byte_order(bytes) {
-            Some(order) => Cow::Owned(packetized::unpack(bytes, *self.packet_order.insert(order))?),
-            None => Cow::Borrowed(bytes),
-        };
-        if [
-            tsdl_runtime::MAGIC.to_le_bytes(),
-            tsdl_runtime::MAGIC.to_be_bytes(),
-        ]
-        .iter()
-        .any(|magic| bytes.starts_with(magic))
-        {
-            return Err(Diagnostic::error("this is a stream, not metadata")
-                .help("give the `metadata` file beside it"));
+        let mut bytes = Cow::Borrowed(bytes);
+        if let Some(order) = packetized::byte_order(&bytes) {
+            self.packet_order = Some(order);
+            bytes = packetized::unpack(&bytes, order)?.into();
+        }
+        if bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes()) {
+            let error = Diagnostic::error("this is a stream, not metadata");
+            return Err(error.help("give the `metadata` file beside it"));
         }
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         // Metadata that was dumped from memory ends in zeros.
         let text = text.trim_end_matches('\0');
-        match text.trim_start().chars().next() {
-            None => Err(Diagnostic::error("the file is empty").help(
-                "a tracer may write its metadata last: let it finish, or copy the file again",
-            )),
-            Some('\u{1e}' | '{' | '[') => Err(Diagnostic::error(
-                "this is CTF 2 (JSON) metadata, which is not supported",
-            )
-            .help("record the trace as CTF 1.8, whose metadata is TSDL")),
-            Some(_) => {
-                self.text.reserve(text.len() + 1);
-                if text.contains('\r') {
-                    self.text += &text.replace("\r\n", "\n").replace('\r', "\n");
-                } else {
-                    self.text += text;
-                }
-                Ok(())
-            }
-        }
+        check_language(text)?;
+        self.text.add_file(name, text);
+        Ok(())
     }
 
     /// Whether a file that starts with `bytes` is neither text nor packetized metadata.
@@ -153,16 +110,17 @@ impl Source {
 
     /// Whether it has a `trace` block. Without one, it can only be part of a trace's metadata.
     pub fn has_trace_block(&self) -> bool {
-        let items = syntax::parse(&self.text, true, &mut Diagnostics::default());
-        items
-            .iter()
-            .filter_map(Item::block)
-            .any(|block| block.keyword.text == "trace")
+        let items = syntax::parse(
+            self.text.joined(),
+            Repeats::Skipped,
+            &mut Diagnostics::default(),
+        );
+        tsdl::blocks_called(&items, "trace").next().is_some()
     }
 
     /// Uses `order` as the trace's byte order, whatever the metadata says.
     pub fn set_byte_order(&mut self, order: ByteOrder) {
-        self.byte_order = Some(order);
+        self.forced_order = Some(order);
     }
 
     /// Parses and checks the metadata.
@@ -170,11 +128,14 @@ impl Source {
     /// # Errors
     /// Every syntax error or, if there is none, every error of meaning; with the warnings.
     pub fn parse(&self) -> Result<Parsed, Report> {
+        let mut diagnostics = self.diagnostics.clone();
+        let mut metadata = self.analyse(Repeats::Skipped, &mut diagnostics);
         // Skipping repeats is faster, but a diagnostic needs every place that it is about.
-        let quick =
-            Some(self.analyse(true)).filter(|(_, diagnostics)| diagnostics.shown.is_empty());
-        let (metadata, diagnostics) = quick.unwrap_or_else(|| self.analyse(false));
-        let report = Report::new(self, diagnostics);
+        if !diagnostics.shown.is_empty() {
+            diagnostics = self.diagnostics.clone();
+            metadata = self.analyse(Repeats::Read, &mut diagnostics);
+        }
+        let report = Report::new(&self.text, diagnostics);
         match metadata {
             Some(metadata) => Ok(Parsed {
                 metadata,
@@ -184,21 +145,70 @@ impl Source {
         }
     }
 
-    fn analyse(&self, skips_repeats: bool) -> (Option<Metadata>, Diagnostics) {
-        let mut diagnostics = self.diagnostics.clone();
-        let items = (diagnostics.errors == 0)
-            .then(|| syntax::parse(&self.text, skips_repeats, &mut diagnostics));
-        let items = items.filter(|_| diagnostics.errors == 0);
-        let metadata = items.map(|items| lower::lower(self, &items, &mut diagnostics));
-        (metadata.filter(|_| diagnostics.errors == 0), diagnostics)
+    /// The model, unless there is an error. Errors in the files or in their syntax end the analysis.
+    fn analyse(&self, repeats: Repeats, diagnostics: &mut Diagnostics) -> Option<Metadata> {
+        if diagnostics.errors > 0 {
+            return None;
+        }
+        let items = syntax::parse(self.text.joined(), repeats, diagnostics);
+        if diagnostics.errors > 0 {
+            return None;
+        }
+        let byte_order = self.byte_order(&items, diagnostics);
+        let declared = tsdl::declare(&items, byte_order.unwrap_or(ByteOrder::Little), diagnostics);
+        let resolved = resolve(&declared.declarations, diagnostics);
+        // After other errors, a path may be unused only because its user was dropped.
+        if diagnostics.errors == 0 {
+            for path in &declared.loose_paths {
+                if !resolved.followed_paths.contains(&path.span) {
+                    diagnostics.push(missing_field(path));
+                }
+            }
+        }
+        (diagnostics.errors == 0).then_some(resolved.metadata)
+    }
+
+    fn byte_order(&self, items: &[Item], diagnostics: &mut Diagnostics) -> Option<ByteOrder> {
+        if self.forced_order.is_some() {
+            return self.forced_order;
+        }
+        let Some(trace) = tsdl::blocks_called(items, "trace").next() else {
+            let name = self.text.first_name().unwrap_or("the metadata");
+            let help = "add `trace { major = 1; minor = 8; byte_order = le; };` or, if this is a fragment, give the main file first";
+            diagnostics.push(Diagnostic::error(format!("{name} has no `trace` block")).help(help));
+            return None;
+        };
+        tsdl::trace_byte_order(trace, self.packet_order, diagnostics)
+    }
+}
+
+/// The bytes of a file, up to one more than metadata may have.
+fn read_past_limit(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut file = File::open(path)?.take(MAX_BYTES as u64 + 1);
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Refuses text that is plainly not TSDL.
+fn check_language(text: &str) -> Result<(), Diagnostic> {
+    match text.trim_start().chars().next() {
+        None => {
+            let help =
+                "a tracer may write its metadata last: let it finish, or copy the file again";
+            Err(Diagnostic::error("the file is empty").help(help))
+        }
+        Some('\u{1e}' | '{' | '[') => {
+            let error = Diagnostic::error("this is CTF 2 (JSON) metadata, which is not supported");
+            Err(error.help("record the trace as CTF 1.8, whose metadata is TSDL"))
+        }
+        Some(_) => Ok(()),
     }
 }
 
 /// Whether the bytes hold no control character that text does not. A packet's magic number has one.
 fn is_text(bytes: &[u8]) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    text.contains(|c: char| c.is_ascii())
-        && text
-            .chars()
-            .all(|c| !c.is_ascii_control() || c.is_ascii_whitespace() || c == '\x1b')
+    let is_of_text = |c: char| !c.is_ascii_control() || c.is_ascii_whitespace() || c == '\x1b';
+    text.contains(|c: char| c.is_ascii()) && text.chars().all(is_of_text)
 }

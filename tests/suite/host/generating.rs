@@ -19,7 +19,7 @@ fn good_uses_compile_and_misuse_does_not() {
 #[test]
 fn the_checked_in_parser_is_fresh() {
     let (syntax, out) = (
-        repository("tsdl-metadata/src/syntax"),
+        repository("tsdl-metadata/src/tsdl/syntax"),
         tempfile::tempdir().unwrap(),
     );
     lalrpop::Configuration::new()

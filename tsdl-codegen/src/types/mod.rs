@@ -185,7 +185,10 @@ impl<'o> Types<'o> {
                 let serde = self.serde_attribute(field);
                 quote!(#doc #name(#serde #ty))
             });
-            let doc = format!("A variant, selected by {}.", docs::code(&variant.tag.path));
+            let doc = format!(
+                "A variant, selected by {}.",
+                docs::code(&variant.tag.path.to_string())
+            );
             let default = quote!(Self::#first(::core::default::Default::default()));
             self.define_enum(
                 &doc,

@@ -79,7 +79,9 @@ fn layout(field: &Field) -> Vec<Placement> {
                 alignment: field.alignment,
                 size: field.size,
                 number: field.scalar(),
-                reference: field.reference().map(|reference| reference.path.clone()),
+                reference: field
+                    .reference()
+                    .map(|reference| reference.path.to_string().into()),
             });
         });
     }

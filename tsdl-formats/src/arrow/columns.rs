@@ -14,10 +14,10 @@ use arrow_schema::{ArrowError, DataType, Field as ArrowField, Fields};
 use tsdl_trace::model::{Field, Integer, Type};
 use tsdl_trace::{Text, Value, WideNumber};
 
-use crate::export::unique::UniqueNames;
 use crate::render::TextArrays;
 use crate::tables::cell::{cell_label, cell_text};
 use crate::tables::layout::integer_column;
+use tsdl_metadata::UniqueNames;
 
 fn integer_type(integer: &Integer) -> DataType {
     match integer_column(integer) {
@@ -56,7 +56,7 @@ pub fn data_type(field: &Field) -> DataType {
         Type::Array(array) => DataType::new_list(data_type(&array.element), true),
         Type::Struct(inner) if inner.members.is_empty() => DataType::Boolean,
         Type::Struct(_) | Type::Variant(_) => {
-            let mut names = UniqueNames::default();
+            let mut names = UniqueNames::ignoring_case(&[]);
             let name = |child: &Field| {
                 if child.name().is_empty() {
                     "unnamed".to_owned()

@@ -2,17 +2,18 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::sync::Arc;
 
 use anyhow::Context;
 use foldhash::HashMap;
-use tsdl_metadata::quote;
+use tsdl_metadata::declarations::{Declarations, Event, FieldType, Member, Struct};
+use tsdl_metadata::model::{ClockClass, EnvValue, Timebase};
 use tsdl_trace::{StreamWriter, Text, Value};
 
 use super::sections::Contents;
 use super::{TRACER, format_entry, printf};
-use crate::import::log::{Log, PRELUDE, framing};
+use crate::framing::unsigned;
+use crate::import::log::{Log, declare_stream, declare_trace};
 
 /// How much text a log may still expand to. Many entries can point at one long string, and a format can repeat it.
 struct Budget(usize);
@@ -66,54 +67,48 @@ fn datum_format<'a>(contents: &Contents<'a>, code: u32) -> &'a [u8] {
         .unwrap_or(b"0x%08x")
 }
 
-/// The metadata, with a clock and a stream class for each rate, which has the classes of these codes.
-fn metadata(
+/// The declarations, with a clock and a stream class for each rate, which has the classes of these codes.
+fn declare(
     contents: &Contents,
     codes_by_rate: &BTreeMap<u32, BTreeSet<u32>>,
     budget: &mut Budget,
-) -> anyhow::Result<String> {
-    let mut text = format!(
-        "{PRELUDE}env {{ tracer_name = \"{TRACER}\"; created = {};\n",
-        contents.created
-    );
-    for &code in codes_by_rate.values().flatten().collect::<BTreeSet<_>>() {
+) -> anyhow::Result<Declarations> {
+    let mut trace = declare_trace(TRACER);
+    let created = EnvValue::Integer(contents.created.into());
+    trace.environment.push(("created".to_owned(), created));
+    let all_codes: BTreeSet<u32> = codes_by_rate.values().flatten().copied().collect();
+    for code in all_codes {
         let format = datum_format(contents, code);
         budget.spend(format.len())?;
-        _ = writeln!(
-            text,
-            "{} = {};",
-            format_entry(code),
-            quote(&String::from_utf8_lossy(format))
-        );
+        let format = EnvValue::Text(Text::new(format).to_string());
+        trace.environment.push((format_entry(code), format));
     }
-    text.push_str("};\n");
-    for (stream, (rate, codes)) in codes_by_rate.iter().enumerate() {
-        let (clock, context) = (
-            format!("ticks_{rate}"),
-            "event.context := struct { string track; uint32_t track_id; };",
-        );
-        _ = writeln!(
-            text,
-            "clock {{ name = {clock}; freq = {rate}; }};\nstream {{ id = {stream}; {} {context} }};",
-            framing(&clock)
-        );
+    let context = Struct::new([
+        Member::new("track", FieldType::String),
+        Member::new("track_id", unsigned(32)),
+    ]);
+    let payload = Struct::new([
+        Member::new("text", FieldType::String),
+        Member::new("code", unsigned(32)),
+        Member::new("datum", unsigned(32)),
+    ]);
+    for (&rate, codes) in codes_by_rate {
+        let mut clock = ClockClass::new(format!("ticks_{rate}"));
+        clock.timebase = Timebase::new(rate.into(), 0, 0);
+        let stream = declare_stream(&mut trace, clock);
+        stream.common_context = Some(context.clone());
         for &code in codes {
-            let name = budget.name(
-                contents
-                    .definitions
-                    .get(&code)
-                    .and_then(|[event, _]| *event),
-                code,
-                contents,
-            )?;
-            let name = quote(&String::from_utf8_lossy(&name));
-            _ = writeln!(
-                text,
-                "event {{ name = {name}; id = {code}; stream_id = {stream}; fields := struct {{ string text; uint32_t code; uint32_t datum; }}; }};"
-            );
+            let format = contents
+                .definitions
+                .get(&code)
+                .and_then(|[event, _]| *event);
+            let name = budget.name(format, code, contents)?;
+            let mut event = Event::new(code.into(), Text::new(&name).to_string());
+            event.payload = Some(payload.clone());
+            stream.events.push(event);
         }
     }
-    Ok(text)
+    Ok(trace)
 }
 
 pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
@@ -127,7 +122,7 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     }
     log.errors.append(&mut contents.errors);
     let mut budget = Budget::new(file);
-    let metadata = log.declare(metadata(&contents, &codes_by_rate, &mut budget)?)?;
+    let metadata = log.declare(&declare(&contents, &codes_by_rate, &mut budget)?)?;
     let classes = |codes: &BTreeSet<u32>| {
         codes
             .iter()

@@ -1,8 +1,8 @@
 //! What the formats that are files share.
 
 pub mod appender;
+pub mod file_names;
 pub mod succession;
-pub mod unique;
 
 use tsdl_trace::{Event, Message, Trace};
 

@@ -8,6 +8,7 @@ use anyhow::{anyhow, bail};
 use tsdl_metadata::model::Metadata;
 use tsdl_trace::{StreamWriter, Text, Value};
 
+use super::declare::declare;
 use super::document;
 use super::payload::{elements, integer, quantity};
 use super::schema::{Kind, Schema};
@@ -33,79 +34,90 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     }
     survey.finish(&mut log.warnings)?;
 
-    let metadata = log.declare(survey.schema.metadata())?;
-    // Packets can simply be joined, so each thread encodes a share of the rows.
-    let share = survey
-        .rows
-        .len()
-        .div_ceil(threads_for(file.len() as u64))
-        .max(1);
-    let parts = thread::scope(|scope| {
-        let threads = Vec::from_iter(
-            survey
-                .rows
-                .chunks(share)
-                .map(|rows| scope.spawn(|| encode(&survey, rows, &metadata))),
-        );
-        threads
-            .into_iter()
-            .map(|thread| thread.join().map_err(|_| anyhow!("an encoder stopped"))?)
-            .collect::<anyhow::Result<Vec<_>>>()
-    })?;
-    let joined = parts.into_iter().reduce(|mut all, part| {
-        all.extend(part);
-        all
-    });
-    log.streams
-        .push((String::new(), joined.unwrap_or_default()));
+    let metadata = log.declare(&declare(&survey.schema))?;
+    let thread_count = threads_for(file.len() as u64);
+    let events = encode_in_parallel(&survey, &metadata, thread_count)?;
+    log.streams.push((String::new(), events));
+    add_losses(&survey, &metadata, log)
+}
 
+/// The stream of all events. Packets can simply be joined, so each thread encodes a share of the rows.
+fn encode_in_parallel(
+    survey: &Survey,
+    metadata: &Arc<Metadata>,
+    thread_count: usize,
+) -> anyhow::Result<Vec<u8>> {
+    let share = survey.rows.len().div_ceil(thread_count).max(1);
+    thread::scope(|scope| {
+        let encoders: Vec<_> = survey
+            .rows
+            .chunks(share)
+            .map(|rows| scope.spawn(|| encode(survey, rows, metadata)))
+            .collect();
+        let mut stream = Vec::new();
+        for encoder in encoders {
+            let packets = encoder
+                .join()
+                .map_err(|_| anyhow!("an encoder stopped"))??;
+            if stream.is_empty() {
+                stream = packets;
+            } else {
+                stream.extend(packets);
+            }
+        }
+        Ok(stream)
+    })
+}
+
+/// Adds a stream for each CPU that has lost events.
+fn add_losses(survey: &Survey, metadata: &Arc<Metadata>, log: &mut Log) -> anyhow::Result<()> {
     let mut writers = BTreeMap::new();
     for gap in &survey.gaps {
         // A loss line stands between the events that give it its times.
-        let time = |row: Option<usize>| survey.rows.get(row?).map(|row| row.time);
-        let (from, to) = (time(gap.next_row.checked_sub(1)), time(Some(gap.next_row)));
+        let before = survey.rows[..gap.next_row].last();
+        let after = survey.rows.get(gap.next_row);
+        let from = before.or(after).map_or(0, |row| row.time);
+        let to = after.or(before).map_or(0, |row| row.time);
         let writer = writers
             .entry(gap.cpu)
-            .or_insert_with(|| StreamWriter::new(Arc::clone(&metadata), 0, Vec::new()));
-        writer.discard(
-            gap.count,
-            0,
-            [from.or(to), to.or(from), to.or(from)].map(|time| time.unwrap_or(0)),
-        )?;
+            .or_insert_with(|| StreamWriter::new(Arc::clone(metadata), 0, Vec::new()));
+        writer.discard(gap.count, 0, [from, to, to])?;
     }
     for (cpu, writer) in writers {
-        log.streams.push((
-            cpu.map_or("#overwritten".to_owned(), |cpu| format!("#cpu{cpu}")),
-            writer.finish()?,
-        ));
+        let suffix = match cpu {
+            Some(cpu) => format!("#cpu{cpu}"),
+            None => "#overwritten".to_owned(),
+        };
+        log.streams.push((suffix, writer.finish()?));
     }
     Ok(())
 }
 
 fn encode(survey: &Survey, rows: &[Row], metadata: &Arc<Metadata>) -> anyhow::Result<Vec<u8>> {
-    let (mut writer, kinds, mut values) = (
-        StreamWriter::new(Arc::clone(metadata), 0, Vec::new()),
-        survey.schema.kinds(),
-        Vec::new(),
-    );
+    let mut writer = StreamWriter::new(Arc::clone(metadata), 0, Vec::new());
+    let keys_by_class: Vec<_> = survey.schema.classes().map(|(_, keys)| keys).collect();
+    let mut values = Vec::new();
     for row in rows {
+        let class = row.class as usize;
+        let written = &survey.values[row.first_value..];
         collect_values(
             &survey.schema,
             row,
-            &survey.values[row.first_value..],
-            &kinds[row.class as usize],
+            written,
+            &keys_by_class[class],
             &mut values,
         );
-        writer.write(row.class as usize, row.time, values.iter().cloned())?;
+        writer.write(class, row.time, values.iter().cloned())?;
     }
     Ok(writer.finish()?)
 }
 
+/// Replaces `values` by those of the context and payload of `row`, whose `keys` have the `written` texts.
 fn collect_values<'a>(
     schema: &Schema,
     row: &Row<'a>,
     written: &[&'a str],
-    kinds: &[Kind],
+    keys: &[(&str, Kind)],
     values: &mut Vec<Value<'a>>,
 ) {
     let text = |text: &'a str| Value::Text(Text::from(text));
@@ -117,15 +129,19 @@ fn collect_values<'a>(
         number(row.pid.into()),
         number(row.cpu.into()),
     ]);
-    values.extend(
-        schema
-            .has_tgid
-            .then(|| number(row.tgid.map_or(-1, i128::from))),
-    );
-    values.extend(schema.has_flags.then(|| text(row.flags)));
-    for (written, kind) in written.iter().zip(kinds) {
+    if schema.has_tgid {
+        values.push(number(row.tgid.map_or(-1, i128::from)));
+    }
+    if schema.has_flags {
+        values.push(text(row.flags));
+    }
+    for (written, (_, kind)) in written.iter().zip(keys) {
         match kind {
-            Kind::Integer(_) => values.extend(quantity(written).map(|(value, _)| number(value))),
+            Kind::Signed | Kind::Unsigned | Kind::Hexadecimal => {
+                if let Some((value, _)) = quantity(written) {
+                    values.push(number(value));
+                }
+            }
             Kind::List(len) => {
                 let elements = elements(written)
                     .filter_map(integer)

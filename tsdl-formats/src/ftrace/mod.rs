@@ -2,6 +2,7 @@
 //!
 //! A first pass over the lines learns each event's fields and their types. A second writes them as CTF.
 
+mod declare;
 mod document;
 mod forms;
 mod import;

@@ -2,71 +2,81 @@
 
 use std::sync::Arc;
 
-use tsdl_metadata::Source;
-use tsdl_metadata::model::Metadata;
+use tsdl_metadata::declarations::{Declarations, Stream, Struct};
+use tsdl_metadata::model::{ByteOrder, ClockClass, EnvValue, Metadata, Role};
 use tsdl_trace::Input;
 
 use super::Import;
+use crate::framing::{self, special};
 
 /// What an importer has made so far.
 #[derive(Default)]
 pub(crate) struct Log {
-    metadata: Option<String>,
-    /// Each with what follows the file's name in its own.
+    metadata: Option<Arc<Metadata>>,
+    /// The bytes of each stream, after what follows the file's name in the stream's own.
     pub streams: Vec<(String, Vec<u8>)>,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 /// The declarations that every imported trace starts with.
-pub(crate) const PRELUDE: &str = "\
-typealias integer { size = 32; } := uint32_t;
-typealias integer { size = 64; } := uint64_t;
-typealias integer { size = 32; signed = true; } := int32_t;
-typealias integer { size = 64; signed = true; } := int64_t;
-typealias integer { size = 64; base = 16; } := hex64_t;
-trace { major = 1; minor = 8; byte_order = le; packet.header := struct { uint32_t magic; uint32_t stream_id; }; };
-";
+pub(crate) fn declare_trace(tracer_name: &str) -> Declarations {
+    let mut trace = Declarations::new(ByteOrder::Little);
+    trace.packet_header = Some(Struct::new([
+        special("magic", 32, Role::Magic),
+        special("stream_id", 32, Role::StreamClass),
+    ]));
+    let tracer_name = EnvValue::Text(tracer_name.to_owned());
+    trace
+        .environment
+        .push(("tracer_name".to_owned(), tracer_name));
+    trace
+}
 
-/// The packet context and the event header of a stream whose clock is called `clock`.
-pub(crate) fn framing(clock: &str) -> String {
-    let time = format!("integer {{ size = 64; map = clock.{clock}.value; }}");
-    format!(
-        "packet.context := struct {{ uint64_t packet_size; uint64_t content_size; {time} timestamp_begin; {time} timestamp_end; uint64_t events_discarded; }};
-         event.header := struct {{ uint32_t id; {time} timestamp; }};"
-    )
+/// Adds `clock` to `trace`, with a stream class that counts it and has no events yet.
+pub(crate) fn declare_stream(trace: &mut Declarations, clock: ClockClass) -> &mut Stream {
+    let clock_index = Some(trace.clocks.len());
+    trace.clocks.push(clock.into());
+    let mut packet_context = framing::packet_bounds(clock_index);
+    packet_context.push(special("events_discarded", 64, Role::Discarded));
+    let index = trace.streams.len();
+    let mut stream = Stream::new(index as u64);
+    stream.packet_context = Some(Struct::new(packet_context));
+    stream.header = Some(Struct::new(framing::event_header(32, clock_index)));
+    trace.streams.push(stream);
+    &mut trace.streams[index]
 }
 
 impl Log {
+    /// Takes `declarations` as those of the trace, and gives their model.
+    pub fn declare(&mut self, declarations: &Declarations) -> anyhow::Result<Arc<Metadata>> {
+        let metadata = Arc::new(declarations.resolve()?);
+        self.metadata = Some(Arc::clone(&metadata));
+        Ok(metadata)
+    }
+
     /// The trace, for a log that messages call `name`.
     pub fn finish(self, name: &str) -> Import {
-        let named = |messages: Vec<String>| {
+        let with_name = |messages: Vec<String>| {
+            let messages = messages.into_iter();
             messages
-                .into_iter()
                 .map(|message| format!("{name}: {message}"))
                 .collect()
         };
-        let metadata = self
-            .metadata
-            .unwrap_or_else(|| "trace { byte_order = le; };".to_owned())
-            .into_bytes();
+        let metadata = match self.metadata {
+            Some(metadata) => Arc::unwrap_or_clone(metadata),
+            None => Metadata::empty(ByteOrder::Little),
+        };
         let streams = self
             .streams
             .into_iter()
-            .map(|(part, bytes)| (format!("{name}{part}"), bytes))
+            .map(|(suffix, bytes)| (format!("{name}{suffix}"), bytes))
             .collect();
-        let trace_name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_owned();
+        let file_name = name.rsplit(['/', '\\']).next().unwrap_or(name);
         Import {
-            input: Input::Memory(trace_name, metadata, streams),
-            errors: named(self.errors),
-            warnings: named(self.warnings),
+            input: Input::Memory(file_name.to_owned(), metadata.to_string().into(), streams),
+            errors: with_name(self.errors),
+            warnings: with_name(self.warnings),
         }
-    }
-
-    /// Takes `text` as the trace's metadata.
-    pub fn declare(&mut self, text: String) -> anyhow::Result<Arc<Metadata>> {
-        let parsed = Source::from_bytes("the metadata made for it", text.as_bytes()).parse()?;
-        self.metadata = Some(text);
-        Ok(Arc::new(parsed.metadata))
     }
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use tsdl_trace::Class;
 use tsdl_trace::model::{ByteOrder, Field, Integer, Role, Scope, Type};
 
-use crate::export::unique::UniqueNames;
+use tsdl_metadata::UniqueNames;
 
 /// The columns that every table starts with.
 pub const TIME: &str = "time_ns";
@@ -171,7 +171,7 @@ impl Layout {
         }
         chosen.sort_by_key(|member| member.scope);
 
-        let mut names = UniqueNames::with(&LEADING);
+        let mut names = UniqueNames::ignoring_case(&LEADING);
         let mut column = |member: &DataMember| {
             let name = format!("{}{}", SCOPES[member.scope].prefix, member.field.name());
             let name = names.claim(if name.is_empty() { "unnamed" } else { &name });

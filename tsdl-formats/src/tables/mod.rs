@@ -10,8 +10,9 @@ use tsdl_trace::{Class, Event, Loss, Lost, Message, Packet, Stream, Struct, Trac
 use self::layout::{ColumnType, Layout, Route, Routes, SCOPES};
 use crate::dense_map::DenseMap;
 use crate::export::Export;
-use crate::export::unique::UniqueNames;
+use crate::export::file_names::claim_file_name;
 use crate::labels::Labels;
+use tsdl_metadata::UniqueNames;
 
 /// The name of the table of losses.
 const LOSSES: &str = "losses";
@@ -106,7 +107,7 @@ impl<'t, F: TableFormat> Tables<'t, F> {
         Ok(Self {
             trace,
             format,
-            table_names: UniqueNames::with(&[LOSSES]),
+            table_names: UniqueNames::ignoring_case(&[LOSSES]),
             labels: Labels::new(trace),
             tables: Vec::new(),
             tables_by_event_name: HashMap::default(),
@@ -151,7 +152,7 @@ impl<'t, F: TableFormat> Tables<'t, F> {
             .copied();
         let layout = Layout::new(std::iter::once(class).chain(namesakes));
         let routes = layout.routes(class).unwrap_or_default();
-        let name = self.table_names.claim_file(class.name());
+        let name = claim_file_name(&mut self.table_names, class.name());
         let rows = self
             .format
             .create(&name, Some(class.name()), &layout.columns)?;

@@ -4,6 +4,7 @@ use super::{Timebase, Uuid};
 
 /// A clock.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ClockClass {
     /// Its name.
     pub name: String,
@@ -41,6 +42,7 @@ impl ClockClass {
 
 /// Sync points: each event that holds both fields says that the clock read `value` when its parent read `parent_value`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SyncMap {
     /// The index of the parent clock.
     pub parent: usize,
@@ -52,6 +54,7 @@ pub struct SyncMap {
 
 /// An integer member of the payload of the events with a certain name.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct EventField {
     /// The event's name.
     pub event: String,

@@ -1,17 +1,14 @@
-//! Fields and their types. Each scope is a tree of its own, with aliases expanded.
+//! Fields. Each scope is a tree of its own, with aliases expanded.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use super::{ByteOrder, Enumeration, Float, Integer, Role, ValueRange};
-use crate::plan::{self, Access};
+use super::{ByteOrder, Integer, Length, Name, Reference, Role, Slot, Struct, Type, ValueRange};
 
 /// A scope, a member of a struct, an option of a variant, or the element of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
-    spelling: Box<str>,
-    /// Whether the name is the spelling without its leading underscore.
-    pub(crate) escaped: bool,
+    pub(crate) name: Name,
     /// Its type.
     pub ty: Type,
     /// What it means to the format.
@@ -32,174 +29,50 @@ pub struct Field {
     pub access: Access,
 }
 
-/// What a field holds.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    /// An integer.
-    Integer(Integer),
-    /// An integer with labels.
-    Enumeration(Arc<Enumeration>),
-    /// A floating-point number.
-    Float(Float),
-    /// Text that a NUL ends.
-    String,
-    /// An array or a sequence of characters.
-    Text(Length),
-    /// Any other array or sequence.
-    Array(Box<Array>),
-    /// A struct.
-    Struct(Struct),
-    /// A variant.
-    Variant(Box<Variant>),
-}
-
-/// An array or a sequence.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Array {
-    /// The number of elements.
-    pub length: Length,
-    /// Each of them.
-    pub element: Field,
-}
-
-/// The number of elements of an array or a sequence.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Length {
-    /// That of an array.
-    Fixed(u64),
-    /// That of a sequence.
-    Field(Reference),
-}
-
-/// A sequence's length or a variant's tag.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Reference {
-    /// Where its value is kept.
-    pub slot: Slot,
-    /// Whether its type is signed.
-    pub signed: bool,
-    /// The highest value of its type.
-    pub highest: u64,
-    /// A path to it, as TSDL spells one.
-    pub path: Box<str>,
-}
-
-/// A numbered place for the value of a length or a tag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Slot {
-    /// For a field in the same scope. Each scope counts from 0.
-    Local(u32),
-    /// For a field in an earlier scope. The whole trace shares the count.
-    Shared(u32),
-}
-
-/// A struct.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Struct {
-    /// The name that it was declared with.
-    pub name: Option<Arc<str>>,
-    /// Its members.
-    pub members: Vec<Field>,
-}
-
-/// A variant.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Variant {
-    /// The name that it was declared with.
-    pub name: Option<Arc<str>>,
-    /// The enumeration field that selects an option.
-    pub tag: Reference,
-    /// The options that the tag can select, at least one. Where their ranges overlap, the first counts.
-    pub choices: Vec<Choice>,
-}
-
-/// An option of a variant.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Choice {
-    /// The tag's values that select it.
-    pub ranges: Vec<ValueRange>,
-    /// What it holds.
-    pub field: Field,
-}
-
-impl Variant {
-    /// The index of the option for a tag, whose sign is extended to 64 bits.
-    #[inline]
-    pub fn select(&self, tag: u64) -> Option<usize> {
-        self.choices
-            .iter()
-            .position(|choice| choice.ranges.iter().any(|range| range.contains_word(tag)))
-    }
+/// The cheapest way to a field's value, as the plan finds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// An unsigned little-endian integer of so many bits, at most 64, that starts on a byte.
+    Unsigned(u8),
+    /// A signed little-endian integer of so many bits, at most 64, that starts on a byte.
+    Signed(u8),
+    /// A length or a tag, or one of its users, where one register can carry the value: all its users are its
+    /// neighbours, and no other such length or tag lies among them.
+    Near,
+    /// Any other field.
+    General,
 }
 
 impl Field {
-    /// A field spelt `spelling`, aligned to `alignment` bits or to what its type needs, if that is more.
-    pub fn new(spelling: &str, ty: Type, alignment: u32) -> Self {
-        let (natural_alignment, size) = plan::measure(&ty);
-        let alignment = alignment.max(natural_alignment);
-        let mut field = Self {
-            access: Access::of(&ty, alignment),
-            spelling: spelling.into(),
-            escaped: spelling.starts_with('_'),
-            ty,
+    /// A struct with no members, which stands for a scope that is not declared.
+    pub fn empty() -> &'static Self {
+        static EMPTY: LazyLock<Field> = LazyLock::new(|| Field {
+            name: Name::default(),
+            ty: Type::Struct(Struct {
+                name: None,
+                members: Vec::new(),
+            }),
             role: None,
-            alignment,
-            size,
+            alignment: 1,
+            size: Some(0),
             local_slot: None,
             shared_slot: None,
             users: 0,
             reads_outside: false,
-        };
-        field.reads_outside = field.reference().is_some()
-            || (field.children().any(|child| child.reads_outside)
-                && !field.outer_slots().is_empty());
-        field
-    }
-
-    /// A struct with no members, which stands for a scope that is not declared.
-    pub fn empty() -> &'static Self {
-        static EMPTY: LazyLock<Field> = LazyLock::new(|| {
-            Field::new(
-                "",
-                Type::Struct(Struct {
-                    name: None,
-                    members: Vec::new(),
-                }),
-                1,
-            )
+            access: Access::General,
         });
         &EMPTY
     }
 
-    /// Its name: the spelling without one leading underscore, unless a neighbour would then have the same.
+    /// Its name. That of a scope, or of the element of an array, is empty.
     #[inline]
     pub fn name(&self) -> &str {
-        &self.spelling[usize::from(self.escaped)..]
+        self.name.as_str()
     }
 
-    /// The same field, spelt otherwise.
-    pub fn renamed(&self, spelling: &str) -> Self {
-        Self {
-            spelling: spelling.into(),
-            escaped: spelling.starts_with('_'),
-            ..self.clone()
-        }
-    }
-
-    /// Maps it to the clock at an index, or to none, if it is an integer or an enumeration.
-    pub fn map_to(&mut self, clock: Option<usize>) {
-        match &mut self.ty {
-            Type::Integer(integer) => integer.clock = clock,
-            Type::Enumeration(enumeration) if enumeration.container.clock != clock => {
-                Arc::make_mut(enumeration).container.clock = clock
-            }
-            _ => {}
-        }
-    }
-
-    /// Its name as the metadata spells it.
+    /// Its name as the metadata spells it, for messages.
     pub fn spelling(&self) -> &str {
-        &self.spelling
+        self.name.spelling()
     }
 
     /// Its members, if it is a struct.
@@ -209,15 +82,6 @@ impl Field {
             &inner.members
         } else {
             &[]
-        }
-    }
-
-    /// Its members, to change them.
-    pub fn members_mut(&mut self) -> &mut [Self] {
-        if let Type::Struct(inner) = &mut self.ty {
-            &mut inner.members
-        } else {
-            &mut []
         }
     }
 
@@ -239,92 +103,82 @@ impl Field {
         match &self.ty {
             Type::Integer(integer) => Some(integer),
             Type::Enumeration(enumeration) => Some(&enumeration.container),
-            _ => None,
+            Type::Float(_)
+            | Type::String
+            | Type::Text(_)
+            | Type::Array(_)
+            | Type::Struct(_)
+            | Type::Variant(_) => None,
         }
+    }
+
+    /// Its integer type, if it has one of at most 64 bits.
+    #[inline]
+    pub fn word(&self) -> Option<&Integer> {
+        self.integer().filter(|integer| integer.bits <= 64)
     }
 
     /// Its width and byte order, if it is a number.
     pub fn scalar(&self) -> Option<(u32, ByteOrder)> {
-        match &self.ty {
-            Type::Float(float) => Some((float.bits(), float.order)),
-            _ => self.integer().map(|integer| (integer.bits, integer.order)),
+        if let Type::Float(float) = &self.ty {
+            return Some((float.bits(), float.order));
         }
+        self.integer().map(|integer| (integer.bits, integer.order))
     }
 
-    /// Its length, if it is text other than a string, an array or a sequence.
+    /// Its length, if it is an array, a sequence, or text other than a string.
     pub fn length(&self) -> Option<&Length> {
         match &self.ty {
             Type::Text(length) => Some(length),
             Type::Array(array) => Some(&array.length),
-            _ => None,
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Float(_)
+            | Type::String
+            | Type::Struct(_)
+            | Type::Variant(_) => None,
         }
     }
 
     /// The length or tag that it depends on itself.
     pub fn reference(&self) -> Option<&Reference> {
-        match (&self.ty, self.length()) {
-            (Type::Variant(variant), _) => Some(&variant.tag),
-            (_, Some(Length::Field(reference))) => Some(reference),
-            _ => None,
+        if let Type::Variant(variant) = &self.ty {
+            return Some(&variant.tag);
         }
-    }
-
-    /// [`reference`](Self::reference), to change it.
-    pub fn reference_mut(&mut self) -> Option<&mut Reference> {
-        let length = match &mut self.ty {
-            Type::Variant(variant) => return Some(&mut variant.tag),
-            Type::Array(array) => &mut array.length,
-            Type::Text(length) => length,
-            _ => return None,
-        };
-        if let Length::Field(reference) = length {
-            Some(reference)
-        } else {
-            None
+        match self.length()? {
+            Length::Field(reference) => Some(reference),
+            Length::Fixed(_) => None,
         }
     }
 
     /// The slots that keep its value.
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.local_slot
-            .map(Slot::Local)
-            .into_iter()
-            .chain(self.shared_slot.map(Slot::Shared))
+        let local = self.local_slot.map(Slot::Local);
+        let shared = self.shared_slot.map(Slot::Shared);
+        local.into_iter().chain(shared)
     }
 
     /// Its members, options or element.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
-        let (element, choices) = match &self.ty {
-            Type::Array(array) => (Some(&array.element), &[][..]),
-            Type::Variant(variant) => (None, &variant.choices[..]),
-            _ => (None, &[][..]),
+        let (fields, choices): (&[Self], &[_]) = match &self.ty {
+            Type::Struct(inner) => (&inner.members, &[]),
+            Type::Array(array) => (std::slice::from_ref(&array.element), &[]),
+            Type::Variant(variant) => (&[], &variant.choices),
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Float(_)
+            | Type::String
+            | Type::Text(_) => (&[], &[]),
         };
-        self.members()
-            .iter()
-            .chain(element)
-            .chain(choices.iter().map(|choice| &choice.field))
+        let options = choices.iter().map(|choice| &choice.field);
+        fields.iter().chain(options)
     }
 
     /// Calls `visit` on it and on every field within it, in order.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
-        self.children().for_each(|child| child.walk(visit));
-    }
-
-    /// [`walk`](Self::walk), to change them.
-    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
-        visit(self);
-        match &mut self.ty {
-            Type::Array(array) => array.element.walk_mut(visit),
-            Type::Struct(inner) => inner
-                .members
-                .iter_mut()
-                .for_each(|member| member.walk_mut(visit)),
-            Type::Variant(variant) => variant
-                .choices
-                .iter_mut()
-                .for_each(|choice| choice.field.walk_mut(visit)),
-            _ => {}
+        for child in self.children() {
+            child.walk(visit);
         }
     }
 
@@ -338,21 +192,19 @@ impl Field {
     /// Generated structs leave such members out.
     pub fn derived_members(&self) -> Vec<Option<usize>> {
         let members = self.members();
-        let users: HashMap<_, _> = members
+        let users_by_slot: HashMap<Slot, usize> = members
             .iter()
             .enumerate()
             .filter_map(|(index, member)| Some((member.reference()?.slot, index)))
             .collect();
-        let user = |member: &Self| {
-            let slot = member
-                .local_slot
-                .filter(|_| member.users == 1 && member.role.is_none())?;
-            users
-                .get(&Slot::Local(slot))
-                .copied()
-                .filter(|&user| members[user].determines_reference())
+        let determining_user = |member: &Self| {
+            if member.users != 1 || member.role.is_some() {
+                return None;
+            }
+            let user = *users_by_slot.get(&Slot::Local(member.local_slot?))?;
+            members[user].determines_reference().then_some(user)
         };
-        members.iter().map(user).collect()
+        members.iter().map(determining_user).collect()
     }
 
     /// Whether the value of this sequence or variant tells its length or tag.
@@ -374,26 +226,74 @@ impl Field {
         self.role.is_some_and(|role| role != Role::Padding)
     }
 
-    /// Whether nothing in it has such a role, so that a copy under other framing keeps it.
+    /// Whether nothing in it has a role that framing must look at, so that a copy under other framing keeps it.
     pub fn is_data(&self) -> bool {
         !self.any(&Self::has_meaning)
     }
 
     /// Whether it holds both fields that frame and others, as a variant in an event header may.
     pub fn mixes_data(&self) -> bool {
-        !self.is_data()
-            && self.any(&|field| {
-                field.role.is_none() && !matches!(field.ty, Type::Struct(_) | Type::Variant(_))
-            })
+        let is_value = |field: &Self| {
+            field.role.is_none() && !matches!(field.ty, Type::Struct(_) | Type::Variant(_))
+        };
+        !self.is_data() && self.any(&is_value)
     }
 
     /// The slots that it reads and does not fill itself, in order.
     pub fn outer_slots(&self) -> Vec<Slot> {
-        let (mut read, mut filled) = (BTreeSet::new(), BTreeSet::new());
+        let mut read = BTreeSet::new();
+        let mut filled = BTreeSet::new();
         self.walk(&mut |field| {
-            read.extend(field.reference().map(|reference| reference.slot));
+            if let Some(reference) = field.reference() {
+                read.insert(reference.slot);
+            }
             filled.extend(field.slots());
         });
         read.difference(&filled).copied().collect()
+    }
+}
+
+/// The changes that resolving makes. Nothing outside this crate makes them, so a model stays consistent.
+impl Field {
+    pub(crate) fn members_mut(&mut self) -> &mut [Self] {
+        if let Type::Struct(inner) = &mut self.ty {
+            &mut inner.members
+        } else {
+            &mut []
+        }
+    }
+
+    /// Calls `visit` on it and on every field within it, in order.
+    pub(crate) fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        match &mut self.ty {
+            Type::Array(array) => array.element.walk_mut(visit),
+            Type::Struct(inner) => {
+                for member in &mut inner.members {
+                    member.walk_mut(visit);
+                }
+            }
+            Type::Variant(variant) => {
+                for choice in &mut variant.choices {
+                    choice.field.walk_mut(visit);
+                }
+            }
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Float(_)
+            | Type::String
+            | Type::Text(_) => {}
+        }
+    }
+
+    /// Maps it to the clock at an index, or to none, if it is an integer or an enumeration.
+    pub(crate) fn map_to(&mut self, clock: Option<usize>) {
+        if let Type::Integer(integer) = &mut self.ty {
+            integer.clock = clock;
+        } else if let Type::Enumeration(enumeration) = &mut self.ty
+            && enumeration.container.clock != clock
+        {
+            Arc::make_mut(enumeration).container.clock = clock;
+        }
     }
 }

@@ -6,18 +6,25 @@
 mod clock;
 mod describe;
 mod field;
+mod name;
 mod scalar;
+mod types;
+mod uuid;
 
 use std::collections::HashMap;
 use std::fmt;
 
 pub use clock::{ClockClass, EventField, SyncMap};
-pub use field::{Array, Choice, Field, Length, Reference, Slot, Struct, Type, Variant};
+pub use field::{Access, Field};
+pub use name::{FieldPath, Name};
 pub use scalar::{Enumeration, Float, Integer, Mapping, ValueRange};
 pub use tsdl_runtime::{ByteOrder, Role, Timebase};
+pub use types::{Array, Choice, Length, Reference, Slot, Struct, Type, Variant};
+pub use uuid::Uuid;
 
 /// Everything that one trace's metadata declares. It displays as CTF 1.8 text that other tools accept.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Metadata {
     /// The byte order of fields that name none.
     pub byte_order: ByteOrder,
@@ -40,6 +47,21 @@ pub struct Metadata {
 }
 
 impl Metadata {
+    /// The metadata of a trace that declares nothing.
+    pub fn empty(byte_order: ByteOrder) -> Self {
+        Self {
+            byte_order,
+            uuid: None,
+            environment: Vec::new(),
+            clocks: Vec::new(),
+            packet_header: None,
+            streams: vec![StreamClass::default()],
+            structs: Vec::new(),
+            callsites: Vec::new(),
+            shared_slots: 0,
+        }
+    }
+
     /// The event classes of every stream class.
     pub fn events(&self) -> impl Iterator<Item = &EventClass> {
         self.streams.iter().flat_map(|stream| &stream.events)
@@ -62,6 +84,12 @@ impl Metadata {
                 .all(|stream| is_implied(stream) || is_covered(stream))
     }
 
+    /// Whether packets say which stream class they belong to. If not, the trace has only one.
+    pub fn has_stream_ids(&self) -> bool {
+        let header = self.packet_header.as_ref();
+        header.is_some_and(|header| header.member_with(Role::StreamClass).is_some())
+    }
+
     /// Whether `clock` counts from the Unix epoch. LTTng's clocks do, and do not say so.
     pub fn counts_from_epoch(&self, clock: &ClockClass) -> bool {
         let is_lttng = matches!(self.env("tracer_name"), Some(EnvValue::Text(name)) if name.starts_with("lttng"));
@@ -74,37 +102,6 @@ impl Metadata {
             .iter()
             .find(|(key, _)| key == name)
             .map(|(_, value)| value)
-    }
-}
-
-/// A universally unique identifier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Uuid(pub [u8; 16]);
-
-impl Uuid {
-    /// Reads the form `aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa`.
-    pub fn parse(text: &str) -> Option<Self> {
-        let uuid = Self(
-            u128::from_str_radix(&text.replace('-', ""), 16)
-                .ok()?
-                .to_be_bytes(),
-        );
-        uuid.to_string().eq_ignore_ascii_case(text).then_some(uuid)
-    }
-}
-
-impl fmt::Display for Uuid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digits = format!("{:032x}", u128::from_be_bytes(self.0));
-        write!(
-            f,
-            "{}-{}-{}-{}-{}",
-            &digits[..8],
-            &digits[8..12],
-            &digits[12..16],
-            &digits[16..20],
-            &digits[20..]
-        )
     }
 }
 
@@ -127,7 +124,8 @@ impl fmt::Display for EnvValue {
 }
 
 /// What the streams of one kind have in common.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct StreamClass {
     /// Its id.
     pub id: u64,
@@ -156,6 +154,36 @@ impl StreamClass {
                 .all(|class| by_id.get(&class.id) == Some(&class))
     }
 
+    /// The scopes that it and its event classes declare, in the order in which they are read.
+    pub fn scopes(&self) -> impl Iterator<Item = (Scope, &Field)> {
+        let own = [
+            (Scope::PacketContext, &self.packet_context),
+            (Scope::Header, &self.header),
+            (Scope::CommonContext, &self.common_context),
+        ];
+        let of_events = self.events.iter().flat_map(|event| {
+            [
+                (Scope::SpecificContext, &event.specific_context),
+                (Scope::Payload, &event.payload),
+            ]
+        });
+        let all = own.into_iter().chain(of_events);
+        all.filter_map(|(scope, field)| Some((scope, field.as_ref()?)))
+    }
+
+    pub(crate) fn scopes_mut(&mut self) -> impl Iterator<Item = &mut Field> {
+        let own = [
+            &mut self.packet_context,
+            &mut self.header,
+            &mut self.common_context,
+        ];
+        let of_events = self
+            .events
+            .iter_mut()
+            .flat_map(|event| [&mut event.specific_context, &mut event.payload]);
+        own.into_iter().chain(of_events).flatten()
+    }
+
     /// Whether events say which class they belong to. If not, the stream has one class at most.
     pub fn has_event_ids(&self) -> bool {
         self.header
@@ -166,6 +194,7 @@ impl StreamClass {
 
 /// What the events of one kind have in common.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct EventClass {
     /// Its id within the stream class.
     pub id: u64,
@@ -183,6 +212,7 @@ pub struct EventClass {
 
 /// A place in the traced program that emits an event.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Callsite {
     /// The event's name.
     pub name: String,
@@ -234,10 +264,5 @@ impl Scope {
             Self::SpecificContext => "event.context",
             Self::Payload => "event.fields",
         }
-    }
-
-    /// Its name within the block that defines it.
-    pub fn key(self) -> &'static str {
-        self.path().split_once('.').map_or("", |(_, key)| key)
     }
 }

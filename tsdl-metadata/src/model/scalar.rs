@@ -18,6 +18,17 @@ pub struct Integer {
 }
 
 impl Integer {
+    /// An unsigned decimal integer that counts no clock.
+    pub const fn unsigned(bits: u32, order: ByteOrder) -> Self {
+        Self {
+            bits,
+            signed: false,
+            order,
+            base: 10,
+            clock: None,
+        }
+    }
+
     /// The lowest and highest values of its first 64 bits.
     pub fn range(&self) -> ValueRange {
         let count = 1i128 << self.bits.min(64);

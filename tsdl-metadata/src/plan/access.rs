@@ -2,69 +2,57 @@
 
 use std::collections::HashMap;
 
-use crate::model::{ByteOrder, Field, Integer, Slot, Type};
+use crate::model::{Access, ByteOrder, Field, Metadata, Slot, Type};
 
-/// The cheapest way to a field's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
-    /// An unsigned little-endian integer of so many bits, at most 64, that starts on a byte.
-    Unsigned(u8),
-    /// The same, signed.
-    Signed(u8),
-    /// A length or a tag, or one of its users, where one register can carry the value: all its users are its
-    /// neighbours, and no other such length or tag lies among them.
-    Near,
-    /// Any other field.
-    General,
-}
-
-impl Access {
-    pub(crate) fn of(ty: &Type, alignment: u32) -> Self {
-        match *ty {
-            Type::Integer(Integer {
-                bits: bits @ ..=64,
-                order: ByteOrder::Little,
-                signed,
-                ..
-            }) if alignment >= 8 => {
-                if signed {
-                    Self::Signed(bits as u8)
-                } else {
-                    Self::Unsigned(bits as u8)
-                }
-            }
-            _ => Self::General,
-        }
+/// The way to a field of the type `ty` that is no length or tag, and uses none.
+pub(super) fn direct_access(ty: &Type, alignment: u32) -> Access {
+    let Type::Integer(integer) = ty else {
+        return Access::General;
+    };
+    if integer.bits > 64 || integer.order != ByteOrder::Little || alignment < 8 {
+        Access::General
+    } else if integer.signed {
+        Access::Signed(integer.bits as u8)
+    } else {
+        Access::Unsigned(integer.bits as u8)
     }
 }
 
-/// Finds the [`Access::Near`] fields among the members of a struct. All their users must be known.
-pub(crate) fn mark_near(members: &mut [Field]) {
+/// Finds the [`Access::Near`] fields of every scope. The users of all lengths and tags must have been counted.
+pub(crate) fn mark_near_fields(metadata: &mut Metadata) {
+    let of_streams = metadata
+        .streams
+        .iter_mut()
+        .flat_map(|stream| stream.scopes_mut());
+    for scope in metadata.packet_header.iter_mut().chain(of_streams) {
+        scope.walk_mut(&mut |field| mark_near_members(field.members_mut()));
+    }
+}
+
+fn mark_near_members(members: &mut [Field]) {
     if members.iter().all(|member| member.local_slot.is_none()) {
         return;
     }
-    let mut users = HashMap::<_, Vec<_>>::new();
-    for (index, reference) in members
-        .iter()
-        .enumerate()
-        .filter_map(|(index, member)| Some((index, member.reference()?)))
-    {
-        users.entry(reference.slot).or_default().push(index);
+    let mut users_by_slot = HashMap::<Slot, Vec<usize>>::new();
+    for (index, member) in members.iter().enumerate() {
+        if let Some(reference) = member.reference() {
+            users_by_slot.entry(reference.slot).or_default().push(index);
+        }
     }
-    let mut last_user = None;
+    // One register carries a value from its field to its last user, and is not free before that.
+    let mut register_is_free_from = 0;
     for index in 0..members.len() {
-        let Some(users) = members[index]
-            .local_slot
-            .and_then(|slot| users.get(&Slot::Local(slot)))
-        else {
+        let slot = members[index].local_slot.map(Slot::Local);
+        let Some(users) = slot.and_then(|slot| users_by_slot.get(&slot)) else {
             continue;
         };
-        if last_user < Some(index) && users.len() == members[index].users as usize {
-            last_user = users.last().copied();
-            users
-                .iter()
-                .chain([&index])
-                .for_each(|&near| members[near].access = Access::Near);
+        let has_only_neighbours = users.len() == members[index].users as usize;
+        if index >= register_is_free_from && has_only_neighbours {
+            members[index].access = Access::Near;
+            for &user in users {
+                members[user].access = Access::Near;
+                register_is_free_from = user + 1;
+            }
         }
     }
 }

@@ -38,9 +38,9 @@ impl KnownAlignment {
 
     /// What is known of a position that is either of two.
     pub fn or(self, other: Self) -> Self {
-        let agreed = 1u32
-            .checked_shl((self.remainder ^ other.remainder).trailing_zeros())
-            .unwrap_or(u32::MAX);
+        // The remainders agree in as many low bits as their difference has zeros there.
+        let agreeing_bits = (self.remainder ^ other.remainder).trailing_zeros();
+        let agreed = 1u32.checked_shl(agreeing_bits).unwrap_or(u32::MAX);
         let modulus = self.modulus.min(other.modulus).min(agreed);
         Self {
             modulus,
@@ -55,13 +55,13 @@ impl KnownAlignment {
 
     /// What is known after padding up to a multiple of `alignment`.
     pub fn aligned(self, alignment: u32) -> Self {
-        self.padding(alignment).map_or(
-            Self {
+        match self.padding(alignment) {
+            Some(padding) => self.advanced(padding.into()),
+            None => Self {
                 modulus: alignment,
                 remainder: 0,
             },
-            |padding| self.advanced(padding.into()),
-        )
+        }
     }
 
     pub(super) fn advanced(self, bits: u64) -> Self {
@@ -74,20 +74,26 @@ impl KnownAlignment {
     /// What is known after `field`, if it comes next.
     pub fn after(self, field: &Field) -> Self {
         let start = self.aligned(field.alignment);
-        match (&field.ty, field.size) {
-            (_, Some(size)) => start.advanced(size),
-            (Type::Struct(inner), _) => inner.members.iter().fold(start, Self::after),
-            (Type::Variant(variant), _) => variant
-                .choices
-                .iter()
-                .map(|choice| start.after(&choice.field))
-                .reduce(Self::or)
-                .unwrap_or(start),
-            (Type::Array(array), _) => match spacing(&array.element) {
+        if let Some(size) = field.size {
+            return start.advanced(size);
+        }
+        match &field.ty {
+            Type::Struct(inner) => inner.members.iter().fold(start, Self::after),
+            Type::Variant(variant) => {
+                let ends = variant
+                    .choices
+                    .iter()
+                    .map(|choice| start.after(&choice.field));
+                ends.reduce(Self::or).unwrap_or(start)
+            }
+            Type::Array(array) => match spacing(&array.element) {
+                // A sequence may have no element, one, or more.
                 Some((stride, size)) => start.or(start.advanced(stride)).or(start.advanced(size)),
                 None => start.between_elements(&array.element),
             },
-            _ => Self::BYTE,
+            Type::String | Type::Text(_) => Self::BYTE,
+            // Numbers have a size, and are dealt with above.
+            Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => Self::ANYWHERE,
         }
     }
 

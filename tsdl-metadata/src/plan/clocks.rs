@@ -19,13 +19,13 @@ impl ClockPlan {
     /// Plans one stream class of `metadata`. Without sync points, the plan is empty.
     pub fn new(metadata: &Metadata, stream: &StreamClass) -> Self {
         let mut plan = Self::default();
-        stream
-            .clock
-            .into_iter()
-            .for_each(|clock| plan.add_maps(metadata, stream, clock, None));
+        if let Some(clock) = stream.clock {
+            plan.add_maps(metadata, stream, clock, None);
+        }
         plan
     }
 
+    /// Adds a link for each map of `clock`, which the link `child` leads to, and then those of each new parent.
     fn add_maps(
         &mut self,
         metadata: &Metadata,
@@ -35,16 +35,13 @@ impl ClockPlan {
     ) {
         let clock = &metadata.clocks[clock];
         for (index, map) in clock.maps.iter().enumerate() {
-            let (link, is_new) = (self.links.len(), !self.parents.contains(&map.parent));
-            let (frequency, parent) = (
-                clock.timebase.frequency(),
-                metadata.clocks[map.parent].timebase,
-            );
+            let link = self.links.len();
+            let is_new = !self.parents.contains(&map.parent);
             self.links.push(Link {
                 child,
                 is_first: index == 0,
-                frequency,
-                parent,
+                frequency: clock.timebase.frequency(),
+                parent: metadata.clocks[map.parent].timebase,
             });
             self.parents.push(map.parent);
             let point = Observation::Point {

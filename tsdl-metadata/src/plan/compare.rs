@@ -1,38 +1,39 @@
 //! Telling whether the bytes of one field can stand for those of another.
 
 use super::Count;
-use crate::model::{Field, Type};
+use crate::model::{Choice, Field, Integer, Type};
 
 /// Whether both fields have the same name, and put the same values in the same bits.
 pub fn have_same_layout(first: &Field, second: &Field) -> bool {
-    let is_same_kind = match (&first.ty, &second.ty) {
-        (Type::Text(ours), Type::Text(theirs)) => Count::from(ours) == Count::from(theirs),
-        (Type::Array(ours), Type::Array(theirs)) => {
-            Count::from(&ours.length) == Count::from(&theirs.length)
-        }
-        (Type::Variant(ours), Type::Variant(theirs)) => {
-            ours.tag.slot == theirs.tag.slot
-                && ours
-                    .choices
-                    .iter()
-                    .map(|choice| &choice.ranges)
-                    .eq(theirs.choices.iter().map(|choice| &choice.ranges))
-        }
-        (Type::Float(ours), Type::Float(theirs)) => ours == theirs,
-        (Type::String, Type::String) | (Type::Struct(_), Type::Struct(_)) => true,
-        _ => first
-            .integer()
-            .zip(second.integer())
-            .is_some_and(|(ours, theirs)| {
-                (ours.bits, ours.signed, ours.order) == (theirs.bits, theirs.signed, theirs.order)
-            }),
-    };
-    is_same_kind
-        && (first.name(), first.alignment, first.local_slot)
-            == (second.name(), second.alignment, second.local_slot)
+    let mut children = first.children().zip(second.children());
+    first.name() == second.name()
+        && first.alignment == second.alignment
+        && first.local_slot == second.local_slot
+        && have_same_kind(first, second)
         && first.children().count() == second.children().count()
-        && first
-            .children()
-            .zip(second.children())
-            .all(|(ours, theirs)| have_same_layout(ours, theirs))
+        && children.all(|(ours, theirs)| have_same_layout(ours, theirs))
+}
+
+/// Whether the types agree in all but the fields within them.
+fn have_same_kind(first: &Field, second: &Field) -> bool {
+    let encoding = |integer: &Integer| (integer.bits, integer.signed, integer.order);
+    let have_same_count = first.length().map(Count::from) == second.length().map(Count::from);
+    match &first.ty {
+        Type::Integer(_) | Type::Enumeration(_) => {
+            first.integer().map(encoding) == second.integer().map(encoding)
+        }
+        Type::Float(_) | Type::String => first.ty == second.ty,
+        Type::Text(_) => matches!(second.ty, Type::Text(_)) && have_same_count,
+        Type::Array(_) => matches!(second.ty, Type::Array(_)) && have_same_count,
+        Type::Struct(_) => matches!(second.ty, Type::Struct(_)),
+        Type::Variant(ours) => {
+            let Type::Variant(theirs) = &second.ty else {
+                return false;
+            };
+            let have_same_ranges =
+                |(ours, theirs): (&Choice, &Choice)| ours.ranges == theirs.ranges;
+            let mut choices = ours.choices.iter().zip(&theirs.choices);
+            ours.tag.slot == theirs.tag.slot && choices.all(have_same_ranges)
+        }
+    }
 }

@@ -7,7 +7,7 @@ use crate::model::{ByteOrder, Field, Type};
 
 const MAX_RUN_BITS: u32 = MAX_RUN_BYTES as u32 * 8;
 
-/// A stretch of a scope. Structs leave no trace here: their members follow each other in order.
+/// A part of a scope. Structs leave no trace here: their members follow each other in order.
 #[derive(Clone, Debug)]
 pub enum Piece<'m> {
     /// Padding, of a size that depends on the position, up to a multiple of so many bits.
@@ -58,33 +58,41 @@ impl<'m> Run<'m> {
         let mut rest = self.leaves.as_slice();
         std::iter::from_fn(move || {
             let first = rest.first()?;
-            let joins = |pair: &[Leaf]| {
-                self.may_share_byte(pair)
-                    && pair[1].order() == first.order()
-                    && pair[1].end() - first.offset <= 64
+            let joins_word = |[previous, next]: &[Leaf; 2]| {
+                self.may_share_byte(previous, next)
+                    && next.order() == first.order()
+                    && next.end() - first.offset <= 64
             };
-            rest.split_off(..1 + rest.windows(2).take_while(|pair| joins(pair)).count())
+            let len = 1 + neighbours(rest).take_while(joins_word).count();
+            rest.split_off(..len)
         })
     }
 
-    fn may_share_byte(&self, pair: &[Leaf]) -> bool {
-        let is_numbers = pair[0].order().and(pair[1].order()).is_some();
-        is_numbers
-            && self.phase.is_none_or(|phase| {
-                (phase + pair[0].end()).div_ceil(8) * 8 > phase + pair[1].offset
-            })
+    /// Whether two numbers, one after the other, may have bits in the same byte.
+    fn may_share_byte(&self, previous: &Leaf, next: &Leaf) -> bool {
+        if previous.order().is_none() || next.order().is_none() {
+            return false;
+        }
+        self.phase.is_none_or(|phase| {
+            let end_of_last_byte = (phase + previous.end()).next_multiple_of(8);
+            phase + next.offset < end_of_last_byte
+        })
     }
 
     /// A field that starts within a byte that a field of the other byte order has begun. Their bits would overlap.
     pub fn mixed_orders(&self) -> Option<&'m Field> {
-        let clashes = |pair: &&[Leaf]| {
-            self.phase.is_some() && self.may_share_byte(pair) && pair[0].order() != pair[1].order()
-        };
-        self.leaves
-            .windows(2)
-            .find(clashes)
-            .map(|pair| pair[1].field)
+        // Without a phase, nothing is known of which fields share a byte.
+        self.phase?;
+        let [_, clashing] = neighbours(&self.leaves).find(|[previous, next]| {
+            self.may_share_byte(previous, next) && previous.order() != next.order()
+        })?;
+        Some(clashing.field)
     }
+}
+
+/// Each leaf with the one after it.
+fn neighbours<'m>(leaves: &[Leaf<'m>]) -> impl Iterator<Item = [Leaf<'m>; 2]> {
+    leaves.windows(2).map(|pair| [pair[0], pair[1]])
 }
 
 /// The pieces of `field`, if it comes at `start`.
@@ -114,7 +122,7 @@ impl<'m> Cutter<'m> {
     pub fn align(&mut self, alignment: u32) {
         match self.known.padding(alignment) {
             Some(0) => {}
-            Some(padding) if padding <= MAX_RUN_BITS => _ = self.extend_run(padding),
+            Some(padding) if padding <= MAX_RUN_BITS => self.extend_run(padding, None),
             _ => {
                 self.known = self.known.aligned(alignment);
                 self.pieces.push(Piece::Align(alignment));
@@ -125,50 +133,50 @@ impl<'m> Cutter<'m> {
     /// Adds a field.
     pub fn push(&mut self, field: &'m Field) {
         self.align(field.alignment);
-        let largest = match &field.ty {
+        let most_bits_in_run = match &field.ty {
             Type::Struct(inner) => {
-                return inner.members.iter().for_each(|member| self.push(member));
+                for member in &inner.members {
+                    self.push(member);
+                }
+                return;
             }
             Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => 64,
             Type::Text(_) if field.role.is_none() => MAX_RUN_BITS,
-            _ => 0,
+            Type::Text(_) | Type::String | Type::Array(_) | Type::Variant(_) => 0,
         };
-        match field
-            .size
-            .and_then(|size| u32::try_from(size).ok())
-            .filter(|bits| (1..=largest).contains(bits))
-        {
-            Some(bits) => {
-                if let Some(run) = self.extend_run(bits) {
-                    run.leaves.push(Leaf {
-                        offset: run.bits - bits,
-                        bits,
-                        field,
-                    });
-                }
+        match field.size {
+            Some(bits) if (1..=most_bits_in_run.into()).contains(&bits) => {
+                self.extend_run(bits as u32, Some(field));
             }
-            None => {
+            _ => {
                 self.pieces.push(Piece::Single(field, self.known));
                 self.known = self.known.after(field);
             }
         }
     }
 
-    /// Makes the last run `bits` longer, after starting one if need be.
-    fn extend_run(&mut self, bits: u32) -> Option<&mut Run<'m>> {
-        if !matches!(self.pieces.last(), Some(Piece::Run(run)) if run.bits + bits <= MAX_RUN_BITS) {
-            self.pieces.push(Piece::Run(Run {
+    /// Makes the last run `bits` longer, after starting one if need be. The bits hold `field`, or else padding.
+    fn extend_run(&mut self, bits: u32, field: Option<&'m Field>) {
+        let has_room =
+            |piece: &mut Piece| matches!(piece, Piece::Run(run) if run.bits + bits <= MAX_RUN_BITS);
+        let mut run = match self.pieces.pop_if(has_room) {
+            Some(Piece::Run(run)) => run,
+            _ => Run {
                 phase: self.known.phase(),
                 bits: 0,
                 leaves: Vec::new(),
-            }));
-        }
-        self.known = self.known.advanced(bits.into());
-        let Some(Piece::Run(run)) = self.pieces.last_mut() else {
-            return None;
+            },
         };
+        if let Some(field) = field {
+            run.leaves.push(Leaf {
+                offset: run.bits,
+                bits,
+                field,
+            });
+        }
         run.bits += bits;
-        Some(run)
+        self.known = self.known.advanced(bits.into());
+        self.pieces.push(Piece::Run(run));
     }
 
     /// The pieces.

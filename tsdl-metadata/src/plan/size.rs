@@ -1,11 +1,36 @@
 //! The alignment and size of a type.
 
-use crate::model::{Field, Length, Type};
+use super::access::direct_access;
+use crate::model::{Field, Length, Name, Type};
+
+impl Field {
+    /// A field by itself, aligned to `alignment` bits or to what its type needs, if that is more.
+    pub fn new(name: impl Into<Name>, ty: Type, alignment: u32) -> Self {
+        let (natural_alignment, size) = measure(&ty);
+        let alignment = alignment.max(natural_alignment);
+        let mut field = Self {
+            name: name.into(),
+            access: direct_access(&ty, alignment),
+            ty,
+            role: None,
+            alignment,
+            size,
+            local_slot: None,
+            shared_slot: None,
+            users: 0,
+            reads_outside: false,
+        };
+        let has_reading_child = field.children().any(|child| child.reads_outside);
+        field.reads_outside =
+            field.reference().is_some() || (has_reading_child && !field.outer_slots().is_empty());
+        field
+    }
+}
 
 /// The alignment that a type needs, and its size unless that depends on data.
 ///
 /// A struct is aligned as strictly as any member, so the padding within it is the same wherever it lies.
-pub(crate) fn measure(ty: &Type) -> (u32, Option<u64>) {
+fn measure(ty: &Type) -> (u32, Option<u64>) {
     match ty {
         Type::Integer(integer) => (1, Some(integer.bits.into())),
         Type::Enumeration(enumeration) => (1, Some(enumeration.container.bits.into())),
@@ -21,30 +46,20 @@ pub(crate) fn measure(ty: &Type) -> (u32, Option<u64>) {
             };
             (array.element.alignment, size)
         }
-        Type::Struct(inner) => (
-            inner
-                .members
-                .iter()
-                .map(|member| member.alignment)
-                .max()
-                .unwrap_or(1),
-            inner.members.iter().try_fold(0, end),
-        ),
+        Type::Struct(inner) => {
+            let alignment = inner.members.iter().map(|member| member.alignment).max();
+            (
+                alignment.unwrap_or(1),
+                inner.members.iter().try_fold(0, end),
+            )
+        }
         Type::Variant(_) => (1, None),
     }
 }
 
+/// The end of `member`, if it comes after `offset` bits and has a size.
 fn end(offset: u64, member: &Field) -> Option<u64> {
     Some(round_up(offset, member.alignment).saturating_add(member.size?))
-}
-
-/// The offset in bits of each member from the start of the struct `field`, for as long as that is constant.
-pub fn member_offsets(field: &Field) -> impl Iterator<Item = Option<u64>> {
-    field.members().iter().scan(Some(0), |offset, member| {
-        let start = offset.map(|offset| round_up(offset, member.alignment));
-        *offset = offset.and_then(|offset| end(offset, member));
-        Some(start)
-    })
 }
 
 /// The bits from one element of an array to the next, and the bits of one, if they are constant.
@@ -58,7 +73,8 @@ pub fn spacing(element: &Field) -> Option<(u64, u64)> {
         .map(|size| (round_up(size, element.alignment), size))
 }
 
+/// The first multiple of `alignment`, a power of two, from `bits` on.
 #[inline]
-fn round_up(bits: u64, alignment: u32) -> u64 {
+pub(super) fn round_up(bits: u64, alignment: u32) -> u64 {
     bits.saturating_add(bits.wrapping_neg() & u64::from(alignment - 1))
 }

@@ -1,7 +1,7 @@
 //! The steps that frame a scope: they find its end, and look only at lengths, tags and fields with a role.
 
-use super::{Access, KnownAlignment, Leaf, Piece, cut, spacing};
-use crate::model::{ByteOrder, Field, Length, Role, Slot, Type, ValueRange};
+use super::{Access, KnownAlignment, Leaf, Piece, Run, cut, spacing};
+use crate::model::{Array, ByteOrder, Field, Length, Role, Slot, Type, ValueRange};
 
 /// One step of framing. Names play no part, so scopes with equal layouts have equal steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -97,15 +97,8 @@ fn steps_of(field: &Field, start: KnownAlignment) -> Vec<Step> {
     for piece in cut(field, start) {
         let step = match piece {
             Piece::Align(alignment) => Step::Align(alignment),
-            Piece::Run(run) => match run.leaves.iter().filter_map(load).collect::<Vec<_>>() {
-                loads if loads.is_empty() => Step::Skip(run.bits.into()),
-                loads => Step::Run {
-                    phase: run.phase,
-                    bits: run.bits,
-                    loads,
-                },
-            },
-            Piece::Single(field, known) => single(field, known),
+            Piece::Run(run) => run_step(&run),
+            Piece::Single(field, start) => single_step(field, start),
         };
         match (steps.last_mut(), step) {
             (_, Step::Skip(0)) => {}
@@ -116,50 +109,82 @@ fn steps_of(field: &Field, start: KnownAlignment) -> Vec<Step> {
     steps
 }
 
+fn run_step(run: &Run) -> Step {
+    let loads: Vec<Load> = run.leaves.iter().filter_map(load).collect();
+    if loads.is_empty() {
+        return Step::Skip(run.bits.into());
+    }
+    Step::Run {
+        phase: run.phase,
+        bits: run.bits,
+        loads,
+    }
+}
+
+/// The load for `leaf`, if framing needs its value.
 fn load(leaf: &Leaf) -> Option<Load> {
-    let integer = leaf
-        .field
-        .integer()
-        .filter(|_| leaf.field.has_meaning() || leaf.field.users > 0)?;
+    let field = leaf.field;
+    if !field.has_meaning() && field.users == 0 {
+        return None;
+    }
+    let integer = field.integer()?;
     Some(Load {
         offset: leaf.offset,
         bits: integer.bits,
         order: integer.order,
         signed: integer.signed,
-        role: leaf.field.role.filter(|_| leaf.field.has_meaning()),
-        slots: leaf.field.slots().collect(),
-        is_far: leaf.field.users > 0 && leaf.field.access != Access::Near,
+        role: field.role.filter(|_| field.has_meaning()),
+        slots: field.slots().collect(),
+        is_far: field.users > 0 && field.access != Access::Near,
     })
 }
 
-fn single(field: &Field, start: KnownAlignment) -> Step {
-    match (&field.ty, field.size) {
-        _ if field.role == Some(Role::Uuid) => Step::Uuid,
-        (_, Some(size)) if field.is_data() => Step::Skip(size),
-        (Type::Text(Length::Field(length)), _) => Step::Elements {
+/// The step for a field that is in no run.
+fn single_step(field: &Field, start: KnownAlignment) -> Step {
+    if field.role == Some(Role::Uuid) {
+        return Step::Uuid;
+    }
+    if let Some(size) = field.size
+        && field.is_data()
+    {
+        return Step::Skip(size);
+    }
+    match &field.ty {
+        Type::String => Step::String,
+        Type::Text(Length::Field(length)) => Step::Elements {
             count: length.slot,
             stride: 8,
             size: 8,
         },
-        (Type::Array(array), _) => match (Count::from(&array.length), spacing(&array.element)) {
-            (Count::Slot(count), Some((stride, size))) if field.is_data() => Step::Elements {
-                count,
-                stride,
-                size,
-            },
-            (count, _) => Step::Repeat(
-                count,
-                steps_of(&array.element, start.between_elements(&array.element)),
-            ),
-        },
-        (Type::Variant(variant), _) => {
-            let branches = variant.choices.iter();
-            let branches = branches.map(|choice| Branch {
+        Type::Array(array) => array_step(array, start),
+        Type::Variant(variant) => {
+            let branches = variant.choices.iter().map(|choice| Branch {
                 ranges: choice.ranges.clone(),
                 steps: steps_of(&choice.field, start),
             });
             Step::Select(variant.tag.slot, branches.collect())
         }
-        _ => Step::String,
+        // These have a size and no role here, and a struct is never one piece.
+        Type::Integer(_)
+        | Type::Enumeration(_)
+        | Type::Float(_)
+        | Type::Text(Length::Fixed(_))
+        | Type::Struct(_) => Step::Skip(field.size.unwrap_or(0)),
     }
+}
+
+fn array_step(array: &Array, start: KnownAlignment) -> Step {
+    let count = Count::from(&array.length);
+    if let Count::Slot(count) = count
+        && let Some((stride, size)) = spacing(&array.element)
+        && array.element.is_data()
+    {
+        return Step::Elements {
+            count,
+            stride,
+            size,
+        };
+    }
+    let element_start = start.between_elements(&array.element);
+    Step::Repeat(count, steps_of(&array.element, element_start))
 }

@@ -44,58 +44,12 @@ impl StreamPlan {
     /// Plans one stream class of `metadata`.
     pub fn new(metadata: &Metadata, stream: &StreamClass) -> Self {
         let packet_context = after(KnownAlignment::BYTE, &metadata.packet_header);
-        // Events start on bytes if the first one does, and each that does also ends on one.
-        let body = after(
-            after(KnownAlignment::BYTE, &stream.header),
-            &stream.common_context,
-        );
-        let ends = stream
-            .events
-            .iter()
-            .map(|event| after(after(body, &event.specific_context), &event.payload));
-        let header = ends.fold(
-            after(packet_context, &stream.packet_context),
-            KnownAlignment::or,
-        );
+        let header = event_start(after(packet_context, &stream.packet_context), stream);
         let common_context = after(header, &stream.header);
-
-        let own_scopes = [
-            &metadata.packet_header,
-            &stream.packet_context,
-            &stream.header,
-            &stream.common_context,
-        ];
-        let event_scopes = stream
-            .events
-            .iter()
-            .flat_map(|event| [&event.specific_context, &event.payload]);
-        let mut alignment = 1;
-        for scope in own_scopes.into_iter().chain(event_scopes).flatten() {
-            scope.walk(&mut |field| alignment = alignment.max(field.alignment / 8));
-        }
-        let mut timestamp_bits = None;
-        if let Some(scope) = &stream.header {
-            scope.walk(&mut |field| {
-                timestamp_bits =
-                    timestamp_bits.max(field.size.filter(|_| field.role == Some(Role::Timestamp)))
-            });
-        }
-        let has_magic = metadata
-            .packet_header
-            .as_ref()
-            .and_then(|scope| scope.member_with(Role::Magic))
-            .is_some();
-        let late_fields = LATE_ROLES.map(|role| {
-            let (bits, order) = stream
-                .packet_context
-                .as_ref()?
-                .member_with(role)?
-                .scalar()?;
-            Some(Scalar { bits, order })
-        });
+        let alignment = strictest_alignment(metadata, stream);
+        let packet_header = metadata.packet_header.as_ref();
         let first_scope = stream.header.as_ref().or(stream.common_context.as_ref());
-        let events_share_bytes =
-            header != KnownAlignment::BYTE && first_scope.is_none_or(|scope| scope.alignment < 8);
+        let aligns_to_bytes = first_scope.is_some_and(|scope| scope.alignment >= 8);
         Self {
             packet_context,
             header,
@@ -103,13 +57,14 @@ impl StreamPlan {
             specific_context: after(common_context, &stream.common_context),
             format: Format {
                 alignment,
-                has_magic,
-                timestamp_bits: timestamp_bits.unwrap_or(64) as u32,
+                has_magic: packet_header
+                    .is_some_and(|scope| scope.member_with(Role::Magic).is_some()),
+                timestamp_bits: widest_timestamp(stream).unwrap_or(64),
             },
             packet_format: PacketFormat {
-                late_fields,
+                late_fields: LATE_ROLES.map(|role| packet_field(stream, role)),
                 alignment,
-                events_share_bytes,
+                events_share_bytes: header != KnownAlignment::BYTE && !aligns_to_bytes,
             },
         }
     }
@@ -121,4 +76,46 @@ impl StreamPlan {
             payload: after(self.specific_context, &event.specific_context),
         }
     }
+}
+
+/// What is known of the start of any event, if the `first` starts there.
+///
+/// Events start on bytes if the first one does, and each that does also ends on one.
+fn event_start(first: KnownAlignment, stream: &StreamClass) -> KnownAlignment {
+    let after_header = after(KnownAlignment::BYTE, &stream.header);
+    let body = after(after_header, &stream.common_context);
+    let end = |event: &EventClass| after(after(body, &event.specific_context), &event.payload);
+    stream
+        .events
+        .iter()
+        .map(end)
+        .fold(first, KnownAlignment::or)
+}
+
+/// The strictest alignment of any field in a packet of `stream`, in bytes.
+fn strictest_alignment(metadata: &Metadata, stream: &StreamClass) -> u32 {
+    let mut bytes = 1;
+    let scopes = stream.scopes().map(|(_, field)| field);
+    for scope in metadata.packet_header.iter().chain(scopes) {
+        scope.walk(&mut |field| bytes = bytes.max(field.alignment / 8));
+    }
+    bytes
+}
+
+/// The bits of the widest timestamp in the event header.
+fn widest_timestamp(stream: &StreamClass) -> Option<u32> {
+    let mut widest = None;
+    stream.header.as_ref()?.walk(&mut |field| {
+        if field.role == Some(Role::Timestamp) {
+            widest = widest.max(field.integer().map(|integer| integer.bits));
+        }
+    });
+    widest
+}
+
+/// The width and byte order of the member of the packet context that has `role`.
+fn packet_field(stream: &StreamClass, role: Role) -> Option<Scalar> {
+    let member = stream.packet_context.as_ref()?.member_with(role)?;
+    let (bits, order) = member.scalar()?;
+    Some(Scalar { bits, order })
 }

@@ -1,54 +1,90 @@
-//! Encoding a recorded scope again, in the compiled layout.
+//! Encoding a recorded scope again, in the compiled layout, and the memory that takes.
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use tsdl_metadata::model::{Field, Type};
+use tsdl_metadata::model::Field;
 use tsdl_runtime::Refusal;
 use tsdl_runtime::internal::Output;
 
 use super::moves::Moves;
+use super::recipe::{self, MemberRecipe, Recipe};
 use crate::events::value::{Struct, Value};
 use crate::stream::MAX_WINDOW_BYTES;
 use crate::write::{Encoder, Purpose};
 
-/// Where the value of a compiled field comes from.
-#[derive(Clone, Debug)]
-pub enum Recipe {
-    /// The recorded number or text.
-    Copy,
-    /// Nowhere: the struct lacks the field, and a length or a tag gets its value from its user.
-    Zero,
-    /// For each compiled member, the index of the recorded one.
-    Struct(Vec<(Option<usize>, Recipe)>),
-    Array(Box<Recipe>),
-    /// For each recorded option, the index of the compiled one.
-    Variant(Vec<(usize, Recipe)>),
-}
+/// The memory that a conversion starts with.
+const FIRST_BYTES: usize = 256;
 
+/// The most memory that a conversion keeps between events.
+const MAX_KEPT_BYTES: usize = 1 << 16;
+
+/// How to encode one recorded scope as a compiled one.
 pub struct Conversion {
     compiled: Field,
     recipe: Recipe,
-    /// The same, faster.
+    /// A faster way to follow the recipe, if both scopes are flat.
     moves: Option<Moves>,
+}
+
+/// A scope in the compiled layout, and the values that it takes from other scopes.
+#[derive(Default)]
+pub struct Converted {
+    pub bytes: Vec<u8>,
+    pub shared: Vec<u64>,
+    /// Whether the conversion succeeded. It fails if the scope would be larger than any event may be.
+    pub is_whole: bool,
+}
+
+impl Conversion {
+    pub fn new(compiled: &Field, recorded: &Field, members: Vec<MemberRecipe>) -> Self {
+        Self {
+            moves: Moves::new(compiled, recorded, &members),
+            compiled: compiled.clone(),
+            recipe: Recipe::Struct(members),
+        }
+    }
+
+    /// Converts `recorded`, with more memory each time that it does not fit.
+    #[inline(never)]
+    pub fn run(&self, recorded: Struct, converted: &mut Converted) {
+        loop {
+            let result = match &self.moves {
+                Some(moves) => moves.run(
+                    recorded.start(),
+                    &mut Output::new(&mut converted.bytes, 0, 0),
+                ),
+                None => self.follow_recipe(recorded, converted),
+            };
+            converted.is_whole = result.is_ok();
+            let larger = FIRST_BYTES.max(4 * converted.bytes.len());
+            if !matches!(result, Err(Refusal::TooLarge)) || larger > MAX_WINDOW_BYTES {
+                return;
+            }
+            converted.bytes.resize(larger, 0);
+        }
+    }
+
+    #[inline(never)]
+    fn follow_recipe(&self, recorded: Struct, converted: &mut Converted) -> Result<(), Refusal> {
+        let mut out = Output::new(&mut converted.bytes, 0, 0);
+        let mut encoder = Encoder::new(&mut out, Purpose::Binding, &[]);
+        let result = recipe::follow(
+            &mut encoder,
+            &self.compiled,
+            &self.recipe,
+            Value::Struct(recorded),
+        );
+        converted.shared = encoder.into_shared();
+        result
+    }
 }
 
 /// How to convert those of a class's three scopes that have another layout.
 pub struct Conversions {
     pub scopes: [Option<Rc<Conversion>>; 3],
     /// The memory of the last event that was dropped.
-    spare: Cell<Option<Box<Store>>>,
-}
-
-/// The converted scopes of one event.
-#[derive(Default)]
-pub struct Store([Kept; 3]);
-
-#[derive(Default)]
-struct Kept {
-    done: OnceCell<Box<Converted>>,
-    /// Memory for that.
-    spare: Cell<Option<Box<Converted>>>,
+    spare: Cell<Option<Box<ConvertedScopes>>>,
 }
 
 impl Conversions {
@@ -59,179 +95,48 @@ impl Conversions {
         }
     }
 
+    /// Memory for the scopes of one event.
     #[inline]
-    pub fn take_store(&self) -> Box<Store> {
+    pub fn take_memory(&self) -> Box<ConvertedScopes> {
         self.spare.take().unwrap_or_default()
     }
 
+    /// Keeps the memory of an event that is dropped, for the next.
     #[inline(never)]
-    pub fn take_back(self: Rc<Self>, store: Option<Box<Store>>) {
-        let Some(mut store) = store else { return };
-        for Kept { done, spare } in &mut store.0 {
-            done.take()
-                .filter(|done| done.bytes.len() <= BYTES.1)
-                .into_iter()
-                .for_each(|done| spare.set(Some(done)));
+    pub fn give_back(self: Rc<Self>, scopes: Option<Box<ConvertedScopes>>) {
+        let Some(mut scopes) = scopes else { return };
+        for LazyScope { done, spare } in &mut scopes.0 {
+            if let Some(converted) = done.take()
+                && converted.bytes.len() <= MAX_KEPT_BYTES
+            {
+                spare.set(Some(converted));
+            }
         }
-        self.spare.set(Some(store));
+        self.spare.set(Some(scopes));
     }
 }
 
-impl Store {
-    /// The scope at `place`, which `convert` is asked for the first time.
+/// The scopes of one event, each of which is converted when it is first asked for.
+#[derive(Default)]
+pub struct ConvertedScopes([LazyScope; 3]);
+
+#[derive(Default)]
+struct LazyScope {
+    done: OnceCell<Box<Converted>>,
+    /// The memory of an earlier event's scope, to convert into.
+    spare: Cell<Option<Box<Converted>>>,
+}
+
+impl ConvertedScopes {
+    /// The scope at `index`. The first call has `convert` make it.
     #[inline(always)]
-    pub fn get(&self, place: usize, convert: impl FnOnce(&mut Converted)) -> &Converted {
-        let Kept { done, spare } = &self.0[place];
+    pub fn get(&self, index: usize, convert: impl FnOnce(&mut Converted)) -> &Converted {
+        let LazyScope { done, spare } = &self.0[index];
+        // `get_or_init` treats making the value as cold, and here it happens for nearly every event.
         done.get().unwrap_or_else(|| {
             let mut fresh = spare.take().unwrap_or_default();
             convert(&mut fresh);
             done.get_or_init(|| fresh)
         })
-    }
-}
-
-/// A scope in the compiled layout, and the values that it takes from other scopes.
-#[derive(Default)]
-pub struct Converted {
-    pub bytes: Vec<u8>,
-    pub shared: Vec<u64>,
-    /// Not if it would be larger than any event may be.
-    pub is_whole: bool,
-}
-
-/// The memory that a conversion starts with, and the most that it keeps between events.
-const BYTES: (usize, usize) = (256, 1 << 16);
-
-impl Conversion {
-    pub fn new(compiled: Field, recorded: &Field, recipe: Recipe) -> Self {
-        let moves = if let Recipe::Struct(recipes) = &recipe {
-            Moves::new(&compiled, recorded, recipes)
-        } else {
-            None
-        };
-        Self {
-            compiled,
-            recipe,
-            moves,
-        }
-    }
-
-    #[inline(never)]
-    fn follow_recipe(
-        &self,
-        recorded: Struct,
-        out: &mut Output<false>,
-        shared: &mut Vec<u64>,
-    ) -> Result<(), Refusal> {
-        let mut encoder = Encoder::new(out, Purpose::Binding, &[]);
-        let result = field(
-            &mut encoder,
-            &self.compiled,
-            &self.recipe,
-            Value::Struct(recorded),
-        );
-        *shared = encoder.into_shared();
-        result
-    }
-
-    #[inline(never)]
-    pub fn run(&self, recorded: Struct, converted: &mut Converted) {
-        loop {
-            let result = match &self.moves {
-                Some(moves) => moves.run(
-                    recorded.start(),
-                    &mut Output::new(&mut converted.bytes, 0, 0),
-                ),
-                None => self.follow_recipe(
-                    recorded,
-                    &mut Output::new(&mut converted.bytes, 0, 0),
-                    &mut converted.shared,
-                ),
-            };
-            converted.is_whole = result.is_ok();
-            let larger = BYTES.0.max(4 * converted.bytes.len());
-            if !matches!(result, Err(Refusal::TooLarge)) || larger > MAX_WINDOW_BYTES {
-                return;
-            }
-            converted.bytes.resize(larger, 0);
-        }
-    }
-}
-
-#[inline(always)]
-fn members(
-    encoder: &mut Encoder<false>,
-    compiled: &Field,
-    recipe: &Recipe,
-    recorded: &Struct,
-) -> Result<(), Refusal> {
-    let Recipe::Struct(recipes) = recipe else {
-        return Err(Refusal::Class);
-    };
-    encoder.align(compiled)?;
-    let mut reader = recorded.reader();
-    for (member, (index, recipe)) in compiled.members().iter().zip(recipes) {
-        match index {
-            Some(index) => reader
-                .member(
-                    *index,
-                    #[inline(always)]
-                    |value| field(encoder, member, recipe, value),
-                )
-                .ok_or(Refusal::Class)??,
-            None => encoder.zero(member)?,
-        }
-    }
-    Ok(())
-}
-
-#[inline(always)]
-fn field(
-    encoder: &mut Encoder<false>,
-    compiled: &Field,
-    recipe: &Recipe,
-    value: Value,
-) -> Result<(), Refusal> {
-    match value {
-        Value::Struct(_) | Value::Array(_) | Value::Variant(_) => {
-            compound(encoder, compiled, recipe, &value)
-        }
-        value => encoder.value(compiled, value),
-    }
-}
-
-#[inline(never)]
-fn compound(
-    encoder: &mut Encoder<false>,
-    compiled: &Field,
-    recipe: &Recipe,
-    value: &Value,
-) -> Result<(), Refusal> {
-    match (&compiled.ty, recipe, value) {
-        (_, Recipe::Struct(_), Value::Struct(recorded)) => {
-            members(encoder, compiled, recipe, recorded)
-        }
-        (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded))
-            if matches!(**recipe, Recipe::Copy) =>
-        {
-            encoder.elements(compiled, array, *recorded)
-        }
-        (Type::Array(array), Recipe::Array(recipe), Value::Array(recorded)) => {
-            encoder.begin_array(compiled, &array.length, recorded.len())?;
-            recorded
-                .iter()
-                .try_for_each(|element| compound(encoder, &array.element, recipe, &element))
-        }
-        (Type::Variant(variant), Recipe::Variant(options), Value::Variant(recorded)) => {
-            let (index, recipe) = options.get(recorded.index()).ok_or(Refusal::Class)?;
-            encoder.select(variant, *index)?;
-            field(
-                encoder,
-                &variant.choices[*index].field,
-                recipe,
-                recorded.value(),
-            )
-        }
-        _ => Err(Refusal::Class),
     }
 }

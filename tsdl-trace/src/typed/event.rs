@@ -9,8 +9,8 @@ use std::ops::Deref;
 use tsdl_runtime::ReadSchema;
 use tsdl_runtime::internal::Cursor;
 
-use super::bind::{Binding, SCOPES, UNBOUND};
-use super::convert::Store;
+use super::binding::{Binding, TypedScope, UNBOUND};
+use super::convert::ConvertedScopes;
 use crate::events::event::Event;
 
 /// An event whose payload and contexts are the structs of the schema `S`.
@@ -21,7 +21,7 @@ pub struct TypedEvent<S> {
     binding: ManuallyDrop<Binding>,
     /// The scopes that have been encoded in the compiled layout.
     /// It and the binding own nothing unless that has conversions, so one check is all that dropping both takes.
-    converted: ManuallyDrop<OnceCell<Box<Store>>>,
+    converted: ManuallyDrop<OnceCell<Box<ConvertedScopes>>>,
     schema: PhantomData<fn() -> S>,
 }
 
@@ -39,21 +39,21 @@ impl<S: ReadSchema> TypedEvent<S> {
     /// The payload. It is `Payload::Other` if the compiled code has no struct for the event.
     #[inline(always)]
     pub fn payload(&self) -> S::Payload<'_> {
-        let (index, mut cursor, shared) = self.locate(2);
+        let (index, mut cursor, shared) = self.locate(TypedScope::Payload);
         S::payload(index, &mut cursor, shared)
     }
 
     /// The context of this event's class, if the compiled class has one and the recording can supply it.
     #[inline]
     pub fn specific_context(&self) -> Option<S::SpecificContext<'_>> {
-        let (index, mut cursor, shared) = self.locate(1);
+        let (index, mut cursor, shared) = self.locate(TypedScope::SpecificContext);
         S::specific_context(index, &mut cursor, shared)
     }
 
     /// The context that every event of the stream has, if one is compiled and the recording can supply it.
     #[inline]
     pub fn common_context(&self) -> Option<S::CommonContext<'_>> {
-        let (index, mut cursor, shared) = self.locate(0);
+        let (index, mut cursor, shared) = self.locate(TypedScope::CommonContext);
         if index == UNBOUND {
             None
         } else {
@@ -66,28 +66,24 @@ impl<S: ReadSchema> TypedEvent<S> {
         &self.event
     }
 
-    /// The compiled class for the scope at `place` in [`SCOPES`], where to decode it, and with which shared slots.
+    /// The compiled class for `scope`, where to decode it, and with which shared slots.
     #[inline(always)]
-    fn locate(&self, place: usize) -> (u32, Cursor<'_>, &[u64]) {
-        let index = self.binding.index(place);
-        let conversions = self.binding.conversions.as_deref();
-        let Some((all, conversion)) =
-            conversions.and_then(|all| Some((all, all.scopes[place].as_ref()?)))
-        else {
-            return (index, self.event.cursor(SCOPES[place]), &[]);
-        };
-        let store = self.converted.get().unwrap_or_else(|| {
-            let fresh = all.take_store();
-            self.converted.get_or_init(|| fresh)
-        });
-        let converted = store.get(place, |converted| {
-            conversion.run(self.event.scope(SCOPES[place]), converted)
-        });
-        (
-            if converted.is_whole { index } else { UNBOUND },
-            Cursor::new(&converted.bytes, 0),
-            &converted.shared,
-        )
+    fn locate(&self, scope: TypedScope) -> (u32, Cursor<'_>, &[u64]) {
+        let class = self.binding.class(scope);
+        if let Some(conversions) = self.binding.conversions.as_deref()
+            && let Some(conversion) = &conversions.scopes[scope as usize]
+        {
+            let scopes = self.converted.get().unwrap_or_else(|| {
+                let fresh = conversions.take_memory();
+                self.converted.get_or_init(|| fresh)
+            });
+            let converted = scopes.get(scope as usize, |converted| {
+                conversion.run(self.event.scope(scope.into()), converted);
+            });
+            let class = if converted.is_whole { class } else { UNBOUND };
+            return (class, Cursor::new(&converted.bytes, 0), &converted.shared);
+        }
+        (class, self.event.cursor(scope.into()), &[])
     }
 }
 
@@ -95,7 +91,7 @@ impl<S> Drop for TypedEvent<S> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(conversions) = self.binding.conversions.take() {
-            conversions.take_back(self.converted.take());
+            conversions.give_back(self.converted.take());
         }
     }
 }

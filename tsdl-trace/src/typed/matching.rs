@@ -1,47 +1,60 @@
 //! Deciding whether a recorded scope can be read as a compiled one. Every doubt is a refusal.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use tsdl_metadata::model::{
-    Enumeration, Field, Integer, Length, Role, Scope, Slot, Type, ValueRange, Variant,
+    Choice, Enumeration, Field, Float, Integer, Length, Role, Scope, Slot, Type, ValueRange,
+    Variant,
 };
 use tsdl_metadata::plan::{Count, KnownAlignment, have_same_layout};
 
-use super::convert::{Conversion, Recipe};
+use super::convert::Conversion;
+use super::recipe::{MemberRecipe, OptionRecipe, Recipe};
 use crate::classes::class::Class;
 use crate::report::mismatch::Mismatch;
 
-/// How to turn a scope of `class` into the `compiled` one: `None` if it already is.
-pub fn scope(
+/// The conversion that a scope needs, if it needs one, or why it cannot be read as the compiled one.
+pub type Matched = Result<Option<Rc<Conversion>>, Vec<Mismatch>>;
+
+/// What sets a recorded type apart from the compiled one, as words to put after its name. There may be none.
+type Difference = &'static str;
+
+const OTHER_TYPE: Difference = "";
+const OTHER_LENGTH: Difference = " with another length";
+const OTHER_OPTIONS: Difference = " with other options or another tag";
+const OTHER_LABELS: Difference = " whose labels have other values";
+
+/// Matches the `scope` of the recorded `class` with the `compiled` one, whose struct lacks what `is_skipped`.
+pub fn match_scope(
     compiled: Option<&Field>,
     class: Class,
     scope: Scope,
     is_skipped: &dyn Fn(&Field) -> bool,
-) -> Result<Option<Rc<Conversion>>, Vec<Mismatch>> {
-    let (compiled, recorded) = (
-        compiled.unwrap_or(Field::empty()),
-        class.scope(scope).unwrap_or(Field::empty()),
-    );
+) -> Matched {
+    let compiled = compiled.unwrap_or(Field::empty());
+    let recorded = class.scope(scope).unwrap_or(Field::empty());
     let mut matcher = Matcher {
         event: class.name(),
         path: Vec::new(),
-        sources: HashMap::new(),
+        origins: HashMap::new(),
         derived: HashMap::new(),
         mismatches: Vec::new(),
     };
-    let recipe = matcher.members(compiled, recorded, is_skipped);
+    let recipes = matcher.members(compiled, recorded, is_skipped);
     if !matcher.mismatches.is_empty() {
         return Err(matcher.mismatches);
     }
     // A generated decoder may count on starting at a byte.
-    let is_aligned = compiled.alignment >= 8 || start(class, scope) == KnownAlignment::BYTE;
-    Ok(
-        (!(is_aligned && !compiled.reads_outside && starts_alike(compiled, recorded)))
-            .then(|| Rc::new(Conversion::new(compiled.clone(), recorded, recipe))),
-    )
+    let starts_on_byte = compiled.alignment >= 8 || start(class, scope) == KnownAlignment::BYTE;
+    if starts_on_byte && !compiled.reads_outside && starts_alike(compiled, recorded) {
+        return Ok(None);
+    }
+    Ok(Some(Rc::new(Conversion::new(compiled, recorded, recipes))))
 }
 
+/// What is known of where `scope`, which is a context or the payload, starts in the events of `class`.
 fn start(class: Class, scope: Scope) -> KnownAlignment {
     let plan = class.plan();
     match scope {
@@ -53,42 +66,34 @@ fn start(class: Class, scope: Scope) -> KnownAlignment {
 
 /// Whether the compiled scope's decoder finds its fields in the recorded one. More may follow them.
 fn starts_alike(compiled: &Field, recorded: &Field) -> bool {
-    let (ours, theirs) = (compiled.members(), recorded.members());
-    ours.is_empty()
-        || compiled.alignment == recorded.alignment
-            && ours.len() <= theirs.len()
-            && ours
-                .iter()
-                .zip(theirs)
-                .all(|(ours, theirs)| have_same_layout(ours, theirs))
+    if compiled.members().is_empty() {
+        return true;
+    }
+    let mut pairs = compiled.members().iter().zip(recorded.members());
+    compiled.alignment == recorded.alignment
+        && compiled.members().len() <= recorded.members().len()
+        && pairs.all(|(compiled, recorded)| have_same_layout(compiled, recorded))
 }
 
 struct Matcher<'a> {
     event: &'a str,
+    /// The names that lead to the field that is being matched.
     path: Vec<&'a str>,
     /// For each compiled length or tag, what in the recording gives it its value.
-    sources: HashMap<Slot, Vec<Count>>,
+    origins: HashMap<Slot, Vec<Count>>,
     /// The compiled lengths and tags that only their users give a value, with their types.
     derived: HashMap<Slot, Integer>,
     mismatches: Vec<Mismatch>,
 }
 
 impl<'a> Matcher<'a> {
-    fn refuse(&mut self, compiled: &Field, recorded: Option<&Field>, why: &str) -> Recipe {
-        let path: Vec<_> = self
-            .path
-            .iter()
-            .copied()
-            .filter(|name| !name.is_empty())
-            .collect();
-        let (compiled, recorded) = (
-            compiled.ty.to_string(),
-            recorded.map(|recorded| format!("{}{why}", recorded.ty)),
-        );
+    /// Notes that `compiled` cannot be read from what is `recorded`, if anything is.
+    fn refuse(&mut self, compiled: &Field, recorded: Option<String>) -> Recipe {
+        let names = self.path.iter().copied().filter(|name| !name.is_empty());
         self.mismatches.push(Mismatch {
             event: self.event.to_owned(),
-            field: path.join("."),
-            compiled,
+            field: names.collect::<Vec<_>>().join("."),
+            compiled: compiled.ty.to_string(),
             recorded,
         });
         Recipe::Zero
@@ -99,201 +104,234 @@ impl<'a> Matcher<'a> {
         compiled: &'a Field,
         recorded: &Field,
         is_skipped: &dyn Fn(&Field) -> bool,
-    ) -> Recipe {
-        let members = compiled
-            .members()
-            .iter()
-            .zip(compiled.derived_members())
-            .map(|(member, user)| {
-                let index = recorded
-                    .members()
-                    .iter()
-                    .position(|other| other.name() == member.name());
-                if user.is_some() || is_skipped(member) || member.role == Some(Role::Padding) {
-                    member.walk(&mut |field| {
-                        self.derived.extend(
-                            field
-                                .local_slot
-                                .map(Slot::Local)
-                                .zip(field.integer().copied()),
-                        )
-                    });
-                    return (None, Recipe::Zero);
-                }
-                self.path.push(member.name());
-                let recipe = match index {
-                    Some(index) => self.field(member, &recorded.members()[index]),
-                    None => self.refuse(member, None, ""),
-                };
-                self.path.pop();
-                (index, recipe)
+    ) -> Vec<MemberRecipe> {
+        let mut recipes = Vec::new();
+        for (member, user) in compiled.members().iter().zip(compiled.derived_members()) {
+            let is_left_out =
+                user.is_some() || is_skipped(member) || member.role == Some(Role::Padding);
+            recipes.push(if is_left_out {
+                self.leave_out(member)
+            } else {
+                self.member(member, recorded.members())
             });
-        Recipe::Struct(members.collect())
+        }
+        recipes
+    }
+
+    /// The recipe for a member that the generated struct lacks.
+    fn leave_out(&mut self, member: &Field) -> MemberRecipe {
+        member.walk(&mut |field| {
+            if let (Some(slot), Some(integer)) = (field.local_slot, field.integer()) {
+                self.derived.insert(Slot::Local(slot), *integer);
+            }
+        });
+        MemberRecipe {
+            recorded: None,
+            recipe: Recipe::Zero,
+        }
+    }
+
+    /// Matches `compiled` with the member of its name among the `recorded` ones.
+    fn member(&mut self, compiled: &'a Field, recorded: &[Field]) -> MemberRecipe {
+        let index = recorded
+            .iter()
+            .position(|other| other.name() == compiled.name());
+        self.path.push(compiled.name());
+        let recipe = match index {
+            Some(index) => self.field(compiled, &recorded[index]),
+            None => self.refuse(compiled, None),
+        };
+        self.path.pop();
+        MemberRecipe {
+            recorded: index,
+            recipe,
+        }
     }
 
     fn field(&mut self, compiled: &'a Field, recorded: &Field) -> Recipe {
-        let why = match (&compiled.ty, &recorded.ty) {
-            (Type::Struct(_), Type::Struct(_)) => {
-                return self.members(compiled, recorded, &|_| false);
-            }
-            (Type::Array(ours), Type::Array(theirs))
-                if self.takes_length(&ours.length, Some(&theirs.length)) =>
-            {
-                return Recipe::Array(Box::new(self.field(&ours.element, &theirs.element)));
-            }
-            (Type::Variant(ours), Type::Variant(theirs)) => match self.variant(ours, theirs) {
-                Some(recipe) => return recipe,
-                None => " with other options or another tag",
-            },
-            (Type::String, Type::String | Type::Text(_)) => return Recipe::Copy,
-            (Type::Text(Length::Fixed(ours)), Type::Text(Length::Fixed(theirs)))
-                if theirs <= ours =>
-            {
-                return Recipe::Copy;
-            }
-            (Type::Text(ours @ Length::Field(_)), Type::Text(theirs))
-                if self.takes_length(ours, Some(theirs)) =>
-            {
-                return Recipe::Copy;
-            }
-            (Type::Text(ours @ Length::Field(_)), Type::String)
-                if self.takes_length(ours, None) =>
-            {
-                return Recipe::Copy;
-            }
-            (Type::Array(_), Type::Array(_)) | (Type::Text(_), Type::Text(_)) => {
-                " with another length"
-            }
-            (Type::Float(ours), Type::Float(theirs)) => {
-                let is_same = (ours.exponent, ours.mantissa) == (theirs.exponent, theirs.mantissa);
-                if is_same
-                    || (ours.is_native() && theirs.is_native() && theirs.bits() < ours.bits())
-                {
-                    return Recipe::Copy;
-                }
-                ""
-            }
-            (Type::Enumeration(ours), Type::Enumeration(theirs)) if !labels_agree(ours, theirs) => {
-                " whose labels have other values"
-            }
-            _ if compiled
-                .integer()
-                .zip(recorded.integer())
-                .is_some_and(|(ours, theirs)| holds(ours, theirs)) =>
-            {
-                compiled.local_slot.into_iter().for_each(|slot| {
-                    _ = self.sources.insert(
-                        Slot::Local(slot),
-                        recorded.slots().map(Count::Slot).collect(),
-                    )
-                });
-                return Recipe::Copy;
-            }
-            _ => "",
-        };
-        self.refuse(compiled, Some(recorded), why)
+        self.try_field(compiled, recorded)
+            .unwrap_or_else(|difference| {
+                self.refuse(compiled, Some(format!("{}{difference}", recorded.ty)))
+            })
     }
 
-    /// Whether the compiled `slot` always has the value of the recorded `source`. Its first user may decide that.
-    fn follows(&mut self, slot: Slot, source: Option<Count>) -> bool {
-        match self.sources.get(&slot) {
-            Some(sources) => source.is_some_and(|source| sources.contains(&source)),
-            None => self
-                .sources
-                .insert(slot, source.into_iter().collect())
-                .is_none(),
+    fn try_field(&mut self, compiled: &'a Field, recorded: &Field) -> Result<Recipe, Difference> {
+        match (&compiled.ty, &recorded.ty) {
+            (Type::Integer(_) | Type::Enumeration(_), _) => self.integer(compiled, recorded),
+            (Type::Float(compiled), Type::Float(recorded)) if holds_float(compiled, recorded) => {
+                Ok(Recipe::Copy)
+            }
+            (Type::String, Type::String | Type::Text(_)) => Ok(Recipe::Copy),
+            (Type::Text(compiled), Type::Text(recorded)) => {
+                let fits = self.takes_text(compiled, Some(recorded));
+                fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
+            }
+            (Type::Text(compiled), Type::String) => {
+                let fits = self.takes_text(compiled, None);
+                fits.then_some(Recipe::Copy).ok_or(OTHER_TYPE)
+            }
+            (Type::Array(compiled), Type::Array(recorded)) => {
+                if !self.takes_length(&compiled.length, Some(&recorded.length)) {
+                    return Err(OTHER_LENGTH);
+                }
+                let element = self.field(&compiled.element, &recorded.element);
+                Ok(Recipe::Array(Box::new(element)))
+            }
+            (Type::Struct(_), Type::Struct(_)) => {
+                Ok(Recipe::Struct(self.members(compiled, recorded, &|_| false)))
+            }
+            (Type::Variant(compiled), Type::Variant(recorded)) => {
+                self.variant(compiled, recorded).ok_or(OTHER_OPTIONS)
+            }
+            (
+                Type::Float(_)
+                | Type::String
+                | Type::Text(_)
+                | Type::Array(_)
+                | Type::Struct(_)
+                | Type::Variant(_),
+                _,
+            ) => Err(OTHER_TYPE),
         }
     }
 
-    /// Whether a compiled length can be the recorded one, which a string lacks.
-    fn takes_length(&mut self, ours: &Length, theirs: Option<&Length>) -> bool {
-        let reference = match (ours, theirs) {
-            (Length::Field(reference), _) => reference,
-            (Length::Fixed(ours), theirs) => return theirs == Some(&Length::Fixed(*ours)),
+    fn integer(&mut self, compiled: &Field, recorded: &Field) -> Result<Recipe, Difference> {
+        if let (Type::Enumeration(compiled), Type::Enumeration(recorded)) =
+            (&compiled.ty, &recorded.ty)
+            && !labels_agree(compiled, recorded)
+        {
+            return Err(OTHER_LABELS);
+        }
+        let integers = compiled.integer().zip(recorded.integer());
+        if !integers.is_some_and(|(compiled, recorded)| holds_integer(compiled, recorded)) {
+            return Err(OTHER_TYPE);
+        }
+        if let Some(slot) = compiled.local_slot {
+            let origins = recorded.slots().map(Count::Slot).collect();
+            self.origins.insert(Slot::Local(slot), origins);
+        }
+        Ok(Recipe::Copy)
+    }
+
+    /// Whether the compiled `slot` always has the value of the recorded `origin`. Its first user may decide that.
+    fn follows(&mut self, slot: Slot, origin: Option<Count>) -> bool {
+        match self.origins.entry(slot) {
+            Entry::Occupied(known) => origin.is_some_and(|origin| known.get().contains(&origin)),
+            Entry::Vacant(undecided) => {
+                undecided.insert(origin.into_iter().collect());
+                true
+            }
+        }
+    }
+
+    /// Whether text of the `compiled` length holds that of the `recorded` one, which a string lacks.
+    fn takes_text(&mut self, compiled: &Length, recorded: Option<&Length>) -> bool {
+        match (compiled, recorded) {
+            (Length::Fixed(compiled), Some(Length::Fixed(recorded))) => recorded <= compiled,
+            _ => self.takes_length(compiled, recorded),
+        }
+    }
+
+    /// Whether the `compiled` length can be the `recorded` one, which a string lacks.
+    fn takes_length(&mut self, compiled: &Length, recorded: Option<&Length>) -> bool {
+        let Length::Field(reference) = compiled else {
+            return recorded == Some(compiled);
         };
         // No event is large enough for more elements than 32 bits count.
-        let most = match theirs {
+        let longest = match recorded {
             Some(Length::Fixed(count)) => *count,
-            Some(Length::Field(theirs)) => theirs.highest.min(u32::MAX.into()),
+            Some(Length::Field(recorded)) => recorded.highest.min(u32::MAX.into()),
             None => u32::MAX.into(),
         };
-        self.derived
-            .get(&reference.slot)
-            .is_none_or(|ours| ours.range().contains(most.into()))
-            && self.follows(reference.slot, theirs.map(Count::from))
+        let derived = self.derived.get(&reference.slot);
+        let holds_longest = derived.is_none_or(|integer| integer.range().contains(longest.into()));
+        holds_longest && self.follows(reference.slot, recorded.map(Count::from))
     }
 
-    fn variant(&mut self, ours: &'a Variant, theirs: &Variant) -> Option<Recipe> {
-        let is_copied =
-            matches!(ours.tag.slot, Slot::Local(_)) && !self.derived.contains_key(&ours.tag.slot);
-        if !self.follows(ours.tag.slot, Some(Count::Slot(theirs.tag.slot))) {
+    fn variant(&mut self, compiled: &'a Variant, recorded: &Variant) -> Option<Recipe> {
+        let tag = compiled.tag.slot;
+        let is_tag_copied = matches!(tag, Slot::Local(_)) && !self.derived.contains_key(&tag);
+        if !self.follows(tag, Some(Count::Slot(recorded.tag.slot))) {
             return None;
         }
-        let options = theirs.choices.iter().map(|choice| {
-            let index = ours
-                .choices
-                .iter()
-                .position(|other| other.field.name() == choice.field.name())?;
-            // A tag that is copied must select the same option in both. One that is not gets a value that does.
-            let is_first = |range: &ValueRange| {
-                !ours.choices[..index]
-                    .iter()
-                    .flat_map(|earlier| &earlier.ranges)
-                    .any(|earlier| earlier.overlaps(range))
-            };
-            let is_within = |range: &ValueRange| {
-                ours.choices[index]
-                    .ranges
-                    .iter()
-                    .any(|own| own.low <= range.low && range.high <= own.high)
-            };
-            let agrees = if is_copied {
-                choice
-                    .ranges
-                    .iter()
-                    .all(|range| is_first(range) && is_within(range))
-            } else {
-                ours.choices[index].ranges.first().is_some_and(is_first)
-            };
-            self.path.push(ours.choices[index].field.name());
-            let recipe = self.field(&ours.choices[index].field, &choice.field);
+        let mut options = Vec::new();
+        for choice in &recorded.choices {
+            let is_namesake = |other: &Choice| other.field.name() == choice.field.name();
+            let index = compiled.choices.iter().position(is_namesake)?;
+            let namesake = &compiled.choices[index];
+            self.path.push(namesake.field.name());
+            let recipe = self.field(&namesake.field, &choice.field);
             self.path.pop();
-            agrees.then_some((index, recipe))
-        });
-        options.collect::<Option<_>>().map(Recipe::Variant)
+            // A tag that is copied must select the same option in both. One that is not gets a value that does.
+            let tag_values = if is_tag_copied {
+                &choice.ranges
+            } else {
+                namesake.ranges.get(..1)?
+            };
+            if !tag_values
+                .iter()
+                .all(|values| selects(compiled, values, index))
+            {
+                return None;
+            }
+            options.push(OptionRecipe {
+                compiled: index,
+                recipe,
+            });
+        }
+        Some(Recipe::Variant(options))
     }
 }
 
-fn holds(ours: &Integer, theirs: &Integer) -> bool {
-    match (ours.signed, theirs.signed) {
-        // The bits of a wide value do not say whether it is signed.
-        _ if theirs.bits > 64 && ours.signed != theirs.signed => false,
-        _ if ours.bits > 128 || theirs.bits > 128 => {
-            (ours.bits, ours.signed) == (theirs.bits, theirs.signed)
-        }
-        (true, false) => theirs.bits < ours.bits,
-        (false, true) => false,
-        _ => theirs.bits <= ours.bits,
+/// Whether each of the tag's `values` selects the option of `variant` at `index`.
+fn selects(variant: &Variant, values: &ValueRange, index: usize) -> bool {
+    let mut earlier_ranges = variant.choices[..index]
+        .iter()
+        .flat_map(|earlier| &earlier.ranges);
+    let mut own_ranges = variant.choices[index].ranges.iter();
+    own_ranges.any(|own| own.low <= values.low && values.high <= own.high)
+        && !earlier_ranges.any(|earlier| earlier.overlaps(values))
+}
+
+fn holds_integer(compiled: &Integer, recorded: &Integer) -> bool {
+    let have_same_sign = compiled.signed == recorded.signed;
+    // The bits of a wide value do not say whether it is signed.
+    if recorded.bits > 64 && !have_same_sign {
+        return false;
     }
+    if compiled.bits > 128 || recorded.bits > 128 {
+        return have_same_sign && compiled.bits == recorded.bits;
+    }
+    if have_same_sign {
+        recorded.bits <= compiled.bits
+    } else {
+        compiled.signed && recorded.bits < compiled.bits
+    }
+}
+
+fn holds_float(compiled: &Float, recorded: &Float) -> bool {
+    let is_same = compiled.exponent == recorded.exponent && compiled.mantissa == recorded.mantissa;
+    let is_wider =
+        compiled.is_native() && recorded.is_native() && recorded.bits() < compiled.bits();
+    is_same || is_wider
 }
 
 /// Whether no recorded value gets a compiled label that the recording does not give it, or loses one that it does.
-fn labels_agree(ours: &Enumeration, theirs: &Enumeration) -> bool {
-    let our_ranges: HashMap<_, _> = ours
+fn labels_agree(compiled: &Enumeration, recorded: &Enumeration) -> bool {
+    let compiled_ranges: HashMap<_, _> = compiled
         .mappings
         .iter()
         .map(|mapping| (&mapping.label, &mapping.ranges))
         .collect();
-    let is_free = |range: &ValueRange| {
-        ours.mappings
-            .iter()
-            .flat_map(|mapping| &mapping.ranges)
-            .all(|own| !own.overlaps(range))
+    let has_no_compiled_label = |range: &ValueRange| {
+        let mut labelled = compiled.mappings.iter().flat_map(|mapping| &mapping.ranges);
+        !labelled.any(|other| other.overlaps(range))
     };
-    theirs.mappings.iter().all(|mapping| {
-        our_ranges.get(&mapping.label).map_or_else(
-            || mapping.ranges.iter().all(is_free),
-            |ranges| **ranges == mapping.ranges,
-        )
-    })
+    recorded
+        .mappings
+        .iter()
+        .all(|mapping| match compiled_ranges.get(&mapping.label) {
+            Some(ranges) => **ranges == mapping.ranges,
+            None => mapping.ranges.iter().all(has_no_compiled_label),
+        })
 }

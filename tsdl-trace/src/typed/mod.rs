@@ -3,25 +3,35 @@
 //! Events are framed by the recording's own plan, and matched with the compiled ones by name. A scope with an equal
 //! layout goes to the generated decoder where it lies. Any other is first encoded again, in the compiled layout.
 
-mod bind;
+mod binder;
+mod binding;
 mod convert;
 mod event;
 mod matching;
 mod moves;
+mod recipe;
 
 use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 
-use crate::report::mismatch::Mismatch;
 pub use event::TypedEvent;
 use tsdl_runtime::{EventClass, ReadSchema};
 
-use self::bind::{Binder, Binding};
+use self::binder::Binder;
+use self::binding::Binding;
 use crate::events::event::Event;
 use crate::input::trace::Trace;
 use crate::merge::iter::{Events, Next, deadline};
 use crate::report::error::{Error, ErrorKind};
+use crate::report::mismatch::Mismatch;
 use crate::stream::StreamSource;
+
+/// What becomes of a recorded class that cannot be read as the compiled one of its name.
+#[derive(Clone, Copy, PartialEq)]
+enum OnMismatch {
+    Fail,
+    GiveOther,
+}
 
 impl Trace {
     /// The events in time order, as the structs that were generated for the schema `S`.
@@ -33,7 +43,7 @@ impl Trace {
     /// With every field that is missing, or that the compiled type cannot hold; or if the recording has none of the
     /// compiled events. Classes that only appear later give such an error, once, as an item.
     pub fn typed<S: ReadSchema>(&self) -> Result<Typed<S>, Error> {
-        self.bind(false, || self.events())
+        self.bind(OnMismatch::Fail, || self.events())
     }
 
     /// [`typed`](Self::typed), but events that do not match are `Payload::Other`. [`Typed::mismatches`] says why.
@@ -41,7 +51,7 @@ impl Trace {
     /// # Errors
     /// If the recording has none of the compiled events.
     pub fn typed_or_other<S: ReadSchema>(&self) -> Result<Typed<S>, Error> {
-        self.bind(true, || self.events())
+        self.bind(OnMismatch::GiveOther, || self.events())
     }
 
     /// [`typed`](Self::typed) for one of its streams.
@@ -49,29 +59,30 @@ impl Trace {
     /// # Errors
     /// As for `typed`.
     pub fn typed_stream<S: ReadSchema>(&self, stream: &StreamSource) -> Result<Typed<S>, Error> {
-        self.bind(false, || stream.events())
+        self.bind(OnMismatch::Fail, || stream.events())
     }
 
     fn bind<S: ReadSchema>(
         &self,
-        is_lenient: bool,
+        on_mismatch: OnMismatch,
         events: impl FnOnce() -> Events,
     ) -> Result<Typed<S>, Error> {
         let mut binder = Binder::new(S::METADATA, S::EVENTS, S::SKIPPED_FIELDS)?;
-        self.traces().for_each(|trace| binder.bind(trace));
-        if !is_lenient && !binder.mismatches.is_empty() {
+        for trace in self.traces() {
+            binder.bind(trace);
+        }
+        if on_mismatch == OnMismatch::Fail && !binder.mismatches.is_empty() {
             return Err(ErrorKind::Mismatches(binder.mismatches).into());
         }
         if !self.can_grow && !binder.is_recorded.contains(&true) {
-            return Err(self
-                .errors()
-                .next()
-                .unwrap_or_else(|| ErrorKind::NoCompiledEvents.into()));
+            // A trace that could not be opened is the likelier cause.
+            let first_error = self.errors().next();
+            return Err(first_error.unwrap_or_else(|| ErrorKind::NoCompiledEvents.into()));
         }
         Ok(Typed {
             events: events(),
             binder,
-            is_lenient,
+            on_mismatch,
             ahead: None,
             held: None,
             schema: PhantomData,
@@ -83,7 +94,7 @@ impl Trace {
 pub struct Typed<S> {
     events: Events,
     binder: Binder,
-    is_lenient: bool,
+    on_mismatch: OnMismatch,
     /// The next event. The caller's branch on a payload is often mispredicted, and the merge is then already done.
     ahead: Option<(Event, Binding)>,
     /// The next event, if its class is new, or has just given an error.
@@ -133,10 +144,10 @@ impl<S: ReadSchema> Typed<S> {
         if let Some(parts) = self.ahead.take() {
             return Next::Item(Ok(parts));
         }
-        let next = self.held.take().map_or_else(
-            || self.events.next_by(deadline),
-            |event| Next::Item(Ok(event)),
-        );
+        let next = match self.held.take() {
+            Some(event) => Next::Item(Ok(event)),
+            None => self.events.next_by(deadline),
+        };
         next.and_then(|event| self.bound(event))
     }
 
@@ -160,7 +171,7 @@ impl<S: ReadSchema> Typed<S> {
         if self.binding(&event).is_none() {
             self.binder.bind(event.trace());
         }
-        if !self.is_lenient && self.binder.mismatches.len() > known {
+        if self.on_mismatch == OnMismatch::Fail && self.binder.mismatches.len() > known {
             self.held = Some(event);
             return Err(ErrorKind::Mismatches(self.binder.mismatches[known..].to_vec()).into());
         }
@@ -185,9 +196,7 @@ impl<S: ReadSchema> Iterator for Typed<S> {
                 None => self.held = Some(next),
             }
         }
-        Some(
-            self.next_and_look_ahead()?
-                .map(|(event, binding)| TypedEvent::new(event, binding)),
-        )
+        let item = self.next_and_look_ahead()?;
+        Some(item.map(|(event, binding)| TypedEvent::new(event, binding)))
     }
 }

@@ -1,123 +1,145 @@
 //! The conversion of a flat scope as a list of moves, which need not look at types again.
 //!
-//! Most scopes are flat: numbers, text, and arrays of numbers. The moves give the bytes that the recipe would.
+//! Most scopes are flat: numbers, text, and arrays of numbers. The moves give the bytes that the recipe would. The plan
+//! says where each recorded member lies; only the starts of its segments are left to find in each event.
 
 use tsdl_metadata::model::{ByteOrder, Field, Length, Slot, Type};
-use tsdl_metadata::plan::spacing;
+use tsdl_metadata::plan::{MemberPlace, member_places, spacing};
 use tsdl_runtime::internal::{Cursor, Output, sign_extend};
 use tsdl_runtime::{Refusal, Text};
 
-use super::convert::Recipe;
+use super::recipe::MemberRecipe;
 
-/// The most stretches at constant offsets that a recorded scope may have.
-const MAX_STRETCHES: usize = 8;
+/// The most segments that a recorded scope may have. A power of two lets a mask replace the bounds check.
+const MAX_SEGMENTS: usize = 8;
 
-/// The index of a stretch, and the bits from its start.
-type Place = (usize, u64);
+/// A number of at most 64 bits.
+#[derive(Clone, Copy)]
+struct Word {
+    bits: u32,
+    order: ByteOrder,
+}
 
-/// The width and the byte order of a number.
-type Scalar = (u32, ByteOrder);
+impl Word {
+    fn of(field: &Field) -> Option<Self> {
+        let (bits, order) = field.scalar()?;
+        (bits <= 64).then_some(Self { bits, order })
+    }
 
+    /// The word of `compiled`, if it takes the bits of `recorded` as they are. A float of another width does not.
+    fn taking(compiled: &Field, recorded: &Field) -> Option<Self> {
+        Self::of(compiled)
+            .filter(|_| compiled.integer().is_some() || compiled.size == recorded.size)
+    }
+}
+
+/// Where the value of a number comes from.
 #[derive(Clone, Copy)]
 enum Number {
     Constant(u64),
     Recorded {
-        place: Place,
-        scalar: Scalar,
+        place: MemberPlace,
+        word: Word,
         signed: bool,
     },
 }
 
+impl Number {
+    fn recorded(field: &Field, place: MemberPlace) -> Option<Self> {
+        Some(Self::Recorded {
+            place,
+            word: Word::of(field)?,
+            signed: field.integer().is_some_and(|integer| integer.signed),
+        })
+    }
+}
+
+/// How far a recorded member reaches.
 #[derive(Clone, Copy)]
 enum Extent {
     String,
-    /// So many elements, with their spacing.
-    Elements(Number, (u64, u64)),
+    Elements {
+        count: Number,
+        stride: u64,
+        size: u64,
+    },
 }
 
-/// The last member of a stretch, and the alignment of the next.
-struct Gap {
-    place: Place,
+/// The last member of a segment, after which the next one starts.
+struct SegmentEnd {
+    place: MemberPlace,
     extent: Extent,
-    alignment: u32,
+    next_alignment: u32,
 }
 
 enum Move {
-    Number(Number, Scalar),
-    /// So many recorded numbers, from the first on at a stride, to numbers of an alignment.
+    Number {
+        from: Number,
+        to: Word,
+    },
+    /// The elements of an array of numbers, which lie `stride` bits apart from the `first` on.
     Numbers {
         count: Number,
         first: Number,
         stride: u64,
-        to: (Scalar, u32),
+        to: Word,
+        alignment: u32,
     },
-    /// Text of a length, or a string; to text of a length, or a string.
+    /// Text. Where it has no length, it is a string.
     Text {
-        place: Place,
-        len: Option<Number>,
-        to: Option<Number>,
+        place: MemberPlace,
+        recorded_len: Option<Number>,
+        compiled_len: Option<Number>,
     },
 }
 
 pub struct Moves {
-    gaps: Vec<Gap>,
-    /// Each with the alignment of its compiled field.
+    segment_ends: Vec<SegmentEnd>,
+    /// Each move after the alignment of its compiled field.
     moves: Vec<(u32, Move)>,
 }
 
-/// Where the first members of a recorded scope lie.
-struct Survey<'f> {
+/// The members of a recorded scope that are needed, with their places.
+struct RecordedLayout<'f> {
     members: &'f [Field],
-    places: Vec<Place>,
-    gaps: Vec<Gap>,
+    places: Vec<MemberPlace>,
 }
 
-impl<'f> Survey<'f> {
-    fn new(scope: &'f Field, count: usize) -> Option<Self> {
-        let mut survey = Self {
-            members: scope.members(),
-            places: Vec::new(),
-            gaps: Vec::new(),
-        };
-        let (mut known_alignment, mut previous) = (scope.alignment, None::<(&Field, Place)>);
-        for member in &survey.members[..count] {
-            let place = match previous {
-                None => (0, 0),
-                Some((
-                    &Field {
-                        size: Some(size), ..
-                    },
-                    (stretch, offset),
-                )) if member.alignment <= known_alignment => (
-                    stretch,
-                    (offset + size).next_multiple_of(member.alignment.into()),
-                ),
-                Some((field, place)) => {
-                    known_alignment = member.alignment;
-                    survey.gaps.push(Gap {
-                        place,
-                        extent: survey.extent(field)?,
-                        alignment: member.alignment,
-                    });
-                    (survey.gaps.len(), 0)
-                }
-            };
-            survey.places.push(place);
-            previous = Some((member, place));
+impl RecordedLayout<'_> {
+    /// The end of each segment but the last, if each can be found without decoding.
+    fn segment_ends(&self) -> Option<Vec<SegmentEnd>> {
+        let mut ends = Vec::new();
+        for next in 1..self.places.len() {
+            let place = self.places[next - 1];
+            if self.places[next].segment != place.segment {
+                ends.push(SegmentEnd {
+                    place,
+                    extent: self.extent(&self.members[next - 1])?,
+                    next_alignment: self.members[next].alignment,
+                });
+            }
         }
-        (survey.gaps.len() < MAX_STRETCHES).then_some(survey)
+        (ends.len() < MAX_SEGMENTS).then_some(ends)
     }
 
     fn extent(&self, field: &Field) -> Option<Extent> {
-        match (&field.ty, field.size) {
-            (_, Some(size)) => Some(Extent::Elements(Number::Constant(1), (size, size))),
-            (Type::String, _) => Some(Extent::String),
-            (Type::Text(_), _) => Some(Extent::Elements(self.count(field)?, (8, 8))),
-            (Type::Array(array), _) => Some(Extent::Elements(
-                self.count(field)?,
-                spacing(&array.element)?,
-            )),
-            _ => None,
+        let elements = |count, (stride, size)| Extent::Elements {
+            count,
+            stride,
+            size,
+        };
+        if let Some(size) = field.size {
+            return Some(elements(Number::Constant(1), (size, size)));
+        }
+        match &field.ty {
+            Type::String => Some(Extent::String),
+            Type::Text(_) => Some(elements(self.count(field)?, (8, 8))),
+            Type::Array(array) => Some(elements(self.count(field)?, spacing(&array.element)?)),
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Float(_)
+            | Type::Struct(_)
+            | Type::Variant(_) => None,
         }
     }
 
@@ -126,76 +148,67 @@ impl<'f> Survey<'f> {
         match field.length()? {
             Length::Fixed(count) => Some(Number::Constant(*count)),
             Length::Field(length) => {
-                let is_it =
+                let is_length =
                     |member: &Field| member.local_slot.map(Slot::Local) == Some(length.slot);
-                let index = self.members.iter().position(is_it)?;
-                number(&self.members[index], *self.places.get(index)?)
+                let index = self.members.iter().position(is_length)?;
+                Number::recorded(&self.members[index], self.places[index])
             }
         }
     }
 
-    /// The move from the member at `index` to `compiled`.
-    fn step(&self, compiled: &Field, index: usize) -> Option<Move> {
-        let (recorded, place) = (&self.members[index], self.places[index]);
-        match (&compiled.ty, &recorded.ty) {
-            (Type::String, Type::String) => Some(Move::Text {
+    /// The move from the member at `index` to `compiled`, which matching has found to be able to hold it.
+    fn move_to(&self, compiled: &Field, index: usize) -> Option<Move> {
+        let recorded = &self.members[index];
+        let place = self.places[index];
+        match &recorded.ty {
+            Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => Some(Move::Number {
+                from: Number::recorded(recorded, place)?,
+                to: Word::taking(compiled, recorded)?,
+            }),
+            Type::String => (compiled.ty == Type::String).then_some(Move::Text {
                 place,
-                len: None,
-                to: None,
+                recorded_len: None,
+                compiled_len: None,
             }),
-            (ours, Type::Text(_)) => {
-                let len = Some(self.count(recorded)?);
-                let to = match ours {
-                    Type::Text(Length::Fixed(count)) => Some(Number::Constant(*count)),
-                    Type::Text(_) => len,
-                    _ => None,
-                };
-                Some(Move::Text { place, len, to })
+            Type::Text(_) => {
+                let recorded_len = self.count(recorded)?;
+                let compiled_len = compiled.length().map(|length| match length {
+                    Length::Fixed(count) => Number::Constant(*count),
+                    Length::Field(_) => recorded_len,
+                });
+                Some(Move::Text {
+                    place,
+                    recorded_len: Some(recorded_len),
+                    compiled_len,
+                })
             }
-            (Type::Array(ours), Type::Array(theirs)) => Some(Move::Numbers {
-                count: self.count(recorded)?,
-                first: number(&theirs.element, place)?,
-                stride: spacing(&theirs.element)?.0,
-                to: (
-                    target(&ours.element, &theirs.element)?,
-                    ours.element.alignment,
-                ),
-            }),
-            _ => Some(Move::Number(
-                number(recorded, place)?,
-                target(compiled, recorded)?,
-            )),
+            Type::Array(array) => {
+                let compiled_element = compiled.children().next()?;
+                let (stride, _) = spacing(&array.element)?;
+                Some(Move::Numbers {
+                    count: self.count(recorded)?,
+                    first: Number::recorded(&array.element, place)?,
+                    stride,
+                    to: Word::taking(compiled_element, &array.element)?,
+                    alignment: compiled_element.alignment,
+                })
+            }
+            Type::Struct(_) | Type::Variant(_) => None,
         }
     }
 }
 
-fn word(field: &Field) -> Option<Scalar> {
-    field.scalar().filter(|&(bits, _)| bits <= 64)
-}
-
-fn number(field: &Field, place: Place) -> Option<Number> {
-    Some(Number::Recorded {
-        place,
-        scalar: word(field)?,
-        signed: field.integer().is_some_and(|integer| integer.signed),
-    })
-}
-
-/// The layout of `compiled`, if it takes the bits of `recorded` as they are. A float of another width does not.
-fn target(compiled: &Field, recorded: &Field) -> Option<Scalar> {
-    word(compiled).filter(|_| compiled.integer().is_some() || compiled.size == recorded.size)
-}
-
-/// A recorded scope, with the start of each of its stretches.
-struct Source<'a> {
+/// The bytes of a recorded scope, with the start of each of its segments.
+struct RecordedScope<'a> {
     bytes: &'a [u8],
-    starts: [u64; MAX_STRETCHES],
+    segment_starts: [u64; MAX_SEGMENTS],
 }
 
-impl<'a> Source<'a> {
+impl<'a> RecordedScope<'a> {
     #[inline(always)]
-    fn at(&self, (stretch, offset): Place) -> Cursor<'a> {
-        Cursor::new(self.bytes, self.starts[stretch % MAX_STRETCHES] + offset)
+    fn at(&self, place: MemberPlace) -> Cursor<'a> {
+        let start = self.segment_starts[place.segment % MAX_SEGMENTS];
+        Cursor::new(self.bytes, start + place.offset)
     }
 
     /// The value of `number`, or of the like so many bits `later`.
@@ -205,14 +218,14 @@ impl<'a> Source<'a> {
             Number::Constant(value) => value,
             Number::Recorded {
                 place,
-                scalar: (bits, order),
+                word,
                 signed,
             } => {
-                let word = self.at(place).peek(later, bits, order);
+                let value = self.at(place).peek(later, word.bits, word.order);
                 if signed {
-                    sign_extend(word, bits).cast_unsigned()
+                    sign_extend(value, word.bits).cast_unsigned()
                 } else {
-                    word
+                    value
                 }
             }
         }
@@ -221,86 +234,102 @@ impl<'a> Source<'a> {
 
 impl Moves {
     /// The moves that follow `recipes`, if both scopes are flat enough.
-    pub fn new(
-        compiled: &Field,
-        recorded: &Field,
-        recipes: &[(Option<usize>, Recipe)],
-    ) -> Option<Self> {
-        let count = recipes
-            .iter()
-            .filter_map(|(index, _)| Some(index.as_ref()? + 1))
-            .max()
-            .unwrap_or(0);
-        let survey = Survey::new(recorded, count).filter(|_| !compiled.reads_outside)?;
-        let members = compiled
-            .members()
-            .iter()
-            .zip(recipes)
-            .zip(compiled.derived_members());
-        let moves = members.map(|((member, (index, _)), user)| {
-            let step = match (index, user) {
-                (Some(index), _) => survey.step(member, *index)?,
-                (_, Some(user)) => Move::Number(
-                    survey.count(&survey.members[recipes[user].0?])?,
-                    word(member)?,
-                ),
-                _ => Move::Number(
-                    Number::Constant(0),
-                    word(member).filter(|_| member.users == 0)?,
-                ),
+    pub fn new(compiled: &Field, recorded: &Field, recipes: &[MemberRecipe]) -> Option<Self> {
+        if compiled.reads_outside {
+            return None;
+        }
+        let last_needed = recipes.iter().filter_map(|member| member.recorded).max();
+        let needed = last_needed.map_or(0, |last| last + 1);
+        let layout = RecordedLayout {
+            members: &recorded.members()[..needed],
+            places: member_places(recorded).take(needed).collect(),
+        };
+        let users = compiled.derived_members();
+        let mut moves = Vec::new();
+        for (index, member) in compiled.members().iter().enumerate() {
+            let step = match (recipes[index].recorded, users[index]) {
+                (Some(recorded), _) => layout.move_to(member, recorded)?,
+                // A length that the struct leaves out is that of the recorded sequence.
+                (None, Some(user)) => Move::Number {
+                    from: layout.count(&layout.members[recipes[user].recorded?])?,
+                    to: Word::of(member)?,
+                },
+                (None, None) if member.users == 0 => Move::Number {
+                    from: Number::Constant(0),
+                    to: Word::of(member)?,
+                },
+                (None, None) => return None,
             };
-            Some((member.alignment, step))
-        });
+            moves.push((member.alignment, step));
+        }
         Some(Self {
-            moves: moves.collect::<Option<_>>()?,
-            gaps: survey.gaps,
+            segment_ends: layout.segment_ends()?,
+            moves,
         })
+    }
+
+    #[inline(always)]
+    fn find_segments<'a>(&self, start: Cursor<'a>) -> RecordedScope<'a> {
+        let mut scope = RecordedScope {
+            bytes: start.bytes(),
+            segment_starts: [start.position(); MAX_SEGMENTS],
+        };
+        for (next_segment, end) in (1..MAX_SEGMENTS).zip(&self.segment_ends) {
+            let mut cursor = scope.at(end.place);
+            match &end.extent {
+                Extent::String => {
+                    cursor.string();
+                }
+                Extent::Elements {
+                    count,
+                    stride,
+                    size,
+                } => {
+                    cursor.skip_elements(scope.read(count, 0), *stride, *size);
+                }
+            }
+            cursor.align(end.next_alignment);
+            scope.segment_starts[next_segment] = cursor.position();
+        }
+        scope
     }
 
     /// Converts the scope that starts at `start`.
     #[inline]
     pub fn run(&self, start: Cursor, out: &mut Output<false>) -> Result<(), Refusal> {
-        let mut source = Source {
-            bytes: start.bytes(),
-            starts: [start.position(); MAX_STRETCHES],
-        };
-        for (stretch, gap) in (1..MAX_STRETCHES).zip(&self.gaps) {
-            let mut at = source.at(gap.place);
-            match &gap.extent {
-                Extent::String => _ = at.string(),
-                Extent::Elements(count, (stride, size)) => {
-                    at.skip_elements(source.read(count, 0), *stride, *size)
-                }
-            }
-            at.align(gap.alignment);
-            source.starts[stretch] = at.position();
-        }
+        let scope = self.find_segments(start);
         for (alignment, step) in &self.moves {
             out.align(*alignment)?;
             match step {
-                Move::Number(number, (bits, order)) => {
-                    out.number(*bits, *order, source.read(number, 0))?
-                }
+                Move::Number { from, to } => out.number(to.bits, to.order, scope.read(from, 0))?,
                 Move::Numbers {
                     count,
                     first,
                     stride,
-                    to: ((bits, order), alignment),
+                    to,
+                    alignment,
                 } => {
-                    for index in 0..source.read(count, 0) {
+                    for index in 0..scope.read(count, 0) {
                         out.align(*alignment)?;
-                        out.number(*bits, *order, source.read(first, index * stride))?;
+                        out.number(to.bits, to.order, scope.read(first, index * stride))?;
                     }
                 }
-                Move::Text { place, len, to } => {
-                    let mut at = source.at(*place);
-                    let text = match len {
-                        Some(len) => at.text(source.read(len, 0)),
-                        None => at.string(),
+                Move::Text {
+                    place,
+                    recorded_len,
+                    compiled_len,
+                } => {
+                    let mut cursor = scope.at(*place);
+                    let text = match recorded_len {
+                        Some(len) => cursor.text(scope.read(len, 0)),
+                        None => cursor.string(),
                     };
-                    match to {
-                        Some(len) => out.text(source.read(len, 0), text, "")?,
-                        None if len.is_some() => out.string(Text::new(text.as_bytes()), "")?,
+                    match compiled_len {
+                        Some(len) => out.text(scope.read(len, 0), text, "")?,
+                        // A string takes only what comes before the NUL.
+                        None if recorded_len.is_some() => {
+                            out.string(Text::new(text.as_bytes()), "")?
+                        }
                         None => out.string(text, "")?,
                     }
                 }

@@ -17,10 +17,8 @@ impl<'a> Struct<'a> {
     /// The scope of type `field` that follows `position`.
     #[inline(always)]
     pub(crate) fn scope(field: Option<&'a Field>, content: &'a Content, position: u64) -> Self {
-        let (field, mut start) = (
-            field.unwrap_or_else(|| Field::empty()),
-            Cursor::new(&[], position),
-        );
+        let field = field.unwrap_or_else(|| Field::empty());
+        let mut start = Cursor::new(&[], position);
         start.align(field.alignment);
         Self(Place {
             field,
@@ -41,7 +39,7 @@ impl<'a> Struct<'a> {
         self.0.field.members()
     }
 
-    /// Each member's type, with its name, and its value.
+    /// Each member's type, with its name, and its value. The padding between C bit fields is among them.
     #[inline(always)]
     pub fn iter(&self) -> Members<'a> {
         Members {
@@ -52,12 +50,8 @@ impl<'a> Struct<'a> {
 
     /// The member called `name`. For a name that is looked up in many events, a [`Handle`](crate::Handle) is faster.
     pub fn get(&self, name: &str) -> Option<Value<'a>> {
-        self.member_at(
-            self.fields()
-                .iter()
-                .position(|member| member.name() == name)?,
-            None,
-        )
+        let mut fields = self.fields().iter();
+        self.member(fields.position(|member| member.name() == name)?)
     }
 
     /// The member at `index` among the [`fields`](Self::fields).
@@ -79,13 +73,17 @@ impl<'a> Struct<'a> {
     /// The member at `index`. With its `offset`, those before it are not looked at.
     #[inline(always)]
     pub(crate) fn member_at(&self, index: usize, offset: Option<u64>) -> Option<Value<'a>> {
-        let ((before, member), mut walker) =
-            (self.fields().split_at_checked(index)?, Walker::new(self.0));
+        let (before, rest) = self.fields().split_at_checked(index)?;
+        let mut walker = Walker::new(self.0);
         match offset {
             Some(offset) => walker.cursor.skip(offset),
-            None => before.iter().for_each(|field| walker.skip(field)),
+            None => {
+                for field in before {
+                    walker.skip(field);
+                }
+            }
         }
-        Some(walker.take(member.first()?))
+        Some(walker.take(rest.first()?))
     }
 }
 
@@ -116,7 +114,9 @@ impl<'a> MemberReader<'a> {
             *self = self.members.reader();
         }
         let (field, before) = self.members.fields().get(self.next..=index)?.split_last()?;
-        before.iter().for_each(|field| self.walker.skip(field));
+        for skipped in before {
+            self.walker.skip(skipped);
+        }
         self.next = index + 1;
         Some(self.walker.take_into(field, consume))
     }

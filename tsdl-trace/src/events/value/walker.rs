@@ -1,5 +1,8 @@
 //! Decoding one field after another. The event has been framed, so nothing here can fail.
 //!
+//! The plan has given each field its alignment, its size and its [`Access`]. A walker only follows those, and reads
+//! what they leave to the data: the end of a string, a length, a tag.
+//!
 //! Nothing here owns anything, so a walker and its values can stay in registers.
 
 use tsdl_metadata::model::{Field, Integer, Length, Reference, Type, Variant as VariantType};
@@ -18,6 +21,7 @@ pub struct Place<'a> {
     pub position: u64,
 }
 
+/// A position among the fields of a struct or an array.
 #[derive(Clone, Copy)]
 pub struct Walker<'a> {
     pub cursor: Cursor<'a>,
@@ -42,7 +46,8 @@ impl<'a> Walker<'a> {
         self.take_into(field, |value| value)
     }
 
-    /// [`take`](Self::take), for a `consume` that is inlined for each kind of value, and so need not ask which it has.
+    /// Decodes `field` and passes its value to `consume`. That is inlined for each kind of value, and so need not ask
+    /// which it has.
     #[inline(always)]
     pub fn take_into<R>(&mut self, field: &'a Field, consume: impl FnOnce(Value<'a>) -> R) -> R {
         self.cursor.align(field.alignment);
@@ -85,7 +90,8 @@ impl<'a> Walker<'a> {
             Type::String => consume(Value::Text(self.cursor.string())),
             Type::Text(length) => consume(Value::Text(self.cursor.text(self.count(field, length)))),
             Type::Array(array) => {
-                let (len, element) = (self.count(field, &array.length), self.place(&array.element));
+                let len = self.count(field, &array.length);
+                let element = self.place(&array.element);
                 self.skip_elements(&array.element, len);
                 consume(Value::Array(Array {
                     element,
@@ -165,8 +171,8 @@ impl<'a> Walker<'a> {
     fn pass(&mut self, field: &'a Field) -> Place<'a> {
         self.cursor.align(field.alignment);
         let place = self.place(field);
-        self.cursor
-            .skip(field.size.unwrap_or_else(|| measure(place, self.near)));
+        let bits = field.size.unwrap_or_else(|| measure(place, self.near));
+        self.cursor.skip(bits);
         place
     }
 
@@ -188,31 +194,27 @@ impl<'a> Walker<'a> {
                 self.cursor.align(field.alignment);
                 self.integer(field, integer);
             }
-            None => _ = self.pass(field),
+            None => {
+                self.pass(field);
+            }
         }
     }
 }
 
-/// The bits of the field at `place`, whose size depends on data.
+/// The bits of the field at `place`, whose size depends on data. `near` is the walker's value of that name.
 #[inline(never)]
 fn measure(place: Place, near: u64) -> u64 {
-    let (mut walker, field) = (
-        Walker {
-            near,
-            ..Walker::new(place)
-        },
-        place.field,
-    );
-    match &field.ty {
-        Type::Struct(inner) => inner.members.iter().for_each(|member| walker.skip(member)),
-        Type::Array(array) => {
-            walker.skip_elements(&array.element, walker.count(field, &array.length))
+    let mut walker = Walker {
+        near,
+        ..Walker::new(place)
+    };
+    // Taking a struct would only ask for its size again. Taking anything else moves past it.
+    if let Type::Struct(inner) = &place.field.ty {
+        for member in &inner.members {
+            walker.skip(member);
         }
-        Type::Variant(variant) => {
-            walker.skip(&variant.choices[walker.option(field, variant)].field)
-        }
-        Type::Text(length) => _ = walker.cursor.text(walker.count(field, length)),
-        _ => _ = walker.cursor.string(),
+    } else {
+        walker.take(place.field);
     }
     walker.cursor.position() - place.position
 }
@@ -221,6 +223,8 @@ fn measure(place: Place, near: u64) -> u64 {
 #[inline(never)]
 fn measure_elements(first: Place, count: u64) -> u64 {
     let mut walker = Walker::new(first);
-    (0..count).for_each(|_| walker.skip(first.field));
+    for _ in 0..count {
+        walker.skip(first.field);
+    }
     walker.cursor.position() - first.position
 }

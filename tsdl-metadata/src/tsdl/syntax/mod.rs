@@ -1,0 +1,40 @@
+//! From text to a syntax tree.
+
+mod budget;
+mod comments;
+mod explain;
+#[rustfmt::skip]
+#[allow(clippy::all, clippy::pedantic, unused)]
+mod grammar;
+mod lexer;
+mod literal;
+mod repeats;
+pub mod tree;
+
+use crate::diagnostic::Diagnostics;
+pub use repeats::Repeats;
+
+/// Parses the whole text. After an error, parsing goes on at the next declaration.
+pub fn parse<'s>(
+    text: &'s str,
+    repeats: Repeats,
+    diagnostics: &mut Diagnostics,
+) -> Vec<tree::Item<'s>> {
+    let mut lexer = lexer::Lexer::new(text, repeats, diagnostics);
+    let mut errors = Vec::new();
+    let items = match grammar::ItemsParser::new().parse(&mut errors, &mut lexer) {
+        Ok(items) => items,
+        Err(last_error) => {
+            errors.push(last_error);
+            Vec::new()
+        }
+    };
+    // Text that the lexer gave up on would only be reported again, as a sudden end.
+    if !lexer.gave_up {
+        for error in errors {
+            diagnostics.push(explain::explain(text, error));
+        }
+    }
+    diagnostics.take(budget::check_blocks(&items));
+    items
+}
