@@ -25,5 +25,6 @@ mod recording;
 #[cfg(unix)]
 mod replacing;
 mod round_trips;
+mod stored;
 #[cfg(target_os = "linux")]
 mod terminal;
