@@ -18,10 +18,8 @@ fn good_uses_compile_and_misuse_does_not() {
 
 #[test]
 fn the_checked_in_parser_is_fresh() {
-    let (syntax, out) = (
-        repository("tsdl-metadata/src/syntax"),
-        tempfile::tempdir().unwrap(),
-    );
+    let syntax = repository("tsdl-metadata/src/syntax");
+    let out = tempfile::tempdir().unwrap();
     lalrpop::Configuration::new()
         .set_in_dir(&syntax)
         .set_out_dir(out.path())
@@ -38,28 +36,6 @@ fn the_checked_in_parser_is_fresh() {
     );
 }
 
-/// Each `NAME.tsdl` in `tests/invalid` has its messages in `NAME.txt`.
-#[test]
-fn invalid_metadata_gives_its_messages() {
-    let folder = repository("tests/invalid");
-    for case in tsdl_tests::entries(&folder)
-        .iter()
-        .filter(|case| case.extension().is_some_and(|kind| kind == "tsdl"))
-    {
-        let messages = tsdl!("gen", case.file_name().unwrap())
-            .current_dir(&folder)
-            .refusal(&[])
-            .err;
-        if std::env::var_os("TSDL_BLESS").is_some() {
-            fs::write(case.with_extension("txt"), &messages).unwrap();
-        }
-        assert_eq!(
-            messages,
-            fs::read_to_string(case.with_extension("txt")).unwrap()
-        );
-    }
-}
-
 #[test]
 fn code_is_deterministic_and_has_no_warning_in_either_edition() {
     let builders = || {
@@ -74,9 +50,9 @@ fn code_is_deterministic_and_has_no_warning_in_either_edition() {
     let code = |builder: Builder| builder.build().unwrap().code().unwrap();
     assert!(builders().map(code).eq(builders().map(code)));
     let compiler = Compiler::debug();
-    ["2021", "2024"]
-        .into_iter()
-        .for_each(|edition| compiler.check(builders(), edition));
+    for edition in ["2021", "2024"] {
+        compiler.check(builders(), edition);
+    }
 }
 
 #[test]

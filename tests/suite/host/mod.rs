@@ -25,6 +25,7 @@ mod recording;
 #[cfg(unix)]
 mod replacing;
 mod round_trips;
+mod snapshots;
 mod stored;
 #[cfg(target_os = "linux")]
 mod terminal;
