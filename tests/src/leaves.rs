@@ -1,6 +1,6 @@
 //! Events as flat lists of their numbers and texts, so that different readers can be compared.
 
-use tsdl_trace::model::{Field, Scope, Type};
+use tsdl_trace::model::{Field, Role, Scope, Type};
 use tsdl_trace::{Event, Struct, Value};
 
 /// Whether a list has the lengths and tags that generated structs leave out.
@@ -18,8 +18,12 @@ pub fn of_event(event: &Event, scopes: &[Scope], derived: Derived) -> String {
         "\"{}\"",
         event.class().name().as_bytes().escape_ascii()
     )];
-    leaves.extend(event.cycles().map(|cycles| cycles.to_string()));
-    leaves.extend(event.time().map(|time| time.to_string()));
+    if let Some(cycles) = event.cycles() {
+        leaves.push(cycles.to_string());
+    }
+    if let Some(time) = event.time() {
+        leaves.push(time.to_string());
+    }
     for &scope in scopes {
         let field = event.class().scope(scope).unwrap_or(Field::empty());
         add_struct(&mut leaves, field, &event.scope(scope), derived);
@@ -29,7 +33,9 @@ pub fn of_event(event: &Event, scopes: &[Scope], derived: Derived) -> String {
 
 fn add_struct(leaves: &mut Vec<String>, field: &Field, value: &Struct, derived: Derived) {
     for ((member, value), user) in value.iter().zip(field.derived_members()) {
-        if derived == Derived::Kept || user.is_none() {
+        let is_padding = member.role == Some(Role::Padding);
+        let is_left_out = derived == Derived::LeftOut && user.is_some();
+        if !is_padding && !is_left_out {
             add(leaves, member, value, derived);
         }
     }
@@ -39,9 +45,11 @@ fn add(leaves: &mut Vec<String>, field: &Field, value: Value, derived: Derived) 
     match (&field.ty, value) {
         (_, Value::Struct(inner)) => add_struct(leaves, field, &inner, derived),
         (_, Value::Variant(variant)) => add(leaves, variant.option(), variant.value(), derived),
-        (_, Value::Array(array)) => array
-            .iter()
-            .for_each(|element| add(leaves, array.element(), element, derived)),
+        (_, Value::Array(array)) => {
+            for element in array.iter() {
+                add(leaves, array.element(), element, derived);
+            }
+        }
         (Type::Float(float), Value::Float(value)) if float.bits() == 32 => {
             leaves.push(format!("{:?}", value as f32))
         }
@@ -54,26 +62,21 @@ fn add(leaves: &mut Vec<String>, field: &Field, value: Value, derived: Derived) 
     }
 }
 
-/// The same lines, from the `Debug` form of generated structs: names and punctuation are dropped.
+/// The lines of [`of_event`], from the `Debug` form of generated structs: names and punctuation are dropped.
 pub fn of_debug(text: &str) -> String {
     text.lines()
         .map(|line| tokens(line).join(" ") + "\n")
         .collect()
 }
 
+/// The numbers and quoted texts in `line`.
 fn tokens(mut line: &str) -> Vec<&str> {
     let is_in_word = |letter: char| letter.is_alphanumeric() || "_-+.".contains(letter);
     let mut tokens = Vec::new();
     while let Some(start) = line.find(|letter| letter == '"' || is_in_word(letter)) {
         line = &line[start..];
         let len = if line.starts_with('"') {
-            let mut is_escaped = true;
-            let is_end = |letter| {
-                let was_escaped = is_escaped;
-                is_escaped = !was_escaped && letter == '\\';
-                !was_escaped && letter == '"'
-            };
-            line.find(is_end).unwrap() + 1
+            quoted_len(line)
         } else {
             line.find(|letter| !is_in_word(letter))
                 .unwrap_or(line.len())
@@ -86,4 +89,16 @@ fn tokens(mut line: &str) -> Vec<&str> {
         line = rest;
     }
     tokens
+}
+
+/// The bytes of the quoted text that starts `line`, with both its quotes.
+fn quoted_len(line: &str) -> usize {
+    let mut index = 1;
+    loop {
+        match line.as_bytes()[index] {
+            b'"' => return index + 1,
+            b'\\' => index += 2,
+            _ => index += 1,
+        }
+    }
 }

@@ -1,6 +1,9 @@
 //! Code that was compiled from one metadata reads recordings with others.
 
+use std::collections::HashMap;
+
 use fastrand::Rng;
+use tempfile::TempDir;
 use tsdl_tests::random::{Encoder, Integer, Member, Type};
 use tsdl_tests::{corpus, folder_with, leaves, lttng};
 use tsdl_trace::{ErrorKind, Trace};
@@ -22,7 +25,7 @@ mod compiled {
     );
 }
 
-/// The same without its struct, which takes a faster way, and in another layout.
+/// The compiled event in another layout, and without its struct: binding converts a flat payload in a faster way.
 mod flat {
     tsdl_macros::tsdl!(
         text = r#"
@@ -37,8 +40,24 @@ mod flat {
     );
 }
 
-/// An integer in place of one of `bits`, and whether that one can hold all its values.
-fn changed(rng: &mut Rng, bits: u32, signed: bool, is_big_endian: bool) -> (Type, bool) {
+/// The fields of the compiled payload, in its order. The flat one lacks the last.
+const COMPILED_FIELDS: [&str; 5] = ["count", "delta", "label", "sizes", "inner"];
+
+/// A field of a recording.
+struct Recorded {
+    member: Member,
+    /// Whether the compiled field of its name can hold all its values.
+    fits: bool,
+}
+
+/// A random integer in place of the compiled one `name`, which has `bits`.
+fn changed_integer(
+    rng: &mut Rng,
+    name: &str,
+    bits: u32,
+    signed: bool,
+    is_big_endian: bool,
+) -> Recorded {
     let same = Integer {
         bits,
         signed,
@@ -54,10 +73,91 @@ fn changed(rng: &mut Rng, bits: u32, signed: bool, is_big_endian: bool) -> (Type
         },
         _ => same,
     };
-    (
-        Type::Integer(integer),
-        (signed || !integer.signed) && integer.bits + u32::from(signed && !integer.signed) <= bits,
-    )
+    let fits = if integer.signed == signed {
+        integer.bits <= bits
+    } else {
+        // An unsigned value needs one more bit in a signed field.
+        signed && integer.bits < bits
+    };
+    Recorded {
+        member: Member::new(name, Type::Integer(integer)),
+        fits,
+    }
+}
+
+/// The compiled fields with other widths, and perhaps with one renamed, retyped or added, or all in another order.
+fn changed_fields(rng: &mut Rng, is_big_endian: bool) -> Vec<Recorded> {
+    let count = changed_integer(rng, "count", 32, false, is_big_endian);
+    let delta = changed_integer(rng, "delta", 16, true, is_big_endian);
+    let size = changed_integer(rng, "size", 16, false, is_big_endian);
+    let x = changed_integer(rng, "x", 8, false, is_big_endian);
+    let field = |name: &str, ty, fits| Recorded {
+        member: Member::new(name, ty),
+        fits,
+    };
+    let label = if rng.bool() {
+        Type::String
+    } else {
+        Type::Text(6)
+    };
+    let mut fields = vec![
+        count,
+        delta,
+        field("label", label, true),
+        field(
+            "sizes",
+            Type::Sequence(size.member.ty.into(), "len".into()),
+            size.fits,
+        ),
+        field("inner", Type::Struct(vec![x.member], 1), x.fits),
+    ];
+    let victim = rng.usize(0..fields.len());
+    let name = COMPILED_FIELDS[victim];
+    match rng.u8(0..12) {
+        0 => fields[victim].member.name = "renamed".into(),
+        1 if name != "label" => fields[victim] = field(name, Type::String, false),
+        2..=4 => rng.shuffle(&mut fields),
+        5 | 6 => {
+            let added = Type::Integer(Integer::random(rng, 1, is_big_endian));
+            fields.insert(victim, field("added", added, true));
+        }
+        _ => {}
+    }
+    fields
+}
+
+/// A trace of one event with these `fields`, and the leaves of each field by its name.
+fn record(
+    fields: &[Recorded],
+    is_big_endian: bool,
+    rng: &mut Rng,
+) -> (TempDir, HashMap<String, Vec<String>>) {
+    let mut members = Vec::from_iter(fields.iter().map(|field| field.member.clone()));
+    let len = Type::Length(Integer {
+        alignment: 8,
+        ..Integer::packed(8, is_big_endian)
+    });
+    let sequence = members
+        .iter()
+        .position(|member| matches!(member.ty, Type::Sequence(..)));
+    members.insert(sequence.unwrap_or(0), Member::new("len", len));
+    // The stream has no packets, so its event must end on a byte.
+    members.push(Member::new("end", Type::Text(1)));
+
+    let mut encoder = Encoder::default();
+    let mut values = HashMap::new();
+    for member in &members {
+        encoder.member(member, rng);
+        values.insert(member.name.clone(), std::mem::take(&mut encoder.leaves));
+    }
+    let payload = Member::new("", Type::Struct(members, 1));
+    let metadata =
+        format!("trace {{ byte_order = le; }}; event {{ name = job; fields := {payload} }};");
+    let folder = folder_with(&[
+        ("metadata", metadata.as_bytes()),
+        ("stream", &encoder.bytes),
+    ]);
+    (folder, values)
 }
 
 #[test]
@@ -66,108 +166,39 @@ fn a_changed_schema_reads_right_or_is_refused_by_name() {
     for seed in 0..1000 {
         let rng = &mut Rng::with_seed(seed);
         let is_big_endian = rng.u8(0..4) == 0;
-        let [count, delta, size, x] = [(32, false), (16, true), (16, false), (8, false)]
-            .map(|(bits, signed)| changed(rng, bits, signed, is_big_endian));
-        let mut fields = vec![
-            ("count", count.0, count.1),
-            ("delta", delta.0, delta.1),
-            (
-                "label",
-                if rng.bool() {
-                    Type::String
-                } else {
-                    Type::Text(6)
-                },
-                true,
-            ),
-            ("sizes", Type::Sequence(size.0.into(), "len".into()), size.1),
-            ("inner", Type::Struct(vec![Member("x".into(), x.0)], 1), x.1),
-        ];
-        let (order, victim) = (
-            Vec::from_iter(fields.iter().map(|field| field.0)),
-            rng.usize(0..fields.len()),
-        );
-        match rng.u8(0..12) {
-            0 => fields[victim].0 = "renamed",
-            1 if victim != 2 => (fields[victim].1, fields[victim].2) = (Type::String, false),
-            2..=4 => rng.shuffle(&mut fields),
-            5 | 6 => fields.insert(
-                victim,
-                (
-                    "added",
-                    Type::Integer(Integer::random(rng, 1, is_big_endian)),
-                    true,
-                ),
-            ),
-            _ => {}
-        }
-        let is_wrong = |name: &&str| !fields.iter().any(|field| field.0 == *name && field.2);
-        let wrong = Vec::from_iter(order.iter().copied().filter(is_wrong));
-        let mut members = Vec::from_iter(
+        let fields = changed_fields(rng, is_big_endian);
+        let is_supplied = |name: &str| {
             fields
-                .into_iter()
-                .map(|(name, ty, _)| Member(name.into(), ty)),
-        );
-        let len = Member(
-            "len".into(),
-            Type::Length(Integer {
-                alignment: 8,
-                ..Integer::packed(8, is_big_endian)
-            }),
-        );
-        members.insert(
-            members
                 .iter()
-                .position(|member| matches!(member.1, Type::Sequence(..)))
-                .unwrap_or(0),
-            len,
+                .any(|field| field.member.name == name && field.fits)
+        };
+        let wrong = Vec::from_iter(
+            COMPILED_FIELDS
+                .into_iter()
+                .filter(|name| !is_supplied(name)),
         );
-
-        let mut encoder = Encoder::default();
-        let values = Vec::from_iter(members.iter().map(|member| {
-            encoder.member(member, rng);
-            (member.0.clone(), std::mem::take(&mut encoder.leaves))
-        }));
-        members.push(Member("end".into(), Type::Text(1)));
-        encoder.member(members.last().unwrap(), rng);
-        let payload = Member(String::new(), Type::Struct(members, 1));
-        let metadata =
-            format!("trace {{ byte_order = le; }}; event {{ name = job; fields := {payload} }};");
-        let folder = folder_with(&[
-            ("metadata", metadata.as_bytes()),
-            ("stream", &encoder.bytes),
-        ]);
-
+        let (folder, values) = record(&fields, is_big_endian, rng);
         let wanted = |names: &[&str]| {
-            let leaves = names.iter().flat_map(|name| {
-                values
-                    .iter()
-                    .find(|value| value.0 == *name)
-                    .unwrap()
-                    .1
-                    .clone()
-            });
+            let leaves = names.iter().flat_map(|name| values[*name].clone());
             Vec::from_iter(leaves).join(" ")
         };
-        match Trace::open(&folder).unwrap().typed::<compiled::Schema>() {
+
+        let trace = Trace::open(&folder).unwrap();
+        match trace.typed::<compiled::Schema>() {
             Ok(mut events) => {
                 assert!(wrong.is_empty(), "seed {seed}: {wrong:?} cannot be read");
                 let read = format!("{:?}", events.next().unwrap().unwrap().payload());
                 assert_eq!(
                     leaves::of_debug(&read).trim(),
-                    wanted(&order),
+                    wanted(&COMPILED_FIELDS),
                     "seed {seed}"
                 );
-                let event = Trace::open(&folder)
-                    .unwrap()
-                    .typed::<flat::Schema>()
-                    .unwrap()
-                    .next()
-                    .unwrap()
-                    .unwrap();
+
+                let mut events = trace.typed::<flat::Schema>().unwrap();
+                let read = format!("{:?}", events.next().unwrap().unwrap().payload());
                 assert_eq!(
-                    leaves::of_debug(&format!("{:?}", event.payload())).trim(),
-                    wanted(&order[..4]),
+                    leaves::of_debug(&read).trim(),
+                    wanted(&COMPILED_FIELDS[..4]),
                     "seed {seed}"
                 );
             }

@@ -1,13 +1,19 @@
 //! Random schemas and values, through the interpreter.
 
+use std::ops::Range;
 use std::path::Path;
 
+use tsdl_metadata::Source;
 use tsdl_tests::leaves::{self, Derived};
 use tsdl_tests::process::assert_lines;
 use tsdl_tests::random::RandomTrace;
 use tsdl_trace::Trace;
 use tsdl_trace::model::Scope;
 
+/// The seeds whose schemas are also compiled.
+pub const COMPILED_SEEDS: Range<u64> = 0..16;
+
+/// Asserts that the interpreter finds the events of `trace` in `folder`.
 pub fn assert_holds(folder: &Path, trace: &RandomTrace, what: &str) {
     let scopes = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
     let events = Trace::open(folder)
@@ -29,21 +35,67 @@ fn the_interpreter_reads_what_was_encoded() {
 }
 
 #[test]
+fn the_printed_model_prints_and_reads_the_same() {
+    let print = |text: &str| {
+        let parsed = Source::from_bytes("metadata", text.as_bytes())
+            .parse()
+            .unwrap();
+        parsed.metadata.to_string()
+    };
+    for seed in 0..300 {
+        let what = format!("seed {seed}");
+        let mut trace = RandomTrace::new(seed);
+        trace.metadata = print(&trace.metadata);
+        assert_lines(&what, &print(&trace.metadata), &trace.metadata);
+        assert_holds(trace.folder().path(), &trace, &what);
+    }
+}
+
+#[test]
+fn the_seeds_that_get_generated_code_draw_every_feature() {
+    let schemas = Vec::from_iter(COMPILED_SEEDS.map(|seed| RandomTrace::new(seed).metadata));
+    let is_drawn = |text: &str| schemas.iter().any(|schema| schema.contains(text));
+    for text in [
+        "extended",
+        "} id; integer",
+        "} timestamp; integer",
+        "[stream.packet.context.",
+        "<stream.packet.context.",
+        "stream.event.context.",
+        "event.context.f",
+        " : 0;",
+    ] {
+        assert!(is_drawn(text), "no schema has `{text}`");
+    }
+    assert!(
+        schemas
+            .iter()
+            .any(|schema| !schema.contains("event.header"))
+    );
+    assert!((65..=128).any(|bits| is_drawn(&format!("size = {bits};"))));
+    assert!((129..=256).any(|bits| is_drawn(&format!("size = {bits};"))));
+}
+
+#[test]
 fn damage_never_panics_or_loops() {
     for seed in 0..600 {
-        let (mut trace, mut rng) = (RandomTrace::new(seed), fastrand::Rng::with_seed(seed));
+        let mut trace = RandomTrace::new(seed);
+        let mut rng = fastrand::Rng::with_seed(seed);
         let len = trace.stream.len();
-        (0..rng.u32(1..6)).for_each(|_| trace.stream[rng.usize(..len)] = rng.u8(..));
-        let events = Trace::options()
+        for _ in 0..rng.u32(1..6) {
+            trace.stream[rng.usize(..len)] = rng.u8(..);
+        }
+        let folder = trace.folder();
+        let damaged = Trace::options()
             .resync(seed % 2 == 0)
-            .open(trace.folder())
-            .map(|trace| {
-                trace
-                    .events()
-                    .flatten()
-                    .filter(|event| !leaves::of_event(event, &Scope::ALL, Derived::Kept).is_empty())
-                    .count()
-            });
-        assert!(events.unwrap() <= 8 * len, "seed {seed}");
+            .open(&folder)
+            .unwrap();
+        let mut count = 0;
+        for event in damaged.events().flatten() {
+            // This decodes every value.
+            leaves::of_event(&event, &Scope::ALL, Derived::Kept);
+            count += 1;
+        }
+        assert!(count <= 8 * len, "seed {seed}");
     }
 }

@@ -14,11 +14,31 @@ pub struct Integer {
     pub is_big_endian: bool,
 }
 
+/// A C bit field. One whose member has no name is padding.
+#[derive(Clone, Copy, Debug)]
+pub struct BitField {
+    /// The declared type, which is aligned to its size.
+    pub unit: Integer,
+    /// The number of bits. A width of 0 ends the unit.
+    pub width: u32,
+    /// Whether it takes a new unit in any case, as the first of a row does after a member of variable size.
+    pub starts_unit: bool,
+}
+
+/// The aliases that bit fields with no name are declared with.
+pub(super) const UNIT_ALIASES: &str = "
+    typealias integer { size = 8; align = 8; } := unit8_t;
+    typealias integer { size = 16; align = 16; } := unit16_t;
+    typealias integer { size = 32; align = 32; } := unit32_t;
+    typealias integer { size = 64; align = 64; } := unit64_t;";
+
 /// A field type.
 #[derive(Clone, Debug)]
 pub enum Type {
-    /// An integer.
+    /// An integer, of any width.
     Integer(Integer),
+    /// A C bit field.
+    BitField(BitField),
     /// A float, laid out as this integer of 32 or 64 bits.
     Float(Integer),
     /// A length, of at most 3.
@@ -31,17 +51,31 @@ pub enum Type {
     Text(u32),
     /// An array.
     Array(Box<Type>, u32),
-    /// A sequence, with the name of its length.
+    /// A sequence, with the path of its length.
     Sequence(Box<Type>, String),
     /// A struct, with its least alignment.
     Struct(Vec<Member>, u32),
-    /// A variant with the options `a`, `b` and `c`, and the name of its tag.
+    /// A variant with the options `a`, `b` and `c`, and the path of its tag.
     Variant(Vec<Member>, String),
 }
 
-/// A name and a type.
+/// A member of a struct, an option of a variant or, with an empty name, a whole scope.
 #[derive(Clone, Debug)]
-pub struct Member(pub String, pub Type);
+#[allow(missing_docs)]
+pub struct Member {
+    pub name: String,
+    pub ty: Type,
+}
+
+impl Member {
+    /// A member with this name and type.
+    pub fn new(name: impl Into<String>, ty: Type) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+        }
+    }
+}
 
 impl Integer {
     /// An unsigned integer with no alignment.
@@ -56,7 +90,8 @@ impl Integer {
 
     /// Any integer of `least` to 64 bits. One in the other byte order takes whole bytes: no byte can hold both orders.
     pub fn random(rng: &mut Rng, least: u32, is_big_endian: bool) -> Self {
-        let (signed, alignment) = (rng.bool(), 1 << rng.u32(3..=6));
+        let signed = rng.bool();
+        let alignment = 1 << rng.u32(3..=6);
         match rng.u8(0..8) {
             0 => Self {
                 bits: 8 * rng.u32(1..=8),
@@ -80,101 +115,38 @@ impl Integer {
     }
 
     fn attributes(self) -> String {
-        format!(
-            "align = {}; byte_order = {};",
-            self.alignment,
-            if self.is_big_endian { "be" } else { "le" }
-        )
+        let order = if self.is_big_endian { "be" } else { "le" };
+        format!("align = {}; byte_order = {order};", self.alignment)
     }
 }
 
 impl Type {
-    /// The alignment in bits. A variant has none.
+    /// The alignment in bits that the type gives its struct. A variant has none.
     pub fn alignment(&self) -> u32 {
         match self {
             Self::Integer(integer)
             | Self::Float(integer)
             | Self::Length(integer)
             | Self::Tag(integer) => integer.alignment,
+            Self::BitField(field) => field.unit.alignment,
             Self::String | Self::Text(_) => 8,
             Self::Array(element, _) | Self::Sequence(element, _) => element.alignment(),
             Self::Struct(members, least) => members
                 .iter()
-                .map(|member| member.1.alignment())
+                .map(|member| member.ty.alignment())
                 .fold(*least, u32::max),
             Self::Variant(..) => 1,
         }
     }
-}
 
-/// Makes random types.
-pub(super) struct Maker<'r> {
-    pub rng: &'r mut Rng,
-    pub is_big_endian: bool,
-    pub names: u32,
-    /// The lengths and tags that are in scope.
-    pub visible: Vec<Member>,
-}
-
-impl Maker<'_> {
-    pub fn structure(&mut self, depth: u32) -> Type {
-        let (outer, mut members) = (self.visible.len(), Vec::new());
-        for _ in 0..self.rng.u32(1..=5) {
-            let ty = self.any(depth, &mut members);
-            members.push(self.named(ty));
+    /// Whether it holds no string, sequence or variant.
+    pub(super) fn has_fixed_size(&self) -> bool {
+        match self {
+            Self::String | Self::Sequence(..) | Self::Variant(..) => false,
+            Self::Array(element, _) => element.has_fixed_size(),
+            Self::Struct(members, _) => members.iter().all(|member| member.ty.has_fixed_size()),
+            _ => true,
         }
-        self.visible.truncate(outer);
-        Type::Struct(members, 1 << self.rng.u32(0..12).saturating_sub(6))
-    }
-
-    fn named(&mut self, ty: Type) -> Member {
-        self.names += 1;
-        Member(format!("f{}", self.names), ty)
-    }
-
-    /// Any type. The lengths and tags that it needs are added to `before`.
-    fn any(&mut self, depth: u32, before: &mut Vec<Member>) -> Type {
-        let integer = Integer::random(self.rng, 1, self.is_big_endian);
-        match self.rng.u8(0..if depth == 0 { 8 } else { 14 }) {
-            0..=4 => Type::Integer(integer),
-            5 => Type::Float(Integer {
-                bits: 32 << self.rng.u32(0..2),
-                alignment: integer.alignment.max(8),
-                ..integer
-            }),
-            6 => Type::String,
-            7 => Type::Text(self.rng.u32(1..9)),
-            8 => Type::Array(self.any(depth - 1, before).into(), self.rng.u32(1..4)),
-            9 | 10 => Type::Sequence(
-                self.any(depth - 1, before).into(),
-                self.reference(Type::Length, before),
-            ),
-            11 => self.structure(depth - 1),
-            _ => {
-                let options = ["a", "b", "c"]
-                    .map(|label| Member(label.to_owned(), self.any(depth - 1, before)));
-                Type::Variant(options.into(), self.reference(Type::Tag, before))
-            }
-        }
-    }
-
-    /// The name of a length or a tag: a new one, or one that another field already uses.
-    fn reference(&mut self, kind: fn(Integer) -> Type, before: &mut Vec<Member>) -> String {
-        let ty = kind(Integer {
-            signed: false,
-            ..Integer::random(self.rng, 2, self.is_big_endian)
-        });
-        let used = self
-            .visible
-            .iter()
-            .rfind(|member| std::mem::discriminant(&member.1) == std::mem::discriminant(&ty));
-        if let Some(member) = used.filter(|_| self.rng.u8(0..3) == 0) {
-            return member.0.clone();
-        }
-        let member = self.named(ty);
-        before.push(member.clone());
-        self.visible.push(member.clone());
-        member.0
     }
 }
 
@@ -192,16 +164,23 @@ impl fmt::Display for Integer {
 
 impl fmt::Display for Member {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(name, ty) = self;
-        match ty {
-            Type::Array(element, len) => Self(format!("{name}[{len}]"), (**element).clone()).fmt(f),
+        let name = &self.name;
+        match &self.ty {
+            Type::Array(element, len) => {
+                Self::new(format!("{name}[{len}]"), (**element).clone()).fmt(f)
+            }
             Type::Sequence(element, len) => {
-                Self(format!("{name}[{len}]"), (**element).clone()).fmt(f)
+                Self::new(format!("{name}[{len}]"), (**element).clone()).fmt(f)
             }
             Type::Text(len) => {
                 writeln!(f, "integer {{ size = 8; encoding = UTF8; }} {name}[{len}];")
             }
             Type::Integer(integer) | Type::Length(integer) => writeln!(f, "{integer} {name};"),
+            // The parser takes a bit field with no name only if its type has one.
+            Type::BitField(field) if name.is_empty() => {
+                writeln!(f, "unit{}_t : {};", field.unit.bits, field.width)
+            }
+            Type::BitField(field) => writeln!(f, "{} {name} : {};", field.unit, field.width),
             Type::Float(float) => {
                 let (exponent, mantissa) = if float.bits == 32 { (8, 24) } else { (11, 53) };
                 writeln!(
@@ -212,16 +191,19 @@ impl fmt::Display for Member {
             }
             Type::Tag(integer) => writeln!(f, "enum : {integer} {{ a, b, c = 2 ... 3 }} {name};"),
             Type::String => writeln!(f, "string {name};"),
-            Type::Struct(members, least) => {
-                writeln!(f, "struct {{\n{}}} align({least}) {name};", list(members))
-            }
+            Type::Struct(members, least) => writeln!(
+                f,
+                "struct {{\n{}}} align({least}) {name};",
+                declarations(members)
+            ),
             Type::Variant(options, tag) => {
-                writeln!(f, "variant <{tag}> {{\n{}}} {name};", list(options))
+                writeln!(f, "variant <{tag}> {{\n{}}} {name};", declarations(options))
             }
         }
     }
 }
 
-fn list(members: &[Member]) -> String {
+/// The TSDL of `members`, one after another.
+pub(super) fn declarations(members: &[Member]) -> String {
     members.iter().map(Member::to_string).collect()
 }
