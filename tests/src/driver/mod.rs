@@ -8,7 +8,7 @@ use std::process::Command;
 use tempfile::TempDir;
 use tsdl_codegen::Builder;
 use tsdl_metadata::Source;
-use tsdl_trace::model::Scope;
+use tsdl_trace::model::{Metadata, Scope};
 use tsdl_trace::{Event, Trace};
 
 use crate::leaves::{self, Derived};
@@ -100,27 +100,18 @@ impl Compiler {
 
     /// One program for the metadata of each of `traces`.
     pub fn driver(&self, traces: &[PathBuf]) -> Driver {
-        let (mut code, mut arms) = (include_str!("program.rs").to_owned(), String::new());
+        let mut code = include_str!("program.rs").to_owned();
+        let mut arms = String::new();
         for (index, trace) in traces.iter().enumerate() {
-            let metadata = trace.join("metadata");
-            writeln!(
-                code,
-                "mod trace_{index} {{\n{}\n}}",
-                Builder::new(&metadata).build().unwrap().code().unwrap()
-            )
-            .unwrap();
-            for stream in Source::from_file(metadata)
-                .parse()
+            let generated = Builder::new(trace.join("metadata"))
+                .build()
                 .unwrap()
-                .metadata
-                .streams
-            {
-                write!(
-                    arms,
-                    "\"{index}/{0}\" => trace_{index}::stream_{0}, ",
-                    stream.id
-                )
+                .code()
                 .unwrap();
+            writeln!(code, "mod trace_{index} {{\n{generated}\n}}").unwrap();
+            for stream in metadata_of(trace).streams {
+                let key = key(index, stream.id);
+                write!(arms, "\"{key}\" => trace_{index}::stream_{}, ", stream.id).unwrap();
             }
         }
         writeln!(code, "program!({arms});").unwrap();
@@ -137,80 +128,105 @@ pub struct Driver {
     traces: Vec<PathBuf>,
 }
 
-/// The scopes that the action `print` shows.
-const SCOPES: [Scope; 6] = Scope::ALL;
-
 impl Driver {
-    /// Each stream file of the trace at `index`, with what selects its generated code, and its events.
-    fn streams(
-        &self,
-        index: usize,
-    ) -> impl Iterator<Item = (PathBuf, String, impl Iterator<Item = Event>)> {
-        let is_stream = |path: &PathBuf| {
+    /// The stream files of the trace at `index`.
+    fn files(&self, index: usize) -> Vec<PathBuf> {
+        let mut files = crate::entries(&self.traces[index]);
+        files.retain(|path| {
             let name = path.file_name().unwrap().to_string_lossy();
             path.is_file() && name != "metadata" && !name.starts_with('.')
-        };
-        crate::entries(&self.traces[index])
-            .into_iter()
-            .filter(is_stream)
-            .filter_map(move |file| {
-                let mut events = Trace::open(&file)
-                    .unwrap()
-                    .events()
-                    .map(Result::unwrap)
-                    .peekable();
-                let class = events.peek()?.stream().class().id;
-                Some((file, format!("{index}/{class}"), events))
-            })
+        });
+        files
     }
 
     /// Asserts that generated readers, from a slice and from chunks, give what the interpreter gives.
-    pub fn assert_reads_as_interpreter(&self, index: usize) {
-        for (file, key, events) in self.streams(index) {
-            let wanted: String = events
-                .map(|event| leaves::of_event(&event, &SCOPES, Derived::LeftOut))
-                .collect();
-            for action in ["print", "feed"] {
-                let printed = command!(self.program, key, action, file).text();
-                assert_lines(
-                    &format!("{action} {}", file.display()),
-                    &leaves::of_debug(&printed),
-                    &wanted,
-                );
+    ///
+    /// Gives the number of events that were compared, which the caller must hold against one that it knows.
+    #[must_use]
+    pub fn assert_reads_as_interpreter(&self, index: usize) -> usize {
+        let mut count = 0;
+        for file in self.files(index) {
+            let Some(key) = key_of_file(index, &file) else {
+                self.assert_has_no_events(index, &file);
+                continue;
+            };
+            let mut wanted = String::new();
+            for event in interpret(&file) {
+                wanted += &leaves::of_event(&event, &Scope::ALL, Derived::LeftOut);
+                count += 1;
             }
+            for action in READING_ACTIONS {
+                let what = format!("{action} {}", file.display());
+                let printed = command!(self.program, key, action, file).text();
+                assert_lines(&what, &leaves::of_debug(&printed), &wanted);
+            }
+        }
+        count
+    }
+
+    /// Asserts that no generated reader finds an event in `file`, and that the reader of some class accepts it.
+    fn assert_has_no_events(&self, index: usize, file: &Path) {
+        let classes = metadata_of(&self.traces[index]).streams;
+        for action in READING_ACTIONS {
+            let what = format!("{action} {}", file.display());
+            let mut is_accepted = false;
+            for class in &classes {
+                let outcome = command!(self.program, key(index, class.id), action, file).outcome();
+                assert_lines(&what, &outcome.out, "");
+                is_accepted |= outcome.code == Some(0);
+            }
+            assert!(is_accepted, "{what}: only the interpreter accepts it");
         }
     }
 
-    /// The trace at `index`, read and written again by generated code.
+    /// The trace at `index`, read and written again by generated code. Files with no events are left out.
     pub fn rewrite(&self, index: usize) -> TempDir {
         let folder = tempfile::tempdir().unwrap();
-        let metadata = Source::from_file(self.traces[index].join("metadata"))
-            .parse()
-            .unwrap()
-            .metadata;
+        let metadata = metadata_of(&self.traces[index]);
         fs::write(folder.path().join("metadata"), metadata.to_string()).unwrap();
-        for (file, key, _) in self.streams(index) {
-            command!(
-                self.program,
-                key,
-                "copy",
-                file,
-                folder.path().join(file.file_name().unwrap())
-            )
-            .text();
+        for file in self.files(index) {
+            if let Some(key) = key_of_file(index, &file) {
+                let copy = folder.path().join(file.file_name().unwrap());
+                command!(self.program, key, "copy", file, copy).text();
+            }
         }
         folder
     }
 
     /// The seconds that generated readers take to decode every scope of the trace at `index`, once it is in memory.
     pub fn seconds(&self, index: usize) -> f64 {
-        let seconds = |(file, key, _)| {
-            command!(self.program, key, "time", file)
-                .text()
-                .trim()
-                .parse::<f64>()
-                .unwrap()
-        };
-        self.streams(index).map(seconds).sum()
+        let mut seconds = 0.0;
+        for file in self.files(index) {
+            if let Some(key) = key_of_file(index, &file) {
+                let printed = command!(self.program, key, "time", file).text();
+                seconds += printed.trim().parse::<f64>().unwrap();
+            }
+        }
+        seconds
     }
+}
+
+/// The actions of the program that show every scope of every event.
+const READING_ACTIONS: [&str; 2] = ["print", "feed"];
+
+/// The argument that selects the generated code for a stream class of the trace at `index`.
+fn key(index: usize, stream_class: u64) -> String {
+    format!("{index}/{stream_class}")
+}
+
+/// The [`key`] for a stream file, unless the interpreter finds no event in it.
+fn key_of_file(index: usize, file: &Path) -> Option<String> {
+    let first = interpret(file).next()?;
+    Some(key(index, first.stream().class().id))
+}
+
+fn interpret(file: &Path) -> impl Iterator<Item = Event> + use<> {
+    Trace::open(file).unwrap().events().map(Result::unwrap)
+}
+
+fn metadata_of(trace: &Path) -> Metadata {
+    Source::from_file(trace.join("metadata"))
+        .parse()
+        .unwrap()
+        .metadata
 }

@@ -17,13 +17,74 @@ fn traces() -> PathBuf {
     std::env::var_os("TRACES").map_or_else(|| corpus("traces"), PathBuf::from)
 }
 
-/// What a peer prints, unless it fails or hangs.
-fn peer(program: &str, trace: &Path, options: &[&str]) -> Option<String> {
-    let outcome = command!("timeout", "--signal=KILL", "10", program, trace)
-        .args(options)
-        .outcome();
-    assert_ne!(outcome.code, Some(127), "{program} is not installed");
-    (outcome.code == Some(0)).then_some(outcome.out)
+/// The traces that babeltrace2 2.0.4 cannot read. If it fails on any other, so does the test.
+const BEYOND_BABELTRACE2: [&str; 8] = [
+    // The time of an event overflows.
+    "funky",
+    // Time steps back within a stream.
+    "hello-lost",
+    "kernel-scp-dest",
+    "lttng-modules-2.0-pre5",
+    "lttng-modules-trace",
+    // It refuses the metadata.
+    "integer-large-size",
+    "mirage-profile",
+    // It aborts on an option that no label selects.
+    "variant-missing-enum-mappings",
+];
+
+/// The traces that have no events. Every other must have some, or comparing it would prove nothing.
+const WITHOUT_EVENTS: [&str; 4] = [
+    "empty-stream",
+    "empty-stream-no-header",
+    "in-bound-alignment-2-bit-empty-struct",
+    "in-bound-empty-struct",
+];
+
+fn is_among(trace: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| trace.ends_with(name))
+}
+
+/// What `tsdl print` shows for `trace`, which is nothing only for those [`WITHOUT_EVENTS`].
+fn print(trace: &Path, options: &[&str]) -> String {
+    let text = tsdl!("print", trace).args(options).text();
+    assert_eq!(
+        text.is_empty(),
+        is_among(trace, &WITHOUT_EVENTS),
+        "{}",
+        trace.display()
+    );
+    text
+}
+
+/// What babeltrace2 prints for `folder`, which is the trace `original` or a copy of it.
+///
+/// This is `None` only if it fails, and `original` is among those [`BEYOND_BABELTRACE2`], and it fails on that too.
+fn babeltrace2(folder: &Path, original: &Path, options: &[&str]) -> Option<String> {
+    let run = |folder: &Path| {
+        command!("timeout", "--signal=KILL", "120", "babeltrace2", folder)
+            .args(options)
+            .outcome()
+    };
+    let outcome = run(folder);
+    assert_ne!(outcome.code, Some(127), "babeltrace2 is not installed");
+    if outcome.code == Some(0) {
+        return Some(outcome.out);
+    }
+    let what = original.display();
+    assert!(
+        is_among(original, &BEYOND_BABELTRACE2),
+        "babeltrace2 fails on {what} or on its copy:\n{:.6000}",
+        outcome.err
+    );
+    if folder != original {
+        assert_ne!(
+            run(original).code,
+            Some(0),
+            "babeltrace2 refuses only the copy of {what}"
+        );
+    }
+    None
 }
 
 #[test]
@@ -50,8 +111,9 @@ fn conformance_cases_are_accepted_or_refused() {
 #[ignore = "needs the corpus, babeltrace2 and babeltrace"]
 fn text_and_details_are_babeltrace2s() {
     for trace in folders(&traces()) {
-        let (what, ours) = (trace.display().to_string(), tsdl!("print", trace).text());
-        let Some(theirs) = peer("babeltrace2", &trace, &[]) else {
+        let what = trace.display().to_string();
+        let ours = print(&trace, &[]);
+        let Some(theirs) = babeltrace2(&trace, &trace, &[]) else {
             assert_eq!(
                 ours.lines().count(),
                 command!("babeltrace", trace).text().lines().count(),
@@ -81,6 +143,7 @@ fn options_are_babeltrace2s() {
         &["--begin=1649361415.25"],
     ] {
         let theirs = command!("babeltrace2", trace).args(options).text();
+        assert!(!theirs.is_empty(), "{options:?}");
         assert_lines(
             &options.join(" "),
             &tsdl!("print", trace).args(options).text(),
@@ -114,23 +177,22 @@ fn all_valid_metadata_gives_code_with_no_warning() {
 
 /// Generated readers give what the interpreter gives, and babeltrace2 finds the same in what generated writers make.
 fn assert_round_trips(traces: &[PathBuf]) {
+    assert!(!traces.is_empty());
     let compiler = Compiler::debug();
     let driver = compiler.driver(traces);
     for (index, trace) in traces.iter().enumerate() {
-        driver.assert_reads_as_interpreter(index);
-        let (what, copy) = (trace.display().to_string(), driver.rewrite(index));
-        let ours = tsdl!("print", "--no-delta", trace).text();
+        let what = trace.display().to_string();
+        let ours = print(trace, &["--no-delta"]);
+        let compared = driver.assert_reads_as_interpreter(index);
+        assert_eq!(compared, ours.lines().count(), "{what}");
+        let copy = driver.rewrite(index);
         assert_lines(
             &what,
             &tsdl!("print", "--no-delta", copy.path()).text(),
             &ours,
         );
-        match peer("babeltrace2", copy.path(), &["--no-delta"]) {
-            Some(theirs) => assert_babeltrace_lines(&what, &ours, &theirs),
-            None => assert!(
-                peer("babeltrace2", trace, &[]).is_none(),
-                "babeltrace2 refuses the copy of {what}"
-            ),
+        if let Some(theirs) = babeltrace2(copy.path(), trace, &["--no-delta"]) {
+            assert_babeltrace_lines(&what, &ours, &theirs);
         }
     }
 }
@@ -138,9 +200,11 @@ fn assert_round_trips(traces: &[PathBuf]) {
 #[test]
 #[ignore = "needs the corpus and babeltrace2"]
 fn generated_code_reads_and_rewrites_real_traces() {
-    traces_below(&traces())
-        .chunks(8)
-        .for_each(assert_round_trips);
+    let traces = traces_below(&traces());
+    assert!(!traces.is_empty());
+    for group in traces.chunks(8) {
+        assert_round_trips(group);
+    }
 }
 
 #[test]
@@ -153,14 +217,15 @@ fn generated_code_reads_and_rewrites_conformance_streams() {
 #[ignore = "needs the corpus and babeltrace2"]
 fn every_trace_converts_to_ctf_that_babeltrace2_reads() {
     for trace in folders(&traces()) {
-        let (what, out) = (trace.display().to_string(), tempfile::tempdir().unwrap());
+        let what = trace.display().to_string();
+        let out = tempfile::tempdir().unwrap();
         let copy = out.path().join("copy");
         tsdl!("convert", trace, "--to=ctf", "-o", copy).text();
         let theirs = command!("babeltrace2", copy).text();
         assert_babeltrace_lines(&what, &tsdl!("print", copy).text(), &theirs);
         assert_eq!(
             theirs.lines().count(),
-            tsdl!("print", trace).text().lines().count(),
+            print(&trace, &[]).lines().count(),
             "{what}"
         );
     }

@@ -8,7 +8,7 @@ use tsdl_tests::driver::Compiler;
 use tsdl_tests::process::{Run, assert_babeltrace_lines, assert_lines};
 use tsdl_tests::random::RandomTrace;
 
-use crate::random::assert_holds;
+use crate::random::{COMPILED_SEEDS, assert_holds};
 
 /// Reads each trace with generated code and writes it again. `judge` gets the original and the copy.
 fn round_trips(seeds: Range<u64>, judge: impl Fn(&str, &Path, &Path)) {
@@ -20,7 +20,8 @@ fn round_trips(seeds: Range<u64>, judge: impl Fn(&str, &Path, &Path)) {
     ));
     for (index, seed) in seeds.enumerate() {
         let what = format!("seed {seed}");
-        driver.assert_reads_as_interpreter(index);
+        let count = driver.assert_reads_as_interpreter(index);
+        assert_eq!(count, RandomTrace::EVENTS, "{what}");
         let copy = driver.rewrite(index);
         assert_holds(copy.path(), &traces[index], &what);
         judge(&what, folders[index].path(), copy.path());
@@ -30,22 +31,17 @@ fn round_trips(seeds: Range<u64>, judge: impl Fn(&str, &Path, &Path)) {
 #[test]
 fn the_interpreter_writes_what_it_read() {
     for seed in 0..40 {
-        let (trace, out) = (RandomTrace::new(seed), tempfile::tempdir().unwrap());
-        tsdl!(
-            "convert",
-            trace.folder().path(),
-            "--to=ctf",
-            "-o",
-            out.path().join("copy")
-        )
-        .text();
-        assert_holds(&out.path().join("copy"), &trace, &format!("seed {seed}"));
+        let trace = RandomTrace::new(seed);
+        let out = tempfile::tempdir().unwrap();
+        let copy = out.path().join("copy");
+        tsdl!("convert", trace.folder().path(), "--to=ctf", "-o", copy).text();
+        assert_holds(&copy, &trace, &format!("seed {seed}"));
     }
 }
 
 #[test]
 fn values_survive_generated_readers_and_writers() {
-    round_trips(0..16, |what, original, copy| {
+    round_trips(COMPILED_SEEDS, |what, original, copy| {
         assert_lines(
             what,
             &tsdl!("print", copy).text(),
