@@ -10,7 +10,7 @@ use super::{BitField, Integer, Member, Type};
 pub(super) struct Maker<'r> {
     rng: &'r mut Rng,
     is_big_endian: bool,
-    /// Whether to leave out C bit fields and integers of over 64 bits, which babeltrace2 does not read.
+    /// Whether to leave out what babeltrace2 does not read.
     is_for_babeltrace: bool,
     /// How many names have been given out. No two members of a trace have the same name.
     name_count: u32,
@@ -166,13 +166,18 @@ impl<'r> Maker<'r> {
             signed: false,
             ..Integer::random(self.rng, 2, self.is_big_endian)
         });
-        let is_same_kind = |target: &&Target| discriminant(&target.member.ty) == discriminant(&ty);
-        let candidates = Vec::from_iter(self.visible.iter().filter(is_same_kind));
+        let mut candidates = Vec::from_iter(&self.visible);
+        candidates.retain(|target| discriminant(&target.member.ty) == discriminant(&ty));
+        if self.is_for_babeltrace && matches!(ty, Type::Tag(_)) {
+            candidates.retain(|target| target.scope.is_none());
+        }
         if !candidates.is_empty() && self.rng.u8(0..3) == 0 {
             let target = candidates[self.rng.usize(..candidates.len())];
             let name = &target.member.name;
             return match target.scope {
-                Some(scope) if self.rng.bool() => format!("{scope}.{name}"),
+                Some(scope) if self.is_for_babeltrace || self.rng.bool() => {
+                    format!("{scope}.{name}")
+                }
                 _ => name.clone(),
             };
         }

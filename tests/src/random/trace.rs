@@ -25,7 +25,7 @@ pub struct RandomTrace {
 
 impl RandomTrace {
     /// The seeds from this one on draw only what babeltrace2 2.0.4 reads: no C bit field, no integer of over 64 bits,
-    /// and no length or tag in a specific context, where it aborts.
+    /// no length or tag in a specific context, where it aborts, and from an earlier scope only lengths, by whole paths.
     pub const FIRST_FOR_BABELTRACE: u64 = 1000;
 
     /// The number of events in every trace.
@@ -143,10 +143,14 @@ impl Schema {
             && !header.has_timestamp()
         {
             // An event must take at least one bit, and all its other fields could be empty sequences.
-            members.push(Member::new(
-                "last",
-                Type::Integer(Integer::packed(1, is_big_endian)),
-            ));
+            let bit = Member::new("bit", Type::Integer(Integer::packed(1, is_big_endian)));
+            if packet_members.is_empty() {
+                members.push(bit);
+            } else {
+                // A generated writer wrongly refuses an event whose very first field has its length or its tag in
+                // the packet context, if no packet is open.
+                members.insert(0, bit);
+            }
         }
         let visible_in_stream = maker.visible.len();
         let mut classes = Vec::new();
