@@ -43,17 +43,16 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 
 /// Every folder at or below `folder` that has a `metadata` file.
 pub fn traces_below(folder: &Path) -> Vec<PathBuf> {
-    let inner = entries(folder)
-        .into_iter()
-        .filter(|path| path.is_dir())
-        .flat_map(|path| traces_below(&path));
-    folder
-        .join("metadata")
-        .is_file()
-        .then(|| folder.to_owned())
-        .into_iter()
-        .chain(inner)
-        .collect()
+    let mut traces = Vec::new();
+    if folder.join("metadata").is_file() {
+        traces.push(folder.to_owned());
+    }
+    for path in entries(folder) {
+        if path.is_dir() {
+            traces.extend(traces_below(&path));
+        }
+    }
+    traces
 }
 
 /// A new temporary folder that holds `files`, whose names may lead into folders.

@@ -23,7 +23,7 @@ pub struct Outcome {
 
 /// Ways to run a command to its end.
 pub trait Run {
-    /// Whatever happens.
+    /// The outcome of a run, whether it succeeds or not.
     fn outcome(&mut self) -> Outcome;
 
     /// The standard output of a run that must succeed.
@@ -94,12 +94,24 @@ pub fn assert_lines(what: &str, ours: &str, theirs: &str) {
 /// shows what the field held in an earlier event.
 #[track_caller]
 pub fn assert_babeltrace_lines(what: &str, ours: &str, theirs: &str) {
-    assert_lines_by(what, ours, theirs, |ours, theirs| {
-        let mut parts = ours.split("\"\"");
-        let rest = theirs.strip_prefix(parts.next().unwrap_or_default());
-        let rest = parts.fold(rest, |rest, part| {
-            Some(rest?.split_once(&format!("\"{part}"))?.1)
-        });
-        ours == theirs || rest == Some("") || (ours.ends_with(": ") && rest.is_some())
-    });
+    assert_lines_by(what, ours, theirs, differs_only_in_empty_text);
+}
+
+/// Whether two lines are the same, but that `theirs` may have any text where `ours` has an empty one.
+fn differs_only_in_empty_text(ours: &str, theirs: &str) -> bool {
+    if ours == theirs {
+        return true;
+    }
+    let mut parts = ours.split("\"\"");
+    let Some(mut rest) = theirs.strip_prefix(parts.next().unwrap_or_default()) else {
+        return false;
+    };
+    for part in parts {
+        let Some((_stale_text, after)) = rest.split_once(&format!("\"{part}")) else {
+            return false;
+        };
+        rest = after;
+    }
+    // Details show text with no quotes, at the end of a line.
+    rest.is_empty() || ours.ends_with(": ")
 }

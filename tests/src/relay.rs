@@ -7,6 +7,34 @@ use std::net::{TcpListener, TcpStream};
 /// The relay's id for the session of the first domain.
 const FIRST_SESSION: usize = 7;
 
+/// The commands of LTTng's viewer protocol.
+mod command {
+    pub const CONNECT: usize = 1;
+    pub const LIST_SESSIONS: usize = 2;
+    pub const ATTACH_SESSION: usize = 3;
+    pub const GET_NEXT_INDEX: usize = 4;
+    pub const GET_PACKET: usize = 5;
+    pub const GET_METADATA: usize = 6;
+    pub const GET_NEW_STREAMS: usize = 7;
+}
+
+/// The statuses of its replies. Only `OK` has the same number in the reply to every command.
+mod status {
+    pub const OK: u32 = 1;
+    pub const ALREADY_ATTACHED: u32 = 2;
+    pub const INDEX_RETRY: u32 = 2;
+    pub const INDEX_HUNG_UP: u32 = 3;
+    pub const INDEX_INACTIVE: u32 = 5;
+    pub const NO_NEW_METADATA: u32 = 2;
+    pub const NO_NEW_STREAMS: u32 = 2;
+    pub const NEW_STREAMS_ERROR: u32 = 3;
+    pub const NEW_STREAMS_HUNG_UP: u32 = 4;
+}
+
+/// The flags of an index.
+const HAS_NEW_METADATA: u32 = 1;
+const HAS_NEW_STREAMS: u32 = 2;
+
 /// What a stream answers when it is asked for its next index.
 #[derive(Clone)]
 pub enum Step {
@@ -48,9 +76,12 @@ pub struct Relay {
     pub part: usize,
 }
 
+/// The state of a script that is being played.
 struct Player {
     relay: Relay,
+    /// How many traces the viewer has been told of.
     announced: usize,
+    /// The latest time that a stream has reached.
     now: u64,
     /// The bytes so far of each trace's stream.
     files: Vec<Vec<u8>>,
@@ -87,13 +118,15 @@ impl Relay {
     }
 }
 
+/// A big-endian number of any size.
+fn number(bytes: &[u8]) -> usize {
+    bytes
+        .iter()
+        .fold(0, |number, &byte| (number << 8) | usize::from(byte))
+}
+
 impl Player {
     fn serve(&mut self, mut viewer: TcpStream) -> io::Result<()> {
-        let number = |bytes: &[u8]| {
-            bytes
-                .iter()
-                .fold(0, |number, &byte| number << 8 | usize::from(byte))
-        };
         loop {
             let mut header = [0; 16];
             viewer.read_exact(&mut header)?;
@@ -102,145 +135,159 @@ impl Player {
             // Each trace has an even id for its metadata, and the next for its stream.
             let trace = || number(&request[..8]) / 2;
             let session = || number(&request[..8]);
-            let part = if self.relay.part == 0 {
-                usize::MAX
-            } else {
-                self.relay.part
-            };
             let reply = match number(&header[8..12]) {
-                1 => vec![long(1), word(2), word(13), word(1)],
-                2 => self.sessions(),
-                3 if self.relay.is_taken => vec![word(2), word(0)],
-                3 => vec![word(1), self.announce(session())],
-                4 => match self.relay.traces[trace()].steps.pop_front() {
+                // The viewer's id, the version 2.13, and the kind of connection.
+                command::CONNECT => [long(1), word(2), word(13), word(1)].concat(),
+                command::LIST_SESSIONS => self.sessions(),
+                command::ATTACH_SESSION => self.attach(session()),
+                command::GET_NEXT_INDEX => match self.relay.traces[trace()].steps.pop_front() {
                     Some(Step::Raw(bytes)) => return viewer.write_all(&bytes),
                     step => self.index(trace(), step),
                 },
-                5 => {
-                    let bytes = &self.files[trace()][number(&request[8..16])..]
-                        [..number(&request[16..]).min(part)];
-                    vec![word(1), word(bytes.len()), word(0), bytes.to_vec()]
+                command::GET_PACKET => {
+                    self.packet(trace(), number(&request[8..16]), number(&request[16..]))
                 }
-                6 => {
-                    let ScriptedTrace {
-                        metadata, steps, ..
-                    } = &mut self.relay.traces[trace()];
-                    let bytes = Vec::from_iter(metadata.drain(..metadata.len().min(part)));
-                    if let (true, Some(Step::Metadata(more))) =
-                        (bytes.is_empty(), steps.front_mut())
-                    {
-                        metadata.append(more);
-                    }
-                    vec![
-                        long(bytes.len()),
-                        word(if bytes.is_empty() { 2 } else { 1 }),
-                        bytes,
-                    ]
-                }
-                7 if self.relay.fails_to_announce => vec![word(3), word(0)],
-                7 if self.has_news(session()) => vec![word(1), self.announce(session())],
-                7 => vec![
-                    word(
-                        if self.relay.traces.iter().all(|trace| trace.steps.is_empty()) {
-                            4
-                        } else {
-                            2
-                        },
-                    ),
-                    word(0),
-                ],
-                _ => vec![word(1)],
+                command::GET_METADATA => self.metadata(trace()),
+                command::GET_NEW_STREAMS => self.new_streams(session()),
+                _ => word(status::OK),
             };
-            viewer.write_all(&reply.concat())?;
+            viewer.write_all(&reply)?;
         }
     }
 
-    fn sessions(&self) -> Vec<Vec<u8>> {
+    /// How many of `len` bytes go into one reply.
+    fn part_of(&self, len: usize) -> usize {
+        if self.relay.part == 0 {
+            len
+        } else {
+            len.min(self.relay.part)
+        }
+    }
+
+    fn sessions(&self) -> Vec<u8> {
         let has_second_domain = self
             .relay
             .traces
             .iter()
             .any(|trace| trace.is_in_second_domain && trace.created <= self.now);
         let count = 1 + usize::from(has_second_domain);
-        let entry = |id| {
-            [
-                long(id),
-                word(1000),
-                word(self.relay.is_taken),
-                word(0),
-                text("box", 64),
-                text("demo", 255),
-            ]
+        let mut reply = word(count);
+        for id in FIRST_SESSION..FIRST_SESSION + count {
+            reply.extend(long(id));
+            reply.extend(word(1000)); // The live timer.
+            reply.extend(word(self.relay.is_taken)); // The number of viewers.
+            reply.extend(word(0)); // The number of streams.
+            reply.extend(text("box", 64));
+            reply.extend(text("demo", 255));
+        }
+        reply
+    }
+
+    fn attach(&mut self, session: usize) -> Vec<u8> {
+        if self.relay.is_taken {
+            return [word(status::ALREADY_ATTACHED), word(0)].concat();
+        }
+        [word(status::OK), self.announce(session)].concat()
+    }
+
+    fn packet(&self, trace: usize, offset: usize, len: usize) -> Vec<u8> {
+        let bytes = &self.files[trace][offset..][..self.part_of(len)];
+        let flags = word(0);
+        [word(status::OK), word(bytes.len()), flags, bytes.to_vec()].concat()
+    }
+
+    fn metadata(&mut self, trace: usize) -> Vec<u8> {
+        let len = self.part_of(self.relay.traces[trace].metadata.len());
+        let ScriptedTrace {
+            metadata, steps, ..
+        } = &mut self.relay.traces[trace];
+        if len > 0 {
+            let bytes = Vec::from_iter(metadata.drain(..len));
+            return [long(len), word(status::OK), bytes].concat();
+        }
+        // Metadata that the next step adds comes right after the viewer was told that there is no more.
+        if let Some(Step::Metadata(more)) = steps.front_mut() {
+            metadata.append(more);
+        }
+        [long(0), word(status::NO_NEW_METADATA)].concat()
+    }
+
+    fn new_streams(&mut self, session: usize) -> Vec<u8> {
+        let status = if self.relay.fails_to_announce {
+            status::NEW_STREAMS_ERROR
+        } else if self.has_news(session) {
+            return [word(status::OK), self.announce(session)].concat();
+        } else if self.relay.traces.iter().all(|trace| trace.steps.is_empty()) {
+            status::NEW_STREAMS_HUNG_UP
+        } else {
+            status::NO_NEW_STREAMS
         };
-        [word(count)]
-            .into_iter()
-            .chain((FIRST_SESSION..FIRST_SESSION + count).flat_map(entry))
-            .collect()
+        [word(status), word(0)].concat()
     }
 
     /// Whether the next trace has appeared, in the session with this id.
     fn has_news(&self, session: usize) -> bool {
-        let is_in_session = |trace: &ScriptedTrace| {
-            FIRST_SESSION + usize::from(trace.is_in_second_domain) == session
+        let Some(trace) = self.relay.traces.get(self.announced) else {
+            return false;
         };
-        self.relay
-            .traces
-            .get(self.announced)
-            .is_some_and(|trace| trace.created <= self.now && is_in_session(trace))
+        let its_session = FIRST_SESSION + usize::from(trace.is_in_second_domain);
+        trace.created <= self.now && its_session == session
     }
 
+    /// The count and the list of the streams that have appeared in `session` since the last such list.
     fn announce(&mut self, session: usize) -> Vec<u8> {
+        let mut count = 0;
         let mut streams = Vec::new();
         while self.has_news(session) {
-            for (id, name) in [
-                (2 * self.announced, "metadata"),
-                (2 * self.announced + 1, "stream"),
-            ] {
-                streams.push(
-                    [
-                        long(id),
-                        long(self.announced),
-                        word(id % 2 == 0),
-                        text("", 4096),
-                        text(name, 255),
-                    ]
-                    .concat(),
-                );
+            let trace = self.announced;
+            for (id, name) in [(2 * trace, "metadata"), (2 * trace + 1, "stream")] {
+                streams.extend(long(id));
+                streams.extend(long(trace));
+                streams.extend(word(name == "metadata"));
+                streams.extend(text("", 4096)); // The path.
+                streams.extend(text(name, 255));
+                count += 1;
             }
             self.announced += 1;
         }
-        [word(streams.len()), streams.concat()].concat()
+        [word(count), streams].concat()
     }
 
-    fn index(&mut self, trace: usize, step: Option<Step>) -> Vec<Vec<u8>> {
+    fn index(&mut self, trace: usize, step: Option<Step>) -> Vec<u8> {
         let offset = self.files[trace].len();
         let (status, end) = match step {
             Some(Step::Packet(bytes, end)) => {
                 self.files[trace].extend(bytes);
-                (1, end)
+                (status::OK, end)
             }
-            Some(Step::Beacon(time)) => (5, time),
+            Some(Step::Beacon(time)) => (status::INDEX_INACTIVE, time),
             Some(Step::Metadata(bytes)) => {
                 self.relay.traces[trace].metadata.extend(bytes);
-                (2, 0)
+                (status::INDEX_RETRY, 0)
             }
-            Some(Step::Retry | Step::Raw(_)) => (2, 0),
-            None => (3, 0),
+            Some(Step::Retry | Step::Raw(_)) => (status::INDEX_RETRY, 0),
+            None => (status::INDEX_HUNG_UP, 0),
         };
         self.now = self.now.max(end);
-        let bits = long(8 * (self.files[trace].len() - offset));
-        let flags = u32::from(!self.relay.traces[trace].metadata.is_empty())
-            | u32::from(self.has_news(FIRST_SESSION)) << 1;
-        vec![
+        let bits = 8 * (self.files[trace].len() - offset);
+        let mut flags = 0;
+        if !self.relay.traces[trace].metadata.is_empty() {
+            flags |= HAS_NEW_METADATA;
+        }
+        if self.has_news(FIRST_SESSION) {
+            flags |= HAS_NEW_STREAMS;
+        }
+        let fields = [
             long(offset),
-            bits.clone(),
-            bits,
-            long(0),
+            long(bits), // The size of the packet.
+            long(bits), // The size of its content.
+            long(0),    // Its first time.
             long(end),
-            long(0),
-            long(0),
+            long(0), // The discarded events.
+            long(0), // The stream class.
             word(status),
             word(flags),
-        ]
+        ];
+        fields.concat()
     }
 }

@@ -44,7 +44,9 @@ impl Viewer {
 
     /// Waits for its end, and gives its further lines and its exit status.
     pub fn finish(mut self) -> (Vec<String>, Option<i32>) {
-        (self.lines(usize::MAX), self.child.wait().unwrap().code())
+        let lines = self.lines(usize::MAX);
+        let status = self.child.wait().unwrap();
+        (lines, status.code())
     }
 }
 

@@ -39,9 +39,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         return Ok(());
     }
-    (1..50).try_for_each(|number| writer.write(&job(number)))?;
+    for number in 1..50 {
+        writer.write(&job(number))?;
+    }
     drop(parent_end);
-    (50..1000).try_for_each(|number| writer.write(&job(number)))?;
+    for number in 50..1000 {
+        writer.write(&job(number))?;
+    }
     // SAFETY: `wait` accepts a null pointer for the status.
     while unsafe { libc::wait(std::ptr::null_mut()) } > 0 {}
     Ok(())

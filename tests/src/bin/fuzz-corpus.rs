@@ -1,6 +1,7 @@
 //! `fuzz-corpus seed FOLDER` writes valid input for each fuzz target.
 //! `fuzz-corpus compile FOLDER` compiles the code of each metadata in it that is accepted.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -22,7 +23,8 @@ fn main() {
 }
 
 fn seed(folder: &Path) {
-    let (read, mut count) = (|path| fs::read(repository(path)).unwrap(), 0);
+    let read = |path| fs::read(repository(path)).unwrap();
+    let mut count = 0;
     let mut add = |target: &str, bytes: &[u8]| {
         count += 1;
         fs::create_dir_all(folder.join(target)).unwrap();
@@ -64,14 +66,11 @@ fn seed(folder: &Path) {
     );
     let log = folder.join("cpel/seed-0");
     fs::create_dir_all(folder.join("cpel")).unwrap();
-    let arguments = ["tsdl", "convert", "--to=cpel", "--force", "-o"]
-        .map(std::path::PathBuf::from)
-        .into_iter();
-    tsdl_cli::run(
-        arguments
-            .chain([log, repository("examples/clock-rates/trace")])
-            .map(Into::into),
-    );
+    let mut arguments =
+        Vec::from(["tsdl", "convert", "--to=cpel", "--force", "-o"].map(OsString::from));
+    arguments.push(log.into());
+    arguments.push(repository("examples/clock-rates/trace").into());
+    tsdl_cli::run(arguments);
 }
 
 /// All that a relay sends to a viewer of `trace`.
@@ -82,15 +81,14 @@ fn replies(trace: RandomTrace) -> Vec<u8> {
         steps,
         ..ScriptedTrace::default()
     }];
-    let (url, proxy) = (
-        Relay {
-            traces,
-            ..Relay::default()
-        }
-        .start(),
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
-    let mut relay = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
+    let relay_url = Relay {
+        traces,
+        ..Relay::default()
+    }
+    .start();
+    let mut relay = TcpStream::connect(relay_url.split('/').nth(2).unwrap()).unwrap();
+    // The viewer talks to a proxy, which keeps what it passes on.
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("net://{}/host/box/demo", proxy.local_addr().unwrap());
     std::thread::spawn(move || {
         Trace::options()
@@ -100,12 +98,14 @@ fn replies(trace: RandomTrace) -> Vec<u8> {
             .count()
     });
 
-    let mut viewer = proxy.accept().unwrap().0;
-    let (mut requests, mut forward) = (viewer.try_clone().unwrap(), relay.try_clone().unwrap());
+    let (mut viewer, _) = proxy.accept().unwrap();
+    let mut requests = viewer.try_clone().unwrap();
+    let mut forward = relay.try_clone().unwrap();
     std::thread::spawn(move || {
         io::copy(&mut requests, &mut forward).and(forward.shutdown(std::net::Shutdown::Write))
     });
-    let (mut replies, mut chunk) = (Vec::new(), [0; 1 << 16]);
+    let mut replies = Vec::new();
+    let mut chunk = [0; 1 << 16];
     while let Ok(len @ 1..) = relay.read(&mut chunk) {
         viewer.write_all(&chunk[..len]).unwrap();
         replies.extend(&chunk[..len]);
@@ -121,8 +121,8 @@ fn compile(folder: &Path) {
             .filter(|builder| builder.build().is_ok()),
     );
     let compiler = Compiler::debug();
-    valid
-        .chunks(100)
-        .for_each(|builders| compiler.check(builders.iter().cloned(), "2024"));
+    for builders in valid.chunks(100) {
+        compiler.check(builders.iter().cloned(), "2024");
+    }
     println!("the code of {} valid inputs compiles", valid.len());
 }

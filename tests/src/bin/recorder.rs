@@ -10,10 +10,11 @@ mod jobs {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let recording =
-        tsdl_trace::Recording::<jobs::Schema>::create(std::env::args().nth(1).ok_or("no folder")?)?;
+    let folder = std::env::args().nth(1).ok_or("no folder")?;
+    let recording = tsdl_trace::Recording::<jobs::Schema>::create(folder)?;
     let mut writer = recording.writer::<jobs::Stream>(jobs::PacketFields { tid: 1 })?;
-    let (padding, mut out) = ([b'x'; 6000], std::io::stdout().lock());
+    let padding = [b'x'; 6000];
+    let mut out = std::io::stdout().lock();
     for job in 0.. {
         let len = if job % 64 == 63 {
             padding.len()

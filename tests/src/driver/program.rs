@@ -19,11 +19,19 @@ macro_rules! act {
     ($trace:ident::$stream:ident, $action:expr, $bytes:expr, $out:expr) => {{
         use $trace::$stream::{Feed, Reader, Writer};
         match $action {
-            "print" => Reader::new($bytes).for_each(|event| show!($out, event)),
+            "print" => {
+                for event in Reader::new($bytes) {
+                    show!($out, event);
+                }
+            }
             "feed" => {
-                let (mut feed, mut rest, mut size) = (Feed::new(vec![0; 1 << 20]), $bytes, 0);
-                while let Some(mut chunk) = rest.split_off(..rest.len().min(size % 97 + 1)).filter(|chunk| !chunk.is_empty()) {
-                    size += 1;
+                let mut feed = Feed::new(vec![0; 1 << 20]);
+                let mut rest = $bytes;
+                for size in (1..=97).cycle() {
+                    if rest.is_empty() {
+                        break;
+                    }
+                    let mut chunk = rest.split_off(..rest.len().min(size)).unwrap();
                     while let Some(event) = feed.next(&mut chunk) {
                         show!($out, event);
                     }
@@ -34,10 +42,13 @@ macro_rules! act {
             }
             "copy" => {
                 let first = Reader::new($bytes).next().unwrap().unwrap().packet();
-                let (mut offset, now, mut bytes) = (first.offset(), std::cell::Cell::new(0), Vec::new());
+                let mut offset = first.offset();
+                let now = std::cell::Cell::new(0);
+                let mut bytes = Vec::new();
                 let mut writer = Writer::new(vec![0; 1 << 20], || now.get(), &mut bytes, first.fields());
                 for event in Reader::new($bytes).map(Result::unwrap) {
-                    if std::mem::replace(&mut offset, event.packet().offset()) != offset {
+                    if event.packet().offset() != offset {
+                        offset = event.packet().offset();
                         writer.set_packet_fields(event.packet().fields()).unwrap();
                     }
                     now.set(event.cycles().unwrap_or(0));
