@@ -41,6 +41,7 @@ fn generated<S: tsdl_runtime::ReadStream>(reader: tsdl_runtime::Reader<S>) -> It
         .collect()
 }
 
+/// What the interpreter and a generated reader find in a stream of the starter, which must be the same.
 fn read_both(stream: &[u8], resync: bool) -> Items {
     let reader = starter::Reader::new(stream);
     let items = generated(if resync { reader.resync() } else { reader });
@@ -51,7 +52,8 @@ fn read_both(stream: &[u8], resync: bool) -> Items {
 #[test]
 fn a_real_stream_that_is_cut_at_any_byte_gives_a_prefix_of_its_events() {
     let bytes = fs::read(recording().join("channel_0")).unwrap();
-    let (whole, mut most) = (generated(app::Reader::new(&bytes)), 0);
+    let whole = generated(app::Reader::new(&bytes));
+    let mut most = 0;
     for len in 0..=bytes.len() {
         let mut items = generated(app::Reader::new(&bytes[..len]));
         assert_eq!(
@@ -59,11 +61,8 @@ fn a_real_stream_that_is_cut_at_any_byte_gives_a_prefix_of_its_events() {
             items,
             "{len} bytes"
         );
-        assert_eq!(
-            items.pop_if(|item| item.is_err()).is_some(),
-            len % 4096 != 0,
-            "{len} bytes"
-        );
+        let is_reported_as_cut = items.pop_if(|item| item.is_err()).is_some();
+        assert_eq!(is_reported_as_cut, len % 4096 != 0, "{len} bytes");
         assert!(
             whole.starts_with(&items) && items.len() >= most,
             "{len} bytes"
@@ -75,7 +74,9 @@ fn a_real_stream_that_is_cut_at_any_byte_gives_a_prefix_of_its_events() {
 
 #[test]
 fn a_bad_event_costs_only_the_rest_of_its_packet() {
-    let (mut stream, bad) = (samples(1..=10), SAMPLE_PACKET + PREAMBLE + SAMPLE);
+    let mut stream = samples(1..=10);
+    let bad = SAMPLE_PACKET + PREAMBLE + SAMPLE;
+    // The second event of the second packet gets an id that no class has.
     stream[bad] |= 0x10;
     assert_eq!(
         read_both(&stream, false),
@@ -218,7 +219,9 @@ fn a_tail_of_zeros_is_unused_buffer_even_if_they_spell_an_event() {
         let mut count = 0;
         for mut chunk in stream.chunks(7) {
             while let Some(event) = feed.next(&mut chunk) {
-                count += usize::from(event.is_ok());
+                if event.is_ok() {
+                    count += 1;
+                }
             }
         }
         assert!(

@@ -57,6 +57,7 @@ fn refusal(fields: &str, good: &[Value], bad: &[Value]) -> Refusal {
                 .chain(values.iter().copied()),
         )
     };
+    // The first refusal comes before any packet is open, and the second within one.
     let refused_first = write(bad);
     write(good).unwrap();
     let Err(WriteError::Refused(refusal)) = write(bad) else {

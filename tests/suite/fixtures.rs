@@ -24,7 +24,8 @@ pub fn recording() -> PathBuf {
 
 /// A stream of the starter metadata, with a sample at each of `times` whose value is that time, four to a packet.
 pub fn samples(times: impl IntoIterator<Item = u64>) -> Vec<u8> {
-    let (now, mut bytes) = (Cell::new(0), Vec::new());
+    let now = Cell::new(0);
+    let mut bytes = Vec::new();
     let mut writer = starter::Writer::new([0; SAMPLE_PACKET], || now.get(), &mut bytes, ());
     for (index, time) in times.into_iter().enumerate() {
         now.set(time);
@@ -42,21 +43,25 @@ pub fn samples(times: impl IntoIterator<Item = u64>) -> Vec<u8> {
     bytes
 }
 
-/// The bytes of the starter's packet header and context, of a sample, and of a packet of [`samples`].
+/// The bytes of the starter's packet header and context.
 pub const PREAMBLE: usize = 36;
+
+/// The bytes of a sample with a compact header.
 pub const SAMPLE: usize = 9;
+
+/// The offset of `events_discarded` in a packet of the starter.
+pub const DISCARDED_OFFSET: usize = 32;
+
+/// The bytes of a full packet of [`samples`].
 pub const SAMPLE_PACKET: usize = PREAMBLE + 4 * SAMPLE;
 
 /// A trace of the starter metadata.
 pub fn starter_trace(streams: &[&[u8]]) -> TempDir {
-    let names = Vec::from_iter((0..streams.len()).map(|index| format!("stream_{index}")));
-    let streams = names
-        .iter()
-        .map(String::as_str)
-        .zip(streams.iter().copied());
-    folder_with(&Vec::from_iter(
-        streams.chain([("metadata", starter::METADATA.as_bytes())]),
-    ))
+    let folder = folder_with(&[("metadata", starter::METADATA.as_bytes())]);
+    for (index, stream) in streams.iter().enumerate() {
+        std::fs::write(folder.path().join(format!("stream_{index}")), stream).unwrap();
+    }
+    folder
 }
 
 /// A trace with no packets, header or clock, and one event class with these fields.

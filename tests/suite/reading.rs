@@ -9,7 +9,8 @@ use tsdl_trace::model::Scope;
 use tsdl_trace::{Bundle, Event, Events, Input, Lost, Message, Next, StreamInput, Trace};
 
 use crate::fixtures::{
-    PREAMBLE, SAMPLE, SAMPLE_PACKET, app, recording, samples, starter, starter_trace, values,
+    DISCARDED_OFFSET, PREAMBLE, SAMPLE, SAMPLE_PACKET, app, recording, samples, starter,
+    starter_trace, values,
 };
 
 #[test]
@@ -28,6 +29,7 @@ fn streams_merge_by_time_and_ties_by_stream() {
 #[test]
 fn a_packet_that_ends_late_holds_no_event_back() {
     let mut late = samples([1, 2, 3, 4, 10, 11]);
+    // These bytes are the `timestamp_end` of the first packet.
     late[20..28].copy_from_slice(&50u64.to_le_bytes());
     let folder = starter_trace(&[&late, &samples([20])]);
     assert_eq!(
@@ -60,7 +62,7 @@ fn traces_are_found_at_any_depth_and_other_files_are_left_alone() {
 fn messages_frame_events_and_tell_losses() {
     let mut stream = samples(1..=12);
     stream.drain(SAMPLE_PACKET..2 * SAMPLE_PACKET);
-    stream[SAMPLE_PACKET + 32] = 7;
+    stream[SAMPLE_PACKET + DISCARDED_OFFSET] = 7;
     let folder = starter_trace(&[&stream]);
     let trace = Trace::open(&folder).unwrap();
     let letters = trace.messages().map(|message| match message.unwrap() {
@@ -210,11 +212,11 @@ fn a_bundle_takes_events_to_a_thread() {
             .events()
             .map(Result::unwrap),
     );
-    let (mut bundle, picked) = (
-        Bundle::default(),
-        events.iter().rev().step_by(7).chain(&events[..9]),
-    );
-    picked.clone().for_each(|event| bundle.push(event));
+    let picked = events.iter().rev().step_by(7).chain(&events[..9]);
+    let mut bundle = Bundle::default();
+    for event in picked.clone() {
+        bundle.push(event);
+    }
     let thread = std::thread::spawn(move || format!("{:?}", Vec::from_iter(bundle.into_events())));
     assert_eq!(
         thread.join().unwrap(),
@@ -227,7 +229,8 @@ fn a_feed_gives_a_readers_events_from_chunks_of_any_size() {
     let bytes = fs::read(recording().join("channel_0")).unwrap();
     let wanted = Vec::from_iter(app::Reader::new(&bytes).map(|event| format!("{event:?}")));
     for size in (1..70).chain([4095, 4096, 4097, bytes.len()]) {
-        let (mut feed, mut events) = (app::Feed::new([0; 256]), Vec::new());
+        let mut feed = app::Feed::new([0; 256]);
+        let mut events = Vec::new();
         for mut chunk in bytes.chunks(size) {
             while let Some(event) = feed.next(&mut chunk) {
                 events.push(format!("{event:?}"));
@@ -256,8 +259,9 @@ fn assert_idle(events: &mut Events) {
 
 #[test]
 fn a_pipe_is_decoded_as_bytes_arrive() {
-    let (folder, bytes, (reader, mut writer)) =
-        (starter_trace(&[]), samples(1..=6), std::io::pipe().unwrap());
+    let folder = starter_trace(&[]);
+    let bytes = samples(1..=6);
+    let (reader, mut writer) = std::io::pipe().unwrap();
     let input = Input::Parts(
         folder.path().join("metadata"),
         vec![StreamInput::Reader("pipe".into(), Box::new(reader))],

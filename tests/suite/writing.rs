@@ -81,7 +81,8 @@ fn slices_are_written_with_derived_lengths_and_zeros_for_padding() {
 
 #[test]
 fn what_does_not_fit_is_refused_and_leaves_no_trace() {
-    let (now, mut bytes) = (Cell::new(0), Vec::new());
+    let now = Cell::new(0);
+    let mut bytes = Vec::new();
     let mut writer = shapes::Writer::new([0; 64], || now.get(), &mut bytes, ());
     writer
         .write(&shapes::Bits {
@@ -142,7 +143,8 @@ fn what_does_not_fit_is_refused_and_leaves_no_trace() {
 
 #[test]
 fn named_structs_encode_and_decode_alone() {
-    let (point, mut buffer) = (shapes::Point { x: 7, y: -1 }, [0; 4]);
+    let point = shapes::Point { x: 7, y: -1 };
+    let mut buffer = [0; 4];
     assert_eq!(point.encode(&mut buffer), Ok(3));
     assert_eq!(shapes::Point::decode(&buffer), Ok((point, &[0][..])));
     assert!(shapes::Point::decode(&buffer[..2]).is_err());
@@ -164,7 +166,8 @@ fn headers_are_the_smallest_that_tell_the_time() {
 
 #[test]
 fn a_narrow_counter_is_widened() {
-    let (now, mut bytes) = (Cell::new(0), Vec::new());
+    let now = Cell::new(0);
+    let mut bytes = Vec::new();
     let mut writer = starter::Writer::new(
         [0; 256],
         Widened::<_, 8>::new(|| now.get() % 256),
@@ -205,16 +208,18 @@ fn a_sink_that_fails_loses_nothing_that_was_written() {
     let mut memory = [0; SAMPLE_PACKET + 10];
     let mut writer =
         starter::Writer::new([0; SAMPLE_PACKET], || 0, EmbeddedIo(&mut memory[..]), ());
-    let written = (0..20)
-        .take_while(|&value| writer.write(&sample(value)).is_ok())
-        .count();
+    let mut written = 0;
+    while written < 20 && writer.write(&sample(written)).is_ok() {
+        written += 1;
+    }
     let mut more = [0; 2 * SAMPLE_PACKET];
     writer.sink().0 = &mut more;
     writer.finish().unwrap();
     let folder = starter_trace(&[&[&memory[..], &more].concat()]);
+    assert_eq!(written, 8);
     assert_eq!(
-        (written, values(Trace::open(&folder).unwrap().events())),
-        (8, Vec::from_iter(0..8))
+        values(Trace::open(&folder).unwrap().events()),
+        Vec::from_iter(0..8)
     );
 }
 
@@ -254,8 +259,12 @@ fn threads_share_a_static_queue_and_every_event_is_read_or_counted() {
     TRACE.write(&sample(0)).unwrap();
     TRACE.flush().unwrap();
     std::thread::scope(|scope| {
-        let threads = [(); 3]
-            .map(|()| scope.spawn(|| (0..3000).for_each(|value| _ = TRACE.write(&sample(value)))));
+        let write_samples = || {
+            for value in 0..3000 {
+                _ = TRACE.write(&sample(value));
+            }
+        };
+        let threads = Vec::from_iter((0..3).map(|_| scope.spawn(write_samples)));
         while !threads.iter().all(|thread| thread.is_finished()) {
             TRACE.drain(&mut bytes).unwrap();
         }
@@ -273,10 +282,8 @@ fn threads_share_a_static_queue_and_every_event_is_read_or_counted() {
 /// The events that a trace has, and those that it says were discarded.
 fn read_and_discarded(folder: &tempfile::TempDir) -> (u64, u64) {
     let mut events = Trace::open(folder).unwrap().events();
-    (
-        events.by_ref().map(Result::unwrap).count() as u64,
-        events.discarded_events(),
-    )
+    let read = events.by_ref().map(Result::unwrap).count() as u64;
+    (read, events.discarded_events())
 }
 
 #[test]
@@ -286,9 +293,12 @@ fn one_flush_and_drain_tell_of_a_burst_and_flush_the_sink() {
         || 7,
         (),
     ));
-    let accepted = (0..1000)
-        .filter(|&value| shared.write(&sample(value)).is_ok())
-        .count() as u64;
+    let mut accepted = 0;
+    for value in 0..1000 {
+        if shared.write(&sample(value)).is_ok() {
+            accepted += 1;
+        }
+    }
     let mut sink = tsdl_runtime::Io(std::io::BufWriter::new(Vec::new()));
     shared.flush().unwrap();
     shared.drain(&mut sink).unwrap();
@@ -310,7 +320,9 @@ mod narrow_counter {
 #[test]
 fn a_loss_that_overflows_the_counter_is_spread_over_packets() {
     let mut writer = narrow_counter::Writer::with_store(Queue::<12, 1>::new(), || 0, ());
-    (0..1000).for_each(|_| _ = writer.write(&narrow_counter::Tick { count: 1 }));
+    for _ in 0..1000 {
+        _ = writer.write(&narrow_counter::Tick { count: 1 });
+    }
     let mut bytes = Vec::new();
     writer.drain(&mut bytes).unwrap();
     let folder = folder_with(&[

@@ -19,8 +19,10 @@ const SYNC_MICROSECONDS: u64 = 2000;
 /// Each step holds its true time in microseconds.
 fn core(seed: u64) -> Vec<u8> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let (counter, mut bytes) = (Cell::new(rng.f64() * 1e12), Vec::new());
-    let (mut megahertz, mut error) = (100, 1.0 + (rng.f64() - 0.5) * 4e-4);
+    let counter = Cell::new(rng.f64() * 1e12);
+    let mut bytes = Vec::new();
+    let mut megahertz = 100;
+    let mut error = 1.0 + (rng.f64() - 0.5) * 4e-4;
     let mut writer = board::Writer::new([0; 256], || counter.get() as u64, &mut bytes, ());
     writer
         .write(&board::Speed {
@@ -110,7 +112,8 @@ fn a_reader_that_cannot_look_ahead_stays_close_and_never_steps_back() {
 
 #[test]
 fn a_time_range_and_a_conversion_keep_mapped_times() {
-    let (folder, out) = (board(), tempfile::tempdir().unwrap());
+    let folder = board();
+    let out = tempfile::tempdir().unwrap();
     let times =
         |trace: Trace| Vec::from_iter(trace.events().map(|event| event.unwrap().time().unwrap()));
     let mut all = times(Trace::open(&folder).unwrap());
@@ -162,10 +165,8 @@ fn a_map_to_something_unknown_is_an_error_at_its_line() {
 #[test]
 #[ignore = "needs the corpus and babeltrace2"]
 fn the_draft_dialect_maps_to_both_parents() {
-    let (trace, expected) = (
-        corpus("draft/embedded"),
-        rows(corpus("draft/embedded.expected.csv")),
-    );
+    let trace = corpus("draft/embedded");
+    let expected = rows(corpus("draft/embedded.expected.csv"));
     for clock in ["tsc", "monotonic", "seqnum"] {
         let outcome = tsdl!("print", trace, "--format=json", "--clock", clock).outcome();
         assert!(outcome.err.contains("hides 3 field"), "{}", outcome.err);

@@ -8,22 +8,29 @@ use tsdl_tests::{corpus, entries, folder_with};
 
 use crate::fixtures::{bare_trace, cell, json, recording, rows, samples, starter_trace};
 
-/// The time, track, name and text of each event that was printed as JSON.
-fn records(printed: &str) -> Vec<[String; 4]> {
-    let record = |event: serde_json::Value| {
-        [
-            &event["time_ns"],
-            &event["common_context"]["track"],
-            &event["name"],
-            &event["payload"]["text"],
-        ]
-        .map(cell)
-    };
-    json(printed).into_iter().map(record).collect()
+/// An event of a log, as text.
+#[derive(Debug, PartialEq)]
+struct Record {
+    time: String,
+    track: String,
+    name: String,
+    text: String,
 }
 
-fn read(log: &Path) -> Vec<[String; 4]> {
-    records(&tsdl!("print", "--format=json", log).text())
+fn read(log: &Path) -> Vec<Record> {
+    let record = |event: serde_json::Value| Record {
+        time: cell(&event["time_ns"]),
+        track: cell(&event["common_context"]["track"]),
+        name: cell(&event["name"]),
+        text: cell(&event["payload"]["text"]),
+    };
+    let printed = tsdl!("print", "--format=json", log).text();
+    json(&printed).into_iter().map(record).collect()
+}
+
+fn read_bytes(log: &[u8]) -> Vec<Record> {
+    let folder = folder_with(&[("log", log)]);
+    read(&folder.path().join("log"))
 }
 
 fn export(input: &Path, order: &str) -> Vec<u8> {
@@ -50,44 +57,33 @@ fn a_trace_goes_out_and_comes_back_in_both_byte_orders() {
         let folder = folder_with(&[("log", &bytes)]);
         let records = read(&folder.path().join("log"));
         assert_eq!(records.len(), original.len());
-        for ([time, track, name, text], event) in records.iter().zip(&original) {
+        for (record, event) in records.iter().zip(&original) {
             let since_first =
                 event["time_ns"].as_u64().unwrap() - original[0]["time_ns"].as_u64().unwrap();
-            assert_eq!(
-                [time, track, name],
-                [
-                    &since_first.to_string(),
-                    &cell(&event["stream"]),
-                    &cell(&event["name"])
-                ]
-            );
-            assert!(
-                text.contains(&format!("id = {}", event["payload"]["id"])),
-                "{text}"
-            );
+            assert_eq!(record.time, since_first.to_string());
+            assert_eq!(record.track, cell(&event["stream"]));
+            assert_eq!(record.name, cell(&event["name"]));
+            let id = format!("id = {}", event["payload"]["id"]);
+            assert!(record.text.contains(&id), "{record:?}");
         }
-        let again = folder_with(&[("log", &export(&folder.path().join("log"), order))]);
-        assert_eq!(read(&again.path().join("log")), records);
+        let again = export(&folder.path().join("log"), order);
+        assert_eq!(read_bytes(&again), records);
     }
 }
 
 #[test]
 fn megabytes_of_text_come_back() {
-    let folder = folder_with(&[(
-        "log",
-        &export(
-            starter_trace(&[&samples(0..60_000), &samples(0..60_000)]).path(),
-            "be",
-        ),
-    )]);
+    let stream = samples(0..60_000);
+    let trace = starter_trace(&[&stream, &stream]);
+    let folder = folder_with(&[("log", &export(trace.path(), "be"))]);
     let printed = tsdl!("print", folder.path().join("log")).text();
     assert_eq!(printed.lines().count(), 120_000);
-    assert!(
-        printed
-            .lines()
-            .enumerate()
-            .all(|(index, line)| line.contains(&format!("value = {} }}\"", index / 2)))
-    );
+    for (index, line) in printed.lines().enumerate() {
+        assert!(
+            line.contains(&format!("value = {} }}\"", index / 2)),
+            "{line}"
+        );
+    }
 }
 
 #[test]
@@ -97,7 +93,7 @@ fn a_long_text_is_whole_and_a_log_that_repeats_it_without_end_is_refused() {
         bare_trace("note", "string text;", format!("{text}\0").as_bytes()).path(),
         "be",
     );
-    assert!(read(&folder_with(&[("log", &bytes)]).path().join("log"))[0][3].contains(&text));
+    assert!(read_bytes(&bytes)[0].text.contains(&text));
 
     // The last section has its length, the name of a table, a count, a rate and one entry.
     let end = bytes.len();
@@ -113,18 +109,22 @@ fn a_cut_log_gives_its_whole_events_and_the_offset() {
     let folder = folder_with(&[("log", &bytes[..bytes.len() - 30])]);
     let outcome = tsdl!("print", folder.path().join("log")).refusal(&["at byte"]);
     assert_eq!(outcome.out.lines().count(), 298);
-    (0..bytes.len())
-        .step_by(23)
-        .flat_map(|len| tsdl_cli::import("log", &bytes[..len]))
-        .for_each(|import| assert!(!import.errors.is_empty()));
+    for len in (0..bytes.len()).step_by(23) {
+        if let Some(import) = tsdl_cli::import("log", &bytes[..len]) {
+            assert!(!import.errors.is_empty(), "{len} bytes");
+        }
+    }
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn events_are_what_vpp_shows() {
     let wanted = rows(corpus("cpel/new.events.csv")).into_iter();
-    let wanted = wanted.map(|row| {
-        ["ticks", "track_name", "event_name", "datum_text"].map(|name| row[name].clone())
+    let wanted = wanted.map(|row| Record {
+        time: row["ticks"].clone(),
+        track: row["track_name"].clone(),
+        name: row["event_name"].clone(),
+        text: row["datum_text"].clone(),
     });
     assert_eq!(read(&corpus("cpel/new.cpel")), Vec::from_iter(wanted));
 
@@ -136,20 +136,18 @@ fn events_are_what_vpp_shows() {
         let words = |line: &str| Vec::from_iter(line.split_whitespace().skip(1)).join(" ");
         let mut theirs = Vec::from_iter(fs::read_to_string(dump).unwrap().lines().map(words));
         let log = dump.with_extension("").with_extension("cpel");
-        let mut ours = Vec::from_iter(read(&log).iter().map(|record| words(&record.join(" "))));
+        let line = |Record {
+                        time,
+                        track,
+                        name,
+                        text,
+                    }| words(&format!("{time} {track} {name} {text}"));
+        let mut ours = Vec::from_iter(read(&log).into_iter().map(line));
         // VPP shows one section after another, and not in time order.
-        [&mut ours, &mut theirs]
-            .into_iter()
-            .for_each(|lines| lines.sort());
+        ours.sort();
+        theirs.sort();
         assert_eq!(ours, theirs, "{}", dump.display());
-        assert_eq!(
-            read(
-                &folder_with(&[("log", &export(&log, "be"))])
-                    .path()
-                    .join("log")
-            ),
-            read(&log)
-        );
+        assert_eq!(read_bytes(&export(&log, "be")), read(&log));
     }
 }
 
@@ -163,7 +161,7 @@ fn made_cases_follow_the_format() {
         ("symtab", "main"),
         ("unknown_section", "1"),
     ] {
-        assert_eq!(read(&made(name))[0][3], text);
+        assert_eq!(read(&made(name))[0].text, text);
     }
     tsdl!("print", made("version2")).refusal(&["version 2"]);
     tsdl!("print", made("zero_clock")).refusal(&["rate of 0"]);

@@ -58,10 +58,8 @@ fn two_cores_merge_on_one_clock() {
 
 #[test]
 fn clock_rates_come_from_what_convert_writes() {
-    let (example, parent) = (
-        repository("examples/clock-rates"),
-        tempfile::tempdir().unwrap(),
-    );
+    let example = repository("examples/clock-rates");
+    let parent = tempfile::tempdir().unwrap();
     let out = parent.path().join("trace");
     tsdl!("convert", example.join("ftrace.txt"), "--to=ctf", "-o", out).text();
     assert_eq!(

@@ -11,23 +11,32 @@ use tsdl_tests::{command, corpus, entries, folder_with, repository};
 use tsdl_trace::{Lost, Trace};
 
 use crate::fixtures::{
-    SAMPLE_PACKET, bare_trace, json, recording, rows, samples, starter_trace, values,
+    DISCARDED_OFFSET, SAMPLE_PACKET, bare_trace, json, recording, rows, samples, starter_trace,
+    values,
 };
 
-fn convert(input: &Path, to: &str) -> (TempDir, PathBuf) {
+/// The output of a conversion, which is deleted when this is dropped.
+struct Converted {
+    path: PathBuf,
+    _parent: TempDir,
+}
+
+fn convert(input: &Path, to: &str) -> Converted {
     let parent = tempfile::tempdir().unwrap();
-    let out = parent.path().join("out");
-    tsdl!("convert", input, "--to", to, "-o", out).text();
-    (parent, out)
+    let path = parent.path().join("out");
+    tsdl!("convert", input, "--to", to, "-o", path).text();
+    Converted {
+        path,
+        _parent: parent,
+    }
 }
 
 #[test]
 fn ctf_is_filtered_trimmed_and_cleaned() {
-    let (parent, stream) = (tempfile::tempdir().unwrap(), samples(1..=12));
-    let (trace, out) = (
-        starter_trace(&[&stream[..3 * SAMPLE_PACKET - 2]]),
-        parent.path().join("out"),
-    );
+    let parent = tempfile::tempdir().unwrap();
+    let stream = samples(1..=12);
+    let trace = starter_trace(&[&stream[..3 * SAMPLE_PACKET - 2]]);
+    let out = parent.path().join("out");
     tsdl!(
         "convert",
         trace.path(),
@@ -53,9 +62,12 @@ fn trace_of(declarations: &str, streams: &[(&str, &[u8])]) -> TempDir {
     folder_with(&[streams, &[("metadata", metadata.as_bytes())]].concat())
 }
 
+/// The kind, the count and the range of times of each loss.
 fn losses(trace: &Path) -> Vec<(Lost, Option<u64>, Option<[i128; 2]>)> {
     let mut events = Trace::open(trace).unwrap().events();
-    events.by_ref().for_each(|event| _ = event.unwrap());
+    for event in &mut events {
+        event.unwrap();
+    }
     Vec::from_iter(events.losses().iter().map(|loss| {
         (
             loss.kind,
@@ -71,6 +83,7 @@ fn losses_keep_their_counts_and_times() {
         stream { event.header := struct { time timestamp; }; packet.context := struct {
             integer { size = 32; } packet_size; time timestamp_begin; time timestamp_end; u8 packet_seq_num; u8 events_discarded;
         }; };";
+    // The fields are the first and the last time, the sequence number and the count of discarded events.
     let packet = |fields: [u8; 4], times: &[u8]| {
         [
             &(8 * (8 + times.len() as u32)).to_le_bytes()[..],
@@ -88,13 +101,12 @@ fn losses_keep_their_counts_and_times() {
     ];
     let trace = trace_of(declarations, &[("stream", &stream.concat())]);
     let original = losses(trace.path());
-    assert_eq!(
-        (original.len(), losses(&convert(trace.path(), "ctf").1)),
-        (5, original)
-    );
+    assert_eq!(original.len(), 5);
+    assert_eq!(losses(&convert(trace.path(), "ctf").path), original);
 
     let timeline: Value =
-        serde_json::from_slice(&fs::read(&convert(trace.path(), "perfetto").1).unwrap()).unwrap();
+        serde_json::from_slice(&fs::read(&convert(trace.path(), "perfetto").path).unwrap())
+            .unwrap();
     let records = timeline["traceEvents"].as_array().unwrap();
     let time = |name: &str| {
         records
@@ -120,7 +132,7 @@ fn ctf_keeps_the_order_of_equal_times() {
     );
     assert_eq!(
         values(
-            Trace::open(&convert(trace.path(), "ctf").1)
+            Trace::open(&convert(trace.path(), "ctf").path)
                 .unwrap()
                 .events()
         ),
@@ -137,7 +149,7 @@ fn data_among_a_headers_ids_and_times_is_kept() {
         };";
     let trace = trace_of(declarations, &[("stream", &[1, 5, 77, 88])]);
     let copy =
-        json(&tsdl!("print", "--format=json", convert(trace.path(), "ctf").1).text()).remove(0);
+        json(&tsdl!("print", "--format=json", convert(trace.path(), "ctf").path).text()).remove(0);
     assert_eq!(
         copy["header"]["v"].to_string(),
         r#"{"b":{"original_timestamp":5,"cpu":77}}"#
@@ -147,7 +159,8 @@ fn data_among_a_headers_ids_and_times_is_kept() {
         (r#"{"list":[88]}"#.to_owned(), Some(5))
     );
     assert!(
-        rows(convert(trace.path(), "csv").1.join("e.csv"))[0]["header_v"].contains(r#""cpu":77"#)
+        rows(convert(trace.path(), "csv").path.join("e.csv"))[0]["header_v"]
+            .contains(r#""cpu":77"#)
     );
 }
 
@@ -156,10 +169,11 @@ fn classes_that_share_a_table_keep_their_own_labels() {
     let declarations = "trace { byte_order = le; }; stream { event.header := struct { u8 id; }; };
         event { name = e; id = 0; fields := struct { enum : u8 { off } state; enum : u8 { red } list[1]; }; };
         event { name = e; id = 1; fields := struct { enum : u8 { on } state; enum : u8 { blue } list[1]; }; };";
-    let (_parent, out) = convert(
+    let converted = convert(
         trace_of(declarations, &[("stream", &[0, 0, 0, 1, 0, 0])]).path(),
         "csv",
     );
+    let out = &converted.path;
     let rows = rows(out.join("e.csv"));
     assert_eq!(
         [&rows[0]["state_label"], &rows[1]["state_label"]],
@@ -205,7 +219,8 @@ fn nothing_is_overwritten_unasked_or_left_half_written() {
 
 #[test]
 fn force_never_replaces_what_is_read_or_a_folder_with_a_file() {
-    let (metadata, stream) = (crate::fixtures::starter::METADATA.as_bytes(), samples([1]));
+    let metadata = crate::fixtures::starter::METADATA.as_bytes();
+    let stream = samples([1]);
     let parent = folder_with(&[
         ("top/run/metadata", metadata),
         ("top/run/stream", &stream),
@@ -229,23 +244,25 @@ fn force_never_replaces_what_is_read_or_a_folder_with_a_file() {
 fn force_replaces_a_folder_only_with_events_and_if_it_holds_nothing_else() {
     let damaged = starter_trace(&[&samples([1])[..10]]);
     for to in ["ctf", "csv", "parquet"] {
-        let (_parent, out) = convert(&recording(), to);
+        let converted = convert(&recording(), to);
+        let out = &converted.path;
         tsdl!("convert", recording(), "--force", "--to", to, "-o", out).text();
-        let files = entries(&out);
+        let files = entries(out);
         tsdl!("convert", damaged.path(), "--force", "--to", to, "-o", out)
             .refusal(&["not written"]);
-        assert_eq!(entries(&out), files);
+        assert_eq!(entries(out), files);
         fs::write(out.join("mine.csv"), "a,b").unwrap();
         tsdl!("convert", recording(), "--force", "--to", to, "-o", out).refusal(&["mine.csv"]);
-        assert_eq!(entries(&out).len(), files.len() + 1);
+        assert_eq!(entries(out).len(), files.len() + 1);
     }
 }
 
 #[test]
 fn csv_keeps_names_apart_and_text_from_running() {
     let trace = bare_trace("../../Escape", "string _stream; u8 time_ns;", b"=1+1\0\x07");
-    let (_parent, out) = convert(trace.path(), "csv");
-    let table = entries(&out)
+    let converted = convert(trace.path(), "csv");
+    let out = &converted.path;
+    let table = entries(out)
         .into_iter()
         .find(|path| path.to_string_lossy().contains("Escape"))
         .unwrap();
@@ -264,8 +281,9 @@ fn csv_keeps_names_apart_and_text_from_running() {
 #[test]
 fn losses_get_a_table() {
     let mut stream = samples(1..=8);
-    stream[SAMPLE_PACKET + 32] = 3;
-    let (_parent, out) = convert(starter_trace(&[&stream]).path(), "csv");
+    stream[SAMPLE_PACKET + DISCARDED_OFFSET] = 3;
+    let converted = convert(starter_trace(&[&stream]).path(), "csv");
+    let out = &converted.path;
     assert_eq!(rows(out.join("sample.csv")).len(), 8);
     assert_eq!(rows(out.join("losses.csv"))[0]["count"], "3");
 }
@@ -278,7 +296,8 @@ fn parquet_keeps_types() {
         fields,
         b"\xff\xff\xff\xff\xff\xff\xff\xff\x01\x02\x03\0\x04\0x\0",
     );
-    let (_parent, out) = convert(trace.path(), "parquet");
+    let converted = convert(trace.path(), "parquet");
+    let out = &converted.path;
     let reader = SerializedFileReader::new(File::open(out.join("all.parquet")).unwrap()).unwrap();
     let row = reader
         .get_row_iter(None)
@@ -306,10 +325,11 @@ fn a_timeline_has_slices_counters_and_instants() {
         b-2 [000] 1.000005: clock_set_rate: pll state=800 cpu_id=0
         b-2 [000] 1.000006: note: level=2
         b-2 [000] 1.000009: sched_switch: b:2 [120] S ==> a:1 [120]";
-    let (_parent, out) = convert(
+    let converted = convert(
         &folder_with(&[("log", log.as_bytes())]).path().join("log"),
         "perfetto",
     );
+    let out = &converted.path;
     let timeline: Value = serde_json::from_slice(&fs::read(out).unwrap()).unwrap();
     let has = |phases: &str, name: &str| {
         let is_it = |event: &Value| {
@@ -331,7 +351,8 @@ fn a_timeline_has_slices_counters_and_instants() {
 #[test]
 #[ignore = "needs the corpus, and Python with DuckDB"]
 fn duckdb_finds_the_callback_durations_of_the_typed_example() {
-    let (_parent, out) = convert(&corpus("traces/ros2"), "parquet");
+    let converted = convert(&corpus("traces/ros2"), "parquet");
+    let out = &converted.path;
     let script = "import duckdb, sys
 for row in duckdb.sql(open(sys.argv[1]).read()).fetchall(): print(*row, sep=',')";
     let query = repository("examples/analysis/callbacks.sql");
@@ -339,13 +360,10 @@ for row in duckdb.sql(open(sys.argv[1]).read()).fetchall(): print(*row, sep=',')
         .current_dir(out)
         .text();
     let ours = super::examples::run("callbacks", &[&corpus("traces/ros2")]);
-    let [mut ours, mut theirs] = [
-        Vec::from_iter(ours.lines().skip(1)),
-        Vec::from_iter(theirs.lines()),
-    ];
-    [&mut ours, &mut theirs]
-        .into_iter()
-        .for_each(|lines| lines.sort_unstable());
+    let mut ours = Vec::from_iter(ours.lines().skip(1));
+    let mut theirs = Vec::from_iter(theirs.lines());
+    ours.sort_unstable();
+    theirs.sort_unstable();
     assert_eq!(ours.len(), 6065);
     assert_eq!(ours, theirs);
 }
@@ -355,7 +373,7 @@ const FORMATS: [&str; 5] = ["ctf", "cpel", "csv", "parquet", "perfetto"];
 #[test]
 fn every_conversion_says_what_the_tracer_lost() {
     let mut stream = samples(1..=8);
-    stream[SAMPLE_PACKET + 32] = 90;
+    stream[SAMPLE_PACKET + DISCARDED_OFFSET] = 90;
     let trace = starter_trace(&[&stream]);
     for to in FORMATS {
         let outcome = tsdl!(
@@ -418,7 +436,7 @@ fn old_memory_after_a_nul_stays_out_of_every_output_unless_it_is_asked_for() {
 fn csv_leaves_text_that_is_a_number_alone() {
     let trace = bare_trace("e", "string s;", b"-1\0+2.5e-3\0-1+1\0-inf\0-\0");
     let texts = Vec::from_iter(
-        rows(convert(trace.path(), "csv").1.join("e.csv"))
+        rows(convert(trace.path(), "csv").path.join("e.csv"))
             .into_iter()
             .map(|row| row["s"].clone()),
     );
@@ -427,10 +445,8 @@ fn csv_leaves_text_that_is_a_number_alone() {
 
 #[test]
 fn a_time_that_parquet_cannot_hold_is_an_error() {
-    let (trace, parent) = (
-        starter_trace(&[&samples([1, 1 << 60])]),
-        tempfile::tempdir().unwrap(),
-    );
+    let trace = starter_trace(&[&samples([1, 1 << 60])]);
+    let parent = tempfile::tempdir().unwrap();
     tsdl!("convert", trace.path(), "--to=parquet", "-o", parent.path())
         .refusal(&["null for 1 event"]);
 }
@@ -456,7 +472,8 @@ fn a_clock_may_have_any_name() {
         .unwrap()
         .write(&dashed::E { value: 7 })
         .unwrap();
-    let (_parent, copy) = convert(recording.path(), "ctf");
+    let converted = convert(recording.path(), "ctf");
+    let copy = &converted.path;
     let event = Trace::open(copy)
         .unwrap()
         .typed::<dashed::Schema>()

@@ -23,17 +23,28 @@ CPU:1 [LOST 5 EVENTS]
 
 const CLASHING_KEYS: &str = "a-1 [000] 1.0: e: _x=1 x=2 Bool=3 Bool_=4 v={5 6} v0=7 struct=8\n";
 
-fn print(log: &[u8]) -> (Vec<Value>, String) {
+/// What `tsdl print` gives for a log.
+#[derive(Debug, PartialEq)]
+struct Printed {
+    events: Vec<Value>,
+    messages: String,
+}
+
+fn print(log: &[u8]) -> Printed {
+    let folder = folder_with(&[("log", log)]);
     let outcome = tsdl!("print", "--format=json", "log")
-        .current_dir(folder_with(&[("log", log)]).path())
+        .current_dir(&folder)
         .outcome();
     assert_eq!(outcome.code, Some(0), "{}", outcome.err);
-    (json(&outcome.out), outcome.err)
+    Printed {
+        events: json(&outcome.out),
+        messages: outcome.err,
+    }
 }
 
 #[test]
 fn each_form_of_line_becomes_a_typed_event() {
-    let (events, messages) = print(LOG.as_bytes());
+    let Printed { events, messages } = print(LOG.as_bytes());
     assert_eq!(events[1]["time_ns"], 12_000_002_500u64);
     assert_eq!(
         events[0]["common_context"],
@@ -60,7 +71,7 @@ fn each_form_of_line_becomes_a_typed_event() {
 fn brackets_and_system_calls_lose_nothing() {
     let log = "a-1 [000] 1.0: softirq_entry: vec=1 [action=TIMER]\na-1 [000] 2.0: e: n=1 [x=2]\na-1 [000] 3.0: sys_close -> 0x0\n";
     let events = print(log.as_bytes())
-        .0
+        .events
         .into_iter()
         .map(|event| format!("{}{}", event["name"], event["payload"]));
     let wanted = [
@@ -73,7 +84,7 @@ fn brackets_and_system_calls_lose_nothing() {
 
 #[test]
 fn a_key_that_cannot_be_a_name_gets_underscores() {
-    let payload = print(CLASHING_KEYS.as_bytes()).0[0]["payload"].to_string();
+    let payload = print(CLASHING_KEYS.as_bytes()).events[0]["payload"].to_string();
     assert_eq!(
         payload,
         r#"{"_x":1,"x_":2,"Bool__":3,"Bool_":4,"v0_":5,"v1":6,"v0":7,"struct":8}"#
@@ -82,7 +93,7 @@ fn a_key_that_cannot_be_a_name_gets_underscores() {
 
 #[test]
 fn overwritten_entries_are_a_loss() {
-    let (events, messages) =
+    let Printed { events, messages } =
         print(format!("# entries-in-buffer/entries-written: 8/500   #P:2\n{LOG}").as_bytes());
     assert!(
         events.len() == 8 && messages.contains("discarded 492 events"),
@@ -134,7 +145,7 @@ fn every_way_to_save_the_text_gives_the_same() {
 
 #[test]
 fn a_line_that_is_no_event_is_counted_and_shown() {
-    let (events, messages) = print(format!("reading the buffer\n{LOG}").as_bytes());
+    let Printed { events, messages } = print(format!("reading the buffer\n{LOG}").as_bytes());
     assert_eq!(events.len(), 8);
     assert!(messages.contains("reading the buffer"), "{messages}");
 }
@@ -166,19 +177,15 @@ fn values_are_trappys() {
             .unwrap();
         let events = events_of(&log);
         for path in entries(&expected) {
-            let (table, what) = (path.file_stem().unwrap().to_str().unwrap(), path.display());
-            let is_in_table = |event: &&Value| {
-                [table, &format!("sched_{table}")].contains(&event["name"].as_str().unwrap())
+            let table = path.file_stem().unwrap().to_str().unwrap();
+            let what = path.display();
+            let other_name = match table {
+                "tracing_mark_write" => "trace_event_clock_sync".to_owned(),
+                _ => format!("sched_{table}"),
             };
-            let mut ours = Vec::from_iter(events.iter().filter(is_in_table));
-            if table == "tracing_mark_write" {
-                ours = events
-                    .iter()
-                    .filter(|event| {
-                        event["name"] == table || event["name"] == "trace_event_clock_sync"
-                    })
-                    .collect();
-            }
+            let is_in_table =
+                |event: &&Value| event["name"] == table || event["name"] == other_name;
+            let ours = Vec::from_iter(events.iter().filter(is_in_table));
             let theirs = rows(path.clone());
             assert_eq!(ours.len(), theirs.len(), "{what}");
             for (event, row) in ours.into_iter().zip(theirs) {
@@ -231,7 +238,9 @@ fn the_four_report_forms_give_the_same_events() {
         Vec::from_iter(events)
     });
     assert_eq!(first.len(), 43);
-    others.iter().for_each(|other| assert_eq!(other, &first));
+    for other in others {
+        assert_eq!(other, first);
+    }
 }
 
 #[test]

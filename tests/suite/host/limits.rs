@@ -1,8 +1,8 @@
 //! Input past a limit is refused, and large input below one works.
 
-use std::fmt::Write;
+use std::fmt::Write as _;
 use std::fs;
-use std::io::{Seek, SeekFrom};
+use std::io::{Seek, SeekFrom, Write as _};
 
 use tsdl_tests::process::Run;
 use tsdl_tests::{command, folder_with};
@@ -34,13 +34,9 @@ fn nesting_and_expansion_are_refused() {
         String::from_iter((0..50).map(doubling))
     );
     for fields in [nested, doubled, format!("u8 x{};", "[1]".repeat(100_000))] {
-        assert!(
-            capped!("check", bare_trace("deep", &fields, b"").path())
-                .refusal(&["more than"])
-                .err
-                .len()
-                < 20_000
-        );
+        let trace = bare_trace("deep", &fields, b"");
+        let outcome = capped!("check", trace.path()).refusal(&["more than"]);
+        assert!(outcome.err.len() < 20_000);
     }
 }
 
@@ -89,13 +85,13 @@ fn a_hundred_thousand_classes_work() {
     let mut metadata = "typealias integer { size = 32; } := u32; trace { byte_order = le; };
                         stream { event.header := struct { u32 id; }; };"
         .to_owned();
-    (0..100_000).for_each(|id| {
+    for id in 0..100_000 {
         writeln!(
             metadata,
             "event {{ name = e{id}; id = {id}; fields := struct {{ u32 f{id}; }}; }};"
         )
-        .unwrap()
-    });
+        .unwrap();
+    }
     let folder = folder_with(&[
         ("metadata", metadata.as_bytes()),
         ("stream", &[99_999u32, 5].map(u32::to_le_bytes).concat()),
@@ -126,15 +122,15 @@ fn a_packet_of_a_gigabyte_works() {
     let metadata = b"typealias integer { size = 64; } := u64; trace { byte_order = le; };
         stream { packet.context := struct { u64 packet_size; }; };
         event { name = block; fields := struct { u64 words[12500]; }; };";
-    let (size, folder) = (8 + 1_000_000_000u64, folder_with(&[("metadata", metadata)]));
+    let size = 8 + 1_000_000_000u64;
+    let folder = folder_with(&[("metadata", metadata)]);
     fs::write(folder.path().join("stream"), (8 * size).to_le_bytes()).unwrap();
     let mut file = fs::File::options()
         .write(true)
         .open(folder.path().join("stream"))
         .unwrap();
-    file.seek(SeekFrom::Start(size - 1))
-        .and_then(|_| std::io::Write::write_all(&mut file, &[1]))
-        .unwrap();
+    file.seek(SeekFrom::Start(size - 1)).unwrap();
+    file.write_all(&[1]).unwrap();
     assert!(
         capped!("stats", folder.path())
             .text()

@@ -95,7 +95,8 @@ fn names_and_text_cannot_drive_a_terminal() {
 
 #[test]
 fn metadata_may_be_saved_in_any_way() {
-    let (text, stream) = (tsdl!("init", "-").text(), samples([1, 2]));
+    let text = tsdl!("init", "-").text();
+    let stream = samples([1, 2]);
     let wanted = tsdl!("print", starter_trace(&[&stream]).path()).text();
     for metadata in saved_forms(&text) {
         assert_eq!(
@@ -239,9 +240,9 @@ fn another_uuid_is_shown_and_can_be_ignored() {
     let metadata = fs::read(recording().join("metadata")).unwrap();
     let mut stream = fs::read(recording().join("channel_0")).unwrap();
     let own = tsdl_trace::model::Uuid(stream[4..20].try_into().unwrap()).to_string();
-    stream
-        .chunks_mut(4096)
-        .for_each(|packet| packet[4..20].fill(0x22));
+    for packet in stream.chunks_mut(4096) {
+        packet[4..20].fill(0x22);
+    }
     let folder = folder_with(&[("metadata", &metadata), ("stream", &stream)]);
     tsdl!("print", folder.path()).refusal(&[
         &own,

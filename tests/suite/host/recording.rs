@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use tsdl_tests::command;
 use tsdl_tests::process::Run;
-use tsdl_trace::{Recording, Trace};
+use tsdl_trace::{Error, Event, Recording, Trace};
 
 use crate::fixtures::{starter, values};
 
@@ -15,42 +15,40 @@ const RECORDER: &str = env!("CARGO_BIN_EXE_recorder");
 
 #[test]
 fn each_run_gets_its_own_folder_uuid_and_the_wall_clock() {
-    let (parent, wall_clock) = (tempfile::tempdir().unwrap(), || {
-        SystemTime::now().duration_since(UNIX_EPOCH).unwrap()
-    });
-    let runs = [1, 2].map(|value| {
-        let before = wall_clock().as_nanos() as i128;
-        let recording = Recording::<starter::Schema>::create(parent.path().join("run")).unwrap();
-        recording
-            .writer::<starter::Stream>(())
+    let parent = tempfile::tempdir().unwrap();
+    let wall_clock = || {
+        SystemTime::now()
+            .duration_since(UNIX_EPOCH)
             .unwrap()
-            .write(&starter::Sample { sensor: 0, value })
-            .unwrap();
+            .as_nanos() as i128
+    };
+    let mut uuids = Vec::new();
+    for (value, name) in [(1, "run"), (2, "run-2")] {
+        let before = wall_clock();
+        let recording = Recording::<starter::Schema>::create(parent.path().join("run")).unwrap();
+        assert_eq!(recording.path().file_name().unwrap(), name);
+        let mut writer = recording.writer::<starter::Stream>(()).unwrap();
+        writer.write(&starter::Sample { sensor: 0, value }).unwrap();
+        drop(writer);
+
         let trace = Trace::open(recording.path()).unwrap();
         let time = trace.events().next().unwrap().unwrap().time().unwrap();
-        assert!((before..=wall_clock().as_nanos() as i128 + 1_000_000_000).contains(&time));
+        assert!((before..=wall_clock() + 1_000_000_000).contains(&time));
         assert_eq!(values(trace.events()), [value as u64]);
-        (
-            recording.path().file_name().unwrap().to_owned(),
-            trace.traces().next().unwrap().metadata().uuid.unwrap(),
-        )
-    });
-    assert_eq!([&runs[0].0, &runs[1].0], ["run", "run-2"]);
-    assert_ne!(runs[0].1, runs[1].1);
+        uuids.push(trace.traces().next().unwrap().metadata().uuid.unwrap());
+    }
+    assert_ne!(uuids[0], uuids[1]);
+}
+
+fn job_of(event: Result<Event, Error>) -> u64 {
+    let event = event.unwrap();
+    event.payload().get("job").unwrap().as_u64().unwrap()
 }
 
 /// Asserts that the folder has jobs from 0 on, the `confirmed` ones and at most one more. Gives their number.
 fn assert_whole(folder: &Path, confirmed: usize) -> usize {
     let events = Trace::open(folder).unwrap().events();
-    let jobs = Vec::from_iter(events.map(|event| {
-        event
-            .unwrap()
-            .payload()
-            .get("job")
-            .unwrap()
-            .as_u64()
-            .unwrap()
-    }));
+    let jobs = Vec::from_iter(events.map(job_of));
     assert!(jobs.iter().copied().eq(0..jobs.len() as u64));
     assert!(
         (confirmed..=confirmed + 1).contains(&jobs.len()),
@@ -60,9 +58,11 @@ fn assert_whole(folder: &Path, confirmed: usize) -> usize {
     jobs.len()
 }
 
+/// Kills the recorder at random moments. `judge` gets its folder, and the number of writes that had returned.
 fn kill_at_random(rounds: u64, judge: impl Fn(&Path, usize)) {
     for seed in 0..rounds {
-        let (parent, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
+        let parent = tempfile::tempdir().unwrap();
+        let mut rng = fastrand::Rng::with_seed(seed);
         let folder = parent.path().join("trace");
         let mut child = command!(RECORDER, folder)
             .stdout(Stdio::piped())
@@ -99,10 +99,8 @@ fn babeltrace2_opens_what_a_killed_program_left() {
 fn no_room_is_an_error_and_the_trace_stays_whole() {
     for blocks in ["9", "100", "1001"] {
         let parent = tempfile::tempdir().unwrap();
-        let (folder, script) = (
-            parent.path().join("trace"),
-            r#"trap "" XFSZ; ulimit -f "$0"; exec "$@""#,
-        );
+        let folder = parent.path().join("trace");
+        let script = r#"trap "" XFSZ; ulimit -f "$0"; exec "$@""#;
         let confirmed = command!("sh", "-c", script, blocks, RECORDER, folder)
             .refusal(&["too large"])
             .out
@@ -116,7 +114,8 @@ fn no_room_is_an_error_and_the_trace_stays_whole() {
 #[ignore = "needs user namespaces, to mount a small disk"]
 fn a_full_disk_is_an_error_and_the_trace_stays_whole() {
     for size in ["12k", "100k", "3001k"] {
-        let [disk, copy] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let disk = tempfile::tempdir().unwrap();
+        let copy = tempfile::tempdir().unwrap();
         let script = r#"mount -t tmpfs -o size="$0" none "$2" && { "$1" "$2/trace" || ! cp -r "$2/trace" "$3"; }"#;
         let full = command!(
             "unshare",
@@ -144,15 +143,7 @@ fn each_process_of_a_fork_keeps_its_events_in_files_of_its_own() {
         .text();
     let trace = Trace::open(&parent).unwrap();
     let mut events = trace.events();
-    let mut jobs = Vec::from_iter(events.by_ref().map(|event| {
-        event
-            .unwrap()
-            .payload()
-            .get("job")
-            .unwrap()
-            .as_u64()
-            .unwrap()
-    }));
+    let mut jobs = Vec::from_iter(events.by_ref().map(job_of));
     jobs.sort_unstable();
     assert_eq!(jobs, Vec::from_iter(0..3000));
     assert_eq!((events.losses().len(), events.warnings()), (0, &[][..]));

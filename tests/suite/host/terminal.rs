@@ -14,8 +14,9 @@ use crate::fixtures::{PREAMBLE, SAMPLE, escapes, samples, starter_trace};
 struct Terminal {
     /// The end of the screen, or of the board.
     far: File,
-    /// The program's end, and its path.
+    /// The program's end.
     near: File,
+    /// The path of the program's end.
     path: String,
 }
 
@@ -48,7 +49,8 @@ impl Terminal {
 
     /// What is shown up to and with `end`.
     fn until(&mut self, end: &str) -> String {
-        let (mut shown, mut byte) = (Vec::new(), [0]);
+        let mut shown = Vec::new();
+        let mut byte = [0];
         while !shown.ends_with(end.as_bytes()) {
             self.far.read_exact(&mut byte).unwrap();
             shown.extend(byte);
@@ -95,7 +97,8 @@ fn details_keep_control_characters_from_a_terminal() {
 
 #[test]
 fn long_work_shows_its_progress() {
-    let (trace, mut terminal) = (starter_trace(&[&samples(0..100_000)]), Terminal::new());
+    let trace = starter_trace(&[&samples(0..100_000)]);
+    let mut terminal = Terminal::new();
     // The work lasts for as long as its output is not taken.
     let viewer = Viewer::start(
         tsdl!("print", trace.path())
@@ -109,7 +112,9 @@ fn long_work_shows_its_progress() {
 
 #[test]
 fn a_serial_line_is_decoded_as_its_bytes_arrive() {
-    let (trace, mut line, bytes) = (starter_trace(&[]), Terminal::new(), samples(1..=4));
+    let trace = starter_trace(&[]);
+    let mut line = Terminal::new();
+    let bytes = samples(1..=4);
     let mut viewer = Viewer::start(tsdl!(
         "print",
         "--metadata",
