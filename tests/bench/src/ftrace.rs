@@ -13,7 +13,8 @@ const LINES: usize = 400_000;
 
 /// Events that TRAPpy knows, so that both programs parse every line.
 fn log() -> String {
-    let (mut text, mut rng) = ("# tracer: nop\n".to_owned(), fastrand::Rng::with_seed(1));
+    let mut text = "# tracer: nop\n".to_owned();
+    let mut rng = fastrand::Rng::with_seed(1);
     let tasks = [
         "surfaceflinger",
         "kworker/u16:11",
@@ -21,11 +22,10 @@ fn log() -> String {
         "sugov:4",
     ];
     for line in 0..LINES {
-        let ([task, next], pid, cpu) = (
-            [(); 2].map(|()| tasks[rng.usize(..4)]),
-            rng.u32(1..9000),
-            rng.u8(..8),
-        );
+        let task = tasks[rng.usize(..4)];
+        let next = tasks[rng.usize(..4)];
+        let pid = rng.u32(1..9000);
+        let cpu = rng.u8(..8);
         let event = match rng.u8(..8) {
             0..=2 => format!(
                 "sched_switch: prev_comm={task} prev_pid={pid} prev_prio=120 prev_state=S ==> next_comm={next} next_pid={} next_prio=100",

@@ -42,7 +42,8 @@ pub fn packed(streams: u64) -> PathBuf {
     kept(&format!("packed-{streams}"), |folder| {
         fs::write(folder.join("metadata"), packed::METADATA).unwrap();
         for stream in 0..streams {
-            let (mut rng, now) = (fastrand::Rng::with_seed(stream), Cell::new(0));
+            let mut rng = fastrand::Rng::with_seed(stream);
+            let now = Cell::new(0);
             let file = Io(File::create(folder.join(format!("stream_{stream}"))).unwrap());
             let mut writer = packed::Writer::new(vec![0; 1 << 16], || now.get(), file, ());
             for _ in 0..2_000_000 / streams {

@@ -28,9 +28,17 @@ fn busy_seconds(id: u32) -> f64 {
     threads.into_iter().map(nanoseconds).sum::<f64>() / 1e9
 }
 
-/// A viewer's processor time for each idle second, and the seconds until it has printed every event. It is stopped while
-/// they are recorded, and so needs no option to read from the start, which babeltrace2 lacks.
-fn view(command: &mut Command) -> (f64, f64) {
+/// What a viewer takes.
+struct Figures {
+    /// Its processor time for each idle second.
+    idle: f64,
+    /// The seconds until it has printed every event.
+    seconds: f64,
+}
+
+/// Times a viewer. It is stopped while the events are recorded, and so needs no option to read from the start, which
+/// babeltrace2 lacks.
+fn view(command: &mut Command) -> Figures {
     let unused = tempfile::tempdir().unwrap();
     let mut session = Session::live(unused.path(), &[]);
     let mut viewer = Viewer::start(command.arg(&session.address));
@@ -58,7 +66,7 @@ fn view(command: &mut Command) -> (f64, f64) {
         }
     });
     assert_eq!(lines, EVENTS, "{command:?}");
-    (idle, seconds)
+    Figures { idle, seconds }
 }
 
 pub fn run() {
@@ -66,14 +74,14 @@ pub fn run() {
     let theirs = view(Command::new("babeltrace2").args(["-i", "lttng-live"]));
     Rows::per_event("live session", EVENTS).add(
         "`tsdl print`",
-        ours.1,
-        ("babeltrace2", theirs.1),
+        ours.seconds,
+        ("babeltrace2", theirs.seconds),
         Some(5.0),
     );
     Rows::in_milliseconds("live session").add(
         "processor time in an idle second",
-        ours.0,
-        ("babeltrace2", theirs.0),
+        ours.idle,
+        ("babeltrace2", theirs.idle),
         None,
     );
 }

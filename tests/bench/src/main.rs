@@ -27,7 +27,9 @@ fn main() {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     timing::heading();
     if arguments.is_empty() {
-        SECTIONS.iter().for_each(|(_, run)| run());
+        for (_, run) in SECTIONS {
+            run();
+        }
     }
     for argument in &arguments {
         match SECTIONS.iter().find(|(name, _)| name == argument) {

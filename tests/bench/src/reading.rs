@@ -64,7 +64,8 @@ fn generated(stream: &[u8]) -> u64 {
 
 /// A stream of the large trace, with the compiled UUID in its packets.
 fn load(path: &Path) -> Vec<u8> {
-    let (mut bytes, mut start) = (fs::read(path).unwrap(), 0);
+    let mut bytes = fs::read(path).unwrap();
+    let mut start = 0;
     while let Some(packet) = bytes.get_mut(start..start + 64) {
         packet[4..20].copy_from_slice(&<app::Schema as tsdl_runtime::Schema>::UUID.unwrap());
         start += u64::from_le_bytes(packet[56..].try_into().unwrap()) as usize / 8;
@@ -85,7 +86,8 @@ fn typed<S: ReadSchema>(folder: &Path, sum: impl Fn(&tsdl_trace::TypedEvent<S>) 
 
 #[allow(clippy::unnecessary_cast)]
 pub fn run() {
-    let (large, rows) = (inputs::large(), Rows::per_event("large", LARGE_EVENTS));
+    let large = inputs::large();
+    let rows = Rows::per_event("large", LARGE_EVENTS);
     let dummy = (
         "babeltrace2 -o dummy",
         program(command!("babeltrace2", large, "-o", "dummy")),
@@ -118,7 +120,8 @@ pub fn run() {
 /// The same streams with and without the sync points in their metadata.
 fn mapping() {
     const EVENTS: usize = 4_000_000;
-    let (now, mut bytes) = (Cell::new(0), Vec::new());
+    let now = Cell::new(0);
+    let mut bytes = Vec::new();
     let mut writer = board::Writer::new([0; 4096], || now.get(), &mut bytes, ());
     for index in 0..EVENTS as u64 / 2 {
         now.set(now.get() + fastrand::u64(1..500));

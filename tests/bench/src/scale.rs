@@ -18,10 +18,8 @@ const EVENT_BYTES: u64 = 63;
 fn write(folder: &Path, bytes: u64) {
     fs::write(folder.join("metadata"), app::METADATA).unwrap();
     for cpu_id in 0..2 {
-        let (now, file) = (
-            Cell::new(0),
-            Io(File::create(folder.join(format!("channel_{cpu_id}"))).unwrap()),
-        );
+        let now = Cell::new(0);
+        let file = Io(File::create(folder.join(format!("channel_{cpu_id}"))).unwrap());
         let fields = app::PacketFields {
             stream_instance_id: cpu_id.into(),
             cpu_id,

@@ -17,32 +17,33 @@ pub fn sum(mut stream: &[u8]) -> Option<u64> {
     let mut sum = 0u64;
     while !stream.is_empty() {
         let context = &mut stream.get(32..)?;
-        let (mut clock, _end, content, size) = (
-            take!(context, u64),
-            take!(context, u64),
-            take!(context, u64),
-            take!(context, u64),
-        );
+        let mut clock = take!(context, u64);
+        let _end = take!(context, u64);
+        let content = take!(context, u64);
+        let size = take!(context, u64);
         let bytes = &mut stream.get(84..content as usize / 8)?;
         stream = stream.get(size as usize / 8..)?;
         while !bytes.is_empty() {
             let mut id = u32::from(take!(bytes, u16));
             if id == 0xffff {
-                (id, clock) = (take!(bytes, u32), take!(bytes, u64));
+                id = take!(bytes, u32);
+                clock = take!(bytes, u64);
             } else {
                 clock += u64::from(take!(bytes, u32).wrapping_sub(clock as u32));
             }
             let context = take!(bytes, i32) as u64 + u64::from(take::<17>(bytes)?[0]);
             let rest = match id {
                 0 => {
-                    let (id, len) = (take!(bytes, u64), memchr::memchr(0, bytes)?);
+                    let id = take!(bytes, u64);
+                    let len = memchr::memchr(0, bytes)?;
                     *bytes = &bytes[len + 1..];
                     (id + len as u64 + u64::from(take!(bytes, u16))).wrapping_add(take!(bytes, u64))
                 }
                 1 => take!(bytes, u64).wrapping_add(take!(bytes, i32) as u64),
                 2 => {
-                    let (id, len) = (take!(bytes, u64), take!(bytes, u32));
-                    let sizes = bytes.split_off(..4 * len as usize)?.as_chunks().0;
+                    let id = take!(bytes, u64);
+                    let len = take!(bytes, u32);
+                    let (sizes, _) = bytes.split_off(..4 * len as usize)?.as_chunks();
                     id + sizes
                         .iter()
                         .map(|&size| u64::from(u32::from_le_bytes(size)))

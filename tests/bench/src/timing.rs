@@ -10,8 +10,14 @@ const RUNS: usize = 7;
 /// The least seconds of up to seven runs: as many as start within twelve seconds.
 pub fn seconds<T>(mut run: impl FnMut() -> T) -> f64 {
     let first = Instant::now();
-    let runs = (0..RUNS).take_while(|&index| index == 0 || first.elapsed().as_secs() < 12);
-    runs.map(|_| once(&mut run)).fold(f64::INFINITY, f64::min)
+    let mut least = f64::INFINITY;
+    for _ in 0..RUNS {
+        least = least.min(once(&mut run));
+        if first.elapsed().as_secs() >= 12 {
+            break;
+        }
+    }
+    least
 }
 
 /// The seconds of one run.
@@ -37,9 +43,13 @@ pub fn program(command: &mut Command) -> f64 {
 
 /// The least seconds of seven runs of each command. They take turns, so that a slow spell of the host meets them all.
 pub fn in_turns<const N: usize>(mut commands: [&mut Command; N]) -> [f64; N] {
-    (0..RUNS).fold([f64::INFINITY; N], |least, _| {
-        std::array::from_fn(|index| once(|| quietly(commands[index])).min(least[index]))
-    })
+    let mut least = [f64::INFINITY; N];
+    for _ in 0..RUNS {
+        for (command, least) in commands.iter_mut().zip(&mut least) {
+            *least = least.min(once(|| quietly(command)));
+        }
+    }
+    least
 }
 
 /// The `tsdl` program, which lies beside this one.
@@ -81,18 +91,17 @@ impl<'a> Rows<'a> {
 
     /// One row. Its ratio is the peer's figure over ours, so that more is always better.
     pub fn add(self, interface: &str, ours: f64, (peer, theirs): (&str, f64), target: Option<f64>) {
-        let (Self { input, scale, unit }, ratio) = (self, theirs / ours);
-        let verdict = |target| {
-            format!(
-                "{target:.2}x{}",
-                if ratio < target { " **missed**" } else { "" }
-            )
+        let Self { input, scale, unit } = self;
+        let ratio = theirs / ours;
+        let verdict = match target {
+            Some(target) if ratio < target => format!("{target:.2}x **missed**"),
+            Some(target) => format!("{target:.2}x"),
+            None => String::new(),
         };
         let [ours, theirs] = [ours, theirs]
             .map(|figure| format!("{:.1} {unit}", figure * scale).replace(".0 B", " B"));
         println!(
-            "| {input} | {interface} | {ours} | {peer} | {theirs} | {ratio:.2}x | {} |",
-            target.map_or(String::new(), verdict)
+            "| {input} | {interface} | {ours} | {peer} | {theirs} | {ratio:.2}x | {verdict} |"
         );
     }
 }

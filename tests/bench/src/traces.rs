@@ -60,15 +60,15 @@ fn visit_compound(value: Value) -> u64 {
 }
 
 pub fn time(name: &str, trace: &Path) {
-    let (rows, on_large) = (Rows::in_milliseconds(name), |target| {
-        (name == "large").then_some(target)
-    });
+    let rows = Rows::in_milliseconds(name);
+    let on_large = |target| (name == "large").then_some(target);
     let dummy = (
         "babeltrace2 -o dummy",
         program(command!("babeltrace2", trace, "-o", "dummy")),
     );
 
-    let (compiler, folders) = (Compiler::release(), traces_below(trace));
+    let compiler = Compiler::release();
+    let folders = traces_below(trace);
     let driver = compiler.driver(&folders);
     rows.add(
         "generated `Reader`, any metadata",

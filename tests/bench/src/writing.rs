@@ -16,7 +16,7 @@ mod firmware {
     tsdl_macros::tsdl!("barectf/metadata", readers = false);
 }
 
-/// As many as `barectf/speed.c` writes.
+/// The number of events, which is what `barectf/speed.c` writes.
 const EVENTS: u32 = 20_000_000;
 
 /// Drops packets, as `barectf/platform.h` does.
@@ -48,10 +48,8 @@ where
 }
 
 pub fn run() {
-    let (sources, built) = (
-        repository("tests/bench/barectf"),
-        tempfile::tempdir().unwrap(),
-    );
+    let sources = repository("tests/bench/barectf");
+    let built = tempfile::tempdir().unwrap();
     command!("barectf", "generate", sources.join("config.yaml"))
         .current_dir(&built)
         .text();
@@ -104,7 +102,9 @@ fn speed(sources: &Path, built: &Path) {
             }),
         ),
     ];
-    let (rows, mut means) = (Rows::per_event("firmware", EVENTS as usize), [1.0; 2]);
+    let rows = Rows::per_event("firmware", EVENTS as usize);
+    let mut our_mean = 1.0;
+    let mut their_mean = 1.0;
     for ((what, ours), theirs) in ours
         .into_iter()
         .zip(printed.lines().map(|line| line.parse::<f64>().unwrap()))
@@ -115,12 +115,13 @@ fn speed(sources: &Path, built: &Path) {
             ("barectf", theirs),
             Some(1.0),
         );
-        means = [means[0] * ours.cbrt(), means[1] * theirs.cbrt()];
+        our_mean *= ours.cbrt();
+        their_mean *= theirs.cbrt();
     }
     rows.add(
         "`Writer`, geometric mean",
-        means[0],
-        ("barectf", means[1]),
+        our_mean,
+        ("barectf", their_mean),
         Some(2.0),
     );
 }
@@ -197,7 +198,8 @@ fn server() {
         lttng::record(scratch().path(), &format!("1 {EVENTS}"), &[]) * 1e-9 * EVENTS as f64
     });
     let ours = [(); 3].map(|()| {
-        let (folder, mut rng) = (scratch(), fastrand::Rng::with_seed(1));
+        let folder = scratch();
+        let mut rng = fastrand::Rng::with_seed(1);
         let recording = Recording::<app::Schema>::create(folder.path().join("trace")).unwrap();
         let mut writer = recording
             .writer::<app::Stream>(app::PacketFields {
@@ -217,7 +219,7 @@ fn server() {
                     &(),
                     &app::AppRequest {
                         id,
-                        path: PATHS[random >> 8 & 3].into(),
+                        path: PATHS[(random >> 8) & 3].into(),
                         status: 200,
                         ms: (random >> 20) as f64,
                     },
@@ -235,7 +237,7 @@ fn server() {
                     &(),
                     &app::AppBatch {
                         id,
-                        sizes: SIZES[..random >> 8 & 7].into(),
+                        sizes: SIZES[..(random >> 8) & 7].into(),
                     },
                 ),
             }
