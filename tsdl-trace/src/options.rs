@@ -1,9 +1,10 @@
-//! How to read.
+//! The options for reading: which events, which times, which clock, and how to treat damage.
 
 use std::path::PathBuf;
 
 /// How cycles become nanoseconds, for a clock that does not run at 1 GHz.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Rounding {
     /// Exactly, and then rounded down.
     #[default]
@@ -12,7 +13,7 @@ pub enum Rounding {
     Babeltrace,
 }
 
-/// How to read. [`Trace::options`](crate::Trace::options) gives the defaults.
+/// How to read a trace. [`Trace::options`](crate::Trace::options) gives the defaults.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
@@ -31,7 +32,7 @@ pub struct Options {
 /// An amount to add to the times of some traces.
 #[derive(Clone, Debug)]
 pub(crate) struct ClockOffset {
-    /// The traces are those at or below this path, or else all.
+    /// The offset applies to the traces at or below this path. Without a path, it applies to all.
     pub input: Option<PathBuf>,
     pub nanoseconds: i128,
 }
@@ -46,25 +47,15 @@ impl Options {
     }
 
     /// Reads only what happens at or after `time`, in nanoseconds. Whole packets before it are skipped.
-    pub fn begin(self, time: i128) -> Self {
-        Self {
-            range: TimeRange {
-                begin: Some(time),
-                ..self.range
-            },
-            ..self
-        }
+    pub fn begin(mut self, time: i128) -> Self {
+        self.range.begin = Some(time);
+        self
     }
 
     /// Reads only what happens at or before `time`, in nanoseconds. Whole packets after it are skipped.
-    pub fn end(self, time: i128) -> Self {
-        Self {
-            range: TimeRange {
-                end: Some(time),
-                ..self.range
-            },
-            ..self
-        }
+    pub fn end(mut self, time: i128) -> Self {
+        self.range.end = Some(time);
+        self
     }
 
     /// After damage, searches for the next packet by its magic number or, in a stream with no packets, for the next
@@ -85,7 +76,10 @@ impl Options {
         Self { from_start, ..self }
     }
 
-    /// Gives times on the clock called `name`, and orders by them. By default that is the root of the first parents.
+    /// Gives times on the clock called `name`, and orders by them.
+    ///
+    /// By default, a stream has the time of its own clock. If that has sync points, it has the time of the clock that
+    /// the first `map` leads to, and so on through the first map of each parent.
     pub fn clock(self, name: impl Into<String>) -> Self {
         Self {
             clock: Some(name.into()),
@@ -145,12 +139,35 @@ pub(crate) struct TimeRange {
 }
 
 impl TimeRange {
+    /// Whether the range leaves out any time.
     pub fn is_bounded(&self) -> bool {
-        self.begin.or(self.end).is_some()
+        self.begin.is_some() || self.end.is_some()
+    }
+
+    #[inline]
+    pub fn begins_after(&self, time: i128) -> bool {
+        self.begin.is_some_and(|begin| begin > time)
+    }
+
+    #[inline]
+    pub fn ends_before(&self, time: i128) -> bool {
+        self.end.is_some_and(|end| end < time)
     }
 
     #[inline]
     pub fn covers(&self, time: i128) -> bool {
-        self.begin.is_none_or(|begin| begin <= time) && self.end.is_none_or(|end| time <= end)
+        !self.begins_after(time) && !self.ends_before(time)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Options;
+
+    #[test]
+    fn a_range_includes_both_of_its_ends() {
+        let range = Options::default().begin(10).end(20).range;
+        let covered = [9, 10, 20, 21].map(|time| range.covers(time));
+        assert_eq!(covered, [false, true, true, false]);
     }
 }

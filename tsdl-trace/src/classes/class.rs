@@ -6,12 +6,15 @@ use tsdl_metadata::model::{EventClass, Field, Scope, StreamClass};
 use tsdl_metadata::plan::StreamPlan;
 
 use crate::classes::info::TraceInfo;
+use crate::framing::Program;
 
 /// An event class: its name, id, log level and field types.
 #[derive(Clone, Copy)]
 pub struct Class<'a> {
     trace: &'a TraceInfo,
+    /// The index of the stream class in the trace.
     stream: usize,
+    /// The index of the event class in the stream class.
     event: usize,
 }
 
@@ -25,7 +28,7 @@ impl<'a> Class<'a> {
         }
     }
 
-    /// The name.
+    /// The name of the class.
     #[inline]
     pub fn name(self) -> &'a str {
         &self.model().name
@@ -37,12 +40,12 @@ impl<'a> Class<'a> {
         self.model().id
     }
 
-    /// The log level.
+    /// The log level, if the metadata gives one.
     pub fn log_level(self) -> Option<i64> {
         self.model().log_level
     }
 
-    /// Its place among the event classes of its stream class.
+    /// The index of the class among the event classes of its stream class.
     pub fn index(self) -> usize {
         self.event
     }
@@ -50,47 +53,53 @@ impl<'a> Class<'a> {
     /// A small number that no other class of the same input has, to index a table with.
     #[inline]
     pub fn key(self) -> usize {
-        self.trace.programs[self.stream].first_key + self.event
+        self.program().first_key + self.event
     }
 
     /// The type of one of the scopes of its events, if they have it.
     #[inline(always)]
     pub fn scope(self, scope: Scope) -> Option<&'a Field> {
-        match scope {
+        let field = match scope {
             Scope::PacketHeader => &self.trace.metadata().packet_header,
             Scope::PacketContext => &self.stream_class().packet_context,
             Scope::Header => &self.stream_class().header,
             Scope::CommonContext => &self.stream_class().common_context,
             Scope::SpecificContext => &self.model().specific_context,
             Scope::Payload => &self.model().payload,
-        }
-        .as_ref()
+        };
+        field.as_ref()
     }
 
-    /// Everything that the metadata says of it.
+    /// Everything that the metadata says of the class.
     #[inline]
     pub fn model(self) -> &'a EventClass {
         &self.stream_class().events[self.event]
     }
 
-    /// The stream class that it belongs to.
+    /// The stream class that the class belongs to.
     #[inline]
     pub fn stream_class(self) -> &'a StreamClass {
         &self.trace.metadata().streams[self.stream]
     }
 
-    /// The trace that declares it.
+    /// The trace that declares the class.
     pub fn trace(self) -> &'a TraceInfo {
         self.trace
     }
 
-    pub(crate) fn plan(self) -> &'a StreamPlan {
-        &self.trace.programs[self.stream].plan
+    #[inline]
+    fn program(self) -> &'a Program {
+        &self.trace.programs[self.stream]
     }
 
-    /// Whether the options let its events through.
+    /// The layout of the stream class.
+    pub(crate) fn plan(self) -> &'a StreamPlan {
+        &self.program().plan
+    }
+
+    /// Whether the options let the events of the class through.
     pub fn is_selected(self) -> bool {
-        self.trace.programs[self.stream].bodies[self.event].is_selected
+        self.program().bodies[self.event].is_selected
     }
 }
 

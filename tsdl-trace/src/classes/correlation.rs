@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tsdl_metadata::model::{Metadata, Timebase, Uuid};
+use tsdl_metadata::model::{ClockClass, Metadata, Timebase, Uuid};
 use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::options::{ClockOffset, Options};
@@ -16,41 +16,62 @@ use crate::options::{ClockOffset, Options};
 /// other clock is a group of its own. Groups are read one after another, in the order in which they compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClockGroup {
-    /// The position of the input that first had it.
+    /// The position of the input that first had a clock of the group.
     input: usize,
+    /// How many groups were formed before this one.
     serial: usize,
 }
 
 /// Where a trace comes from.
 #[derive(Clone, Debug, Default)]
 pub struct Provenance {
-    /// The position of its input among all.
+    /// The position of the trace's input among all inputs.
     pub input: usize,
-    /// Its place below the folder that was opened. A live trace has none.
+    /// The trace's place below the folder that was opened. A live trace has none.
     pub place: Option<String>,
-    /// What the options add to its times, in nanoseconds.
+    /// What the options add to the trace's times, in nanoseconds.
     pub clock_offset: i128,
 }
 
-/// What a clock counts from.
+/// What a clock counts from. Clocks with the same origin form a group.
 #[derive(Debug, PartialEq, Eq, Hash)]
 enum Origin {
+    /// The Unix epoch.
     Epoch,
-    Named(Uuid),
+    /// Whatever all clocks with this UUID count from.
+    Uuid(Uuid),
     /// The traces of a live session come from one host at one time.
-    LiveSession {
-        input: usize,
-    },
-    Own {
-        trace: usize,
-        clock: String,
-    },
+    LiveSession { input: usize },
+    /// Nothing is known of the origin, so the clock is related only to itself.
+    Own { trace: usize, clock: String },
+}
+
+impl Origin {
+    /// The origin of `clock`, which `metadata` declares for the trace with the index `trace`.
+    fn of(clock: &ClockClass, metadata: &Metadata, trace: usize, provenance: &Provenance) -> Self {
+        let is_live = provenance.place.is_none();
+        if metadata.counts_from_epoch(clock) {
+            Self::Epoch
+        } else if is_live {
+            Self::LiveSession {
+                input: provenance.input,
+            }
+        } else if let Some(uuid) = clock.uuid {
+            Self::Uuid(uuid)
+        } else {
+            Self::Own {
+                trace,
+                clock: clock.name.clone(),
+            }
+        }
+    }
 }
 
 /// The clock options of one opened input, and the groups that its clocks have formed so far.
 #[derive(Debug)]
 pub struct Correlation {
     offsets: Vec<ClockOffset>,
+    /// Whether every clock is taken to count from the Unix epoch.
     is_forced: bool,
     state: Mutex<State>,
 }
@@ -65,11 +86,10 @@ struct State {
 impl Correlation {
     pub fn new(options: &Options) -> Self {
         let offsets = options.clock_offsets.clone();
-        let is_forced =
-            options.forces_correlation || offsets.iter().any(|offset| offset.input.is_some());
+        let lines_up_an_input = offsets.iter().any(|offset| offset.input.is_some());
         Self {
             offsets,
-            is_forced,
+            is_forced: options.forces_correlation || lines_up_an_input,
             state: Mutex::default(),
         }
     }
@@ -78,7 +98,9 @@ impl Correlation {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The sum of the offsets for a trace that goes by any of these `names`.
+    /// The sum of the offsets for a trace that goes by any of these `names`, in nanoseconds.
+    ///
+    /// The offsets that apply no longer count as [unmatched](Self::unmatched_input).
     pub fn offset_for(&self, names: &[&Path]) -> i128 {
         let mut total = 0i128;
         for offset in &self.offsets {
@@ -119,25 +141,21 @@ impl Correlation {
         trace: usize,
         provenance: &Provenance,
     ) -> Vec<ClockGroup> {
-        let groups = &mut self.state().groups;
-        let input = provenance.input;
-        let group_of = |clock: &tsdl_metadata::model::ClockClass| {
-            let origin = match clock.uuid {
-                _ if metadata.counts_from_epoch(clock) => Origin::Epoch,
-                _ if provenance.place.is_none() => Origin::LiveSession { input },
-                Some(uuid) => Origin::Named(uuid),
-                None => Origin::Own {
-                    trace,
-                    clock: clock.name.clone(),
-                },
+        let mut state = self.state();
+        let mut groups = Vec::new();
+        for clock in &metadata.clocks {
+            let origin = Origin::of(clock, metadata, trace, provenance);
+            let new_group = ClockGroup {
+                input: provenance.input,
+                serial: state.groups.len(),
             };
-            let serial = groups.len();
-            *groups.entry(origin).or_insert(ClockGroup { input, serial })
-        };
-        metadata.clocks.iter().map(group_of).collect()
+            groups.push(*state.groups.entry(origin).or_insert(new_group));
+        }
+        groups
     }
 }
 
+/// Whether `name` is at or below `input`. Names that are no files, such as URLs, must be equal.
 fn is_within(name: &Path, input: &Path) -> bool {
     match (fs::canonicalize(name), fs::canonicalize(input)) {
         (Ok(name), Ok(input)) => name.starts_with(input),
@@ -145,15 +163,15 @@ fn is_within(name: &Path, input: &Path) -> bool {
     }
 }
 
+/// `timebase` with `nanoseconds` added to its offset, rounded down to whole cycles.
 fn shifted(timebase: Timebase, nanoseconds: i128) -> Timebase {
     let second = i128::from(NANOSECONDS);
+    let frequency = timebase.frequency();
+    let more_seconds = nanoseconds.div_euclid(second);
+    let more_cycles = nanoseconds.rem_euclid(second) * i128::from(frequency) / second;
+
     let (seconds, cycles) = timebase.offset();
-    let seconds =
-        (seconds + nanoseconds.div_euclid(second)).clamp(i64::MIN.into(), (i64::MAX - 1).into());
-    let more_cycles = nanoseconds.rem_euclid(second) * i128::from(timebase.frequency()) / second;
-    Timebase::new(
-        timebase.frequency(),
-        seconds as i64,
-        i128::from(cycles) + more_cycles,
-    )
+    // The cycles may carry one more second, which must still fit.
+    let seconds = (seconds + more_seconds).clamp(i64::MIN.into(), (i64::MAX - 1).into());
+    Timebase::new(frequency, seconds as i64, i128::from(cycles) + more_cycles)
 }

@@ -1,64 +1,17 @@
 //! One trace's metadata, ready to read with.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use tsdl_metadata::Patterns;
 use tsdl_metadata::model::{EnvValue, Metadata};
 use tsdl_runtime::Timebase;
 use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::classes::class::Class;
-use crate::classes::correlation::{ClockGroup, Correlation, Provenance};
+pub(crate) use crate::classes::context::Context;
+use crate::classes::correlation::{ClockGroup, Provenance};
 use crate::framing::Program;
-use crate::options::{Options, Rounding, TimeRange};
-
-/// What everything in one opened input shares.
-#[derive(Debug)]
-pub(crate) struct Context {
-    pub options: Options,
-    pub patterns: Patterns,
-    pub correlation: Correlation,
-    /// Each reader takes this as it is when the reader is made.
-    range: Mutex<TimeRange>,
-    pub traces: Counter,
-    pub streams: Counter,
-    classes: Counter,
-    pub bytes_read: AtomicU64,
-}
-
-/// Hands out consecutive numbers.
-#[derive(Debug, Default)]
-pub(crate) struct Counter(AtomicUsize);
-
-impl Counter {
-    /// The first of `count` fresh numbers.
-    pub fn take(&self, count: usize) -> usize {
-        self.0.fetch_add(count, Ordering::Relaxed)
-    }
-}
-
-impl Context {
-    pub fn new(options: Options) -> Arc<Self> {
-        let (patterns, [traces, streams, classes]) =
-            (Patterns::new(&options.events), Default::default());
-        Arc::new(Self {
-            range: Mutex::new(options.range),
-            correlation: Correlation::new(&options),
-            options,
-            patterns,
-            traces,
-            streams,
-            classes,
-            bytes_read: 0.into(),
-        })
-    }
-
-    pub fn range(&self) -> std::sync::MutexGuard<'_, TimeRange> {
-        self.range.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+use crate::options::Rounding;
 
 /// One CTF trace: its name, its environment and its classes.
 ///
@@ -68,33 +21,21 @@ pub struct TraceInfo {
     name: Option<String>,
     provenance: Provenance,
     metadata: Metadata,
-    /// One for each clock.
+    /// The group of each clock of the metadata.
     clock_groups: Vec<ClockGroup>,
     pub(crate) context: Arc<Context>,
-    /// One for each stream class.
+    /// The program of each stream class of the metadata.
     pub(crate) programs: Vec<Program>,
 }
 
 impl TraceInfo {
-    /// A trace whose name is the host's, and then its place.
+    /// Prepares a further trace of the input that has this `context`.
     pub(crate) fn new(
         context: &Arc<Context>,
         metadata: Metadata,
         provenance: Provenance,
     ) -> Arc<Self> {
-        let host = metadata.env("hostname").and_then(|host| {
-            if let EnvValue::Text(host) = host {
-                Some(&**host)
-            } else {
-                None
-            }
-        });
-        let name = provenance.place.as_deref().map(|place| {
-            host.into_iter()
-                .chain(Some(place).filter(|place| !place.is_empty()))
-                .collect::<Vec<_>>()
-                .join("/")
-        });
+        let name = trace_name(&metadata, &provenance);
         Self::compile(context, metadata, context.traces.take(1), name, provenance)
     }
 
@@ -118,15 +59,16 @@ impl TraceInfo {
     ) -> Arc<Self> {
         context.correlation.adjust(&mut metadata, &provenance);
         let clock_groups = context.correlation.groups(&metadata, index, &provenance);
-        let programs = metadata.streams.iter().map(|stream| {
-            Program::new(
+        let mut programs = Vec::new();
+        for stream in &metadata.streams {
+            let first_key = context.classes.take(stream.events.len());
+            programs.push(Program::new(
                 &metadata,
                 stream,
-                context.classes.take(stream.events.len()),
+                first_key,
                 &context.patterns,
-            )
-        });
-        let programs: Vec<_> = programs.collect();
+            ));
+        }
         Arc::new(Self {
             index,
             name,
@@ -148,7 +90,7 @@ impl TraceInfo {
         self.name.as_deref()
     }
 
-    /// Everything that its metadata declares.
+    /// Everything that the trace's metadata declares.
     #[inline]
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
@@ -159,12 +101,23 @@ impl TraceInfo {
         self.metadata.env(name)
     }
 
-    /// Its event classes.
+    /// The event classes of all the trace's stream classes.
     pub fn classes(&self) -> impl Iterator<Item = Class<'_>> {
         let streams = self.metadata.streams.iter().enumerate();
         streams.flat_map(move |(stream, class)| {
             (0..class.events.len()).map(move |event| Class::new(self, stream, event))
         })
+    }
+
+    /// The index of the clock called `name`.
+    pub(crate) fn clock_index(&self, name: &str) -> Option<usize> {
+        let clocks = &self.metadata.clocks;
+        clocks.iter().position(|clock| clock.name == name)
+    }
+
+    /// The index of the clock that the options want times on, if they name one that this trace has.
+    pub(crate) fn wanted_clock(&self) -> Option<usize> {
+        self.clock_index(self.context.options.clock.as_deref()?)
     }
 
     /// The group of the clock at index `clock`. Times can only be compared within a group.
@@ -183,23 +136,45 @@ impl TraceInfo {
     #[inline(always)]
     pub(crate) fn converter(&self, clock: usize) -> impl Fn(u64) -> i128 {
         let timebase = self.metadata.clocks[clock].timebase;
-        let zero = (timebase.frequency() == NANOSECONDS).then(|| timebase.nanoseconds(0));
-        let is_exact = self.context.options.rounding == Rounding::Exact;
-        move |cycles| match zero {
-            Some(zero) => zero + i128::from(cycles),
-            None if is_exact => timebase.nanoseconds(cycles),
-            None => through_floats(&timebase, cycles),
+        // Most clocks count nanoseconds, and then a time takes one addition.
+        let counts_nanoseconds = timebase.frequency() == NANOSECONDS;
+        let time_at_zero = counts_nanoseconds.then(|| timebase.nanoseconds(0));
+        let rounding = self.context.options.rounding;
+        move |cycles| match (time_at_zero, rounding) {
+            (Some(time_at_zero), _) => time_at_zero + i128::from(cycles),
+            (None, Rounding::Exact) => timebase.nanoseconds(cycles),
+            (None, Rounding::Babeltrace) => nanoseconds_through_floats(&timebase, cycles),
         }
     }
 }
 
-fn through_floats(timebase: &Timebase, cycles: u64) -> i128 {
-    let (seconds, offset) = timebase.offset();
-    let rounded = |cycles: u64| match 1e9 * cycles as f64 / timebase.frequency() as f64 {
-        nanoseconds if nanoseconds < u64::MAX as f64 => i128::from(nanoseconds as u64),
-        nanoseconds => nanoseconds as i128,
+/// The host's name and the trace's place, with a `/` between them if there are both.
+fn trace_name(metadata: &Metadata, provenance: &Provenance) -> Option<String> {
+    let place = provenance.place.as_deref()?;
+    let Some(EnvValue::Text(host)) = metadata.env("hostname") else {
+        return Some(place.to_owned());
     };
-    seconds * i128::from(NANOSECONDS) + rounded(offset) + rounded(cycles)
+    if place.is_empty() {
+        Some(host.to_string())
+    } else {
+        Some(format!("{host}/{place}"))
+    }
+}
+
+/// The time as babeltrace2 computes it: the offset and the cycles are each rounded through an `f64`.
+fn nanoseconds_through_floats(timebase: &Timebase, cycles: u64) -> i128 {
+    let to_nanoseconds = |cycles: u64| {
+        let nanoseconds = 1e9 * cycles as f64 / timebase.frequency() as f64;
+        // Both casts give the same number, but the one to 128 bits is a call to a library.
+        if nanoseconds < u64::MAX as f64 {
+            i128::from(nanoseconds as u64)
+        } else {
+            nanoseconds as i128
+        }
+    };
+    let (offset_seconds, offset_cycles) = timebase.offset();
+    let offset = offset_seconds * i128::from(NANOSECONDS) + to_nanoseconds(offset_cycles);
+    offset + to_nanoseconds(cycles)
 }
 
 impl fmt::Debug for TraceInfo {

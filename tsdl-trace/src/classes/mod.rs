@@ -1,5 +1,6 @@
 //! What the metadata of a trace declares, prepared for reading: its event classes, their steps and its clocks.
 
 pub mod class;
+mod context;
 pub mod correlation;
 pub mod info;

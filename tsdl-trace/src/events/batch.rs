@@ -15,14 +15,16 @@ pub(crate) struct View {
     pub offset: u64,
     /// The key of the stream class's first event class.
     pub first_key: usize,
+    /// Whether the stream class has a clock.
     pub has_clock: bool,
 }
 
-/// Events of one view, which share it.
+/// Consecutive events of one stream, and the view that they lie in.
 pub(crate) struct Batch {
     pub view: View,
     pub events: Vec<Framed>,
-    /// Where the last bundle that took one of them keeps the view.
+    /// The index of this view among the batches of the last bundle that took one of the events. It spares the bundle
+    /// a search, but is only a hint: another bundle may have set it.
     pub place_in_bundle: Cell<usize>,
 }
 

@@ -5,46 +5,57 @@ use std::rc::Rc;
 use crate::events::batch::Batch;
 use crate::events::event::Event;
 
-/// Events in the order in which they were added. Unlike them, it can be sent to another thread. It copies no packet.
+/// A bundle expects about so many events, of which each of its batches gets a share as its first capacity.
+const EXPECTED_EVENTS: usize = 1024;
+const MIN_BATCH_CAPACITY: usize = 8;
+
+/// Events in the order in which they were added. Unlike an [`Event`], a bundle can be sent to another thread.
+///
+/// It shares the bytes of the events, and copies no packet.
 #[derive(Default)]
 pub struct Bundle {
+    /// For each batch that events came from, a batch with the same view and only those events.
     batches: Vec<Batch>,
-    /// For each event, the index of its batch and its own in that.
-    order: Vec<(usize, usize)>,
+    order: Vec<Place>,
+}
+
+/// Where a bundle keeps an event.
+struct Place {
+    /// The index of the batch in the bundle.
+    batch: usize,
+    /// The index of the event in that batch.
+    index: usize,
 }
 
 impl Bundle {
     /// Adds an event.
     #[inline(always)]
     pub fn push(&mut self, event: &Event) {
-        let Batch {
-            view,
-            place_in_bundle: place,
-            ..
-        } = &*event.batch;
-        if !self
-            .batches
-            .get(place.get())
-            .is_some_and(|kept| kept.view.content.is(&view.content))
-        {
+        let original = &*event.batch;
+        let hinted = self.batches.get(original.place_in_bundle.get());
+        let has_batch = hinted.is_some_and(|batch| batch.view.content.is(&original.view.content));
+        if !has_batch {
             self.add_batch(event);
         }
-        let events = &mut self.batches[place.get()].events;
-        self.order.push((place.get(), events.len()));
+        let batch = original.place_in_bundle.get();
+        let events = &mut self.batches[batch].events;
+        self.order.push(Place {
+            batch,
+            index: events.len(),
+        });
         events.push(*event.framed());
     }
 
+    /// Adds an empty batch with the view of `event`.
     #[inline(never)]
     fn add_batch(&mut self, event: &Event) {
-        event.batch.place_in_bundle.set(self.batches.len());
+        let original = &*event.batch;
+        original.place_in_bundle.set(self.batches.len());
         // With many streams, a bundle takes few events from each.
-        let room = (event.batch.events.len() - event.index)
-            .min(1024 / (self.batches.len() + 1))
-            .max(8);
-        self.batches.push(Batch::new(
-            event.batch.view.clone(),
-            Vec::with_capacity(room),
-        ));
+        let share = EXPECTED_EVENTS / (self.batches.len() + 1);
+        let events_left = original.events.len() - event.index;
+        let events = Vec::with_capacity(events_left.min(share).max(MIN_BATCH_CAPACITY));
+        self.batches.push(Batch::new(original.view.clone(), events));
     }
 
     /// The number of events.
@@ -60,10 +71,10 @@ impl Bundle {
 
     /// The events, for this thread.
     pub fn into_events(self) -> impl Iterator<Item = Event> {
-        let batches = Vec::from_iter(self.batches.into_iter().map(Rc::new));
-        self.order.into_iter().map(move |(batch, index)| Event {
-            batch: Rc::clone(&batches[batch]),
-            index,
+        let batches: Vec<_> = self.batches.into_iter().map(Rc::new).collect();
+        self.order.into_iter().map(move |place| Event {
+            batch: Rc::clone(&batches[place.batch]),
+            index: place.index,
         })
     }
 }

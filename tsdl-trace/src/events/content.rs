@@ -7,7 +7,7 @@ use tsdl_runtime::internal::Cursor;
 
 use crate::framing::SlotValue;
 
-/// Bytes after the last field, so that it too can be read with loads of a fixed size.
+/// How many bytes a buffer has after the last field, so that this too can be read with loads of a fixed size.
 pub(crate) const SLACK: usize = 64;
 
 /// All that values borrow from: the header and context of a packet, or some of its events.
@@ -16,23 +16,26 @@ pub(crate) struct Content {
     buffer: Arc<Vec<u8>>,
     /// The index in the buffer from which positions count. It is never past the end.
     start: usize,
-    /// In order. Only copies of one content share them, even if there are none.
+    /// The lengths and tags that are far from their users, sorted by slot and position. Each content allocates its own,
+    /// even if there are none, so their address identifies it.
     notes: Arc<[SlotValue]>,
 }
 
 impl Content {
-    /// The header and context of a packet.
+    /// The content of a packet's `preamble`: its header and context.
     pub fn of_packet(preamble: &[u8], notes: Vec<SlotValue>) -> Self {
-        Self::new(Arc::new([preamble, &[0; SLACK]].concat()), 0, notes)
+        let buffer = [preamble, &[0; SLACK]].concat();
+        Self::new(Arc::new(buffer), 0, notes)
     }
 
-    /// Events of the packet that this belongs to, in `buffer` from `start` on.
+    /// The content of some events in `buffer`, from `start` on. `self` is the preamble of their packet.
     pub fn of_events(&self, buffer: Arc<Vec<u8>>, start: usize, mut notes: Vec<SlotValue>) -> Self {
-        let shared = self
-            .notes
-            .iter()
-            .filter(|noted| matches!(noted.slot, Slot::Shared(_)));
-        notes.extend(shared.map(|&noted| SlotValue { end: 0, ..noted }));
+        // An event can use a length or a tag of the preamble, which comes before every position of the events.
+        for note in self.notes.iter() {
+            if matches!(note.slot, Slot::Shared(_)) {
+                notes.push(SlotValue { end: 0, ..*note });
+            }
+        }
         Self::new(buffer, start, notes)
     }
 
@@ -50,16 +53,16 @@ impl Content {
         Cursor::new(&self.buffer[self.start..], position)
     }
 
-    /// What `slot` holds for a user at `position`.
+    /// What `slot` holds for a user at `position`: the value of its last note that ends by then.
     #[inline(never)]
     pub fn noted(&self, slot: Slot, position: u64) -> u64 {
         let earlier = self
             .notes
-            .partition_point(|noted| (noted.slot, noted.end) <= (slot, position));
-        self.notes[..earlier].last().map_or(0, |noted| noted.value)
+            .partition_point(|note| (note.slot, note.end) <= (slot, position));
+        self.notes[..earlier].last().map_or(0, |note| note.value)
     }
 
-    /// Whether both are one, or copies of one.
+    /// Whether `self` and `other` are the same content, or clones of it.
     #[inline]
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.notes, &other.notes)

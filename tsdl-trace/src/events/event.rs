@@ -23,6 +23,7 @@ use crate::framing::Framed;
 #[derive(Clone)]
 pub struct Event {
     pub(crate) batch: Rc<Batch>,
+    /// The index of the event in its batch.
     pub(crate) index: usize,
 }
 
@@ -37,7 +38,7 @@ impl Event {
     pub fn class(&self) -> Class<'_> {
         Class::new(
             self.trace(),
-            self.batch.view.packet.0.class,
+            self.packet().class_index(),
             self.framed().class as usize,
         )
     }
@@ -48,7 +49,7 @@ impl Event {
         self.batch.view.first_key + self.framed().class as usize
     }
 
-    /// The stream.
+    /// The stream that the event belongs to.
     #[inline]
     pub fn stream(&self) -> &Stream {
         self.packet().stream()
@@ -60,18 +61,18 @@ impl Event {
         self.packet().trace()
     }
 
-    /// The packet.
+    /// The packet that holds the event.
     #[inline]
     pub fn packet(&self) -> &Packet {
         &self.batch.view.packet
     }
 
-    /// The offset in its file, in bytes.
+    /// The offset of the event in its file, in bytes.
     pub fn offset(&self) -> u64 {
         self.batch.view.offset + u64::from(self.framed().header / 8)
     }
 
-    /// The header.
+    /// The event header.
     #[inline]
     pub fn header(&self) -> Struct<'_> {
         self.scope(Scope::Header)
@@ -101,25 +102,30 @@ impl Event {
         match scope {
             Scope::PacketHeader => self.packet().header(),
             Scope::PacketContext => self.packet().context(),
-            _ => Struct::scope(
-                self.class().scope(scope),
-                &self.batch.view.content,
-                self.position(scope),
-            ),
+            Scope::Header | Scope::CommonContext | Scope::SpecificContext | Scope::Payload => {
+                Struct::scope(
+                    self.class().scope(scope),
+                    &self.batch.view.content,
+                    self.position(scope),
+                )
+            }
         }
     }
 
-    /// Where one of the event's own scopes starts.
+    /// Where one of the event's own scopes starts. The packet's scopes lie elsewhere, and must not be asked for.
     #[inline(always)]
     fn position(&self, scope: Scope) -> u64 {
-        u64::from(match scope {
-            Scope::CommonContext => self.framed().common_context,
-            Scope::SpecificContext => self.framed().specific_context,
-            Scope::Payload => self.framed().payload,
-            _ => self.framed().header,
-        })
+        let framed = self.framed();
+        let position = match scope {
+            Scope::PacketHeader | Scope::PacketContext | Scope::Header => framed.header,
+            Scope::CommonContext => framed.common_context,
+            Scope::SpecificContext => framed.specific_context,
+            Scope::Payload => framed.payload,
+        };
+        position.into()
     }
 
+    /// A cursor at the start of one of the event's own scopes.
     #[inline(always)]
     pub(crate) fn cursor(&self, scope: Scope) -> Cursor<'_> {
         self.batch.view.content.cursor(self.position(scope))
@@ -128,21 +134,18 @@ impl Event {
     /// The bytes of the contexts and the payload, if those are whole bytes with no padding that depends on their place.
     #[inline]
     pub(crate) fn body_bytes(&self) -> Option<&[u8]> {
-        let Framed {
-            common_context: start,
-            end,
-            ..
-        } = *self.framed();
-        let is_movable =
-            self.class().plan().format.alignment == 1 && (start | end).is_multiple_of(8);
-        is_movable.then(|| {
-            self.cursor(Scope::CommonContext)
-                .text(u64::from(end - start) / 8)
-                .all_bytes()
-        })
+        let start = self.framed().common_context;
+        let end = self.framed().end;
+        let has_no_padding = self.class().plan().format.alignment == 1;
+        let is_whole_bytes = start.is_multiple_of(8) && end.is_multiple_of(8);
+        if !has_no_padding || !is_whole_bytes {
+            return None;
+        }
+        let len = u64::from(end - start) / 8;
+        Some(self.cursor(Scope::CommonContext).text(len).all_bytes())
     }
 
-    /// The stream's clock, if it has one.
+    /// The value of the stream's clock at the event, if the stream has a clock.
     #[inline]
     pub fn cycles(&self) -> Option<u64> {
         self.batch.view.has_clock.then_some(self.framed().cycles)
@@ -160,7 +163,7 @@ impl Event {
         let framed = self.framed();
         Some(Moment {
             clock: framed.clock as usize,
-            cycles: framed.stamp,
+            cycles: framed.mapped_cycles,
             time: framed.time()?,
         })
     }
@@ -176,22 +179,13 @@ impl Event {
     }
 
     fn moment_on(&self, name: &str) -> Option<Moment> {
-        let clock = self
-            .trace()
-            .metadata()
-            .clocks
-            .iter()
-            .position(|clock| clock.name == name)?;
-        let cycles = match self.class().stream_class().clock? {
-            own if own == clock => self.framed().cycles,
-            _ => self
-                .stream()
-                .0
-                .timeline
-                .get()?
-                .lock()
-                .ok()?
-                .value_on(clock, self.framed().cycles)?,
+        let clock = self.trace().clock_index(name)?;
+        let own_clock = self.packet().stream_class().clock?;
+        let own_cycles = self.framed().cycles;
+        let cycles = if clock == own_clock {
+            own_cycles
+        } else {
+            self.stream().timeline()?.value_on(clock, own_cycles)?
         };
         Some(Moment::new(self.trace(), clock, cycles))
     }
@@ -199,8 +193,7 @@ impl Event {
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut event = f.debug_struct("Event");
-        event
+        f.debug_struct("Event")
             .field("name", &self.class().name())
             .field("time", &self.time())
             .field("payload", &self.payload())

@@ -1,8 +1,8 @@
-//! A field's place, looked up once.
+//! Looks a field's name up once for each event class, so that reading it from an event compares no text.
 
 use std::sync::Arc;
 
-use tsdl_metadata::model::{Field, Scope};
+use tsdl_metadata::model::Scope;
 use tsdl_metadata::plan::member_offsets;
 
 use crate::classes::class::Class;
@@ -14,26 +14,49 @@ use crate::events::value::Value;
 #[derive(Clone, Debug)]
 pub struct Handle {
     scope: Scope,
+    /// The parts of the name, between its dots.
     path: Vec<String>,
+    /// The input that the handle was made for. The classes of another input have the same keys.
     context: Arc<Context>,
-    /// By the key of each class: `None` if it was not known yet, and then the way to the field if it has it.
-    routes: Vec<Option<Option<Vec<Hop>>>>,
+    /// The route in each class, indexed by its key.
+    routes: Vec<Route>,
 }
 
-/// The index of a member, and its offset if that is all that is needed to read it.
-type Hop = (usize, Option<u64>);
+/// The way to a handle's field in the events of one class.
+#[derive(Clone, Debug)]
+enum Route {
+    /// The class was not known when the handle was made.
+    Unknown,
+    /// The class has no such field.
+    Absent,
+    /// The field is reached by one hop for each part of its name.
+    Found(Vec<Hop>),
+}
 
-fn route(mut field: &Field, path: &[String]) -> Option<Vec<Hop>> {
-    let hop = |name: &String| {
-        let index = field
-            .members()
-            .iter()
-            .position(|member| member.name() == name)?;
+/// The way from a struct to one of its members.
+#[derive(Clone, Copy, Debug)]
+struct Hop {
+    /// The index of the member.
+    index: usize,
+    /// The offset of the member in bits, if that is constant and all that is needed to read it.
+    offset: Option<u64>,
+}
+
+/// The hops to the field at `path` in one `scope` of `class`, if there is such a field.
+fn find_hops(class: Class, scope: Scope, path: &[String]) -> Option<Vec<Hop>> {
+    let mut field = class.scope(scope)?;
+    let mut hops = Vec::new();
+    for name in path {
+        let members = field.members();
+        let index = members.iter().position(|member| member.name() == name)?;
         let offset = member_offsets(field).nth(index)?;
-        field = &field.members()[index];
-        Some((index, offset.filter(|_| !field.reads_outside)))
-    };
-    path.iter().map(hop).collect()
+        field = &members[index];
+        hops.push(Hop {
+            index,
+            offset: if field.reads_outside { None } else { offset },
+        });
+    }
+    Some(hops)
 }
 
 impl Handle {
@@ -47,8 +70,11 @@ impl Handle {
         let path: Vec<String> = name.split('.').map(str::to_owned).collect();
         let mut routes = Vec::new();
         for class in classes {
-            routes.resize(routes.len().max(class.key() + 1), None);
-            routes[class.key()] = Some(class.scope(scope).and_then(|field| route(field, &path)));
+            let key = class.key();
+            if routes.len() <= key {
+                routes.resize(key + 1, Route::Unknown);
+            }
+            routes[key] = find_hops(class, scope, &path).map_or(Route::Absent, Route::Found);
         }
         Self {
             scope,
@@ -58,9 +84,11 @@ impl Handle {
         }
     }
 
-    /// Whether any class that was known when this was made has the field.
+    /// Whether any class that was known when the handle was made has the field.
     pub(crate) fn is_in_any_class(&self) -> bool {
-        self.routes.iter().flatten().any(Option::is_some)
+        self.routes
+            .iter()
+            .any(|route| matches!(route, Route::Found(_)))
     }
 }
 
@@ -68,28 +96,28 @@ impl Event {
     /// The field that `handle` stands for, if this event has it.
     #[inline(always)]
     pub fn get(&self, handle: &Handle) -> Option<Value<'_>> {
-        let is_own = Arc::ptr_eq(&handle.context, &self.trace().context);
-        match handle.routes.get(self.class_key()).filter(|_| is_own) {
-            Some(Some(hops)) => self.follow(handle.scope, hops.as_ref()?),
-            _ => self.find(handle),
+        let is_same_input = Arc::ptr_eq(&handle.context, &self.trace().context);
+        match handle.routes.get(self.class_key()) {
+            Some(Route::Found(hops)) if is_same_input => self.follow(handle.scope, hops),
+            Some(Route::Absent) if is_same_input => None,
+            _ => self.get_by_name(handle),
         }
     }
 
+    /// [`Self::get`] for an event whose class the handle does not know.
     #[cold]
-    fn find(&self, handle: &Handle) -> Option<Value<'_>> {
-        self.follow(
-            handle.scope,
-            &route(self.class().scope(handle.scope)?, &handle.path)?,
-        )
+    fn get_by_name(&self, handle: &Handle) -> Option<Value<'_>> {
+        let hops = find_hops(self.class(), handle.scope, &handle.path)?;
+        self.follow(handle.scope, &hops)
     }
 
     #[inline(always)]
     fn follow(&self, scope: Scope, hops: &[Hop]) -> Option<Value<'_>> {
-        let (&(index, offset), outer) = hops.split_last()?;
+        let (last, outer) = hops.split_last()?;
         let mut members = self.scope(scope);
-        for &(index, offset) in outer {
-            members = members.inner_at(index, offset)?;
+        for hop in outer {
+            members = members.inner_at(hop.index, hop.offset)?;
         }
-        members.member_at(index, offset)
+        members.member_at(last.index, last.offset)
     }
 }

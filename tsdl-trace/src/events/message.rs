@@ -35,12 +35,13 @@ pub enum Message {
 
 /// A reading of a clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Moment {
     /// The index of the clock in its trace's metadata.
     pub clock: usize,
-    /// Its value.
+    /// The value of the clock.
     pub cycles: u64,
-    /// Nanoseconds from its origin.
+    /// Nanoseconds from the clock's origin.
     pub time: i128,
 }
 
@@ -59,15 +60,15 @@ impl Moment {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loss {
-    /// Which of the two.
+    /// Whether events or packets were discarded.
     pub kind: Lost,
     /// The stream that they were meant for.
     pub stream: Stream,
-    /// How many. It is unknown if the counter may have started in earlier packets, which are not there.
+    /// How many were discarded. It is unknown if the counter may have started in earlier packets, which are not there.
     pub count: Option<u64>,
-    /// The times between which they were, if packets have times.
+    /// The times between which they were discarded, if packets have times.
     pub range: Option<[Moment; 2]>,
-    /// Whether the first packet of the stream reports it.
+    /// Whether the first packet of the stream reports the loss.
     pub is_in_first_packet: bool,
 }
 
@@ -84,12 +85,12 @@ pub enum Lost {
 #[derive(Clone, Debug)]
 pub struct Inactivity {
     pub(crate) trace: Arc<TraceInfo>,
-    /// That time.
+    /// The time before which the stream has no more events.
     pub until: Moment,
 }
 
 impl Inactivity {
-    /// The trace.
+    /// The trace that the stream belongs to.
     pub fn trace(&self) -> &TraceInfo {
         &self.trace
     }
@@ -107,15 +108,24 @@ impl From<Warning> for Message {
 }
 
 impl Message {
-    /// The clock readings in it.
+    /// The clock readings in the message, earliest first. That of an event is in its batch, and not among them.
     pub(crate) fn moments_mut(&mut self) -> &mut [Moment] {
         match self {
             Self::PacketBegin(_, Some(moment)) | Self::PacketEnd(_, Some(moment)) => {
                 std::slice::from_mut(moment)
             }
-            Self::Loss(loss) => loss.range.as_mut().map_or(&mut [], |range| range),
+            Self::Loss(loss) => match &mut loss.range {
+                Some(range) => range,
+                None => &mut [],
+            },
             Self::Inactivity(inactivity) => std::slice::from_mut(&mut inactivity.until),
-            _ => &mut [],
+            Self::Event(_)
+            | Self::StreamBegin(_)
+            | Self::StreamEnd(_)
+            | Self::PacketBegin(_, None)
+            | Self::PacketEnd(_, None)
+            | Self::OtherClock
+            | Self::Warning(_) => &mut [],
         }
     }
 }

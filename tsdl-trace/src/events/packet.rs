@@ -1,9 +1,10 @@
 //! Streams and packets, as events and messages refer to them.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tsdl_metadata::model::{Field, StreamClass};
+use tsdl_metadata::plan::ClockPlan;
 use tsdl_runtime::PacketInfo;
 
 use crate::classes::info::TraceInfo;
@@ -21,8 +22,8 @@ pub(crate) struct StreamData {
     pub name: String,
     /// The trace and the index of the stream class, as the first packet found them.
     pub home: (Arc<TraceInfo>, usize),
-    /// The course of its clock against others, if it has sync points.
-    pub timeline: OnceLock<Mutex<Timeline>>,
+    /// It is made when first needed, and only if the stream's clock has sync points.
+    timeline: OnceLock<Mutex<Timeline>>,
 }
 
 impl Stream {
@@ -42,24 +43,56 @@ impl Stream {
         self.0.index
     }
 
-    /// The id that its packets carry. Without one, it is the stream's number in its trace.
+    /// The id that the stream's packets carry. Without one, it is the stream's number in its trace.
     pub fn id(&self) -> u64 {
         self.0.id
     }
 
-    /// The path of its first file, or what stands for that.
+    /// The path of the stream's first file, or what stands for that.
     pub fn name(&self) -> &str {
         &self.0.name
     }
 
-    /// Its class.
+    /// The class of the stream.
     pub fn class(&self) -> &StreamClass {
-        &self.trace().metadata().streams[self.0.home.1]
+        &self.trace().metadata().streams[self.class_index()]
     }
 
-    /// Its trace, with the metadata as it was when the stream began.
+    /// The trace of the stream, with the metadata as it was when the stream began.
     pub fn trace(&self) -> &TraceInfo {
-        &self.0.home.0
+        self.shared_trace()
+    }
+
+    /// [`Self::trace`], for a caller that keeps it.
+    pub(crate) fn shared_trace(&self) -> &Arc<TraceInfo> {
+        let (trace, _) = &self.0.home;
+        trace
+    }
+
+    /// The index of the stream class in the metadata of [`Self::trace`].
+    pub(crate) fn class_index(&self) -> usize {
+        let (_, class_index) = self.0.home;
+        class_index
+    }
+
+    /// How the stream's clock is mapped to others.
+    pub(crate) fn clock_plan(&self) -> &ClockPlan {
+        &self.trace().programs[self.class_index()].clocks
+    }
+
+    /// Whether the metadata gives the stream's clock sync points.
+    pub(crate) fn has_sync_points(&self) -> bool {
+        !self.clock_plan().links.is_empty()
+    }
+
+    /// Locks the stream's timeline, if its clock has sync points.
+    pub(crate) fn timeline(&self) -> Option<MutexGuard<'_, Timeline>> {
+        if !self.has_sync_points() {
+            return None;
+        }
+        let new_timeline = || Mutex::new(Timeline::new(self.clock_plan()));
+        let timeline = self.0.timeline.get_or_init(new_timeline);
+        Some(timeline.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
@@ -78,28 +111,30 @@ pub struct Packet(pub(crate) Arc<PacketData>);
 
 pub(crate) struct PacketData {
     pub stream: Stream,
+    /// The trace with the metadata that framed the packet, which may have grown since the stream began.
     pub trace: Arc<TraceInfo>,
-    /// The index of the stream class.
+    /// The index of the stream class in that metadata.
     pub class: usize,
     pub offset: u64,
     pub info: PacketInfo,
+    /// The bytes of the header and the context.
     pub preamble: Content,
 }
 
 impl Packet {
-    /// The stream.
+    /// The stream that the packet belongs to.
     #[inline]
     pub fn stream(&self) -> &Stream {
         &self.0.stream
     }
 
-    /// The trace.
+    /// The trace that the packet belongs to.
     #[inline]
     pub fn trace(&self) -> &TraceInfo {
         &self.0.trace
     }
 
-    /// The offset in its file, in bytes.
+    /// The offset of the packet in its file, in bytes.
     pub fn offset(&self) -> u64 {
         self.0.offset
     }
@@ -119,15 +154,27 @@ impl Packet {
     #[inline]
     pub fn context(&self) -> Struct<'_> {
         self.scope(
-            &self.trace().metadata().streams[self.0.class].packet_context,
+            &self.stream_class().packet_context,
             self.0.info.context_start,
         )
     }
 
-    /// Whether both stand for the same packet.
+    /// Whether `self` and `other` stand for the same packet.
     #[inline]
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// The index of the packet's stream class in the metadata of [`Self::trace`].
+    #[inline]
+    pub(crate) fn class_index(&self) -> usize {
+        self.0.class
+    }
+
+    /// The stream class that the packet's header names.
+    #[inline]
+    pub(crate) fn stream_class(&self) -> &StreamClass {
+        &self.trace().metadata().streams[self.class_index()]
     }
 
     #[inline]

@@ -1,62 +1,74 @@
-//! Framing most events in one tight loop.
+//! Frames the events that have a common shape, in one tight loop.
 //!
-//! The shortcut only ever succeeds where the steps would, with the same result. When it gives up, they decide.
+//! The fast framer only succeeds where the steps would, and with the same result. It reports no fault: it stops before
+//! any event that it is not sure of, and the steps decide on that one.
 
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::plan::Step;
 use tsdl_runtime::internal::{Cursor, Frame, Progress};
 
-use super::shapes::{Body, Header, pads};
-use crate::framing::Framed;
+use super::framed::Framed;
+use super::shapes::{HeaderShape, ScopeShape, has_padding};
 
-/// A way to frame the events of one stream class, as far as they have common shapes.
+/// Frames the events of one stream class, as far as they have common shapes.
 pub struct FastFramer {
-    header: Header,
-    common_context: Body,
-    /// By id.
-    classes: Vec<Option<Class>>,
-    /// Whether any class has a string or a sequence.
-    varies: bool,
-    /// Most streams have no padding at all, and each event then takes several steps fewer.
-    pads: bool,
+    header: HeaderShape,
+    common_context: ScopeShape,
+    /// The event classes that it can frame, indexed by id.
+    classes: Vec<Option<FastClass>>,
+    /// Whether the payload of any class has segments. Asking this of the whole stream class, and not of each event's
+    /// class, gives a branch that always goes the same way.
+    has_segments: bool,
+    /// Whether any scope aligns. Most streams never do, and their loop is compiled without the code for it.
+    has_padding: bool,
     order: ByteOrder,
 }
 
-/// A size that is a power of two spares a multiplication, for which the next event would wait.
+/// An event class that the fast framer can frame.
+///
+/// The alignment makes its size a power of two. Indexing by id is then a shift and not a multiplication, which matters
+/// because the next event cannot start until the class is found.
 #[repr(align(128))]
-struct Class {
+struct FastClass {
     index: u32,
-    payload: Body,
+    payload: ScopeShape,
 }
 
 impl FastFramer {
-    /// One for a stream class with these steps, which knows no event class yet.
+    /// A framer that knows no event class yet. `None` if the header or the common context has no common shape.
     pub fn new(header: &[Step], common_context: &[Step], order: ByteOrder) -> Option<Self> {
         Some(Self {
-            pads: pads(header) || pads(common_context),
-            header: Header::new(header, order)?,
-            common_context: Body::new(common_context, order)?,
+            header: HeaderShape::new(header, order)?,
+            common_context: ScopeShape::new(common_context, order)?,
             classes: Vec::new(),
-            varies: false,
+            has_segments: false,
+            has_padding: has_padding(header) || has_padding(common_context),
             order,
         })
     }
 
-    /// Takes in the class at `index`, which has a small `id`, if it can.
-    pub fn add(&mut self, id: usize, index: u32, [specific_context, payload]: &[Vec<Step>; 2]) {
-        if let Some(body) = Body::new(payload, self.order).filter(|_| specific_context.is_empty()) {
-            self.varies |= body.varies;
-            self.pads |= pads(payload);
-            self.classes
-                .resize_with(self.classes.len().max(id + 1), || None);
-            self.classes[id] = Some(Class {
-                index,
-                payload: body,
-            });
+    /// Adds the event class at `index`, if its payload has a common shape.
+    ///
+    /// The class must have no specific context, and an `id` that is small enough to index a table.
+    pub fn add_class(&mut self, id: usize, index: u32, payload: &[Step]) {
+        let Some(shape) = ScopeShape::new(payload, self.order) else {
+            return;
+        };
+        self.has_segments |= shape.has_segments;
+        self.has_padding |= has_padding(payload);
+        if self.classes.len() <= id {
+            self.classes.resize_with(id + 1, || None);
         }
+        self.classes[id] = Some(FastClass {
+            index,
+            payload: shape,
+        });
     }
 
     /// Frames events that end by the position `limit`, until `batch` has `room` of them.
+    ///
+    /// It moves `cursor` and the clock of `progress` past those events. The id of `progress` is left alone: each
+    /// framed event has its class.
     pub fn frame(
         &self,
         cursor: &mut Cursor,
@@ -65,17 +77,18 @@ impl FastFramer {
         batch: &mut Vec<Framed>,
         room: usize,
     ) {
-        let frame = match (self.pads, self.order) {
-            (false, ByteOrder::Little) => Self::frame_with::<false, false>,
-            (false, ByteOrder::Big) => Self::frame_with::<false, true>,
-            (true, ByteOrder::Little) => Self::frame_with::<true, false>,
-            (true, ByteOrder::Big) => Self::frame_with::<true, true>,
+        let frame_events = match (self.has_padding, self.order) {
+            (false, ByteOrder::Little) => Self::frame_events::<false, false>,
+            (false, ByteOrder::Big) => Self::frame_events::<false, true>,
+            (true, ByteOrder::Little) => Self::frame_events::<true, false>,
+            (true, ByteOrder::Big) => Self::frame_events::<true, true>,
         };
-        // Copies stay in registers.
-        (*cursor, *progress) = frame(self, *cursor, *progress, limit, batch, room);
+        (*cursor, *progress) = frame_events(self, *cursor, *progress, limit, batch, room);
     }
 
-    fn frame_with<'a, const PADS: bool, const BIG: bool>(
+    /// The loop of [`Self::frame`]. It takes and returns the cursor and the progress by value, so that they stay in
+    /// registers.
+    fn frame_events<'a, const PADDED: bool, const BIG_ENDIAN: bool>(
         &self,
         mut cursor: Cursor<'a>,
         mut progress: Progress,
@@ -84,40 +97,59 @@ impl FastFramer {
         room: usize,
     ) -> (Cursor<'a>, Progress) {
         for _ in batch.len()..room {
-            let (mut end, mut after) = (cursor, progress);
-            let Some(frame) = self.event::<PADS, BIG>(&mut end, &mut after) else {
+            // The attempt works on copies, so that giving up on an event leaves no trace of it.
+            let mut end = cursor;
+            let mut progress_at_end = progress;
+            let attempt = self.frame_event::<PADDED, BIG_ENDIAN>(&mut end, &mut progress_at_end);
+            let Some(frame) = attempt else {
                 break;
             };
             if end.position() > limit || end.position() == cursor.position() {
                 break;
             }
             batch.push(Framed::new(frame, end.position()));
-            (cursor, progress) = (end, after);
+            cursor = end;
+            progress = progress_at_end;
         }
         (cursor, progress)
     }
 
     #[inline(always)]
-    fn event<const PADS: bool, const BIG: bool>(
+    fn frame_event<const PADDED: bool, const BIG_ENDIAN: bool>(
         &self,
-        at: &mut Cursor,
+        cursor: &mut Cursor,
         progress: &mut Progress,
     ) -> Option<Frame> {
-        let header = at.position();
-        let id = self.header.pass::<PADS, BIG>(at, progress)?;
+        let header = cursor.position();
+        let id = self.header.pass::<PADDED, BIG_ENDIAN>(cursor, progress)?;
         let class = self.classes.get(usize::try_from(id).ok()?)?.as_ref()?;
-        let common_context = at.position();
+
+        let common_context = cursor.position();
         self.common_context
-            .pass::<PADS, BIG>(at, self.common_context.varies)?;
-        let (specific_context, payload) = (at.position(), at.position());
-        class.payload.pass::<PADS, BIG>(at, self.varies)?;
+            .pass::<PADDED, BIG_ENDIAN>(cursor, self.common_context.has_segments)?;
+
+        let payload = cursor.position();
+        class
+            .payload
+            .pass::<PADDED, BIG_ENDIAN>(cursor, self.has_segments)?;
+
         Some(Frame {
             class: class.index,
             cycles: progress.clock,
             header,
             common_context,
-            specific_context,
+            specific_context: payload,
             payload,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FastClass;
+
+    #[test]
+    fn an_entry_of_the_class_table_is_no_larger_than_its_alignment() {
+        assert_eq!(size_of::<Option<FastClass>>(), align_of::<FastClass>());
     }
 }

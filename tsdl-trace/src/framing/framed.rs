@@ -1,24 +1,29 @@
-//! Where the scopes of one event lie, and when it happened.
+//! What framing finds out about one event: where its scopes lie, and what it says about clocks.
 
 use tsdl_runtime::internal::{Frame, Observation};
 
-/// A framed event. Positions are in bits, and fit because windows are limited.
+/// A framed event. Positions are in bits, and fit 32 bits because the window of a stream is limited.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Framed {
+    /// The index of the event's class in its stream class.
     pub class: u32,
     pub header: u32,
     pub common_context: u32,
     pub specific_context: u32,
     pub payload: u32,
     pub end: u32,
+    /// The stream's own clock after the header.
     pub cycles: u64,
-    /// The index of the clock that gives the event its time, or [`Self::NO_CLOCK`]; its reading; and that time.
+    /// The index of the clock that gives the event its time, or [`Self::NO_CLOCK`].
     pub clock: u32,
-    pub stamp: u64,
+    /// The value of `clock`. It equals `cycles` unless sync points map the stream's clock to another.
+    pub mapped_cycles: u64,
+    /// Nanoseconds from the origin of `clock`.
     pub time: i128,
 }
 
 impl Framed {
+    /// The `clock` of an event that has no time. An `Option` around the time would make every event larger.
     pub const NO_CLOCK: u32 = u32::MAX;
 
     /// An event that ends at `end`, and has no time yet.
@@ -33,16 +38,24 @@ impl Framed {
             end: end as u32,
             cycles: frame.cycles,
             clock: Self::NO_CLOCK,
-            stamp: 0,
+            mapped_cycles: 0,
             time: 0,
         }
     }
 
+    /// The event's time in nanoseconds, if it has been given one.
     #[inline(always)]
     pub fn time(&self) -> Option<i128> {
         (self.clock != Self::NO_CLOCK).then_some(self.time)
     }
 }
 
-/// What an event says about a link of its stream's clock, and its cycles.
-pub type Observed = (usize, u64, Observation);
+/// A sync point or a change of frequency, as one event reports it.
+#[derive(Clone, Copy, Debug)]
+pub struct Observed {
+    /// The index of the link that it is about, in the clock plan of the stream class.
+    pub link: usize,
+    /// The stream's own clock at the event.
+    pub cycles: u64,
+    pub observation: Observation,
+}

@@ -1,4 +1,4 @@
-//! The steps of one stream class.
+//! The steps that frame the packets and events of one stream class.
 
 use std::collections::HashMap;
 
@@ -11,30 +11,30 @@ use tsdl_runtime::internal::{Cursor, Frame, Progress};
 use super::fast::FastFramer;
 use super::steps::Machine;
 
-/// Ids below this are looked up in a table, and others in a map.
-const DENSE_IDS: u64 = 1 << 17;
-
+/// All that is worked out once for a stream class, in order to read its streams.
 pub struct Program {
     pub packet_header: Vec<Step>,
     pub packet_context: Vec<Step>,
     header: Vec<Step>,
     common_context: Vec<Step>,
+    /// It is absent if the header or the common context has no common shape.
     pub fast_framer: Option<FastFramer>,
-    /// The index of the class with each id, or `u32::MAX`.
-    dense_ids: Vec<u32>,
-    sparse_ids: HashMap<u64, u32>,
+    class_ids: ClassIds,
+    /// One for each event class, in the order of the metadata.
     pub bodies: Vec<Body>,
     pub plan: StreamPlan,
     pub clocks: ClockPlan,
+    /// The [key](crate::Class::key) of the first event class. Those of the others follow it.
     pub first_key: usize,
 }
 
 /// What follows the common context in the events of one class.
 pub struct Body {
-    /// Those of the specific context, and of the payload.
-    steps: [Vec<Step>; 2],
+    specific_context: Vec<Step>,
+    payload: Vec<Step>,
+    /// Whether the options let the events of the class through.
     pub is_selected: bool,
-    /// Whether its events say something about a clock.
+    /// Whether the events of the class say something about a clock.
     pub is_trigger: bool,
 }
 
@@ -45,56 +45,52 @@ impl Program {
         first_key: usize,
         patterns: &Patterns,
     ) -> Self {
-        let (plan, clocks) = (
-            StreamPlan::new(metadata, stream),
-            ClockPlan::new(metadata, stream),
-        );
-        let (header, common_context) = (
-            plan::steps(stream.header.as_ref(), plan.header),
-            plan::steps(stream.common_context.as_ref(), plan.common_context),
-        );
-        let has_id = stream.has_event_ids();
-        let (mut dense_ids, mut sparse_ids, mut bodies) = (Vec::new(), HashMap::new(), Vec::new());
-        let mut fast_framer = FastFramer::new(&header, &common_context, metadata.byte_order);
-        for (index, class) in (0..).zip(&stream.events) {
-            let entries = plan.entries(class);
-            let steps = [
-                plan::steps(class.specific_context.as_ref(), entries.specific_context),
-                plan::steps(class.payload.as_ref(), entries.payload),
-            ];
-            // Without an id in the header, framing leaves it at 0 for the only class.
-            match if has_id { class.id } else { 0 } {
-                id if id < DENSE_IDS.min(256 + 8 * stream.events.len() as u64) => {
-                    dense_ids.resize(dense_ids.len().max(id as usize + 1), u32::MAX);
-                    dense_ids[id as usize] = index;
-                    fast_framer
-                        .iter_mut()
-                        .for_each(|fast_framer| fast_framer.add(id as usize, index, &steps));
-                }
-                id => _ = sparse_ids.insert(id, index),
-            }
-            bodies.push(Body {
-                steps,
-                is_selected: patterns.chooses(&class.name),
-                is_trigger: clocks.triggers.iter().any(|trigger| trigger.class == index),
-            });
-        }
-        Self {
+        let plan = StreamPlan::new(metadata, stream);
+        let header = plan::steps(stream.header.as_ref(), plan.header);
+        let common_context = plan::steps(stream.common_context.as_ref(), plan.common_context);
+        let mut program = Self {
             packet_header: plan::steps(metadata.packet_header.as_ref(), KnownAlignment::BYTE),
             packet_context: plan::steps(stream.packet_context.as_ref(), plan.packet_context),
-            fast_framer,
+            fast_framer: FastFramer::new(&header, &common_context, metadata.byte_order),
             header,
             common_context,
-            dense_ids,
-            sparse_ids,
-            bodies,
+            class_ids: ClassIds::new(stream.events.len()),
+            bodies: Vec::new(),
             plan,
-            clocks,
+            clocks: ClockPlan::new(metadata, stream),
             first_key,
+        };
+        program.add_classes(stream, patterns);
+        program
+    }
+
+    fn add_classes(&mut self, stream: &StreamClass, patterns: &Patterns) {
+        let has_ids = stream.has_event_ids();
+        for (index, class) in (0..).zip(&stream.events) {
+            let starts = self.plan.entries(class);
+            let specific_context = class.specific_context.as_ref();
+            let triggers = &self.clocks.triggers;
+            let body = Body {
+                specific_context: plan::steps(specific_context, starts.specific_context),
+                payload: plan::steps(class.payload.as_ref(), starts.payload),
+                is_selected: patterns.chooses(&class.name),
+                is_trigger: triggers.iter().any(|trigger| trigger.class == index),
+            };
+
+            // If the header has no id, framing leaves the id at 0, and there is only one class.
+            let id = if has_ids { class.id } else { 0 };
+            self.class_ids.insert(id, index);
+            if let Some(fast_framer) = &mut self.fast_framer
+                && self.class_ids.is_small(id)
+                && body.specific_context.is_empty()
+            {
+                fast_framer.add_class(id as usize, index, &body.payload);
+            }
+            self.bodies.push(body);
         }
     }
 
-    /// Frames an event by its steps.
+    /// Frames one event by its steps.
     pub fn frame(
         &self,
         machine: &mut Machine,
@@ -103,22 +99,22 @@ impl Program {
     ) -> Result<Frame, Fault> {
         let header = cursor.position();
         machine.run(&self.header, cursor, progress)?;
-        let (cycles, common_context) = (progress.clock, cursor.position());
+        let cycles = progress.clock;
+
+        let common_context = cursor.position();
         machine.run(&self.common_context, cursor, progress)?;
-        let dense = usize::try_from(progress.id)
-            .ok()
-            .and_then(|id| self.dense_ids.get(id));
-        let class = dense
-            .or_else(|| self.sparse_ids.get(&progress.id))
-            .map_or(u32::MAX, |class| *class);
-        let body = self
-            .bodies
-            .get(class as usize)
-            .ok_or(Fault::EventId(progress.id))?;
+
+        let class = self.class_ids.index_of(progress.id);
+        let Some(body) = self.bodies.get(class as usize) else {
+            return Err(Fault::EventId(progress.id));
+        };
+
         let specific_context = cursor.position();
-        machine.run(&body.steps[0], cursor, progress)?;
+        machine.run(&body.specific_context, cursor, progress)?;
+
         let payload = cursor.position();
-        machine.run(&body.steps[1], cursor, progress)?;
+        machine.run(&body.payload, cursor, progress)?;
+
         Ok(Frame {
             class,
             cycles,
@@ -127,5 +123,52 @@ impl Program {
             specific_context,
             payload,
         })
+    }
+}
+
+/// Finds the index of an event class from its id. Small ids index a table, and the others are hashed.
+struct ClassIds {
+    /// The lowest id that is not small. It keeps the table in proportion to the number of classes.
+    small_limit: u64,
+    small: Vec<u32>,
+    large: HashMap<u64, u32>,
+}
+
+impl ClassIds {
+    /// The index for an id that no class has. It is past the end of any list of classes.
+    const UNKNOWN: u32 = u32::MAX;
+
+    const MAX_SMALL_LIMIT: u64 = 1 << 17;
+
+    fn new(class_count: usize) -> Self {
+        Self {
+            small_limit: (256 + 8 * class_count as u64).min(Self::MAX_SMALL_LIMIT),
+            small: Vec::new(),
+            large: HashMap::new(),
+        }
+    }
+
+    fn is_small(&self, id: u64) -> bool {
+        id < self.small_limit
+    }
+
+    fn insert(&mut self, id: u64, index: u32) {
+        if !self.is_small(id) {
+            self.large.insert(id, index);
+            return;
+        }
+        let id = id as usize;
+        if self.small.len() <= id {
+            self.small.resize(id + 1, Self::UNKNOWN);
+        }
+        self.small[id] = index;
+    }
+
+    /// The index of the class with `id`, or [`Self::UNKNOWN`].
+    #[inline]
+    fn index_of(&self, id: u64) -> u32 {
+        let in_table = usize::try_from(id).ok().and_then(|id| self.small.get(id));
+        let index = in_table.or_else(|| self.large.get(&id));
+        index.copied().unwrap_or(Self::UNKNOWN)
     }
 }

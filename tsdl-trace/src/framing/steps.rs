@@ -1,18 +1,20 @@
-//! Taking the plan's steps.
+//! Takes the plan's steps one by one. This frames any scope, and finds every fault.
 
 use tsdl_metadata::model::{Role, Slot};
-use tsdl_metadata::plan::{Count, Load, Step};
+use tsdl_metadata::plan::{Branch, Count, Load, Step};
 use tsdl_runtime::internal::{Cursor, Progress, sign_extend};
 use tsdl_runtime::{Fault, PacketInfo};
 
-/// The most lengths and tags of one event that are far from their users.
+/// The most notes that are kept at once. It bounds the memory that a damaged event can take.
 const MAX_NOTES: usize = 1 << 22;
 
-/// The value of a length or a tag that is not [near](tsdl_metadata::plan::Access::Near) its users.
+/// A note for decoding: the value of a length or a tag that is not [near](tsdl_metadata::plan::Access::Near) its users.
+///
+/// Notes compare by slot and then by position, which is how they are looked up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SlotValue {
     pub slot: Slot,
-    /// The position after its field.
+    /// The position after the field that holds the value.
     pub end: u64,
     pub value: u64,
 }
@@ -20,36 +22,21 @@ pub(crate) struct SlotValue {
 /// What steps read and write, besides the cursor and the progress.
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
-    pub local: Vec<u64>,
-    pub shared: Vec<u64>,
+    /// The latest value of each [`Slot::Local`].
+    pub local_slots: Vec<u64>,
+    /// The latest value of each [`Slot::Shared`].
+    pub shared_slots: Vec<u64>,
     pub notes: Vec<SlotValue>,
-    /// The UUID that packets must have, and the first one since the last report that was not that.
-    pub uuid: Option<[u8; 16]>,
+    /// The UUID that packets must have.
+    pub required_uuid: Option<[u8; 16]>,
+    /// The first UUID since the last report that was not the required one.
     pub foreign_uuid: Option<[u8; 16]>,
-    pub info: PacketInfo,
+    /// What the special fields of the latest packet say.
+    pub packet: PacketInfo,
 }
 
 impl Machine {
-    #[inline]
-    fn slot(&self, slot: Slot) -> u64 {
-        match slot {
-            Slot::Local(index) => self.local.get(index as usize),
-            Slot::Shared(index) => self.shared.get(index as usize),
-        }
-        .map_or(0, |value| *value)
-    }
-
-    fn keep(&mut self, slot: Slot, value: u64) {
-        let (slots, index) = match slot {
-            Slot::Local(index) => (&mut self.local, index as usize),
-            Slot::Shared(index) => (&mut self.shared, index as usize),
-        };
-        if slots.len() <= index {
-            slots.resize(index + 1, 0);
-        }
-        slots[index] = value;
-    }
-
+    /// Moves `cursor` past the fields that `steps` describe.
     #[inline(never)]
     pub fn run(
         &mut self,
@@ -65,43 +52,68 @@ impl Machine {
                     let run = *cursor;
                     cursor.skip((*bits).into());
                     cursor.try_stay()?;
-                    loads
-                        .iter()
-                        .try_for_each(|load| self.load(load, &run, progress))?;
+                    for load in loads {
+                        self.load(load, &run, progress)?;
+                    }
                 }
-                Step::String => _ = cursor.try_string()?,
-                Step::Uuid => {
-                    let found = cursor.ahead().copied();
-                    cursor
-                        .try_uuid(self.uuid.as_ref())
-                        .inspect_err(|_| self.foreign_uuid = self.foreign_uuid.or(found))?;
+                Step::String => {
+                    cursor.try_string()?;
                 }
+                Step::Uuid => self.check_uuid(cursor)?,
                 Step::Elements {
                     count,
                     stride,
                     size,
                 } => cursor.try_skip_elements(self.slot(*count), *stride, *size)?,
-                Step::Repeat(count, steps) => {
+                Step::Repeat(count, element) => {
                     let count = match *count {
                         Count::Fixed(count) => count,
                         Count::Slot(slot) => self.slot(slot),
                     };
                     progress.repeat(cursor, count, |cursor, progress| {
-                        self.run(steps, cursor, progress)
+                        self.run(element, cursor, progress)
                     })?;
                 }
                 Step::Select(tag, branches) => {
-                    let tag = self.slot(*tag);
-                    let branch = branches
-                        .iter()
-                        .find(|branch| branch.ranges.iter().any(|range| range.contains_word(tag)));
-                    self.run(&branch.ok_or(Fault::Tag(tag))?.steps, cursor, progress)?;
+                    let branch = select(branches, self.slot(*tag))?;
+                    self.run(&branch.steps, cursor, progress)?;
                 }
             }
         }
         Ok(())
     }
 
+    /// The value in `slot`, or 0 if nothing has been kept there.
+    #[inline]
+    fn slot(&self, slot: Slot) -> u64 {
+        let value = match slot {
+            Slot::Local(index) => self.local_slots.get(index as usize),
+            Slot::Shared(index) => self.shared_slots.get(index as usize),
+        };
+        value.copied().unwrap_or(0)
+    }
+
+    fn keep(&mut self, slot: Slot, value: u64) {
+        let (slots, index) = match slot {
+            Slot::Local(index) => (&mut self.local_slots, index as usize),
+            Slot::Shared(index) => (&mut self.shared_slots, index as usize),
+        };
+        if slots.len() <= index {
+            slots.resize(index + 1, 0);
+        }
+        slots[index] = value;
+    }
+
+    fn check_uuid(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+        let found = cursor.ahead().copied();
+        let result = cursor.try_uuid(self.required_uuid.as_ref());
+        if result.is_err() && self.foreign_uuid.is_none() {
+            self.foreign_uuid = found;
+        }
+        result
+    }
+
+    /// Reads one integer of the run that starts at `run`, and gives it to its slots and its role.
     #[inline]
     fn load(&mut self, load: &Load, run: &Cursor, progress: &mut Progress) -> Result<(), Fault> {
         let word = run.peek(load.offset.into(), load.bits, load.order);
@@ -110,26 +122,34 @@ impl Machine {
         } else {
             word
         };
-        load.slots.iter().for_each(|&slot| self.keep(slot, value));
+        for &slot in &load.slots {
+            self.keep(slot, value);
+        }
         if load.is_far {
             if self.notes.len() >= MAX_NOTES {
                 return Err(Fault::TooLarge);
             }
             let end = run.position() + u64::from(load.offset + load.bits);
-            self.notes.extend(
-                load.slots
-                    .iter()
-                    .map(|&slot| SlotValue { slot, end, value }),
-            );
+            for &slot in &load.slots {
+                self.notes.push(SlotValue { slot, end, value });
+            }
         }
         match load.role {
             None => {}
             Some(Role::EventId) => progress.id = word,
             Some(Role::Timestamp) => progress.tick(word, load.bits),
-            Some(role) => self
-                .info
-                .record(role, word, load.bits, &mut progress.clock)?,
+            Some(packet_role) => {
+                self.packet
+                    .record(packet_role, word, load.bits, &mut progress.clock)?;
+            }
         }
         Ok(())
     }
+}
+
+/// The first of the `branches` that `tag` selects.
+#[inline]
+fn select(branches: &[Branch], tag: u64) -> Result<&Branch, Fault> {
+    let is_selected = |branch: &&Branch| branch.ranges.iter().any(|range| range.contains_word(tag));
+    branches.iter().find(is_selected).ok_or(Fault::Tag(tag))
 }

@@ -16,9 +16,9 @@ const MAX_KEPT: usize = 100_000;
 pub enum Next<T> {
     /// The next item.
     Item(Result<T, Error>),
-    /// None has come in time. Ask again.
+    /// No item has come in time. A later call may give one.
     TimedOut,
-    /// There are no more.
+    /// There are no more items.
     End,
 }
 
@@ -34,33 +34,36 @@ impl<T> Next<T> {
 
     #[inline]
     pub(crate) fn into_option(self) -> Option<Result<T, Error>> {
-        if let Self::Item(item) = self {
-            Some(item)
-        } else {
-            None
+        match self {
+            Self::Item(item) => Some(item),
+            Self::TimedOut | Self::End => None,
         }
     }
 }
 
+/// The instant at which `timeout` from now is over. `None`, which is never, if it is too far away to tell.
 pub(crate) fn deadline(timeout: Duration) -> Option<Instant> {
     Instant::now().checked_add(timeout)
 }
 
 /// Every message, in time order. After an error, reading goes on where it can.
-pub struct Messages(Merge);
+pub struct Messages {
+    merge: Merge,
+}
 
 impl Messages {
     pub(crate) fn new(merge: Merge) -> Self {
-        Self(merge)
+        Self { merge }
     }
 
-    /// Only the events among them.
+    /// Only the events among the messages.
     pub fn events(self) -> Events {
         Events {
             messages: self,
             losses: Vec::new(),
             warnings: Vec::new(),
-            discarded: [0; 2],
+            discarded_events: 0,
+            discarded_packets: 0,
         }
     }
 
@@ -69,20 +72,20 @@ impl Messages {
     /// Most messages are. A loop that asks this first is faster than one that tells messages apart.
     #[inline(always)]
     pub fn ready_event(&mut self) -> Option<Event> {
-        self.0.next_event()
+        self.merge.next_event()
     }
 
     /// The next message, unless a live or followed trace has none within `timeout`.
     #[inline(always)]
     pub fn next_timeout(&mut self, timeout: Duration) -> Next<Message> {
-        match self.0.next_event() {
+        match self.merge.next_event() {
             Some(event) => Next::Item(Ok(Message::Event(event))),
             None => self.next_by(deadline(timeout)),
         }
     }
 
     fn next_by(&mut self, deadline: Option<Instant>) -> Next<Message> {
-        match self.0.next(deadline) {
+        match self.merge.next(deadline) {
             Ok(message) => Next::Item(message),
             Err(Halt::Pending) => Next::TimedOut,
             Err(Halt::End) => Next::End,
@@ -95,7 +98,7 @@ impl Iterator for Messages {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        match self.0.next_event() {
+        match self.merge.next_event() {
             Some(event) => Some(Ok(Message::Event(event))),
             None => self.next_by(None).into_option(),
         }
@@ -109,7 +112,8 @@ pub struct Events {
     messages: Messages,
     losses: Vec<Loss>,
     warnings: Vec<Warning>,
-    discarded: [u64; 2],
+    discarded_events: u64,
+    discarded_packets: u64,
 }
 
 impl Events {
@@ -128,31 +132,49 @@ impl Events {
         self.messages.ready_event()
     }
 
+    /// The next event, if one comes by `deadline`. The losses and warnings before it are kept.
     #[inline(never)]
     pub(crate) fn next_by(&mut self, deadline: Option<Instant>) -> Next<Event> {
         loop {
-            match self.messages.next_by(deadline) {
-                Next::Item(Ok(Message::Event(event))) => return Next::Item(Ok(event)),
-                Next::Item(Ok(Message::Loss(loss))) => {
-                    let total = &mut self.discarded[usize::from(loss.kind == Lost::Packets)];
-                    *total = total.saturating_add(loss.count.unwrap_or(0));
-                    self.losses
-                        .extend((self.losses.len() < MAX_KEPT).then_some(*loss));
-                }
-                Next::Item(Ok(Message::Warning(warning))) => self
-                    .warnings
-                    .extend((self.warnings.len() < MAX_KEPT).then_some(*warning)),
-                // A busy session's beacons must not keep the call from timing out.
-                Next::Item(Ok(Message::Inactivity(_)))
-                    if deadline.is_some_and(|deadline| deadline <= Instant::now()) =>
-                {
-                    return Next::TimedOut;
-                }
-                Next::Item(Ok(_)) => {}
+            let message = match self.messages.next_by(deadline) {
+                Next::Item(Ok(message)) => message,
                 Next::Item(Err(error)) => return Next::Item(Err(error)),
                 Next::TimedOut => return Next::TimedOut,
                 Next::End => return Next::End,
+            };
+            match message {
+                Message::Event(event) => return Next::Item(Ok(event)),
+                Message::Loss(loss) => self.keep_loss(*loss),
+                Message::Warning(warning) => self.keep_warning(*warning),
+                Message::Inactivity(_) => {
+                    // A session that reports inactivity all the time must not keep the call from timing out.
+                    if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+                        return Next::TimedOut;
+                    }
+                }
+                Message::StreamBegin(_)
+                | Message::StreamEnd(_)
+                | Message::PacketBegin(..)
+                | Message::PacketEnd(..)
+                | Message::OtherClock => {}
             }
+        }
+    }
+
+    fn keep_loss(&mut self, loss: Loss) {
+        let total = match loss.kind {
+            Lost::Events => &mut self.discarded_events,
+            Lost::Packets => &mut self.discarded_packets,
+        };
+        *total = total.saturating_add(loss.count.unwrap_or(0));
+        if self.losses.len() < MAX_KEPT {
+            self.losses.push(loss);
+        }
+    }
+
+    fn keep_warning(&mut self, warning: Warning) {
+        if self.warnings.len() < MAX_KEPT {
+            self.warnings.push(warning);
         }
     }
 
@@ -163,12 +185,12 @@ impl Events {
 
     /// How many events the tracer is known to have discarded so far, besides those in discarded packets.
     pub fn discarded_events(&self) -> u64 {
-        self.discarded[0]
+        self.discarded_events
     }
 
     /// How many packets the tracer has discarded so far.
     pub fn discarded_packets(&self) -> u64 {
-        self.discarded[1]
+        self.discarded_packets
     }
 
     /// What has looked wrong so far, from opening the trace on: the first 100,000 warnings.

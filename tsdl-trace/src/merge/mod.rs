@@ -2,6 +2,11 @@
 
 pub mod iter;
 mod one_stream;
+mod streams;
+mod supplier;
+#[cfg(test)]
+mod tests;
 mod tournament;
 
-pub(crate) use tournament::{Halt, IDLE_TIME_SHARE, Merge, Supplier};
+pub(crate) use streams::{Halt, Merge};
+pub(crate) use supplier::{IDLE_TIME_SHARE, Supplier};

@@ -1,4 +1,4 @@
-//! The runtime's `Framer`, for any trace.
+//! Frames the packets and events of one stream, for a trace that has no generated code.
 
 use std::sync::Arc;
 
@@ -18,18 +18,19 @@ pub struct Interpreter {
     machine: Machine,
 }
 
-fn required_uuid(trace: &TraceInfo) -> Option<[u8; 16]> {
-    trace
-        .metadata()
-        .uuid
-        .filter(|_| !trace.context.options.ignores_uuid)
-        .map(|uuid| uuid.0)
+/// The bytes that events are framed in. Both slices start at the scanner's origin.
+#[derive(Clone, Copy)]
+pub struct EventBytes<'a> {
+    /// The content of the packet, as far as it has been read.
+    pub content: &'a [u8],
+    /// The content and whatever follows it in the buffer. The fast framer's loads reach past the end of an event.
+    pub with_slack: &'a [u8],
 }
 
 impl Interpreter {
     pub fn new(trace: Arc<TraceInfo>) -> Self {
         let machine = Machine {
-            uuid: required_uuid(&trace),
+            required_uuid: required_uuid(&trace),
             ..Machine::default()
         };
         Self {
@@ -39,29 +40,22 @@ impl Interpreter {
         }
     }
 
-    /// Goes on with more metadata.
+    /// Goes on with `trace`, which is the same trace with more metadata.
     pub fn grow(&mut self, trace: Arc<TraceInfo>) {
-        let id = self.trace.metadata().streams[self.class].id;
-        self.class = trace
-            .metadata()
-            .streams
-            .iter()
-            .position(|stream| stream.id == id)
-            .unwrap_or(0);
-        (self.machine.uuid, self.trace) = (required_uuid(&trace), trace);
+        self.class = stream_class_index(&trace, self.class_id()).unwrap_or(0);
+        self.machine.required_uuid = required_uuid(&trace);
+        self.trace = trace;
     }
 
     /// What else is known about `fault`, which has just been found.
     pub fn explain(&mut self, fault: Fault) -> Option<String> {
-        let found = self
-            .machine
-            .foreign_uuid
-            .take()
-            .filter(|_| fault == Fault::Uuid)?;
+        let found = Uuid(self.machine.foreign_uuid.take()?);
+        if fault != Fault::Uuid {
+            return None;
+        }
+        let required = Uuid(self.machine.required_uuid?);
         Some(format!(
-            "the packet has the UUID {}, and the metadata {}",
-            Uuid(found),
-            Uuid(self.machine.uuid?)
+            "the packet has the UUID {found}, and the metadata {required}"
         ))
     }
 
@@ -70,53 +64,79 @@ impl Interpreter {
         &self.trace.programs[self.class]
     }
 
+    /// The id of the latest packet's stream class.
+    fn class_id(&self) -> u64 {
+        self.trace.metadata().streams[self.class].id
+    }
+
     /// The lengths and tags that are far from their users, in the packet or the events that were framed last.
     pub fn take_notes(&mut self) -> Vec<SlotValue> {
         std::mem::take(&mut self.machine.notes)
     }
 
-    /// Frames events until `batch` has `room` of them or something else comes first, and notes what they say about
-    /// clocks. `bytes` start with the scanner's `content`.
+    /// Frames events until `batch` has `room` of them or something else comes first. What they say about clocks is
+    /// added to `observed`.
     pub fn frame_into(
         &mut self,
         scanner: &mut Scanner,
-        [content, bytes]: [&[u8]; 2],
-        (batch, room): (&mut Vec<Framed>, usize),
+        bytes: EventBytes,
+        batch: &mut Vec<Framed>,
+        room: usize,
         observed: &mut Vec<Observed>,
     ) {
-        let (program, machine) = (&self.trace.programs[self.class], &mut self.machine);
+        let program = &self.trace.programs[self.class];
+        let machine = &mut self.machine;
         machine.notes.clear();
         loop {
             if let Some(fast_framer) = &program.fast_framer {
-                scanner.events(bytes, |cursor, progress, limit| {
-                    fast_framer.frame(cursor, progress, limit, batch, room)
+                scanner.events(bytes.with_slack, |cursor, progress, limit| {
+                    fast_framer.frame(cursor, progress, limit, batch, room);
                 });
             }
-            let frame = |cursor: &mut Cursor, progress: &mut Progress| {
-                program
-                    .frame(machine, cursor, progress)
-                    .map(|frame| Framed::new(frame, cursor.position()))
-            };
-            let Some(event) = (batch.len() < room)
-                .then(|| scanner.event(content, frame))
-                .flatten()
-            else {
+            if batch.len() >= room {
+                return;
+            }
+
+            // The steps take the event that the fast framer has stopped at. It stops at every trigger, because it
+            // keeps no value in a slot.
+            let event = scanner.event(bytes.content, |cursor, progress| {
+                let frame = program.frame(machine, cursor, progress)?;
+                Ok(Framed::new(frame, cursor.position()))
+            });
+            let Some(event) = event else {
                 return;
             };
             batch.push(event);
             if program.bodies[event.class as usize].is_trigger {
-                let triggers = program
-                    .clocks
-                    .triggers
-                    .iter()
-                    .filter(|trigger| trigger.class == event.class);
-                observed
-                    .extend(triggers.map(|trigger| {
-                        (trigger.link, event.cycles, trigger.read(&machine.shared))
-                    }));
+                observe(program, machine, &event, observed);
             }
         }
     }
+}
+
+/// Adds what `event`, which `machine` has just framed, says about clocks to `observed`.
+fn observe(program: &Program, machine: &Machine, event: &Framed, observed: &mut Vec<Observed>) {
+    for trigger in &program.clocks.triggers {
+        if trigger.class == event.class {
+            observed.push(Observed {
+                link: trigger.link,
+                cycles: event.cycles,
+                observation: trigger.read(&machine.shared_slots),
+            });
+        }
+    }
+}
+
+fn required_uuid(trace: &TraceInfo) -> Option<[u8; 16]> {
+    if trace.context.options.ignores_uuid {
+        return None;
+    }
+    trace.metadata().uuid.map(|uuid| uuid.0)
+}
+
+fn stream_class_index(trace: &TraceInfo, id: u64) -> Option<usize> {
+    let classes = &trace.metadata().streams;
+    classes.iter().position(|class| class.id == id)
 }
 
 impl Framer for Interpreter {
@@ -130,31 +150,22 @@ impl Framer for Interpreter {
         progress: &mut Progress,
         info: &mut PacketInfo,
     ) -> Result<(), Fault> {
-        self.machine.info = PacketInfo::default();
+        self.machine.packet = PacketInfo::default();
         self.machine.notes.clear();
-        self.machine
-            .run(&self.trace.programs[0].packet_header, cursor, progress)?;
-        if let Some(id) = self
-            .machine
-            .info
-            .stream_class
-            .filter(|&id| id != self.trace.metadata().streams[self.class].id)
+
+        // All stream classes have the same packet header.
+        let header = &self.trace.programs[0].packet_header;
+        self.machine.run(header, cursor, progress)?;
+        if let Some(id) = self.machine.packet.stream_class
+            && id != self.class_id()
         {
-            self.class = self
-                .trace
-                .metadata()
-                .streams
-                .iter()
-                .position(|stream| stream.id == id)
-                .ok_or(Fault::StreamClass(id))?;
+            self.class = stream_class_index(&self.trace, id).ok_or(Fault::StreamClass(id))?;
         }
-        self.machine.info.context_start = cursor.position();
-        self.machine.run(
-            &self.trace.programs[self.class].packet_context,
-            cursor,
-            progress,
-        )?;
-        *info = self.machine.info;
+
+        self.machine.packet.context_start = cursor.position();
+        let context = &self.trace.programs[self.class].packet_context;
+        self.machine.run(context, cursor, progress)?;
+        *info = self.machine.packet;
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! One stream, from its bytes to its messages.
+//! Reads one stream, from its bytes to its messages.
 //!
 //! A `Scan` walks one source. A `Decoder` turns the scans of a stream's parts into entries: batches of events, and the
 //! messages between them. A `StreamReader` gives those their time, looking ahead where a clock has sync points.
@@ -17,7 +17,7 @@ pub(crate) use buffer::MAX_WINDOW_BYTES;
 pub(crate) use decoder::{Decoder, Identity};
 pub(crate) use parts::{Origin, Part, PartQueue};
 pub use parts::{PacketSource, StreamSource};
-pub(crate) use reader::{Head, StreamReader};
+pub(crate) use reader::{Head, StreamReader, TakenEvent};
 pub(crate) use scan::{Found, METADATA_GRACE, Scan};
 pub(crate) use seek::{HEADER_READ_SIZE, Header, Headers, has_whole_begin};
 pub(crate) use time_resolver::intended_clock_group;

@@ -1,14 +1,15 @@
-//! One stream's messages in order, each with the time by which it is merged.
+//! Hands out one stream's messages in order, each with the time by which it is merged.
 
 use std::rc::Rc;
 
 use super::StreamSource;
 use super::decoder::{Decoder, Entry, Identity, Progress};
-use super::time_resolver::{self, TimeResolver};
+use super::time_resolver::{TimeResolver, intended_clock_group};
 use crate::classes::correlation::ClockGroup;
 use crate::events::batch::{Batch, View};
 use crate::events::event::Event;
 use crate::events::message::Message;
+use crate::events::packet::Stream;
 use crate::framing::Framed;
 use crate::options::TimeRange;
 use crate::report::error::Error;
@@ -17,250 +18,281 @@ use crate::source::Nature;
 /// What a stream has next.
 #[derive(Clone, Copy)]
 pub enum Head {
-    /// Something at this time. Without one, it follows whatever came before it at once.
+    /// An event or a message is ready. If it has no time, it follows whatever came before it at once.
     Ready {
         time: Option<i128>,
         is_inactivity: bool,
     },
-    /// Nothing yet, and whether the other streams must wait for it.
-    Pending {
-        blocks: bool,
-    },
+    /// Nothing is ready yet. If the stream `blocks`, the other streams must wait for it.
+    Pending { blocks: bool },
+    /// The stream has ended.
     Done,
 }
 
-/// What decides between streams whose messages have the same time. It is babeltrace2's order.
-pub type Rank = (bool, Option<[u8; 16]>, Option<String>, u64, u64);
+/// What decides between streams whose messages have the same time. The fields compare in babeltrace2's order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    /// Traces that have a UUID come first.
+    lacks_uuid: bool,
+    trace_uuid: Option<[u8; 16]>,
+    trace_name: Option<String>,
+    class_id: u64,
+    stream_id: u64,
+}
 
+/// An event that has been taken from its stream.
+pub struct TakenEvent {
+    pub event: Event,
+    /// The time of the stream's next event, if that is in the same batch and has a time.
+    pub next_time: Option<i128>,
+}
+
+/// A message that waits for its turn in the merge.
+struct ReadyMessage {
+    message: Result<Message, Error>,
+    head: Head,
+}
+
+/// Reads one stream for the merge, and leaves out what the options do not select.
 pub struct StreamReader {
     /// The batch that is being handed out.
     batch: Option<Rc<Batch>>,
-    next: usize,
+    /// The index in that batch of the next event.
+    next_index: usize,
     /// The message that is next, if no event is.
-    message: Option<(Result<Message, Error>, Head)>,
-    /// The group of the clock that gives it its times.
+    ready_message: Option<ReadyMessage>,
+    /// The group of the clock that gives the stream its times.
     pub clock_group: Option<ClockGroup>,
     decoder: Decoder,
     time_resolver: TimeResolver,
     range: TimeRange,
     is_started: bool,
-    is_done: bool,
+    /// Whether the decoder has made its last entry.
+    is_decoded: bool,
 }
 
 impl StreamReader {
+    /// Reads what `decoder` gives. `source` is the whole stream, if it is known, for looking ahead to sync points.
     pub fn new(decoder: Decoder, source: Option<StreamSource>) -> Self {
-        let mut time_resolver = TimeResolver::default();
-        // A reader that stops at the end of a range does not see the sync points after it.
         let range = *decoder.trace().context.range();
-        (time_resolver.source, time_resolver.is_excerpt) = (source, range.end.is_some());
-        let class = decoder.stream().map_or(0, |stream| stream.0.home.1);
-        let clock_group = time_resolver::intended_clock_group(decoder.trace(), class);
+        let mut time_resolver = TimeResolver::new(source);
+        if range.end.is_some() {
+            // A reader that stops at the end of a range does not see the sync points after it.
+            time_resolver.mark_as_excerpt();
+        }
+        let class = decoder.stream().map_or(0, Stream::class_index);
         Self {
-            clock_group,
-            range,
             batch: None,
-            next: 0,
-            message: None,
+            next_index: 0,
+            ready_message: None,
+            clock_group: intended_clock_group(decoder.trace(), class),
             decoder,
             time_resolver,
+            range,
             is_started: false,
-            is_done: false,
+            is_decoded: false,
         }
     }
 
     /// Notes that the decoder sees only part of the stream.
     pub fn excerpt(mut self) -> Self {
-        self.time_resolver.is_excerpt = true;
+        self.time_resolver.mark_as_excerpt();
         self
     }
 
-    /// Whether its [`rank`](Self::rank) is final. That of a live stream is not until its first packet.
+    /// The name of the stream.
+    pub fn name(&self) -> &str {
+        match &self.decoder.identity {
+            Identity::Known(stream) => stream.name(),
+            Identity::Unseen(.., name) => name,
+        }
+    }
+
+    /// The stream's place among those whose messages have the same time.
+    pub fn rank(&self) -> Rank {
+        let (class_id, stream_id) = match &self.decoder.identity {
+            Identity::Known(stream) => (stream.class().id, stream.id()),
+            Identity::Unseen(_, id, _) => (0, *id),
+        };
+        let trace = self.decoder.trace();
+        let uuid = trace.metadata().uuid;
+        Rank {
+            lacks_uuid: uuid.is_none(),
+            trace_uuid: uuid.map(|uuid| uuid.0),
+            trace_name: trace.name().map(str::to_owned),
+            class_id,
+            stream_id,
+        }
+    }
+
+    /// Whether the [`rank`](Self::rank) is final. That of a live stream is not until its first packet.
     pub fn has_final_rank(&self) -> bool {
         self.decoder.stream().is_some()
     }
 
-    /// What to call it where its clock is unrelated to another's.
-    pub fn describe(&self) -> String {
-        match &self.decoder.identity {
-            Identity::Known(stream) => stream.name().to_owned(),
-            Identity::Unseen(.., name) => name.clone(),
+    /// Takes the next event, if that is what is ready.
+    #[inline(always)]
+    pub fn take_event(&mut self) -> Option<TakenEvent> {
+        let event = Event {
+            batch: Rc::clone(self.unfinished_batch()?),
+            index: self.next_index,
+        };
+        self.next_index += 1;
+        let next_event = event.batch.events.get(event.index + 1);
+        let next_time = next_event.and_then(Framed::time);
+        Some(TakenEvent { event, next_time })
+    }
+
+    /// Takes the next message, if that is what is ready. It is never an event.
+    pub fn take_message(&mut self) -> Option<Result<Message, Error>> {
+        self.ready_message.take().map(|ready| ready.message)
+    }
+
+    /// Gets the next event or message ready, unless one is.
+    pub fn poll(&mut self) -> Head {
+        if !self.is_started {
+            self.start();
+        }
+        loop {
+            if let Some(ready) = &self.ready_message {
+                return ready.head;
+            }
+            if let Some(batch) = self.unfinished_batch() {
+                return Head::Ready {
+                    time: batch.events[self.next_index].time(),
+                    is_inactivity: false,
+                };
+            }
+            self.release_batch();
+            match self.next_entry() {
+                Some(Entry::Events(view, events)) => self.accept_events(view, events),
+                Some(Entry::Message(message)) => self.accept_message(message),
+                None if self.is_decoded => return Head::Done,
+                None => {
+                    let blocks = self.decoder.nature() == Nature::Arriving;
+                    return Head::Pending { blocks };
+                }
+            }
         }
     }
 
-    pub fn rank(&self) -> Rank {
-        let (class, id) = match &self.decoder.identity {
-            Identity::Known(stream) => (stream.class().id, stream.id()),
-            Identity::Unseen(_, id, _) => (0, *id),
-        };
-        let (uuid, name) = (
-            self.decoder.trace().metadata().uuid,
-            self.decoder.trace().name(),
-        );
-        (
-            uuid.is_none(),
-            uuid.map(|uuid| uuid.0),
-            name.map(str::to_owned),
-            class,
-            id,
-        )
+    /// Skips the packets before the range, where their own times tell which those are.
+    fn start(&mut self) {
+        self.is_started = true;
+        if let Some(begin) = self.range.begin
+            && !self.decoder.stream().is_some_and(Stream::has_sync_points)
+        {
+            self.decoder.skip_to(begin);
+        }
     }
 
     #[inline(always)]
     fn unfinished_batch(&self) -> Option<&Rc<Batch>> {
         self.batch
             .as_ref()
-            .filter(|batch| self.next < batch.events.len())
+            .filter(|batch| self.next_index < batch.events.len())
     }
 
-    /// Takes the next event if it is ready, and gives the time of the one after it if that is ready too.
-    #[inline(always)]
-    pub fn take_event(&mut self) -> Option<(Event, Option<i128>)> {
-        let event = Event {
-            batch: Rc::clone(self.unfinished_batch()?),
-            index: self.next,
-        };
-        self.next += 1;
-        let next_time = event
-            .batch
-            .events
-            .get(event.index + 1)
-            .and_then(Framed::time);
-        Some((event, next_time))
-    }
-
-    /// Takes the next message if it is ready, and no event.
-    pub fn take_message(&mut self) -> Option<Result<Message, Error>> {
-        self.message.take().map(|(message, _)| message)
-    }
-
-    /// Gets the next event or message ready, unless one is.
-    pub fn poll(&mut self) -> Head {
-        if let Some((_, head)) = self.message {
-            return head;
-        }
-        if !std::mem::replace(&mut self.is_started, true) {
-            let begin = self
-                .range
-                .begin
-                .filter(|_| !self.decoder.stream().is_some_and(time_resolver::is_mapped));
-            begin
-                .into_iter()
-                .for_each(|begin| self.decoder.skip_to(begin));
-        }
-        while self.unfinished_batch().is_none() {
-            // The decoder can only use its buffer again once nothing else does.
-            self.decoder.spare_batches.extend(
-                self.batch
-                    .take()
-                    .and_then(Rc::into_inner)
-                    .map(|batch| batch.events),
-            );
-            match self.next_entry() {
-                Ok(Entry::Events(view, batch)) => self.start_batch(view, batch),
-                Ok(Entry::Message(mut message)) => {
-                    let moments = message.as_mut().map_or(&mut [][..], Message::moments_mut);
-                    let (time, last_time) = (
-                        moments.first().map(|moment| moment.time),
-                        moments.last().map(|moment| moment.time),
-                    );
-                    // A stream whose sync points never come stays on its own clock. Only a recorded one can tell.
-                    if let Some(moment) = moments
-                        .first()
-                        .filter(|_| self.decoder.nature() == Nature::Recorded)
-                    {
-                        self.clock_group = Some(self.decoder.trace().clock_group(moment.clock));
-                    }
-                    if self.keeps(&message, time, last_time) {
-                        let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
-                        let head = Head::Ready {
-                            time,
-                            is_inactivity,
-                        };
-                        self.message = Some((message, head));
-                        return head;
-                    }
-                }
-                Err(head) => return head,
-            }
-        }
-        Head::Ready {
-            time: self
-                .unfinished_batch()
-                .and_then(|batch| batch.events[self.next].time()),
-            is_inactivity: false,
+    /// Lets go of the finished batch. If no event refers to it either, the decoder can use its memory again.
+    fn release_batch(&mut self) {
+        if let Some(batch) = self.batch.take().and_then(Rc::into_inner) {
+            self.decoder.spare_batches.push(batch.events);
         }
     }
 
-    fn next_entry(&mut self) -> Result<Entry, Head> {
+    /// The decoder's next entry, with its time. `None` if the stream has ended, or has nothing yet.
+    fn next_entry(&mut self) -> Option<Entry> {
         let mut is_pending = false;
         loop {
-            if (!self.decoder.is_between_events() || is_pending || self.is_done)
-                && self.time_resolver.is_ready(&mut self.decoder, self.is_done)
-                && let Some(mut entry) = self.decoder.entries.pop_front()
-            {
-                self.time_resolver.stamp(&mut entry, &mut self.decoder);
-                return Ok(entry);
+            let can_decode = !is_pending && !self.is_decoded;
+            // The times of the messages before an event are only final once that event is framed.
+            let awaits_event = can_decode && self.decoder.is_between_events();
+            if !awaits_event && let Some(entry) = self.take_resolved_entry() {
+                return Some(entry);
             }
-            if self.is_done || is_pending {
-                return Err(if is_pending {
-                    Head::Pending {
-                        blocks: self.decoder.nature() == Nature::Arriving,
-                    }
-                } else {
-                    Head::Done
-                });
+            if !can_decode {
+                return None;
             }
-            let progress = self.decoder.step();
-            (is_pending, self.is_done) =
-                (progress == Progress::Pending, progress == Progress::Done);
+            match self.decoder.step() {
+                Progress::Made => {}
+                Progress::Pending => is_pending = true,
+                Progress::Done => self.is_decoded = true,
+            }
         }
     }
 
-    /// Whether a message between two times belongs to the range. A packet or a beacon past its end stops the stream.
-    fn keeps(
-        &mut self,
-        message: &Result<Message, Error>,
-        time: Option<i128>,
-        last_time: Option<i128>,
-    ) -> bool {
-        let range = self.range;
-        let (is_before, is_after) = (
-            last_time
-                .zip(range.begin)
-                .is_some_and(|(time, begin)| time < begin),
-            time.zip(range.end).is_some_and(|(time, end)| time > end),
-        );
-        if is_after
-            && matches!(
-                message,
-                Ok(Message::PacketBegin(..) | Message::Inactivity(_))
-            )
+    /// Takes the decoder's first entry, if it has one whose time no later sync point can change.
+    fn take_resolved_entry(&mut self) -> Option<Entry> {
+        self.time_resolver
+            .update_timeline(&mut self.decoder, self.is_decoded);
+        if !self.time_resolver.is_ready(&mut self.decoder) {
+            return None;
+        }
+        let mut entry = self.decoder.entries.pop_front()?;
+        self.time_resolver.resolve(&mut entry, &mut self.decoder);
+        Some(entry)
+    }
+
+    /// Makes `message` the next, unless it is a loss or an inactivity that lies outside the range.
+    fn accept_message(&mut self, mut message: Result<Message, Error>) {
+        let moments = match &mut message {
+            Ok(message) => &*message.moments_mut(),
+            Err(_) => &[],
+        };
+        let first = moments.first().copied();
+        let last = moments.last().copied();
+
+        // A stream whose sync points never come stays on its own clock. Only a recorded one can tell.
+        if let Some(first) = first
+            && self.decoder.nature() == Nature::Recorded
         {
-            self.decoder.stop_after(range.end);
+            self.clock_group = Some(self.decoder.trace().clock_group(first.clock));
         }
-        !(is_before || is_after)
-            || !matches!(message, Ok(Message::Loss(_) | Message::Inactivity(_)))
+
+        let is_before = last.is_some_and(|last| self.range.begins_after(last.time));
+        let is_after = first.is_some_and(|first| self.range.ends_before(first.time));
+        let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
+        let is_packet_begin = matches!(message, Ok(Message::PacketBegin(..)));
+        let is_loss = matches!(message, Ok(Message::Loss(_)));
+        if is_after && (is_packet_begin || is_inactivity) {
+            self.decoder.stop_after(self.range.end);
+        }
+        if (is_before || is_after) && (is_loss || is_inactivity) {
+            return;
+        }
+
+        let head = Head::Ready {
+            time: first.map(|first| first.time),
+            is_inactivity,
+        };
+        self.ready_message = Some(ReadyMessage { message, head });
     }
 
-    fn start_batch(&mut self, view: View, mut batch: Vec<Framed>) {
-        let (trace, range) = (view.packet.trace(), self.range);
-        if let Some(first) = batch.first().filter(|first| first.time().is_some()) {
+    /// Makes those of `events` that the options select the next batch.
+    fn accept_events(&mut self, view: View, mut events: Vec<Framed>) {
+        let trace = view.packet.trace();
+        if let Some(first) = events.first()
+            && first.time().is_some()
+        {
             self.clock_group = Some(trace.clock_group(first.clock as usize));
         }
+
+        let range = self.range;
         if range.is_bounded() {
-            // What arrives has no later packet to show that the range is over.
-            let is_over = range
-                .end
-                .is_some_and(|end| batch.last().and_then(Framed::time) > Some(end));
+            // A stream that is still being written may have no later packet to show that the range is over.
+            let last_time = events.last().and_then(Framed::time);
+            let is_over = last_time.is_some_and(|time| range.ends_before(time));
             if is_over && self.decoder.nature() != Nature::Recorded {
                 self.decoder.stop();
             }
-            batch.retain(|event| event.time().is_none_or(|time| range.covers(time)));
+            events.retain(|event| event.time().is_none_or(|time| range.covers(time)));
         }
         if !trace.context.patterns.is_empty() {
-            let bodies = &trace.programs[view.packet.0.class].bodies;
-            batch.retain(|event| bodies[event.class as usize].is_selected);
+            let bodies = &trace.programs[view.packet.class_index()].bodies;
+            events.retain(|event| bodies[event.class as usize].is_selected);
         }
-        (self.batch, self.next) = (Some(Rc::new(Batch::new(view, batch))), 0);
+
+        self.batch = Some(Rc::new(Batch::new(view, events)));
+        self.next_index = 0;
     }
 }

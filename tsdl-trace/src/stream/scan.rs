@@ -1,4 +1,4 @@
-//! The runtime's scanner, fed from a source.
+//! Feeds the runtime's scanner from a source, and waits where a source that is still being written may yet change.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,13 +6,12 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use tsdl_runtime::internal::{Item, Scanner};
-use tsdl_runtime::{Fault, PacketInfo, ReadError};
+use tsdl_runtime::{Fault, PacketInfo};
 
 use super::buffer::Buffer;
-use super::interpreter::Interpreter;
+use super::interpreter::{EventBytes, Interpreter};
 use crate::classes::info::TraceInfo;
-use crate::framing::Framed;
-use crate::framing::Observed;
+use crate::framing::{Framed, Observed};
 use crate::report::error::Error;
 use crate::source::{ByteSource, Nature, Supply};
 
@@ -25,21 +24,44 @@ const PACKET_GRACE: Duration = Duration::from_millis(20);
 /// What comes next in a source.
 pub enum Found {
     Item(Item),
-    Idle { class: u64, cycles: u64 },
+    /// Nothing yet, and no event will come before these cycles of the stream class with this id.
+    Idle {
+        class: u64,
+        cycles: u64,
+    },
+    /// Nothing yet.
     Pending,
 }
 
+/// What becomes of an item that the scanner has found in a source that is still being written.
+enum Verdict {
+    /// The item is final.
+    Stands,
+    /// More metadata or more events have come, so the same place is scanned again.
+    Retry,
+    /// More may still come, so the same place is scanned again later.
+    Wait,
+}
+
+/// Whether there is more metadata than the interpreter had.
+enum MetadataChange {
+    Grown,
+    Unchanged,
+    CannotGrow,
+}
+
+/// One pass over the packets of one source.
 pub struct Scan {
     pub source: Box<dyn ByteSource>,
     pub buffer: Buffer,
     pub scanner: Scanner,
     pub interpreter: Interpreter,
-    /// Since when it has been waiting for something that may never come.
+    /// Since when the scan has been waiting for something that may never come.
     waiting_since: Option<Instant>,
 }
 
 impl Scan {
-    /// Scans the packets in `range`, or from its start on if it has no end.
+    /// Scans the packets in `range`, with the stream's clock at `clock`. A range that ends at `u64::MAX` is open.
     pub fn new(
         source: Box<dyn ByteSource>,
         trace: Arc<TraceInfo>,
@@ -49,130 +71,173 @@ impl Scan {
     ) -> Self {
         let mut scanner = Scanner::new(range.start, clock);
         scanner.set_resync(trace.context.options.resync);
-        let buffer = Buffer::new(
-            range.start,
-            (range.end != u64::MAX).then_some(range.end),
-            read_size,
-        );
+        let end = (range.end != u64::MAX).then_some(range.end);
         Self {
             source,
-            buffer,
+            buffer: Buffer::new(range.start, end, read_size),
             scanner,
             interpreter: Interpreter::new(trace),
             waiting_since: None,
         }
     }
 
+    /// Finds out what comes next, and reads as much as that takes.
     pub fn advance(&mut self) -> Result<Found, Error> {
         loop {
-            let before = (self.source.nature() != Nature::Recorded).then(|| self.scanner.clone());
-            let item = self
-                .scanner
-                .advance(&self.buffer.window(), &mut self.interpreter);
-            let can_go_on = match (item, before) {
-                (Item::Starved, _) => match self.refill()? {
-                    Supply::Bytes(_) | Supply::End(_) => true,
-                    Supply::Pending => false,
+            let may_change = self.source.nature() != Nature::Recorded;
+            let checkpoint = may_change.then(|| self.scanner.clone());
+            let window = self.buffer.window();
+            let item = self.scanner.advance(&window, &mut self.interpreter);
+            if item == Item::Starved {
+                match self.refill()? {
+                    Supply::Bytes(_) | Supply::End(_) => continue,
+                    Supply::Pending => return Ok(Found::Pending),
                     Supply::Idle { class, cycles } => return Ok(Found::Idle { class, cycles }),
-                },
-                (
-                    Item::Damage(ReadError {
-                        fault: Fault::EventId(_) | Fault::StreamClass(_),
-                        ..
-                    }),
-                    Some(before),
-                ) => match self.await_metadata()? {
-                    Some(has_grown) => {
-                        self.scanner = before;
-                        has_grown
-                    }
-                    None => return Ok(Found::Item(item)),
-                },
-                (Item::PacketEnd, Some(before)) if self.source.nature() == Nature::Followed => {
-                    match self.await_packet(before)? {
-                        Some(has_grown) => has_grown,
-                        None => return Ok(Found::Item(item)),
-                    }
                 }
-                _ => {
-                    self.waiting_since = None;
-                    return Ok(Found::Item(item));
-                }
+            }
+            let verdict = match checkpoint {
+                Some(checkpoint) => self.judge(item, checkpoint)?,
+                None => Verdict::Stands,
             };
-            if !can_go_on {
-                return Ok(Found::Pending);
+            match verdict {
+                Verdict::Stands => return Ok(Found::Item(item)),
+                Verdict::Wait => return Ok(Found::Pending),
+                Verdict::Retry => {}
             }
         }
     }
 
-    fn refill(&mut self) -> Result<Supply, Error> {
-        let before = self.buffer.offset;
-        let supply = self
-            .buffer
-            .refill(self.scanner.origin(), &mut *self.source)?;
+    /// Frames events until `batch` has `room` of them or something else comes first. What they say about clocks is
+    /// added to `observed`.
+    pub fn frame_into(
+        &mut self,
+        batch: &mut Vec<Framed>,
+        room: usize,
+        observed: &mut Vec<Observed>,
+    ) {
+        let bytes = EventBytes {
+            content: self.scanner.content(&self.buffer.window()),
+            with_slack: &self.buffer.bytes[self.start()..],
+        };
         self.interpreter
-            .trace
-            .context
-            .bytes_read
-            .fetch_add(self.buffer.offset.saturating_sub(before), Ordering::Relaxed);
+            .frame_into(&mut self.scanner, bytes, batch, room, observed);
+        if let (Some(first), Some(last)) = (batch.first(), batch.last()) {
+            // Unlike a packet's context, the whole bytes of events never change once they are written.
+            let start = first.header.div_ceil(8) as usize;
+            let end = last.end as usize / 8;
+            let events = bytes.with_slack.get(start..end).unwrap_or_default();
+            let offset = self.scanner.origin() + start as u64;
+            self.source.note_consumed(offset, events);
+        }
+    }
+
+    /// The index in the buffer from which the positions of events count.
+    pub fn start(&self) -> usize {
+        (self.scanner.origin() - self.buffer.offset) as usize
+    }
+
+    fn refill(&mut self) -> Result<Supply, Error> {
+        let old_offset = self.buffer.offset;
+        let origin = self.scanner.origin();
+        let supply = self.buffer.refill(origin, &mut *self.source)?;
+
+        let passed = self.buffer.offset.saturating_sub(old_offset);
+        let bytes_read = &self.interpreter.trace.context.bytes_read;
+        bytes_read.fetch_add(passed, Ordering::Relaxed);
+
         if !matches!(supply, Supply::Pending) {
             self.take_in_metadata(false)?;
         }
         Ok(supply)
     }
 
-    /// Whether the metadata has grown. `None` if it cannot.
-    fn take_in_metadata(&mut self, insist: bool) -> Result<Option<bool>, Error> {
-        Ok(self.source.latest_trace(insist)?.map(|trace| {
-            let has_grown = !Arc::ptr_eq(&trace, &self.interpreter.trace);
-            self.interpreter.grow(trace);
-            has_grown
-        }))
-    }
-
-    fn is_within(&mut self, grace: Duration) -> bool {
-        self.waiting_since
-            .get_or_insert_with(Instant::now)
-            .elapsed()
-            < grace
-    }
-
-    /// Whether more metadata has come for an unknown class. `None` if none will.
-    fn await_metadata(&mut self) -> Result<Option<bool>, Error> {
-        Ok(self
-            .take_in_metadata(true)?
-            .filter(|&has_grown| has_grown || self.is_within(METADATA_GRACE)))
-    }
-
-    /// Whether a writer that fills its packets in place has added to the one that seemed to end. `None` if it is over.
-    fn await_packet(&mut self, mut open: Scanner) -> Result<Option<bool>, Error> {
-        let (offset, seen) = (open.packet_offset(), *open.packet());
-        let Some(end) = seen
-            .size_in_bytes()
-            .filter(|_| seen.content_size.is_some() && seen.content_size < seen.packet_size)
-        else {
-            return Ok(None);
+    /// Goes on with the source's latest metadata. With `insist`, the stream cannot go on without more.
+    fn take_in_metadata(&mut self, insist: bool) -> Result<MetadataChange, Error> {
+        let Some(trace) = self.source.latest_trace(insist)? else {
+            return Ok(MetadataChange::CannotGrow);
         };
-        // The length comes first: a file that goes on past this packet has the packet's last state in it.
-        self.source.note_consumed(offset + end, &[]);
-        let is_last =
-            !self.source.is_complete() && self.source.len().is_none_or(|len| len <= offset + end);
-        let now = self.reread_packet(offset, &seen)?.unwrap_or(seen);
-        let has_grown =
-            (now.content_size, now.packet_size) != (seen.content_size, seen.packet_size);
-        let is_empty = seen.content_size == Some(seen.events_start);
-        if !(has_grown || is_last || is_empty && self.is_within(PACKET_GRACE)) {
-            self.waiting_since = None;
-            return Ok(None);
+        if Arc::ptr_eq(&trace, &self.interpreter.trace) {
+            return Ok(MetadataChange::Unchanged);
         }
-        if has_grown {
-            open.update_packet(now);
-            self.buffer.clear();
-        }
-        self.scanner = open;
-        Ok(Some(has_grown))
+        self.interpreter.grow(trace);
+        Ok(MetadataChange::Grown)
     }
 
+    /// Decides whether `item` is final. If it is not, the scanner goes back to `checkpoint`, its state before the item.
+    fn judge(&mut self, item: Item, checkpoint: Scanner) -> Result<Verdict, Error> {
+        if let Item::Damage(error) = item
+            && matches!(error.fault, Fault::EventId(_) | Fault::StreamClass(_))
+        {
+            return self.judge_unknown_class(checkpoint);
+        }
+        if item == Item::PacketEnd && self.source.nature() == Nature::Followed {
+            return self.judge_packet_end(checkpoint);
+        }
+        self.waiting_since = None;
+        Ok(Verdict::Stands)
+    }
+
+    /// An id that the metadata lacks is only damage if no more metadata comes in time.
+    fn judge_unknown_class(&mut self, checkpoint: Scanner) -> Result<Verdict, Error> {
+        let verdict = match self.take_in_metadata(true)? {
+            MetadataChange::CannotGrow => return Ok(Verdict::Stands),
+            MetadataChange::Grown => Verdict::Retry,
+            MetadataChange::Unchanged => {
+                if self.keep_waiting() >= METADATA_GRACE {
+                    return Ok(Verdict::Stands);
+                }
+                Verdict::Wait
+            }
+        };
+        self.scanner = checkpoint;
+        Ok(verdict)
+    }
+
+    /// A writer that fills its packets in place may still add events to a packet that has room.
+    fn judge_packet_end(&mut self, mut checkpoint: Scanner) -> Result<Verdict, Error> {
+        let offset = checkpoint.packet_offset();
+        let seen = *checkpoint.packet();
+        let has_room = seen.content_size.is_some() && seen.content_size < seen.packet_size;
+        let end = match seen.size_in_bytes() {
+            Some(size) if has_room => offset + size,
+            _ => return Ok(Verdict::Stands),
+        };
+        self.source.note_consumed(end, &[]);
+
+        // The length is asked before the packet is read again: a file that goes on past the packet has its last state.
+        let is_last = !self.source.is_complete() && self.source.len().is_none_or(|len| len <= end);
+        let latest = self.reread_packet(offset, &seen)?.unwrap_or(seen);
+        if latest.content_size != seen.content_size || latest.packet_size != seen.packet_size {
+            checkpoint.update_packet(latest);
+            self.buffer.clear();
+            self.scanner = checkpoint;
+            return Ok(Verdict::Retry);
+        }
+
+        let is_empty = seen.content_size == Some(seen.events_start);
+        let may_grow = if is_last {
+            true
+        } else if is_empty {
+            self.keep_waiting() < PACKET_GRACE
+        } else {
+            false
+        };
+        if may_grow {
+            self.scanner = checkpoint;
+            Ok(Verdict::Wait)
+        } else {
+            self.waiting_since = None;
+            Ok(Verdict::Stands)
+        }
+    }
+
+    /// Starts to wait unless the scan is waiting already, and gives the time that it has waited.
+    fn keep_waiting(&mut self) -> Duration {
+        let since = self.waiting_since.get_or_insert_with(Instant::now);
+        since.elapsed()
+    }
+
+    /// What the header and context of the packet at `offset` say now, if they are sound. Earlier they said `seen`.
     fn reread_packet(
         &mut self,
         offset: u64,
@@ -181,36 +246,7 @@ impl Scan {
         let mut preamble = Buffer::new(offset, None, seen.events_start.div_ceil(8) as usize);
         preamble.refill(offset, &mut *self.source)?;
         let mut scanner = Scanner::new(offset, seen.begin.unwrap_or(0));
-        Ok(
-            (scanner.advance(&preamble.window(), &mut self.interpreter) == Item::PacketBegin)
-                .then(|| *scanner.packet()),
-        )
-    }
-
-    /// Frames events until `batch` is full or something else comes first, and notes what they say about clocks.
-    pub fn frame_into(
-        &mut self,
-        batch: &mut Vec<Framed>,
-        room: usize,
-        observed: &mut Vec<Observed>,
-    ) {
-        let bytes = [
-            self.scanner.content(&self.buffer.window()),
-            &self.buffer.bytes[self.start()..],
-        ];
-        self.interpreter
-            .frame_into(&mut self.scanner, bytes, (batch, room), observed);
-        if let (Some(first), Some(last)) = (batch.first(), batch.last()) {
-            // Unlike a packet's context, the whole bytes of events never change once they are written.
-            let (start, end) = (first.header.div_ceil(8) as usize, last.end as usize / 8);
-            let events = bytes[1].get(start..end).unwrap_or_default();
-            self.source
-                .note_consumed(self.scanner.origin() + start as u64, events);
-        }
-    }
-
-    /// The index in the buffer from which the positions of events count.
-    pub fn start(&self) -> usize {
-        (self.scanner.origin() - self.buffer.offset) as usize
+        let item = scanner.advance(&preamble.window(), &mut self.interpreter);
+        Ok((item == Item::PacketBegin).then(|| *scanner.packet()))
     }
 }

@@ -1,4 +1,4 @@
-//! Finding packets without reading their events.
+//! Finds packets without reading their events.
 
 use tsdl_metadata::model::{Role, StreamClass};
 use tsdl_runtime::PacketInfo;
@@ -8,18 +8,23 @@ use super::{Found, Part, Scan};
 use crate::events::packet::Stream;
 use crate::report::error::Error;
 
-/// Enough for the header and context of nearly any packet.
+/// Enough bytes for the header and context of nearly any packet.
 pub const HEADER_READ_SIZE: usize = 512;
 
-/// A packet's place.
+/// How many bytes to read at once, and how many events to frame at once, where events have to be framed after all.
+const EVENTS_READ_SIZE: usize = 1 << 16;
+const BATCH_SIZE: usize = 1024;
+
+/// Where a packet lies, and what its header and context say.
 pub struct Header {
+    /// The offset of the packet in its file, in bytes.
     pub offset: u64,
-    /// The stream's clock before it.
+    /// The stream's clock before the packet.
     pub clock: u64,
     pub info: PacketInfo,
 }
 
-/// Whether each packet tells the whole time at which it begins.
+/// Whether each packet of `class` tells the whole time at which it begins, and not only its low bits.
 pub fn has_whole_begin(class: &StreamClass) -> bool {
     class
         .packet_context
@@ -36,36 +41,38 @@ pub struct Headers {
 }
 
 impl Headers {
+    /// The packets of a `part` of `stream`, before which the stream's clock is at `clock`.
     pub fn new(part: &Part, stream: &Stream, clock: u64) -> Self {
         let needs_events = stream.class().clock.is_some() && !has_whole_begin(stream.class());
-        Self::skipping(
-            part.scan(
-                &stream.0.home.0,
-                clock,
-                if needs_events {
-                    1 << 16
-                } else {
-                    HEADER_READ_SIZE
-                },
-            ),
-            needs_events,
-        )
+        let read_size = if needs_events {
+            EVENTS_READ_SIZE
+        } else {
+            HEADER_READ_SIZE
+        };
+        let scan = part.scan(stream.shared_trace(), clock, read_size);
+        Self::skipping(scan, needs_events)
     }
 
+    /// The packets that `scan` finds. Unless it `needs_events`, their events are skipped.
     pub fn skipping(scan: Scan, needs_events: bool) -> Self {
         Self { scan, needs_events }
     }
 
+    /// The stream's clock after what has been passed.
     pub fn clock(&self) -> u64 {
         self.scan.scanner.clock()
     }
 
+    /// The next packet.
     pub fn next(&mut self) -> Result<Option<Header>, Error> {
         let mut batch = Vec::new();
         loop {
             let clock = self.clock();
-            match self.scan.advance()? {
-                Found::Item(Item::PacketBegin) => {
+            let Found::Item(item) = self.scan.advance()? else {
+                return Ok(None);
+            };
+            match item {
+                Item::PacketBegin => {
                     let header = Header {
                         offset: self.scan.scanner.packet_offset(),
                         clock,
@@ -76,53 +83,60 @@ impl Headers {
                     }
                     return Ok(Some(header));
                 }
-                Found::Item(Item::Events) => {
+                Item::Events => {
                     batch.clear();
-                    self.scan.frame_into(&mut batch, 1024, &mut Vec::new());
+                    self.scan
+                        .frame_into(&mut batch, BATCH_SIZE, &mut Vec::new());
                 }
-                Found::Item(Item::End) | Found::Pending | Found::Idle { .. } => return Ok(None),
-                Found::Item(_) => {}
+                Item::End => return Ok(None),
+                Item::PacketEnd | Item::Damage(_) | Item::Starved => {}
             }
         }
     }
 }
 
-/// Drops the packets that end before `time`, and gives the last one that it dropped.
+/// Drops the packets that end before `time` from `parts`, and gives the last packet that it dropped.
 ///
-/// It goes by when the next packet begins: some tracers leave the end of a packet unset, or set it too early.
+/// It goes by when the next packet begins: some tracers leave the end of a packet unset, or set it too early. So the
+/// last packet that begins before `time` stays.
 pub fn skip_to(
     parts: &mut Vec<Part>,
     stream: &Stream,
     time: i128,
 ) -> Result<Option<PacketInfo>, Error> {
-    let Some(clock) = stream
-        .class()
-        .clock
-        .filter(|_| has_whole_begin(stream.class()) && parts.iter().all(Part::is_recorded))
-    else {
+    let Some(clock) = stream.class().clock else {
         return Ok(None);
     };
-    let is_before = |info: &PacketInfo| {
-        info.begin
+    if !has_whole_begin(stream.class()) || !parts.iter().all(Part::is_recorded) {
+        return Ok(None);
+    }
+    let begins_before = |packet: &PacketInfo| {
+        packet
+            .begin
             .is_some_and(|begin| stream.trace().nanoseconds(clock, begin) < time)
     };
-    parts.drain(
-        ..parts
-            .iter()
-            .take_while(|part| part.first.as_ref().is_some_and(is_before))
-            .count()
-            .saturating_sub(1),
-    );
+
+    let early_parts = parts
+        .iter()
+        .take_while(|part| part.first.as_ref().is_some_and(begins_before))
+        .count();
+    parts.drain(..early_parts.saturating_sub(1));
     let Some(part) = parts.first_mut() else {
         return Ok(None);
     };
+
     let mut headers = Headers::new(part, stream, 0);
-    let (mut dropped, mut first) = (None, None::<PacketInfo>);
-    // After time has stepped back, an earlier packet may hold later events.
-    while let Some(header) = headers.next()?.filter(|header| {
-        is_before(&header.info) && first.is_none_or(|first| first.begin <= header.info.begin)
-    }) {
-        (dropped, first, part.range.start) = (first, Some(header.info), header.offset);
+    let mut last_dropped = None;
+    let mut first_kept: Option<PacketInfo> = None;
+    while let Some(header) = headers.next()? {
+        // After time has stepped back, an earlier packet may hold later events.
+        let steps_back = first_kept.is_some_and(|kept| header.info.begin < kept.begin);
+        if steps_back || !begins_before(&header.info) {
+            break;
+        }
+        last_dropped = first_kept;
+        first_kept = Some(header.info);
+        part.range.start = header.offset;
     }
-    Ok(dropped)
+    Ok(last_dropped)
 }

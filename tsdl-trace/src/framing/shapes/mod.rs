@@ -1,0 +1,137 @@
+//! The commonest sequences of steps, fused into shapes that can be passed with no branch on an event's class.
+//!
+//! Events of different classes follow each other at random, so such a branch would often be mispredicted. A shape
+//! therefore does the same work for every event, and what an event lacks is described by values that have no effect:
+//! a stride of no bits, a probe that reads 0.
+//!
+//! The methods that pass a shape are compiled once for each value of two constants. `PADDED` says whether any scope of
+//! the stream class aligns, and `BIG_ENDIAN` gives the byte order of the integers that framing reads.
+
+mod header;
+mod scope;
+
+use tsdl_metadata::model::ByteOrder;
+use tsdl_metadata::plan::{Load, Step};
+use tsdl_runtime::internal::{Cursor, mask};
+
+pub use header::HeaderShape;
+pub use scope::ScopeShape;
+
+/// Whether the shape of `steps` has to be passed with `PADDED`.
+pub fn has_padding(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Align(_) => true,
+        Step::Select(_, branches) => branches.iter().any(|branch| has_padding(&branch.steps)),
+        // Steps that repeat have no shape, so their padding does not count.
+        Step::Repeat(..) => false,
+        Step::Skip(_) | Step::Run { .. } | Step::String | Step::Uuid | Step::Elements { .. } => {
+            false
+        }
+    })
+}
+
+/// Padding up to an alignment, and then a constant number of bits.
+#[derive(Clone, Copy)]
+struct Stride {
+    alignment: u32,
+    bits: u64,
+}
+
+impl Stride {
+    const NOTHING: Self = Self {
+        alignment: 1,
+        bits: 0,
+    };
+
+    /// Removes an alignment and then a skip from the start of `steps`, as far as they are there.
+    fn take(steps: &mut &[Step]) -> Self {
+        let mut stride = Self::NOTHING;
+        if let [Step::Align(alignment), rest @ ..] = steps {
+            stride.alignment = *alignment;
+            *steps = rest;
+        }
+        if let [Step::Skip(bits), rest @ ..] = steps {
+            stride.bits = *bits;
+            *steps = rest;
+        }
+        stride
+    }
+
+    #[inline(always)]
+    fn pass<const PADDED: bool>(self, cursor: &mut Cursor) {
+        if PADDED {
+            cursor.align(self.alignment);
+        }
+        cursor.skip(self.bits);
+    }
+}
+
+/// The way from a tag or a length to the fields that depend on it.
+#[derive(Clone, Copy)]
+struct Gap {
+    /// The bits up to the end of the run that holds the tag or the length.
+    run_bits: u64,
+    /// What lies between that run and the fields.
+    stride: Stride,
+}
+
+impl Gap {
+    const NOTHING: Self = Self {
+        run_bits: 0,
+        stride: Stride::NOTHING,
+    };
+
+    #[inline(always)]
+    fn pass<const PADDED: bool>(self, cursor: &mut Cursor) {
+        cursor.skip(self.run_bits);
+        self.stride.pass::<PADDED>(cursor);
+    }
+}
+
+/// Reads an unsigned integer with one load of 8 bytes.
+#[derive(Clone, Copy)]
+struct Probe {
+    /// 64, less the width of the integer.
+    spare_bits: u32,
+    mask: u64,
+}
+
+impl Probe {
+    /// The probe for a field that is absent. It always reads 0.
+    const ABSENT: Self = Self {
+        spare_bits: 0,
+        mask: 0,
+    };
+
+    /// The probe for `load`, whose run starts at bit `run_phase` of a byte if that is constant.
+    ///
+    /// `None` if the integer is signed, is not in the byte `order`, may reach into a ninth byte, or has to be noted
+    /// for users that are far from it.
+    fn new(load: &Load, run_phase: Option<u32>, order: ByteOrder) -> Option<Self> {
+        let worst_phase = run_phase.map_or(7, |phase| (phase + load.offset) % 8);
+        let fits_one_load = worst_phase + load.bits <= 64;
+        if !fits_one_load || load.order != order || load.signed || load.is_far {
+            return None;
+        }
+        Some(Self {
+            spare_bits: 64 - load.bits,
+            mask: mask(load.bits),
+        })
+    }
+
+    fn is_present(self) -> bool {
+        self.mask != 0
+    }
+
+    /// The integer at `cursor`. `None` if fewer than 8 bytes are left.
+    #[inline(always)]
+    fn read<const BIG_ENDIAN: bool>(self, cursor: &Cursor) -> Option<u64> {
+        let bytes = *cursor.ahead::<8>()?;
+        let word = if BIG_ENDIAN {
+            (u64::from_be_bytes(bytes) << cursor.phase()) >> self.spare_bits
+        } else {
+            u64::from_le_bytes(bytes) >> cursor.phase()
+        };
+        Some(word & self.mask)
+    }
+}

@@ -1,0 +1,347 @@
+//! Merges streams in time order, and waits for those that have nothing yet.
+//!
+//! A stream that has not ended is in one of four states:
+//!
+//! - **ready:** the key of its next message is in the tournament;
+//! - **unready:** it must be asked for its next message before any other message is released;
+//! - **dormant:** it had nothing, and the others need not wait for it, so it is only asked now and then;
+//! - **parked:** its clock is of another group, whose turn comes when the tournament has run dry.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::supplier::{IDLE_TIME_SHARE, Supplier};
+use super::tournament::{EARLIEST_TIME, Key, Tournament};
+use crate::classes::correlation::ClockGroup;
+use crate::events::event::Event;
+use crate::events::message::Message;
+use crate::report::error::Error;
+use crate::report::warning::Warning;
+use crate::stream::{Head, StreamReader, TakenEvent};
+
+/// The pause between looks at sources that have nothing starts at the shortest, and doubles up to the longest.
+const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
+/// A place that no stream has. The bounds check of the readers rejects it, which spares each event a second test.
+const NO_LEADER: usize = usize::MAX;
+
+/// Why no message came.
+pub enum Halt {
+    /// The deadline has passed.
+    Pending,
+    /// All streams have ended, and no more can appear.
+    End,
+}
+
+/// The clock group whose streams are in the tournament.
+struct Turn {
+    group: ClockGroup,
+    /// The name of one of those streams, for the warning about unrelated clocks.
+    stream_name: String,
+}
+
+/// The state of merging. Streams are referred to by their place, which is their index in `readers`.
+pub struct Merge {
+    /// The streams by rank, so that their places decide ties.
+    readers: Vec<StreamReader>,
+    tournament: Tournament,
+    /// The place of the stream that comes next, while no other may have something earlier. Else [`NO_LEADER`].
+    leader: usize,
+    /// The places of the unready streams. The last is asked first.
+    unready: Vec<usize>,
+    /// The places of the dormant streams.
+    dormant: Vec<usize>,
+    /// When the dormant streams had last been asked.
+    last_wake: Instant,
+    /// How long it took to ask them.
+    wake_duration: Duration,
+    turn: Option<Turn>,
+    /// The places of the parked streams.
+    parked: BTreeMap<ClockGroup, Vec<usize>>,
+    /// Whether the user has been told that there are several clock groups.
+    pub has_explained_groups: bool,
+    suppliers: Vec<Box<dyn Supplier>>,
+    /// Whether a supplier knows of a stream that the others must wait for.
+    is_held_back: bool,
+    /// Whether the rank of a stream has changed since the streams were put in order.
+    needs_sorting: bool,
+    /// Messages that belong to no stream. The last comes first.
+    pub notices: Vec<Result<Message, Error>>,
+    /// The time of the last message that left its stream unready. A message that has no time is merged at this one.
+    latest_time: i128,
+    /// How long to sleep the next time that nothing is ready.
+    pause: Duration,
+}
+
+impl Merge {
+    pub fn new(readers: Vec<StreamReader>, suppliers: Vec<Box<dyn Supplier>>) -> Self {
+        let mut merge = Self {
+            readers: Vec::new(),
+            tournament: Tournament::new(0),
+            leader: NO_LEADER,
+            unready: Vec::new(),
+            dormant: Vec::new(),
+            last_wake: Instant::now(),
+            wake_duration: Duration::ZERO,
+            turn: None,
+            parked: BTreeMap::new(),
+            has_explained_groups: false,
+            suppliers,
+            is_held_back: false,
+            needs_sorting: false,
+            notices: Vec::new(),
+            latest_time: EARLIEST_TIME,
+            pause: SHORTEST_PAUSE,
+        };
+        merge.rebuild(readers);
+        merge
+    }
+
+    /// The next event, if it is ready and nothing else comes first. Nearly all events take this path.
+    #[inline(always)]
+    pub fn next_event(&mut self) -> Option<Event> {
+        let leader = self.leader;
+        let TakenEvent { event, next_time } = self.readers.get_mut(leader)?.take_event()?;
+        match next_time {
+            Some(time) => {
+                let winner = self.tournament.set(leader, Key::new(time, false, leader));
+                self.leader = winner.place();
+            }
+            None => self.make_leader_unready(),
+        }
+        Some(event)
+    }
+
+    /// The next message, if one comes by `deadline`.
+    #[inline(never)]
+    pub fn next(&mut self, deadline: Option<Instant>) -> Result<Result<Message, Error>, Halt> {
+        loop {
+            self.leader = NO_LEADER;
+            let can_release = self.poll_streams();
+            if let Some(notice) = self.notices.pop() {
+                return Ok(notice);
+            }
+            if can_release && let Some(winner) = self.tournament.winner() {
+                if let Some(message) = self.take_winner(winner) {
+                    return Ok(message);
+                }
+            } else if can_release && !self.parked.is_empty() {
+                self.turn_to_next_group();
+            } else {
+                self.wait_for_more(deadline)?;
+            }
+        }
+    }
+
+    /// Takes the event or the message that has the key `winner`.
+    fn take_winner(&mut self, winner: Key) -> Option<Result<Message, Error>> {
+        self.leader = winner.place();
+        // An inactivity is no sign that events are about to come.
+        if !winner.is_inactivity() {
+            self.pause = SHORTEST_PAUSE;
+        }
+        if let Some(event) = self.next_event() {
+            return Some(Ok(Message::Event(event)));
+        }
+        self.make_leader_unready();
+        self.readers[winner.place()].take_message()
+    }
+
+    /// Notes that the leader's message has been taken, and that its next is not known.
+    ///
+    /// The stream is only asked later: by then the caller may have let go of its buffer, and a live stream may have to
+    /// be waited for.
+    #[inline(never)]
+    fn make_leader_unready(&mut self) {
+        let place = self.leader;
+        self.leader = NO_LEADER;
+        self.latest_time = self.tournament.get(place).time();
+        self.tournament.set(place, Key::NOTHING);
+        self.unready.push(place);
+    }
+
+    /// Looks for new streams while no message can be released, and sleeps for a while if there is no news.
+    fn wait_for_more(&mut self, deadline: Option<Instant>) -> Result<(), Halt> {
+        let has_new_streams = self.ask_suppliers(true);
+        if has_new_streams || !self.notices.is_empty() {
+            return Ok(());
+        }
+        if self.unready.is_empty() && self.dormant.is_empty() && self.suppliers.is_empty() {
+            return Err(Halt::End);
+        }
+        let time_left = match deadline {
+            Some(deadline) => deadline.saturating_duration_since(Instant::now()),
+            None => Duration::MAX,
+        };
+        if time_left.is_zero() {
+            return Err(Halt::Pending);
+        }
+        std::thread::sleep(self.pause.min(time_left));
+        self.pause = (self.pause * 2).min(LONGEST_PAUSE);
+        Ok(())
+    }
+
+    /// Gives the first of the parked clock groups its turn.
+    fn turn_to_next_group(&mut self) {
+        let Some((group, places)) = self.parked.pop_first() else {
+            return;
+        };
+        let stream_name = self.readers[places[0]].name().to_owned();
+        if let Some(earlier) = self.turn.take() {
+            self.notices.push(Ok(Message::OtherClock));
+            if !self.has_explained_groups {
+                self.has_explained_groups = true;
+                let warning = Warning::UnrelatedClocks(earlier.stream_name, stream_name.clone());
+                self.notices.push(Ok(warning.into()));
+            }
+        }
+        self.turn = Some(Turn { group, stream_name });
+        self.latest_time = EARLIEST_TIME;
+        self.unready.extend(places);
+    }
+
+    /// Asks the unready streams, and the dormant ones if they are due. Says whether a message can be released.
+    fn poll_streams(&mut self) -> bool {
+        if !self.is_time_to_wake() {
+            return self.poll_unready();
+        }
+        let start = Instant::now();
+        self.unready.append(&mut self.dormant);
+        let can_release = self.poll_unready();
+        self.last_wake = Instant::now();
+        self.wake_duration = self.last_wake - start;
+        can_release
+    }
+
+    fn is_time_to_wake(&self) -> bool {
+        if self.dormant.is_empty() {
+            return false;
+        }
+        let is_idle = self.unready.is_empty() && self.tournament.winner().is_none();
+        let shortest_rest = if is_idle {
+            Duration::ZERO
+        } else {
+            LONGEST_PAUSE
+        };
+        let rest_for_share = self.wake_duration * (IDLE_TIME_SHARE - 1);
+        self.last_wake.elapsed() >= shortest_rest.max(rest_for_share)
+    }
+
+    /// Asks the unready streams until one blocks. Says whether a message can be released.
+    fn poll_unready(&mut self) -> bool {
+        loop {
+            while let Some(place) = self.unready.pop() {
+                let blocks = self.poll_stream(place);
+                if blocks {
+                    self.unready.push(place);
+                    return false;
+                }
+            }
+            if self.needs_sorting {
+                self.needs_sorting = false;
+                self.rebuild(Vec::new());
+                continue;
+            }
+            // What a stream has just been told may mean that others have appeared, with earlier events.
+            let has_new_streams = self.ask_suppliers(false);
+            if !has_new_streams {
+                return !self.is_held_back;
+            }
+        }
+    }
+
+    /// Asks the stream at `place` what it has next, and moves it to the state that follows. Says whether it blocks.
+    fn poll_stream(&mut self, place: usize) -> bool {
+        let reader = &mut self.readers[place];
+        let had_final_rank = reader.has_final_rank();
+        let head = reader.poll();
+        self.needs_sorting |= reader.has_final_rank() != had_final_rank;
+
+        let current_group = self.turn.as_ref().map(|turn| turn.group);
+        let other_group = reader
+            .clock_group
+            .filter(|&group| Some(group) != current_group);
+        match (head, other_group) {
+            (Head::Done, _) => {}
+            (Head::Pending { blocks: false }, _) => self.dormant.push(place),
+            (_, Some(group)) => self.parked.entry(group).or_default().push(place),
+            (Head::Pending { blocks: true }, None) => return true,
+            (
+                Head::Ready {
+                    time,
+                    is_inactivity,
+                },
+                None,
+            ) => {
+                let key = Key::new(time.unwrap_or(self.latest_time), is_inactivity, place);
+                self.tournament.set(place, key);
+            }
+        }
+        false
+    }
+
+    /// Takes in what the suppliers have, and says whether that includes new streams.
+    fn ask_suppliers(&mut self, is_idle: bool) -> bool {
+        let mut new_readers = Vec::new();
+        let mut notices = Vec::new();
+        self.suppliers
+            .retain_mut(|supplier| supplier.supply(is_idle, &mut new_readers, &mut notices));
+        self.notices.splice(..0, notices.into_iter().rev());
+        self.is_held_back = self.suppliers.iter().any(|supplier| supplier.holds_back());
+        if new_readers.is_empty() {
+            return false;
+        }
+        self.rebuild(new_readers);
+        true
+    }
+
+    /// Adds `new_readers`, drops the streams that have ended, and gives all their places again. A stream that is not
+    /// ready becomes unready.
+    fn rebuild(&mut self, new_readers: Vec<StreamReader>) {
+        let mut entrants = self.take_unfinished_streams();
+        for reader in new_readers {
+            let key = Key::NOTHING;
+            entrants.push(Entrant { reader, key });
+        }
+        entrants.sort_by_cached_key(|entrant| entrant.reader.rank());
+
+        self.tournament = Tournament::new(entrants.len());
+        for (place, Entrant { reader, key }) in entrants.into_iter().enumerate() {
+            self.readers.push(reader);
+            if key == Key::NOTHING {
+                self.unready.push(place);
+            } else {
+                let moved_key = Key::new(key.time(), key.is_inactivity(), place);
+                self.tournament.set(place, moved_key);
+            }
+        }
+        self.unready.reverse();
+    }
+
+    /// Takes all streams out of their places, and gives those that have not ended.
+    fn take_unfinished_streams(&mut self) -> Vec<Entrant> {
+        let mut is_waiting = vec![false; self.readers.len()];
+        let unready = self.unready.drain(..);
+        let dormant = self.dormant.drain(..);
+        let parked = std::mem::take(&mut self.parked).into_values().flatten();
+        for place in unready.chain(dormant).chain(parked) {
+            is_waiting[place] = true;
+        }
+
+        let mut entrants = Vec::new();
+        for (place, reader) in self.readers.drain(..).enumerate() {
+            let key = self.tournament.get(place);
+            if is_waiting[place] || key != Key::NOTHING {
+                entrants.push(Entrant { reader, key });
+            }
+        }
+        entrants
+    }
+}
+
+/// A stream on its way to a new place, with the key that it had at the old one.
+struct Entrant {
+    reader: StreamReader,
+    key: Key,
+}
