@@ -3,4 +3,8 @@
 pub mod class;
 mod context;
 pub mod correlation;
+#[cfg(test)]
+pub mod fixtures;
 pub mod info;
+#[cfg(test)]
+mod tests;

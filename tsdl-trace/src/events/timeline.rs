@@ -71,7 +71,13 @@ impl Timeline {
 
     /// Whether `observation` changes the frequency of a clock other than the stream's own.
     fn updates_a_parent(&self, link: usize, observation: &Observation) -> bool {
-        matches!(observation, Observation::Frequency(_)) && self.plan.links[link].child.is_some()
+        // A later packet may be of another stream class, whose plan has more links.
+        let starts_at_a_parent = self
+            .plan
+            .links
+            .get(link)
+            .is_some_and(|link| link.child.is_some());
+        starts_at_a_parent && matches!(observation, Observation::Frequency(_))
     }
 
     /// Adds the next observations of the stream called `stream_name`, unless the timeline is complete.
@@ -163,5 +169,47 @@ impl Timeline {
     pub fn value_on(&mut self, clock: usize, cycles: u64) -> Option<u64> {
         let link = self.time_link(Some(clock))?;
         self.mapper().value(link, cycles)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tsdl_runtime::Timebase;
+
+    use super::*;
+
+    #[test]
+    fn an_observation_about_a_link_that_the_plan_lacks_changes_nothing() {
+        let link = Link {
+            child: None,
+            is_first: true,
+            frequency: 1000,
+            parent: Timebase::new(1000, 0, 0),
+        };
+        let plan = ClockPlan {
+            links: vec![link],
+            parents: vec![0],
+            triggers: Vec::new(),
+        };
+        let point = |value, parent| Observed {
+            link: 0,
+            cycles: value,
+            observation: Observation::Point { value, parent },
+        };
+        let stray = Observed {
+            link: 1,
+            cycles: 15,
+            observation: Observation::Frequency(1),
+        };
+
+        let mut timeline = Timeline::new(&plan);
+        let mut warnings = Vec::new();
+        timeline.replace_with_all(
+            vec![point(10, 100), stray, point(20, 200)],
+            "stream",
+            &mut warnings,
+        );
+        assert_eq!(timeline.value_on(0, 16), Some(160));
+        assert_eq!(warnings, []);
     }
 }

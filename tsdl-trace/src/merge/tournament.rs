@@ -16,8 +16,8 @@ const PLACE_MASK: usize = (1 << PLACE_BITS) - 1;
 const INACTIVITY_SHIFT: u32 = PLACE_BITS;
 const TIME_SHIFT: u32 = PLACE_BITS + 1;
 
-/// A time before any other that still fits a key. Times are at most 2^64 cycles of a second each, from an offset of at
-/// most 2^63 seconds.
+/// A time before any other that still fits a key. No time is as much as 2^66 seconds from its origin: the seconds and
+/// the cycles of a clock's offset, and the clock's value, each have 64 bits, and a cycle takes at most a second.
 pub const EARLIEST_TIME: i128 = -(1 << 96);
 
 impl Key {

@@ -5,6 +5,8 @@
 
 mod buffer;
 mod decoder;
+#[cfg(test)]
+pub(crate) mod fixtures;
 mod interpreter;
 mod losses;
 mod parts;
@@ -12,6 +14,8 @@ mod reader;
 mod scan;
 mod seek;
 mod time_resolver;
+#[cfg(test)]
+mod time_tests;
 
 pub(crate) use buffer::MAX_WINDOW_BYTES;
 pub(crate) use decoder::{Decoder, Identity};

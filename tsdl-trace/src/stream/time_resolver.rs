@@ -50,7 +50,11 @@ impl TimeResolver {
 
     /// Moves the decoder's observations to the stream's timeline. `is_done` says that it has decoded all that it will.
     pub fn update_timeline(&mut self, decoder: &mut Decoder, is_done: bool) {
-        let Some(stream) = decoder.stream().filter(|stream| is_mapped(stream)).cloned() else {
+        let Some(stream) = decoder
+            .stream()
+            .filter(|stream| stream.has_sync_points())
+            .cloned()
+        else {
             return;
         };
         let Some(mut timeline) = stream.timeline() else {
@@ -126,12 +130,12 @@ impl TimeResolver {
                     clock = timeline.parent(link);
                     self.map_entry(entry, trace, &mut timeline, link, can_look_ahead);
                 }
-                None if can_look_ahead => keep_own_time(entry, trace, own_clock),
+                None if can_look_ahead => keep_own_time(entry, own_clock),
                 // Until its first sync point, a live stream has no time: its own would be followed by a leap.
                 None => return,
             }
         } else {
-            keep_own_time(entry, trace, own_clock);
+            keep_own_time(entry, own_clock);
         }
 
         if matches!(entry, Entry::Events(..))
@@ -233,9 +237,10 @@ fn missed_clock_name(trace: &TraceInfo, intended: Option<usize>, actual: usize) 
 }
 
 /// Gives the events of `entry` their time on their own `clock`. Messages have that from the decoder.
-fn keep_own_time(entry: &mut Entry, trace: &TraceInfo, clock: usize) {
-    if let Entry::Events(_, batch) = entry {
-        set_times(batch, trace, clock, |cycles| cycles);
+fn keep_own_time(entry: &mut Entry, clock: usize) {
+    if let Entry::Events(view, batch) = entry {
+        // The packet's metadata may have grown since the stream began, and only then have gained this clock.
+        set_times(batch, view.packet.trace(), clock, |cycles| cycles);
     }
 }
 
