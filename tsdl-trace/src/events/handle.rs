@@ -10,7 +10,9 @@ use crate::classes::info::Context;
 use crate::events::event::Event;
 use crate::events::value::Value;
 
-/// A field's name, resolved for every event class at once. [`Trace::handle`](crate::Trace::handle) makes one, for [`Event::get`].
+/// A field's name, resolved for every event class at once.
+///
+/// [`Trace::handle`](crate::Trace::handle) makes one, for [`Event::get`].
 #[derive(Clone, Debug)]
 pub struct Handle {
     scope: Scope,
