@@ -1,5 +1,10 @@
 //! What the metadata of a trace declares, prepared for reading: its event classes, their steps and its clocks.
 
 pub mod class;
+mod context;
 pub mod correlation;
+#[cfg(test)]
+pub mod fixtures;
 pub mod info;
+#[cfg(test)]
+mod tests;

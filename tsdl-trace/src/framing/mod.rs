@@ -1,11 +1,20 @@
 //! Framing without generated code: finding where each event ends by interpreting the steps of the plan.
+//!
+//! A `Program` holds the steps of one stream class, and a `Machine` takes them. A `FastFramer` gives the same result
+//! sooner for the events that have a common shape.
 
 mod fast;
 mod framed;
 mod program;
+#[cfg(test)]
+mod random;
 mod shapes;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use framed::{Framed, Observed};
 pub(crate) use program::Program;
+#[cfg(test)]
+pub(crate) use random::Random;
 pub(crate) use steps::{Machine, SlotValue};
