@@ -8,6 +8,8 @@ pages! {
     readme: "../README.md",
     binding: "../docs/binding.md",
     clocks: "../docs/clocks.md",
+    concepts: "../docs/concepts.md",
+    converting: "../docs/converting.md",
     generating: "../docs/generating.md",
     live: "../docs/live.md",
     reading: "../docs/reading.md",
