@@ -11,6 +11,7 @@ mod pieces;
 mod size;
 mod steps;
 mod stream;
+pub mod writing;
 
 pub use access::Access;
 pub(crate) use access::mark_near;
