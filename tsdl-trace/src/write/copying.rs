@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use tsdl_metadata::model::{Field, Length, Scope, Type};
+use tsdl_metadata::model::{Field, Length, Role, Scope, Type};
 use tsdl_metadata::plan::{have_same_layout, member_offsets};
 
-use super::event::Scopes;
+use super::event::Target;
 use crate::classes::info::TraceInfo;
 use crate::events::event::Event;
 
@@ -24,16 +24,23 @@ struct TextArray {
 enum Method {
     #[default]
     Undecided,
+    /// Each field is decoded and encoded again.
     Fields,
-    /// Bytes, unless one of these arrays holds stale text.
+    /// The bytes are copied, unless one of these arrays holds stale text.
     Bytes(Vec<TextArray>),
+}
+
+/// The stream class that events are copied from.
+struct Origin {
+    trace: Arc<TraceInfo>,
+    stream_class: usize,
 }
 
 /// How to copy the events of each class of one stream class.
 #[derive(Default)]
 pub struct CopyMethods {
-    /// The trace and the index of the stream class that the methods are for.
-    source: Option<(Arc<TraceInfo>, usize)>,
+    /// What the methods were chosen for.
+    origin: Option<Origin>,
     by_class: Vec<Method>,
 }
 
@@ -43,15 +50,18 @@ impl CopyMethods {
     pub fn body<'e>(
         &mut self,
         event: &'e Event,
-        target: Scopes,
+        target: Target,
         clears_stale_text: bool,
     ) -> Option<&'e [u8]> {
         let packet = &event.packet().0;
-        let is_same_source = |(trace, class): &(Arc<_>, usize)| {
-            Arc::ptr_eq(trace, &packet.trace) && *class == packet.class
+        let is_same_origin = |origin: &Origin| {
+            Arc::ptr_eq(&origin.trace, &packet.trace) && origin.stream_class == packet.class
         };
-        if !self.source.as_ref().is_some_and(is_same_source) {
-            self.source = Some((Arc::clone(&packet.trace), packet.class));
+        if !self.origin.as_ref().is_some_and(is_same_origin) {
+            self.origin = Some(Origin {
+                trace: Arc::clone(&packet.trace),
+                stream_class: packet.class,
+            });
             self.by_class.clear();
         }
         let class = event.class().index();
@@ -65,12 +75,13 @@ impl CopyMethods {
             Method::Bytes(arrays) if !arrays.iter().any(|array| array.is_stale_in(event)) => {
                 event.body_bytes()
             }
-            _ => None,
+            Method::Bytes(_) | Method::Fields | Method::Undecided => None,
         }
     }
 }
 
 impl TextArray {
+    /// Whether anything but zeros follows the array's first NUL.
     #[inline]
     fn is_stale_in(&self, event: &Event) -> bool {
         let mut cursor = event.cursor(self.scope);
@@ -82,26 +93,27 @@ impl TextArray {
 }
 
 #[cold]
-fn choose(event: &Event, target: Scopes, clears_stale_text: bool) -> Method {
+fn choose(event: &Event, target: Target, clears_stale_text: bool) -> Method {
     let is_text_array = |field: &Field| matches!(field.ty, Type::Text(Length::Fixed(_)));
     let mut arrays = Vec::new();
     for (scope, new) in BODY_SCOPES.into_iter().zip(target.body()) {
         let old = event.class().scope(scope).unwrap_or(Field::empty());
-        let new = new.as_ref().unwrap_or(Field::empty());
-        // A length or a tag in another scope must be checked against its users.
-        if !have_same_layout(old, new) || new.reads_outside {
+        // The encoder must see a timestamp to follow the clock, and a sequence or a variant to check it against a
+        // length or a tag in another scope.
+        let moves_clock = new.any(&|field| field.role == Some(Role::Timestamp));
+        if !have_same_layout(old, new) || new.reads_outside || moves_clock {
             return Method::Fields;
         }
         if !clears_stale_text {
             continue;
         }
         for (member, offset) in old.members().iter().zip(member_offsets(old)) {
-            match (&member.ty, offset) {
-                (&Type::Text(Length::Fixed(len)), Some(offset)) => {
-                    arrays.push(TextArray { scope, offset, len })
-                }
-                _ if member.any(&is_text_array) => return Method::Fields,
-                _ => {}
+            if let Type::Text(Length::Fixed(len)) = member.ty
+                && let Some(offset) = offset
+            {
+                arrays.push(TextArray { scope, offset, len });
+            } else if member.any(&is_text_array) {
+                return Method::Fields;
             }
         }
     }

@@ -1,87 +1,96 @@
-//! Encoding one event of a class that is only known at run time.
+//! Encoding one event of a class that is only known at run time, from each kind of source for its values.
 
-use tsdl_metadata::model::{EventClass, Field, Role, StreamClass};
+use tsdl_metadata::model::{EventClass, Field, Scope, StreamClass};
+use tsdl_metadata::plan::writing::is_derived;
 use tsdl_runtime::Refusal;
 
-use super::Encoder;
+use super::header::Header;
+use super::{Encoder, OwnedValue};
 use crate::events::event::Event;
-use crate::events::value::Value;
+use crate::events::value::{Members, Value};
 
-/// The types of an event, and its time.
+/// The event that is to be written: its header and its types.
 #[derive(Clone, Copy)]
-pub struct Scopes<'m> {
+pub struct Target<'m> {
+    pub header: Header<'m>,
     pub stream: &'m StreamClass,
     pub class: &'m EventClass,
-    pub cycles: u64,
 }
 
-impl<'m> Scopes<'m> {
-    /// Appends the header, with `next` for the value of each member but the id and the timestamp.
+impl<'m> Target<'m> {
+    /// The contexts and the payload. A scope that is not declared is an empty struct.
     #[inline(always)]
-    fn header<'v, const DRY: bool>(
-        self,
-        encoder: &mut Encoder<DRY>,
-        mut next: impl FnMut() -> Option<Value<'v>>,
-    ) -> Result<(), Refusal> {
-        let Some(header) = &self.stream.header else {
-            return Ok(());
-        };
-        encoder.align(header)?;
-        for member in header.members() {
-            match member.role {
-                Some(Role::EventId) => encoder.value(member, Value::Unsigned(self.class.id))?,
-                Some(Role::Timestamp) => encoder.value(member, Value::Unsigned(self.cycles))?,
-                _ if member.is_data() => encoder.other(member, next().ok_or(Refusal::Values)?)?,
-                // An id or a timestamp within a variant would take whatever the caller says.
-                _ => return Err(Refusal::Class),
-            }
-        }
-        Ok(())
-    }
-
-    /// The contexts and the payload.
-    #[inline(always)]
-    pub fn body(self) -> [&'m Option<Field>; 3] {
+    pub fn body(self) -> [&'m Field; 3] {
+        let or_empty = |scope: &'m Option<Field>| scope.as_ref().unwrap_or_else(|| Field::empty());
         [
-            &self.stream.common_context,
-            &self.class.specific_context,
-            &self.class.payload,
+            or_empty(&self.stream.common_context),
+            or_empty(&self.class.specific_context),
+            or_empty(&self.class.payload),
         ]
     }
 }
 
 /// What gives an event's fields their values.
-pub trait Values {
+pub trait EventValues {
+    /// Appends the whole event. This is called again if the event needs a new packet.
     fn encode<const DRY: bool>(
         &self,
         encoder: &mut Encoder<DRY>,
-        scopes: Scopes,
+        target: Target,
     ) -> Result<(), Refusal>;
 }
 
 /// The values of the members of all scopes, in order.
 pub struct Listed<I>(pub I);
 
-impl<'v, I: Iterator<Item = Value<'v>> + Clone> Values for Listed<I> {
+impl<'v, I: Iterator<Item = Value<'v>> + Clone> EventValues for Listed<I> {
     #[inline]
     fn encode<const DRY: bool>(
         &self,
         encoder: &mut Encoder<DRY>,
-        scopes: Scopes,
+        target: Target,
     ) -> Result<(), Refusal> {
         let mut values = self.0.clone();
-        scopes.header(encoder, || values.next())?;
-        for scope in scopes.body().into_iter().flatten() {
+        target.header.encode(encoder, |encoder, member| {
+            encoder.rare_value(member, values.next().ok_or(Refusal::Values)?)
+        })?;
+        for scope in target.body() {
             encoder.align(scope)?;
             for member in scope.members() {
                 encoder.value(member, values.next().ok_or(Refusal::Values)?)?;
             }
         }
-        if values.next().is_some() {
-            Err(Refusal::Values)
-        } else {
-            Ok(())
+        refuse_surplus(values)
+    }
+}
+
+/// The values of the members of all scopes but padding, in order.
+impl EventValues for [OwnedValue] {
+    fn encode<const DRY: bool>(
+        &self,
+        encoder: &mut Encoder<DRY>,
+        target: Target,
+    ) -> Result<(), Refusal> {
+        let mut values = self.iter();
+        target.header.encode(encoder, |encoder, member| {
+            encoder.next_owned(member, &mut values)
+        })?;
+        for scope in target.body() {
+            encoder.align(scope)?;
+            for member in scope.members() {
+                encoder.next_owned(member, &mut values)?;
+            }
         }
+        refuse_surplus(values)
+    }
+}
+
+/// Fails if any of `values` is left after the last field.
+#[inline]
+pub fn refuse_surplus(mut values: impl Iterator) -> Result<(), Refusal> {
+    match values.next() {
+        Some(_) => Err(Refusal::Values),
+        None => Ok(()),
     }
 }
 
@@ -92,33 +101,23 @@ pub struct Copied<'e> {
     pub body: Option<&'e [u8]>,
 }
 
-impl Values for Copied<'_> {
+impl EventValues for Copied<'_> {
     #[inline]
     fn encode<const DRY: bool>(
         &self,
         encoder: &mut Encoder<DRY>,
-        scopes: Scopes,
+        target: Target,
     ) -> Result<(), Refusal> {
         let event = self.event;
-        let mut kept = None;
-        scopes.header(encoder, || {
-            let (members, takes_all) = kept.get_or_insert_with(|| {
-                let new = scopes
-                    .stream
-                    .header
-                    .iter()
-                    .flat_map(Field::members)
-                    .filter(|member| member.is_data());
-                (
-                    event.header().iter(),
-                    new.count() == event.header().iter().len(),
-                )
-            });
-            members
-                .find(|(member, _)| *takes_all || member.is_data())
-                .map(|(_, value)| value)
+        // Most headers have no given member, and then the old one is not decoded at all.
+        let mut old_header = None;
+        target.header.encode(encoder, |encoder, member| {
+            let values = old_header.get_or_insert_with(|| OldHeader::new(event, target.header));
+            encoder.rare_value(member, values.next().ok_or(Refusal::Values)?)
         })?;
-        if let Some(bytes) = self.body.filter(|_| encoder.position().is_multiple_of(8)) {
+        if let Some(bytes) = self.body
+            && encoder.position().is_multiple_of(8)
+        {
             return encoder.bytes(bytes);
         }
         let values = [
@@ -126,9 +125,55 @@ impl Values for Copied<'_> {
             event.specific_context(),
             event.payload(),
         ];
-        for (scope, value) in scopes.body().into_iter().zip(values) {
-            encoder.members(scope.as_ref().unwrap_or(Field::empty()), value)?;
+        for (scope, value) in target.body().into_iter().zip(values) {
+            encoder.members(scope, value)?;
         }
         Ok(())
+    }
+}
+
+/// The values that the header of a copied event gives to the new header.
+struct OldHeader<'e> {
+    ty: &'e Field,
+    members: Members<'e>,
+    kept: KeptMembers,
+}
+
+/// The members of the old header that the new one has as given members.
+enum KeptMembers {
+    /// All of them: the old id and timestamp have become data.
+    All,
+    /// Those that hold no role, even a tag that selected the old header's form.
+    Data,
+    /// Those that a writer of the old header would have been given.
+    Given,
+}
+
+impl<'e> OldHeader<'e> {
+    fn new(event: &'e Event, new_header: Header) -> Self {
+        let ty = event.class().scope(Scope::Header).unwrap_or(Field::empty());
+        let needed = new_header.given_count();
+        let data_members = ty.members().iter().filter(|member| member.is_data());
+        let kept = if needed == ty.members().len() {
+            KeptMembers::All
+        } else if needed == data_members.count() {
+            KeptMembers::Data
+        } else {
+            KeptMembers::Given
+        };
+        Self {
+            ty,
+            members: event.header().iter(),
+            kept,
+        }
+    }
+
+    fn next(&mut self) -> Option<Value<'e>> {
+        let (_, value) = self.members.find(|(member, _)| match self.kept {
+            KeptMembers::All => true,
+            KeptMembers::Data => member.is_data(),
+            KeptMembers::Given => !is_derived(self.ty, member),
+        })?;
+        Some(value)
     }
 }

@@ -21,6 +21,7 @@ pub struct Folder {
 impl Folder {
     /// Creates the first of `wanted`, `wanted-2`, `wanted-3` and so on that does not exist.
     pub fn create(wanted: &Path) -> io::Result<Self> {
+        // The number goes after the last name, so a trailing slash is dropped, and a path such as `.` gets a name.
         let wanted = if wanted.file_name().is_some() {
             wanted.components().collect()
         } else {
@@ -53,10 +54,8 @@ impl Folder {
     /// Creates a stream file that no other thread or process has.
     pub fn create_stream_file(&self) -> io::Result<File> {
         loop {
-            let mut name = format!(
-                "stream_{}",
-                self.stream_count.fetch_add(1, Ordering::Relaxed)
-            );
+            let number = self.stream_count.fetch_add(1, Ordering::Relaxed);
+            let mut name = format!("stream_{number}");
             // Forked processes all go on from the same count.
             if !self.creator.is_current() {
                 name += &format!("_{}", std::process::id());

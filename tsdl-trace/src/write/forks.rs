@@ -33,6 +33,8 @@ fn count_forks() {
         GENERATION.fetch_add(1, Ordering::Relaxed);
     }
     static REGISTERED: std::sync::Once = std::sync::Once::new();
-    // SAFETY: the handler lives as long as the program, and only changes an atomic, which is safe after a fork.
-    REGISTERED.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    REGISTERED.call_once(|| {
+        // SAFETY: the handler lives as long as the program, and only changes an atomic, which is safe after a fork.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    });
 }

@@ -31,10 +31,12 @@ pub struct MappedFile {
     folder: Arc<Folder>,
     /// The process that writes the file. Any other has inherited the mapping, and must not touch it.
     owner: Process,
-    /// A forked process has none until it writes.
+    /// A forked process has no file until it writes.
     file: Option<File>,
     uuid: [u8; 16],
+    /// The size of the file in bytes.
     len: u64,
+    /// The open packet, which is the end of the file.
     packet: Option<MmapMut>,
     /// The size of the next packet.
     next_size: usize,
@@ -100,11 +102,12 @@ impl Store for MappedFile {
 
     fn open(&mut self, mut blank: Blank) -> io::Result<bool> {
         self.packet = None;
+        // A power of two, so that it is a whole number of units.
         let largest = 1 << blank.largest.max(1).ilog2();
         let unit = PAGE_BYTES.min(largest);
         // The kernel caches an aligned range as one unit, which costs far less than its pages.
-        let aligning = self.next_size - (self.len % self.next_size as u64) as usize;
-        let size = aligning
+        let to_aligned_end = self.next_size - (self.len % self.next_size as u64) as usize;
+        let size = to_aligned_end
             .max(blank.needed.next_multiple_of(unit))
             .min(largest);
         if blank.needed > size {
@@ -121,7 +124,7 @@ impl Store for MappedFile {
             .and_then(|()| self.map(&file, size));
         if mapped.is_err() {
             // Whatever part of a failed write arrived is taken back. A smaller packet may still find room.
-            _ = file.set_len(self.len);
+            file.set_len(self.len).ok();
             self.next_size = PAGE_BYTES;
         }
         self.file = Some(file);
@@ -129,9 +132,10 @@ impl Store for MappedFile {
         #[cfg(target_os = "linux")]
         {
             // One call is cheaper than a fault for each page. Without it, the faults still happen.
-            _ = packet.advise(memmap2::Advice::PopulateWrite);
+            packet.advise(memmap2::Advice::PopulateWrite).ok();
         }
-        (self.packet, self.len) = (Some(packet), self.len + size as u64);
+        self.packet = Some(packet);
+        self.len += size as u64;
         self.next_size = (2 * self.next_size).min(LARGE_PACKET_BYTES);
         Ok(true)
     }
@@ -153,9 +157,10 @@ impl Store for MappedFile {
         is_inherited
     }
 
+    /// The packet is in the file already.
     fn close(&mut self, _: Range<usize>) {}
 
-    /// A writer that is flushed often would leave large packets mostly empty.
+    /// Goes back to small packets: a writer that is flushed often would leave large ones mostly empty.
     fn flush(&mut self) -> io::Result<()> {
         self.next_size = PAGE_BYTES;
         Ok(())

@@ -5,11 +5,17 @@ mod encoder;
 mod event;
 mod folder;
 mod forks;
+mod header;
 mod mapped;
+mod owned;
+mod preamble;
 mod recording;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use encoder::{Encoder, Purpose};
 pub use mapped::MappedFile;
+pub use owned::OwnedValue;
 pub use recording::{Recording, SystemClock};
 pub use stream::StreamWriter;

@@ -2,19 +2,26 @@
 
 use std::sync::Arc;
 
-use tsdl_metadata::model::{Field, Metadata, Role};
-use tsdl_metadata::plan::{LATE_ROLES, StreamPlan};
-use tsdl_runtime::internal::{Output, PacketFormat, PacketValues, Packets, Preamble, fit};
-use tsdl_runtime::{Buffered, MAGIC, Refusal, Sink, WriteError};
+use tsdl_metadata::model::{Field, Metadata};
+use tsdl_metadata::plan::writing::HeaderPlan;
+use tsdl_metadata::plan::{KnownAlignment, StreamPlan};
+use tsdl_runtime::internal::{Output, Packets};
+use tsdl_runtime::{Buffered, Refusal, Sink, WriteError};
 
 use super::copying::CopyMethods;
-use super::event::{Copied, Listed, Scopes, Values};
-use super::{Encoder, Purpose};
+use super::event::{Copied, EventValues, Listed, Target};
+use super::header::{self, Header};
+use super::preamble::{GivenFields, PacketEncoder};
+use super::{Encoder, OwnedValue};
 use crate::events::event::Event;
 use crate::events::packet::Packet;
 use crate::events::value::Value;
+use crate::stream::MAX_WINDOW_BYTES;
 
-/// The size of a packet, unless an event needs more.
+/// The size of the first buffer. Starting small keeps thousands of short streams small.
+const FIRST_BUFFER_BYTES: usize = 1 << 10;
+
+/// The size that packets grow to, unless an event needs more.
 const PACKET_BYTES: usize = 1 << 16;
 
 /// How far a packet that reports a loss grows, to end when the loss does.
@@ -22,18 +29,27 @@ const MAX_LOSS_PACKET_BYTES: usize = 64 << 20;
 
 /// Writes one stream from dynamic values, as a converter needs to.
 ///
-/// The stream class must have a `packet_size`, and an event header whose `id` and 64-bit `timestamp` are plain members.
-/// Fields with a role are filled in. All others take the values that are given, in order.
+/// The stream class must have a `packet_size`. The writer fills in the packet's fields that have a role, and the id and
+/// the timestamp of each event, in the smallest form that the event header has for them. All other fields take the
+/// values that are given, in order. A header cannot be written if one of its members holds both kinds of field.
 ///
-/// An event that would not read back as it was given is refused, and changes nothing. Dropping the writer flushes it;
-/// call [`finish`](Self::finish) to learn whether that worked.
+/// An event that would not read back as it was given is refused, and changes nothing. That includes a number that an
+/// `f32` field could only round, such as `0.1_f64`: convert it through `f32` first.
+///
+/// Dropping the writer flushes it; call [`finish`](Self::finish) to learn whether that worked.
 pub struct StreamWriter<K: Sink> {
     packets: Packets<Buffered<Vec<u8>, Lent<K>>>,
-    preamble: Fields,
+    preamble: PacketEncoder,
+    /// `None` if the event header cannot be written.
+    header_plan: Option<HeaderPlan>,
+    header_start: KnownAlignment,
     copy_methods: CopyMethods,
+    /// The time of the latest event or loss.
     now: u64,
     /// When the open packet must end, if it reports a loss.
     loss_end: Option<u64>,
+    /// Whether any packet has been opened.
+    has_started: bool,
 }
 
 /// A sink, until `finish` takes it back.
@@ -43,9 +59,10 @@ impl<K: Sink> Sink for Lent<K> {
     type Error = K::Error;
 
     fn write(&mut self, bytes: &[u8]) -> Result<usize, K::Error> {
-        self.0
-            .as_mut()
-            .map_or(Ok(bytes.len()), |sink| sink.write(bytes))
+        match &mut self.0 {
+            Some(sink) => sink.write(bytes),
+            None => Ok(bytes.len()),
+        }
     }
 
     fn flush(&mut self) -> Result<(), K::Error> {
@@ -53,92 +70,9 @@ impl<K: Sink> Sink for Lent<K> {
     }
 }
 
-/// The encoder of a packet's header and context.
-struct Fields {
-    metadata: Arc<Metadata>,
-    stream: usize,
-    instance: u64,
-    format: PacketFormat,
-    /// The packet whose members without a role, in order, give values to those of the new ones.
-    packet: Option<Packet>,
-    clears_stale_text: bool,
-    /// The lengths and tags that events take from the open packet.
-    shared: Vec<u64>,
-    /// The same for the packet that was last measured.
-    measured_shared: Vec<u64>,
-}
-
-impl Preamble for Fields {
-    fn format(&self) -> PacketFormat {
-        self.format
-    }
-
-    fn uuid(&self) -> [u8; 16] {
-        self.metadata.uuid.map_or([0; 16], |uuid| uuid.0)
-    }
-
-    fn encode<const DRY: bool>(
-        &mut self,
-        out: &mut Output<DRY>,
-        values: &PacketValues,
-    ) -> Result<[usize; 4], Refusal> {
-        let mut encoder = Encoder::new(out, self.purpose(), &[]);
-        let mut late = [0; 4];
-        let stream = &self.metadata.streams[self.stream];
-        let sources = [
-            self.packet.as_ref().map(|packet| packet.header()),
-            self.packet.as_ref().map(|packet| packet.context()),
-        ];
-        for (scope, source) in [&self.metadata.packet_header, &stream.packet_context]
-            .into_iter()
-            .zip(sources)
-        {
-            let mut copies = source
-                .into_iter()
-                .flatten()
-                .filter(|(member, _)| member.is_data());
-            scope.iter().try_for_each(|scope| encoder.align(scope))?;
-            for member in scope.iter().flat_map(Field::members) {
-                encoder.align(member)?;
-                let bits = member.scalar().map_or(0, |(bits, _)| bits);
-                let word = match member.role.filter(|_| member.has_meaning()) {
-                    None => {
-                        copies.next().map_or(Err(Refusal::Values), |(_, value)| {
-                            encoder.value(member, value)
-                        })?;
-                        continue;
-                    }
-                    Some(Role::Uuid) => {
-                        encoder.bytes(&values.uuid)?;
-                        continue;
-                    }
-                    Some(Role::Magic) => MAGIC.into(),
-                    Some(Role::StreamClass) => fit(stream.id, bits, "stream_id")?,
-                    Some(Role::StreamInstance) => fit(self.instance, bits, "stream_instance_id")?,
-                    Some(Role::Begin | Role::Timestamp) => values.now,
-                    Some(Role::Sequence) => values.sequence,
-                    Some(role) => {
-                        LATE_ROLES
-                            .iter()
-                            .position(|&other| other == role)
-                            .map_or(0, |index| {
-                                late[index] = encoder.position();
-                                values.late[index]
-                            })
-                    }
-                };
-                encoder.word(member, member.scalar().ok_or(Refusal::Class)?, word)?;
-            }
-        }
-        let shared = if DRY {
-            &mut self.measured_shared
-        } else {
-            &mut self.shared
-        };
-        *shared = encoder.into_shared();
-        Ok(late)
-    }
-}
+/// Checks and measures what a new packet must have room for.
+type Measure<'a> =
+    dyn FnMut(&mut Output<true>, &PacketEncoder, Option<&HeaderPlan>) -> Result<(), Refusal> + 'a;
 
 impl<K: Sink> StreamWriter<K> {
     /// A writer for the stream class at index `stream`.
@@ -146,24 +80,17 @@ impl<K: Sink> StreamWriter<K> {
     /// # Panics
     /// If there is no such class.
     pub fn new(metadata: Arc<Metadata>, stream: usize, sink: K) -> Self {
-        let format = StreamPlan::new(&metadata, &metadata.streams[stream]).packet_format;
-        let preamble = Fields {
-            metadata,
-            stream,
-            instance: 0,
-            format,
-            packet: None,
-            clears_stale_text: false,
-            shared: Vec::new(),
-            measured_shared: Vec::new(),
-        };
-        let packets = Packets::new(Buffered::new(Vec::new(), Lent(Some(sink))));
+        let class = &metadata.streams[stream];
+        let plan = StreamPlan::new(&metadata, class);
         Self {
-            packets,
-            preamble,
+            packets: Packets::new(Buffered::new(Vec::new(), Lent(Some(sink)))),
+            header_plan: header::plan(class, plan.header),
+            header_start: plan.header,
+            preamble: PacketEncoder::new(metadata, stream, plan.packet_format),
             copy_methods: CopyMethods::default(),
             now: 0,
             loss_end: None,
+            has_started: false,
         }
     }
 
@@ -181,38 +108,56 @@ impl<K: Sink> StreamWriter<K> {
         self
     }
 
-    /// Closes the open packet before something at `cycles`.
-    #[cold]
-    fn close(&mut self, cycles: u64) {
-        self.loss_end
-            .take()
-            .into_iter()
-            .for_each(|end| self.packets.reach(end.min(cycles)));
-        self.packets.close_packet(self.preamble.format);
-    }
-
     /// From `cycles` on, packets take the fields that have no role from `packet`, in order.
     pub fn follow_packet(&mut self, packet: &Packet, cycles: u64) {
-        self.close(cycles);
-        self.preamble.packet = Some(packet.clone());
+        self.close_packet(cycles);
+        self.preamble.given = GivenFields::Copied(packet.clone());
+    }
+
+    /// From `cycles` on, packets have these `values` in the fields that have no role, such as `cpu_id`.
+    ///
+    /// The values are those of the members of the packet's header and then of its context, in order. If there are such
+    /// members, no event can be written before this call or one to [`follow_packet`](Self::follow_packet).
+    ///
+    /// # Errors
+    /// If the values are too many or too few, or one does not suit its field or its length. Also if the stream has no
+    /// packet sizes, and its one packet has begun. The writer is then as it was.
+    pub fn set_packet_fields(
+        &mut self,
+        values: impl IntoIterator<Item = OwnedValue>,
+        cycles: u64,
+    ) -> Result<(), Refusal> {
+        if self.has_started && !self.preamble.format.is_sized() {
+            return Err(Refusal::Values);
+        }
+        let given = GivenFields::Owned(values.into_iter().collect());
+        self.preamble.check(&given)?;
+        self.close_packet(cycles);
+        self.preamble.given = given;
+        Ok(())
     }
 
     /// Goes on with metadata that has more event classes.
+    ///
+    /// # Panics
+    /// If it lacks the writer's stream class.
     #[inline]
     pub fn set_metadata(&mut self, metadata: &Arc<Metadata>) {
         if !Arc::ptr_eq(&self.preamble.metadata, metadata) {
             self.preamble.metadata = Arc::clone(metadata);
+            self.header_plan = header::plan(self.preamble.stream_class(), self.header_start);
             self.copy_methods = CopyMethods::default();
         }
     }
 
     /// Writes an event of the class at index `class`, at `cycles`.
     ///
-    /// `values` are those of the members of its header, contexts and payload, in order, apart from the header's id and
-    /// timestamp.
+    /// `values` are those of the members of its header, contexts and payload, in order. The header's id and timestamp
+    /// are left out, with any variant that holds them and its tag.
     ///
     /// # Errors
-    /// If the values are too many or too few, one does not suit its field or its length, or the sink fails.
+    /// If the values are too many or too few, one does not suit its field or its length, no timestamp can tell the
+    /// time, or the sink fails.
     pub fn write<'v>(
         &mut self,
         class: usize,
@@ -220,6 +165,47 @@ impl<K: Sink> StreamWriter<K> {
         values: impl Iterator<Item = Value<'v>> + Clone,
     ) -> Result<(), WriteError<K::Error>> {
         self.append(class, cycles, &Listed(values))
+    }
+
+    /// [`write`](Self::write) for values that the caller builds, which can be structs, arrays, variants and wide
+    /// numbers too. The padding between C bit fields takes no value.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use tsdl_trace::{Input, StreamWriter, Trace};
+    ///
+    /// let text = "
+    ///     typealias integer { size = 8; } := u8;
+    ///     typealias integer { size = 64; } := u64;
+    ///     trace { byte_order = le; };
+    ///     stream {
+    ///         packet.context := struct { u64 packet_size; u8 cpu_id; };
+    ///         event.header := struct { u8 id; u64 timestamp; };
+    ///     };
+    ///     event { name = batch; fields := struct { u8 len; string files[len]; integer { size = 128; } key; }; };";
+    /// let metadata = tsdl_metadata::Source::from_bytes("metadata", text.as_bytes()).parse()?.metadata;
+    ///
+    /// let mut writer = StreamWriter::new(Arc::new(metadata), 0, Vec::new());
+    /// writer.set_packet_fields([3.into()], 0)?;
+    /// writer.write_owned(0, 100, &[2.into(), ["a.txt", "b.txt"].into(), u128::MAX.into()])?;
+    /// let streams = vec![("stream".into(), writer.finish()?)];
+    ///
+    /// let trace = Trace::options().open_all([Input::Memory("trace".into(), text.into(), streams)])?;
+    /// let event = trace.events().next().unwrap()?;
+    /// assert_eq!(event.packet().context().get("cpu_id").unwrap().as_u64(), Some(3));
+    /// assert_eq!(format!("{:?}", event.payload().get("files").unwrap()), r#"["a.txt", "b.txt"]"#);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for `write`.
+    pub fn write_owned(
+        &mut self,
+        class: usize,
+        cycles: u64,
+        values: &[OwnedValue],
+    ) -> Result<(), WriteError<K::Error>> {
+        self.append(class, cycles, values)
     }
 
     /// Writes `event` at `cycles`. Its class must be here too, with the same index, contexts and payload.
@@ -232,87 +218,11 @@ impl<K: Sink> StreamWriter<K> {
     #[inline]
     pub fn copy(&mut self, event: &Event, cycles: u64) -> Result<(), WriteError<K::Error>> {
         let class = event.class().index();
-        let body = self.copy_methods.body(
-            event,
-            self.preamble.scopes(class, cycles)?,
-            self.preamble.clears_stale_text,
-        );
+        let target = target(&self.preamble, self.header_plan.as_ref(), class, cycles)?;
+        let body = self
+            .copy_methods
+            .body(event, target, self.preamble.clears_stale_text);
         self.append(class, cycles, &Copied { event, body })
-    }
-
-    #[inline(always)]
-    fn append(
-        &mut self,
-        class: usize,
-        cycles: u64,
-        values: &impl Values,
-    ) -> Result<(), WriteError<K::Error>> {
-        self.now = cycles;
-        if self.loss_end.is_some_and(|end| end < cycles) {
-            self.close(cycles);
-        }
-        loop {
-            let (format, fields) = (self.preamble.format, &self.preamble);
-            let appended = self.packets.append(format, cycles, |out| {
-                values.encode(
-                    &mut Encoder::new(out, fields.purpose(), &fields.shared),
-                    fields.scopes(class, cycles)?,
-                )
-            });
-            match appended {
-                // Without an open packet, the lengths and tags of the last one do not count.
-                Err(Refusal::Disagrees(_)) if !self.packets.is_open() => {}
-                Err(Refusal::TooLarge) if self.grows_for_loss() => continue,
-                Err(Refusal::TooLarge) => {}
-                result => return Ok(result?),
-            }
-            self.open(&mut |out, fields| {
-                let mut encoder = Encoder::new(out, fields.purpose(), &fields.measured_shared);
-                values.encode(&mut encoder, fields.scopes(class, cycles)?)
-            })?;
-        }
-    }
-
-    /// Gives the open packet more room if it reports a loss, and says whether it did.
-    #[cold]
-    fn grows_for_loss(&mut self) -> bool {
-        let memory = self.packets.store().memory();
-        self.loss_end
-            .take_if(|_| memory.len() >= MAX_LOSS_PACKET_BYTES);
-        if self.loss_end.is_some() {
-            memory.resize(memory.len() + PACKET_BYTES.max(memory.len() / 4), 0);
-            self.packets.widen(self.preamble.format);
-        }
-        self.loss_end.is_some()
-    }
-
-    /// Starts a packet, in a buffer that is large enough for what `measure` appends.
-    fn open(
-        &mut self,
-        measure: &mut dyn FnMut(&mut Output<true>, &Fields) -> Result<(), Refusal>,
-    ) -> Result<(), WriteError<K::Error>> {
-        loop {
-            let size = self.packets.store().memory().len();
-            match self
-                .packets
-                .make_room(&mut self.preamble, self.now, measure)
-            {
-                Err(WriteError::Refused(Refusal::TooLarge))
-                    if size <= crate::stream::MAX_WINDOW_BYTES =>
-                {
-                    // Small steps keep thousands of short streams small.
-                    self.packets
-                        .store()
-                        .memory()
-                        .resize((size * 4).max(1 << 10), 0);
-                }
-                result => {
-                    let memory = self.packets.store().memory();
-                    memory.resize(memory.len().max((memory.len() * 2).min(PACKET_BYTES)), 0);
-                    return result;
-                }
-            }
-        }
     }
 
     /// Notes that `packets` were lost from `from` to `begin`, and `events` discarded from `from` to `end`.
@@ -328,13 +238,16 @@ impl<K: Sink> StreamWriter<K> {
         packets: u64,
         [from, begin, end]: [u64; 3],
     ) -> Result<(), WriteError<K::Error>> {
-        for (cycles, events, packets) in [(from, 0, 0), (begin, events, packets)] {
-            self.now = self.now.max(cycles);
-            self.close(self.now);
-            self.packets.count_discarded(events);
-            self.packets.count_lost_packets(packets);
-            self.open(&mut |_, _| Ok(()))?;
-        }
+        // An empty packet marks when the loss began.
+        self.now = self.now.max(from);
+        self.close_packet(self.now);
+        self.open_packet(self.now, &mut |_, _, _| Ok(()))?;
+
+        self.now = self.now.max(begin);
+        self.close_packet(self.now);
+        self.packets.count_discarded(events);
+        self.packets.count_lost_packets(packets);
+        self.open_packet(self.now, &mut |_, _, _| Ok(()))?;
         self.loss_end = Some(end);
         Ok(())
     }
@@ -351,8 +264,104 @@ impl<K: Sink> StreamWriter<K> {
         }
     }
 
+    /// Appends an event to the open packet or, failing that, to a new one.
+    #[inline(always)]
+    fn append(
+        &mut self,
+        class: usize,
+        cycles: u64,
+        values: &(impl EventValues + ?Sized),
+    ) -> Result<(), WriteError<K::Error>> {
+        if self.loss_end.is_some_and(|end| end < cycles) {
+            self.close_packet(cycles);
+        }
+        loop {
+            let preamble = &self.preamble;
+            let header_plan = self.header_plan.as_ref();
+            let appended = self.packets.append(preamble.format, cycles, |out| {
+                let mut encoder = Encoder::new(out, preamble.purpose(), &preamble.shared);
+                values.encode(&mut encoder, target(preamble, header_plan, class, cycles)?)
+            });
+            match appended {
+                Ok(()) => {
+                    self.now = cycles;
+                    return Ok(());
+                }
+                Err(Refusal::TooLarge) if self.can_grow_for_loss() => {
+                    self.grow_packet();
+                    continue;
+                }
+                // A new packet has more room, and its own timestamp.
+                Err(Refusal::TooLarge | Refusal::Gap) => {}
+                // Without an open packet, the lengths and tags of the last one do not count.
+                Err(Refusal::Disagrees(_) | Refusal::OutOfRange(_)) if !self.packets.is_open() => {}
+                Err(refusal) => return Err(refusal.into()),
+            }
+            self.open_packet(cycles, &mut |out, preamble, header_plan| {
+                let mut encoder = Encoder::new(out, preamble.purpose(), &preamble.measured_shared);
+                values.encode(&mut encoder, target(preamble, header_plan, class, cycles)?)
+            })?;
+        }
+    }
+
+    /// Whether the open packet reports a loss, and may grow in order to last as long as the loss.
+    fn can_grow_for_loss(&mut self) -> bool {
+        self.loss_end.is_some() && self.packets.store().memory().len() < MAX_LOSS_PACKET_BYTES
+    }
+
+    #[cold]
+    fn grow_packet(&mut self) {
+        let memory = self.packets.store().memory();
+        let growth = PACKET_BYTES.max(memory.len() / 4);
+        memory.resize(memory.len() + growth, 0);
+        self.packets.widen(self.preamble.format);
+    }
+
+    /// Starts a packet at `cycles`, in a buffer that is large enough for what `measure` appends.
+    fn open_packet(
+        &mut self,
+        cycles: u64,
+        measure: &mut Measure,
+    ) -> Result<(), WriteError<K::Error>> {
+        let header_plan = self.header_plan.as_ref();
+        let opened = loop {
+            let opened =
+                self.packets
+                    .make_room(&mut self.preamble, cycles, &mut |out, preamble| {
+                        measure(out, preamble, header_plan)
+                    });
+            let memory = self.packets.store().memory();
+            let is_too_small = matches!(opened, Err(WriteError::Refused(Refusal::TooLarge)));
+            if !is_too_small || memory.len() > MAX_WINDOW_BYTES {
+                break opened;
+            }
+            memory.resize((memory.len() * 4).max(FIRST_BUFFER_BYTES), 0);
+        };
+        if matches!(opened, Err(WriteError::Refused(_))) {
+            return opened;
+        }
+        // The last packet is closed now, even if the sink has failed.
+        self.now = cycles;
+        self.loss_end = None;
+        self.has_started = true;
+        let memory = self.packets.store().memory();
+        if memory.len() < PACKET_BYTES {
+            memory.resize((memory.len() * 2).min(PACKET_BYTES), 0);
+        }
+        opened
+    }
+
+    /// Closes the open packet before something at `cycles`.
+    #[cold]
+    fn close_packet(&mut self, cycles: u64) {
+        if let Some(end) = self.loss_end.take() {
+            self.packets.reach(end.min(cycles));
+        }
+        self.packets.close_packet(self.preamble.format);
+    }
+
     fn end(&mut self) -> Result<(), WriteError<K::Error>> {
-        self.close(u64::MAX);
+        self.close_packet(u64::MAX);
         self.packets.flush(&mut self.preamble, || self.now)?;
         self.packets.finish(self.preamble.format)
     }
@@ -360,25 +369,30 @@ impl<K: Sink> StreamWriter<K> {
 
 impl<K: Sink> Drop for StreamWriter<K> {
     fn drop(&mut self) {
-        _ = self.end();
+        // A destructor has nobody to tell of a failure. `finish` reports it.
+        self.end().ok();
     }
 }
 
-impl Fields {
-    #[inline]
-    fn purpose(&self) -> Purpose {
-        Purpose::Stream {
-            clears_stale_text: self.clears_stale_text,
-        }
-    }
-
-    #[inline]
-    fn scopes(&self, class: usize, cycles: u64) -> Result<Scopes<'_>, Refusal> {
-        let stream = &self.metadata.streams[self.stream];
-        Ok(Scopes {
-            stream,
-            class: stream.events.get(class).ok_or(Refusal::Class)?,
-            cycles,
-        })
-    }
+/// An event of the class at index `class`, at `cycles`.
+#[inline]
+fn target<'m>(
+    preamble: &'m PacketEncoder,
+    header_plan: Option<&'m HeaderPlan>,
+    class: usize,
+    cycles: u64,
+) -> Result<Target<'m>, Refusal> {
+    let stream = preamble.stream_class();
+    let class = stream.events.get(class).ok_or(Refusal::Class)?;
+    let header = Header {
+        plan: header_plan.ok_or(Refusal::Class)?,
+        members: stream.header.as_ref().map_or(&[], Field::members),
+        id: class.id,
+        cycles,
+    };
+    Ok(Target {
+        header,
+        stream,
+        class,
+    })
 }
