@@ -6,8 +6,10 @@ use proc_macro2::TokenStream;
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::{Parsed, Patterns, Report, Selection, Source};
 
+use crate::options::Options;
 use crate::{emit, names};
 
+/// One part of the metadata.
 #[derive(Clone, Debug)]
 enum Input {
     File(PathBuf),
@@ -28,10 +30,10 @@ enum Input {
 pub struct Builder {
     inputs: Vec<Input>,
     root: PathBuf,
-    pub(crate) events: Vec<String>,
-    pub(crate) skipped_fields: Vec<String>,
-    pub(crate) readers: bool,
-    pub(crate) writers: bool,
+    events: Vec<String>,
+    skipped_fields: Vec<String>,
+    readers: bool,
+    writers: bool,
     derives: Vec<String>,
     byte_order: Option<ByteOrder>,
     runtime: String,
@@ -44,14 +46,6 @@ pub struct Generated {
     pub tokens: TokenStream,
     /// What looks like a mistake in the metadata, as rustc would print it.
     pub warnings: Vec<String>,
-}
-
-/// The options, checked.
-pub(crate) struct Options<'b> {
-    pub builder: &'b Builder,
-    pub selection: Selection,
-    pub derives: Vec<TokenStream>,
-    pub runtime: TokenStream,
 }
 
 impl Default for Builder {
@@ -151,15 +145,13 @@ impl Builder {
 
     /// The files that the generated code depends on.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.inputs.iter().filter_map(|input| {
-            if let Input::File(path) = input {
-                Some(self.locate(path))
-            } else {
-                None
-            }
+        self.inputs.iter().filter_map(|input| match input {
+            Input::File(path) => Some(self.locate(path)),
+            Input::Text(_) => None,
         })
     }
 
+    /// The metadata file that `path` names, or that lies in the folder which it names.
     fn locate(&self, path: &Path) -> PathBuf {
         let path = self.root.join(path);
         if path.is_dir() {
@@ -186,45 +178,46 @@ impl Builder {
                 "give the path of a `metadata` file",
             ));
         }
+        let Parsed { metadata, warnings } = self.source().parse()?;
+        let options = self.options()?;
+        options.selection.check(&metadata)?;
+        let mut warnings = warnings.messages().to_vec();
+        let tokens = emit::module(&metadata, &options, &mut warnings);
+        Ok(Generated { tokens, warnings })
+    }
+
+    /// All parts of the metadata, joined.
+    fn source(&self) -> Source {
         let mut source = Source::default();
         for input in &self.inputs {
             match input {
                 Input::Text(text) => source.add_bytes("<text>", text.as_bytes()),
                 Input::File(path) => {
                     let path = self.locate(path);
-                    source.add_file(
-                        &path
-                            .strip_prefix(&self.root)
-                            .unwrap_or(&path)
-                            .display()
-                            .to_string(),
-                        &path,
-                    );
+                    let shown = path.strip_prefix(&self.root).unwrap_or(&path);
+                    source.add_file(&shown.display().to_string(), &path);
                 }
             }
         }
-        self.byte_order
-            .into_iter()
-            .for_each(|order| source.set_byte_order(order));
-        let Parsed { metadata, warnings } = source.parse()?;
-        let options = Options {
-            builder: self,
+        if let Some(order) = self.byte_order {
+            source.set_byte_order(order);
+        }
+        source
+    }
+
+    fn options(&self) -> Result<Options<'_>, Report> {
+        let derives = self.derives.iter().map(|path| names::path(path));
+        Ok(Options {
+            readers: self.readers,
+            writers: self.writers,
+            event_patterns: &self.events,
+            skipped_field_patterns: &self.skipped_fields,
             selection: Selection {
                 events: Patterns::new(&self.events),
                 skipped_fields: Patterns::new(&self.skipped_fields),
             },
-            derives: self
-                .derives
-                .iter()
-                .map(|path| names::path(path))
-                .collect::<Result<_, _>>()?,
+            derives: derives.collect::<Result<_, _>>()?,
             runtime: names::path(&self.runtime)?,
-        };
-        options.selection.check(&metadata)?;
-        let mut warnings = warnings.messages().to_vec();
-        Ok(Generated {
-            tokens: emit::module(&metadata, &options, &mut warnings),
-            warnings,
         })
     }
 }

@@ -4,6 +4,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use tsdl_metadata::model::Field;
 
+/// The most characters of the metadata's text that one code span shows.
+const MAX_CODE_CHARS: usize = 200;
+
+/// The attribute for a doc comment.
 pub fn doc(text: &str) -> TokenStream {
     let text = format!(" {text}");
     quote!(#[doc = #text])
@@ -11,15 +15,16 @@ pub fn doc(text: &str) -> TokenStream {
 
 /// The metadata's `text` as a code span that it cannot break out of.
 pub fn code(text: &str) -> String {
+    // Markdown has no empty code span.
+    if text.is_empty() {
+        return "` `".to_owned();
+    }
     let escaped: String = text
         .chars()
-        .take(200)
+        .take(MAX_CODE_CHARS)
         .flat_map(char::escape_debug)
         .collect();
-    format!(
-        "`{}`",
-        if text.is_empty() { " " } else { &escaped }.replace('`', "'")
-    )
+    format!("`{}`", escaped.replace('`', "'"))
 }
 
 /// A field's name, type and place. `offset` is in bits from the start of its struct.

@@ -13,13 +13,30 @@
 
 #![forbid(unsafe_code)]
 
-mod builder;
-mod docs;
-mod emit;
+// Each module uses only those that are listed before it.
 mod names;
+
+mod docs;
+
+mod tokens;
+
+mod options;
+
+mod typed;
+
+mod fields;
+
+mod types;
+
+mod emit;
+
+mod builder;
+
 #[cfg(feature = "format")]
 mod output;
-mod types;
+
+#[cfg(feature = "format")]
+mod build_script;
 
 pub use builder::{Builder, Generated};
 pub use tsdl_metadata::Report;

@@ -18,6 +18,7 @@ const KEYWORDS: [&str; 52] = [
 /// The longest name, so that the names of nested types stay in proportion.
 const MAX_LEN: usize = 120;
 
+/// How a name is spelt.
 #[derive(Clone, Copy)]
 pub enum Case {
     /// `AppRequest`
@@ -31,11 +32,12 @@ pub enum Case {
 /// The names in use in one namespace.
 pub struct Names {
     case: Case,
-    /// Each with the last number that a clash with it was given.
+    /// Each name in use, with the last number that a name which clashed with it was given.
     taken: HashMap<String, u32>,
 }
 
 impl Names {
+    /// A namespace in which the `reserved` names are taken.
     pub fn new(case: Case, reserved: &[&str]) -> Self {
         Self {
             case,
@@ -90,6 +92,7 @@ impl Names {
     }
 }
 
+/// `name` as a token. It must be a valid identifier.
 pub fn ident(name: &str) -> Ident {
     Ident::new(name, Span::call_site())
 }
@@ -101,18 +104,16 @@ pub fn path(text: &str) -> Result<TokenStream, Report> {
         word.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && word.chars().all(|c| c.is_alphanumeric() || c == '_')
     };
-    let tokens = text
-        .trim_start()
-        .trim_start_matches("::")
-        .split("::")
-        .all(is_word)
-        .then(|| text.parse().ok());
-    tokens.flatten().ok_or_else(|| {
-        Report::error(
-            format!("`{text}` is not a Rust path"),
-            "write one such as `serde::Serialize`",
-        )
-    })
+    let mut words = text.trim_start().trim_start_matches("::").split("::");
+    if words.all(is_word)
+        && let Ok(tokens) = text.parse()
+    {
+        return Ok(tokens);
+    }
+    Err(Report::error(
+        format!("`{text}` is not a Rust path"),
+        "write one such as `serde::Serialize`",
+    ))
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
-//! Formatted code, and the file that a build script leaves.
+//! Generated code as formatted text, and as a file.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, io, process};
+use std::io::{self, Write};
+use std::path::Path;
+use std::{fs, process, thread};
 
 use tsdl_metadata::Report;
 
-use crate::{Builder, Generated};
+use crate::builder::Generated;
 
 impl Generated {
     /// The code as formatted text.
@@ -47,59 +48,21 @@ impl Generated {
 /// Gives the file at `path` all of `text`, or leaves it alone. A link to it, and its permissions, stay.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let old = path.metadata().ok();
+    // A device or a pipe cannot be replaced, only written to.
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(path, text);
     }
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let draft = target.with_file_name(format!(
-        ".tsdl-{}-{:?}",
-        process::id(),
-        std::thread::current().id()
-    ));
+    let draft_name = format!(".tsdl-{}-{:?}", process::id(), thread::current().id());
+    let draft = target.with_file_name(draft_name);
     let mut file = fs::File::create_new(&draft)?;
     let replaced = old
         .map_or(Ok(()), |old| file.set_permissions(old.permissions()))
-        .and_then(|()| io::Write::write_all(&mut file, text.as_bytes()))
+        .and_then(|()| file.write_all(text.as_bytes()))
         .and_then(|()| fs::rename(&draft, &target));
     if replaced.is_err() {
-        _ = fs::remove_file(&draft);
+        // The first error is the one to report.
+        fs::remove_file(&draft).ok();
     }
     replaced
-}
-
-impl Builder {
-    /// In a build script: writes `metadata.rs` in `OUT_DIR`, and gives its path.
-    ///
-    /// Cargo is told of the warnings, and to run the script again when the metadata changes.
-    ///
-    /// # Errors
-    /// If the metadata is invalid, an option does not suit it, or the file cannot be written.
-    pub fn generate(&self) -> Result<PathBuf, Report> {
-        self.generate_as("metadata.rs")
-    }
-
-    /// [`generate`](Self::generate) under another file name, for a package with several traces.
-    ///
-    /// # Errors
-    /// As for `generate`.
-    pub fn generate_as(&self, file_name: &str) -> Result<PathBuf, Report> {
-        let folder = env::var_os("OUT_DIR").ok_or_else(|| {
-            Report::error(
-                "OUT_DIR is not set",
-                "call this from build.rs, or use `Builder::build`",
-            )
-        })?;
-        self.files()
-            .for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
-        let generated = self.build()?;
-        for line in generated
-            .warnings
-            .iter()
-            .flat_map(|warning| warning.trim_start_matches("warning: ").lines())
-        {
-            println!("cargo::warning={line}");
-        }
-        let path = Path::new(&folder).join(file_name);
-        generated.write(&path).map(|()| path)
-    }
 }

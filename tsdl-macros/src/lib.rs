@@ -25,7 +25,9 @@
 mod options;
 
 use proc_macro::TokenStream;
+use proc_macro2::Span;
 use quote::{quote, quote_spanned};
+use tsdl_codegen::Report;
 
 /// Generates readers and writers from TSDL metadata. Call it once in a module; the code needs `tsdl-runtime`.
 ///
@@ -54,22 +56,33 @@ pub fn tsdl(input: TokenStream) -> TokenStream {
     let dependencies = quote!(#(const _: &[u8] = ::core::include_bytes!(#files);)*);
     let items = match builder.build() {
         Ok(generated) => {
-            let notes = generated
-                .warnings
-                .iter()
-                .map(|warning| format!("\n{warning}"));
-            let warnings = quote_spanned!(span=> #(const _: () = { #[deprecated(note = #notes)] struct Metadata; let _ = Metadata; };)*);
-            [warnings, generated.tokens].into_iter().collect()
+            let mut items = warnings(&generated.warnings, span);
+            items.extend(generated.tokens);
+            items
         }
-        Err(report) => {
-            let text = report.to_string();
-            syn::Error::new(
-                span,
-                text.strip_prefix("error: ")
-                    .map_or(format!("invalid metadata\n{text}"), str::to_owned),
-            )
-            .into_compile_error()
-        }
+        Err(report) => compile_error(&report, span),
     };
     quote!(#dependencies #items).into()
+}
+
+/// Items that each raise one warning at `span`, by using a deprecated type whose note is the message.
+fn warnings(messages: &[String], span: Span) -> proc_macro2::TokenStream {
+    let notes = messages.iter().map(|message| format!("\n{message}"));
+    quote_spanned! {span=>
+        #(const _: () = {
+            #[deprecated(note = #notes)]
+            struct Metadata;
+            let _ = Metadata;
+        };)*
+    }
+}
+
+fn compile_error(report: &Report, span: Span) -> proc_macro2::TokenStream {
+    let text = report.to_string();
+    // The compiler puts its own "error: " in front.
+    let message = match text.strip_prefix("error: ") {
+        Some(rest) => rest.to_owned(),
+        None => format!("invalid metadata\n{text}"),
+    };
+    syn::Error::new(span, message).into_compile_error()
 }

@@ -1,4 +1,4 @@
-//! The macro's arguments.
+//! Parsing the macro's arguments.
 
 use proc_macro2::Span;
 use quote::ToTokens;
@@ -6,6 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, LitBool, LitStr, Path, Token, bracketed};
 use tsdl_codegen::{Builder, ByteOrder};
 
+/// One call of the macro.
 pub struct Call {
     pub builder: Builder,
     /// Where errors and warnings point.
@@ -31,6 +32,7 @@ impl Parse for Call {
     }
 }
 
+/// Parses one `name = value`, and applies it to `builder`.
 fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
     let name: Ident = input.parse().map_err(|error| {
         Error::new(
@@ -54,11 +56,7 @@ fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
         "derive" => builder.derive(list(input, spell)?),
         "runtime" => builder.runtime(spell(&input.parse()?)),
         "text" => builder.text(input.parse::<LitStr>()?.value()),
-        "byte_order" => match input.parse::<Ident>()? {
-            order if order == "le" => builder.byte_order(ByteOrder::Little),
-            order if order == "be" => builder.byte_order(ByteOrder::Big),
-            order => return Err(Error::new(order.span(), "expected `le` or `be`")),
-        },
+        "byte_order" => builder.byte_order(byte_order(input)?),
         _ => {
             let known =
                 "events, skip_fields, readers, writers, derive, byte_order, runtime and text";
@@ -70,7 +68,16 @@ fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
     })
 }
 
-/// `[a, b]`, with each item as text.
+fn byte_order(input: ParseStream) -> syn::Result<ByteOrder> {
+    let order: Ident = input.parse()?;
+    match order.to_string().as_str() {
+        "le" => Ok(ByteOrder::Little),
+        "be" => Ok(ByteOrder::Big),
+        _ => Err(Error::new(order.span(), "expected `le` or `be`")),
+    }
+}
+
+/// Parses `[a, b]`, and gives each item as text.
 fn list<T: Parse>(input: ParseStream, text: impl Fn(&T) -> String) -> syn::Result<Vec<String>> {
     let items;
     bracketed!(items in input);

@@ -2,39 +2,30 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use tsdl_metadata::model::{Metadata, StreamClass};
+use tsdl_metadata::model::Metadata;
 use tsdl_metadata::plan::{ClockPlan, Observation};
 
-use super::tokens::{number, option, timebase};
+use super::streams::Stream;
+use crate::tokens::{index, number, option, timebase};
 
-/// Items of `ReadStream`. The stream's event classes are counted from `first_index`.
-pub fn items(metadata: &Metadata, stream: &StreamClass, first_index: u32) -> TokenStream {
-    let plan = ClockPlan::new(metadata, stream);
-    let index = |index: usize| number(index as u64);
+/// The items of `ReadStream` that concern clocks.
+pub fn items(metadata: &Metadata, stream: &Stream) -> TokenStream {
+    let plan = ClockPlan::new(metadata, stream.class);
     let links = plan.links.iter().map(|link| {
-        let (child, is_first, frequency, parent) =
-            (option(link.child.map(index)), link.is_first, number(link.frequency), timebase(&link.parent));
+        let child = option(link.child.map(index));
+        let is_first = link.is_first;
+        let frequency = number(link.frequency);
+        let parent = timebase(&link.parent);
         quote!(sys::Link { child: #child, is_first: #is_first, frequency: #frequency, parent: #parent })
     });
     let triggers = plan.triggers.iter().map(|trigger| {
-        let (class, link) = (number(first_index + trigger.class), index(trigger.link));
-        let slots = match trigger.slots {
-            Observation::Point { value, parent } => {
-                let (value, parent) = (number(value), number(parent));
-                quote!(Point { value: #value, parent: #parent })
-            }
-            Observation::Frequency(slot) => {
-                let slot = number(slot);
-                quote!(Frequency(#slot))
-            }
-        };
-        quote!(sys::Trigger { class: #class, link: #link, slots: sys::Observation::#slots })
+        let class = number(stream.first_event_index + trigger.class);
+        let link = index(trigger.link);
+        let slots = observation(trigger.slots);
+        quote!(sys::Trigger { class: #class, link: #link, slots: #slots })
     });
-    let names = stream
-        .clock
-        .iter()
-        .chain(&plan.parents)
-        .map(|&clock| &metadata.clocks[clock].name);
+    let clocks = stream.class.clock.iter().chain(&plan.parents);
+    let names = clocks.map(|&clock| &metadata.clocks[clock].name);
     let count = index(plan.links.len());
     quote! {
         const LINKS: &'static [sys::Link] = &[#(#links),*];
@@ -44,5 +35,19 @@ pub fn items(metadata: &Metadata, stream: &StreamClass, first_index: u32) -> Tok
 
         #[inline]
         fn per_link<T: ::core::marker::Copy>(value: T) -> Self::PerLink<T> { [value; #count] }
+    }
+}
+
+fn observation(slots: Observation) -> TokenStream {
+    match slots {
+        Observation::Point { value, parent } => {
+            let value = number(value);
+            let parent = number(parent);
+            quote!(sys::Observation::Point { value: #value, parent: #parent })
+        }
+        Observation::Frequency(slot) => {
+            let slot = number(slot);
+            quote!(sys::Observation::Frequency(#slot))
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The structs of event classes.
+//! The structs of event classes. Classes with the same name and fields share one, even across stream classes.
 
 use std::collections::HashMap;
 
@@ -9,122 +9,144 @@ use tsdl_metadata::plan::EventEntries;
 
 use super::streams::Stream;
 use crate::docs;
-use crate::types::{Member, Naming, Presence, Types, Value};
+use crate::typed::{Member, Presence, TypedField};
+use crate::types::{Naming, Types};
 
-/// An event class among all those of the trace.
+/// An event class, and where it stands in the trace.
 pub struct Class<'m> {
+    /// Its index among the classes of all stream classes.
     pub index: u32,
     pub stream_id: u64,
-    pub class: &'m EventClass,
+    pub model: &'m EventClass,
 }
 
-/// The classes that have the same name and fields, and their one struct.
-pub struct Event<'m> {
+/// The struct of an event's payload, and the classes that it stands for.
+pub struct EventStruct<'m> {
     pub name: Ident,
+    /// At least one.
     pub classes: Vec<Class<'m>>,
-    /// What holds for all of them.
+    /// What is known of where the scopes start, whichever of the classes an event has.
     pub entries: EventEntries,
-    pub context: Option<Value<'m>>,
-    pub payload: Value<'m>,
+    pub context: Option<TypedField<'m>>,
+    pub payload: TypedField<'m>,
 }
 
-pub struct Events<'m>(pub Vec<Event<'m>>);
-
-impl<'m> Events<'m> {
-    pub fn new(streams: &[Stream<'m>], selection: &Selection, types: &mut Types) -> Self {
-        let (mut groups, mut indices) = (Vec::<(Vec<Class>, EventEntries)>::new(), HashMap::new());
-        let classes = streams
-            .iter()
-            .flat_map(|stream| stream.class.events.iter().map(move |class| (stream, class)));
-        for (index, (stream, class)) in (0..)
-            .zip(classes)
-            .filter(|(_, (_, class))| selection.events.chooses(&class.name))
-        {
-            let entries = stream.plan.entries(class);
-            let group = *indices
-                .entry((&class.name, &class.specific_context, &class.payload))
-                .or_insert(groups.len());
-            groups.extend((group == groups.len()).then(|| (Vec::new(), entries)));
-            let (classes, common) = &mut groups[group];
-            classes.push(Class {
-                index,
-                stream_id: stream.class.id,
-                class,
-            });
-            *common = EventEntries {
-                specific_context: common.specific_context.or(entries.specific_context),
-                payload: common.payload.or(entries.payload),
-            };
-        }
-        // Events choose their names before any of their fields' types do.
-        let names = types.names.claim_all(
-            &groups
-                .iter()
-                .map(|(classes, _)| classes[0].class.name.as_str())
-                .collect::<Vec<_>>(),
-            "event",
-        );
-        let events = groups
-            .into_iter()
-            .zip(names)
-            .map(|((classes, entries), name)| {
-                let class = classes[0].class;
-                let context = class.specific_context.as_ref().map(|context| {
-                    let doc = format!("The specific context of {}.", docs::code(&class.name));
-                    let naming =
-                        Naming::Given(types.names.claim(&format!("{name} context"), ""), &doc);
-                    types.structure(context, naming, entries.specific_context, &|_| false)
-                });
-                let doc = describe(&classes, streams.len() > 1);
-                let (payload, naming) = (
-                    class.payload.as_ref().unwrap_or(Field::empty()),
-                    Naming::Given(name.clone(), &doc),
-                );
-                let payload = types.structure(payload, naming, entries.payload, &|member| {
-                    selection.skips(class, member)
-                });
-                Event {
-                    name,
-                    classes,
-                    entries,
-                    context,
-                    payload,
-                }
-            });
-        Self(events.collect())
-    }
-}
-
-impl Event<'_> {
+impl EventStruct<'_> {
     /// Whether the struct holds all that a writer needs.
     pub fn is_writable(&self) -> bool {
         let is_lost = |member: &Member| {
             matches!(member.presence, Presence::Skipped)
-                && member.value.field.role != Some(Role::Padding)
+                && member.typed.field.role != Some(Role::Padding)
         };
         !self.payload.members().iter().any(is_lost)
     }
+
+    /// The event's id in the stream class with `stream_id`, if that has the event.
+    pub fn id_in(&self, stream_id: u64) -> Option<u64> {
+        let mut classes = self.classes.iter();
+        let class = classes.find(|class| class.stream_id == stream_id)?;
+        Some(class.model.id)
+    }
 }
 
-fn describe(classes: &[Class], has_several_streams: bool) -> String {
-    let ids = classes.iter().map(
-        |Class {
-             stream_id, class, ..
-         }| {
-            if has_several_streams {
-                format!("id {} in stream {stream_id}", class.id)
-            } else {
-                format!("id {}", class.id)
+/// Classes that have the same name and fields.
+struct Group<'m> {
+    classes: Vec<Class<'m>>,
+    entries: EventEntries,
+}
+
+/// Defines the structs of the events that `selection` chooses.
+pub fn define<'m>(
+    streams: &[Stream<'m>],
+    selection: &Selection,
+    types: &mut Types,
+) -> Vec<EventStruct<'m>> {
+    let groups = group_classes(streams, selection);
+    // Events choose their names before any of their fields' types do.
+    let wanted: Vec<_> = groups
+        .iter()
+        .map(|group| group.classes[0].model.name.as_str())
+        .collect();
+    let names = types.names.claim_all(&wanted, "event");
+
+    let mut events = Vec::new();
+    for (Group { classes, entries }, name) in groups.into_iter().zip(names) {
+        let class = classes[0].model;
+        let context = class.specific_context.as_ref().map(|context| {
+            let naming = Naming::Given {
+                name: types.names.claim(&format!("{name} context"), ""),
+                doc: &format!("The specific context of {}.", docs::code(&class.name)),
+            };
+            types.structure(context, naming, entries.specific_context)
+        });
+        let naming = Naming::Given {
+            name: name.clone(),
+            doc: &describe(&classes, streams.len() > 1),
+        };
+        let fields = class.payload.as_ref().unwrap_or(Field::empty());
+        let is_skipped = |member: &Field| selection.skips(class, member);
+        let payload = types.structure_without(fields, naming, entries.payload, &is_skipped);
+        events.push(EventStruct {
+            name,
+            classes,
+            entries,
+            context,
+            payload,
+        });
+    }
+    events
+}
+
+/// The chosen classes in groups, in the order of each group's first class.
+fn group_classes<'m>(streams: &[Stream<'m>], selection: &Selection) -> Vec<Group<'m>> {
+    let mut groups = Vec::new();
+    let mut positions = HashMap::new();
+    for stream in streams {
+        for (index, model) in (stream.first_event_index..).zip(&stream.class.events) {
+            if !selection.events.chooses(&model.name) {
+                continue;
             }
-        },
-    );
-    let level = classes[0]
-        .class
-        .log_level
-        .map(|level| format!("log level {level}"));
+            let entries = stream.plan.entries(model);
+            let key = (&model.name, &model.specific_context, &model.payload);
+            let position = *positions.entry(key).or_insert(groups.len());
+            if position == groups.len() {
+                groups.push(Group {
+                    classes: Vec::new(),
+                    entries,
+                });
+            }
+            let group = &mut groups[position];
+            group.classes.push(Class {
+                index,
+                stream_id: stream.class.id,
+                model,
+            });
+            group.entries = EventEntries {
+                specific_context: group.entries.specific_context.or(entries.specific_context),
+                payload: group.entries.payload.or(entries.payload),
+            };
+        }
+    }
+    groups
+}
+
+/// The doc comment of the struct for `classes`.
+fn describe(classes: &[Class], has_several_streams: bool) -> String {
+    let mut facts = Vec::new();
+    for class in classes {
+        facts.push(if has_several_streams {
+            format!("id {} in stream {}", class.model.id, class.stream_id)
+        } else {
+            format!("id {}", class.model.id)
+        });
+    }
+    let first = classes[0].model;
+    if let Some(level) = first.log_level {
+        facts.push(format!("log level {level}"));
+    }
     format!(
         "The event {}: {}.",
-        docs::code(&classes[0].class.name),
-        ids.chain(level).collect::<Vec<_>>().join(", ")
+        docs::code(&first.name),
+        facts.join(", ")
     )
 }

@@ -1,26 +1,20 @@
-//! From the plan to Rust tokens.
+//! The items of a generated module: the structs of events, and the traits that let the runtime read and write them.
 
-mod alone;
 mod clocks;
-mod decode;
-mod encode;
 mod events;
-mod forms;
-mod frame;
 mod reader;
 mod schema;
+mod scope_enums;
+mod standalone;
 mod streams;
-mod tokens;
 mod writer;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use tsdl_metadata::model::Metadata;
 
-pub use decode::element as decode_element;
-pub use tokens::{number, slot_variable};
-
-use crate::builder::Options;
+use self::streams::Stream;
+use crate::options::Options;
 use crate::types::Types;
 
 /// Names that the metadata's types cannot have: those of generated items, and those that generated code uses bare.
@@ -54,38 +48,33 @@ const RESERVED: [&str; 25] = [
 
 /// All items for `metadata`.
 pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>) -> TokenStream {
+    // Whatever claims a name first keeps it, so the order of these steps decides the names that programs use.
     let mut types = Types::new(&RESERVED, &metadata.structs, &options.derives);
-    let mut streams: Vec<_> = metadata
-        .streams
-        .iter()
-        .map(|class| streams::Stream::new(metadata, class))
-        .collect();
-    let events = events::Events::new(&streams, &options.selection, &mut types);
-    streams
-        .iter_mut()
-        .for_each(|stream| stream.define_scopes(metadata, &mut types));
+    let mut streams = Stream::all(metadata);
+    let events = events::define(&streams, &options.selection, &mut types);
+    for stream in &mut streams {
+        stream.define_scopes(metadata, &mut types);
+    }
 
     let mut items = schema::items(metadata, &streams, &events, options, &mut types);
     for stream in &streams {
-        let reader = options
-            .builder
-            .readers
-            .then(|| reader::items(metadata, stream));
-        let writer = options
-            .builder
-            .writers
-            .then(|| writer::items(stream, &events, options.builder.readers, &mut types));
-        let writer =
-            writer.and_then(|writer| writer.map_err(|warning| warnings.push(warning)).ok());
-        items.extend(stream.items(metadata, reader.into_iter().chain(writer)));
+        let mut parts = Vec::new();
+        if options.readers {
+            parts.push(reader::items(metadata, stream));
+        }
+        if options.writers {
+            match writer::items(stream, &events, options.readers, &mut types) {
+                Ok(writer) => parts.push(writer),
+                Err(warning) => warnings.push(warning),
+            }
+        }
+        items.extend(stream.items(metadata, &parts));
     }
-    items.extend(alone::items(metadata, options, &mut types));
+    items.extend(standalone::items(metadata, options, &mut types));
 
-    let (runtime, definitions, version) = (
-        &options.runtime,
-        types.definitions,
-        env!("CARGO_PKG_VERSION"),
-    );
+    let runtime = &options.runtime;
+    let definitions = types.definitions;
+    let version = env!("CARGO_PKG_VERSION");
     quote! {
         #[allow(unused_imports)]
         pub use self::generated::*;

@@ -1,55 +1,38 @@
-//! What lets the runtime's `Reader` read a stream class.
+//! The implementation of `ReadStream`, which lets the runtime's `Reader` read a stream class.
 
 use std::collections::HashMap;
 
+use heck::ToSnakeCase;
 use proc_macro2::TokenStream;
-use quote::quote;
-use tsdl_metadata::model::{Metadata, ValueRange};
+use quote::{ToTokens, quote};
+use tsdl_metadata::model::{EventClass, Metadata, ValueRange};
 use tsdl_metadata::plan::{self, KnownAlignment, Step};
 
-use super::frame;
-use super::schema::decoder;
-use super::streams::{Items, Stream, type_of};
-use super::tokens::{number, pattern};
+use super::clocks;
+use super::streams::{Items, Stream, StreamScope};
+use crate::fields::{decode, frame};
 use crate::names::ident;
+use crate::tokens::{always_inline, number, pattern};
+use crate::typed::type_of;
 
+/// The items for reading `stream`.
 pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
-    let (module, class, plan) = (&stream.module, stream.class, &stream.plan);
-    let scopes = [
-        ("packet_header", &stream.packet_header, KnownAlignment::BYTE),
-        (
-            "packet_context",
-            &stream.packet_context,
-            plan.packet_context,
-        ),
-        ("header", &stream.header, plan.header),
-        (
-            "common_context",
-            &stream.common_context,
-            plan.common_context,
-        ),
-    ];
-    let always_inline = super::tokens::always_inline();
-    let decoders = scopes
-        .iter()
-        .filter_map(|(_, scope, start)| Some(decoder(scope.as_ref()?, *start, &quote!(#[inline]))));
-    let accessors = scopes.iter().map(|(name, scope, _)| {
-        let (name, ty) = (ident(name), ident(&heck::AsUpperCamelCase(name).to_string()));
-        let body = scope.as_ref().map(|value| value.name()).map(|name| quote!(#name::decode_scope(cursor, shared)));
-        quote!(#[inline] fn #name<'a>(cursor: &mut sys::Cursor<'a>, shared: &[u64]) -> Self::#ty<'a> { #body })
+    let module = &stream.module;
+    let scopes = stream.scopes();
+    let decoders = scopes.iter().filter_map(|scope| {
+        Some(decode::scope_method(
+            scope.typed?,
+            scope.start,
+            &quote!(#[inline]),
+        ))
     });
-    let [packet_header, packet_context, header] = [
-        &stream.packet_header,
-        &stream.packet_context,
-        &stream.header,
-    ]
-    .map(type_of);
-    let frame_packet_header = frame::scope(metadata.packet_header.as_ref(), KnownAlignment::BYTE);
-    let frame_packet_context = frame::scope(class.packet_context.as_ref(), plan.packet_context);
-    let frame_header = frame::scope(class.header.as_ref(), plan.header);
-    let frame_common_context = frame::scope(class.common_context.as_ref(), plan.common_context);
-    let (stream_id, frame_body) = (number(class.id), frame_body(metadata, stream));
-    let clocks = super::clocks::items(metadata, class, first_index(metadata, stream));
+    let packet_header = type_of(stream.packet_header.as_ref());
+    let packet_context = type_of(stream.packet_context.as_ref());
+    let header = type_of(stream.header.as_ref());
+    let clocks = clocks::items(metadata, stream);
+    let frame_packet = frame_packet(metadata, stream);
+    let frame_event = frame_event(stream);
+    let accessors = scopes.iter().map(accessor);
     let implementations = quote! {
         #(#decoders)*
 
@@ -58,29 +41,8 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
             type PacketContext<'a> = #packet_context;
             type Header<'a> = #header;
             #clocks
-
-            fn frame_packet(cursor: &mut sys::Cursor<'_>, progress: &mut sys::Progress, shared: &mut [u64], info: &mut rt::PacketInfo) -> Result<(), rt::Fault> {
-                #frame_packet_header
-                if let Some(id) = info.stream_class.filter(|&id| id != #stream_id) {
-                    return Err(rt::Fault::StreamClass(id));
-                }
-                info.context_start = cursor.position();
-                #frame_packet_context
-                Ok(())
-            }
-
-            #always_inline
-            fn frame_event(cursor: &mut sys::Cursor<'_>, progress: &mut sys::Progress, shared: &mut [u64]) -> Result<sys::Frame, rt::Fault> {
-                let header = cursor.position();
-                #frame_header
-                let (cycles, common_context) = (progress.clock, cursor.position());
-                #frame_common_context
-                let specific_context = cursor.position();
-                let mut payload = specific_context;
-                #frame_body
-                Ok(sys::Frame { class, cycles, header, common_context, specific_context, payload })
-            }
-
+            #frame_packet
+            #frame_event
             #(#accessors)*
         }
     };
@@ -100,66 +62,143 @@ pub fn items(metadata: &Metadata, stream: &Stream) -> Items {
     }
 }
 
-/// The index of the stream class's first event class, among all those of the trace.
-fn first_index(metadata: &Metadata, stream: &Stream) -> u32 {
-    metadata
-        .streams
-        .iter()
-        .take_while(|other| other.id != stream.class.id)
-        .map(|other| other.events.len() as u32)
-        .sum()
+/// The method that decodes `scope`. For one that is not declared, its body is empty.
+fn accessor(scope: &StreamScope) -> TokenStream {
+    let method = ident(&scope.alias.to_snake_case());
+    let ty = ident(scope.alias);
+    let body = scope.typed.map(|typed| {
+        let name = typed.struct_name();
+        quote!(#name::decode_scope(cursor, shared))
+    });
+    quote! {
+        #[inline]
+        fn #method<'a>(cursor: &mut sys::Cursor<'a>, shared: &[u64]) -> Self::#ty<'a> { #body }
+    }
 }
 
-/// Statements that find the index `class` of the event's class, and frame its specific context and its payload.
-fn frame_body(metadata: &Metadata, stream: &Stream) -> TokenStream {
-    // Classes with equal layouts share an arm, and a stretch of ids in order needs only one addition.
-    let (mut layouts, mut indices) = (
-        Vec::<([Vec<Step>; 2], Vec<ValueRange>)>::new(),
-        HashMap::new(),
-    );
-    let mut stretches = Vec::<(ValueRange, i128)>::new();
-    for (index, class) in (i128::from(first_index(metadata, stream))..).zip(&stream.class.events) {
-        let (entries, id) = (
-            stream.plan.entries(class),
-            ValueRange {
-                low: class.id.into(),
-                high: class.id.into(),
-            },
-        );
-        let steps = [
-            plan::steps(class.specific_context.as_ref(), entries.specific_context),
-            plan::steps(class.payload.as_ref(), entries.payload),
-        ];
-        let layout = *indices.entry(steps.clone()).or_insert(layouts.len());
-        layouts.extend((layout == layouts.len()).then(|| (steps, Vec::new())));
-        layouts[layout].1.push(id);
-        match stretches.last_mut() {
-            Some((ids, _)) if ids.high + 1 == id.low => ids.high = id.low,
-            _ => stretches.push((id, index)),
+fn frame_packet(metadata: &Metadata, stream: &Stream) -> TokenStream {
+    let Stream { class, plan, .. } = stream;
+    let frame_header = frame::scope(metadata.packet_header.as_ref(), KnownAlignment::BYTE);
+    let frame_context = frame::scope(class.packet_context.as_ref(), plan.packet_context);
+    let stream_id = number(class.id);
+    quote! {
+        fn frame_packet(cursor: &mut sys::Cursor<'_>, progress: &mut sys::Progress, shared: &mut [u64], info: &mut rt::PacketInfo) -> Result<(), rt::Fault> {
+            #frame_header
+            if let Some(id) = info.stream_class.filter(|&id| id != #stream_id) {
+                return Err(rt::Fault::StreamClass(id));
+            }
+            info.context_start = cursor.position();
+            #frame_context
+            Ok(())
         }
     }
-    let layouts = layouts.iter().map(|([context, payload], ids)| {
-        let after_context = (!context.is_empty()).then(|| quote!(payload = cursor.position();));
-        let (ids, context, payload) = (
-            pattern(ids),
-            frame::statements(context),
-            frame::statements(payload),
-        );
-        quote!(#ids => { #context #after_context #payload })
-    });
-    let stretches = stretches.iter().map(|(ids, index)| {
-        let (pattern, low, index) = (pattern(&[*ids]), number(ids.low), number(*index));
-        quote!(#pattern => (id - #low) as u32 + #index,)
-    });
-    let id = match stream.class.events.first() {
-        Some(only) if !stream.class.has_event_ids() => {
-            quote::ToTokens::into_token_stream(number(only.id))
-        }
-        _ => quote!(progress.id),
+}
+
+fn frame_event(stream: &Stream) -> TokenStream {
+    let Stream { class, plan, .. } = stream;
+    let always_inline = always_inline();
+    let frame_header = frame::scope(class.header.as_ref(), plan.header);
+    let frame_common_context = frame::scope(class.common_context.as_ref(), plan.common_context);
+    let id = match class.events.first() {
+        Some(only) if !class.has_event_ids() => number(only.id).into_token_stream(),
+        Some(_) | None => quote!(progress.id),
     };
+    let index_arms = index_arms(stream);
+    let body_arms = body_arms(stream);
     quote! {
-        let id: u64 = #id;
-        let class = match id { #(#stretches)* _ => return Err(rt::Fault::EventId(id)) };
-        match id { #(#layouts)* _ => {} }
+        #always_inline
+        fn frame_event(cursor: &mut sys::Cursor<'_>, progress: &mut sys::Progress, shared: &mut [u64]) -> Result<sys::Frame, rt::Fault> {
+            let header = cursor.position();
+            #frame_header
+            let (cycles, common_context) = (progress.clock, cursor.position());
+            #frame_common_context
+            let specific_context = cursor.position();
+            let mut payload = specific_context;
+            let id: u64 = #id;
+            let class = match id { #index_arms _ => return Err(rt::Fault::EventId(id)) };
+            match id { #body_arms _ => {} }
+            Ok(sys::Frame { class, cycles, header, common_context, specific_context, payload })
+        }
+    }
+}
+
+/// Event classes that follow each other in the metadata, and whose ids do too.
+struct ConsecutiveIds {
+    ids: ValueRange,
+    first_index: u32,
+}
+
+/// The arms of a `match` from an id to its class's index. Consecutive ids share one, which is a single addition.
+fn index_arms(stream: &Stream) -> TokenStream {
+    let mut groups = Vec::<ConsecutiveIds>::new();
+    for (index, class) in (stream.first_event_index..).zip(&stream.class.events) {
+        let id = only_id(class);
+        match groups.last_mut() {
+            Some(group) if group.ids.high + 1 == id.low => group.ids.high = id.low,
+            Some(_) | None => groups.push(ConsecutiveIds {
+                ids: id,
+                first_index: index,
+            }),
+        }
+    }
+    let arms = groups.iter().map(|group| {
+        let pattern = pattern(&[group.ids]);
+        let first_id = number(group.ids.low);
+        let first_index = number(group.first_index);
+        quote!(#pattern => (id - #first_id) as u32 + #first_index,)
+    });
+    arms.collect()
+}
+
+/// The framing of the scopes that depend on an event's class.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct BodySteps {
+    specific_context: Vec<Step>,
+    payload: Vec<Step>,
+}
+
+/// The ids of the classes that are framed alike.
+struct SameFraming {
+    steps: BodySteps,
+    ids: Vec<ValueRange>,
+}
+
+/// The arms of a `match` on an id that frame the specific context and the payload. Equal steps share one.
+fn body_arms(stream: &Stream) -> TokenStream {
+    let mut groups = Vec::new();
+    let mut positions = HashMap::new();
+    for class in &stream.class.events {
+        let entries = stream.plan.entries(class);
+        let steps = BodySteps {
+            specific_context: plan::steps(
+                class.specific_context.as_ref(),
+                entries.specific_context,
+            ),
+            payload: plan::steps(class.payload.as_ref(), entries.payload),
+        };
+        let position = *positions.entry(steps.clone()).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push(SameFraming {
+                steps,
+                ids: Vec::new(),
+            });
+        }
+        groups[position].ids.push(only_id(class));
+    }
+    let arms = groups.iter().map(|SameFraming { steps, ids }| {
+        let ids = pattern(ids);
+        let context = frame::statements(&steps.specific_context);
+        let has_context = !steps.specific_context.is_empty();
+        let note_payload = has_context.then(|| quote!(payload = cursor.position();));
+        let payload = frame::statements(&steps.payload);
+        quote!(#ids => { #context #note_payload #payload })
+    });
+    arms.collect()
+}
+
+fn only_id(class: &EventClass) -> ValueRange {
+    ValueRange {
+        low: class.id.into(),
+        high: class.id.into(),
     }
 }

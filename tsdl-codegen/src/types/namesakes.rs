@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use heck::ToUpperCamelCase;
-use tsdl_metadata::model::{ByteOrder, Field, Type};
+use tsdl_metadata::model::{ByteOrder, Field, Role, Type};
 
 /// What decides where a field's bits lie.
 #[derive(PartialEq)]
@@ -18,7 +18,11 @@ struct Placement {
 }
 
 /// A struct's name in Rust's case, and the names of its members.
-type Spelling = (String, Vec<String>);
+#[derive(PartialEq, Eq, Hash)]
+struct Spelling {
+    name: String,
+    members: Vec<String>,
+}
 
 /// The layouts of the top-level structs of each spelling, in the order of the metadata.
 pub struct Namesakes(HashMap<Spelling, Vec<Vec<Placement>>>);
@@ -43,12 +47,11 @@ impl Namesakes {
 
     /// The name to ask for, for the struct `field` that is called `name`. A later namesake gets its number.
     pub fn name_for(&self, field: &Field, name: &str) -> String {
-        let namesakes = if self.0.is_empty() {
-            None
-        } else {
-            self.0.get(&spelling(field, name))
-        };
-        let index = namesakes.and_then(|layouts| {
+        // Most traces have no namesakes, and then no struct's spelling is worked out.
+        if self.0.is_empty() {
+            return name.to_owned();
+        }
+        let index = self.0.get(&spelling(field, name)).and_then(|layouts| {
             let own = layout(field);
             layouts.iter().position(|layout| *layout == own)
         });
@@ -63,12 +66,13 @@ fn spelling(field: &Field, name: &str) -> Spelling {
     let data = field
         .members()
         .iter()
-        .filter(|member| member.role != Some(tsdl_metadata::model::Role::Padding));
-    (
-        name.to_upper_camel_case(),
-        data.map(|member| member.name().to_upper_camel_case())
+        .filter(|member| member.role != Some(Role::Padding));
+    Spelling {
+        name: name.to_upper_camel_case(),
+        members: data
+            .map(|member| member.name().to_upper_camel_case())
             .collect(),
-    )
+    }
 }
 
 fn layout(field: &Field) -> Vec<Placement> {

@@ -5,13 +5,14 @@ use quote::{format_ident, quote};
 use tsdl_metadata::model::{Field, Role};
 use tsdl_metadata::plan::{self, KnownAlignment, Load, Step};
 
-use super::tokens::{count, keep, number, order, pattern, phase, slot_value};
+use crate::tokens::{count, keep, number, order, pattern, phase, slot_value};
 
 /// Statements that frame a scope, if there is one.
 pub fn scope(field: Option<&Field>, start: KnownAlignment) -> TokenStream {
     statements(&plan::steps(field, start))
 }
 
+/// Statements that take `steps`.
 pub fn statements(steps: &[Step]) -> TokenStream {
     steps.iter().map(statement).collect()
 }
@@ -31,11 +32,9 @@ fn statement(step: &Step) -> TokenStream {
             bits,
             loads,
         } => {
-            let (phase, bits, loads) = (
-                phase(*known, &quote!(cursor)),
-                number(*bits),
-                loads.iter().map(load),
-            );
+            let phase = phase(*known, &quote!(cursor));
+            let bits = number(*bits);
+            let loads = loads.iter().map(load);
             quote!(let run = cursor.try_run(#phase, #bits)?; #(#loads)*)
         }
         Step::String => quote!(cursor.try_string()?;),
@@ -45,26 +44,30 @@ fn statement(step: &Step) -> TokenStream {
             stride,
             size,
         } => {
-            let (count, stride, size) = (slot_value(*count), number(*stride), number(*size));
+            let count = slot_value(*count);
+            let stride = number(*stride);
+            let size = number(*size);
             quote!(cursor.try_skip_elements(#count, #stride, #size)?;)
         }
         Step::Repeat(times, steps) => {
-            let (times, body) = (count(*times, slot_value), statements(steps));
+            let times = count(*times, slot_value);
+            let body = statements(steps);
             quote!(progress.repeat(cursor, #times, |cursor, progress| { #body Ok(()) })?;)
         }
         Step::Select(tag, branches) => {
             let patterns = branches.iter().map(|branch| pattern(&branch.ranges));
-            let (tag, bodies) = (
-                slot_value(*tag),
-                branches.iter().map(|branch| statements(&branch.steps)),
-            );
+            let tag = slot_value(*tag);
+            let bodies = branches.iter().map(|branch| statements(&branch.steps));
             quote!(match #tag { #(#patterns => { #bodies })* tag => return Err(rt::Fault::Tag(tag)) })
         }
     }
 }
 
+/// Statements that load one number of a run, keep it in its slots, and act on its role.
 fn load(load: &Load) -> TokenStream {
-    let (offset, bits, order) = (number(load.offset), number(load.bits), order(load.order));
+    let offset = number(load.offset);
+    let bits = number(load.bits);
+    let order = order(load.order);
     let value = if load.signed {
         quote!(sys::sign_extend(word, #bits) as u64)
     } else {
@@ -74,7 +77,19 @@ fn load(load: &Load) -> TokenStream {
     let effect = load.role.map(|role| match role {
         Role::EventId => quote!(progress.id = word;),
         Role::Timestamp => quote!(progress.tick(word, #bits);),
-        _ => {
+        Role::Magic
+        | Role::Uuid
+        | Role::StreamClass
+        | Role::StreamInstance
+        | Role::PacketSize
+        | Role::ContentSize
+        | Role::Begin
+        | Role::End
+        | Role::Discarded
+        | Role::Sequence
+        | Role::Compression
+        | Role::Encryption
+        | Role::Padding => {
             let role = format_ident!("{role:?}");
             quote!(info.record(rt::Role::#role, word, #bits, &mut progress.clock)?;)
         }

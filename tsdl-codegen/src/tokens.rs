@@ -1,0 +1,120 @@
+//! Small pieces of generated code: literals, patterns, and the use of slots.
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use tsdl_metadata::model::{ByteOrder, Slot, Timebase, ValueRange};
+use tsdl_metadata::plan::Count;
+
+/// A number without a suffix, which takes whatever type its place needs.
+pub fn number(value: impl Into<i128>) -> Literal {
+    Literal::i128_unsuffixed(value.into())
+}
+
+/// [`number`] for an index or a count.
+pub fn index(value: usize) -> Literal {
+    Literal::usize_unsuffixed(value)
+}
+
+/// The constant for a byte order.
+pub fn order(order: ByteOrder) -> TokenStream {
+    match order {
+        ByteOrder::Little => quote!(LE),
+        ByteOrder::Big => quote!(BE),
+    }
+}
+
+/// An expression of type `Option`.
+pub fn option(value: Option<impl ToTokens>) -> TokenStream {
+    match value {
+        Some(value) => quote!(Some(#value)),
+        None => quote!(None),
+    }
+}
+
+/// The position of a run within its first byte, where `holder` is the cursor or the output.
+pub fn phase(phase: Option<u32>, holder: &TokenStream) -> TokenStream {
+    match phase {
+        Some(phase) => number(phase).into_token_stream(),
+        None => quote!(#holder.phase()),
+    }
+}
+
+/// The variable that holds a slot. No field gets a name that starts with an underscore.
+pub fn slot_variable(slot: Slot) -> Ident {
+    match slot {
+        Slot::Local(index) => format_ident!("_slot_{index}"),
+        Slot::Shared(index) => format_ident!("_shared_{index}"),
+    }
+}
+
+/// The value in a slot.
+pub fn slot_value(slot: Slot) -> TokenStream {
+    match slot {
+        Slot::Local(_) => slot_variable(slot).into_token_stream(),
+        Slot::Shared(index) => {
+            let index = number(index);
+            quote!(sys::kept(shared, #index))
+        }
+    }
+}
+
+/// A statement that puts `word` in a slot.
+pub fn keep(slot: Slot, word: &TokenStream) -> TokenStream {
+    match slot {
+        Slot::Local(_) => {
+            let variable = slot_variable(slot);
+            quote!(let #variable: u64 = #word;)
+        }
+        Slot::Shared(index) => {
+            let index = number(index);
+            quote!(sys::keep(shared, #index, #word);)
+        }
+    }
+}
+
+/// A number of elements. `read_slot` gives the expression for that of a sequence.
+pub fn count<T: ToTokens>(count: Count, read_slot: impl Fn(Slot) -> T) -> TokenStream {
+    match count {
+        Count::Fixed(count) => number(count).into_token_stream(),
+        Count::Slot(slot) => read_slot(slot).into_token_stream(),
+    }
+}
+
+/// A pattern for the 64-bit words of these values. Negative ones have their sign extended.
+pub fn pattern(ranges: &[ValueRange]) -> TokenStream {
+    let mut alternatives = Vec::new();
+    for range in ranges {
+        // As words, negative values come after all others, so a range across zero is two.
+        if range.high >= 0 {
+            alternatives.push(word_range(range.low.max(0), range.high));
+        }
+        if range.low < 0 {
+            alternatives.push(word_range(range.low, range.high.min(-1)));
+        }
+    }
+    quote!(#(#alternatives)|*)
+}
+
+fn word_range(low: i128, high: i128) -> TokenStream {
+    let first = number(low as u64);
+    let last = number(high as u64);
+    if low == high {
+        quote!(#first)
+    } else {
+        quote!(#first..=#last)
+    }
+}
+
+/// A constant expression for `timebase`.
+pub fn timebase(timebase: &Timebase) -> TokenStream {
+    let frequency = number(timebase.frequency());
+    let (seconds, cycles) = timebase.offset();
+    let seconds = number(seconds);
+    let cycles = number(cycles);
+    quote!(rt::Timebase::new(#frequency, #seconds, #cycles))
+}
+
+/// Attributes that force inlining, but not in a debug build, where that only costs time and stack.
+pub fn always_inline() -> TokenStream {
+    quote!(#[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))])
+}

@@ -1,0 +1,82 @@
+//! Variants, as Rust enums.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use tsdl_metadata::model::{Field, Variant};
+use tsdl_metadata::plan::KnownAlignment;
+
+use super::derives::DATA_TRAITS;
+use super::{Interned, Types};
+use crate::docs;
+use crate::names::{Case, Names};
+use crate::typed::{Shape, TypedField, VariantOption, lifetime};
+
+impl Types<'_> {
+    pub(super) fn variant<'m>(
+        &mut self,
+        field: &'m Field,
+        variant: &'m Variant,
+        wanted: &str,
+        start: KnownAlignment,
+    ) -> TypedField<'m> {
+        let labels: Vec<_> = field.children().map(Field::name).collect();
+        let names = Names::new(Case::Type, &[]).claim_all(&labels, "option");
+        let mut options = Vec::new();
+        for (name, option) in names.into_iter().zip(field.children()) {
+            let typed = self.of(option, &format!("{wanted} {}", option.name()), start);
+            options.push(VariantOption { name, typed });
+        }
+        let borrows = options.iter().any(|option| option.typed.borrows);
+        let contents = options
+            .iter()
+            .map(|option| format!("{}({})", option.name, option.typed.ty));
+        let Interned { name, is_new } = self.intern(wanted, contents.collect());
+        if is_new && let Some(VariantOption { name: first, .. }) = options.first() {
+            let doc = format!("A variant, selected by {}.", docs::code(&variant.tag.path));
+            let cases: Vec<_> = options.iter().map(|option| self.case(option)).collect();
+            let default = quote!(Self::#first(::core::default::Default::default()));
+            self.define_enum(&doc, &name, borrows, &cases, &default);
+        }
+        let lifetime = lifetime(borrows);
+        TypedField {
+            field,
+            ty: quote!(#name #lifetime),
+            borrows,
+            shape: Shape::Variant {
+                variant,
+                name,
+                options,
+            },
+        }
+    }
+
+    fn case(&self, VariantOption { name, typed }: &VariantOption) -> TokenStream {
+        let doc = docs::field(typed.field, None);
+        let serde = self.derives.serde_attribute(typed.field);
+        let ty = &typed.ty;
+        quote!(#doc #name(#serde #ty))
+    }
+
+    /// Defines an enum. `default` is its value for `Default`, which cannot be derived for a case that holds data.
+    pub fn define_enum(
+        &mut self,
+        doc: &str,
+        name: &Ident,
+        borrows: bool,
+        cases: &[TokenStream],
+        default: &TokenStream,
+    ) {
+        let doc = docs::doc(doc);
+        let derive = self.derives.attribute(&DATA_TRAITS, &["Default"]);
+        let lifetime = lifetime(borrows);
+        self.definitions
+            .extend(quote!(#doc #derive pub enum #name #lifetime { #(#cases),* }));
+        if self.derives.has_default() {
+            self.definitions.extend(quote! {
+                impl #lifetime ::core::default::Default for #name #lifetime {
+                    fn default() -> Self { #default }
+                }
+            });
+        }
+    }
+}
