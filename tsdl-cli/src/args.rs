@@ -153,7 +153,7 @@ pub struct Inputs {
     /// Add so many seconds to all times, or to those of one input, which lines it up with the others (repeatable)
     #[arg(long, value_name = "[INPUT=]SECONDS", allow_hyphen_values = true, value_parser = OffsetArgument::in_seconds)]
     pub clock_offset: Vec<OffsetArgument>,
-    /// The same in nanoseconds
+    /// As --clock-offset, in nanoseconds
     #[arg(long, value_name = "[INPUT=]NS", allow_hyphen_values = true, value_parser = OffsetArgument::in_nanoseconds)]
     pub clock_offset_ns: Vec<OffsetArgument>,
     /// Merge all traces in time order, even if their clocks are unrelated
@@ -229,7 +229,7 @@ pub struct Convert {
     /// The file or folder to create
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// Replace it if it is a file, or a folder that holds only what an earlier conversion wrote
+    /// Replace the output if it is a file, or a folder that holds only what an earlier conversion wrote
     #[arg(long)]
     pub force: bool,
     /// Keep what follows the NUL in an array of characters, which is often old memory

@@ -1,10 +1,10 @@
 //! Standard error, and the exit status that follows from what was said there.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indicatif::ProgressBar;
 use tsdl_formats::wording::harmless;
@@ -20,23 +20,31 @@ pub struct Console {
     errors: AtomicUsize,
     warnings: AtomicUsize,
     /// The bar that messages must not tear.
-    pub progress: Mutex<Option<ProgressBar>>,
+    progress_bar: Mutex<Option<ProgressBar>>,
 }
 
 impl Console {
+    pub fn set_progress_bar(&self, bar: Option<ProgressBar>) {
+        *self.progress_bar() = bar;
+    }
+
+    fn progress_bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
+        self.progress_bar
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn say(&self, level: &str, message: impl Display) {
         let text = harmless(&message.to_string());
         // Reports about metadata bring their own levels.
-        let level = if ["error: ", "warning: "]
-            .iter()
-            .any(|level| text.starts_with(level))
-        {
-            ""
-        } else {
-            level
+        let has_level = text.starts_with("error: ") || text.starts_with("warning: ");
+        let level = if has_level { "" } else { level };
+        let write = || {
+            // If standard error fails, there is nowhere left to say so.
+            writeln!(io::stderr(), "{level}{text}").ok();
         };
-        let write = || _ = writeln!(io::stderr(), "{level}{text}");
-        match self.progress.lock().ok().and_then(|bar| bar.clone()) {
+        let bar = self.progress_bar().clone();
+        match bar {
             Some(bar) => bar.suspend(write),
             None => write(),
         }
@@ -56,46 +64,55 @@ impl Console {
         self.say("error: ", message);
     }
 
-    /// An error of reading, with what to try.
-    fn damage(&self, error: &Error) {
-        match error.kind() {
-            ErrorKind::Damage(_, damage) if damage.fault == Fault::Uuid => self.error(format_args!(
-                "{error}\n  = help: use the metadata that was recorded with this stream or, if this one has the same \
-                 layout, give `--ignore-uuid`"
-            )),
-            ErrorKind::Damage(_, damage) if damage.skipped.is_none() => {
-                let also = if damage.fault.suggests_other_metadata() {
-                    "check that the metadata belongs to this stream, or "
-                } else {
-                    ""
-                };
-                self.error(format_args!("{error}\n  = help: {also}try `--resync` to search for a place to go on"));
-            }
-            _ => self.error(error),
-        }
+    pub fn error_count(&self) -> usize {
+        self.errors.load(Ordering::Relaxed)
     }
 
-    /// The numbers of errors and of warnings so far.
-    pub fn counts(&self) -> (usize, usize) {
-        (
-            self.errors.load(Ordering::Relaxed),
-            self.warnings.load(Ordering::Relaxed),
-        )
+    pub fn warning_count(&self) -> usize {
+        self.warnings.load(Ordering::Relaxed)
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.error_count() > 0
     }
 
     pub fn status(&self) -> ExitCode {
-        if self.counts().0 == 0 {
-            ExitCode::SUCCESS
-        } else {
+        if self.has_errors() {
             ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
         }
+    }
+}
+
+/// The option that may get past an error of reading.
+fn help_for(error: &Error) -> Option<&'static str> {
+    let ErrorKind::Damage(_, damage) = error.kind() else {
+        return None;
+    };
+    if damage.fault == Fault::Uuid {
+        Some(
+            "use the metadata that was recorded with this stream or, if this one has the same layout, give \
+             `--ignore-uuid`",
+        )
+    } else if damage.skipped.is_some() {
+        None
+    } else if damage.fault.suggests_other_metadata() {
+        Some(
+            "check that the metadata belongs to this stream, or try `--resync` to search for a place to go on",
+        )
+    } else {
+        Some("try `--resync` to search for a place to go on")
     }
 }
 
 impl Observer for Console {
     fn notice(&self, notice: Notice) {
         match notice {
-            Notice::Damage(error) => self.damage(&error),
+            Notice::Damage(error) => match help_for(&error) {
+                Some(help) => self.error(format_args!("{error}\n  = help: {help}")),
+                None => self.error(error),
+            },
             _ if notice.is_error() => self.error(notice),
             _ => self.warning(notice),
         }
@@ -106,12 +123,18 @@ impl Observer for Console {
     }
 }
 
-/// Arguments that make no sense, whatever the input.
+/// An error in the arguments, which has an exit status of its own.
 #[derive(Debug)]
-pub struct WrongCall(pub &'static str);
+pub struct WrongCall(String);
 
-impl std::fmt::Display for WrongCall {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.0)
+impl WrongCall {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl Display for WrongCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
     }
 }

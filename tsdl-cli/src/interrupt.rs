@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, Once, PoisonError};
 use std::time::{Duration, Instant};
 
+use tsdl_trace::Trace;
+
 /// A signal that follows another so soon is part of the same request: `timeout` and a closing terminal send two.
 const ECHO_TIME: Duration = Duration::from_millis(250);
 
@@ -19,6 +21,13 @@ pub fn catch() {
     static LISTENING: Once = Once::new();
     IS_CAUGHT.store(true, Ordering::Relaxed);
     LISTENING.call_once(listen);
+}
+
+/// Lets a signal end a trace that has no end of its own. For a recorded trace, a signal still ends the process.
+pub fn catch_if_live(trace: &Trace) {
+    if trace.size().is_none() {
+        catch();
+    }
 }
 
 /// Forgets a signal that was caught, and lets the next end the process.
@@ -49,9 +58,10 @@ fn on_signal() {
 fn listen() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-    let wanted = [SIGINT, SIGTERM, SIGHUP]
-        .into_iter()
-        .filter(|&signal| signal != SIGHUP || !is_ignored(SIGHUP));
+    let mut wanted = vec![SIGINT, SIGTERM];
+    if !is_ignored(SIGHUP) {
+        wanted.push(SIGHUP);
+    }
     if let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) {
         std::thread::spawn(move || signals.forever().for_each(|_| on_signal()));
     }
@@ -59,7 +69,7 @@ fn listen() {
 
 #[cfg(not(unix))]
 fn listen() {
-    _ = ctrlc::set_handler(on_signal);
+    ctrlc::set_handler(on_signal).ok();
 }
 
 /// Whether the program was started with `signal` ignored, as `nohup` starts it. Only Linux tells that without `unsafe`.

@@ -10,8 +10,8 @@ mod commands;
 mod console;
 mod input;
 mod interrupt;
-mod pipe;
-mod reading;
+mod progress;
+mod protected;
 mod times;
 
 pub use commands::run;

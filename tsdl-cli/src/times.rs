@@ -1,9 +1,8 @@
-//! Times on the command line and in messages.
+//! Times on the command line.
 
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::Context;
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
@@ -18,23 +17,45 @@ pub enum TimeArgument {
     Civil(Option<Date>, Time),
 }
 
-fn seconds(text: &str) -> Option<i128> {
-    let (sign, digits) = text
-        .strip_prefix('-')
-        .map_or((1, text), |digits| (-1, digits));
+/// `[-]SECONDS[.NANO]` as nanoseconds.
+fn parse_seconds(text: &str) -> Option<i128> {
+    let (sign, digits) = match text.strip_prefix('-') {
+        Some(digits) => (-1, digits),
+        None => (1, text),
+    };
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let is_valid = whole.len() <= 20
-        && fraction.len() <= 9
-        && !whole.is_empty()
-        && [whole, fraction]
-            .concat()
-            .bytes()
-            .all(|byte| byte.is_ascii_digit());
-    format!("{whole}{fraction:0<9}")
-        .parse::<i128>()
-        .ok()
-        .filter(|_| is_valid)
-        .map(|value| sign * value)
+    if !(1..=20).contains(&whole.len()) || fraction.len() > 9 {
+        return None;
+    }
+    let nanoseconds = format!("{whole}{fraction:0<9}");
+    if !nanoseconds.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    Some(sign * nanoseconds.parse::<i128>().ok()?)
+}
+
+/// A date and a time with their offset from UTC, as nanoseconds from the Unix epoch.
+fn parse_with_zone(text: &str) -> Option<i128> {
+    let timestamp: Timestamp = text.replace(" UTC", "Z").parse().ok()?;
+    Some(timestamp.as_nanosecond())
+}
+
+/// A date, a time of day, or both.
+fn parse_civil(text: &str) -> Option<TimeArgument> {
+    let (date, time) = match text.split_once([' ', 'T']) {
+        Some((date, time)) => (Some(date.parse().ok()?), parse_time_of_day(time)?),
+        None if text.contains(':') => (None, parse_time_of_day(text)?),
+        None => (Some(text.parse().ok()?), Time::midnight()),
+    };
+    Some(TimeArgument::Civil(date, time))
+}
+
+fn parse_time_of_day(text: &str) -> Option<Time> {
+    // The parser would accept an offset or a zone, and ignore it.
+    if text.contains(['+', '-', '[']) {
+        return None;
+    }
+    text.parse().ok()
 }
 
 impl FromStr for TimeArgument {
@@ -43,48 +64,26 @@ impl FromStr for TimeArgument {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // A time that is copied from the output has brackets.
         let text = text.trim().trim_start_matches('[').trim_end_matches(']');
-        let with_zone = || {
-            text.replace(" UTC", "Z")
-                .parse()
-                .ok()
-                .map(Timestamp::as_nanosecond)
-        };
-        // The parser would ignore an offset.
-        let of_day = |time: &str| {
-            time.parse()
-                .ok()
-                .filter(|_| !time.contains(['+', '-', '[']))
-        };
-        let civil = || match text.split_once([' ', 'T']) {
-            Some((date, time)) => Some(Self::Civil(Some(date.parse().ok()?), of_day(time)?)),
-            None if text.contains(':') => Some(Self::Civil(None, of_day(text)?)),
-            None => Some(Self::Civil(Some(text.parse().ok()?), Time::midnight())),
-        };
-        seconds(text)
-            .or_else(with_zone)
-            .map(Self::Exact)
-            .or_else(civil)
-            .ok_or("expected [YYYY-MM-DD ]HH:MM[:SS[.NANO]], or [-]SECONDS[.NANO]")
+        if let Some(time) = parse_seconds(text).or_else(|| parse_with_zone(text)) {
+            return Ok(Self::Exact(time));
+        }
+        parse_civil(text).ok_or("expected [YYYY-MM-DD ]HH:MM[:SS[.NANO]], or [-]SECONDS[.NANO]")
     }
 }
 
 impl TimeArgument {
-    /// Nanoseconds from the origin. `start` gives the time at which the trace starts, if that is needed.
+    /// Nanoseconds from the origin. `first_day` gives the day on which the trace starts, if that is needed.
     pub fn resolve(
         self,
         zone: &TimeZone,
-        start: impl FnOnce() -> anyhow::Result<i128>,
+        first_day: impl FnOnce() -> anyhow::Result<Date>,
     ) -> anyhow::Result<i128> {
-        let (date, time) = match self {
+        let civil = match self {
             Self::Exact(time) => return Ok(time),
-            Self::Civil(Some(date), time) => (date, time),
-            Self::Civil(None, time) => {
-                let start = Timestamp::from_nanosecond(start()?)
-                    .context("the trace's times are no dates: give the time in seconds")?;
-                (zone.to_datetime(start).date(), time)
-            }
+            Self::Civil(Some(date), time) => date.to_datetime(time),
+            Self::Civil(None, time) => first_day()?.to_datetime(time),
         };
-        Ok(zone.to_timestamp(date.to_datetime(time))?.as_nanosecond())
+        Ok(zone.to_timestamp(civil)?.as_nanosecond())
     }
 }
 
@@ -98,7 +97,7 @@ pub struct OffsetArgument {
 
 impl OffsetArgument {
     pub fn in_seconds(text: &str) -> Result<Self, &'static str> {
-        Self::parse(text, seconds).ok_or("expected [INPUT=][-]SECONDS[.NANO]")
+        Self::parse(text, parse_seconds).ok_or("expected [INPUT=][-]SECONDS[.NANO]")
     }
 
     pub fn in_nanoseconds(text: &str) -> Result<Self, &'static str> {
@@ -113,12 +112,12 @@ impl OffsetArgument {
             None => (None, text),
         };
         let nanoseconds = parse_amount(amount.strip_prefix('+').unwrap_or(amount))?;
-        i64::try_from(nanoseconds / NANOSECONDS)
-            .ok()
-            .map(|_| Self { input, nanoseconds })
+        let has_valid_seconds = i64::try_from(nanoseconds / NANOSECONDS).is_ok();
+        has_valid_seconds.then_some(Self { input, nanoseconds })
     }
 }
 
+/// The zone in which times of day are read and shown.
 pub fn zone(is_gmt: bool) -> TimeZone {
     if is_gmt {
         TimeZone::UTC
@@ -135,7 +134,7 @@ mod tests {
     fn every_form_resolves() {
         let resolve = |text: &str| {
             text.parse::<TimeArgument>().ok().map(|time| {
-                time.resolve(&TimeZone::UTC, || Ok(86_405 * NANOSECONDS))
+                time.resolve(&TimeZone::UTC, || Ok(jiff::civil::date(1970, 1, 2)))
                     .unwrap()
             })
         };

@@ -20,6 +20,7 @@
 
 // What the formats share.
 mod dense_map;
+mod each_stream;
 mod error;
 mod export;
 mod import;
@@ -32,6 +33,8 @@ pub mod wording;
 
 #[cfg(feature = "arrow")]
 pub mod arrow;
+#[cfg(feature = "check")]
+pub mod check;
 #[cfg(feature = "cpel")]
 pub mod cpel;
 #[cfg(feature = "csv")]
@@ -48,10 +51,12 @@ pub mod json;
 pub mod parquet;
 #[cfg(feature = "perfetto")]
 pub mod perfetto;
+#[cfg(feature = "stats")]
+pub mod stats;
 #[cfg(feature = "text")]
 pub mod text;
 
-// It chooses among the formats that can be read.
+// This module chooses among the formats that can be read.
 mod recognise;
 
 pub use dense_map::DenseMap;

@@ -24,6 +24,8 @@ pub enum Notice {
     TimesOutOfRange(u64),
     /// A clock's offset is too large for other tools. It was moved to `env`, and times count from the clock's zero.
     ClockOffsetMoved,
+    /// A check has found something that can be read, and is probably not what the tracer meant. The text says where.
+    Suspicion(String),
 }
 
 impl Notice {
@@ -31,7 +33,7 @@ impl Notice {
     pub fn is_error(&self) -> bool {
         match self {
             Self::Damage(_) | Self::TimesOutOfRange(_) => true,
-            Self::Warning(_) | Self::Loss(_) | Self::ClockOffsetMoved => false,
+            Self::Warning(_) | Self::Loss(_) | Self::ClockOffsetMoved | Self::Suspicion(_) => false,
         }
     }
 }
@@ -52,6 +54,7 @@ impl fmt::Display for Notice {
                 "a clock's offset is too large for other tools: it was moved to `env`, and times count from the \
                  clock's zero",
             ),
+            Self::Suspicion(text) => f.write_str(text),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What `convert` and `gen` may replace, who may read what they write, and what they leave when they fail.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use tsdl_tests::process::Run;
 use tsdl_tests::viewer::Viewer;
 use tsdl_tests::{command, entries, folder_with, wait_until};
 
-use crate::fixtures::{recording, samples, starter, starter_trace};
+use crate::fixtures::{bare_trace, recording, samples, starter, starter_trace};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tsdl-under-test");
 
@@ -30,6 +30,109 @@ fn force_never_replaces_a_trace_that_no_conversion_wrote() {
             .refusal(&["part of a trace"]);
     }
     assert_eq!(tsdl!("check", trace.path()).text(), "ok: 1 event\n");
+}
+
+#[test]
+fn force_never_replaces_the_file_behind_standard_input() {
+    let capture = [1, 2, 3];
+    let log = b"a-1 [000] 1.5: tick: load=3\n";
+    // Without the magic number, nothing but standard input tells that the capture is one.
+    let bare = bare_trace("byte", "u8 value;", b"");
+    let folder = folder_with(&[("capture", &capture), ("log", log)]);
+    let convert_onto_itself = |file: &str, options: &[&Path]| {
+        tsdl!("convert", "-", "--to=perfetto", "--force", "-o", file)
+            .args(options)
+            .stdin(File::open(folder.path().join(file)).unwrap())
+            .current_dir(&folder)
+            .refusal(&["holds an input"]);
+        fs::read(folder.path().join(file)).unwrap()
+    };
+    let metadata = bare.path().join("metadata");
+    let options = [Path::new("--metadata"), &metadata];
+    assert_eq!(convert_onto_itself("capture", &options), capture);
+    assert_eq!(convert_onto_itself("log", &[]), log);
+}
+
+#[test]
+fn force_never_replaces_a_folder_that_holds_what_is_read() {
+    let folder = folder_with(&[("in/metadata", starter::METADATA.as_bytes())]);
+    let trace = starter_trace(&[&samples([1])]);
+    let out = folder.path().join("out");
+    tsdl!("convert", trace.path(), "--to=ctf", "-o", out).text();
+    let files = entries(&out);
+    let stream = out.join("stream_0");
+
+    let metadata = folder.path().join("in/metadata");
+    tsdl!(
+        "convert",
+        "--metadata",
+        metadata,
+        "-",
+        "--to=csv",
+        "--force",
+        "-o",
+        out
+    )
+    .stdin(File::open(&stream).unwrap())
+    .refusal(&["holds an input"]);
+    symlink(&stream, folder.path().join("in/link")).unwrap();
+    tsdl!(
+        "convert",
+        folder.path().join("in"),
+        "--to=csv",
+        "--force",
+        "-o",
+        out
+    )
+    .refusal(&["holds an input"]);
+    assert_eq!(entries(&out), files);
+}
+
+#[test]
+fn no_command_replaces_any_file_of_a_trace() {
+    let files: [(&str, &[u8]); 4] = [
+        ("t/metadata", starter::METADATA.as_bytes()),
+        ("t/stream", &samples([1])),
+        ("t/no_magic", &[0, 1, 2, 0xff]),
+        ("t/index/stream.idx", b"an index"),
+    ];
+    let folder = folder_with(&files);
+    for (file, content) in files {
+        symlink(file, folder.path().join("link")).unwrap();
+        for input in [Path::new("t"), &recording()] {
+            for output in [file, "link"] {
+                for command in [&["gen"][..], &["convert", "--to=perfetto"]] {
+                    tsdl!()
+                        .args(command)
+                        .arg(input)
+                        .args(["--force", "-o", output])
+                        .current_dir(&folder)
+                        .refusal(&[output, "name another output"]);
+                }
+            }
+        }
+        assert_eq!(fs::read(folder.path().join(file)).unwrap(), content);
+        fs::remove_file(folder.path().join("link")).unwrap();
+    }
+}
+
+#[test]
+fn force_lets_gen_replace_other_files_but_not_its_input() {
+    let metadata = starter::METADATA.as_bytes();
+    let folder = folder_with(&[
+        ("metadata", metadata),
+        ("app.tsdl", metadata),
+        ("app.rs", b"mine"),
+    ]);
+    let read = |file| fs::read(folder.path().join(file)).unwrap();
+    tsdl!("gen", "app.tsdl", "--force", "-o", "./app.tsdl")
+        .current_dir(&folder)
+        .refusal(&["is an input"]);
+    assert_eq!(read("app.tsdl"), metadata);
+    tsdl!("gen", "app.tsdl", "--force", "-o", "app.rs")
+        .current_dir(&folder)
+        .text();
+    assert!(read("app.rs").starts_with(b"// @generated"));
 }
 
 #[test]

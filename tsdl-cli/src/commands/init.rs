@@ -1,4 +1,4 @@
-//! `tsdl init`
+//! `tsdl init`, which writes a starter metadata file.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -14,33 +14,32 @@ pub fn run(path: &Path, console: &Console) -> anyhow::Result<()> {
     if path == Path::new("-") {
         return Ok(io::stdout().write_all(STARTER.as_bytes())?);
     }
-    let path = if path.is_dir() {
-        &path.join("metadata")
+    let file = if path.is_dir() {
+        path.join("metadata")
     } else {
-        path
+        path.to_owned()
     };
-    let created = path
-        .parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| File::create_new(path));
-    if created
-        .as_ref()
-        .is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
-    {
-        bail!(
-            "{} exists\n  = help: name another file, or remove this one",
-            path.display()
-        );
+    let name = file.display().to_string();
+    match create(&file) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            bail!("{name} exists\n  = help: name another file, or remove this one")
+        }
+        result => result.with_context(|| name.clone())?,
     }
-    // Half a file would stand in the way of the next try.
-    let written = created.and_then(|mut file| {
-        file.write_all(STARTER.as_bytes())
-            .inspect_err(|_| _ = fs::remove_file(path))
-    });
-    written.with_context(|| path.display().to_string())?;
     console.note(format_args!(
-        "created {0}: add your events, and use it with `tsdl_macros::tsdl!({0:?})`",
-        path.display().to_string()
+        "created {name}: add your events, and use it with `tsdl_macros::tsdl!({name:?})`"
     ));
     Ok(())
+}
+
+fn create(path: &Path) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    let written = File::create_new(path)?.write_all(STARTER.as_bytes());
+    if written.is_err() {
+        // Half a file would stand in the way of the next try. The error to report is that of the write.
+        fs::remove_file(path).ok();
+    }
+    written
 }

@@ -1,4 +1,4 @@
-//! The commands.
+//! Running the command that the arguments name, and giving its exit status.
 
 mod check;
 mod convert;
@@ -17,6 +17,8 @@ use tsdl_trace::ErrorKind;
 use crate::args::{Arguments, Command};
 use crate::console::{Console, WrongCall};
 
+const WRONG_CALL_STATUS: u8 = 2;
+
 /// Runs the program with these arguments, of which the first is its own name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let console = Console::default();
@@ -27,24 +29,34 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Print(arguments) => print::run(&arguments, &console),
         Command::Stats(selection) => stats::run(&selection, &console),
         Command::Convert(arguments) => convert::run(&arguments, &console),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "tsdl", &mut script);
-            io::stdout().write_all(&script).map_err(Into::into)
-        }
+        Command::Completions { shell } => print_completions(shell),
     };
-    // A reader that has seen enough, as `head` has, is no failure.
-    let is_closed_pipe = |error: &anyhow::Error| {
-        error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    };
-    if let Some(error) = result.err().filter(|error| !is_closed_pipe(error)) {
+    if let Err(error) = result
+        && !is_closed_pipe(&error)
+    {
         console.error(format_args!("{error:#}"));
-        let kind = error.downcast_ref().map(tsdl_trace::Error::kind);
-        if error.is::<WrongCall>() || matches!(kind, Some(ErrorKind::Selection(_))) {
-            return ExitCode::from(2);
+        if is_wrong_call(&error) {
+            return ExitCode::from(WRONG_CALL_STATUS);
         }
     }
     console.status()
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The generator panics if a write fails, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "tsdl", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}
+
+/// A reader that has seen enough, as `head` has, is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn is_wrong_call(error: &anyhow::Error) -> bool {
+    let kind = error.downcast_ref().map(tsdl_trace::Error::kind);
+    error.is::<WrongCall>() || matches!(kind, Some(ErrorKind::Selection(_)))
 }

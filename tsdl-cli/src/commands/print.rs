@@ -1,4 +1,4 @@
-//! `tsdl print`
+//! `tsdl print`, which shows events, or the sessions of a relay.
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
@@ -11,13 +11,12 @@ use tsdl_trace::{Rounding, live};
 
 use crate::args::{Format, Print, text_arrays};
 use crate::console::Console;
-use crate::{input, interrupt, reading, times};
+use crate::{input, interrupt, progress, times};
 
 pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     if let [only] = &arguments.selection.inputs.inputs[..]
-        && let Some(relay) = input::url(only)
-            .transpose()?
-            .filter(|url| url.session.is_none())
+        && let Some(relay) = input::url(only)?
+        && relay.session.is_none()
     {
         return list_sessions(&relay, console);
     }
@@ -27,9 +26,7 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
         Rounding::Babeltrace
     };
     let trace = input::open_selection(&arguments.selection, rounding, console)?;
-    if trace.size().is_none() {
-        interrupt::catch();
-    }
+    interrupt::catch_if_live(&trace);
     let is_terminal = io::stdout().is_terminal();
     let print = || {
         let out = &mut io::stdout();
@@ -45,7 +42,7 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     let summary = if is_terminal {
         print()?
     } else {
-        reading::with_progress(&trace, console, print)?
+        progress::with_bar(&trace, console, print)?
     };
     if !summary.has_events {
         input::explain_silence(&arguments.selection, trace, console)?;
@@ -82,27 +79,23 @@ fn environment_allows_colour() -> bool {
 }
 
 fn list_sessions(relay: &live::Url, console: &Console) -> anyhow::Result<()> {
-    let sessions = live::sessions(relay)?;
-    let lines = sessions.into_iter().map(|session| {
+    let mut lines = BTreeSet::new();
+    for session in live::sessions(relay)? {
         let state = if session.timer.is_zero() {
             "not live".to_owned()
         } else {
             format!("timer {} us", session.timer.as_micros())
         };
         let viewers = counted(session.viewers.into(), "viewer");
-        harmless_name(&format!(
-            "{} ({state}, {viewers})",
-            live::Url {
-                session: Some((session.host, session.name)),
-                ..relay.clone()
-            }
-        ))
-    });
-    let lines: BTreeSet<_> = lines.collect();
+        let mut url = relay.clone();
+        url.session = Some((session.host, session.name));
+        lines.insert(harmless_name(&format!("{url} ({state}, {viewers})")));
+    }
     if lines.is_empty() {
         console.note(format_args!("{relay} has no sessions"));
     }
-    Ok(lines
-        .iter()
-        .try_for_each(|line| writeln!(io::stdout(), "{line}"))?)
+    for line in lines {
+        writeln!(io::stdout(), "{line}")?;
+    }
+    Ok(())
 }

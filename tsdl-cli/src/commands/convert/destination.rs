@@ -4,116 +4,101 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use tsdl_runtime::MAGIC;
 use walkdir::WalkDir;
 
 use super::manifest;
 use crate::args::{Convert, Target};
 use crate::console::WrongCall;
-use crate::input;
+use crate::input::is_beside_metadata;
+use crate::protected;
 
 /// Whether the output lies in a folder that is read.
 pub fn is_below_input(arguments: &Convert) -> bool {
-    let mut inputs = arguments
-        .selection
-        .inputs
-        .inputs
+    let Ok(output) = fs::canonicalize(&arguments.output) else {
+        return false;
+    };
+    let inputs = &arguments.selection.inputs.inputs;
+    inputs
         .iter()
-        .filter_map(|input| fs::canonicalize(input).ok());
-    // A file of a trace stands for its folder: its metadata, or its streams, are read too.
-    let folder = |input: PathBuf| {
-        if is_in_trace(&input) {
-            input.with_file_name("")
-        } else {
-            input
-        }
-    };
-    fs::canonicalize(&arguments.output)
-        .is_ok_and(|output| inputs.any(|input| output.starts_with(folder(input))))
+        .filter_map(|input| fs::canonicalize(input).ok())
+        .any(|mut input| {
+            // A file of a trace stands for its folder: its metadata, or its streams, are read too.
+            if is_in_trace(&input) {
+                input.pop();
+            }
+            output.starts_with(input)
+        })
 }
 
-/// Whether `path` is a file beside metadata, or that itself.
+/// Whether `path` is a file beside metadata, or the metadata itself.
 pub fn is_in_trace(path: &Path) -> bool {
-    path.is_file() && path.with_file_name("metadata").is_file()
+    path.is_file() && is_beside_metadata(path)
 }
 
-/// Whether `path` is a trace's metadata, or a stream with a magic number. No conversion to one file writes those.
-fn is_trace_file(path: &Path) -> bool {
-    let has_magic = |start: Vec<u8>| {
-        start.starts_with(&MAGIC.to_le_bytes()) || start.starts_with(&MAGIC.to_be_bytes())
-    };
-    path.is_file() && (path.ends_with("metadata") || input::sample(path).is_ok_and(has_magic))
-}
-
-/// Refuses to replace anything but an empty folder unless told to, and never what is being read or worked in, or a
-/// folder with other files.
-pub fn check(arguments: &Convert) -> anyhow::Result<()> {
-    let output = &arguments.output;
-    if ["-", "/dev/stdout"]
-        .map(Path::new)
-        .contains(&output.as_path())
-    {
-        bail!(WrongCall(
+/// Refuses an output that may not be replaced. `opened_files` are the files of the trace, once it is open.
+///
+/// An empty folder is always replaced. `--force` also allows a file, or a folder that holds only what a conversion
+/// wrote. Nothing allows an input, the working folder or a file of a trace.
+pub fn check(arguments: &Convert, opened_files: &[PathBuf]) -> anyhow::Result<()> {
+    let output = arguments.output.as_path();
+    if output == Path::new("-") || output == Path::new("/dev/stdout") {
+        bail!(WrongCall::new(
             "the output cannot be standard output\n  = help: name a file or a folder, or use `tsdl print`"
         ));
     }
     if output.symlink_metadata().is_err() {
         return Ok(());
     }
-    let inputs = &arguments.selection.inputs;
-    let precious = inputs
-        .inputs
-        .iter()
-        .chain(&inputs.metadata)
-        .map(AsRef::as_ref)
-        .chain([Path::new(".")]);
-    let holds = |path: &Path| {
-        fs::canonicalize(output)
-            .is_ok_and(|output| fs::canonicalize(path).is_ok_and(|path| path.starts_with(output)))
-    };
+
+    let name = output.display();
+    if is_in_use(arguments, opened_files) {
+        bail!("{name} holds an input or the working folder\n  = help: name another output");
+    }
     let is_empty_folder = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none());
-    let is_part_of_trace = is_in_trace(output)
-        || WalkDir::new(output)
-            .into_iter()
-            .flatten()
-            .any(|entry| entry.file_name() == "metadata");
+    if is_empty_folder {
+        return Ok(());
+    }
+    if output.is_dir() && matches!(arguments.to, Target::Cpel | Target::Perfetto) {
+        bail!("{name} is a folder, and this format is one file\n  = help: name a file");
+    }
+    if !output.is_dir() && !output.is_file() && !output.is_symlink() {
+        bail!("{name} is no file or folder\n  = help: name another output");
+    }
+    if protected::is_trace_file(output) {
+        bail!("{name} is part of a trace\n  = help: name another output");
+    }
     let foreign_file = manifest::find_foreign_file(output)
-        .with_context(|| format!("cannot tell what {} holds", output.display()))?;
-    if precious.into_iter().any(holds) || is_part_of_trace && is_below_input(arguments) {
+        .with_context(|| format!("cannot tell what {name} holds"))?;
+    if let Some(file) = foreign_file {
         bail!(
-            "{} holds an input or the working folder\n  = help: name another output",
-            output.display()
-        );
-    } else if output.is_dir()
-        && !is_empty_folder
-        && matches!(arguments.to, Target::Cpel | Target::Perfetto)
-    {
-        bail!(
-            "{} is a folder, and this format is one file\n  = help: name a file",
-            output.display()
-        );
-    } else if !output.is_dir() && !output.is_file() && !output.is_symlink() {
-        bail!(
-            "{} is no file or folder\n  = help: name another output",
-            output.display()
-        );
-    } else if is_trace_file(output) {
-        bail!(
-            "{} is part of a trace\n  = help: name another output",
-            output.display()
-        );
-    } else if let Some(file) = foreign_file {
-        bail!(
-            "{} holds {}, which no conversion is known to have written\n  = help: name a new folder, such as {}",
-            output.display(),
+            "{name} holds {}, which no conversion is known to have written\n  = help: name a new folder, such as {}",
             file.display(),
             output.join("converted").display()
         );
-    } else if !arguments.force && !is_empty_folder {
-        bail!(
-            "{} exists\n  = help: name another output, or replace it with `--force`",
-            output.display()
-        );
+    }
+    if !arguments.force {
+        bail!("{name} exists\n  = help: name another output, or replace it with `--force`");
     }
     Ok(())
+}
+
+/// Whether the output holds something that is read, or the working folder.
+fn is_in_use(arguments: &Convert, opened_files: &[PathBuf]) -> bool {
+    let output = &arguments.output;
+    let named = &arguments.selection.inputs;
+    let mut read = named
+        .inputs
+        .iter()
+        .chain(&named.metadata)
+        .chain(opened_files);
+    if read.any(|input| protected::holds(output, input)) || protected::holds(output, Path::new("."))
+    {
+        return true;
+    }
+    is_below_input(arguments) && (is_in_trace(output) || holds_metadata(output))
+}
+
+fn holds_metadata(folder: &Path) -> bool {
+    let mut entries = WalkDir::new(folder).into_iter().flatten();
+    entries.any(|entry| entry.file_name() == "metadata")
 }

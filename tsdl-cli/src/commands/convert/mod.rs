@@ -1,4 +1,6 @@
-//! `tsdl convert`
+//! `tsdl convert`, which writes a trace in another format.
+//!
+//! The output is made in a hidden folder beside its place, and only gets its name once it is whole.
 
 mod destination;
 mod manifest;
@@ -16,15 +18,18 @@ use tsdl_trace::{Rounding, Trace};
 use self::destination::{is_below_input, is_in_trace};
 use crate::args::{Convert, Target, text_arrays};
 use crate::console::Console;
-use crate::{input, interrupt, reading};
+use crate::{input, interrupt, progress};
 
 pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let output = &arguments.output;
     let cannot_write = || format!("cannot write {}", output.display());
-    destination::check(arguments)?;
+    // Standard input can be read only once, so what the arguments alone rule out is refused before opening.
+    destination::check(arguments, &[])?;
     let trace = input::open_selection(&arguments.selection, Rounding::Exact, console)?;
+    let opened_files = trace.files().to_vec();
+    destination::check(arguments, &opened_files)?;
+
     interrupt::catch();
-    // The output is made in a hidden folder beside its place, and only gets its name once it is whole.
     let parent = output
         .parent()
         .filter(|parent| !parent.as_os_str().is_empty())
@@ -32,7 +37,7 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let staging = create_staging_folder(parent)
         .with_context(|| format!("cannot write in {}", parent.display()))?;
     let staged = staging.path().join("new");
-    let has_events = reading::with_progress(&trace, console, || {
+    let has_events = progress::with_bar(&trace, console, || {
         write(arguments, &trace, &staged, console)
     })
     .with_context(cannot_write)?;
@@ -40,7 +45,7 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     if interrupt::is_interrupted() && trace.size().is_some() {
         bail!("interrupted: {} was not written", output.display());
     }
-    if !has_events && console.counts().0 > 0 {
+    if !has_events && console.has_errors() {
         bail!(
             "no event could be read: {} was not written",
             output.display()
@@ -54,7 +59,9 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     if !has_events {
         input::explain_silence(&arguments.selection, trace, console)?;
     }
-    destination::check(arguments)?;
+
+    // Something may have been put in the output's place in the meantime.
+    destination::check(arguments, &opened_files)?;
     replace(output, &staged, &staging.path().join("old")).with_context(cannot_write)?;
     if is_below_input(arguments) && (arguments.to == Target::Ctf || is_in_trace(output)) {
         console.warning(format_args!(
@@ -98,5 +105,10 @@ fn replace(output: &Path, new: &Path, old: &Path) -> io::Result<()> {
     if output.symlink_metadata().is_ok() {
         fs::rename(output, old)?;
     }
-    fs::rename(new, output).inspect_err(|_| _ = fs::rename(old, output))
+    let moved = fs::rename(new, output);
+    if moved.is_err() {
+        // There may be nothing to bring back. The error to report is that of the move.
+        fs::rename(old, output).ok();
+    }
+    moved
 }

@@ -10,6 +10,7 @@ use tsdl_trace::Trace;
 use walkdir::WalkDir;
 
 use crate::args::Convert;
+use crate::input::is_standard_input;
 
 const OWNER: u32 = 0o7700;
 const GROUP: u32 = 0o070;
@@ -19,36 +20,19 @@ const OTHERS: u32 = 0o007;
 ///
 /// An output that it replaces counts as an input, so that a user's own restriction stays.
 pub fn restrict(staged: &Path, arguments: &Convert, trace: &Trace) -> io::Result<()> {
-    let inputs = &arguments.selection.inputs;
-    let named = inputs
-        .inputs
-        .iter()
-        .chain(&inputs.metadata)
-        .chain([&arguments.output]);
-    let sources = named.chain(trace.files()).map(|path| {
-        if path == Path::new("-") {
-            Path::new("/dev/stdin")
-        } else {
-            path
-        }
-    });
-    // A pipe or a relay has no path, and says nothing about who may read its data.
-    let sources: BTreeSet<PathBuf> = sources
-        .filter_map(|path| fs::canonicalize(path).ok())
-        .collect();
-    // The folders that the output lies in guard it as they guard the input.
     let staged = fs::canonicalize(staged)?;
-    let folders = sources
-        .iter()
-        .flat_map(|source| source.ancestors().skip(1))
-        .filter(|folder| !staged.starts_with(folder));
-    let paths: BTreeSet<&Path> = folders
-        .chain(sources.iter().map(PathBuf::as_path))
-        .collect();
+    let sources = sources(arguments, trace);
+    let mut guards = BTreeSet::new();
+    for source in &sources {
+        guards.insert(source.as_path());
+        // The folders that the output lies in too guard it as they guard the input.
+        let folders = source.ancestors().skip(1);
+        guards.extend(folders.filter(|folder| !staged.starts_with(folder)));
+    }
 
     let group = staged.metadata()?.gid();
     let mut allowed = OWNER | GROUP | OTHERS;
-    for metadata in paths.into_iter().filter_map(|path| path.metadata().ok()) {
+    for metadata in guards.into_iter().filter_map(|path| path.metadata().ok()) {
         allowed &= readers(&metadata, group);
     }
     for entry in WalkDir::new(&staged) {
@@ -59,6 +43,26 @@ pub fn restrict(staged: &Path, arguments: &Convert, trace: &Trace) -> io::Result
         }
     }
     Ok(())
+}
+
+/// The real paths of the inputs and of the old output. A pipe or a relay has none, and says nothing about who may read.
+fn sources(arguments: &Convert, trace: &Trace) -> BTreeSet<PathBuf> {
+    let named = &arguments.selection.inputs;
+    let paths = named
+        .inputs
+        .iter()
+        .chain(&named.metadata)
+        .chain([&arguments.output])
+        .chain(trace.files());
+    paths
+        .filter_map(|path| {
+            if is_standard_input(path) {
+                fs::canonicalize("/dev/stdin").ok()
+            } else {
+                fs::canonicalize(path).ok()
+            }
+        })
+        .collect()
 }
 
 /// The classes of users of a file of `group` who can all read the file, or enter the folder, that has this `metadata`.

@@ -1,0 +1,179 @@
+//! Reading every event of a trace, to find what is damaged or suspicious.
+//!
+//! ```
+//! use tsdl_formats::{Notice, check, import};
+//!
+//! let log = b"a-1 [000] 1.5: tick: load=3\n";
+//! let trace = tsdl_trace::Trace::options().open_all([import("trace.txt", log).unwrap().input])?;
+//! let observer = |notice: Notice| panic!("{notice}");
+//!
+//! assert_eq!(check::events(&trace, &observer), 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::fmt;
+
+use tsdl_trace::model::Type;
+use tsdl_trace::{Event, Message, Packet, Trace, Value};
+
+use crate::dense_map::DenseMap;
+use crate::each_stream;
+use crate::observer::{Notice, Observer};
+
+/// Looks at every value of `trace`, and gives the number of its events.
+///
+/// The `observer` is told of damage and losses, and of each kind of [`Notice::Suspicion`] once for a stream.
+pub fn events(trace: &Trace, observer: &(dyn Observer + Sync)) -> u64 {
+    let checkers = each_stream::fold(trace, observer, |checker: &mut Checker, message| {
+        checker.message(message, observer);
+    });
+    checkers.iter().map(|checker| checker.event_count).sum()
+}
+
+/// What is suspicious, though it can be read.
+#[derive(Clone, Copy, PartialEq)]
+enum Suspicion {
+    OutsidePacket,
+    PacketBackwards,
+    NotUtf8,
+    NoLabel,
+}
+
+impl fmt::Display for Suspicion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OutsidePacket => "the event's time is outside that of its packet",
+            Self::PacketBackwards => "the packet ends before it begins, as after a crash",
+            Self::NotUtf8 => "text that is not UTF-8",
+            Self::NoLabel => "a value that has no label",
+        })
+    }
+}
+
+#[derive(Default)]
+struct Checker {
+    event_count: u64,
+    /// For each stream, what has been reported. Once is enough to find it.
+    reported: DenseMap<Vec<Suspicion>>,
+}
+
+impl Checker {
+    #[inline]
+    fn message(&mut self, message: &Message, observer: &dyn Observer) {
+        match message {
+            Message::Event(event) => self.event(event, observer),
+            Message::PacketBegin(packet, _) => self.packet(packet, observer),
+            Message::Loss(loss) => observer.notice(Notice::Loss(loss.clone())),
+            _ => {}
+        }
+    }
+
+    fn packet(&mut self, packet: &Packet, observer: &dyn Observer) {
+        if let (Some(begin), Some(end)) = (packet.info().begin, packet.info().end)
+            && end < begin
+        {
+            self.report(
+                Suspicion::PacketBackwards,
+                packet,
+                packet.offset(),
+                "",
+                observer,
+            );
+        }
+    }
+
+    fn event(&mut self, event: &Event, observer: &dyn Observer) {
+        self.event_count += 1;
+        let packet = event.packet();
+        if is_outside_packet(event) {
+            self.report(
+                Suspicion::OutsidePacket,
+                packet,
+                event.offset(),
+                "",
+                observer,
+            );
+        }
+        for scope in [
+            event.common_context(),
+            event.specific_context(),
+            event.payload(),
+        ] {
+            for (field, value) in scope {
+                if let Some(suspicion) = suspect(&value) {
+                    self.report(
+                        suspicion,
+                        packet,
+                        event.offset(),
+                        format_args!("`{}` of `{}` holds ", field.name(), event.class().name()),
+                        observer,
+                    );
+                }
+            }
+        }
+    }
+
+    /// Reports the first `suspicion` of its kind in the packet's stream. `preface` stands before its words.
+    #[cold]
+    fn report(
+        &mut self,
+        suspicion: Suspicion,
+        packet: &Packet,
+        offset: u64,
+        preface: impl fmt::Display,
+        observer: &dyn Observer,
+    ) {
+        let reported = self.reported.get(packet.stream().index(), Vec::new);
+        if reported.contains(&suspicion) {
+            return;
+        }
+        reported.push(suspicion);
+        observer.notice(Notice::Suspicion(format!(
+            "{}: at byte {offset}: {preface}{suspicion} (later cases in this stream are not shown)",
+            packet.stream().name()
+        )));
+    }
+}
+
+/// A packet that ends before it begins is reported by itself, and says nothing about its events.
+#[inline]
+fn is_outside_packet(event: &Event) -> bool {
+    let info = event.packet().info();
+    match (info.begin, info.end, event.cycles()) {
+        (Some(begin), Some(end), Some(cycles)) => begin <= end && !(begin..=end).contains(&cycles),
+        _ => false,
+    }
+}
+
+#[inline]
+fn suspect(value: &Value) -> Option<Suspicion> {
+    match value {
+        Value::Text(text) => {
+            let is_valid = text.all_bytes().is_ascii() || text.to_str().is_ok();
+            (!is_valid).then_some(Suspicion::NotUtf8)
+        }
+        Value::Enumeration(enumeration) => {
+            let has_label = enumeration.labels().next().is_some();
+            (!has_label).then_some(Suspicion::NoLabel)
+        }
+        Value::Array(_) | Value::Struct(_) | Value::Variant(_) => suspect_within(value),
+        Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) | Value::Bits(_) => None,
+    }
+}
+
+/// The recursion is kept out of [`suspect`], so that the test of a scalar can be inlined.
+#[inline(never)]
+fn suspect_within(value: &Value) -> Option<Suspicion> {
+    match value {
+        Value::Array(array) if matches!(array.element().ty, Type::Integer(_)) => None,
+        Value::Array(array) => array.iter().find_map(|element| suspect(&element)),
+        Value::Struct(members) => members.iter().find_map(|(_, member)| suspect(&member)),
+        Value::Variant(variant) => suspect(&variant.value()),
+        Value::Unsigned(_)
+        | Value::Signed(_)
+        | Value::Float(_)
+        | Value::Bits(_)
+        | Value::Enumeration(_)
+        | Value::Text(_) => None,
+    }
+}
