@@ -16,10 +16,11 @@ fn logs() -> TempDir {
 }
 
 fn print(inputs: [&str; 2], begin: &str) -> Output {
+    let folder = logs();
     Command::new(env!("CARGO_BIN_EXE_tsdl"))
         .args(["print", "--clock-gmt", "--begin", begin])
         .args(inputs)
-        .current_dir(&logs())
+        .current_dir(folder.path())
         .output()
         .unwrap()
 }

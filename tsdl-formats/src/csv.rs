@@ -1,4 +1,19 @@
 //! Tables as CSV. An enumeration has a second column for its label; arrays, structs and variants are JSON.
+//!
+//! ```
+//! use tsdl_formats::{Notice, TextArrays, csv, import};
+//!
+//! let log = b"a-1 [000] 1.5: tick: load=3\n";
+//! let trace = tsdl_trace::Trace::options().open_all([import("trace.txt", log).unwrap().input])?;
+//! let observer = |notice: Notice| eprintln!("{notice}");
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//!
+//! csv::write(&trace, "tables".as_ref(), TextArrays::EndAtNul, &observer)?;
+//! let table = std::fs::read_to_string("tables/tick.csv")?;
+//! assert!(table.lines().nth(1).unwrap().starts_with("1500000000,"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 use std::fs;
 use std::io::Write;

@@ -1,48 +1,41 @@
 //! Short names for traces and streams, in tables and exports.
 
+use std::collections::HashSet;
+
 use tsdl_trace::{Stream, Trace, TraceInfo};
 
 /// Names that tell the traces of one input apart.
 pub struct Labels {
     /// The names that several traces have.
-    ambiguous: Vec<String>,
+    ambiguous: HashSet<String>,
 }
 
 impl Labels {
     /// The names for the traces of `trace`.
     pub fn new(trace: &Trace) -> Self {
-        let mut names: Vec<_> = trace.traces().filter_map(TraceInfo::name).collect();
-        names.sort_unstable();
-        Self {
-            ambiguous: names
-                .chunk_by(PartialEq::eq)
-                .filter(|same| same.len() > 1)
-                .map(|same| same[0].to_owned())
-                .collect(),
+        let mut seen = HashSet::new();
+        let mut ambiguous = HashSet::new();
+        for name in trace.traces().filter_map(TraceInfo::name) {
+            let is_new = seen.insert(name);
+            if !is_new {
+                ambiguous.insert(name.to_owned());
+            }
         }
+        Self { ambiguous }
     }
 
     /// The trace's name, with its index if that is needed.
     pub fn trace(&self, trace: &TraceInfo) -> String {
-        match trace.name().unwrap_or("") {
-            "" => format!("trace-{}", trace.index()),
-            name if self
-                .ambiguous
-                .binary_search_by(|other| other.as_str().cmp(name))
-                .is_ok() =>
-            {
-                format!("{name}-{}", trace.index())
-            }
-            name => name.to_owned(),
+        match trace.name() {
+            None | Some("") => format!("trace-{}", trace.index()),
+            Some(name) if self.ambiguous.contains(name) => format!("{name}-{}", trace.index()),
+            Some(name) => name.to_owned(),
         }
     }
 
     /// The name of the stream's first file.
     pub fn stream(stream: &Stream) -> &str {
-        stream
-            .name()
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or(stream.name())
+        let path = stream.name();
+        path.rsplit_once(['/', '\\']).map_or(path, |(_, file)| file)
     }
 }

@@ -1,4 +1,18 @@
 //! Tables as Parquet. This thread collects the record batches, and another encodes them.
+//!
+//! ```
+//! use tsdl_formats::{Notice, TextArrays, import, parquet};
+//!
+//! let log = b"a-1 [000] 1.5: tick: load=3\n";
+//! let trace = tsdl_trace::Trace::options().open_all([import("trace.txt", log).unwrap().input])?;
+//! let observer = |notice: Notice| eprintln!("{notice}");
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//!
+//! parquet::write(&trace, "tables".as_ref(), TextArrays::EndAtNul, &observer)?;
+//! assert!(std::fs::read("tables/tick.parquet")?.starts_with(b"PAR1"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 use std::collections::HashMap;
 use std::io::{BufWriter, IntoInnerError};

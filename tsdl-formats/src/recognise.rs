@@ -23,10 +23,14 @@ struct Importer {
 const IMPORTERS: &[Importer] = &[
     #[cfg(feature = "cpel")]
     Importer {
-        likeness: |start| match crate::cpel::is_likely(start) {
-            true if crate::cpel::is_certain(start) => Likeness::Certain,
-            true => Likeness::Possible,
-            false => Likeness::None,
+        likeness: |start| {
+            if crate::cpel::is_certain(start) {
+                Likeness::Certain
+            } else if crate::cpel::is_likely(start) {
+                Likeness::Possible
+            } else {
+                Likeness::None
+            }
         },
         import: crate::cpel::import,
     },

@@ -1,4 +1,12 @@
 //! Counts, times, losses and names as people read them.
+//!
+//! ```
+//! use tsdl_formats::wording::{as_seconds, counted, harmless_name};
+//!
+//! assert_eq!(counted(1024, "event"), "1,024 events");
+//! assert_eq!(as_seconds(-1_500_000_000), "-1.500000000");
+//! assert_eq!(harmless_name("two\nlines"), r"two\nlines");
+//! ```
 
 use tsdl_trace::{Loss, Lost};
 
@@ -59,10 +67,14 @@ pub fn as_seconds(time: i128) -> String {
 
 /// A sentence that names the stream, and says what the tracer discarded and when.
 pub fn describe_loss(loss: &Loss) -> String {
-    let noun = if loss.kind == Lost::Events {
-        "event"
-    } else {
-        "packet"
+    format!("{}: {}", loss.stream.name(), describe_discard(loss))
+}
+
+/// A sentence that says what the tracer discarded and when.
+pub(crate) fn describe_discard(loss: &Loss) -> String {
+    let noun = match loss.kind {
+        Lost::Events => "event",
+        Lost::Packets => "packet",
     };
     let what = match loss.count {
         Some(count) => format!("discarded {}", counted(count, noun)),
@@ -76,5 +88,5 @@ pub fn describe_loss(loss: &Loss) -> String {
         ),
         None => String::new(),
     };
-    format!("{}: the tracer {what}{when}", loss.stream.name())
+    format!("the tracer {what}{when}")
 }

@@ -10,80 +10,26 @@ use arrow_array::{
     ArrayRef, ArrowPrimitiveType, BooleanArray, ListArray, PrimitiveArray, StringArray, StructArray,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
-use arrow_schema::{ArrowError, DataType, Field as ArrowField, Fields};
-use tsdl_trace::model::{Field, Integer, Type};
-use tsdl_trace::{Text, Value, WideNumber};
+use arrow_schema::{ArrowError, DataType};
+use tsdl_trace::model::Field;
+use tsdl_trace::{Array, Enumeration, Struct, Text, Value, Variant, WideNumber};
 
-use crate::export::unique::UniqueNames;
 use crate::render::TextArrays;
 use crate::tables::cell::{cell_label, cell_text};
-use crate::tables::layout::integer_column;
 
-fn integer_type(integer: &Integer) -> DataType {
-    match integer_column(integer) {
-        None => DataType::Utf8,
-        Some((8, true)) => DataType::Int8,
-        Some((16, true)) => DataType::Int16,
-        Some((32, true)) => DataType::Int32,
-        Some((_, true)) => DataType::Int64,
-        Some((8, false)) => DataType::UInt8,
-        Some((16, false)) => DataType::UInt16,
-        Some((32, false)) => DataType::UInt32,
-        Some((_, false)) => DataType::UInt64,
-    }
-}
-
-/// An enumeration is its value and its label. A variant is a struct in which only the selected option is not null.
-/// Parquet has no struct without members, so that is `true`.
-pub fn data_type(field: &Field) -> DataType {
-    match &field.ty {
-        Type::Integer(integer) => integer_type(integer),
-        Type::Enumeration(enumeration) => DataType::Struct(
-            vec![
-                ArrowField::new("value", integer_type(&enumeration.container), true),
-                ArrowField::new("label", DataType::Utf8, true),
-            ]
-            .into(),
-        ),
-        Type::Float(float) => {
-            if (float.exponent, float.mantissa) == (8, 24) {
-                DataType::Float32
-            } else {
-                DataType::Float64
-            }
-        }
-        Type::String | Type::Text(_) => DataType::Utf8,
-        Type::Array(array) => DataType::new_list(data_type(&array.element), true),
-        Type::Struct(inner) if inner.members.is_empty() => DataType::Boolean,
-        Type::Struct(_) | Type::Variant(_) => {
-            let mut names = UniqueNames::default();
-            let name = |child: &Field| {
-                if child.name().is_empty() {
-                    "unnamed".to_owned()
-                } else {
-                    child.name().to_owned()
-                }
-            };
-            DataType::Struct(
-                field
-                    .children()
-                    .map(|child| ArrowField::new(names.claim(&name(child)), data_type(child), true))
-                    .collect(),
-            )
-        }
-    }
-}
-
-/// The values of one column so far. Each type uses the parts that it needs.
+/// The values of one column so far. All types share one layout, so that pushing a number never looks at the type.
 pub struct Column {
     ty: DataType,
     text_arrays: TextArrays,
+    /// The number of rows.
     pub len: usize,
     /// The rows that are null.
     nulls: Vec<usize>,
     /// The bits of each number, or where each text or list ends.
     words: Vec<u64>,
+    /// The texts, one after another.
     bytes: Vec<u8>,
+    /// The column of a list's elements, or those of a struct's members.
     children: Vec<Column>,
 }
 
@@ -108,14 +54,14 @@ impl Column {
         }
     }
 
+    /// About how many bytes the values take.
     pub fn size(&self) -> usize {
-        8 * (self.words.len() + self.nulls.len())
-            + self.bytes.len()
-            + self.children.iter().map(Self::size).sum::<usize>()
+        let own = size_of::<u64>() * (self.words.len() + self.nulls.len()) + self.bytes.len();
+        own + self.children.iter().map(Self::size).sum::<usize>()
     }
 
     #[inline(always)]
-    pub fn push_word(&mut self, word: u64) {
+    fn push_word(&mut self, word: u64) {
         self.words.push(word);
         self.len += 1;
     }
@@ -135,14 +81,13 @@ impl Column {
         self.nulls.push(self.len);
         match self.ty {
             DataType::Struct(_) => self.children.iter_mut().for_each(Self::push_null),
-            DataType::Utf8 | DataType::List(_) => {
-                self.words.push(self.words.last().copied().unwrap_or(0))
-            }
+            DataType::Utf8 | DataType::List(_) => self.words.push(self.last_end()),
             _ => self.words.push(0),
         }
         self.len += 1;
     }
 
+    /// Adds a row. Only what is common is inlined into the loop over an event's fields.
     #[inline(always)]
     pub fn push(&mut self, field: &Field, value: Value) {
         match value {
@@ -150,50 +95,82 @@ impl Column {
             Value::Signed(value) => self.push_word(value.cast_unsigned()),
             Value::Float(value) => self.push_word(value.to_bits()),
             Value::Text(text) => self.push_cell(field, text),
-            value => self.push_compound(field, value),
+            Value::Bits(_)
+            | Value::Enumeration(_)
+            | Value::Array(_)
+            | Value::Struct(_)
+            | Value::Variant(_) => self.push_compound(field, value),
         }
     }
 
     #[inline(never)]
     fn push_compound(&mut self, field: &Field, value: Value) {
         match value {
-            Value::Array(array) => {
-                array.iter().for_each(
-                    #[inline(always)]
-                    |element| self.children[0].push(array.element(), element),
-                );
-                return self.push_word(self.children[0].len as u64);
-            }
-            Value::Bits(bits) => {
-                return match WideNumber::new(field, bits) {
-                    WideNumber::Float(value) => self.push_word(value.to_bits()),
-                    integer => self.push_text(integer.to_string().as_bytes()),
-                };
-            }
-            Value::Struct(inner) => self
-                .children
-                .iter_mut()
-                .zip(inner)
-                .for_each(|(column, (member, value))| column.push(member, value)),
-            Value::Variant(variant) => {
-                for (index, column) in self.children.iter_mut().enumerate() {
-                    if index == variant.index() {
-                        column.push(variant.option(), variant.value())
-                    } else {
-                        column.push_null()
-                    }
+            Value::Array(array) => self.push_array(array),
+            Value::Struct(members) => self.push_struct(members),
+            Value::Variant(variant) => self.push_variant(variant),
+            Value::Enumeration(enumeration) => self.push_enumeration(enumeration),
+            Value::Bits(bits) => match WideNumber::new(field, bits) {
+                WideNumber::Float(number) => self.push_word(number.to_bits()),
+                integer @ (WideNumber::Unsigned(_)
+                | WideNumber::Signed(_)
+                | WideNumber::Huge(_)) => {
+                    self.push_text(integer.to_string().as_bytes());
                 }
+            },
+            Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) | Value::Text(_) => {
+                self.push(field, value)
             }
-            Value::Enumeration(value) => {
-                self.children[0].push_word(value.value() as u64);
-                match cell_label(value) {
-                    Some(label) => self.children[1].push_text(label.as_bytes()),
-                    None => self.children[1].push_null(),
-                }
-            }
-            _ => return self.push_null(),
+        }
+    }
+
+    #[inline]
+    fn push_array(&mut self, array: Array) {
+        let elements = &mut self.children[0];
+        // The iterator has a `for_each` of its own, which is faster than calling `next` for each element.
+        array.iter().for_each(
+            #[inline(always)]
+            |element| elements.push(array.element(), element),
+        );
+        let end = elements.len;
+        self.push_word(end as u64);
+    }
+
+    #[inline]
+    fn push_struct(&mut self, members: Struct) {
+        for (column, (field, value)) in self.children.iter_mut().zip(members) {
+            column.push(field, value);
         }
         self.len += 1;
+    }
+
+    #[inline]
+    fn push_variant(&mut self, variant: Variant) {
+        for (index, column) in self.children.iter_mut().enumerate() {
+            if index == variant.index() {
+                column.push(variant.option(), variant.value());
+            } else {
+                column.push_null();
+            }
+        }
+        self.len += 1;
+    }
+
+    #[inline]
+    fn push_enumeration(&mut self, enumeration: Enumeration) {
+        let values = &mut self.children[0];
+        values.push_word(enumeration.value() as u64);
+        let labels = &mut self.children[1];
+        match cell_label(enumeration) {
+            Some(label) => labels.push_text(label.as_bytes()),
+            None => labels.push_null(),
+        }
+        self.len += 1;
+    }
+
+    /// Where the last text or list ends.
+    fn last_end(&self) -> u64 {
+        self.words.last().copied().unwrap_or(0)
     }
 
     fn numbers<T: ArrowPrimitiveType>(
@@ -201,30 +178,31 @@ impl Column {
         nulls: Option<NullBuffer>,
         convert: impl Fn(u64) -> T::Native,
     ) -> ArrayRef {
-        Arc::new(PrimitiveArray::<T>::new(
-            self.words.iter().map(|&word| convert(word)).collect(),
-            nulls,
-        ))
+        let numbers = self.words.iter().map(|&word| convert(word)).collect();
+        Arc::new(PrimitiveArray::<T>::new(numbers, nulls))
     }
 
     fn offsets(&self) -> Result<OffsetBuffer<i32>, ArrowError> {
-        let too_large = || ArrowError::OffsetOverflowError(self.size());
-        i32::try_from(self.words.last().copied().unwrap_or(0)).map_err(|_| too_large())?;
-        Ok(OffsetBuffer::new(
-            std::iter::once(0)
-                .chain(self.words.iter().map(|&end| end as i32))
-                .collect(),
-        ))
+        // The ends only grow, so all fit if the last one does.
+        if i32::try_from(self.last_end()).is_err() {
+            return Err(ArrowError::OffsetOverflowError(self.size()));
+        }
+        let ends = self.words.iter().map(|&end| end as i32);
+        Ok(OffsetBuffer::new(std::iter::once(0).chain(ends).collect()))
     }
 
-    /// The values so far, which leaves it empty.
-    pub fn take(&mut self) -> Result<ArrayRef, ArrowError> {
+    fn null_buffer(&self) -> Option<NullBuffer> {
         let mut validity = NullBufferBuilder::new(self.len);
         validity.append_n_non_nulls(self.len);
-        self.nulls
-            .iter()
-            .for_each(|&row| validity.set_bit(row, false));
-        let nulls = validity.finish();
+        for &row in &self.nulls {
+            validity.set_bit(row, false);
+        }
+        validity.finish()
+    }
+
+    /// Gives the values so far as an array, and leaves the column empty.
+    pub fn take(&mut self) -> Result<ArrayRef, ArrowError> {
+        let nulls = self.null_buffer();
         let array: ArrayRef = match &self.ty {
             DataType::Int8 => self.numbers::<Int8Type>(nulls, |word| word as i8),
             DataType::Int16 => self.numbers::<Int16Type>(nulls, |word| word as i16),
@@ -238,28 +216,33 @@ impl Column {
                 self.numbers::<Float32Type>(nulls, |word| f64::from_bits(word) as f32)
             }
             DataType::Float64 => self.numbers::<Float64Type>(nulls, f64::from_bits),
-            DataType::Utf8 => Arc::new(StringArray::try_new(
-                self.offsets()?,
-                self.bytes[..].into(),
-                nulls,
-            )?),
-            DataType::List(element) => Arc::new(ListArray::try_new(
-                Arc::clone(element),
-                self.offsets()?,
-                self.children[0].take()?,
-                nulls,
-            )?),
-            DataType::Struct(members) => Arc::new(StructArray::try_new(
-                Fields::clone(members),
-                self.children
+            DataType::Utf8 => {
+                let bytes = self.bytes.as_slice().into();
+                Arc::new(StringArray::try_new(self.offsets()?, bytes, nulls)?)
+            }
+            DataType::List(element) => {
+                let offsets = self.offsets()?;
+                let elements = self.children[0].take()?;
+                Arc::new(ListArray::try_new(
+                    Arc::clone(element),
+                    offsets,
+                    elements,
+                    nulls,
+                )?)
+            }
+            DataType::Struct(members) => {
+                let arrays = self
+                    .children
                     .iter_mut()
                     .map(Self::take)
-                    .collect::<Result<_, _>>()?,
-                nulls,
-            )?),
+                    .collect::<Result<_, _>>()?;
+                Arc::new(StructArray::try_new(members.clone(), arrays, nulls)?)
+            }
+            // The one type that is left stands for a struct without members.
             _ => Arc::new(BooleanArray::new(BooleanBuffer::new_set(self.len), nulls)),
         };
-        (self.len, self.nulls) = Default::default();
+        self.len = 0;
+        self.nulls = Vec::new();
         self.words.clear();
         self.bytes.clear();
         Ok(array)

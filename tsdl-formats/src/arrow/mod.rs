@@ -19,6 +19,7 @@
 
 mod columns;
 mod table;
+mod types;
 
 use std::sync::Arc;
 

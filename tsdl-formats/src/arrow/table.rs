@@ -10,7 +10,8 @@ use tsdl_trace::model::Field;
 use tsdl_trace::{Trace, Value};
 
 use super::TableBatch;
-use super::columns::{Column, data_type};
+use super::columns::Column;
+use super::types::data_type;
 use crate::dense_map::DenseMap;
 use crate::observer::{Notice, Observer};
 use crate::render::TextArrays;

@@ -13,8 +13,10 @@ mod le {
 }
 
 pub const VERSION: u8 = 1;
+/// The bit of the version byte that marks a little-endian file.
 pub const LITTLE_ENDIAN: u8 = 0x80;
 
+// The kinds of section.
 pub const STRINGS: u32 = 1;
 pub const SYMBOLS: u32 = 2;
 pub const EVENT_DEFINITIONS: u32 = 3;
@@ -27,14 +29,15 @@ pub const ENTRY_BYTES: usize = 20;
 /// The size of the largest record.
 const MAX_BYTES: usize = 68;
 
+/// A struct of `format.tsdl`, in a byte order that is chosen at run time.
 pub trait Record<'a>: Sized {
-    /// Takes one off the front of `bytes`, if it is whole.
+    /// Takes a record off the front of `bytes`, if it is whole.
     fn take(bytes: &mut &'a [u8], order: ByteOrder) -> Option<Self>;
 
     fn append(self, bytes: &mut Vec<u8>, order: ByteOrder);
 }
 
-/// The structs of the two modules have the same fields. The program uses the big-endian ones.
+/// Implements [`Record`] for the big-endian structs. The little-endian ones have the same fields, and are converted.
 macro_rules! records {
     ($($name:ident $(<$life:lifetime>)? { $($field:ident),* })*) => {$(
         impl<'a> Record<'a> for $name $(<$life>)? {
@@ -42,7 +45,10 @@ macro_rules! records {
             fn take(bytes: &mut &'a [u8], order: ByteOrder) -> Option<Self> {
                 let (record, rest) = match order {
                     ByteOrder::Big => Self::decode(bytes).ok()?,
-                    ByteOrder::Little => le::$name::decode(bytes).map(|(le::$name { $($field),* }, rest)| (Self { $($field),* }, rest)).ok()?,
+                    ByteOrder::Little => {
+                        let (le::$name { $($field),* }, rest) = le::$name::decode(bytes).ok()?;
+                        (Self { $($field),* }, rest)
+                    }
                 };
                 *bytes = rest;
                 Some(record)
@@ -50,9 +56,12 @@ macro_rules! records {
 
             #[inline]
             fn append(self, bytes: &mut Vec<u8>, order: ByteOrder) {
-                let (mut buffer, Self { $($field),* }) = ([0; MAX_BYTES], self);
-                let len = if order == ByteOrder::Big { self.encode(&mut buffer) } else { le::$name { $($field),* }.encode(&mut buffer) };
-                // Each field has a type of its own size, and the one name that is written is short.
+                let mut buffer = [0; MAX_BYTES];
+                let len = match order {
+                    ByteOrder::Big => self.encode(&mut buffer),
+                    ByteOrder::Little => le::$name { $($field: self.$field),* }.encode(&mut buffer),
+                };
+                // Encoding cannot fail: each field has a type of its own size, and the table's name is short.
                 bytes.extend_from_slice(&buffer[..len.unwrap_or(0)]);
             }
         }

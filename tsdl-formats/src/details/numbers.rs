@@ -15,8 +15,9 @@ impl fmt::Display for Grouped {
     }
 }
 
+/// Appends what [`Grouped`] shows.
 pub fn decimal(value: i128, buffer: &mut TextBuffer) {
-    buffer.put(*b"-", usize::from(value < 0));
+    buffer.fixed_if(value < 0, b"-");
     match u64::try_from(value.unsigned_abs()) {
         Ok(small @ ..10_000) => buffer.unsigned(small),
         Ok(large) => thousands(large, buffer),
@@ -33,21 +34,21 @@ fn thousands(value: u64, buffer: &mut TextBuffer) {
     buffer.digits((value % 1000) as u32, 3);
 }
 
-/// A number in the base of its type. Binary is shown as hexadecimal.
+/// Appends a number in the base of its type. Binary is shown as hexadecimal.
 pub fn in_base(value: i128, base: u8, buffer: &mut TextBuffer) {
-    let (prefix, digits, group) = match base {
+    let (prefix, digits, group_len) = match base {
         10 => return decimal(value, buffer),
         8 => ("0", format!("{:o}", value.unsigned_abs()), 3),
         _ => ("0x", format!("{:x}", value.unsigned_abs()), 4),
     };
-    buffer.put(*b"-", usize::from(value < 0));
+    buffer.fixed_if(value < 0, b"-");
     buffer.text(prefix);
-    grouped(&digits, group, b':', buffer);
+    grouped(&digits, group_len, b':', buffer);
 }
 
-fn grouped(digits: &str, group: usize, separator: u8, buffer: &mut TextBuffer) {
-    for (index, digits) in digits.as_bytes().rchunks(group).rev().enumerate() {
-        buffer.put([separator], usize::from(index > 0));
+fn grouped(digits: &str, group_len: usize, separator: u8, buffer: &mut TextBuffer) {
+    for (index, digits) in digits.as_bytes().rchunks(group_len).rev().enumerate() {
+        buffer.fixed_if(index > 0, &[separator]);
         buffer.bytes(digits);
     }
 }

@@ -1,90 +1,100 @@
 //! Values, each on a line of its own.
 
 use tsdl_trace::model::Field;
-use tsdl_trace::{Struct, Value, WideNumber};
+use tsdl_trace::{Array, Struct, Value, WideNumber};
 
 use super::numbers;
 use crate::render::TextBuffer;
 use crate::render::visible::is_visible;
 use crate::wording::harmless;
 
-/// A scope, after the colon of its title. For a terminal, control characters are written out.
-pub fn scope(scope: &Struct, is_terminal: bool, buffer: &mut TextBuffer) {
-    members(scope, 4, is_terminal, buffer);
+/// Appends a scope, after the colon of its title. For a terminal, control characters are written out.
+pub fn scope(members: &Struct, is_for_terminal: bool, buffer: &mut TextBuffer) {
+    write_members(members, 4, is_for_terminal, buffer);
     buffer.fixed(b"\n");
 }
 
+/// Starts a line with an even `indent`.
 pub fn new_line(indent: usize, buffer: &mut TextBuffer) {
     buffer.fixed(b"\n");
-    (0..indent / 2).for_each(|_| buffer.fixed(b"  "));
+    for _ in 0..indent / 2 {
+        buffer.fixed(b"  ");
+    }
 }
 
-fn members(inner: &Struct, indent: usize, is_terminal: bool, buffer: &mut TextBuffer) {
-    buffer.text(if inner.fields().is_empty() {
-        " Empty"
-    } else {
-        ""
-    });
-    for (field, member) in inner.iter().filter(|(field, _)| is_visible(field)) {
+fn write_members(members: &Struct, indent: usize, is_for_terminal: bool, buffer: &mut TextBuffer) {
+    if members.fields().is_empty() {
+        buffer.text(" Empty");
+    }
+    for (field, member) in members.iter().filter(|(field, _)| is_visible(field)) {
         new_line(indent, buffer);
         buffer.text(field.name());
         buffer.fixed(b":");
-        value(field, &member, indent + 2, is_terminal, buffer);
+        write_value(field, &member, indent + 2, is_for_terminal, buffer);
     }
 }
 
-/// A value after its colon. What it holds goes at `indent`.
-fn value(field: &Field, shown: &Value, indent: usize, is_terminal: bool, buffer: &mut TextBuffer) {
-    buffer.put(
-        *b" ",
-        usize::from(!matches!(shown, Value::Struct(_) | Value::Variant(_))),
-    );
-    match shown {
-        Value::Unsigned(_) | Value::Signed(_) | Value::Enumeration(_) => numbers::in_base(
-            shown.as_i128().unwrap_or(0),
-            field.integer().map_or(10, |ty| ty.base),
-            buffer,
-        ),
-        Value::Float(value) => float(*value, buffer),
+/// Appends a value after its colon. What it holds goes at `indent`.
+fn write_value(
+    field: &Field,
+    value: &Value,
+    indent: usize,
+    is_for_terminal: bool,
+    buffer: &mut TextBuffer,
+) {
+    let starts_on_this_line = !matches!(value, Value::Struct(_) | Value::Variant(_));
+    buffer.fixed_if(starts_on_this_line, b" ");
+    let base = || field.integer().map_or(10, |integer| integer.base);
+    match value {
+        Value::Unsigned(number) => numbers::in_base((*number).into(), base(), buffer),
+        Value::Signed(number) => numbers::in_base((*number).into(), base(), buffer),
+        Value::Enumeration(enumeration) => numbers::in_base(enumeration.value(), base(), buffer),
+        Value::Float(number) => write_float(*number, buffer),
         Value::Bits(bits) => match WideNumber::new(field, *bits) {
-            WideNumber::Float(value) => float(value, buffer),
-            _ => buffer.display(bits),
-        },
-        Value::Text(text) if is_terminal => buffer.text(&harmless(&text.to_string())),
-        Value::Text(text) => buffer.bytes(text.as_bytes()),
-        Value::Struct(inner) => members(inner, indent, is_terminal, buffer),
-        Value::Variant(variant) => value(
-            variant.option(),
-            &variant.value(),
-            indent,
-            is_terminal,
-            buffer,
-        ),
-        Value::Array(array) if array.is_empty() => buffer.text("Empty"),
-        Value::Array(array) => {
-            buffer.text("Length ");
-            numbers::decimal(array.len() as i128, buffer);
-            buffer.fixed(b":");
-            for (index, element) in (0..).zip(array) {
-                new_line(indent, buffer);
-                buffer.fixed(b"[");
-                numbers::decimal(index, buffer);
-                buffer.fixed(b"]:");
-                value(array.element(), &element, indent + 2, is_terminal, buffer);
+            WideNumber::Float(number) => write_float(number, buffer),
+            WideNumber::Unsigned(_) | WideNumber::Signed(_) | WideNumber::Huge(_) => {
+                buffer.display(bits)
             }
+        },
+        Value::Text(text) if is_for_terminal => buffer.text(&harmless(&text.to_string())),
+        Value::Text(text) => buffer.bytes(text.as_bytes()),
+        Value::Struct(members) => write_members(members, indent, is_for_terminal, buffer),
+        Value::Variant(variant) => {
+            let option = variant.option();
+            write_value(option, &variant.value(), indent, is_for_terminal, buffer);
         }
+        Value::Array(array) => write_array(array, indent, is_for_terminal, buffer),
     }
 }
 
-/// As C's `%f`.
-fn float(value: f64, buffer: &mut TextBuffer) {
-    if value.is_nan() {
-        buffer.text(if value.is_sign_negative() {
-            "-nan"
-        } else {
-            "nan"
-        })
+fn write_array(array: &Array, indent: usize, is_for_terminal: bool, buffer: &mut TextBuffer) {
+    if array.is_empty() {
+        return buffer.text("Empty");
+    }
+    buffer.text("Length ");
+    numbers::decimal(array.len() as i128, buffer);
+    buffer.fixed(b":");
+    for (index, element) in (0..).zip(array) {
+        new_line(indent, buffer);
+        buffer.fixed(b"[");
+        numbers::decimal(index, buffer);
+        buffer.fixed(b"]:");
+        write_value(
+            array.element(),
+            &element,
+            indent + 2,
+            is_for_terminal,
+            buffer,
+        );
+    }
+}
+
+/// Appends a float as C's `%f` does.
+fn write_float(number: f64, buffer: &mut TextBuffer) {
+    if number.is_nan() {
+        buffer.fixed_if(number.is_sign_negative(), b"-");
+        buffer.text("nan");
     } else {
-        buffer.display(format_args!("{value:.6}"))
+        buffer.display(format_args!("{number:.6}"));
     }
 }

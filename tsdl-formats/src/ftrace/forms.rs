@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-/// Events, and a form of their payload. `{name}` is text and `{#name}` a whole number. The first form that fits counts.
+/// The names of events, and a form of their payload. The first form that fits counts.
+///
+/// In a form, `{name}` is a field of text, `{#name}` a whole number, and `{=name:X}` a field that holds just `X`.
 const FORMS: &[(&str, &str)] = &[
     (
         "sched_switch",
@@ -82,92 +84,164 @@ const FORMS: &[(&str, &str)] = &[
     ("tracing_mark_write", "{=event:E}"),
 ];
 
-/// The longest payload that is held against a form, and the most places that are tried in it.
+/// The longest payload that is held against a form.
 const MAX_PAYLOAD_BYTES: usize = 4096;
+
+/// The most ends of text fields that are tried for one form. Without a limit, the search could take polynomial time.
 const MAX_ATTEMPTS: u32 = 256;
 
+/// A piece of a form.
+#[derive(Clone, Copy)]
 enum Part {
     Literal(&'static str),
-    Text(&'static str),
-    Number(&'static str),
-    /// `{=name:X}`: a field that holds just this text.
-    Constant(&'static str, &'static str),
+    Text {
+        key: &'static str,
+    },
+    Number {
+        key: &'static str,
+    },
+    Constant {
+        key: &'static str,
+        text: &'static str,
+    },
 }
 
-fn parts(form: &'static str) -> Vec<Part> {
-    let pieces = form
-        .split(['{', '}'])
-        .enumerate()
-        .filter(|(_, piece)| !piece.is_empty());
-    let part = |(index, piece): (usize, &'static str)| match (
-        piece.strip_prefix('#'),
-        piece
+impl Part {
+    /// The part for what stands between braces.
+    fn field(inner: &'static str) -> Self {
+        if let Some(key) = inner.strip_prefix('#') {
+            Self::Number { key }
+        } else if let Some((key, text)) = inner
             .strip_prefix('=')
-            .and_then(|rest| rest.split_once(':')),
-    ) {
-        _ if index % 2 == 0 => Part::Literal(piece),
-        (Some(name), _) => Part::Number(name),
-        (_, Some((name, text))) => Part::Constant(name, text),
-        _ => Part::Text(piece),
-    };
-    pieces.map(part).collect()
+            .and_then(|rest| rest.split_once(':'))
+        {
+            Self::Constant { key, text }
+        } else {
+            Self::Text { key: inner }
+        }
+    }
 }
 
-static BY_EVENT: LazyLock<HashMap<&str, Vec<Vec<Part>>>> = LazyLock::new(|| {
+fn parse_form(form: &'static str) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for (index, piece) in form.split(['{', '}']).enumerate() {
+        let is_between_braces = index % 2 == 1;
+        if is_between_braces {
+            parts.push(Part::field(piece));
+        } else if !piece.is_empty() {
+            parts.push(Part::Literal(piece));
+        }
+    }
+    parts
+}
+
+static FORMS_BY_EVENT: LazyLock<HashMap<&str, Vec<Vec<Part>>>> = LazyLock::new(|| {
     let mut forms = HashMap::<_, Vec<_>>::default();
-    FORMS.iter().for_each(|(events, form)| {
-        events
-            .split(' ')
-            .for_each(|event| forms.entry(event).or_default().push(parts(form)))
-    });
+    for (events, form) in FORMS {
+        for event in events.split(' ') {
+            forms.entry(event).or_default().push(parse_form(form));
+        }
+    }
     forms
 });
 
-/// A field that a form has found: its name, its text, and whether the form calls it a number.
-pub type Found<'a> = (&'a str, &'a str, bool);
+/// A field that a form has found.
+pub struct Found<'a> {
+    pub key: &'a str,
+    pub text: &'a str,
+    /// Whether the form calls it a number.
+    pub is_number: bool,
+}
 
 /// Fills `fields` from the first form of `event` that fits `payload`, and says whether one does.
 pub fn read<'a>(event: &str, payload: &'a str, fields: &mut Vec<Found<'a>>) -> bool {
     // Each `clk_*_complete` has the payload of its twin.
-    let Some(forms) = BY_EVENT.get(event.strip_suffix("_complete").unwrap_or(event)) else {
+    let event = event.strip_suffix("_complete").unwrap_or(event);
+    let Some(forms) = FORMS_BY_EVENT.get(event) else {
         return false;
     };
-    payload.len() <= MAX_PAYLOAD_BYTES
-        && forms
-            .iter()
-            .any(|form| fits(form, payload, fields, &mut { MAX_ATTEMPTS }))
+    if payload.len() > MAX_PAYLOAD_BYTES {
+        return false;
+    }
+    forms.iter().any(|form| {
+        let mut matcher = Matcher {
+            fields,
+            attempts_left: MAX_ATTEMPTS,
+        };
+        matcher.fits(form, payload)
+    })
 }
 
-fn fits<'a>(form: &[Part], text: &'a str, fields: &mut Vec<Found<'a>>, attempts: &mut u32) -> bool {
-    let Some((part, later)) = form.split_first() else {
-        return text.is_empty();
-    };
-    let mut take = |name, len: usize, is_number, attempts: &mut u32| {
-        fields.push((name, &text[..len], is_number));
-        fits(later, &text[len..], fields, attempts) || fields.pop().is_none()
-    };
-    match (part, later.first()) {
-        (Part::Literal(literal), _) => text
-            .strip_prefix(literal)
-            .is_some_and(|rest| fits(later, rest, fields, attempts)),
-        (Part::Constant(name, constant), _) => {
-            text.starts_with(constant) && take(*name, constant.len(), false, attempts)
+/// A search with backtracking. A method that says no leaves `fields` as it found them.
+struct Matcher<'a, 'f> {
+    fields: &'f mut Vec<Found<'a>>,
+    attempts_left: u32,
+}
+
+impl<'a> Matcher<'a, '_> {
+    /// Whether `form` fits all of `text`.
+    fn fits(&mut self, form: &[Part], text: &'a str) -> bool {
+        let Some((&part, later)) = form.split_first() else {
+            return text.is_empty();
+        };
+        let found = |key, len: usize, is_number| Found {
+            key,
+            text: &text[..len],
+            is_number,
+        };
+        match part {
+            Part::Literal(literal) => text
+                .strip_prefix(literal)
+                .is_some_and(|rest| self.fits(later, rest)),
+            Part::Constant {
+                key,
+                text: constant,
+            } => {
+                text.starts_with(constant)
+                    && self.fits_after(found(key, constant.len(), false), later, text)
+            }
+            Part::Number { key } => {
+                let sign_len = usize::from(text.starts_with('-'));
+                let digit_count = text[sign_len..]
+                    .bytes()
+                    .take_while(u8::is_ascii_digit)
+                    .count();
+                digit_count > 0
+                    && self.fits_after(found(key, sign_len + digit_count, true), later, text)
+            }
+            Part::Text { key } => {
+                let Some(Part::Literal(next)) = later.first() else {
+                    return self.fits_after(found(key, text.len(), false), later, text);
+                };
+                for end in occurrences(text.as_bytes(), next.as_bytes()) {
+                    self.attempts_left = self.attempts_left.saturating_sub(1);
+                    if self.attempts_left == 0 {
+                        return false;
+                    }
+                    if self.fits_after(found(key, end, false), later, text) {
+                        return true;
+                    }
+                }
+                false
+            }
         }
-        (Part::Number(name), _) => {
-            let sign = usize::from(text.starts_with('-'));
-            let digits = text[sign..].bytes().take_while(u8::is_ascii_digit).count();
-            digits > 0 && take(*name, sign + digits, true, attempts)
-        }
-        (Part::Text(name), Some(Part::Literal(next))) => {
-            let mut ends = (0..text.len()).filter(|&end| {
-                text.as_bytes()[end] == next.as_bytes()[0]
-                    && text.as_bytes()[end..].starts_with(next.as_bytes())
-            });
-            ends.any(|end| {
-                *attempts = attempts.saturating_sub(1);
-                *attempts > 0 && take(*name, end, false, attempts)
-            })
-        }
-        (Part::Text(name), _) => take(*name, text.len(), false, attempts),
     }
+
+    /// Whether `later` fits what follows `field`, with which `text` starts.
+    fn fits_after(&mut self, field: Found<'a>, later: &[Part], text: &'a str) -> bool {
+        let rest = &text[field.text.len()..];
+        self.fields.push(field);
+        let fits = self.fits(later, rest);
+        if !fits {
+            self.fields.pop();
+        }
+        fits
+    }
+}
+
+/// Each offset of `literal`, which is not empty, in `text`. Testing the first byte saves most calls to compare.
+#[inline]
+fn occurrences(text: &[u8], literal: &[u8]) -> impl Iterator<Item = usize> {
+    (0..text.len())
+        .filter(|&offset| text[offset] == literal[0] && text[offset..].starts_with(literal))
 }

@@ -1,5 +1,13 @@
 //! One line: `COMM-PID (TGID) [CPU] FLAGS TIME: EVENT: PAYLOAD`.
 
+use std::str::FromStr;
+
+use super::payload::UNNAMED;
+
+/// How far into a line the dash after the task's name is looked for.
+const MAX_TASK_BYTES: usize = 256;
+
+/// The parts of an event's line.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct EventLine<'a> {
     pub task: &'a str,
@@ -14,94 +22,145 @@ pub struct EventLine<'a> {
     pub payload: &'a str,
 }
 
-/// Takes off the front of `text` the ASCII characters that `accept` does.
-#[inline]
-fn span<'a>(text: &mut &'a str, accept: impl Fn(u8) -> bool) -> &'a str {
-    let span;
-    (span, *text) = text.split_at(
-        text.bytes()
+/// A line that says that a CPU has lost events.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LossLine {
+    pub cpu: u32,
+    pub count: Option<u64>,
+}
+
+/// The part of a line that is still to be read. Each method takes something off its front.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Cursor<'a> {
+    /// Takes ASCII characters for as long as `accept` does.
+    #[inline]
+    fn take_while(&mut self, accept: impl Fn(u8) -> bool) -> &'a str {
+        let len = self
+            .rest
+            .bytes()
             .take_while(|&byte| byte.is_ascii() && accept(byte))
-            .count(),
-    );
-    span
-}
-
-#[inline]
-fn blanks(text: &mut &str) -> bool {
-    !span(text, |byte| byte == b' ' || byte == b'\t').is_empty()
-}
-
-#[inline]
-fn number<T: std::str::FromStr>(text: &mut &str) -> Option<T> {
-    span(text, |byte| byte.is_ascii_digit()).parse().ok()
-}
-
-#[inline]
-fn mark(text: &mut &str, mark: char) -> Option<()> {
-    text.strip_prefix(mark).map(|rest| *text = rest)
-}
-
-/// Takes `SECONDS.FRACTION:` or `COUNTER:`.
-fn time(text: &mut &str) -> Option<u64> {
-    let mut rest = *text;
-    let mut time: u64 = number(&mut rest)?;
-    if mark(&mut rest, '.').is_some() {
-        let digits = span(&mut rest, |byte| byte.is_ascii_digit());
-        let fraction =
-            digits.parse::<u64>().ok()? * 10u64.pow(9usize.checked_sub(digits.len())? as u32);
-        time = time.checked_mul(1_000_000_000)?.checked_add(fraction)?;
+            .count();
+        let (taken, rest) = self.rest.split_at(len);
+        self.rest = rest;
+        taken
     }
-    mark(&mut rest, ':')?;
-    *text = rest;
-    Some(time)
-}
 
-/// The line after a task's name and its dash.
-fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
-    let text = &mut rest;
-    let pid = number(text).filter(|_| blanks(text))?;
-    let tgid = mark(text, '(').map(|()| {
-        span(text, |byte| {
-            byte == b' ' || byte == b'-' || byte.is_ascii_digit()
-        })
-        .trim()
-        .parse()
-        .ok()
-    });
-    if tgid.is_some() {
-        mark(text, ')')?;
-        blanks(text);
+    #[inline]
+    fn skip_blanks(&mut self) -> &'a str {
+        self.take_while(|byte| byte == b' ' || byte == b'\t')
     }
-    // The latency form has no brackets, and no space before the flags.
-    let is_bracketed = mark(text, '[').is_some();
-    let cpu = number(text)?;
-    if is_bracketed {
-        mark(text, ']')?;
-        blanks(text);
+
+    /// Takes blanks, of which there must be at least one.
+    #[inline]
+    fn expect_blanks(&mut self) -> Option<()> {
+        let blanks = self.skip_blanks();
+        (!blanks.is_empty()).then_some(())
     }
-    let (flags, time) = match is_bracketed.then(|| time(text)).flatten() {
-        Some(time) => ("", time),
-        None => (
-            span(text, |byte| byte.is_ascii_alphanumeric() || byte == b'.'),
-            blanks(text).then(|| time(text))??,
-        ),
-    };
-    blanks(text);
-    if text.starts_with("(+") {
-        *text = text.split_once(')')?.1.trim_start();
+
+    #[inline]
+    fn expect(&mut self, mark: char) -> Option<()> {
+        self.rest = self.rest.strip_prefix(mark)?;
+        Some(())
     }
-    // The function tracer prints no event name, and system calls no colon after theirs.
-    let whole = *text;
-    let name = span(text, |byte| {
-        byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
-    });
-    let (name, payload) = match mark(text, ':').filter(|()| !name.is_empty()) {
-        Some(()) => (name, text.trim_start()),
-        None if name.starts_with("sys_") && (text.starts_with('(') || text.starts_with(" ->")) => {
-            (name, text.trim_start())
+
+    #[inline]
+    fn number<T: FromStr>(&mut self) -> Option<T> {
+        self.take_while(|byte| byte.is_ascii_digit()).parse().ok()
+    }
+
+    /// Takes `SECONDS.FRACTION:` or `COUNTER:`, or else nothing at all.
+    fn time(&mut self) -> Option<u64> {
+        let mut cursor = *self;
+        let mut time: u64 = cursor.number()?;
+        if cursor.rest.starts_with('.') {
+            cursor.expect('.')?;
+            let digits = cursor.take_while(|byte| byte.is_ascii_digit());
+            let missing_digits = 9_usize.checked_sub(digits.len())?;
+            let fraction = digits.parse::<u64>().ok()? * 10_u64.pow(missing_digits as u32);
+            time = time.checked_mul(1_000_000_000)?.checked_add(fraction)?;
         }
-        None => (super::payload::UNNAMED, whole),
+        cursor.expect(':')?;
+        *self = cursor;
+        Some(time)
+    }
+
+    /// Takes `EVENT:`, and gives that name. The function tracer prints no name, and a system call no colon.
+    fn event_name(&mut self) -> &'a str {
+        let mut cursor = *self;
+        let name = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+        if !name.is_empty()
+            && let Some(payload) = cursor.rest.strip_prefix(':')
+        {
+            self.rest = payload.trim_start();
+            return name;
+        }
+        if name.starts_with("sys_")
+            && (cursor.rest.starts_with('(') || cursor.rest.starts_with(" ->"))
+        {
+            self.rest = cursor.rest.trim_start();
+            return name;
+        }
+        UNNAMED
+    }
+}
+
+/// The event on a trimmed line. A task's name may hold dashes, spaces and digits, so each dash is tried in turn.
+pub fn event(line: &str) -> Option<EventLine<'_>> {
+    line.bytes()
+        .take(MAX_TASK_BYTES)
+        .enumerate()
+        .filter(|&(_, byte)| byte == b'-')
+        .find_map(|(dash, _)| after_task(&line[..dash], &line[dash + 1..]))
+}
+
+/// The event of `task`, if `rest` is what follows a task's name and its dash.
+fn after_task<'a>(task: &'a str, rest: &'a str) -> Option<EventLine<'a>> {
+    let mut cursor = Cursor { rest };
+    let pid = cursor.number()?;
+    cursor.expect_blanks()?;
+
+    let mut tgid = None;
+    if cursor.rest.starts_with('(') {
+        cursor.expect('(')?;
+        let column = cursor.take_while(|byte| matches!(byte, b' ' | b'-' | b'0'..=b'9'));
+        tgid = Some(column.trim().parse().ok());
+        cursor.expect(')')?;
+        cursor.skip_blanks();
+    }
+
+    // The latency form has no brackets around the CPU, and always has flags, with no space before them.
+    let cpu;
+    let mut time_without_flags = None;
+    if cursor.rest.starts_with('[') {
+        cursor.expect('[')?;
+        cpu = cursor.number()?;
+        cursor.expect(']')?;
+        cursor.skip_blanks();
+        time_without_flags = cursor.time();
+    } else {
+        cpu = cursor.number()?;
+    }
+    let mut flags = "";
+    let time = match time_without_flags {
+        Some(time) => time,
+        None => {
+            flags = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
+            cursor.expect_blanks()?;
+            cursor.time()?
+        }
     };
+    cursor.skip_blanks();
+
+    // trace-cmd can show the time since the previous event.
+    if cursor.rest.starts_with("(+") {
+        let (_delta, rest) = cursor.rest.split_once(')')?;
+        cursor.rest = rest.trim_start();
+    }
+    let name = cursor.event_name();
     Some(EventLine {
         task,
         pid,
@@ -110,49 +169,43 @@ fn after_task<'a>(task: &'a str, mut rest: &'a str) -> Option<EventLine<'a>> {
         flags,
         time,
         name,
-        payload,
+        payload: cursor.rest,
     })
 }
 
-/// The event on a trimmed line. A task's name may hold dashes, spaces and digits, so each dash is tried in turn.
-pub fn event(line: &str) -> Option<EventLine<'_>> {
-    line.bytes()
-        .take(256)
-        .enumerate()
-        .filter(|&(_, byte)| byte == b'-')
-        .find_map(|(dash, _)| after_task(&line[..dash], &line[dash + 1..]))
-}
-
-/// The CPU and the count in `CPU:2 [LOST 5 EVENTS]` or `CPU:2 [5 EVENTS DROPPED]`.
-pub fn loss(line: &str) -> Option<(u32, Option<u64>)> {
-    let (cpu, what) = line
+/// The loss in `CPU:2 [LOST 5 EVENTS]` or `CPU:2 [5 EVENTS DROPPED]`. Either may lack its count.
+pub fn loss(line: &str) -> Option<LossLine> {
+    let (cpu, words) = line
         .strip_prefix("CPU:")?
         .strip_suffix(']')?
         .split_once(" [")?;
-    let count = what
+    let count = words
         .strip_prefix("LOST")
         .and_then(|rest| rest.strip_suffix("EVENTS"))
-        .or_else(|| what.strip_suffix("EVENTS DROPPED"))?;
-    Some((cpu.trim().parse().ok()?, count.trim().parse().ok()))
+        .or_else(|| words.strip_suffix("EVENTS DROPPED"))?;
+    Some(LossLine {
+        cpu: cpu.trim().parse().ok()?,
+        count: count.trim().parse().ok(),
+    })
 }
 
 /// How many events were overwritten before the first, by the header `# entries-in-buffer/entries-written: 12/500`.
 pub fn overwritten(line: &str) -> Option<u64> {
-    let text = &mut line.strip_prefix("# entries-in-buffer/entries-written: ")?;
-    let kept = number(text)?;
-    mark(text, '/')?;
-    number::<u64>(text)?
-        .checked_sub(kept)
-        .filter(|&count| count > 0)
+    let rest = line.strip_prefix("# entries-in-buffer/entries-written: ")?;
+    let mut cursor = Cursor { rest };
+    let kept: u64 = cursor.number()?;
+    cursor.expect('/')?;
+    let written: u64 = cursor.number()?;
+    (written > kept).then(|| written - kept)
 }
 
 /// Whether a trimmed line is blank, or says something about the file.
 pub fn is_header(line: &str) -> bool {
     line.is_empty()
         || line == "TRACE:"
-        || ["#", "version = ", "cpus="]
-            .iter()
-            .any(|start| line.starts_with(start))
+        || line.starts_with('#')
+        || line.starts_with("version = ")
+        || line.starts_with("cpus=")
         || (line.starts_with("CPU ") && line.ends_with(" is empty"))
 }
 
@@ -160,57 +213,60 @@ pub fn is_header(line: &str) -> bool {
 mod tests {
     use super::*;
 
-    #[test]
-    fn every_prefix_gives_task_cpu_and_time() {
-        let cases = [
-            (
-                "my worker-2-71 [003] 12.000005: tick: a",
-                ("my worker-2", 71, None, 3, "", 12_000_005_000),
-            ),
-            (
-                "<idle>-0 (-----) [002] d..3 1.000000009: tick: a",
-                ("<idle>", 0, Some(None), 2, "d..3", 1_000_000_009),
-            ),
-            (
-                "a:b-7\t(  611) [010] ...1. 42: (+13) tick:   a",
-                ("a:b", 7, Some(Some(611)), 10, "...1.", 42),
-            ),
-            (
-                "ls-4734    2d..3. 5.5: tick: a",
-                ("ls", 4734, None, 2, "d..3.", 5_500_000_000),
-            ),
-        ];
-        for (text, expected) in cases {
-            let line = event(text).unwrap();
-            assert_eq!(
-                (
-                    (
-                        line.task, line.pid, line.tgid, line.cpu, line.flags, line.time
-                    ),
-                    line.name,
-                    line.payload
-                ),
-                (expected, "tick", "a")
-            );
+    fn tick(
+        task: &'static str,
+        pid: u32,
+        cpu: u32,
+        flags: &'static str,
+        time: u64,
+    ) -> EventLine<'static> {
+        EventLine {
+            task,
+            pid,
+            tgid: None,
+            cpu,
+            flags,
+            time,
+            name: "tick",
+            payload: "a",
         }
     }
 
     #[test]
-    fn losses_may_lack_their_count() {
-        let lines = [
-            "CPU:2 [LOST 5 EVENTS]",
-            "CPU:2 [5 EVENTS DROPPED]",
-            "CPU:2 [LOST EVENTS]",
-            "CPU:2 [EVENTS DROPPED]",
-        ];
+    fn every_prefix_gives_task_cpu_and_time() {
         assert_eq!(
-            lines.map(loss),
-            [
-                Some((2, Some(5))),
-                Some((2, Some(5))),
-                Some((2, None)),
-                Some((2, None))
-            ]
+            event("my worker-2-71 [003] 12.000005: tick: a"),
+            Some(tick("my worker-2", 71, 3, "", 12_000_005_000))
         );
+        assert_eq!(
+            event("<idle>-0 (-----) [002] d..3 1.000000009: tick: a"),
+            Some(EventLine {
+                tgid: Some(None),
+                ..tick("<idle>", 0, 2, "d..3", 1_000_000_009)
+            })
+        );
+        assert_eq!(
+            event("a:b-7\t(  611) [010] ...1. 42: (+13) tick:   a"),
+            Some(EventLine {
+                tgid: Some(Some(611)),
+                ..tick("a:b", 7, 10, "...1.", 42)
+            })
+        );
+        assert_eq!(
+            event("ls-4734    2d..3. 5.5: tick: a"),
+            Some(tick("ls", 4734, 2, "d..3.", 5_500_000_000))
+        );
+    }
+
+    #[test]
+    fn losses_may_lack_their_count() {
+        for (line, count) in [
+            ("CPU:2 [LOST 5 EVENTS]", Some(5)),
+            ("CPU:2 [5 EVENTS DROPPED]", Some(5)),
+            ("CPU:2 [LOST EVENTS]", None),
+            ("CPU:2 [EVENTS DROPPED]", None),
+        ] {
+            assert_eq!(loss(line), Some(LossLine { cpu: 2, count }));
+        }
     }
 }

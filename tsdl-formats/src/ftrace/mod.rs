@@ -6,6 +6,7 @@ mod document;
 mod forms;
 mod import;
 mod line;
+mod page;
 mod payload;
 mod schema;
 mod survey;

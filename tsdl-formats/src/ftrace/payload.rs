@@ -1,18 +1,26 @@
 //! A payload as named values.
 
+use std::ops::Range;
+
+use super::document::offset_in;
 use super::forms::{self, Found};
 
 /// The name for a line that has none, as the function tracer's.
 pub const UNNAMED: &str = "function";
 
+/// The event for what a program writes to `trace_marker`.
 const MARKER: &str = "tracing_mark_write";
 
 /// The most fields, and the most elements of an array, that a payload is split into. One with more is kept whole.
 const MAX_FIELDS: usize = 128;
 
+/// The longest key, unit, or name of an event within a message.
+const MAX_WORD_BYTES: usize = 128;
+
+/// What a value can be read as.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Datum {
-    /// With whether it is written in hexadecimal.
+    /// A number, and whether it is written in hexadecimal.
     Integer(i128, bool),
     Text,
     /// So many values between braces.
@@ -38,116 +46,157 @@ pub fn is_message(event: &str) -> bool {
 }
 
 fn is_word(text: &str) -> bool {
-    text.len() <= 128
+    text.len() <= MAX_WORD_BYTES
         && text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && text
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// A decimal or `0x` number of up to 64 bits. A long one with leading zeros is a mask in hexadecimal, and stays text.
+/// A decimal or `0x` number of up to 64 bits, and whether it is the latter.
+///
+/// A long one with leading zeros is a mask in hexadecimal, and stays text.
 pub fn integer(text: &str) -> Option<(i128, bool)> {
-    let (is_negative, digits) = text
-        .strip_prefix('-')
-        .map_or((false, text), |digits| (true, digits));
     if let Some(digits) = text.strip_prefix("0x") {
-        return u64::from_str_radix(digits, 16)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))
-            .map(|value| (value.into(), true));
+        // The parser would accept a sign.
+        if digits.starts_with('+') {
+            return None;
+        }
+        let value = u64::from_str_radix(digits, 16).ok()?;
+        return Some((value.into(), true));
     }
+    let (sign, digits) = match text.strip_prefix('-') {
+        Some(digits) => (-1, digits),
+        None => (1, text),
+    };
     let is_mask = digits.len() >= 8 && digits.starts_with('0');
-    let value = i128::from(digits.parse::<u64>().ok().filter(|_| !is_mask)?);
-    Some(if is_negative { -value } else { value })
-        .filter(|&value| value >= i64::MIN.into())
-        .map(|value| (value, false))
+    if is_mask {
+        return None;
+    }
+    let value = sign * i128::from(digits.parse::<u64>().ok()?);
+    (value >= i64::MIN.into()).then_some((value, false))
 }
 
 /// An [`integer`], which a unit in brackets may follow. Any other word makes the value text.
 pub fn quantity(text: &str) -> Option<(i128, bool)> {
-    integer(split_unit(text).0)
+    let (number, _unit) = split_unit(text);
+    integer(number)
 }
 
 /// A value without the unit in brackets that follows it, and that unit or nothing.
 pub fn split_unit(text: &str) -> (&str, &str) {
-    let parts = text
+    match text
         .strip_suffix(']')
-        .and_then(|text| text.split_once(" ["));
-    parts
-        .filter(|(_, unit)| is_word(unit))
-        .unwrap_or((text, ""))
-}
-
-fn field<'a>(key: &'a str, text: &'a str) -> Field<'a> {
-    let mut field = Field {
-        key,
-        text,
-        datum: Datum::Text,
-    };
-    // The kernel pads a CPU's number with zeros. Elsewhere they may mean octal, or a mask.
-    let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
-        && !key.ends_with("cpu")
-        && key != "cpu_id";
-    if let Some((value, is_hex)) =
-        quantity(text).filter(|_| !is_padded && !key.ends_with("comm") && !key.ends_with("name"))
+        .and_then(|text| text.split_once(" ["))
     {
-        field.datum = Datum::Integer(value, is_hex);
-    } else if text.starts_with('{')
-        && text.ends_with('}')
-        && elements(text)
-            .all(|element| integer(element).is_some_and(|(value, _)| value <= i64::MAX.into()))
-    {
-        field.datum = Some(elements(text).count())
-            .filter(|&count| count <= MAX_FIELDS)
-            .map_or(Datum::Text, Datum::List);
+        Some((value, unit)) if is_word(unit) => (value, unit),
+        _ => (text, ""),
     }
-    field
 }
 
-/// Splits `key=value` pairs, and says whether the payload is such. A word without `=` goes on with the value before it.
-fn pairs<'a>(payload: &'a str, fields: &mut Vec<Field<'a>>) -> bool {
-    let mut open: Option<(&str, usize, usize)> = None;
-    let mut close = |open: Option<(&'a str, usize, usize)>| {
-        let Some((key, start, end)) = open else {
-            return true;
-        };
-        // This is a sentence that names a key twice.
-        if fields
-            .iter()
-            .any(|earlier| earlier.key == key && earlier.text.contains(' '))
+impl<'a> Field<'a> {
+    /// A field that is read as whatever it looks like.
+    fn inferred(key: &'a str, text: &'a str) -> Self {
+        let datum = if may_be_number(key, text)
+            && let Some((value, is_hexadecimal)) = quantity(text)
         {
-            return false;
+            Datum::Integer(value, is_hexadecimal)
+        } else if let Some(len) = list_len(text) {
+            Datum::List(len)
+        } else {
+            Datum::Text
+        };
+        Self { key, text, datum }
+    }
+
+    /// A field that is text, whatever it looks like.
+    fn verbatim(key: &'a str, text: &'a str) -> Self {
+        Self {
+            key,
+            text,
+            datum: Datum::Text,
         }
-        fields.push(field(key, &payload[start..end]));
-        fields.len() <= MAX_FIELDS
+    }
+}
+
+fn may_be_number(key: &str, text: &str) -> bool {
+    let is_name = key.ends_with("comm") || key.ends_with("name");
+    // The kernel pads a CPU's number with zeros. Elsewhere they may mean octal, or a mask.
+    let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let is_cpu = key.ends_with("cpu") || key == "cpu_id";
+    !is_name && (!is_padded || is_cpu)
+}
+
+/// The number of values in `text`, if it is a list of signed integers between braces that is not too long.
+fn list_len(text: &str) -> Option<usize> {
+    if !text.starts_with('{') || !text.ends_with('}') {
+        return None;
+    }
+    let mut len = 0;
+    for element in elements(text) {
+        let (value, _) = integer(element)?;
+        if value > i64::MAX.into() || len == MAX_FIELDS {
+            return None;
+        }
+        len += 1;
+    }
+    Some(len)
+}
+
+/// A `key=value` pair whose value may still go on.
+struct OpenPair<'a> {
+    key: &'a str,
+    /// The place of the value in the payload.
+    value: Range<usize>,
+}
+
+/// Splits `key=value` pairs, or gives `None` if the payload is not such. A word without `=` goes on with the value
+/// before it.
+fn split_pairs<'a>(payload: &'a str, fields: &mut Vec<Field<'a>>) -> Option<()> {
+    let mut close = |pair: Option<OpenPair<'a>>| {
+        let Some(OpenPair { key, value }) = pair else {
+            return Some(());
+        };
+        // A key that comes again after several words is part of a sentence.
+        let is_sentence = fields
+            .iter()
+            .any(|earlier| earlier.key == key && earlier.text.contains(' '));
+        if is_sentence || fields.len() == MAX_FIELDS {
+            return None;
+        }
+        fields.push(Field::inferred(key, &payload[value]));
+        Some(())
     };
+    let mut open = None;
     for word in payload
         .split_ascii_whitespace()
         .filter(|word| *word != "==>")
     {
-        let start = word.as_ptr().addr() - payload.as_ptr().addr();
-        match (
-            word.bytes()
-                .position(|byte| byte == b'=')
-                .filter(|&equals| is_word(&word[..equals])),
-            open,
-        ) {
-            (Some(equals), _)
-                if close(open.replace((
-                    &word[..equals],
-                    start + equals + 1,
-                    start + word.len(),
-                ))) => {}
-            (None, Some((key, value, _))) => open = Some((key, value, start + word.len())),
-            _ => return false,
+        let start = offset_in(payload, word);
+        let end = start + word.len();
+        if let Some(key) = key_of(word) {
+            close(open)?;
+            let value = start + key.len() + 1..end;
+            open = Some(OpenPair { key, value });
+        } else {
+            open.as_mut()?.value.end = end;
         }
     }
     close(open)
 }
 
-/// Splits payloads, and keeps its memory for the next.
+/// The key of a `word` that starts with `key=`.
+#[inline]
+fn key_of(word: &str) -> Option<&str> {
+    let equals = word.bytes().position(|byte| byte == b'=')?;
+    let key = &word[..equals];
+    is_word(key).then_some(key)
+}
+
+/// A splitter of payloads, which keeps its memory for the next.
 #[derive(Default)]
 pub struct Splitter<'a> {
+    /// The fields of the latest payload.
     pub fields: Vec<Field<'a>>,
     found: Vec<Found<'a>>,
 }
@@ -155,59 +204,88 @@ pub struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     /// Fills the fields from the payload of `event`, and gives the event's real name: a message may wrap another event.
     pub fn split(&mut self, event: &'a str, payload: &'a str) -> &'a str {
-        let may_have_origin = is_message(event) && event != MARKER;
-        let (event, message) = match may_have_origin.then(|| payload.split_once(':')).flatten() {
-            // trace-cmd shows a marker as a `print` by the kernel's function.
-            Some((MARKER, rest)) if event == "print" => (MARKER, rest.trim_start()),
-            Some((origin, rest)) if !origin.contains(' ') => (event, rest.trim_start()),
-            _ => (event, payload),
-        };
-        let raw = message
-            .strip_prefix("[FAILED TO PARSE]")
-            .map_or(message, str::trim_start);
-        if (!is_message(event) || event == MARKER) && self.known(event, raw, !is_message(event)) {
-            return event;
+        if event == MARKER {
+            return self.split_marker(payload);
         }
-        match message
-            .split_once(": ")
-            .filter(|(name, _)| is_message(event) && is_word(name))
-        {
-            Some((name, rest)) if self.known(name, rest.trim_start(), true) => name,
-            _ => self.whole(event, if event == MARKER { message } else { payload }),
+        if is_message(event) {
+            return self.split_message(event, payload);
         }
-    }
-
-    fn known(&mut self, event: &str, payload: &'a str, may_be_pairs: bool) -> bool {
-        self.fields.clear();
-        self.found.clear();
-        if !forms::read(event, payload, &mut self.found) {
-            return may_be_pairs && pairs(payload, &mut self.fields);
+        let is_split = self.split_event(event, without_failure_note(payload));
+        if !is_split {
+            self.keep_whole(event, payload);
         }
-        let typed = |&(key, text, is_number): &Found<'a>| {
-            if is_number {
-                field(key, text)
-            } else {
-                Field {
-                    key,
-                    text,
-                    datum: Datum::Text,
-                }
-            }
-        };
-        self.fields.extend(self.found.iter().map(typed));
-        true
-    }
-
-    /// Keeps a payload as one text.
-    pub fn whole(&mut self, event: &'a str, payload: &'a str) -> &'a str {
-        self.fields.clear();
-        self.fields.push(Field {
-            key: if event == MARKER { "string" } else { "text" },
-            text: payload,
-            datum: Datum::Text,
-        });
         event
     }
+
+    /// Splits what the kernel's code has printed, before which may stand the name of the function that did.
+    fn split_message(&mut self, event: &'a str, payload: &'a str) -> &'a str {
+        let message = match payload.split_once(':') {
+            // trace-cmd shows a marker as a `print` by the kernel's function.
+            Some((MARKER, rest)) if event == "print" => {
+                return self.split_marker(rest.trim_start());
+            }
+            Some((function, rest)) if !function.contains(' ') => rest.trim_start(),
+            _ => payload,
+        };
+        self.split_wrapped_event(message).unwrap_or_else(|| {
+            self.keep_whole(event, payload);
+            event
+        })
+    }
+
+    fn split_marker(&mut self, message: &'a str) -> &'a str {
+        let has_form = self.split_by_form(MARKER, without_failure_note(message));
+        if has_form {
+            return MARKER;
+        }
+        self.split_wrapped_event(message).unwrap_or_else(|| {
+            self.keep_whole(MARKER, message);
+            MARKER
+        })
+    }
+
+    /// Splits a message of the form `EVENT: PAYLOAD`, and gives the name of that event.
+    fn split_wrapped_event(&mut self, message: &'a str) -> Option<&'a str> {
+        let (event, payload) = message
+            .split_once(": ")
+            .filter(|(event, _)| is_word(event))?;
+        self.split_event(event, payload.trim_start())
+            .then_some(event)
+    }
+
+    /// Splits by a form of `event` or else into pairs, and says whether either fits.
+    fn split_event(&mut self, event: &str, payload: &'a str) -> bool {
+        self.split_by_form(event, payload) || split_pairs(payload, &mut self.fields).is_some()
+    }
+
+    /// Splits by a form of `event`, and says whether one fits. If none does, there are no fields.
+    fn split_by_form(&mut self, event: &str, payload: &'a str) -> bool {
+        self.fields.clear();
+        self.found.clear();
+        let fits = forms::read(event, payload, &mut self.found);
+        for found in &self.found {
+            self.fields.push(if found.is_number {
+                Field::inferred(found.key, found.text)
+            } else {
+                Field::verbatim(found.key, found.text)
+            });
+        }
+        fits
+    }
+
+    /// Makes the payload of `event` one field of text.
+    pub fn keep_whole(&mut self, event: &str, payload: &'a str) {
+        let key = if event == MARKER { "string" } else { "text" };
+        self.fields.clear();
+        self.fields.push(Field::verbatim(key, payload));
+    }
+}
+
+/// `payload` without the note that trace-cmd puts before fields that it can only show raw.
+fn without_failure_note(payload: &str) -> &str {
+    payload
+        .strip_prefix("[FAILED TO PARSE]")
+        .map_or(payload, str::trim_start)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! All the lines of a file, split. They can only be encoded once the last has had its say on the types.
 
 use super::document::Record;
+use super::line::{EventLine, LossLine};
 use super::payload::Splitter;
 use super::schema::Schema;
 use crate::wording::counted;
@@ -9,6 +10,7 @@ use crate::wording::counted;
 const MAX_SHOWN_LINES: u64 = 20;
 const MAX_SHOWN_CHARACTERS: usize = 200;
 
+/// One event, apart from its payload.
 pub struct Row<'a> {
     pub task: &'a str,
     pub flags: &'a str,
@@ -21,10 +23,12 @@ pub struct Row<'a> {
     pub cpu: u32,
 }
 
-/// Events that a CPU lost, or all of them together.
+/// Events that were lost.
 pub struct Gap {
+    /// `None` if the count is for all CPUs together.
     pub cpu: Option<u32>,
     pub count: u64,
+    /// The index of the row that follows the loss.
     pub next_row: usize,
 }
 
@@ -42,52 +46,57 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn add(&mut self, record: Record<'a>, warnings: &mut Vec<String>) {
         match record {
-            Record::Event(line, may_be_cut) => {
-                let mut name = self.splitter.split(line.name, line.payload);
-                if !self.schema.accepts(name, &self.splitter.fields, may_be_cut) {
-                    name = self.splitter.whole(line.name, line.payload);
-                }
-                self.rows.push(Row {
-                    task: line.task,
-                    flags: line.flags,
-                    time: line.time,
-                    first_value: self.values.len(),
-                    class: self.schema.add(&line, name, &self.splitter.fields) as u32,
-                    pid: line.pid,
-                    tgid: line.tgid.flatten(),
-                    cpu: line.cpu,
-                });
-                self.values
-                    .extend(self.splitter.fields.iter().map(|field| field.text));
-            }
-            Record::Loss { cpu, count } => {
+            Record::Event { line, may_be_cut } => self.add_event(&line, may_be_cut),
+            Record::Loss(LossLine { cpu, count }) => {
                 if count.is_none() {
                     warnings.push(format!(
                         "CPU {cpu} lost an unknown number of events, which counts as 1"
                     ));
                 }
-                self.gaps.push(Gap {
-                    cpu: Some(cpu),
-                    count: count.unwrap_or(1),
-                    next_row: self.rows.len(),
-                });
+                self.add_gap(Some(cpu), count.unwrap_or(1));
             }
-            Record::Overwritten(count) => self.gaps.push(Gap {
-                cpu: None,
-                count,
-                next_row: self.rows.len(),
-            }),
-            Record::Unknown(number, line) => {
+            Record::Overwritten(count) => self.add_gap(None, count),
+            Record::Unknown { line_number, text } => {
                 self.unknown_lines += 1;
                 if self.unknown_lines <= MAX_SHOWN_LINES {
                     warnings.push(format!(
-                        "line {number} is no event, and was left out: {line:.MAX_SHOWN_CHARACTERS$}"
+                        "line {line_number} is no event, and was left out: {text:.MAX_SHOWN_CHARACTERS$}"
                     ));
                 }
             }
         }
     }
 
+    fn add_event(&mut self, line: &EventLine<'a>, may_be_cut: bool) {
+        let mut name = self.splitter.split(line.name, line.payload);
+        if !self.schema.accepts(name, &self.splitter.fields, may_be_cut) {
+            name = line.name;
+            self.splitter.keep_whole(name, line.payload);
+        }
+        let fields = &self.splitter.fields;
+        let class = self.schema.add(line, name, fields);
+        self.rows.push(Row {
+            task: line.task,
+            flags: line.flags,
+            time: line.time,
+            first_value: self.values.len(),
+            class: class as u32,
+            pid: line.pid,
+            tgid: line.tgid.flatten(),
+            cpu: line.cpu,
+        });
+        self.values.extend(fields.iter().map(|field| field.text));
+    }
+
+    fn add_gap(&mut self, cpu: Option<u32>, count: u64) {
+        self.gaps.push(Gap {
+            cpu,
+            count,
+            next_row: self.rows.len(),
+        });
+    }
+
+    /// Fails if no line was understood, and says how many were left out if not all were shown.
     pub fn finish(&self, warnings: &mut Vec<String>) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.unknown_lines == 0 || !self.rows.is_empty(),

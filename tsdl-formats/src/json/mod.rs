@@ -1,14 +1,27 @@
 //! An event on each line, as a JSON object with exact values.
+//!
+//! ```
+//! use tsdl_formats::{Notice, TextArrays, import, json};
+//!
+//! let log = b"a-1 [000] 1.5: tick: load=3\n";
+//! let trace = tsdl_trace::Trace::options().open_all([import("trace.txt", log).unwrap().input])?;
+//! let observer = |notice: Notice| eprintln!("{notice}");
+//!
+//! let mut out = Vec::new();
+//! json::print(&trace, TextArrays::EndAtNul, &mut out, &observer)?;
+//! assert!(out.ends_with(b"\"payload\":{\"load\":3}}\n"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub(crate) mod values;
 
 use std::io::{self, Write};
 
 use tsdl_trace::model::Scope;
-use tsdl_trace::{Class, Event, Packet, Trace};
+use tsdl_trace::{Class, Event, Trace};
 
 use self::values::{object, quote, template};
-use crate::dense_map::DenseMap;
+use crate::dense_map::{DenseMap, PacketCache};
 use crate::labels::Labels;
 use crate::observer::{Observer, Summary};
 use crate::render::{self, Literal, Printer, RunningNumber, Template, TextArrays, TextBuffer};
@@ -26,23 +39,21 @@ pub fn print(
 ) -> io::Result<Summary> {
     let labels = Labels::new(trace);
     render::print(trace, threads(trace), out, observer, || {
-        Json::new(&labels, text_arrays)
+        JsonPrinter::new(&labels, text_arrays)
     })
 }
 
-const SCOPES: [(Scope, &str); 4] = [
-    (Scope::Header, "header"),
-    (Scope::CommonContext, "common_context"),
-    (Scope::SpecificContext, "specific_context"),
-    (Scope::Payload, "payload"),
-];
-
-/// The text of one event class.
+/// The text that all events of one class share.
 struct Line {
+    /// The text up to the stream's name.
     start: Literal,
     packet_context: Option<Template>,
-    /// The [`SCOPES`]. One that it has starts with the keys of the absent ones before it.
-    scopes: [Template; 4],
+    // The prefix of each scope that the class has starts with the keys and nulls of the absent scopes before it.
+    header: Template,
+    common_context: Template,
+    specific_context: Template,
+    payload: Template,
+    /// The text after the last scope that the class has.
     end: Literal,
 }
 
@@ -50,74 +61,91 @@ impl Line {
     #[cold]
     fn new(class: Class, labels: &Labels, text_arrays: TextArrays) -> Self {
         let mut pending = String::new();
-        let scopes = SCOPES.map(|(scope, key)| {
+        let mut scope_template = |scope, key: &str| {
             pending += &format!(",\"{key}\":");
-            match class.scope(scope) {
-                Some(field) => template(field, &std::mem::take(&mut pending), text_arrays),
-                None => {
-                    pending += "null";
-                    Template::default()
-                }
-            }
-        });
-        let (name, trace) = (quote(class.name()), quote(&labels.trace(class.trace())));
+            let Some(field) = class.scope(scope) else {
+                pending += "null";
+                return Template::default();
+            };
+            let scope_template = template(field, &pending, text_arrays);
+            pending.clear();
+            scope_template
+        };
+        let name = quote(class.name());
+        let id = class.id();
+        let trace = quote(&labels.trace(class.trace()));
         Self {
             start: Literal::new(format!(
-                "{{\"name\":{name},\"id\":{},\"trace\":{trace},\"stream\":",
-                class.id()
+                r#"{{"name":{name},"id":{id},"trace":{trace},"stream":"#
             )),
             packet_context: class
                 .scope(Scope::PacketContext)
                 .map(|field| template(field, "", text_arrays)),
-            scopes,
+            header: scope_template(Scope::Header, "header"),
+            common_context: scope_template(Scope::CommonContext, "common_context"),
+            specific_context: scope_template(Scope::SpecificContext, "specific_context"),
+            payload: scope_template(Scope::Payload, "payload"),
             end: Literal::new(pending + "}\n"),
         }
     }
 
-    #[inline(always)]
-    fn write_scope<const INDEX: usize>(&self, event: &Event, buffer: &mut TextBuffer) {
-        if let Some(prefix) = &self.scopes[INDEX].prefix {
-            buffer.literal(prefix);
-            object(event.scope(SCOPES[INDEX].0), &self.scopes[INDEX], buffer);
-        }
+    fn packet_context_text(&self, event: &Event) -> Literal {
+        Literal::of(|buffer| {
+            buffer.text(",\"packet_context\":");
+            match &self.packet_context {
+                Some(template) => object(event.packet().context(), template, buffer),
+                None => buffer.text("null"),
+            }
+        })
     }
 }
 
-struct Json<'l> {
+/// Appends a scope of `event`, if its class has that.
+#[inline(always)]
+fn write_scope(event: &Event, scope: Scope, template: &Template, buffer: &mut TextBuffer) {
+    if let Some(prefix) = &template.prefix {
+        buffer.literal(prefix);
+        object(event.scope(scope), template, buffer);
+    }
+}
+
+struct JsonPrinter<'l> {
     labels: &'l Labels,
     text_arrays: TextArrays,
+    /// By the key of the event class.
     lines: DenseMap<Line>,
-    streams: DenseMap<Literal>,
-    packets: DenseMap<(Packet, Literal)>,
+    /// The name of each stream, with the key that follows it.
+    stream_names: DenseMap<Literal>,
+    packet_contexts: PacketCache<Literal>,
     cycles: RunningNumber,
     time: RunningNumber,
 }
 
-impl<'l> Json<'l> {
+impl<'l> JsonPrinter<'l> {
     fn new(labels: &'l Labels, text_arrays: TextArrays) -> Self {
-        let (lines, streams, packets, cycles, time) = Default::default();
         Self {
             labels,
             text_arrays,
-            lines,
-            streams,
-            packets,
-            cycles,
-            time,
+            lines: DenseMap::default(),
+            stream_names: DenseMap::default(),
+            packet_contexts: PacketCache::default(),
+            cycles: RunningNumber::default(),
+            time: RunningNumber::default(),
         }
     }
 }
 
-impl Printer for Json<'_> {
+impl Printer for JsonPrinter<'_> {
     #[inline]
     fn event(&mut self, event: &Event, buffer: &mut TextBuffer) {
         let line = self.lines.get(event.class_key(), || {
             Line::new(event.class(), self.labels, self.text_arrays)
         });
         buffer.literal(&line.start);
-        buffer.literal(self.streams.get(event.stream().index(), || {
+        let stream_name = self.stream_names.get(event.stream().index(), || {
             Literal::new(quote(Labels::stream(event.stream())) + ",\"cycles\":")
-        }));
+        });
+        buffer.literal(stream_name);
         match event.cycles() {
             Some(cycles) => self.cycles.write(cycles.into(), buffer),
             None => buffer.fixed(b"null"),
@@ -127,19 +155,19 @@ impl Printer for Json<'_> {
             Some(time) => self.time.write(time, buffer),
             None => buffer.fixed(b"null"),
         }
-        buffer.literal(self.packets.for_packet(event.packet(), || {
-            Literal::of(|buffer| {
-                buffer.text(",\"packet_context\":");
-                match &line.packet_context {
-                    Some(template) => object(event.packet().context(), template, buffer),
-                    None => buffer.text("null"),
-                }
-            })
-        }));
-        line.write_scope::<0>(event, buffer);
-        line.write_scope::<1>(event, buffer);
-        line.write_scope::<2>(event, buffer);
-        line.write_scope::<3>(event, buffer);
+        let packet_context = self
+            .packet_contexts
+            .get(event.packet(), || line.packet_context_text(event));
+        buffer.literal(packet_context);
+        write_scope(event, Scope::Header, &line.header, buffer);
+        write_scope(event, Scope::CommonContext, &line.common_context, buffer);
+        write_scope(
+            event,
+            Scope::SpecificContext,
+            &line.specific_context,
+            buffer,
+        );
+        write_scope(event, Scope::Payload, &line.payload, buffer);
         buffer.literal(&line.end);
     }
 }

@@ -12,31 +12,35 @@ pub fn quote(text: &str) -> String {
     String::from_utf8_lossy(buffer.as_bytes()).into_owned()
 }
 
-/// The keys within the values of `field`. `own` stands before it.
-pub fn template(field: &Field, own: &str, text_arrays: TextArrays) -> Template {
-    let prefix = |parent: &Field, field: &Field, is_first: bool| match parent.ty {
-        Type::Struct(_) if field.role == Some(Role::Padding) => None,
-        Type::Struct(_) => Some(format!(
-            "{}{}:",
-            if is_first { "" } else { "," },
-            quote(field.name())
-        )),
-        _ => Some(format!("{{{}:", quote(field.name()))),
+/// The template that has the keys within the values of `field`, before which stands `prefix`.
+pub fn template(field: &Field, prefix: &str, text_arrays: TextArrays) -> Template {
+    let child_prefix = |parent: &Field, child: &Field, is_first: bool| {
+        let key = quote(child.name());
+        // A variant is an object with one key. The prefix of an array's element is never used.
+        if !matches!(parent.ty, Type::Struct(_)) {
+            return Some(format!("{{{key}:"));
+        }
+        if child.role == Some(Role::Padding) {
+            return None;
+        }
+        let comma = if is_first { "" } else { "," };
+        Some(format!("{comma}{key}:"))
     };
-    let mut template = Template::new(field, Some(own.to_owned()), &prefix);
+    let mut template = Template::new(field, Some(prefix.to_owned()), &child_prefix);
     template.set_text_arrays(text_arrays);
     template
 }
 
+/// Appends a struct.
 #[inline(never)]
-pub fn object(inner: Struct, template: &Template, buffer: &mut TextBuffer) {
+pub fn object(members: Struct, template: &Template, buffer: &mut TextBuffer) {
     buffer.fixed(b"{");
     #[expect(
         clippy::redundant_closure,
         reason = "a function's own shim would not be inlined"
     )]
     template.members(
-        inner,
+        members,
         buffer,
         #[inline(always)]
         |field, member, template, buffer| value(field, member, template, buffer),
@@ -47,23 +51,26 @@ pub fn object(inner: Struct, template: &Template, buffer: &mut TextBuffer) {
 #[inline(never)]
 fn elements(array: Array, template: &Template, buffer: &mut TextBuffer) {
     buffer.fixed(b"[");
+    // The iterator has a `fold` of its own, which is faster than calling `next` for each element.
     array.iter().fold(
-        0,
+        false,
         #[inline(always)]
-        |commas, element| {
-            buffer.put(*b",", commas);
+        |needs_comma, element| {
+            buffer.fixed_if(needs_comma, b",");
             value(array.element(), element, template, buffer);
-            1
+            true
         },
     );
     buffer.fixed(b"]");
 }
 
+/// Appends any value. This is inlined into the loops over members and elements, so an integer costs no call.
 #[inline(always)]
 pub fn value(field: &Field, value: Value, template: &Template, buffer: &mut TextBuffer) {
     match value {
         Value::Unsigned(value) => buffer.unsigned(value),
         Value::Signed(value) => buffer.signed(value),
+        // Text of a fixed size is an array of characters.
         Value::Text(text) if field.size.is_some() => {
             string(template.text_arrays.bytes(text), buffer)
         }
@@ -81,10 +88,9 @@ pub fn value(field: &Field, value: Value, template: &Template, buffer: &mut Text
 
 #[inline(never)]
 fn option(variant: Variant, template: &Template, buffer: &mut TextBuffer) {
-    template
-        .prefix
-        .iter()
-        .for_each(|prefix| buffer.literal(prefix));
+    if let Some(prefix) = &template.prefix {
+        buffer.literal(prefix);
+    }
     value(variant.option(), variant.value(), template, buffer);
     buffer.fixed(b"}");
 }
@@ -95,7 +101,7 @@ fn enumeration(value: Enumeration, buffer: &mut TextBuffer) {
     buffer.integer(value.value());
     buffer.text(",\"labels\":[");
     for (index, label) in value.labels().enumerate() {
-        buffer.put(*b",", usize::from(index > 0));
+        buffer.fixed_if(index > 0, b",");
         string(label.as_bytes(), buffer);
     }
     buffer.text("]}");
@@ -114,7 +120,7 @@ fn wide_number(field: &Field, bits: &Bits, buffer: &mut TextBuffer) {
     }
 }
 
-/// The shortest number that reads back the same. JSON has none for what is not finite, so that is a string.
+/// Appends the shortest number that reads back the same. JSON has none for what is not finite, so that is a string.
 #[inline(never)]
 pub fn float(value: f64, buffer: &mut TextBuffer) {
     match value {
@@ -125,7 +131,7 @@ pub fn float(value: f64, buffer: &mut TextBuffer) {
     }
 }
 
-/// A string or, for bytes that are not UTF-8, `{"bytes":[...]}`.
+/// Appends a string or, for bytes that are not UTF-8, `{"bytes":[...]}`.
 #[inline(never)]
 pub fn string(bytes: &[u8], buffer: &mut TextBuffer) {
     static SPECIALS: SpecialBytes = SpecialBytes::new(b"\"\\", 0x80..=0xff);
@@ -137,14 +143,12 @@ pub fn string(bytes: &[u8], buffer: &mut TextBuffer) {
     }
 }
 
+/// Appends the `rest` of a string from its first special byte on. The text of `all` its bytes begins at `start`.
 #[inline(never)]
 fn unusual_string(all: &[u8], rest: &[u8], start: usize, buffer: &mut TextBuffer) {
     let Ok(rest) = std::str::from_utf8(rest) else {
         buffer.truncate(start);
-        return buffer.display(format_args!(
-            "{{\"bytes\":{}}}",
-            format!("{all:?}").replace(' ', "")
-        ));
+        return byte_array(all, buffer);
     };
     for character in rest.chars() {
         match character {
@@ -159,4 +163,13 @@ fn unusual_string(all: &[u8], rest: &[u8], start: usize, buffer: &mut TextBuffer
         }
     }
     buffer.fixed(b"\"");
+}
+
+fn byte_array(bytes: &[u8], buffer: &mut TextBuffer) {
+    buffer.text("{\"bytes\":[");
+    for (index, &byte) in bytes.iter().enumerate() {
+        buffer.fixed_if(index > 0, b",");
+        buffer.unsigned(byte.into());
+    }
+    buffer.text("]}");
 }

@@ -2,17 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use tsdl_trace::Event;
 
+use super::meaning::Edge;
 use crate::export::succession::Succession;
 use crate::json::values::{self as json, quote};
 use crate::render::{Literal, Template, TextBuffer};
+use crate::wording::NANOSECONDS;
 
-/// Processes that are none, to hold the tracks that are no threads. Real ids are lower.
+// The ids of made-up processes, which hold the tracks that are no threads. Real ids are lower.
 pub const CPUS: i64 = 0x7fff_ff00;
 pub const TRACKS: i64 = CPUS + 1;
 pub const COUNTERS: i64 = CPUS + 2;
@@ -20,7 +23,11 @@ pub const COUNTERS: i64 = CPUS + 2;
 /// How deeply slices nest before they are all taken as never ending.
 const MAX_DEPTH: usize = 512;
 
-const HOUR: i128 = 3600 * crate::wording::NANOSECONDS;
+/// The times, in nanoseconds, that the format's numbers hold without losing a digit.
+const EXACT_TIMES: Range<i128> = 0..1 << 50;
+
+const MICROSECOND: u64 = 1000;
+const HOUR: i128 = 3600 * NANOSECONDS;
 
 /// How much text is collected for one write.
 const WRITE_BYTES: usize = 1 << 18;
@@ -28,6 +35,13 @@ const WRITE_BYTES: usize = 1 << 18;
 /// The index of a track.
 #[derive(Clone, Copy)]
 pub struct Track(usize);
+
+/// What the format tells tracks apart by.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TrackIds {
+    pub process: i64,
+    pub thread: i64,
+}
 
 /// The name of a record, with its key.
 #[derive(Clone, PartialEq)]
@@ -39,73 +53,86 @@ impl Name {
     }
 }
 
-/// An event whose payload is shown with a record, and the keys of that.
-pub type Arguments<'a> = Option<(&'a Event, &'a Template)>;
-
-struct State {
-    /// A process and a thread.
-    ids: (i64, i64),
-    /// Those as text, up to the key of the time.
-    text: Literal,
-    name: Vec<u8>,
-    slices: Vec<Name>,
+/// An event whose payload is shown with a record.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a> {
+    pub event: &'a Event,
+    pub template: &'a Template,
 }
 
+/// The kind of a record, as the letter that the format has for it.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+enum Phase {
+    Instant = b'i',
+    Begin = b'B',
+    End = b'E',
+    AsyncBegin = b'b',
+    AsyncEnd = b'e',
+    Counter = b'C',
+}
+
+struct TrackState {
+    ids: TrackIds,
+    /// The text of a record from after its phase up to its time.
+    ids_text: Literal,
+    name: Vec<u8>,
+    /// The innermost is last.
+    open_slices: Vec<Name>,
+}
+
+/// A file of records. Each is at the time of the latest call to [`Self::advance`].
 pub struct Timeline {
     file: File,
     buffer: TextBuffer,
-    /// Times count from shortly before the first, because the format's numbers are too short for dates in nanoseconds.
-    origin: Option<i128>,
     succession: Succession,
-    /// What has been added to the times of each clock.
+    /// What the records' times count from. The first time decides it.
+    origin: Option<i128>,
+    /// What has been added to the times of each clock that has ended.
     shifts: Vec<i128>,
     latest: i128,
     now: i128,
-    tracks: Vec<State>,
-    by_ids: HashMap<(i64, i64), Track>,
-    /// The tracks that are no threads.
-    by_name: HashMap<(i64, String), Track>,
+    tracks: Vec<TrackState>,
+    tracks_by_ids: HashMap<TrackIds, Track>,
+    /// The tracks that are no threads, by their made-up process and their name.
+    tracks_by_name: HashMap<(i64, String), Track>,
 }
 
 impl Timeline {
     pub fn create(path: &Path) -> io::Result<Self> {
-        let (mut buffer, (tracks, by_ids, by_name)) = (TextBuffer::default(), Default::default());
-        let processes =
-            [(CPUS, "CPUs"), (TRACKS, "Tracks"), (COUNTERS, "Counters")].map(|(pid, name)| {
-                format!(
-                    r#"{{"ph":"M","pid":{pid},"name":"process_name","args":{{"name":"{name}"}}}}"#
-                )
-            });
-        buffer.display(format_args!(
-            "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}",
-            processes.join(",\n")
-        ));
-        let file = File::create_new(path)?;
+        let processes = [(CPUS, "CPUs"), (TRACKS, "Tracks"), (COUNTERS, "Counters")];
+        let records = processes.map(|(pid, name)| {
+            format!(r#"{{"ph":"M","pid":{pid},"name":"process_name","args":{{"name":"{name}"}}}}"#)
+        });
+        let mut buffer = TextBuffer::default();
+        buffer.text("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+        buffer.text(&records.join(",\n"));
         Ok(Self {
-            file,
+            file: File::create_new(path)?,
             buffer,
-            origin: None,
             succession: Succession::default(),
+            origin: None,
             shifts: Vec::new(),
             latest: i128::MIN,
             now: 0,
-            tracks,
-            by_ids,
-            by_name,
+            tracks: Vec::new(),
+            tracks_by_ids: HashMap::default(),
+            tracks_by_name: HashMap::default(),
         })
     }
 
     /// Moves to the time of an event. Without a clock, events are a microsecond apart.
     #[inline]
     pub fn advance(&mut self, time: Option<i128>) -> io::Result<()> {
-        self.now = time.map_or(self.now + 1000, |time| self.succession.place(time));
-        // Small times stay as they are. Others would lose digits, and leave an hour for one that steps back.
-        self.origin
-            .get_or_insert(if (0..1 << 50).contains(&self.now) {
-                0
-            } else {
-                self.now - HOUR
-            });
+        self.now = match time {
+            Some(time) => self.succession.place(time),
+            None => self.now + i128::from(MICROSECOND),
+        };
+        if self.origin.is_none() {
+            // Small times stay as they are. Others would lose digits, and leave an hour for a time that steps back.
+            let is_small = EXACT_TIMES.contains(&self.now);
+            self.origin = Some(if is_small { 0 } else { self.now - HOUR });
+        }
         self.latest = self.latest.max(self.now);
         if self.buffer.len() > WRITE_BYTES {
             self.file.write_all(self.buffer.as_bytes())?;
@@ -122,141 +149,162 @@ impl Timeline {
 
     fn end_clock(&mut self) {
         self.now = self.now.max(self.latest);
-        (0..self.tracks.len()).for_each(|index| self.end_all(Track(index)));
+        for index in 0..self.tracks.len() {
+            self.end_down_to(Track(index), 0, None);
+        }
         self.shifts.push(self.succession.shift());
     }
 
-    /// The track of a thread.
-    pub fn thread(&mut self, pid: i64, tid: i64) -> Track {
-        *self.by_ids.entry((pid, tid)).or_insert_with(|| {
-            let text = Literal::new(format!("\",\"pid\":{pid},\"tid\":{tid},\"ts\":"));
-            self.tracks.push(State {
-                ids: (pid, tid),
-                text,
+    pub fn thread_track(&mut self, process: i64, thread: i64) -> Track {
+        let ids = TrackIds { process, thread };
+        *self.tracks_by_ids.entry(ids).or_insert_with(|| {
+            self.tracks.push(TrackState {
+                ids,
+                ids_text: Literal::new(format!(r#"","pid":{process},"tid":{thread},"ts":"#)),
                 name: Vec::new(),
-                slices: Vec::new(),
+                open_slices: Vec::new(),
             });
             Track(self.tracks.len() - 1)
         })
     }
 
-    /// The track called `name`, among those of a process that is none.
-    pub fn other_track(&mut self, process: i64, name: String) -> Track {
+    /// The track called `name` in a made-up `process`.
+    pub fn named_track(&mut self, process: i64, name: String) -> Track {
         let key = (process, name);
-        self.by_name.get(&key).copied().unwrap_or_else(|| {
-            let track = self.thread(process, CPUS - 1 - self.by_name.len() as i64);
-            self.rename(track, key.1.as_bytes());
-            *self.by_name.entry(key).or_insert(track)
-        })
+        if let Some(&track) = self.tracks_by_name.get(&key) {
+            return track;
+        }
+        // Made-up threads count down from below the made-up processes.
+        let thread = CPUS - 1 - self.tracks_by_name.len() as i64;
+        let track = self.thread_track(process, thread);
+        let (_, name) = &key;
+        self.rename(track, name.as_bytes());
+        self.tracks_by_name.insert(key, track);
+        track
     }
 
-    /// The process and the thread of a track.
-    pub fn ids(&self, track: Track) -> (i64, i64) {
+    pub fn ids(&self, track: Track) -> TrackIds {
         self.tracks[track.0].ids
     }
 
+    /// Gives `track` a name, unless that is empty.
     #[inline]
     pub fn rename(&mut self, track: Track, name: &[u8]) {
-        let State {
-            ids: (pid, tid),
-            name: known,
-            ..
-        } = &mut self.tracks[track.0];
-        if !name.is_empty() && known != name {
-            name.clone_into(known);
-            let name = quote(&String::from_utf8_lossy(name));
-            self.buffer.display(format_args!(
-                ",\n{{\"ph\":\"M\",\"pid\":{pid},\"tid\":{tid},\"name\":\"thread_name\",\"args\":{{\"name\":{name}}}}}"
-            ));
+        let state = &mut self.tracks[track.0];
+        if name.is_empty() || state.name == name {
+            return;
         }
+        name.clone_into(&mut state.name);
+        let TrackIds { process, thread } = state.ids;
+        let name = quote(&String::from_utf8_lossy(name));
+        self.buffer.fixed(b",\n");
+        self.buffer.display(format_args!(
+            r#"{{"ph":"M","pid":{process},"tid":{thread},"name":"thread_name","args":{{"name":{name}}}}}"#
+        ));
     }
 
     /// Writes a record, but for its closing brace.
-    fn start(&mut self, phase: u8, track: Track, name: &Name, arguments: Arguments) {
-        let (buffer, elapsed) = (
-            &mut self.buffer,
-            u64::try_from(self.now - self.origin.unwrap_or(0)).unwrap_or(0),
-        );
+    fn start_record(
+        &mut self,
+        phase: Phase,
+        track: Track,
+        name: &Name,
+        arguments: Option<Arguments>,
+    ) {
+        let elapsed = u64::try_from(self.now - self.origin.unwrap_or(0)).unwrap_or(0);
+        let buffer = &mut self.buffer;
         buffer.fixed(b",\n{\"ph\":\"");
-        buffer.fixed(&[phase]);
-        buffer.literal(&self.tracks[track.0].text);
-        buffer.unsigned(elapsed / 1000);
+        buffer.fixed(&[phase as u8]);
+        buffer.literal(&self.tracks[track.0].ids_text);
+        buffer.unsigned(elapsed / MICROSECOND);
         buffer.fixed(b".");
-        buffer.digits((elapsed % 1000) as u32, 3);
+        buffer.digits((elapsed % MICROSECOND) as u32, 3);
         buffer.literal(&name.0);
-        if let Some((event, template)) = arguments {
+        if let Some(Arguments { event, template }) = arguments {
             buffer.fixed(b",\"args\":");
             json::object(event.payload(), template, buffer);
         }
     }
 
-    pub fn instant(&mut self, track: Track, name: &Name, arguments: Arguments) {
-        self.start(b'i', track, name, arguments);
+    pub fn instant(&mut self, track: Track, name: &Name, arguments: Option<Arguments>) {
+        self.start_record(Phase::Instant, track, name, arguments);
         self.buffer.fixed(b",\"s\":\"t\"}");
     }
 
-    pub fn begin(&mut self, track: Track, name: &Name, arguments: Arguments) {
-        if self.tracks[track.0].slices.len() == MAX_DEPTH {
-            self.end_all(track);
+    pub fn begin(&mut self, track: Track, name: &Name, arguments: Option<Arguments>) {
+        if self.tracks[track.0].open_slices.len() == MAX_DEPTH {
+            self.end_down_to(track, 0, None);
         }
-        self.tracks[track.0].slices.push(name.clone());
-        self.start(b'B', track, name, arguments);
+        self.tracks[track.0].open_slices.push(name.clone());
+        self.start_record(Phase::Begin, track, name, arguments);
         self.buffer.fixed(b"}");
     }
 
-    /// Ends the slice called `name` with all that it holds, or else the innermost, and says whether there was one.
-    pub fn end(&mut self, track: Track, name: Option<&Name>, arguments: Arguments) -> bool {
-        let open = &self.tracks[track.0].slices;
-        let Some(depth) = open
-            .iter()
-            .rposition(|open| name.is_none_or(|name| open == name))
-        else {
+    /// Ends the innermost slice called `name` with all that it holds, and says whether there was one.
+    pub fn end_named(&mut self, track: Track, name: &Name, arguments: Option<Arguments>) -> bool {
+        let open_slices = &self.tracks[track.0].open_slices;
+        let Some(depth) = open_slices.iter().rposition(|open| open == name) else {
             return false;
         };
-        for index in (depth..open.len()).rev() {
-            let Some(name) = self.tracks[track.0].slices.pop() else {
-                break;
-            };
-            self.start(b'E', track, &name, arguments.filter(|_| index == depth));
-            self.buffer.fixed(b"}");
-        }
+        self.end_down_to(track, depth, arguments);
         true
     }
 
-    fn end_all(&mut self, track: Track) {
-        while self.end(track, None, None) {}
+    /// Ends the innermost slice, and says whether there was one.
+    pub fn end_innermost(&mut self, track: Track) -> bool {
+        let Some(depth) = self.tracks[track.0].open_slices.len().checked_sub(1) else {
+            return false;
+        };
+        self.end_down_to(track, depth, None);
+        true
+    }
+
+    /// Ends slices until only `depth` are open. The last to end gets the `arguments`.
+    fn end_down_to(&mut self, track: Track, depth: usize, arguments: Option<Arguments>) {
+        for level in (depth..self.tracks[track.0].open_slices.len()).rev() {
+            if let Some(name) = self.tracks[track.0].open_slices.pop() {
+                let arguments = if level == depth { arguments } else { None };
+                self.start_record(Phase::End, track, &name, arguments);
+                self.buffer.fixed(b"}");
+            }
+        }
     }
 
     /// Begins or ends a slice that need not nest, which `id` tells from others.
-    pub fn loose_edge(&mut self, begins: bool, track: Track, name: &Name, id: &str) {
-        self.start(if begins { b'b' } else { b'e' }, track, name, None);
+    pub fn async_edge(&mut self, edge: Edge, track: Track, name: &Name, id: &str) {
+        let phase = match edge {
+            Edge::Begin => Phase::AsyncBegin,
+            Edge::End => Phase::AsyncEnd,
+        };
+        self.start_record(phase, track, name, None);
         self.buffer
-            .display(format_args!(",\"cat\":\"async\",\"id\":{}}}", quote(id)));
+            .display(format_args!(r#","cat":"async","id":{}}}"#, quote(id)));
     }
 
     /// Sets a counter of `process` to `number`, which is JSON.
     pub fn counter(&mut self, process: i64, name: &Name, number: &str) {
-        let track = self.thread(process, process);
-        self.start(b'C', track, name, None);
+        let track = self.thread_track(process, process);
+        self.start_record(Phase::Counter, track, name, None);
         self.buffer
-            .display(format_args!(",\"args\":{{\"value\":{number}}}}}"));
+            .display(format_args!(r#","args":{{"value":{number}}}}}"#));
     }
 
-    /// Ends the slices that are open, and the file.
+    /// Ends the slices that are open, and the file. Its metadata says what time zero is on each clock.
     pub fn finish(&mut self) -> io::Result<()> {
         self.end_clock();
-        let origins = Vec::from_iter(
-            self.shifts
-                .iter()
-                .map(|shift| (self.origin.unwrap_or(0) - shift).to_string()),
-        );
-        self.buffer.display(format_args!(
-            "\n],\"metadata\":{{\"origin_ns\":{:?}",
-            origins[0]
-        ));
+        let origin = self.origin.unwrap_or(0);
+        // They are strings, because JSON's numbers are too short for them.
+        let origins: Vec<String> = self
+            .shifts
+            .iter()
+            .map(|shift| format!("\"{}\"", origin - shift))
+            .collect();
+        self.buffer.text("\n],\"metadata\":{\"origin_ns\":");
+        self.buffer.text(&origins[0]);
         if origins.len() > 1 {
+            let later = origins[1..].join(", ");
             self.buffer
-                .display(format_args!(",\"later_origins_ns\":{:?}", &origins[1..]));
+                .display(format_args!(r#","later_origins_ns":[{later}]"#));
         }
         self.buffer.text("}}\n");
         self.file.write_all(self.buffer.as_bytes())

@@ -6,14 +6,18 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-/// The size of one move.
-const MOVE: usize = 32;
+/// How many bytes of a [`Literal`] are stored with one move.
+const HEAD_BYTES: usize = 32;
 
-/// Text that is appended often.
+/// How many bytes of a string are tested at once for special ones.
+const CHUNK_BYTES: usize = 32;
+
+/// Text that is appended often, in a form that makes that fast.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Literal {
-    head: [u8; MOVE],
-    len: usize,
+    /// The start of the text, padded with zeros.
+    head: [u8; HEAD_BYTES],
+    head_len: usize,
     /// What does not fit the head.
     tail: Box<[u8]>,
 }
@@ -27,51 +31,67 @@ impl Literal {
     }
 
     pub fn new(text: impl AsRef<[u8]>) -> Self {
-        let (start, tail) = text.as_ref().split_at(text.as_ref().len().min(MOVE));
-        let mut head = [0; MOVE];
-        head[..start.len()].copy_from_slice(start);
+        let text = text.as_ref();
+        let head_len = text.len().min(HEAD_BYTES);
+        let mut head = [0; HEAD_BYTES];
+        head[..head_len].copy_from_slice(&text[..head_len]);
         Self {
             head,
-            len: start.len(),
-            tail: tail.into(),
+            head_len,
+            tail: text[head_len..].into(),
         }
     }
 }
 
-/// The bytes that a format does not copy as they are: controls, and some that are given.
+/// The bytes that a format does not copy as they are, as a table by byte.
 pub struct SpecialBytes([bool; 256]);
 
 impl SpecialBytes {
-    /// The controls, the `marks`, and the bytes of `beyond_ascii`.
-    pub const fn new(marks: &[u8], beyond_ascii: RangeInclusive<u8>) -> Self {
-        let (mut table, mut index) = ([false; 256], 0);
+    /// ASCII's control characters, the `marks`, and the bytes of `beyond_ascii`.
+    pub const fn new(mut marks: &[u8], beyond_ascii: RangeInclusive<u8>) -> Self {
+        let mut table = [false; 256];
+        let mut index = 0;
         while index < table.len() {
             let byte = index as u8;
-            table[index] |= byte.is_ascii_control()
-                || (*beyond_ascii.start() <= byte && byte <= *beyond_ascii.end());
-            if index < marks.len() {
-                assert!(!Self::is_never(marks[index]));
-                table[marks[index] as usize] = true;
-            }
+            let is_in_range = *beyond_ascii.start() <= byte && byte <= *beyond_ascii.end();
+            table[index] = byte.is_ascii_control() || is_in_range;
             index += 1;
+        }
+        while let [mark, rest @ ..] = marks {
+            assert!(!is_always_plain(*mark));
+            table[*mark as usize] = true;
+            marks = rest;
         }
         Self(table)
     }
 
-    /// Whether no format takes `byte` as special.
     #[inline(always)]
-    const fn is_never(byte: u8) -> bool {
-        (byte.wrapping_sub(b' ') < 95)
-            & (byte != b'"')
-            & (byte != b'\'')
-            & (byte != b'?')
-            & (byte != b'\\')
+    fn contains(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
     }
 }
 
+/// Whether no format takes `byte` as special. With `&` in place of `&&`, the test has no branch.
+#[inline(always)]
+const fn is_always_plain(byte: u8) -> bool {
+    let is_printable = byte.wrapping_sub(b' ') <= b'~' - b' ';
+    is_printable & (byte != b'"') & (byte != b'\'') & (byte != b'?') & (byte != b'\\')
+}
+
+/// Whether no format takes any byte of `chunk` as special. Having no early exit, this is a few vector instructions.
+#[inline(always)]
+fn is_all_plain(chunk: &[u8; CHUNK_BYTES]) -> bool {
+    chunk
+        .iter()
+        .fold(true, |is_plain, &byte| is_plain & is_always_plain(byte))
+}
+
+/// Text that grows at its end. Each method that is named for a kind of text appends such text.
 #[derive(Default)]
 pub struct TextBuffer {
+    /// The text, and spare bytes after it.
     bytes: Vec<u8>,
+    /// The length of the text.
     len: usize,
 }
 
@@ -99,15 +119,15 @@ impl TextBuffer {
     #[cold]
     #[inline(never)]
     fn grow(&mut self, more: usize) {
-        // The allocation doubles, but pages that get no text are never touched.
-        self.bytes
-            .resize(self.len + more + self.len.clamp(256, 1 << 14), 0);
+        // The vector doubles its allocation, but only some spare bytes are zeroed: pages with no text stay untouched.
+        let spare = self.len.clamp(256, 1 << 14);
+        self.bytes.resize(self.len + more + spare, 0);
     }
 
     /// Stores all of `bytes`, and keeps the first `len`.
     #[inline(always)]
     pub fn put<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
-        // No length has this bit, and without it the sum cannot overflow.
+        // No length has the highest bit. Clearing it shows the compiler that the sum cannot overflow, which saves a test.
         let start = self.len & (usize::MAX >> 1);
         match self.bytes.get_mut(start..start + N) {
             Some(target) => {
@@ -125,14 +145,21 @@ impl TextBuffer {
         self.len += len;
     }
 
+    /// Appends bytes whose number is known when compiling.
     #[inline(always)]
     pub fn fixed<const N: usize>(&mut self, bytes: &[u8; N]) {
         self.put(*bytes, N);
     }
 
+    /// Appends `bytes` if they are wanted. They are stored either way, so that there is no branch to mispredict.
+    #[inline(always)]
+    pub fn fixed_if<const N: usize>(&mut self, is_wanted: bool, bytes: &[u8; N]) {
+        self.put(*bytes, usize::from(is_wanted) * N);
+    }
+
     #[inline(always)]
     pub fn literal(&mut self, literal: &Literal) {
-        self.put(literal.head, literal.len);
+        self.put(literal.head, literal.head_len);
         if !literal.tail.is_empty() {
             self.bytes(&literal.tail);
         }
@@ -167,29 +194,28 @@ impl TextBuffer {
     /// Appends `bytes` up to the first special one, and gives that one and the rest.
     #[inline(always)]
     pub fn plain_prefix<'a>(&mut self, mut bytes: &'a [u8], specials: &SpecialBytes) -> &'a [u8] {
-        while let Some((chunk, rest)) = bytes.split_first_chunk::<32>()
-            && chunk.iter().fold(true, |is_plain, &byte| {
-                is_plain & SpecialBytes::is_never(byte)
-            })
+        while let Some((chunk, rest)) = bytes.split_first_chunk()
+            && is_all_plain(chunk)
         {
-            // Without an early exit, that test is a few vector instructions.
             self.fixed(chunk);
             bytes = rest;
         }
-        let mut plain = 0;
+        let mut plain_len = 0;
         for (target, &byte) in self.room(bytes.len()).iter_mut().zip(bytes) {
-            if specials.0[usize::from(byte)] {
+            if specials.contains(byte) {
                 break;
             }
-            (*target, plain) = (byte, plain + 1);
+            *target = byte;
+            plain_len += 1;
         }
-        self.len += plain;
-        &bytes[plain..]
+        self.len += plain_len;
+        &bytes[plain_len..]
     }
 
-    /// For what is too rare to need speed.
+    /// Appends `value` through `std::fmt`, which is for what is too rare to need speed.
     pub fn display(&mut self, value: impl fmt::Display) {
-        _ = fmt::Write::write_fmt(self, format_args!("{value}"));
+        // A write to this buffer cannot fail.
+        fmt::Write::write_fmt(self, format_args!("{value}")).ok();
     }
 }
 

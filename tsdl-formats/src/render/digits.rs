@@ -1,40 +1,36 @@
 //! Integers as text, eight digits at a time.
+//!
+//! The eight digits of a number are worked out side by side in one `u64`, a byte each, with no loop and no branch.
+//! The first digit is the lowest byte, so a shift to the right drops leading digits.
 
 use super::buffer::{Literal, TextBuffer};
 
+/// The first number that has more than eight digits.
 const EIGHT_DIGITS: u64 = 100_000_000;
+
+/// What turns eight digits into their characters.
 const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
 
 impl TextBuffer {
-    /// The last `width` of the 8 decimal digits of `value`.
+    /// Appends the last `width` of the eight decimal digits of `value`.
     #[inline(always)]
     pub fn digits(&mut self, value: u32, width: usize) {
-        self.put(
-            ((spread(value) | ZEROS) >> (8 * (8 - width))).to_le_bytes(),
-            width,
-        );
+        let characters = spread(value) | ZEROS;
+        let dropped = 8 - width;
+        self.put((characters >> (8 * dropped)).to_le_bytes(), width);
     }
 
-    /// A value below 10^8, without leading zeros.
+    /// Appends a value of up to eight digits, without leading zeros.
     #[inline(always)]
     fn short(&mut self, value: u32) {
         let digits = spread(value);
-        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        self.put(
-            ((digits | ZEROS) >> (8 * zeros)).to_le_bytes(),
-            8 - zeros as usize,
-        );
+        // A bit in the last digit's byte keeps that digit, so that zero is "0".
+        let leading_zeros = (digits | (1 << 56)).trailing_zeros() / 8;
+        let characters = (digits | ZEROS) >> (8 * leading_zeros);
+        self.put(characters.to_le_bytes(), 8 - leading_zeros as usize);
     }
 
-    #[inline(always)]
-    pub fn unsigned(&mut self, value: u64) {
-        if value < EIGHT_DIGITS {
-            self.short(value as u32)
-        } else {
-            self.long(value)
-        }
-    }
-
+    /// Appends a value of more than eight digits.
     #[inline]
     fn long(&mut self, value: u64) {
         let high = value / EIGHT_DIGITS;
@@ -48,8 +44,17 @@ impl TextBuffer {
     }
 
     #[inline(always)]
+    pub fn unsigned(&mut self, value: u64) {
+        if value < EIGHT_DIGITS {
+            self.short(value as u32)
+        } else {
+            self.long(value)
+        }
+    }
+
+    #[inline(always)]
     pub fn signed(&mut self, value: i64) {
-        self.put(*b"-", usize::from(value < 0));
+        self.fixed_if(value < 0, b"-");
         self.unsigned(value.unsigned_abs());
     }
 
@@ -61,37 +66,39 @@ impl TextBuffer {
         }
     }
 
-    /// A dot and nine decimals.
+    /// Appends a dot and nine decimals.
     #[inline(always)]
     pub fn nanoseconds(&mut self, value: u32) {
-        self.put([b'.', b'0' + (value / EIGHT_DIGITS as u32) as u8], 2);
+        let first_digit = (value / EIGHT_DIGITS as u32) as u8;
+        self.fixed(&[b'.', b'0' + first_digit]);
         self.digits(value % EIGHT_DIGITS as u32, 8);
     }
 
-    /// Upper-case hexadecimal, without leading zeros.
+    /// Appends upper-case hexadecimal, without leading zeros.
     #[inline]
     pub fn hexadecimal(&mut self, value: u64) {
         let len = (value | 1).ilog2() as usize / 4 + 1;
-        let top = (value << (64 - 4 * len)).to_be_bytes();
-        let nibbles: [u8; 16] = std::array::from_fn(|index| {
+        // With the first digit shifted to the top, all sixteen are made with no branch, and `len` are kept.
+        let bytes = (value << (64 - 4 * len)).to_be_bytes();
+        let digits: [u8; 16] = std::array::from_fn(|index| {
+            let byte = bytes[index / 2];
             if index % 2 == 0 {
-                top[index / 2] >> 4
+                byte >> 4
             } else {
-                top[index / 2] & 15
+                byte & 0xf
             }
         });
-        self.put(
-            nibbles.map(|nibble| nibble + if nibble < 10 { b'0' } else { b'A' - 10 }),
-            len,
-        );
+        let characters = digits.map(|digit| digit + if digit < 10 { b'0' } else { b'A' - 10 });
+        self.put(characters, len);
     }
 }
 
-/// A number that mostly differs from the last one in its low digits alone, as a time does.
+/// A number that mostly differs from the previous one in its last eight digits alone, as a time does.
 #[derive(Default)]
 pub struct RunningNumber {
+    /// The previous number without its last eight digits.
     high: u64,
-    text: Literal,
+    high_text: Literal,
 }
 
 impl RunningNumber {
@@ -102,29 +109,33 @@ impl RunningNumber {
         };
         let high = value / EIGHT_DIGITS;
         if high != self.high {
-            self.start(high);
+            self.set_high(high);
         }
-        buffer.literal(&self.text);
+        buffer.literal(&self.high_text);
         buffer.digits((value % EIGHT_DIGITS) as u32, 8);
     }
 
     #[inline(never)]
-    fn start(&mut self, high: u64) {
-        *self = Self {
-            high,
-            text: Literal::of(|buffer| buffer.unsigned(high)),
-        };
+    fn set_high(&mut self, high: u64) {
+        self.high = high;
+        self.high_text = Literal::of(|buffer| buffer.unsigned(high));
     }
 }
 
-/// The 8 decimal digits of `value`, one in each byte with the first lowest: halves, then pairs, then single digits.
+/// The eight decimal digits of `value`, one in each byte, with the first lowest.
+///
+/// Each step splits every lane of the word in two at once. It divides by multiplying: 10,486 / 2^20 is near enough to
+/// 1 / 100 for four digits, and 103 / 2^10 to 1 / 10 for two. The masks drop what spills over from the next lane.
 #[inline(always)]
 fn spread(value: u32) -> u64 {
-    let halves = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
-    let hundreds = (halves * 10_486) >> 20 & 0x7f_0000_007f;
-    let pairs = (halves - 100 * hundreds) << 16 | hundreds;
-    let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
-    (pairs - 10 * tens) << 8 | tens
+    // Two lanes of four digits.
+    let halves = u64::from(value / 10_000) | (u64::from(value % 10_000) << 32);
+    // Four lanes of two digits.
+    let hundreds = ((halves * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let pairs = ((halves - 100 * hundreds) << 16) | hundreds;
+    // Eight lanes of one digit.
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    ((pairs - 10 * tens) << 8) | tens
 }
 
 #[cfg(test)]

@@ -8,67 +8,95 @@ const POWERS: [f64; 23] = [
     1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 ];
 
-/// The six significant digits of a positive value, and the power of ten of the first.
-#[inline]
-fn six_digits(value: f64) -> (u32, i32) {
-    // 1233 / 4096 is just under the logarithm of 2, so the guess is right or one too low.
-    let guess = (((value.to_bits() >> 52) as i32 - 1023) * 1233) >> 12;
-    for exponent in [guess, guess + 1] {
-        let Some(power) = POWERS.get((5 - exponent).unsigned_abs() as usize) else {
-            break;
-        };
-        let scaled = if exponent <= 5 {
-            value * power
-        } else {
-            value / power
-        };
-        // One rounding error cannot move the digits unless they are next to a tie.
-        let digits = (scaled + 0.5) as u32;
-        if (100_000.0..999_999.0).contains(&scaled)
-            && (scaled - f64::from(digits)).abs() < 0.499_999
-        {
-            return (digits, exponent);
-        }
-    }
-    let text = format!("{value:.5e}");
-    let (digits, exponent) = text.split_once('e').unwrap_or_default();
-    (
-        digits.replace('.', "").parse().unwrap_or(0),
-        exponent.parse().unwrap_or(0),
-    )
+/// A positive number, rounded to six significant digits.
+struct Rounded {
+    /// From 100,000 to 999,999.
+    digits: u32,
+    /// The power of ten of the first digit.
+    exponent: i32,
 }
 
-pub fn general(value: f64, buffer: &mut TextBuffer) {
-    buffer.put(*b"-", usize::from(value.is_sign_negative()));
-    if !value.is_finite() || value == 0.0 {
-        return buffer.text(if value.is_nan() {
-            "nan"
-        } else if value == 0.0 {
-            "0"
-        } else {
-            "inf"
-        });
+impl Rounded {
+    #[inline]
+    fn new(value: f64) -> Self {
+        Self::by_scaling(value).unwrap_or_else(|| Self::by_formatting(value))
     }
-    let (digits, exponent) = six_digits(value.abs());
-    let is_plain = (-4..6).contains(&exponent);
-    let mut decimals = if is_plain { 5 - exponent } else { 5 } as usize;
-    let unit = POWERS[decimals] as u32;
-    let mut fraction = digits % unit;
-    buffer.unsigned((digits / unit).into());
-    if fraction != 0 {
-        while fraction.is_multiple_of(10) {
-            (fraction, decimals) = (fraction / 10, decimals - 1);
+
+    /// Rounds with one multiplication or division, unless the error of that could change a digit.
+    #[inline]
+    fn by_scaling(value: f64) -> Option<Self> {
+        let binary_exponent = (value.to_bits() >> 52) as i32 - 1023;
+        // 1233 / 4096 is just under the logarithm of 2, so the guess is right or one too low.
+        let guess = (binary_exponent * 1233) >> 12;
+        for exponent in [guess, guess + 1] {
+            let power = POWERS.get((5 - exponent).unsigned_abs() as usize)?;
+            let scaled = if exponent <= 5 {
+                value * power
+            } else {
+                value / power
+            };
+            let digits = (scaled + 0.5) as u32;
+            let is_clear_of_tie = (scaled - f64::from(digits)).abs() < 0.499_999;
+            if (100_000.0..999_999.0).contains(&scaled) && is_clear_of_tie {
+                return Some(Self { digits, exponent });
+            }
         }
-        buffer.put(*b".0", if decimals > 8 { 2 } else { 1 });
-        buffer.digits(fraction, decimals.min(8));
+        None
     }
-    if !is_plain {
+
+    /// Rounds with the standard library, which is exact and slow.
+    fn by_formatting(value: f64) -> Self {
+        let text = format!("{value:.5e}");
+        let (digits, exponent) = text.split_once('e').unwrap_or_default();
+        Self {
+            digits: digits.replace('.', "").parse().unwrap_or(0),
+            exponent: exponent.parse().unwrap_or(0),
+        }
+    }
+}
+
+/// Appends `value` with up to six significant digits, and with an exponent if it is very large or very small.
+pub fn general(value: f64, buffer: &mut TextBuffer) {
+    buffer.fixed_if(value.is_sign_negative(), b"-");
+    if value.is_nan() {
+        return buffer.fixed(b"nan");
+    }
+    if value.is_infinite() {
+        return buffer.fixed(b"inf");
+    }
+    if value == 0.0 {
+        return buffer.fixed(b"0");
+    }
+    let Rounded { digits, exponent } = Rounded::new(value.abs());
+    let shows_exponent = !(-4..6).contains(&exponent);
+    let decimals = if shows_exponent {
+        5
+    } else {
+        (5 - exponent) as usize
+    };
+    let unit = POWERS[decimals] as u32;
+    buffer.unsigned((digits / unit).into());
+    write_fraction(digits % unit, decimals, buffer);
+    if shows_exponent {
+        let width = if exponent.abs() < 100 { 2 } else { 3 };
         buffer.fixed(if exponent < 0 { b"e-" } else { b"e+" });
-        buffer.digits(
-            exponent.unsigned_abs(),
-            if exponent.abs() < 100 { 2 } else { 3 },
-        );
+        buffer.digits(exponent.unsigned_abs(), width);
     }
+}
+
+/// Appends a dot and up to nine `decimals`, without the zeros at their end. A fraction of zero appends nothing.
+#[inline]
+fn write_fraction(mut fraction: u32, mut decimals: usize, buffer: &mut TextBuffer) {
+    if fraction == 0 {
+        return;
+    }
+    while fraction.is_multiple_of(10) {
+        fraction /= 10;
+        decimals -= 1;
+    }
+    // Only six digits are significant, so the first of nine decimals is a zero.
+    buffer.put(*b".0", if decimals > 8 { 2 } else { 1 });
+    buffer.digits(fraction, decimals.min(8));
 }
 
 #[cfg(test)]

@@ -2,17 +2,20 @@
 
 use tsdl_trace::model::{Field, Role, Type};
 
+/// Whether `field` is shown. A field that frames the trace is only shown if it is also a length or a tag.
 pub fn is_visible(field: &Field) -> bool {
+    let is_framing = field
+        .role
+        .is_some_and(|role| !matches!(role, Role::Compression | Role::Encryption));
+    if is_framing {
+        return field.users > 0;
+    }
     match &field.ty {
-        _ if field
-            .role
-            .is_some_and(|role| !matches!(role, Role::Compression | Role::Encryption)) =>
-        {
-            field.users > 0
-        }
         Type::Struct(inner) => inner.members.is_empty() || inner.members.iter().any(is_visible),
         Type::Array(_) | Type::Variant(_) => field.children().any(is_visible),
-        _ => true,
+        Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) | Type::String | Type::Text(_) => {
+            true
+        }
     }
 }
 

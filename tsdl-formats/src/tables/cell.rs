@@ -10,7 +10,8 @@ use crate::render::TextArrays;
 /// The text of a field for a table: bytes that are not UTF-8 become `\xNN`.
 #[inline(always)]
 pub fn cell_text<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) -> Cow<'a, [u8]> {
-    let bytes = if field.size.is_some() {
+    let is_array = field.size.is_some();
+    let bytes = if is_array {
         text_arrays.bytes(text)
     } else {
         text.unpadded_bytes()
@@ -18,25 +19,30 @@ pub fn cell_text<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) -> 
     if bytes.is_ascii() {
         bytes.into()
     } else {
-        beyond_ascii(bytes)
+        escape_invalid(bytes)
     }
 }
 
 #[inline(never)]
-fn beyond_ascii(bytes: &[u8]) -> Cow<'_, [u8]> {
+fn escape_invalid(bytes: &[u8]) -> Cow<'_, [u8]> {
     if std::str::from_utf8(bytes).is_ok() {
         return bytes.into();
     }
-    bytes
-        .utf8_chunks()
-        .flat_map(|chunk| chunk.valid().bytes().chain(chunk.invalid().escape_ascii()))
-        .collect()
+    let mut escaped = Vec::new();
+    for chunk in bytes.utf8_chunks() {
+        escaped.extend_from_slice(chunk.valid().as_bytes());
+        escaped.extend(chunk.invalid().escape_ascii());
+    }
+    escaped.into()
 }
 
-/// The labels of a value, with bars between them.
+/// The labels of a value, with bars between them. A single label is borrowed.
 pub fn cell_label(value: Enumeration<'_>) -> Option<Cow<'_, str>> {
-    value
-        .labels()
-        .map(Cow::Borrowed)
-        .reduce(|all, label| all + "|" + label)
+    let mut labels = value.labels();
+    let mut joined = Cow::Borrowed(labels.next()?);
+    for label in labels {
+        joined += "|";
+        joined += label;
+    }
+    Some(joined)
 }

@@ -5,10 +5,10 @@ pub mod layout;
 
 use foldhash::HashMap;
 use tsdl_trace::model::Field;
-use tsdl_trace::{Class, Event, Loss, Lost, Message, Packet, Stream, Struct, Trace, Value};
+use tsdl_trace::{Class, Event, Loss, Lost, Message, Stream, Struct, Trace, Value};
 
 use self::layout::{ColumnType, Layout, Route, Routes, SCOPES};
-use crate::dense_map::DenseMap;
+use crate::dense_map::{DenseMap, PacketCache};
 use crate::export::Export;
 use crate::export::unique::UniqueNames;
 use crate::labels::Labels;
@@ -87,7 +87,7 @@ pub struct Tables<'t, F: TableFormat> {
     /// By the key of the class.
     destinations: DenseMap<Destination>,
     /// For each stream, its latest packet and the cells from that, if they are all integers.
-    packet_numbers: DenseMap<(Packet, Option<Vec<Value<'static>>>)>,
+    packet_numbers: PacketCache<Option<Vec<Value<'static>>>>,
     origins: DenseMap<Origin>,
     /// It is `None` once it is closed.
     losses: Option<Table<F>>,
@@ -112,7 +112,7 @@ impl<'t, F: TableFormat> Tables<'t, F> {
             tables_by_event_name: HashMap::default(),
             classes_by_name,
             destinations: DenseMap::default(),
-            packet_numbers: DenseMap::default(),
+            packet_numbers: PacketCache::default(),
             origins: DenseMap::default(),
             losses: Some(Table { layout, rows }),
             events_since_check: 0,
@@ -263,7 +263,7 @@ impl<F: TableFormat> Export for Tables<'_, F> {
             let packet = event.packet();
             match self
                 .packet_numbers
-                .for_packet(packet, || numbers(packet.context(), packet_routes))
+                .get(packet, || numbers(packet.context(), packet_routes))
             {
                 Some(numbers) => {
                     for (route, &number) in packet_routes.iter().zip(numbers) {

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use tsdl_trace::Moment;
 
 use crate::render::{Literal, TextBuffer};
-use crate::wording::NANOSECONDS;
+use crate::wording::{NANOSECONDS, as_seconds};
 
 /// How an event's time is shown.
 #[derive(Clone, Debug, Default)]
@@ -24,10 +24,17 @@ pub enum TimeStyle {
     },
 }
 
+/// A writer of times in one style. The text of the current second is kept, since most events share it.
 pub struct ClockText {
     style: TimeStyle,
-    /// The start of the second that was last shown, and its text.
-    second: Option<(i128, Literal)>,
+    second: Option<Second>,
+}
+
+/// The second that was last shown.
+struct Second {
+    /// Its start, in nanoseconds.
+    start: i128,
+    text: Literal,
 }
 
 impl ClockText {
@@ -39,77 +46,98 @@ impl ClockText {
     }
 
     #[inline(always)]
+    fn shows_cycles(&self) -> bool {
+        matches!(self.style, TimeStyle::Cycles)
+    }
+
+    #[inline(always)]
     pub fn time(&mut self, moment: Moment, buffer: &mut TextBuffer) {
-        match &self.second {
-            Some((start, text)) if (0..NANOSECONDS).contains(&(moment.time - start)) => {
-                buffer.literal(text);
-                buffer.nanoseconds((moment.time - start) as u32);
-            }
-            _ => self.time_in_new_second(moment, buffer),
+        if let Some(second) = &self.second
+            && let fraction @ 0..NANOSECONDS = moment.time - second.start
+        {
+            buffer.literal(&second.text);
+            buffer.nanoseconds(fraction as u32);
+        } else {
+            self.time_in_new_second(moment, buffer);
         }
     }
 
     #[inline(never)]
     fn time_in_new_second(&mut self, moment: Moment, buffer: &mut TextBuffer) {
-        let second = moment.time.div_euclid(NANOSECONDS);
-        let text = match (&self.style, Timestamp::from_nanosecond(moment.time)) {
-            (TimeStyle::Cycles, _) => return padded(moment.cycles, 20, buffer),
-            _ if moment.time < 0 => return buffer.text(&crate::wording::as_seconds(moment.time)),
-            (TimeStyle::Civil { zone, has_date }, Ok(stamp)) => zone
-                .to_datetime(stamp)
-                .strftime(if *has_date { "%F %T" } else { "%T" })
-                .to_string(),
-            _ => second.to_string(),
+        if self.shows_cycles() {
+            return write_padded(moment.cycles, 20, buffer);
+        }
+        if moment.time < 0 {
+            return buffer.text(&as_seconds(moment.time));
+        }
+        let seconds = moment.time / NANOSECONDS;
+        let text = if let TimeStyle::Civil { zone, has_date } = &self.style
+            && let Ok(stamp) = Timestamp::from_nanosecond(moment.time)
+        {
+            let format = if *has_date { "%F %T" } else { "%T" };
+            zone.to_datetime(stamp).strftime(format).to_string()
+        } else {
+            seconds.to_string()
         };
-        self.second = Some((second * NANOSECONDS, Literal::new(text)));
+        self.second = Some(Second {
+            start: seconds * NANOSECONDS,
+            text: Literal::new(text),
+        });
         self.time(moment, buffer);
     }
 
-    /// The step from `previous`, in brackets. Time that steps back has a minus.
+    /// Appends the step from `previous`, in brackets. Time that steps back has a minus.
     #[inline(always)]
     pub fn delta(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
-        match previous.map(|previous| moment.time - previous.time) {
-            Some(step @ 0..NANOSECONDS) if !matches!(self.style, TimeStyle::Cycles) => {
-                buffer.put(*b"(+0 ", 3);
-                buffer.nanoseconds(step as u32);
-                buffer.fixed(b") ");
-            }
-            _ => self.any_delta(moment, previous, buffer),
+        if let Some(previous) = previous
+            && let step @ 0..NANOSECONDS = moment.time - previous.time
+            && !self.shows_cycles()
+        {
+            // Four bytes are one store, where three would be two.
+            buffer.put(*b"(+0 ", 3);
+            buffer.nanoseconds(step as u32);
+            buffer.fixed(b") ");
+        } else {
+            self.rare_delta(moment, previous, buffer);
         }
     }
 
+    /// Appends a step that is in cycles, unknown, negative, or at least a second.
     #[inline(never)]
-    fn any_delta(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
-        let is_cycles = matches!(self.style, TimeStyle::Cycles);
-        let Some(previous) = previous else {
-            return buffer.text(if is_cycles {
-                "(+????????????) "
-            } else {
-                "(+?.?????????) "
-            });
-        };
-        let step = if is_cycles {
-            i128::from(moment.cycles) - i128::from(previous.cycles)
-        } else {
-            moment.time - previous.time
-        };
-        buffer.fixed(if step < 0 { b"(-" } else { b"(+" });
-        match u64::try_from(step.unsigned_abs()) {
-            Ok(step) if is_cycles => padded(step, 12, buffer),
-            Ok(step) => {
-                buffer.unsigned(step / NANOSECONDS as u64);
-                buffer.nanoseconds((step % NANOSECONDS as u64) as u32);
+    fn rare_delta(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
+        buffer.fixed(b"(");
+        match previous {
+            None if self.shows_cycles() => buffer.text("+????????????"),
+            None => buffer.text("+?.?????????"),
+            Some(previous) if self.shows_cycles() => {
+                buffer.fixed(if moment.cycles < previous.cycles {
+                    b"-"
+                } else {
+                    b"+"
+                });
+                write_padded(moment.cycles.abs_diff(previous.cycles), 12, buffer);
             }
-            Err(_) => buffer.text(&crate::wording::as_seconds(step.abs())),
+            Some(previous) => {
+                let step = moment.time - previous.time;
+                buffer.fixed(if step < 0 { b"-" } else { b"+" });
+                write_seconds(step.abs(), buffer);
+            }
         }
         buffer.fixed(b") ");
     }
 }
 
-fn padded(value: u64, width: usize, buffer: &mut TextBuffer) {
-    buffer.put(
-        [b'0'; 20],
-        width.saturating_sub(value.checked_ilog10().unwrap_or(0) as usize + 1),
-    );
+fn write_seconds(nanoseconds: i128, buffer: &mut TextBuffer) {
+    let Ok(nanoseconds) = u64::try_from(nanoseconds) else {
+        return buffer.text(&as_seconds(nanoseconds));
+    };
+    buffer.unsigned(nanoseconds / NANOSECONDS as u64);
+    buffer.nanoseconds((nanoseconds % NANOSECONDS as u64) as u32);
+}
+
+/// Appends `value` after as many zeros as fill `width`, which is at most 20.
+fn write_padded(value: u64, width: usize, buffer: &mut TextBuffer) {
+    let digit_count = value.checked_ilog10().unwrap_or(0) as usize + 1;
+    buffer.put([b'0'; 20], width.saturating_sub(digit_count));
     buffer.unsigned(value);
 }
