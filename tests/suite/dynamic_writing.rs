@@ -98,7 +98,7 @@ fn a_sequence_must_agree_with_its_length_in_any_scope() {
 #[test]
 fn a_number_that_its_field_cannot_hold_is_refused() {
     for (fields, good, bad) in [
-        ("float x;", Value::Float(0.1), Value::Float(1e300)),
+        ("float x;", Value::Float(0.5), Value::Float(1e300)),
         (
             "float x;",
             Value::Float(f64::INFINITY),

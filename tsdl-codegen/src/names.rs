@@ -1,10 +1,9 @@
 //! Rust names for the metadata's: all valid, all distinct, and the same each time.
 
-use std::collections::HashMap;
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span, TokenStream};
-use tsdl_metadata::Report;
+use tsdl_metadata::{Report, UniqueNames};
 
 /// The keywords of every edition, reserved ones included.
 const KEYWORDS: [&str; 52] = [
@@ -32,8 +31,7 @@ pub enum Case {
 /// The names in use in one namespace.
 pub struct Names {
     case: Case,
-    /// Each name in use, with the last number that a name which clashed with it was given.
-    taken: HashMap<String, u32>,
+    taken: UniqueNames,
 }
 
 impl Names {
@@ -41,10 +39,7 @@ impl Names {
     pub fn new(case: Case, reserved: &[&str]) -> Self {
         Self {
             case,
-            taken: reserved
-                .iter()
-                .map(|name| ((*name).to_owned(), 1))
-                .collect(),
+            taken: UniqueNames::new(reserved),
         }
     }
 
@@ -68,15 +63,8 @@ impl Names {
         if KEYWORDS.contains(&base.as_str()) {
             base.push('_');
         }
-        let mut name = base.clone();
-        while self.taken.contains_key(&name) {
-            let number = self.taken.entry(base.clone()).or_insert(1);
-            *number += 1;
-            name = format!("{}{separator}{number}", base.trim_end_matches('_'));
-        }
-        let ident = ident(&name);
-        self.taken.insert(name, 1);
-        ident
+        let numbered = |number| format!("{}{separator}{number}", base.trim_end_matches('_'));
+        ident(&self.taken.claim_with(&base, numbered))
     }
 
     /// Claims a name for each text. Of two that clash, the shorter keeps the plain name, whatever their order.

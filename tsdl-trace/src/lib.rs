@@ -63,4 +63,4 @@ pub use stream::{PacketSource, StreamSource};
 pub use tsdl_metadata::model;
 pub use tsdl_runtime::{Bits, Text};
 pub use typed::{Typed, TypedEvent};
-pub use write::{MappedFile, Recording, StreamWriter, SystemClock};
+pub use write::{MappedFile, OwnedValue, Recording, StreamWriter, SystemClock};

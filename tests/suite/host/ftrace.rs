@@ -83,11 +83,11 @@ fn brackets_and_system_calls_lose_nothing() {
 }
 
 #[test]
-fn a_key_that_cannot_be_a_name_gets_underscores() {
+fn every_key_keeps_its_name() {
     let payload = print(CLASHING_KEYS.as_bytes()).events[0]["payload"].to_string();
     assert_eq!(
         payload,
-        r#"{"_x":1,"x_":2,"Bool__":3,"Bool_":4,"v0_":5,"v1":6,"v0":7,"struct":8}"#
+        r#"{"_x":1,"x":2,"Bool":3,"Bool_":4,"v0_":5,"v1":6,"v0":7,"struct":8}"#
     );
 }
 

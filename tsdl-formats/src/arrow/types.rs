@@ -3,7 +3,7 @@
 use arrow_schema::{DataType, Field as ArrowField, Fields};
 use tsdl_trace::model::{Field, Integer, Type};
 
-use crate::export::unique::UniqueNames;
+use tsdl_metadata::UniqueNames;
 use crate::tables::layout::integer_column;
 
 /// The type that holds every value of `field`.
@@ -42,7 +42,7 @@ fn integer_type(integer: &Integer) -> DataType {
 
 /// A struct of the members or the options of `field`.
 fn struct_type(field: &Field) -> DataType {
-    let mut names = UniqueNames::default();
+    let mut names = UniqueNames::ignoring_case(&[]);
     let mut members = Vec::new();
     for child in field.children() {
         let name = match child.name() {

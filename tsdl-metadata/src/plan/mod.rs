@@ -7,20 +7,23 @@ mod access;
 mod alignment;
 mod clocks;
 mod compare;
+mod offsets;
 mod pieces;
 mod size;
 mod steps;
 mod stream;
+#[cfg(test)]
+mod tests;
 pub mod writing;
 
-pub use access::Access;
-pub(crate) use access::mark_near;
+pub use crate::model::Access;
+pub(crate) use access::mark_near_fields;
 pub use alignment::KnownAlignment;
 pub use clocks::ClockPlan;
 pub use compare::have_same_layout;
+pub use offsets::{MemberPlace, member_offsets, member_places};
 pub use pieces::{Cutter, Leaf, Piece, Run, cut};
-pub(crate) use size::measure;
-pub use size::{member_offsets, spacing};
+pub use size::spacing;
 pub use steps::{Branch, Count, Load, Step, steps};
 pub use stream::{EventEntries, LATE_ROLES, StreamPlan};
 pub use tsdl_runtime::internal::Observation;
