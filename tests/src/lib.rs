@@ -3,6 +3,7 @@
 pub mod driver;
 pub mod leaves;
 pub mod lttng;
+pub mod models;
 pub mod process;
 pub mod random;
 pub mod relay;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tsdl_metadata::Source;
 use tsdl_tests::leaves::{self, Derived};
+use tsdl_tests::models::assert_model_round_trips;
 use tsdl_tests::process::assert_lines;
 use tsdl_tests::random::RandomTrace;
 use tsdl_trace::Trace;
@@ -31,6 +32,14 @@ fn the_interpreter_reads_what_was_encoded() {
     for seed in 0..300 {
         let trace = RandomTrace::new(seed);
         assert_holds(trace.folder().path(), &trace, &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn a_printed_model_parses_to_an_equal_one() {
+    for seed in 0..300 {
+        let source = Source::from_bytes("metadata", RandomTrace::new(seed).metadata.as_bytes());
+        assert_model_round_trips(&format!("seed {seed}"), &source);
     }
 }
 

@@ -1,6 +1,5 @@
 //! Rust names for the metadata's: all valid, all distinct, and the same each time.
 
-
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span, TokenStream};
 use tsdl_metadata::{Report, UniqueNames};

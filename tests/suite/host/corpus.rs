@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use tsdl_codegen::Builder;
+use tsdl_metadata::Source;
 use tsdl_tests::driver::Compiler;
+use tsdl_tests::models::assert_model_round_trips;
 use tsdl_tests::process::{Run, assert_babeltrace_lines, assert_lines};
 use tsdl_tests::{command, corpus, entries, traces_below};
 
@@ -104,6 +106,16 @@ fn conformance_cases_are_accepted_or_refused() {
                 case.display()
             );
         }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn every_printed_model_parses_to_an_equal_one() {
+    let valid_cases = folders(&corpus("conformance/metadata/pass"));
+    for trace in traces_below(&traces()).into_iter().chain(valid_cases) {
+        let source = Source::from_file(trace.join("metadata"));
+        assert_model_round_trips(&trace.display().to_string(), &source);
     }
 }
 

@@ -17,6 +17,7 @@ mod folders;
 mod following;
 mod ftrace;
 mod generating;
+mod layers;
 #[cfg(target_os = "linux")]
 mod limits;
 mod live;

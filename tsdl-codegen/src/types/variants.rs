@@ -32,7 +32,10 @@ impl Types<'_> {
             .map(|option| format!("{}({})", option.name, option.typed.ty));
         let Interned { name, is_new } = self.intern(wanted, contents.collect());
         if is_new && let Some(VariantOption { name: first, .. }) = options.first() {
-            let doc = format!("A variant, selected by {}.", docs::code(&variant.tag.path.to_string()));
+            let doc = format!(
+                "A variant, selected by {}.",
+                docs::code(&variant.tag.path.to_string())
+            );
             let cases: Vec<_> = options.iter().map(|option| self.case(option)).collect();
             let default = quote!(Self::#first(::core::default::Default::default()));
             self.define_enum(&doc, &name, borrows, &cases, &default);

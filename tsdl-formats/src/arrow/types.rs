@@ -3,8 +3,8 @@
 use arrow_schema::{DataType, Field as ArrowField, Fields};
 use tsdl_trace::model::{Field, Integer, Type};
 
-use tsdl_metadata::UniqueNames;
 use crate::tables::layout::integer_column;
+use tsdl_metadata::UniqueNames;
 
 /// The type that holds every value of `field`.
 ///

@@ -1,4 +1,19 @@
 //! Any input as clean CTF 1.8: whole events, in order, on the clock that gave them their time.
+//!
+//! ```
+//! use tsdl_formats::{Notice, TextArrays, ctf, import};
+//! use tsdl_trace::Trace;
+//!
+//! let log = b"a-1 [000] 1.5: tick: load=3\n";
+//! let trace = Trace::options().open_all([import("trace.txt", log).unwrap().input])?;
+//! let observer = |notice: Notice| eprintln!("{notice}");
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//!
+//! ctf::write(&trace, "copy".as_ref(), TextArrays::EndAtNul, &observer)?;
+//! assert_eq!(Trace::open("copy")?.events().count(), 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod folder;
 mod lane;
