@@ -16,7 +16,7 @@ pub enum Input {
     Path(PathBuf),
     /// One trace, from its metadata file and its streams.
     Parts(PathBuf, Vec<StreamInput>),
-    /// The same, with several metadata files that are joined as one.
+    /// One trace, from several metadata files that are joined as one, and its streams.
     JoinedParts(Vec<PathBuf>, Vec<StreamInput>),
     /// One trace in memory: its name, its metadata, and the name and bytes of each stream.
     Memory(String, Vec<u8>, Vec<(String, Vec<u8>)>),
@@ -46,6 +46,6 @@ impl Options {
     /// # Errors
     /// As for [`open`](Self::open), and if a relay cannot be attached to.
     pub fn open_all(self, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
-        crate::input::open::open(self, inputs)
+        super::opener::open(self, inputs)
     }
 }

@@ -5,6 +5,8 @@ mod handles;
 mod kinds;
 pub mod live;
 mod open;
+mod opener;
+mod selection;
 pub mod trace;
 
 pub use kinds::{Input, StreamInput};

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use tsdl_metadata::Report;
 
+use super::follow::Follower;
 use crate::classes::info::{Context, TraceInfo};
 use crate::merge::iter::{Events, Messages};
 use crate::merge::{Merge, Supplier};
@@ -26,6 +27,7 @@ pub struct Trace {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) other_files: Vec<PathBuf>,
     pub(crate) suppliers: Mutex<Vec<Box<dyn Supplier>>>,
+    pub(super) followers: Vec<Follower>,
     pub(crate) can_grow: bool,
 }
 
@@ -41,6 +43,7 @@ impl Trace {
             files: Vec::new(),
             other_files: Vec::new(),
             suppliers: Mutex::default(),
+            followers: Vec::new(),
             can_grow: false,
         }
     }
@@ -91,6 +94,15 @@ impl Trace {
         invalid.chain(self.missing.iter().cloned().map(Error::from))
     }
 
+    /// What a followed input lacks at this moment, and its messages have not reported. Call it when following has ended.
+    ///
+    /// It finds streams that are shorter than their index says, are gone, or have no valid metadata. Until the end, those
+    /// may just be unfinished. If it finds any, it looks again after a moment, so that a tracer can finish replacing a file.
+    pub fn final_errors(&self) -> Vec<Error> {
+        let followers = self.followers.iter();
+        followers.flat_map(Follower::final_errors).collect()
+    }
+
     /// The folders that were opened, and the metadata and stream files that were in them then.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
@@ -101,13 +113,12 @@ impl Trace {
         &self.other_files
     }
 
-    /// Its size in bytes, if it is all recorded.
+    /// The size of the streams in bytes, if they are all recorded.
     pub fn size(&self) -> Option<u64> {
-        self.sources
-            .iter()
-            .map(StreamSource::size)
-            .sum::<Option<u64>>()
-            .filter(|_| !self.can_grow)
+        if self.can_grow {
+            return None;
+        }
+        self.sources.iter().map(StreamSource::size).sum()
     }
 
     /// About how many bytes all of its readers have passed, for a progress bar.

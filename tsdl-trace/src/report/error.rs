@@ -44,7 +44,7 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// What it is about.
+    /// What the error is about.
     pub fn kind(&self) -> &ErrorKind {
         &self.0.kind
     }
@@ -94,9 +94,9 @@ impl fmt::Display for Error {
             ErrorKind::Missing(missing) => missing.fmt(f),
             ErrorKind::Mismatches(mismatches) => {
                 f.write_str("the recording does not match the compiled metadata:")?;
-                mismatches
-                    .iter()
-                    .try_for_each(|mismatch| write!(f, "\n  {mismatch}"))?;
+                for mismatch in mismatches {
+                    write!(f, "\n  {mismatch}")?;
+                }
                 f.write_str("\nleave out what the program does not use with `events` or `skip_fields`, or call `Trace::typed_or_other`")
             }
             ErrorKind::NoCompiledEvents => f.write_str(

@@ -24,13 +24,9 @@ impl fmt::Display for Mismatch {
             recorded,
         } = self;
         write!(f, "`{event}`: `{field}` is compiled as {compiled}, but ")?;
-        recorded
-            .as_ref()
-            .map_or(Ok(()), |recorded| write!(f, "recorded as {recorded}"))?;
-        if recorded.is_none() {
-            f.write_str("is not in the recording")
-        } else {
-            Ok(())
+        match recorded {
+            Some(recorded) => write!(f, "recorded as {recorded}"),
+            None => f.write_str("is not in the recording"),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Data that belongs to an input, and is not there to be read.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 /// Something that the input shows to be missing. The rest of the input is still read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub enum Missing {
     LinkTarget(PathBuf),
     /// This file belongs to a trace, and no metadata lies beside it.
     Metadata(PathBuf),
-    /// This stream file is gone, though its index remains.
+    /// This stream file is gone, or is no longer a regular file, though its index remains.
     StreamFile(PathBuf),
     /// A stream file is shorter than its index says.
     StreamEnd {
@@ -47,6 +48,15 @@ pub enum Missing {
     },
     /// A live session ended before it gave the metadata for so many of its streams.
     LiveMetadata(usize),
+}
+
+impl Missing {
+    pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Self {
+        Self::Unreadable {
+            path: path.to_owned(),
+            reason: error.kind().to_string(),
+        }
+    }
 }
 
 impl fmt::Display for Missing {

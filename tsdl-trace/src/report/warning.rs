@@ -1,4 +1,4 @@
-//! What is suspicious, and loses no event.
+//! What is suspicious, but is not known to have lost an event.
 
 use std::fmt;
 
@@ -20,6 +20,8 @@ pub enum Warning {
     Reordered(String, u64),
     /// This followed file was rewritten, and is read again from its start.
     Rewritten(String),
+    /// The second of these stream files has the same bytes as the first, so it may be a copy. Both are read.
+    SameBytes(String, String),
     /// Time steps back at the event at this byte. Only a stream's first such event is reported.
     TimeStepsBack(String, u64),
     /// Time jumps by almost a whole period of the timestamp at the event at this byte. Only the first is reported.
@@ -34,6 +36,8 @@ pub enum Warning {
     Unmapped(String, String),
     /// So many streams of a live session may have ended before the relay could offer them.
     StreamsMissed(u64),
+    /// A live session ended before the relay offered any stream, so whatever it recorded was missed.
+    NoLiveStreams,
     /// A live session has buffers for each process, so that the streams of a short-lived one can be missed.
     PerProcessBuffers,
 }
@@ -55,6 +59,10 @@ impl fmt::Display for Warning {
                  packets were reordered to start there; a `packet_seq_num` field would tell a ring from a reset"
             ),
             Self::Rewritten(name) => write!(f, "{name}: the file was rewritten, and is read again from its start"),
+            Self::SameBytes(first, second) => write!(
+                f,
+                "{second}: this has the same bytes as {first}; both are read, so if one is a copy, its events come twice"
+            ),
             Self::TimeStepsBack(name, offset) => write!(f, "{name}: at byte {offset}: time steps back; events stay in the stream's order"),
             Self::TimeJumps(name, offset) => write!(
                 f,
@@ -69,6 +77,10 @@ impl fmt::Display for Warning {
                 f,
                 "up to {count} streams were missed: they ended before the relay offered them, or belong to other sessions; \
                  the relay's own output folder has their events"
+            ),
+            Self::NoLiveStreams => f.write_str(
+                "the session ended before the relay offered any stream; if it recorded events, they were missed, and the \
+                 relay's own output folder has them",
             ),
             Self::PerProcessBuffers => f.write_str(
                 "this session has per-process buffers: the streams of a short-lived program can end before the relay offers \

@@ -10,7 +10,7 @@ use crate::report::error::Error;
 pub struct FileSource {
     path: PathBuf,
     descriptor: Option<Descriptor>,
-    /// The length that it had when the trace was opened.
+    /// The length that the file had when the trace was opened.
     len: u64,
 }
 

@@ -1,96 +1,88 @@
-//! The metadata of a followed trace, which may get longer.
+//! Metadata that arrives piece by piece, from a followed folder or from a relay.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use tsdl_metadata::Source;
 use tsdl_metadata::model::Metadata;
+use tsdl_metadata::{Parsed, Report};
 
-use super::FileState;
-use crate::classes::info::TraceInfo;
+use crate::classes::correlation::Provenance;
+use crate::classes::info::{Context, TraceInfo};
 
-/// What the streams of a followed trace share.
-pub struct GrowingMetadata(Mutex<State>);
-
-struct State {
+/// The fullest metadata that a trace has had so far.
+pub struct GrowingMetadata {
     trace: Arc<TraceInfo>,
     /// The metadata as it was written, before the options changed its clocks.
     written: Metadata,
-    files: MetadataFiles,
-}
-
-/// The files that hold a trace's metadata, and their states when they were last looked at.
-#[derive(Clone, PartialEq, Eq)]
-pub struct MetadataFiles {
-    pub paths: Vec<PathBuf>,
-    states: Vec<Option<FileState>>,
-}
-
-impl MetadataFiles {
-    pub fn look_at(paths: &[PathBuf]) -> Self {
-        Self {
-            paths: paths.to_vec(),
-            states: paths.iter().map(|path| FileState::of(path)).collect(),
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.states.iter().flatten().all(|state| state.len == 0)
-    }
 }
 
 impl GrowingMetadata {
-    pub fn new(trace: Arc<TraceInfo>, written: Metadata, files: MetadataFiles) -> Self {
-        Self(Mutex::new(State {
-            trace,
-            written,
-            files,
-        }))
+    pub fn new(context: &Arc<Context>, metadata: Metadata, provenance: Provenance) -> Self {
+        Self {
+            trace: TraceInfo::new(context, metadata.clone(), provenance),
+            written: metadata,
+        }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The fullest metadata so far.
     pub fn latest(&self) -> Arc<TraceInfo> {
-        Arc::clone(&self.state().trace)
+        Arc::clone(&self.trace)
     }
 
-    /// Takes in `metadata` from `files` if it is of this trace, and says whether it is.
-    pub fn take_in(&self, metadata: &Metadata, files: &MetadataFiles) -> bool {
-        let state = &mut *self.state();
-        // `lttng regenerate metadata` measures the offset of the clock again.
-        let is_regenerated = metadata.uuid.is_some() && files.paths == state.files.paths;
-        let keeps_clocks = metadata
-            .clocks
-            .iter()
-            .zip(&state.written.clocks)
-            .all(|(new, old)| new == old);
-        if metadata.uuid != state.written.uuid || !(keeps_clocks || is_regenerated) {
-            return false;
-        }
-        if metadata.reads_streams_of(&state.written) {
-            state.trace = state.trace.grown(metadata.clone());
-            state.written = metadata.clone();
-        } else if !state.written.reads_streams_of(metadata) {
-            return false;
-        }
-        state.files = files.clone();
-        true
+    pub fn written(&self) -> &Metadata {
+        &self.written
     }
 
-    /// Reads the files again, if they have changed.
-    pub fn refresh(&self) {
-        let known = self.state().files.clone();
-        let files = MetadataFiles::look_at(&known.paths);
-        if files == known {
-            return;
+    /// Keeps the fuller of `metadata` and the known metadata. Returns false if neither is a part of the other.
+    pub fn take_in(&mut self, metadata: &Metadata) -> bool {
+        if metadata.reads_streams_of(&self.written) {
+            self.replace(metadata.clone());
+            return true;
         }
-        self.state().files = files.clone();
-        // Metadata that is cut in mid-declaration is tried again when it grows.
-        if let Ok(parsed) = Source::from_files(&files.paths).parse() {
-            self.take_in(&parsed.metadata, &files);
+        self.written.reads_streams_of(metadata)
+    }
+
+    /// Reads the trace with `metadata` from now on, whatever it was read with before.
+    pub fn replace(&mut self, metadata: Metadata) {
+        self.trace = self.trace.grown(metadata.clone());
+        self.written = metadata;
+    }
+}
+
+/// Whether the latest text of some metadata is valid.
+///
+/// A text that is cut in mid-declaration is invalid until its rest comes, so its fault is not reported at once.
+#[derive(Default)]
+pub struct Validity(Option<InvalidText>);
+
+struct InvalidText {
+    report: Report,
+    since: Instant,
+}
+
+impl Validity {
+    /// Notes the `outcome` of parsing the latest text, and passes it on if the text is valid.
+    pub fn note(&mut self, outcome: Result<Parsed, Report>) -> Option<Parsed> {
+        match outcome {
+            Ok(parsed) => {
+                self.0 = None;
+                Some(parsed)
+            }
+            Err(report) => {
+                let since = Instant::now();
+                self.0 = Some(InvalidText { report, since });
+                None
+            }
         }
+    }
+
+    /// Why the text is invalid, if it is.
+    pub fn fault(&self) -> Option<&Report> {
+        self.0.as_ref().map(|invalid| &invalid.report)
+    }
+
+    /// Why the text is invalid, if no more of it has come for longer than `grace`.
+    pub fn lasting_fault(&self, grace: Duration) -> Option<&Report> {
+        let invalid = self.0.as_ref()?;
+        (invalid.since.elapsed() > grace).then_some(&invalid.report)
     }
 }

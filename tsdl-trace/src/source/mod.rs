@@ -5,18 +5,24 @@ mod file;
 mod followed;
 mod growing;
 mod identity;
+mod memory;
 mod pipe;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use file::FileSource;
-pub use followed::{FollowedFile, FollowedSource};
-pub use growing::{GrowingMetadata, MetadataFiles};
+pub use followed::{FollowedFile, FollowedMetadata, FollowedSource, MetadataFiles};
+pub use growing::{GrowingMetadata, Validity};
 pub use identity::{FileId, FileState};
+pub use memory::MemorySource;
 pub use pipe::PipeSource;
 
 use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
+
+/// How long something that looks wrong in a followed folder may just be unfinished.
+pub const UNFINISHED_GRACE: Duration = Duration::from_secs(2);
 
 /// The answer to a read.
 pub enum Supply {
@@ -33,16 +39,16 @@ pub enum Supply {
 /// How a source's bytes come to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nature {
-    /// They are all there, and can be read again.
+    /// The bytes are all there, and can be read again.
     Recorded,
-    /// They arrive in order, and the other streams must wait for them.
+    /// The bytes arrive in order, and the other streams must wait for them.
     Arriving,
-    /// They are in a file that is being written, whose last packet may still change. Nobody waits for them.
+    /// The bytes are in a file that is being written, whose last packet may still change. Nobody waits for them.
     Followed,
 }
 
 pub trait ByteSource: Send {
-    /// Reads the bytes at `offset`. Unless they are [`Nature::Arriving`], any offset will do; else none that was read.
+    /// Reads the bytes at `offset`. Bytes that are [`Nature::Arriving`] can be read only once, and in order.
     fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error>;
 
     fn nature(&self) -> Nature;
@@ -60,31 +66,13 @@ pub trait ByteSource: Send {
     /// Notes that the reader has taken these `events` from `offset` on, and needs nothing that lies before their end.
     fn note_consumed(&mut self, _offset: u64, _events: &[u8]) {}
 
+    /// Whether data has replaced zeros that the reader was given, since this was last asked. It must then read again.
+    fn take_filled_zeros(&mut self) -> bool {
+        false
+    }
+
     /// The trace's latest metadata, if that can grow. With `insist`, the stream cannot go on without more.
     fn latest_trace(&mut self, _insist: bool) -> Result<Option<Arc<TraceInfo>>, Error> {
         Ok(None)
-    }
-}
-
-/// A stream in memory.
-pub struct MemorySource(pub Arc<Vec<u8>>);
-
-impl ByteSource for MemorySource {
-    fn read(&mut self, offset: u64, buffer: &mut [u8]) -> Result<Supply, Error> {
-        let rest = usize::try_from(offset)
-            .ok()
-            .and_then(|offset| self.0.get(offset..))
-            .unwrap_or_default();
-        let len = rest.len().min(buffer.len());
-        buffer[..len].copy_from_slice(&rest[..len]);
-        Ok(if len == 0 {
-            Supply::End(self.0.len() as u64)
-        } else {
-            Supply::Bytes(len)
-        })
-    }
-
-    fn nature(&self) -> Nature {
-        Nature::Recorded
     }
 }

@@ -1,7 +1,7 @@
 //! Standard input, a serial device, or anything else whose reads block.
 
 use std::io::{self, Read};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
 use super::{ByteSource, Nature, Supply};
@@ -9,10 +9,16 @@ use crate::report::error::{Error, ErrorKind};
 
 const CHUNK_BYTES: usize = 1 << 16;
 
+/// How many chunks may wait for the reader.
+const MAX_QUEUED_CHUNKS: usize = 64;
+
+/// A short wait rides out the gaps of a busy pipe, for which the merge would sleep longer.
+const CHUNK_WAIT: Duration = Duration::from_micros(500);
+
 /// Bytes that a thread of their own waits for, so that the reader can time out.
 pub struct PipeSource {
     name: String,
-    /// An empty one ends the stream.
+    /// An empty chunk ends the stream.
     chunks: Receiver<io::Result<Vec<u8>>>,
     is_at_end: bool,
     chunk: Vec<u8>,
@@ -26,27 +32,12 @@ impl PipeSource {
         name: String,
         open: impl FnOnce() -> io::Result<Box<dyn Read + Send>> + Send + 'static,
     ) -> Self {
-        let (sender, chunks) = mpsc::sync_channel(64);
+        let (sender, chunks) = mpsc::sync_channel(MAX_QUEUED_CHUNKS);
         std::thread::spawn(move || {
-            let pump = |mut reader: Box<dyn Read + Send>| {
-                let mut buffer = vec![0; CHUNK_BYTES];
-                loop {
-                    match reader.read(&mut buffer) {
-                        Ok(count)
-                            if sender.send(Ok(buffer[..count].to_vec())).is_err() || count == 0 =>
-                        {
-                            return Ok(());
-                        }
-                        Err(error) if error.kind() != io::ErrorKind::Interrupted => {
-                            return Err(error);
-                        }
-                        _ => {}
-                    }
-                }
-            };
-            if let Err(error) = open().and_then(pump) {
-                _ = sender.send(Err(error));
-            }
+            let outcome = open().and_then(|reader| send_chunks(reader, &sender));
+            let last_chunk = outcome.map(|()| Vec::new());
+            // Sending only fails if nobody reads the stream any more.
+            sender.send(last_chunk).ok();
         });
         Self {
             name,
@@ -54,6 +45,27 @@ impl PipeSource {
             is_at_end: false,
             chunk: Vec::new(),
             offset: 0,
+        }
+    }
+
+    fn error(&self, error: io::Error) -> Error {
+        ErrorKind::Io(self.name.clone(), error).into()
+    }
+}
+
+/// Sends what `reader` gives, until it ends or nobody receives any more.
+fn send_chunks(mut reader: impl Read, sender: &SyncSender<io::Result<Vec<u8>>>) -> io::Result<()> {
+    let mut buffer = vec![0; CHUNK_BYTES];
+    loop {
+        let count = match reader.read(&mut buffer) {
+            Ok(0) => return Ok(()),
+            Ok(count) => count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error),
+        };
+        let sent = sender.send(Ok(buffer[..count].to_vec()));
+        if sent.is_err() {
+            return Ok(());
         }
     }
 }
@@ -64,20 +76,16 @@ impl ByteSource for PipeSource {
             if self.is_at_end {
                 return Ok(Supply::End(self.offset));
             }
-            // A short wait rides out the gaps of a busy pipe, for which the merge would sleep longer.
-            let chunk = match self.chunks.recv_timeout(Duration::from_micros(500)) {
-                Ok(chunk) => chunk.map_err(|error| ErrorKind::Io(self.name.clone(), error))?,
+            let chunk = match self.chunks.recv_timeout(CHUNK_WAIT) {
+                Ok(chunk) => chunk.map_err(|error| self.error(error))?,
                 Err(RecvTimeoutError::Timeout) => return Ok(Supply::Pending),
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(ErrorKind::Io(
-                        self.name.clone(),
-                        io::Error::other("its reader panicked"),
-                    )
-                    .into());
+                    return Err(self.error(io::Error::other("its reader panicked")));
                 }
             };
             self.is_at_end = chunk.is_empty();
-            self.offset += std::mem::replace(&mut self.chunk, chunk).len() as u64;
+            self.offset += self.chunk.len() as u64;
+            self.chunk = chunk;
         }
         let rest = &self.chunk[offset.saturating_sub(self.offset) as usize..];
         let len = rest.len().min(buffer.len());

@@ -1,19 +1,20 @@
-//! Streams and packets that are ready to be read, on any thread.
+//! The parts of a stream: the files, or other places, that hold its packets.
 
-use std::collections::VecDeque;
+mod queue;
+mod sources;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use tsdl_runtime::PacketInfo;
 
-use super::seek::Headers;
-use super::{Decoder, Identity, Scan, StreamReader};
+pub use self::queue::PartQueue;
+pub use self::sources::{PacketSource, StreamSource};
+use super::Scan;
 use crate::classes::info::TraceInfo;
-use crate::events::packet::Stream;
-use crate::report::error::Error;
 use crate::source::{
     ByteSource, FileSource, FollowedFile, FollowedSource, MemorySource, PipeSource,
 };
@@ -25,7 +26,7 @@ pub enum Origin {
     Followed(Arc<FollowedFile>),
     Memory(Arc<Vec<u8>>),
     Device(PathBuf),
-    /// Whoever reads it first takes it.
+    /// The first scan of the part takes the reader.
     Reader(Arc<Mutex<Option<Box<dyn Read + Send>>>>),
 }
 
@@ -34,189 +35,79 @@ pub enum Origin {
 pub struct Part {
     pub name: String,
     pub origin: Origin,
-    /// It ends at `u64::MAX` if its end is not known.
+    /// The offsets of its bytes. The range ends at `u64::MAX` if the end is not known.
     pub range: Range<u64>,
     /// The first packet, if that was looked at.
     pub first: Option<PacketInfo>,
 }
 
-/// The further files of a followed stream, as they appear.
-#[derive(Default)]
-pub struct PartQueue(Mutex<QueuedParts>);
-
-#[derive(Default)]
-struct QueuedParts {
-    parts: VecDeque<Part>,
-    is_closed: bool,
-}
-
-impl PartQueue {
-    fn lock(&self) -> MutexGuard<'_, QueuedParts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn push(&self, part: Part) {
-        self.lock().parts.push_back(part);
-    }
-
-    pub fn pop(&self) -> Option<Part> {
-        self.lock().parts.pop_front()
-    }
-
-    /// Says that no more files will come.
-    pub fn close(&self) {
-        self.lock().is_closed = true;
-    }
-
-    pub fn is_exhausted(&self) -> bool {
-        let queued = self.lock();
-        queued.is_closed && queued.parts.is_empty()
-    }
-}
-
 impl Part {
-    /// The file at `path` as it is now. One that is no regular file is read until it ends.
-    pub fn of_path(path: &std::path::Path) -> io::Result<Self> {
-        let metadata = path.metadata()?;
-        let (origin, end) = if metadata.is_file() {
-            (Origin::File(path.to_owned()), metadata.len())
-        } else {
-            (Origin::Device(path.to_owned()), u64::MAX)
-        };
-        Ok(Self {
-            name: path.display().to_string(),
+    /// All the `len` bytes of `origin`.
+    pub fn whole(name: String, origin: Origin, len: u64) -> Self {
+        Self {
+            name,
             origin,
-            range: 0..end,
+            range: 0..len,
             first: None,
-        })
+        }
+    }
+
+    /// All the bytes of `origin`, however many will come.
+    pub fn endless(name: String, origin: Origin) -> Self {
+        Self::whole(name, origin, u64::MAX)
+    }
+
+    /// The first `len` bytes of the regular file at `path`.
+    pub fn of_file(path: &Path, len: u64) -> Self {
+        let name = path.display().to_string();
+        Self::whole(name, Origin::File(path.to_owned()), len)
+    }
+
+    /// The file at `path` as it is now. One that is no regular file is read until it ends.
+    pub fn of_path(path: &Path) -> io::Result<Self> {
+        let metadata = path.metadata()?;
+        if metadata.is_file() {
+            return Ok(Self::of_file(path, metadata.len()));
+        }
+        let name = path.display().to_string();
+        Ok(Self::endless(name, Origin::Device(path.to_owned())))
+    }
+
+    /// The bytes at `range` of the same origin.
+    pub fn with_range(&self, range: Range<u64>) -> Self {
+        Self {
+            range,
+            ..self.clone()
+        }
     }
 
     pub fn is_recorded(&self) -> bool {
         matches!(self.origin, Origin::File(_) | Origin::Memory(_))
     }
 
-    pub fn scan(&self, trace: &Arc<TraceInfo>, clock: u64, read_size: usize) -> Scan {
-        let source: Box<dyn ByteSource> = match self.origin.clone() {
+    /// The part's size in bytes, if it is recorded.
+    pub fn size(&self) -> Option<u64> {
+        self.is_recorded()
+            .then(|| self.range.end - self.range.start)
+    }
+
+    pub fn source(&self) -> Box<dyn ByteSource> {
+        match self.origin.clone() {
             Origin::File(path) => Box::new(FileSource::new(path, self.range.end)),
             Origin::Followed(file) => Box::new(FollowedSource(file)),
             Origin::Memory(bytes) => Box::new(MemorySource(bytes)),
             Origin::Device(path) => Box::new(PipeSource::new(self.name.clone(), || {
                 Ok(Box::new(File::open(path)?))
             })),
-            Origin::Reader(reader) => Box::new(PipeSource::new(self.name.clone(), move || {
-                reader
-                    .lock()
-                    .ok()
-                    .and_then(|mut reader| reader.take())
-                    .ok_or_else(|| io::Error::other("it can be read only once"))
+            Origin::Reader(shared) => Box::new(PipeSource::new(self.name.clone(), move || {
+                let reader = shared.lock().ok().and_then(|mut reader| reader.take());
+                reader.ok_or_else(|| io::Error::other("it can be read only once"))
             })),
-        };
-        Scan::new(source, Arc::clone(trace), &self.range, clock, read_size)
-    }
-}
-
-/// One stream of a trace, to be read by itself. It can be sent to another thread.
-#[derive(Clone)]
-pub struct StreamSource {
-    pub(crate) stream: Stream,
-    pub(crate) parts: Arc<[Part]>,
-}
-
-impl StreamSource {
-    /// The stream.
-    pub fn stream(&self) -> &Stream {
-        &self.stream
-    }
-
-    /// Its size in bytes, if it is recorded.
-    pub fn size(&self) -> Option<u64> {
-        self.parts
-            .iter()
-            .map(|part| {
-                part.is_recorded()
-                    .then(|| part.range.end - part.range.start)
-            })
-            .sum()
-    }
-
-    /// What the first packet says, if it is recorded and that packet is sound.
-    pub fn first_packet(&self) -> Option<&PacketInfo> {
-        self.parts.first()?.first.as_ref()
-    }
-
-    /// Its packets, if it is recorded, to be read by themselves. Finding them reads little more than their headers.
-    ///
-    /// Bytes that are no packet stay with the one before, and give their error when that is read.
-    ///
-    /// # Errors
-    /// If a file cannot be read.
-    pub fn packets(&self) -> Result<Vec<PacketSource>, Error> {
-        let (mut packets, mut clock) = (Vec::<PacketSource>::new(), 0);
-        for part in self.parts.iter() {
-            let source = |part, clock| PacketSource {
-                source: self.clone(),
-                part,
-                clock,
-            };
-            packets.push(source(part.clone(), clock));
-            let mut headers = Headers::new(part, &self.stream, clock);
-            while let Some(header) = if part.is_recorded() {
-                headers.next()?
-            } else {
-                None
-            } {
-                if let Some(last) = packets
-                    .last_mut()
-                    .filter(|last| last.part.range.start < header.offset)
-                {
-                    last.part.range.end = header.offset;
-                    packets.push(source(
-                        Part {
-                            range: header.offset..part.range.end,
-                            ..part.clone()
-                        },
-                        header.clock,
-                    ));
-                }
-            }
-            clock = headers.clock();
         }
-        Ok(packets)
     }
 
-    /// A reader for one of `count` streams that are read together.
-    pub(crate) fn reader(&self, count: usize) -> StreamReader {
-        StreamReader::new(
-            Decoder::new(
-                Identity::Known(self.stream.clone()),
-                self.parts.to_vec(),
-                0,
-                count,
-            ),
-            Some(self.clone()),
-        )
-    }
-}
-
-/// One packet of a stream, to be read by itself. It can be sent to another thread.
-#[derive(Clone)]
-pub struct PacketSource {
-    source: StreamSource,
-    part: Part,
-    /// The stream's clock before it.
-    clock: u64,
-}
-
-impl PacketSource {
-    /// The offset in its file, in bytes.
-    pub fn offset(&self) -> u64 {
-        self.part.range.start
-    }
-
-    /// A reader for this packet alone.
-    pub(crate) fn reader(&self) -> StreamReader {
-        let stream = Identity::Known(self.source.stream.clone());
-        let decoder = Decoder::new(stream, vec![self.part.clone()], self.clock, 1);
-        StreamReader::new(decoder, Some(self.source.clone())).excerpt()
+    pub fn scan(&self, trace: &Arc<TraceInfo>, clock: u64, read_size: usize) -> Scan {
+        let trace = Arc::clone(trace);
+        Scan::new(self.source(), trace, &self.range, clock, read_size)
     }
 }

@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 
 use tsdl_runtime::Fault;
 
-use super::streams::NewFile;
-use super::{Messages, UNFINISHED_GRACE};
+use super::Messages;
+use super::new_file::NewFile;
 use crate::input::open::{self, Folder, FoundFile, Look};
 use crate::report::warning::Warning;
-use crate::source::{FileId, FileState, FollowedFile, GrowingMetadata};
-use crate::stream::{Origin, Part};
+use crate::source::{FileId, FileState, FollowedFile, FollowedMetadata, UNFINISHED_GRACE};
 
 /// How long a file that is out of sight may be on its way to another folder.
 const MOVING_GRACE: Duration = Duration::from_secs(10);
@@ -20,13 +19,13 @@ const MOVING_GRACE: Duration = Duration::from_secs(10);
 enum Status {
     Followed(Arc<FollowedFile>),
     Text,
-    /// Its first packet has been damaged since then. The metadata for it may still come.
+    /// The file's first packet has been damaged since then. The metadata for it may still come.
     Damaged(Instant),
 }
 
 struct KnownFile {
     status: Status,
-    /// How it was, and when, in the last listing that had it.
+    /// How the file was, and when, in the last listing that had it.
     state: FileState,
     last_seen: Instant,
 }
@@ -55,14 +54,15 @@ impl Files {
     /// Takes in a listing of folders, each with its trace if that is ready, and gives the files to start reading.
     pub fn update<'f>(
         &mut self,
-        folders: impl Iterator<Item = (&'f Folder, Option<Arc<GrowingMetadata>>)>,
+        folders: impl Iterator<Item = (&'f Folder, Option<Arc<FollowedMetadata>>)>,
         messages: &mut Messages,
     ) -> Vec<NewFile> {
         let now = Instant::now();
         let mut unread = Vec::new();
         for (folder, trace) in folders {
             for found in &folder.streams {
-                if self.needs_look(found, now, messages)
+                let needs_look = self.note_sighting(found, now, messages);
+                if needs_look
                     && found.state.len > 0
                     && let Some(trace) = &trace
                 {
@@ -70,21 +70,25 @@ impl Files {
                 }
             }
         }
-        let mut vanished = self.vanished_by_path(now);
-        unread.retain(|(found, _)| {
-            !vanished
-                .remove(&found.path)
-                .is_some_and(|old| self.hand_over(&old, found))
-        });
+        let vanished = self.vanished_by_path(now);
+        let mut new_files = Vec::new();
+        for (found, trace) in unread {
+            match vanished.get(&found.path) {
+                Some((old_id, file)) if file.is_replaced_by_copy() => {
+                    // `rsync` leaves a longer copy in the place of a file.
+                    file.move_to_copy(&found.state.id);
+                    self.0.remove(old_id);
+                    self.note_followed(found, Arc::clone(file));
+                }
+                Some(_) | None => new_files.extend(self.look_at(found, trace, messages)),
+            }
+        }
         self.forget_gone(now);
-        unread
-            .into_iter()
-            .filter_map(|(found, trace)| self.look_at(found, trace, messages))
-            .collect()
+        new_files
     }
 
     /// Notes that a file has been seen `now`, and says whether it may be a stream that nobody reads.
-    fn needs_look(&mut self, found: &FoundFile, now: Instant, messages: &mut Messages) -> bool {
+    fn note_sighting(&mut self, found: &FoundFile, now: Instant, messages: &mut Messages) -> bool {
         let Some(known) = self.0.get_mut(&found.state.id) else {
             return true;
         };
@@ -96,45 +100,31 @@ impl Files {
             Status::Text => return has_changed,
             Status::Damaged(_) => return true,
         };
-        file.note_sighting(&found.path, found.state.len, has_changed);
+        file.note_path(&found.path);
+        if has_changed {
+            file.note_change(found.state.len);
+        }
         if !file.is_rewritten() {
             return false;
         }
         if file.has_given_events() && !file.is_succeeded() {
-            messages.push(Ok(
-                Warning::Rewritten(found.path.display().to_string()).into()
-            ));
+            messages.push(Ok(Warning::Rewritten(found.name()).into()));
         }
         self.0.remove(&found.state.id);
         true
     }
 
     /// The followed files that the listing of `now` lacks, by the paths that they had.
-    fn vanished_by_path(&self, now: Instant) -> HashMap<PathBuf, FileId> {
-        let vanished = self.0.iter().filter(|(_, known)| known.last_seen < now);
-        let with_paths = vanished.filter_map(|(id, known)| match &known.status {
-            Status::Followed(file) => Some((file.path(), id.clone())),
-            Status::Text | Status::Damaged(_) => None,
-        });
-        with_paths.collect()
-    }
-
-    /// Has the reader of the file `old` go on in `found`, if that is a longer copy of it, as `rsync` leaves.
-    fn hand_over(&mut self, old: &FileId, found: &FoundFile) -> bool {
-        let Some(KnownFile {
-            status: Status::Followed(file),
-            ..
-        }) = self.0.get(old)
-        else {
-            return false;
-        };
-        let file = Arc::clone(file);
-        let is_copy = file.move_to_copy(&found.state.id);
-        if is_copy {
-            self.0.remove(old);
-            self.note_followed(found, file);
+    fn vanished_by_path(&self, now: Instant) -> HashMap<PathBuf, (FileId, Arc<FollowedFile>)> {
+        let mut vanished = HashMap::new();
+        for (id, known) in &self.0 {
+            if known.last_seen < now
+                && let Status::Followed(file) = &known.status
+            {
+                vanished.insert(file.path(), (id.clone(), Arc::clone(file)));
+            }
         }
-        is_copy
+        vanished
     }
 
     fn forget_gone(&mut self, now: Instant) {
@@ -155,24 +145,17 @@ impl Files {
     fn look_at(
         &mut self,
         found: &FoundFile,
-        trace: Arc<GrowingMetadata>,
+        trace: Arc<FollowedMetadata>,
         messages: &mut Messages,
     ) -> Option<NewFile> {
-        let name = found.path.display().to_string();
-        let part = Part {
-            name,
-            origin: Origin::File(found.path.clone()),
-            range: 0..found.state.len,
-            first: None,
-        };
         let status = self.0.get(&found.state.id).map(|known| &known.status);
-        let first = match (open::look(&trace.latest(), &part), status) {
-            (Look::Packet(class, info), _) => Some((class, info)),
+        let first = match (open::look(&trace.latest(), &found.part()), status) {
+            (Look::Packet(first), _) => Some(first),
             (Look::Unused | Look::Damaged(Fault::Cut(_)), _) | (Look::Text, Some(Status::Text)) => {
                 return None;
             }
             (Look::Text, _) => {
-                messages.push(Ok(Warning::TextFile(part.name).into()));
+                messages.push(Ok(Warning::TextFile(found.name()).into()));
                 self.note(found, Status::Text);
                 return None;
             }
@@ -180,7 +163,7 @@ impl Files {
                 if since.elapsed() < UNFINISHED_GRACE {
                     return None;
                 }
-                // Its reader will say what is wrong.
+                // The file's reader will say what is wrong.
                 None
             }
             (Look::Damaged(_) | Look::Unreadable, _) => {

@@ -4,126 +4,170 @@
 //! rename files, and use a name again for a new one.
 
 mod audit;
+mod copies;
 mod files;
+mod new_file;
 mod streams;
 mod traces;
+mod watched;
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use self::audit::Audit;
+use self::copies::{Copies, Verdict};
 use self::files::Files;
+use self::new_file::NewFile;
 use self::streams::Streams;
 use self::traces::Traces;
+use self::watched::FirstListing;
+pub use self::watched::Watched;
 use crate::classes::info::Context;
 use crate::events::message::Message;
-use crate::input::open::{self, Folder, FoundFile, Listing};
+use crate::input::open::drop_repeated_streams;
 use crate::merge::{IDLE_TIME_SHARE, Supplier};
 use crate::report::error::Error;
+use crate::report::missing::Missing;
+use crate::source::UNFINISHED_GRACE;
 use crate::stream::StreamReader;
 
 /// The shortest time between two listings.
-const LISTING_PERIOD: Duration = Duration::from_millis(100);
+const LISTING_PERIOD: Duration = Duration::from_millis(50);
 
-/// How long something that looks wrong may just be unfinished.
-const UNFINISHED_GRACE: Duration = Duration::from_secs(2);
+/// The shortest time between two listings while new files appear. A tracer that keeps few files soon deletes each.
+const BUSY_LISTING_PERIOD: Duration = Duration::from_millis(5);
+
+/// How long a tracer gets to finish replacing a file and its index, once following has ended.
+const LAST_GRACE: Duration = Duration::from_millis(200);
 
 type Messages = Vec<Result<Message, Error>>;
 
-/// What a follower looks at.
-pub enum Watched {
-    Below(PathBuf),
-    Files {
-        metadata: Vec<PathBuf>,
-        streams: Vec<PathBuf>,
-    },
-}
+/// The follower of one input. The merge has it look for streams, and the trace asks it at the end what is missing.
+#[derive(Clone)]
+pub struct Follower(Arc<Mutex<State>>);
 
-impl Watched {
-    fn list(&self) -> Listing {
-        match self {
-            // A program that is run again may remove its folder first.
-            Self::Below(root) => {
-                open::list(root).unwrap_or_else(|error| audit::listing_of_failure(root, &error))
-            }
-            Self::Files { metadata, streams } => {
-                let streams = streams
-                    .iter()
-                    .filter_map(|path| FoundFile::at(path))
-                    .collect();
-                let folder = Folder {
-                    metadata: metadata.clone(),
-                    place: String::new(),
-                    streams,
-                    indexes: Vec::new(),
-                };
-                Listing {
-                    folders: vec![folder],
-                    ..Listing::default()
-                }
-            }
-        }
-    }
-
-    fn paths(&self) -> Vec<PathBuf> {
-        match self {
-            Self::Below(root) => vec![root.clone()],
-            Self::Files { metadata, streams } => [&metadata[..], streams].concat(),
-        }
-    }
-}
-
-pub struct Follower {
+struct State {
     watched: Watched,
+    first_listing: FirstListing,
     traces: Traces,
     files: Files,
+    copies: Copies,
     streams: Streams,
     audit: Audit,
     next_listing: Instant,
+    /// Until when files have appeared so recently that more are likely to.
+    busy_until: Instant,
 }
 
 impl Follower {
     /// A follower for the input at `position`.
     pub fn new(context: &Arc<Context>, position: usize, watched: Watched) -> Self {
-        Self {
+        Self(Arc::new(Mutex::new(State {
             traces: Traces::new(context, position, watched.paths()),
+            first_listing: FirstListing::new(&watched.list()),
             watched,
             files: Files::default(),
+            copies: Copies::default(),
             streams: Streams::default(),
             audit: Audit::default(),
             next_listing: Instant::now(),
+            busy_until: Instant::now(),
+        })))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What the input lacks now that following has ended, unless that has been reported.
+    pub fn final_errors(&self) -> Vec<Error> {
+        let mut state = self.state();
+        let mut missing = state.find_missing();
+        if !missing.is_empty() || state.traces.has_unreported_fault() {
+            std::thread::sleep(LAST_GRACE);
+            let earlier = missing;
+            missing = state.find_missing();
+            missing.retain(|missing| earlier.contains(missing));
         }
+        let mut errors = state.traces.take_unreported_faults();
+        for missing in missing {
+            errors.extend(state.audit.report_once(missing));
+        }
+        errors
+    }
+}
+
+impl State {
+    /// Lists the input, and starts to read the stream files that are new.
+    fn look(&mut self, readers: &mut Vec<StreamReader>, messages: &mut Messages) {
+        let mut listing = self.watched.list();
+        self.audit.report_lasting(&mut listing, messages);
+        drop_repeated_streams(&mut Vec::from_iter(&mut listing.folders));
+        let traces = self.traces.update(&listing.folders, messages);
+        let folders = listing.folders.iter().zip(traces);
+        let mut new_files = self.files.update(folders, messages);
+        // The files of one stream must be queued in their order.
+        new_files.sort_by_key(NewFile::start);
+        self.copies.forget_all_but(&new_files);
+        for new_file in &new_files {
+            self.start_reading(new_file, readers, messages);
+        }
+    }
+
+    fn start_reading(
+        &mut self,
+        new: &NewFile,
+        readers: &mut Vec<StreamReader>,
+        messages: &mut Messages,
+    ) {
+        let was_there = self.first_listing.has_file(&new.found);
+        let Verdict::Read(first_event) = self.copies.judge(new, was_there, messages) else {
+            return;
+        };
+        let first_expected = self.first_listing.first_expected_packet(new);
+        let count = self.files.count();
+        let Some(file) = self.streams.add(new, first_expected, count, readers) else {
+            return;
+        };
+        if let Some(first_event) = first_event {
+            self.copies.note_followed(first_event, &file);
+        }
+        self.files.note_followed(&new.found, file);
+        self.busy_until = Instant::now() + UNFINISHED_GRACE;
+    }
+
+    /// All that the input shows to be missing at this moment.
+    fn find_missing(&mut self) -> Vec<Missing> {
+        let mut listing = self.watched.list();
+        let mut missing = listing.take_missing();
+        for folder in &listing.folders {
+            if let Some(trace) = self.traces.refresh(folder, &mut Vec::new()) {
+                missing.extend(self.audit.check_indexes(&trace.latest(), folder));
+            }
+        }
+        missing
     }
 }
 
 impl Supplier for Follower {
     fn supply(
         &mut self,
-        _: bool,
+        _is_idle: bool,
         readers: &mut Vec<StreamReader>,
         messages: &mut Messages,
     ) -> bool {
+        let mut state = self.state();
         let start = Instant::now();
-        if start < self.next_listing {
-            return true;
+        if start >= state.next_listing {
+            state.look(readers, messages);
+            let period = if start < state.busy_until {
+                BUSY_LISTING_PERIOD
+            } else {
+                LISTING_PERIOD
+            };
+            let rest = period.max(start.elapsed() * (IDLE_TIME_SHARE - 1));
+            state.next_listing = Instant::now() + rest;
         }
-        let mut listing = self.watched.list();
-        self.audit.report(&mut listing, messages);
-        open::drop_repeated_streams(&mut Vec::from_iter(&mut listing.folders));
-        let traces = self.traces.update(&listing.folders, messages);
-        let mut new_files = self
-            .files
-            .update(listing.folders.iter().zip(traces), messages);
-        // The files of one stream must be queued in their order.
-        new_files.sort_by_key(streams::NewFile::order);
-        for new_file in new_files {
-            if let Some(file) = self.streams.add(&new_file, self.files.count(), readers) {
-                self.files.note_followed(&new_file.found, file);
-            }
-        }
-        self.next_listing =
-            Instant::now() + LISTING_PERIOD.max(start.elapsed() * (IDLE_TIME_SHARE - 1));
         true
     }
 }

@@ -1,25 +1,37 @@
 //! Finding out which trace each followed folder holds, as its metadata grows, moves or is replaced.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
 use tsdl_metadata::model::Uuid;
 use tsdl_metadata::{Parsed, Report, Source};
 
-use super::{Messages, UNFINISHED_GRACE};
-use crate::classes::info::{Context, TraceInfo};
+use super::Messages;
+use crate::classes::info::Context;
 use crate::input::open::Folder;
+use crate::report::error::Error;
 use crate::report::warning::Warning;
-use crate::source::{GrowingMetadata, MetadataFiles};
+use crate::source::{FollowedMetadata, GrowingMetadata, MetadataFiles, UNFINISHED_GRACE, Validity};
 
+#[derive(Default)]
 struct FolderState {
-    files: MetadataFiles,
+    /// The metadata files as they were when they were last read.
+    files: Option<MetadataFiles>,
     /// The trace of the last metadata that was valid.
-    trace: Option<Arc<GrowingMetadata>>,
-    /// Why the present metadata is invalid, and since when, until that is reported.
-    invalid: Option<(Report, Instant)>,
+    trace: Option<Arc<FollowedMetadata>>,
+    validity: Validity,
+    /// Whether the fault in the present metadata has been reported.
+    is_reported: bool,
+    has_stream_data: bool,
+}
+
+impl FolderState {
+    /// The fault in the metadata, if it has not been reported and may keep streams from being read.
+    fn unreported_fault(&self) -> Option<&Report> {
+        let matters = self.has_stream_data && !self.is_reported;
+        self.validity.fault().filter(|_| matters)
+    }
 }
 
 pub struct Traces {
@@ -27,10 +39,10 @@ pub struct Traces {
     /// The position of the input among all, and its paths.
     position: usize,
     input_paths: Vec<PathBuf>,
-    /// By the paths of their metadata.
+    /// The folders, by the paths of their metadata.
     folders: HashMap<Vec<PathBuf>, FolderState>,
     /// The chunks of a rotated session are folders of one trace.
-    by_uuid: HashMap<Uuid, Vec<Arc<GrowingMetadata>>>,
+    by_uuid: HashMap<Uuid, Vec<Arc<FollowedMetadata>>>,
 }
 
 impl Traces {
@@ -44,86 +56,117 @@ impl Traces {
         }
     }
 
-    /// The trace of each of the `folders`, unless its metadata is not ready.
+    /// Takes in a listing of all `folders`, and gives the trace of each, unless its metadata is not ready.
     pub fn update(
         &mut self,
         folders: &[Folder],
         messages: &mut Messages,
-    ) -> Vec<Option<Arc<GrowingMetadata>>> {
-        let mut earlier_states = std::mem::take(&mut self.folders);
+    ) -> Vec<Option<Arc<FollowedMetadata>>> {
+        let listed: HashSet<_> = folders.iter().map(|folder| &folder.metadata).collect();
+        self.folders.retain(|paths, _| listed.contains(paths));
         let mut traces = Vec::new();
         for folder in folders {
-            let files = MetadataFiles::look_at(&folder.metadata);
-            let mut state = match earlier_states.remove(&folder.metadata) {
-                Some(state) if state.files == files => state,
-                earlier => self.read(
-                    folder,
-                    files,
-                    earlier.and_then(|state| state.trace),
-                    messages,
-                ),
-            };
-            let is_lasting = |(_, since): &mut (Report, Instant)| {
-                since.elapsed() > UNFINISHED_GRACE && !state.files.is_empty()
-            };
-            if let Some((report, _)) = state.invalid.take_if(is_lasting) {
-                messages.push(Err(report.into()));
+            traces.push(self.refresh(folder, messages));
+        }
+        for state in self.folders.values_mut() {
+            // LTTng creates the file long before it writes to it.
+            let is_empty = state.files.as_ref().is_none_or(MetadataFiles::is_empty);
+            if !is_empty
+                && !state.is_reported
+                && let Some(report) = state.validity.lasting_fault(UNFINISHED_GRACE)
+            {
+                messages.push(Err(report.clone().into()));
+                state.is_reported = true;
             }
-            traces.push(state.trace.clone().filter(|_| state.invalid.is_none()));
-            self.folders.insert(folder.metadata.clone(), state);
         }
         traces
     }
 
-    /// Reads the metadata of a folder that had the trace `earlier`.
-    fn read(
+    /// Reads the metadata of `folder` if it has changed, and gives its trace, unless the metadata is not ready.
+    pub fn refresh(
         &mut self,
         folder: &Folder,
-        files: MetadataFiles,
-        earlier: Option<Arc<GrowingMetadata>>,
         messages: &mut Messages,
-    ) -> FolderState {
-        let Parsed { metadata, warnings } = match Source::from_files(&files.paths).parse() {
-            Ok(parsed) => parsed,
-            Err(report) => {
-                return FolderState {
-                    files,
-                    trace: earlier,
-                    invalid: Some((report, Instant::now())),
+    ) -> Option<Arc<FollowedMetadata>> {
+        let files = MetadataFiles::look_at(&folder.metadata);
+        let mut state = self.folders.remove(&folder.metadata).unwrap_or_default();
+        if state.files.as_ref() != Some(&files) {
+            let parsed = state
+                .validity
+                .note(Source::from_files(&files.paths).parse());
+            if let Some(parsed) = parsed {
+                let known = self.add_to_known(state.trace.as_ref(), &parsed, &files);
+                state.trace = match known {
+                    Some(trace) => Some(trace),
+                    None => Some(self.add_trace(folder, parsed, &files, messages)),
                 };
             }
-        };
-        let namesakes = metadata
-            .uuid
-            .and_then(|uuid| self.by_uuid.get(&uuid))
-            .into_iter()
-            .flatten();
-        let known = earlier
-            .iter()
-            .chain(namesakes)
-            .find(|trace| trace.take_in(&metadata, &files))
-            .cloned();
-        let trace = known.unwrap_or_else(|| {
-            if !warnings.is_empty() {
-                messages.push(Ok(Warning::Metadata(warnings).into()));
-            }
-            let names = Vec::from_iter(self.input_paths.iter().map(PathBuf::as_path));
-            let provenance = folder.provenance(&self.context, self.position, &names);
-            let info = TraceInfo::new(&self.context, metadata.clone(), provenance);
-            let uuid = metadata.uuid;
-            let trace = Arc::new(GrowingMetadata::new(info, metadata, files.clone()));
-            if let Some(uuid) = uuid {
-                self.by_uuid
-                    .entry(uuid)
-                    .or_default()
-                    .push(Arc::clone(&trace));
-            }
-            trace
-        });
-        FolderState {
-            files,
-            trace: Some(trace),
-            invalid: None,
+            state.files = Some(files);
+            state.is_reported = false;
         }
+        state.has_stream_data = folder.streams.iter().any(|file| file.state.len > 0);
+        let is_valid = state.validity.fault().is_none();
+        let trace = state.trace.clone().filter(|_| is_valid);
+        self.folders.insert(folder.metadata.clone(), state);
+        trace
+    }
+
+    /// Gives the metadata to the trace that it belongs to: the folder's `earlier` one, or one with the same UUID.
+    fn add_to_known(
+        &self,
+        earlier: Option<&Arc<FollowedMetadata>>,
+        parsed: &Parsed,
+        files: &MetadataFiles,
+    ) -> Option<Arc<FollowedMetadata>> {
+        let uuid = parsed.metadata.uuid;
+        let namesakes = uuid.and_then(|uuid| self.by_uuid.get(&uuid));
+        for trace in earlier.into_iter().chain(namesakes.into_iter().flatten()) {
+            let is_taken = trace.take_in(&parsed.metadata, files);
+            if is_taken {
+                return Some(Arc::clone(trace));
+            }
+        }
+        None
+    }
+
+    fn add_trace(
+        &mut self,
+        folder: &Folder,
+        parsed: Parsed,
+        files: &MetadataFiles,
+        messages: &mut Messages,
+    ) -> Arc<FollowedMetadata> {
+        if !parsed.warnings.is_empty() {
+            messages.push(Ok(Warning::Metadata(parsed.warnings).into()));
+        }
+        let names = Vec::from_iter(self.input_paths.iter().map(PathBuf::as_path));
+        let provenance = folder.provenance(&self.context, self.position, &names);
+        let uuid = parsed.metadata.uuid;
+        let metadata = GrowingMetadata::new(&self.context, parsed.metadata, provenance);
+        let trace = Arc::new(FollowedMetadata::new(metadata, files.clone()));
+        if let Some(uuid) = uuid {
+            let namesakes = self.by_uuid.entry(uuid).or_default();
+            namesakes.push(Arc::clone(&trace));
+        }
+        trace
+    }
+
+    pub fn has_unreported_fault(&self) -> bool {
+        let mut states = self.folders.values();
+        states.any(|state| state.unreported_fault().is_some())
+    }
+
+    /// The errors of the metadata that is invalid or empty, and has streams beside it, in the order of their paths.
+    pub fn take_unreported_faults(&mut self) -> Vec<Error> {
+        let mut folders = Vec::from_iter(&mut self.folders);
+        folders.sort_by_key(|(paths, _)| *paths);
+        let mut errors = Vec::new();
+        for (_, state) in folders {
+            if let Some(report) = state.unreported_fault() {
+                errors.push(report.clone().into());
+                state.is_reported = true;
+            }
+        }
+        errors
     }
 }

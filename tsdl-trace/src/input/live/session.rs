@@ -250,7 +250,7 @@ impl Session {
             .collect::<BTreeSet<_>>()
         {
             let metadata = viewer.update_metadata(trace_id)?;
-            let Some(trace) = metadata.trace.clone() else {
+            let Some(trace) = metadata.latest() else {
                 metadata.check(self.ids.is_empty())?;
                 continue;
             };

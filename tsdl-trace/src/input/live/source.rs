@@ -139,6 +139,6 @@ impl ByteSource for LiveSource {
         Ok(viewer
             .metadata
             .get(&self.trace_id)
-            .and_then(|metadata| metadata.trace.clone()))
+            .and_then(|metadata| metadata.latest()))
     }
 }

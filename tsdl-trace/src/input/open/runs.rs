@@ -1,29 +1,29 @@
 //! Telling the files that continue one stream from those of another run, or another board, with the same ids.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
+use tsdl_runtime::PacketInfo;
+
+use super::look::{blocks, headers, read};
 use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
-use crate::source::Supply;
-use crate::stream::{HEADER_READ_SIZE, Header, Headers, Part};
-
-/// How much of two packets is compared at once.
-const BLOCK_BYTES: u64 = 1 << 16;
+use crate::stream::{Header, Part};
 
 /// The files of one stream, in order.
 struct Run {
     parts: Vec<Part>,
-    /// The index of the one that has the latest packets.
+    /// The index of the part that has the latest packets.
     furthest: usize,
 }
 
 /// How a file stands to one that begins no later.
 enum Relation {
-    /// It has packets after the other's. Any that both have are equal.
+    /// The file has packets after the other's. Any that both have are equal.
     Extends,
-    /// The other has all its packets too.
+    /// The other file has all its packets too.
     Repeats,
-    /// They have different packets for the same time.
+    /// The files have different packets for the same time.
     Conflicts,
 }
 
@@ -31,44 +31,48 @@ enum Relation {
 pub fn split(trace: &Arc<TraceInfo>, mut parts: Vec<Part>) -> Vec<Vec<Part>> {
     // Of two files that begin alike, the shorter may be cut in mid-packet, so the longer is read first.
     parts.sort_by_key(|part| {
-        let start = part
-            .first
-            .map(|first| (first.begin, first.sequence.map(|sequence| sequence.value)));
-        (start, std::cmp::Reverse(part.range.end))
+        let start = part.first.map(|first| (first.begin, sequence(&first)));
+        (start, Reverse(part.range.end))
     });
-    let mut runs = Vec::<Run>::new();
-    'parts: for part in parts {
-        for run in &mut runs {
-            // A file that cannot be read says so when its turn comes.
-            match relate(trace, &run.parts[run.furthest], &part).unwrap_or(Relation::Conflicts) {
-                Relation::Conflicts => continue,
-                Relation::Extends => run.furthest = run.parts.len(),
-                Relation::Repeats => {}
-            }
-            run.parts.push(part);
-            continue 'parts;
-        }
-        runs.push(Run {
-            parts: vec![part],
-            furthest: 0,
-        });
+    let mut runs = Vec::new();
+    for part in parts {
+        add_to_runs(trace, &mut runs, part);
     }
     runs.into_iter().map(|run| run.parts).collect()
 }
 
+fn add_to_runs(trace: &Arc<TraceInfo>, runs: &mut Vec<Run>, part: Part) {
+    for run in runs.iter_mut() {
+        match relate(trace, &run.parts[run.furthest], &part) {
+            // A file that cannot be read says so when its turn comes.
+            Ok(Relation::Conflicts) | Err(_) => continue,
+            Ok(Relation::Extends) => run.furthest = run.parts.len(),
+            Ok(Relation::Repeats) => {}
+        }
+        run.parts.push(part);
+        return;
+    }
+    runs.push(Run {
+        parts: vec![part],
+        furthest: 0,
+    });
+}
+
 fn relate(trace: &Arc<TraceInfo>, earlier: &Part, later: &Part) -> Result<Relation, Error> {
-    let headers = |part: &Part| Headers::skipping(part.scan(trace, 0, HEADER_READ_SIZE), false);
-    let (mut earlier_headers, mut later_headers) = (headers(earlier), headers(later));
+    let mut earlier_headers = headers(trace, earlier);
+    let mut later_headers = headers(trace, later);
     let Some(mut later_header) = later_headers.next()? else {
         return Ok(Relation::Conflicts);
     };
     let mut overlaps = false;
     while let Some(earlier_header) = earlier_headers.next()? {
-        if !overlaps && precedes(&earlier_header, &later_header) {
+        if !overlaps && precedes(&earlier_header.info, &later_header.info) {
             continue;
         }
         overlaps = true;
-        if !have_same_content(trace, [(earlier, &earlier_header), (later, &later_header)])? {
+        let earlier_content = content(earlier, &earlier_header);
+        let later_content = content(later, &later_header);
+        if !agree(&earlier_content, &later_content)? {
             return Ok(Relation::Conflicts);
         }
         match later_headers.next()? {
@@ -79,51 +83,103 @@ fn relate(trace: &Arc<TraceInfo>, earlier: &Part, later: &Part) -> Result<Relati
     Ok(Relation::Extends)
 }
 
-fn precedes(Header { info: earlier, .. }: &Header, Header { info: later, .. }: &Header) -> bool {
+fn sequence(info: &PacketInfo) -> Option<u64> {
+    info.sequence.map(|sequence| sequence.value)
+}
+
+fn precedes(earlier: &PacketInfo, later: &PacketInfo) -> bool {
     let is_over = earlier.begin < later.begin && earlier.end <= later.begin;
-    let is_numbered_before = earlier
-        .sequence
-        .zip(later.sequence)
-        .is_some_and(|(own, other)| own.value < other.value);
+    let is_numbered_before = earlier.sequence.is_some() && sequence(earlier) < sequence(later);
     is_over || (is_numbered_before && earlier.begin <= later.begin)
 }
 
-/// Whether two packets have the same bytes, as far as both files go.
-fn have_same_content(
-    trace: &Arc<TraceInfo>,
-    packets: [(&Part, &Header); 2],
-) -> Result<bool, Error> {
-    let [first_len, second_len] = packets.map(|(part, header)| {
-        let content_len = header.info.content_bits().map_or(u64::MAX, |bits| bits / 8);
-        content_len.min(part.range.end - header.offset)
-    });
-    let len = first_len.min(second_len);
-    for start in (0..len).step_by(BLOCK_BYTES as usize) {
-        let [first, second] = packets.map(|(part, header)| {
-            read(
-                trace,
-                part,
-                header.offset + start,
-                BLOCK_BYTES.min(len - start),
-            )
-        });
-        if first? != second? {
+/// The bytes of the packet at `header` without its padding, as far as `part` has them.
+fn content(part: &Part, header: &Header) -> Part {
+    let len = header.info.content_bits().map_or(u64::MAX, |bits| bits / 8);
+    let end = header.offset.saturating_add(len).min(part.range.end);
+    part.with_range(header.offset..end)
+}
+
+/// Whether two parts have the same bytes, as far as both go.
+fn agree(first: &Part, second: &Part) -> Result<bool, Error> {
+    let len = first.size().min(second.size()).unwrap_or(0);
+    for block in blocks(0..len) {
+        let read_block = |part: &Part| {
+            let start = part.range.start;
+            read(part, start + block.start..start + block.end)
+        };
+        if read_block(first)? != read_block(second)? {
             return Ok(false);
         }
     }
     Ok(true)
 }
 
-fn read(trace: &Arc<TraceInfo>, part: &Part, offset: u64, len: u64) -> Result<Vec<u8>, Error> {
-    let mut bytes = vec![0; len as usize];
-    let supply = part
-        .scan(trace, 0, HEADER_READ_SIZE)
-        .source
-        .read(offset, &mut bytes)?;
-    bytes.truncate(if let Supply::Bytes(len) = supply {
-        len
-    } else {
-        0
-    });
-    Ok(bytes)
+#[cfg(test)]
+mod tests {
+    use tsdl_metadata::Source;
+
+    use super::*;
+    use crate::classes::correlation::Provenance;
+    use crate::classes::info::Context;
+    use crate::input::open::{Look, look};
+    use crate::options::Options;
+    use crate::stream::Origin;
+
+    /// A packet is its size, its first and its last time, and one event of a byte.
+    const METADATA: &str = "trace { byte_order = le; }; clock { name = c; };
+        typealias integer { size = 8; } := u8;
+        typealias integer { size = 8; map = clock.c.value; } := time;
+        stream { packet.context := struct { u8 packet_size; time timestamp_begin; time timestamp_end; }; };
+        event { name = e; fields := struct { u8 value; }; };";
+
+    /// The names in each run. A file is a name, and the time and the value of each of its packets.
+    fn runs_of(files: &[(&str, &[(u8, u8)])]) -> Vec<String> {
+        let parsed = Source::from_bytes("metadata", METADATA.as_bytes()).parse();
+        let provenance = Provenance {
+            input: 0,
+            place: None,
+            clock_offset: 0,
+        };
+        let context = Context::new(Options::default());
+        let trace = TraceInfo::new(&context, parsed.unwrap().metadata, provenance);
+        let mut parts = Vec::new();
+        for (name, packets) in files {
+            let packets = packets
+                .iter()
+                .map(|&(time, value)| [32, time, time + 1, value]);
+            let bytes = Vec::from_iter(packets.flatten());
+            let len = bytes.len() as u64;
+            let mut part = Part::whole(name.to_string(), Origin::Memory(bytes.into()), len);
+            let Look::Packet(first) = look(&trace, &part) else {
+                panic!("{name} starts with no packet");
+            };
+            part.first = Some(first.info);
+            parts.push(part);
+        }
+        let names = |run: Vec<Part>| run.into_iter().map(|part| part.name).collect();
+        split(&trace, parts).into_iter().map(names).collect()
+    }
+
+    #[test]
+    fn files_that_follow_or_overlap_are_one_run_in_time_order() {
+        let runs = runs_of(&[
+            ("c", &[(40, 4)]),
+            ("b", &[(20, 2), (30, 3)]),
+            ("a", &[(10, 1), (20, 2)]),
+        ]);
+        assert_eq!(runs, ["abc"]);
+    }
+
+    #[test]
+    fn the_longer_of_two_copies_comes_first() {
+        let runs = runs_of(&[("b", &[(10, 1)]), ("a", &[(10, 1), (20, 2)])]);
+        assert_eq!(runs, ["ab"]);
+    }
+
+    #[test]
+    fn different_packets_for_one_time_are_different_runs() {
+        let runs = runs_of(&[("a", &[(10, 1), (20, 2)]), ("b", &[(10, 1), (20, 9)])]);
+        assert_eq!(runs, ["a", "b"]);
+    }
 }

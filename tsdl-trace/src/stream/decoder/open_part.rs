@@ -1,0 +1,89 @@
+//! The part of a stream that is being read.
+//!
+//! In a followed file that was preallocated, zeros stand for data that is still to come. The scanner takes them for
+//! unused space or for damage, so it is put back before them when data replaces them.
+
+use std::time::Instant;
+
+use tsdl_runtime::internal::{Item, Scanner};
+use tsdl_runtime::{Fault, ReadError};
+
+use crate::report::error::Error;
+use crate::source::{Nature, Supply, UNFINISHED_GRACE};
+use crate::stream::{Found, HEADER_READ_SIZE, Scan};
+
+/// So many zeros soon after damage suggest that the writer has not got any further.
+const UNWRITTEN_ZEROS: [u8; 32] = [0; 32];
+
+pub struct OpenPart {
+    pub scan: Scan,
+    pub name: String,
+    /// The scanner as it was after its last item, while a followed file has no further one.
+    checkpoint: Option<Scanner>,
+    /// Since when the next item has been damage that may just be unwritten.
+    damaged_since: Option<Instant>,
+}
+
+impl OpenPart {
+    pub fn new(scan: Scan, name: String) -> Self {
+        Self {
+            scan,
+            name,
+            checkpoint: None,
+            damaged_since: None,
+        }
+    }
+
+    pub fn advance(&mut self) -> Result<Found, Error> {
+        if self.scan.source.nature() != Nature::Followed {
+            return self.scan.advance();
+        }
+        let checkpoint = match self.checkpoint.take() {
+            Some(checkpoint) => checkpoint,
+            None => self.scan.scanner.clone(),
+        };
+        loop {
+            let found = self.scan.advance()?;
+            let has_filled_zeros = self.scan.source.take_filled_zeros();
+            if has_filled_zeros {
+                self.rewind(&checkpoint);
+                continue;
+            }
+            if let Found::Item(Item::Damage(error)) = found {
+                let since = *self.damaged_since.get_or_insert_with(Instant::now);
+                if since.elapsed() < UNFINISHED_GRACE && self.may_be_unwritten(&error) {
+                    self.rewind(&checkpoint);
+                    return Ok(Found::Pending);
+                }
+            }
+            if matches!(found, Found::Pending) {
+                self.checkpoint = Some(checkpoint);
+            } else {
+                self.damaged_since = None;
+            }
+            return Ok(found);
+        }
+    }
+
+    fn rewind(&mut self, checkpoint: &Scanner) {
+        self.scan.scanner = checkpoint.clone();
+        self.scan.buffer.clear();
+        self.scan.buffer.offset = checkpoint.origin();
+    }
+
+    fn may_be_unwritten(&mut self, error: &ReadError) -> bool {
+        if self.scan.source.is_complete() {
+            return false;
+        }
+        if error.fault == Fault::Zeroed {
+            return true;
+        }
+        let mut bytes = [0; HEADER_READ_SIZE];
+        match self.scan.source.read(error.offset, &mut bytes) {
+            Ok(Supply::Bytes(len)) => bytes[..len].ends_with(&UNWRITTEN_ZEROS),
+            // The bytes have changed since the scanner saw them.
+            Ok(Supply::Pending) => true,
+            Ok(Supply::End(_) | Supply::Idle { .. }) | Err(_) => false,
+        }
+    }
+}
