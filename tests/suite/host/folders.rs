@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use tsdl_tests::process::Run;
 use tsdl_tests::{command, copy_folder, entries, folder_with, repository, traces_below};
-use tsdl_trace::Trace;
+use tsdl_trace::{Trace, Warning};
 
-use crate::fixtures::{samples, starter, values};
+use crate::fixtures::{samples, starter, starter_trace, values};
 
 /// The events and the packet size of the [`rotated`] recording.
 const EVENTS: usize = 600;
@@ -48,7 +48,7 @@ fn replace_by_link(file: &Path, target: &Path) {
 #[test]
 fn what_the_folder_shows_to_be_missing_is_an_error_that_names_the_file() {
     type Mishap = fn(&Path);
-    let mishaps: [(Mishap, &str); 7] = [
+    let mishaps: [(Mishap, &str); 9] = [
         (
             |file| edit(file, |bytes| bytes.truncate(PACKET_BYTES)),
             "cut off at byte 4096",
@@ -60,6 +60,14 @@ fn what_the_folder_shows_to_be_missing_is_an_error_that_names_the_file() {
             "zeroed",
         ),
         (|file| fs::remove_file(file).unwrap(), "gone"),
+        (
+            |file| {
+                fs::remove_file(file).unwrap();
+                fs::create_dir(file).unwrap();
+            },
+            "gone",
+        ),
+        (|file| replace_by_link(file, Path::new("/dev/null")), "gone"),
         (
             |file| replace_by_link(file, Path::new("nowhere")),
             "leads nowhere",
@@ -116,6 +124,19 @@ fn links_double_no_event() {
         tsdl!("check", path("latest"), path("run1"), path("run1/s")).text(),
         "ok: 2 events\n"
     );
+}
+
+#[test]
+fn streams_with_the_same_bytes_and_no_id_are_both_read_with_a_warning() {
+    let original = samples(1..=100);
+    let with_other_end = samples((1..=99).chain([101]));
+    let folder = starter_trace(&[&original, &with_other_end, &original]);
+    let trace = Trace::open(&folder).unwrap();
+    assert_eq!(values(trace.events()).len(), 300);
+    let [Warning::SameBytes(first, second)] = trace.warnings() else {
+        panic!("{:?}", trace.warnings());
+    };
+    assert!(first.ends_with("stream_0") && second.ends_with("stream_2"));
 }
 
 #[test]
@@ -235,7 +256,12 @@ fn tamper(folder: &Path, files: &[PathBuf], rng: &mut fastrand::Rng) -> String {
         9 => fs::hard_link(other, file.with_file_name(fresh_name)).unwrap(),
         10 => symlink(file.parent().unwrap(), folder.join(fresh_name)).unwrap(),
         11 => fs::write(file.with_file_name(fresh_name), &bytes[..anywhere]).unwrap(),
-        _ => _ = fs::remove_file(file.with_file_name("metadata")),
+        _ => {
+            let metadata = file.with_file_name("metadata");
+            if metadata.exists() {
+                fs::remove_file(metadata).unwrap();
+            }
+        }
     }
     format!(
         "{choice} with {} and {}, at {boundary} or {anywhere}",

@@ -2,20 +2,30 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tsdl_tests::lttng::Session;
 use tsdl_tests::{copy_folder, entries, repository};
-use tsdl_trace::{Events, Next, Recording, Trace};
+use tsdl_trace::{Event, Events, Next, Recording, Trace, Warning};
 
-use crate::fixtures::{SAMPLE_PACKET, samples, starter, starter_trace};
+use crate::fixtures::{PREAMBLE, SAMPLE, SAMPLE_PACKET, samples, starter, starter_trace};
 
-struct Follower(Events);
+struct Follower {
+    trace: Trace,
+    events: Events,
+}
+
+fn number(event: &Event, field: &str) -> u64 {
+    event.payload().get(field).unwrap().as_u64().unwrap()
+}
 
 impl Follower {
     fn start(folder: &Path) -> Self {
-        Self(Trace::options().follow(true).open(folder).unwrap().events())
+        let trace = Trace::options().follow(true).open(folder).unwrap();
+        let events = trace.events();
+        Self { trace, events }
     }
 
     /// The `field` of the next `count` events.
@@ -23,18 +33,10 @@ impl Follower {
     fn take(&mut self, count: usize, field: &str) -> Vec<u64> {
         let mut numbers = Vec::new();
         while numbers.len() < count {
-            let Next::Item(event) = self.0.next_timeout(Duration::from_secs(60)) else {
+            let Next::Item(event) = self.events.next_timeout(Duration::from_secs(60)) else {
                 panic!("only {numbers:?} came")
             };
-            numbers.push(
-                event
-                    .unwrap()
-                    .payload()
-                    .get(field)
-                    .unwrap()
-                    .as_u64()
-                    .unwrap(),
-            );
+            numbers.push(number(&event.unwrap(), field));
         }
         numbers
     }
@@ -42,28 +44,39 @@ impl Follower {
     /// The `field` of whatever comes within a few listings of the folder.
     fn take_rest(&mut self, field: &str) -> Vec<u64> {
         let mut numbers = Vec::new();
-        while let Next::Item(event) = self.0.next_timeout(Duration::from_millis(400)) {
-            numbers.push(
-                event
-                    .unwrap()
-                    .payload()
-                    .get(field)
-                    .unwrap()
-                    .as_u64()
-                    .unwrap(),
-            );
+        while let Next::Item(event) = self.events.next_timeout(Duration::from_millis(400)) {
+            numbers.push(number(&event.unwrap(), field));
         }
         numbers
     }
 
     #[track_caller]
     fn expect_only(&mut self, values: impl IntoIterator<Item = u64>) {
-        let values = Vec::from_iter(values);
-        assert_eq!(
-            [self.take(values.len(), "value"), self.take_rest("value")].concat(),
-            values
-        );
+        let expected = Vec::from_iter(values);
+        let mut found = self.take(expected.len(), "value");
+        found.extend(self.take_rest("value"));
+        assert_eq!(found, expected);
     }
+
+    fn final_errors(&self) -> Vec<String> {
+        let errors = self.trace.final_errors();
+        errors.iter().map(ToString::to_string).collect()
+    }
+}
+
+/// A chunk of a session that LTTng recorded and rotated. It has 300 events in two streams, and their indexes.
+fn chunk(number: u32) -> PathBuf {
+    repository(&format!("tests/fixtures/rotated/chunk-{number}"))
+}
+
+fn copy_of_chunk(number: u32) -> tempfile::TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    copy_folder(&chunk(number), copy.path());
+    copy
+}
+
+fn open_for_writing(file: &Path) -> fs::File {
+    fs::File::options().write(true).open(file).unwrap()
 }
 
 fn append(file: &Path, bytes: &[u8]) {
@@ -109,7 +122,11 @@ fn a_file_that_is_written_again_is_read_again() {
         fs::write(&file, samples(times.clone())).unwrap();
         follower.expect_only(times);
     }
-    assert!(follower.0.warnings()[0].to_string().contains("rewritten"));
+    assert!(
+        follower.events.warnings()[0]
+            .to_string()
+            .contains("rewritten")
+    );
 }
 
 #[test]
@@ -159,9 +176,174 @@ fn chunks_join_their_streams_and_copies_add_nothing() {
         assert_eq!(follower.take_rest("id"), [0u64; 0]);
     }
     assert_eq!(
-        (follower.0.losses().len(), follower.0.warnings()),
+        (follower.events.losses().len(), follower.events.warnings()),
         (0, &[][..])
     );
+}
+
+#[test]
+fn a_stream_that_appears_without_its_first_packets_has_lost_them() {
+    let folder = starter_trace(&[]);
+    let mut follower = Follower::start(folder.path());
+    let last_packet = &samples(1..=16)[3 * SAMPLE_PACKET..];
+    fs::write(folder.path().join("stream"), last_packet).unwrap();
+    follower.expect_only(13..=16);
+    assert_eq!(follower.events.discarded_packets(), 3);
+}
+
+#[test]
+fn a_later_chunk_lacks_packets_only_if_it_appears_while_following() {
+    let folder = copy_of_chunk(2);
+    let mut follower = Follower::start(folder.path());
+    follower.take(300, "id");
+    assert_eq!(follower.events.losses().len(), 0);
+
+    let parent = tempfile::tempdir().unwrap();
+    let mut follower = Follower::start(parent.path());
+    fs::rename(folder.path(), parent.path().join("chunk")).unwrap();
+    follower.take(300, "id");
+    let counts = Vec::from_iter(follower.events.losses().iter().map(|loss| loss.count));
+    assert_eq!(counts, [Some(2), Some(2)]);
+}
+
+#[test]
+fn a_stream_that_may_have_been_under_way_has_lost_an_unknown_number_of_packets() {
+    let folder = starter_trace(&[&[]]);
+    let mut follower = Follower::start(folder.path());
+    let last_packet = &samples(1..=16)[3 * SAMPLE_PACKET..];
+    fs::write(folder.path().join("later"), last_packet).unwrap();
+    follower.expect_only(13..=16);
+    let counts = Vec::from_iter(follower.events.losses().iter().map(|loss| loss.count));
+    assert_eq!(counts, [None]);
+}
+
+#[test]
+fn a_preallocated_file_is_read_as_it_is_filled() {
+    let bytes = samples(1..=20);
+    // The data ends after a packet, within a packet's context, and after a packet's first event.
+    for (written, events) in [(0, 4), (6, 4), (PREAMBLE + SAMPLE, 5)] {
+        let mut first_state = bytes[..SAMPLE_PACKET + written].to_vec();
+        first_state.resize(200_000, 0);
+        let folder = starter_trace(&[&first_state]);
+        let file = open_for_writing(&folder.path().join("stream_0"));
+        let mut follower = Follower::start(folder.path());
+        follower.expect_only(1..=events);
+        file.write_all_at(&bytes[..3 * SAMPLE_PACKET], 0).unwrap();
+        follower.expect_only(events + 1..=12);
+        // The writer gives back the room that it has not used.
+        file.write_all_at(&bytes, 0).unwrap();
+        file.set_len(bytes.len() as u64).unwrap();
+        follower.expect_only(13..=20);
+        assert_eq!(follower.events.warnings(), []);
+    }
+}
+
+#[test]
+fn a_file_that_is_emptied_and_copied_again_goes_on_within_its_packet() {
+    let bytes = samples(1..=12);
+    let folder = starter_trace(&[&bytes[..SAMPLE_PACKET + PREAMBLE + 2 * SAMPLE + 3]]);
+    let file = folder.path().join("stream_0");
+    let mut follower = Follower::start(folder.path());
+    follower.expect_only(1..=6);
+    for len in [0, SAMPLE_PACKET] {
+        fs::write(&file, &bytes[..len]).unwrap();
+        follower.expect_only([]);
+    }
+    fs::write(&file, &bytes).unwrap();
+    follower.expect_only(7..=12);
+    assert_eq!(follower.events.warnings(), []);
+}
+
+#[test]
+fn a_whole_copy_under_another_name_completes_a_packet_that_was_cut() {
+    let mut expected = Follower::start(&chunk(1)).take(300, "id");
+    let folder = copy_of_chunk(1);
+    open_for_writing(&folder.path().join("channel_0_0"))
+        .set_len(2000)
+        .unwrap();
+    let mut follower = Follower::start(folder.path());
+    let mut ids = follower.take(151, "id");
+    ids.extend(follower.take_rest("id"));
+    fs::copy(chunk(1).join("channel_0_0"), folder.path().join(".whole")).unwrap();
+    fs::rename(folder.path().join(".whole"), folder.path().join("whole")).unwrap();
+    let cut = follower.events.next().unwrap().unwrap_err().to_string();
+    assert!(cut.contains("channel_0_0") && cut.contains("2000"), "{cut}");
+    ids.extend(follower.take(300 - ids.len(), "id"));
+    ids.extend(follower.take_rest("id"));
+    ids.sort();
+    expected.sort();
+    assert_eq!(ids, expected);
+}
+
+#[test]
+fn a_copy_that_is_made_beside_a_file_and_renamed_over_it_repeats_nothing() {
+    let folder = starter_trace(&[&samples(1..=4)]);
+    let copy = folder.path().join("stream_0.part");
+    let mut follower = Follower::start(folder.path());
+    follower.expect_only(1..=4);
+    let bytes = samples(1..=8);
+    for len in [PREAMBLE, bytes.len()] {
+        fs::write(&copy, &bytes[..len]).unwrap();
+        follower.expect_only([]);
+    }
+    fs::rename(&copy, folder.path().join("stream_0")).unwrap();
+    follower.expect_only(5..=8);
+    assert_eq!(follower.events.warnings(), []);
+}
+
+#[test]
+fn a_copy_that_stays_is_read_with_a_warning() {
+    let folder = starter_trace(&[&samples(1..=4)]);
+    let mut follower = Follower::start(folder.path());
+    follower.expect_only(1..=4);
+    fs::write(folder.path().join("backup"), samples(1..=4)).unwrap();
+    follower.expect_only(1..=4);
+    let [Warning::SameBytes(original, copy)] = follower.events.warnings() else {
+        panic!("{:?}", follower.events.warnings());
+    };
+    assert!(original.ends_with("stream_0") && copy.ends_with("backup"));
+}
+
+#[test]
+fn what_is_still_missing_when_following_ends_is_an_error() {
+    type Mishap = fn(&Path);
+    let mishaps: [(Mishap, &str); 4] = [
+        (
+            |stream| open_for_writing(stream).set_len(4096).unwrap(),
+            "cut off at byte 4096",
+        ),
+        (|stream| fs::remove_file(stream).unwrap(), "gone"),
+        (
+            |stream| fs::remove_file(stream.with_file_name("metadata")).unwrap(),
+            "no `metadata`",
+        ),
+        (
+            |stream| fs::write(stream.with_file_name("metadata"), "").unwrap(),
+            "metadata",
+        ),
+    ];
+    for (mishap, reason) in mishaps {
+        let folder = copy_of_chunk(1);
+        mishap(&folder.path().join("channel_0_0"));
+        let follower = Follower::start(folder.path());
+        let errors = follower.final_errors();
+        assert!(
+            errors.len() == 1 && errors[0].contains(reason),
+            "{errors:?}"
+        );
+        assert_eq!(follower.final_errors(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_file_that_is_ahead_of_its_index_or_deleted_after_reading_is_not_missing() {
+    let folder = copy_of_chunk(1);
+    let mut follower = Follower::start(folder.path());
+    follower.take(300, "id");
+    fs::remove_file(folder.path().join("channel_0_0")).unwrap();
+    let next_packet = fs::read(chunk(2).join("channel_1_0")).unwrap();
+    append(&folder.path().join("channel_1_0"), &next_packet[..100]);
+    assert_eq!(follower.final_errors(), [""; 0]);
 }
 
 #[test]
@@ -200,6 +382,7 @@ fn each_event_comes_once_across_rotations_and_clears() {
             Vec::from_iter(0..500),
             "before {order}"
         );
+        assert_eq!(follower.final_errors(), [""; 0], "before {order}");
         session.order(order);
         assert_eq!(follower.take_rest("id"), [0u64; 0], "after {order}");
     }
@@ -222,7 +405,7 @@ fn files_that_wrap_are_followed_and_an_overrun_is_a_loss() {
             "round {round}"
         );
     }
-    assert_eq!(follower.0.losses().len(), 0);
+    assert_eq!(follower.events.losses().len(), 0);
 
     record(&mut session, 5000);
     let (mut ids, deadline) = (Vec::new(), Instant::now() + Duration::from_secs(60));
@@ -233,5 +416,20 @@ fn files_that_wrap_are_followed_and_an_overrun_is_a_loss() {
         ids.last() == Some(&4999) && ids.is_sorted_by(|earlier, later| earlier < later),
         "{ids:?}"
     );
-    assert!(follower.0.discarded_packets() > 0);
+    assert!(follower.events.discarded_packets() > 0);
+}
+
+#[test]
+#[ignore = "needs LTTng"]
+fn files_that_wrap_before_the_first_look_are_a_loss() {
+    let mut session = Session::on_disk(&[
+        "--subbuf-size=4096",
+        "--tracefile-size=16384",
+        "--tracefile-count=3",
+    ]);
+    let mut follower = Follower::start(Path::new(&session.address));
+    record(&mut session, 5000);
+    let mut ids = follower.take(1, "id");
+    ids.extend(follower.take_rest("id"));
+    assert!(ids.len() < 5000 && follower.events.discarded_packets() > 0);
 }

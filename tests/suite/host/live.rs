@@ -9,7 +9,7 @@ use tsdl_tests::process::{Run, assert_lines};
 use tsdl_tests::relay::{Relay, ScriptedTrace, Step};
 use tsdl_tests::viewer::Viewer;
 use tsdl_tests::{corpus, entries};
-use tsdl_trace::{Input, Next, Trace};
+use tsdl_trace::{Input, Next, Trace, Warning};
 
 use crate::fixtures::{SAMPLE_PACKET, app, samples, starter, starter_trace, values};
 
@@ -141,6 +141,13 @@ fn a_failure_to_give_new_streams_is_no_clean_end() {
             .count(),
         1
     );
+}
+
+#[test]
+fn a_session_that_ends_before_it_offers_a_stream_is_a_warning() {
+    let mut events = attach(&relay([]).start()).events();
+    assert_eq!(events.by_ref().count(), 0);
+    assert_eq!(events.warnings(), [Warning::NoLiveStreams]);
 }
 
 #[test]

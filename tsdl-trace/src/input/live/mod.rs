@@ -15,6 +15,8 @@ mod protocol;
 mod session;
 mod source;
 mod url;
+mod viewer;
+mod wire;
 
 pub use protocol::SessionInfo;
 pub(crate) use session::attach;

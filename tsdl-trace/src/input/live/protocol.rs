@@ -1,20 +1,19 @@
-//! The relay daemon's viewer protocol, version 2.4 and later. Every number on the wire is big-endian.
+//! The commands of the relay daemon's viewer protocol, version 2.4 and later, and what their replies mean.
 
-use std::io::{self, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::fmt::Display;
 use std::time::Duration;
 
 use tsdl_metadata::limits::MAX_BYTES;
-use tsdl_runtime::Text;
 
 use super::Url;
-use crate::report::error::{Error, ErrorKind};
+use super::wire::Wire;
+use crate::report::error::Error;
+
+const MAJOR_VERSION: u32 = 2;
+const MINOR_VERSION: u32 = 4;
 
 /// The most sessions or streams in one reply.
 const MAX_ENTRIES: u32 = 1 << 20;
-
-/// How long a relay may take to answer.
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 const HOST_NAME_BYTES: usize = 64;
 const NAME_BYTES: usize = 255;
@@ -30,6 +29,34 @@ enum Command {
     Metadata = 6,
     NewStreams = 7,
     CreateViewer = 8,
+}
+
+/// The statuses of replies. The numbers after the first mean something else for each command.
+mod status {
+    pub const OK: u32 = 1;
+
+    pub const ATTACH_TAKEN: u32 = 2;
+    pub const ATTACH_UNKNOWN: u32 = 3;
+    pub const ATTACH_NOT_LIVE: u32 = 4;
+    pub const ATTACH_SEEK_FAILED: u32 = 5;
+    pub const ATTACH_NO_VIEWER: u32 = 6;
+
+    pub const STREAMS_NONE: u32 = 2;
+    pub const STREAMS_FAILED: u32 = 3;
+    pub const STREAMS_HUNG_UP: u32 = 4;
+
+    pub const INDEX_RETRY: u32 = 2;
+    pub const INDEX_HUNG_UP: u32 = 3;
+    pub const INDEX_FAILED: u32 = 4;
+    pub const INDEX_INACTIVE: u32 = 5;
+    pub const INDEX_END: u32 = 6;
+
+    pub const PACKET_RETRY: u32 = 2;
+    pub const PACKET_FAILED: u32 = 3;
+    pub const PACKET_END: u32 = 4;
+
+    pub const METADATA_NONE: u32 = 2;
+    pub const METADATA_FAILED: u32 = 3;
 }
 
 /// A session that a relay serves.
@@ -66,21 +93,43 @@ impl Flags {
     }
 }
 
+/// Where a packet lies in the relay's file, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RemotePacket {
+    pub offset: u64,
+    pub len: u64,
+    /// The length without padding.
+    pub content_len: u64,
+}
+
+impl RemotePacket {
+    /// The packet that an index describes, if its sizes are possible.
+    fn new(offset: u64, packet_bits: u64, content_bits: u64) -> Option<Self> {
+        let is_possible = packet_bits > 0
+            && packet_bits % 8 == 0
+            && content_bits <= packet_bits
+            && offset.checked_add(packet_bits).is_some();
+        is_possible.then(|| Self {
+            offset,
+            len: packet_bits / 8,
+            content_len: content_bits.div_ceil(8),
+        })
+    }
+}
+
+/// What a stream has next.
 pub enum Index {
-    /// The next packet lies at this offset, and has so many bytes, of which so many are not padding.
-    Packet {
-        offset: u64,
-        size: u64,
-        content: u64,
-    },
+    Packet(RemotePacket),
     Retry,
     Closed,
+    /// No event will come before these cycles of the stream class with this id.
     Inactive {
         class: u64,
         cycles: u64,
     },
 }
 
+/// The answer to a request for bytes of a packet.
 pub enum Data {
     Bytes(usize),
     Retry,
@@ -90,63 +139,30 @@ pub enum Data {
 }
 
 pub struct Connection {
-    stream: BufReader<TcpStream>,
-    name: String,
-}
-
-/// Connects to the first of the `addresses` that answers, and leaves the later ones alone.
-fn connect_to_first(addresses: impl Iterator<Item = SocketAddr>) -> io::Result<TcpStream> {
-    let mut failure = io::Error::other("the name has no address");
-    for address in addresses {
-        match TcpStream::connect_timeout(&address, TIMEOUT) {
-            Ok(stream) => return Ok(stream),
-            Err(error) => failure = error,
-        }
-    }
-    Err(failure)
+    wire: Wire,
 }
 
 impl Connection {
     pub fn open(url: &Url) -> Result<Self, Error> {
-        let name = Url {
-            session: None,
-            ..url.clone()
-        }
-        .to_string();
-        let connect = || {
-            let stream = connect_to_first((url.relay.as_str(), url.port).to_socket_addrs()?)?;
-            stream
-                .set_nodelay(true)
-                .and(stream.set_read_timeout(Some(TIMEOUT)))
-                .and(stream.set_write_timeout(Some(TIMEOUT)))
-                .map(|()| stream)
-        };
-        let stream = connect().map_err(|error| {
-            ErrorKind::Relay(format!(
-                "{name}: cannot connect: {error}; is lttng-relayd running there?"
-            ))
-        })?;
+        const NO_VIEWER_ID: u64 = u64::MAX;
+        const FOR_COMMANDS: u32 = 1;
         let mut connection = Self {
-            stream: BufReader::new(stream),
-            name,
+            wire: Wire::connect(url)?,
         };
-        // No viewer id yet, version 2.4, and a connection for commands.
         connection.send(
             Command::Connect,
             &[
-                &u64::MAX.to_be_bytes(),
-                &2u32.to_be_bytes(),
-                &4u32.to_be_bytes(),
-                &1u32.to_be_bytes(),
+                &NO_VIEWER_ID.to_be_bytes(),
+                &MAJOR_VERSION.to_be_bytes(),
+                &MINOR_VERSION.to_be_bytes(),
+                &FOR_COMMANDS.to_be_bytes(),
             ],
         )?;
-        let (_viewer, major, minor, _kind) = (
-            connection.long()?,
-            connection.word()?,
-            connection.word()?,
-            connection.word()?,
-        );
-        if major != 2 {
+        let _viewer_id = connection.wire.u64()?;
+        let major = connection.wire.u32()?;
+        let minor = connection.wire.u32()?;
+        let _kind = connection.wire.u32()?;
+        if major != MAJOR_VERSION {
             return Err(connection.error(format!(
                 "it speaks version {major}.{minor} of the protocol, or is no relay's port for viewers"
             )));
@@ -154,191 +170,117 @@ impl Connection {
         Ok(connection)
     }
 
-    pub fn error(&self, problem: impl std::fmt::Display) -> Error {
-        ErrorKind::Relay(format!("{}: {problem}", self.name)).into()
-    }
-
-    fn lost(&self, error: &io::Error) -> Error {
-        match error.kind() {
-            io::ErrorKind::UnexpectedEof => self.error("the relay closed the connection"),
-            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => self.error(format!(
-                "the relay did not answer within {} s",
-                TIMEOUT.as_secs()
-            )),
-            _ => self.error(format!("lost the connection to the relay: {error}")),
-        }
-    }
-
-    fn malformed(&self, what: &str, value: impl std::fmt::Display) -> Error {
-        self.error(format!("the relay sent a malformed reply: {what} {value}"))
+    pub fn error(&self, problem: impl Display) -> Error {
+        self.wire.error(problem)
     }
 
     fn send(&mut self, command: Command, arguments: &[&[u8]]) -> Result<(), Error> {
-        let arguments = arguments.concat();
-        let request = [
-            &(arguments.len() as u64).to_be_bytes()[..],
-            &(command as u32).to_be_bytes(),
-            &[0; 4],
-            &arguments,
-        ]
-        .concat();
-        self.stream
-            .get_mut()
-            .write_all(&request)
-            .map_err(|error| self.lost(&error))
+        self.wire.send(command as u32, arguments)
     }
 
-    fn fill(&mut self, buffer: &mut [u8]) -> Result<(), Error> {
-        self.stream
-            .read_exact(buffer)
-            .map_err(|error| self.lost(&error))
-    }
-
-    fn bytes<const N: usize>(&mut self) -> Result<[u8; N], Error> {
-        let mut bytes = [0; N];
-        self.fill(&mut bytes).map(|()| bytes)
-    }
-
-    fn word(&mut self) -> Result<u32, Error> {
-        self.bytes().map(u32::from_be_bytes)
-    }
-
-    fn long(&mut self) -> Result<u64, Error> {
-        self.bytes().map(u64::from_be_bytes)
-    }
-
-    fn text<const N: usize>(&mut self) -> Result<String, Error> {
-        Ok(Text::new(&self.bytes::<N>()?).to_string())
-    }
-
-    fn list<T>(
-        &mut self,
-        mut entry: impl FnMut(&mut Self) -> Result<T, Error>,
-    ) -> Result<Vec<T>, Error> {
-        match self.word()? {
-            count if count > MAX_ENTRIES => {
-                Err(self.malformed("a list of", format_args!("{count} entries")))
-            }
-            count => (0..count).map(|_| entry(self)).collect(),
+    /// Reads a count, and then so many entries.
+    fn list<T>(&mut self, read_entry: fn(&mut Wire) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        let count = self.wire.u32()?;
+        if count > MAX_ENTRIES {
+            return Err(self.wire.malformed(format!("a list of {count} entries")));
         }
-    }
-
-    fn streams(&mut self) -> Result<Vec<StreamInfo>, Error> {
-        self.list(|relay| {
-            let info = StreamInfo {
-                id: relay.long()?,
-                trace_id: relay.long()?,
-                is_metadata: relay.word()? != 0,
-            };
-            relay.bytes::<{ PATH_BYTES + NAME_BYTES }>().map(|_| info)
-        })
+        (0..count).map(|_| read_entry(&mut self.wire)).collect()
     }
 
     pub fn list_sessions(&mut self) -> Result<Vec<SessionInfo>, Error> {
         self.send(Command::ListSessions, &[])?;
-        self.list(|relay| {
-            let (id, timer, viewers, _streams) = (
-                relay.long()?,
-                Duration::from_micros(relay.word()?.into()),
-                relay.word()?,
-                relay.word()?,
-            );
-            Ok(SessionInfo {
-                id,
-                timer,
-                viewers,
-                host: relay.text::<HOST_NAME_BYTES>()?,
-                name: relay.text::<NAME_BYTES>()?,
-            })
-        })
+        self.list(read_session)
     }
 
     pub fn create_viewer(&mut self) -> Result<(), Error> {
         self.send(Command::CreateViewer, &[])?;
-        if self.word()? == 1 {
-            Ok(())
-        } else {
-            Err(self.error("the relay refused a new viewer"))
+        match self.wire.u32()? {
+            status::OK => Ok(()),
+            _ => Err(self.error("the relay refused a new viewer")),
         }
     }
 
+    /// Attaches to `session`, and gives the streams that it has so far.
     pub fn attach(
         &mut self,
         session: &SessionInfo,
         from_start: bool,
     ) -> Result<Vec<StreamInfo>, Error> {
+        const UNUSED_OFFSET: u64 = 0;
+        const SEEK_START: u32 = 1;
+        const SEEK_END: u32 = 2;
+        let seek = if from_start { SEEK_START } else { SEEK_END };
         self.send(
             Command::Attach,
             &[
                 &session.id.to_be_bytes(),
-                &[0; 8],
-                &(if from_start { 1u32 } else { 2 }).to_be_bytes(),
+                &UNUSED_OFFSET.to_be_bytes(),
+                &seek.to_be_bytes(),
             ],
         )?;
-        let reason = match self.word()? {
-            1 => return self.streams(),
-            2 => "another viewer is attached to it",
-            3 => "it has just ended",
-            4 => "it is not live; create it with `lttng create --live`",
-            5 | 6 => "the relay cannot position a viewer in it",
-            status => return Err(self.malformed("attach status", status)),
+        let reason = match self.wire.u32()? {
+            status::OK => return self.list(read_stream),
+            status::ATTACH_TAKEN => "another viewer is attached to it",
+            status::ATTACH_UNKNOWN => "it has just ended",
+            status::ATTACH_NOT_LIVE => "it is not live; create it with `lttng create --live`",
+            status::ATTACH_SEEK_FAILED | status::ATTACH_NO_VIEWER => {
+                "the relay cannot position a viewer in it"
+            }
+            other => return Err(self.wire.malformed(format!("attach status {other}"))),
         };
-        Err(self.error(format!(
-            "cannot attach to the session `{}`: {reason}",
-            session.name
-        )))
+        let name = &session.name;
+        Err(self.error(format!("cannot attach to the session `{name}`: {reason}")))
     }
 
-    /// The streams that have appeared. `None` once the session is over.
+    /// The streams that have appeared, or `None` once the session is over.
     pub fn new_streams(&mut self, session: u64) -> Result<Option<Vec<StreamInfo>>, Error> {
         self.send(Command::NewStreams, &[&session.to_be_bytes()])?;
-        match self.word()? {
-            1 => self.streams().map(Some),
-            2 => self.word().map(|_| Some(Vec::new())),
-            3 => {
-                self.word()?;
-                // The relay gives the same answer for a failure, and for a destroyed session that it has forgotten.
-                if self
-                    .list_sessions()?
-                    .iter()
-                    .any(|listed| listed.id == session)
-                {
-                    return Err(self.error(
-                        "the relay failed to give the session's new streams; its own log says why",
-                    ));
-                }
-                Ok(None)
-            }
-            4 => self.word().map(|_| None),
-            status => Err(self.malformed("new streams status", status)),
+        let status = self.wire.u32()?;
+        match status {
+            status::OK => return self.list(read_stream).map(Some),
+            status::STREAMS_NONE | status::STREAMS_FAILED | status::STREAMS_HUNG_UP => {}
+            other => return Err(self.wire.malformed(format!("new streams status {other}"))),
         }
+        let _count = self.wire.u32()?;
+        if status == status::STREAMS_FAILED {
+            // The relay gives the same answer for a failure, and for a destroyed session that it has forgotten.
+            let sessions = self.list_sessions()?;
+            if sessions.iter().any(|listed| listed.id == session) {
+                return Err(self.error(
+                    "the relay failed to give the session's new streams; its own log says why",
+                ));
+            }
+        }
+        Ok((status == status::STREAMS_NONE).then(Vec::new))
     }
 
     pub fn next_index(&mut self, stream: u64) -> Result<(Index, Flags), Error> {
         self.send(Command::NextIndex, &[&stream.to_be_bytes()])?;
-        let (offset, size, content) = (self.long()?, self.long()?, self.long()?);
-        let (_begin, end, _discarded, class) =
-            (self.long()?, self.long()?, self.long()?, self.long()?);
-        let index = match self.word()? {
-            1 if size == 0
-                || size % 8 != 0
-                || content > size
-                || offset.checked_add(size).is_none() =>
-            {
-                return Err(self.malformed("a packet of", format_args!("{size} bits")));
-            }
-            1 => Index::Packet {
-                offset,
-                size: size / 8,
-                content: content.div_ceil(8),
+        let offset = self.wire.u64()?;
+        let packet_bits = self.wire.u64()?;
+        let content_bits = self.wire.u64()?;
+        let _begin = self.wire.u64()?;
+        let end = self.wire.u64()?;
+        let _discarded = self.wire.u64()?;
+        let class = self.wire.u64()?;
+        let index = match self.wire.u32()? {
+            status::OK => match RemotePacket::new(offset, packet_bits, content_bits) {
+                Some(packet) => Index::Packet(packet),
+                None => {
+                    return Err(self
+                        .wire
+                        .malformed(format!("a packet of {packet_bits} bits")));
+                }
             },
-            2 => Index::Retry,
-            3 | 6 => Index::Closed,
-            4 => return Err(self.error(format!("the relay cannot read its stream {stream}"))),
-            5 => Index::Inactive { class, cycles: end },
-            status => return Err(self.malformed("index status", status)),
+            status::INDEX_RETRY => Index::Retry,
+            status::INDEX_HUNG_UP | status::INDEX_END => Index::Closed,
+            status::INDEX_INACTIVE => Index::Inactive { class, cycles: end },
+            status::INDEX_FAILED => {
+                return Err(self.error(format!("the relay cannot read its stream {stream}")));
+            }
+            other => return Err(self.wire.malformed(format!("index status {other}"))),
         };
-        Ok((index, Flags(self.word()?)))
+        Ok((index, Flags(self.wire.u32()?)))
     }
 
     /// Reads up to the length of `buffer` from a stream's file.
@@ -348,32 +290,36 @@ impl Connection {
         offset: u64,
         buffer: &mut [u8],
     ) -> Result<(Data, Flags), Error> {
+        let wanted = buffer.len();
         self.send(
             Command::Packet,
             &[
                 &stream.to_be_bytes(),
                 &offset.to_be_bytes(),
-                &(buffer.len() as u32).to_be_bytes(),
+                &(wanted as u32).to_be_bytes(),
             ],
         )?;
-        let (status, len, flags) = (self.word()?, self.word()? as usize, Flags(self.word()?));
+        let status = self.wire.u32()?;
+        let len = self.wire.u32()? as usize;
+        let flags = Flags(self.wire.u32()?);
+        let has_news = flags.has_new_metadata() || flags.has_new_streams();
         let data = match status {
-            1 if len == 0 || len > buffer.len() => {
-                return Err(self.malformed(
-                    "packet data of",
-                    format_args!("{len} bytes, for {}", buffer.len()),
-                ));
+            status::OK if len == 0 || len > wanted => {
+                let what = format!("packet data of {len} bytes, for {wanted}");
+                return Err(self.wire.malformed(what));
             }
-            1 => self.fill(&mut buffer[..len]).map(|()| Data::Bytes(len))?,
-            2 => Data::Retry,
-            3 if flags.has_new_metadata() || flags.has_new_streams() => Data::Withheld,
-            3 => {
-                return Err(self.error(format!(
-                    "the relay cannot read a packet of its stream {stream}"
-                )));
+            status::OK => {
+                self.wire.fill(&mut buffer[..len])?;
+                Data::Bytes(len)
             }
-            4 => Data::End,
-            status => return Err(self.malformed("packet status", status)),
+            status::PACKET_RETRY => Data::Retry,
+            status::PACKET_FAILED if has_news => Data::Withheld,
+            status::PACKET_FAILED => {
+                let problem = format!("the relay cannot read a packet of its stream {stream}");
+                return Err(self.error(problem));
+            }
+            status::PACKET_END => Data::End,
+            other => return Err(self.wire.malformed(format!("packet status {other}"))),
         };
         Ok((data, flags))
     }
@@ -381,46 +327,109 @@ impl Connection {
     /// The next bytes of a metadata stream, if there are any, after `known` of them.
     pub fn metadata(&mut self, stream: u64, known: usize) -> Result<Option<Vec<u8>>, Error> {
         self.send(Command::Metadata, &[&stream.to_be_bytes()])?;
-        match (self.long()?, self.word()?) {
-            (len, 1) if len > MAX_BYTES.saturating_sub(known) as u64 => {
-                Err(self.malformed("metadata of", format_args!("{len} bytes")))
+        let len = self.wire.u64()?;
+        match self.wire.u32()? {
+            status::OK if len > MAX_BYTES.saturating_sub(known) as u64 => {
+                Err(self.wire.malformed(format!("metadata of {len} bytes")))
             }
-            (len, 1) => {
+            status::OK if len > 0 => {
                 let mut bytes = vec![0; len as usize];
-                self.fill(&mut bytes).map(|()| (len > 0).then_some(bytes))
+                self.wire.fill(&mut bytes)?;
+                Ok(Some(bytes))
             }
-            // An error only says that the stream is closed, as a process's is when it exits.
-            (_, 2) | (0, 3) => Ok(None),
-            (_, status) => Err(self.malformed("metadata status", status)),
+            status::OK | status::METADATA_NONE => Ok(None),
+            // A failure only says that the stream is closed, as a process's is when it exits.
+            status::METADATA_FAILED if len == 0 => Ok(None),
+            other => Err(self.wire.malformed(format!("metadata status {other}"))),
         }
     }
 }
 
+fn read_session(wire: &mut Wire) -> Result<SessionInfo, Error> {
+    let id = wire.u64()?;
+    let timer = Duration::from_micros(wire.u32()?.into());
+    let viewers = wire.u32()?;
+    let _streams = wire.u32()?;
+    let host = wire.text::<HOST_NAME_BYTES>()?;
+    let name = wire.text::<NAME_BYTES>()?;
+    Ok(SessionInfo {
+        id,
+        host,
+        name,
+        timer,
+        viewers,
+    })
+}
+
+fn read_stream(wire: &mut Wire) -> Result<StreamInfo, Error> {
+    let id = wire.u64()?;
+    let trace_id = wire.u64()?;
+    let is_metadata = wire.u32()? != 0;
+    let _path = wire.bytes::<PATH_BYTES>()?;
+    let _name = wire.bytes::<NAME_BYTES>()?;
+    Ok(StreamInfo {
+        id,
+        trace_id,
+        is_metadata,
+    })
+}
+
 #[cfg(test)]
 mod tests {
-    use std::net::TcpListener;
+    use std::io::Write;
+    use std::net::{TcpListener, TcpStream};
 
     use super::*;
 
+    /// A connection to a relay that has sent `replies`, and the relay's end of it.
+    fn connection_with(replies: &[&[u8]]) -> (Connection, TcpStream) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("net://{}", listener.local_addr().unwrap());
+        let wire = Wire::connect(&url.parse().unwrap()).unwrap();
+        let (mut relay, _) = listener.accept().unwrap();
+        relay.write_all(&replies.concat()).unwrap();
+        (Connection { wire }, relay)
+    }
+
     #[test]
-    fn no_address_is_tried_after_one_has_answered() {
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let addresses = listeners
-            .each_ref()
-            .map(|listener| listener.local_addr().unwrap());
-        let [closed, _open, later] = listeners;
-        drop(closed);
-        assert_eq!(
-            connect_to_first(addresses.into_iter())
-                .unwrap()
-                .peer_addr()
-                .unwrap(),
-            addresses[1]
+    fn an_index_gives_whole_bytes_and_impossible_sizes_give_no_packet() {
+        let expected = RemotePacket {
+            offset: 7,
+            len: 10,
+            content_len: 2,
+        };
+        assert_eq!(RemotePacket::new(7, 80, 9), Some(expected));
+        for [offset, packet, content] in [[0, 0, 0], [0, 81, 8], [0, 80, 81], [u64::MAX, 80, 8]] {
+            assert_eq!(RemotePacket::new(offset, packet, content), None);
+        }
+    }
+
+    #[test]
+    fn more_data_than_was_asked_for_is_refused() {
+        let reply = [status::OK, 9, 0].map(u32::to_be_bytes).concat();
+        let (mut connection, _relay) = connection_with(&[&reply, &[0; 9]]);
+        let error = connection.data(1, 0, &mut [0; 8]).err().unwrap();
+        assert!(error.to_string().ends_with("of 9 bytes, for 8"), "{error}");
+    }
+
+    #[test]
+    fn metadata_is_refused_once_all_its_parts_exceed_the_limit() {
+        let reply = [&2u64.to_be_bytes()[..], &status::OK.to_be_bytes(), b"ab"].concat();
+        let (mut connection, _relay) = connection_with(&[&reply, &reply]);
+        let last_part = connection.metadata(1, MAX_BYTES - 2).unwrap();
+        assert_eq!(last_part.unwrap(), b"ab");
+        let error = connection.metadata(1, MAX_BYTES - 1).unwrap_err();
+        assert!(
+            error.to_string().ends_with("metadata of 2 bytes"),
+            "{error}"
         );
-        later.set_nonblocking(true).unwrap();
-        assert_eq!(
-            later.accept().unwrap_err().kind(),
-            io::ErrorKind::WouldBlock
-        );
+    }
+
+    #[test]
+    fn a_session_that_the_relay_has_forgotten_is_over() {
+        let failure = [status::STREAMS_FAILED, 0].map(u32::to_be_bytes).concat();
+        let no_sessions = 0u32.to_be_bytes();
+        let (mut connection, _relay) = connection_with(&[&failure, &no_sessions]);
+        assert!(connection.new_streams(1).unwrap().is_none());
     }
 }

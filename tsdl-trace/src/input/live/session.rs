@@ -1,18 +1,18 @@
-//! An attached session: its traces, and the streams that keep appearing.
+//! An attached session, in which streams keep appearing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tsdl_metadata::model::EnvValue;
 
 use super::Url;
-use super::metadata::LiveMetadata;
 use super::protocol::{Connection, SessionInfo, StreamInfo};
 use super::source::LiveSource;
+use super::viewer::{SharedViewer, Viewer};
 use crate::classes::correlation::Provenance;
-use crate::classes::info::Context;
+use crate::classes::info::{Context, TraceInfo};
 use crate::events::message::Message;
 use crate::merge::Supplier;
 use crate::report::error::Error;
@@ -26,72 +26,22 @@ const READ_SIZE: usize = 1 << 18;
 /// How often the relay is asked whether the session has a new domain.
 const LISTING_PERIOD: Duration = Duration::from_millis(100);
 
-/// What the streams of a session share.
-pub struct Viewer {
-    /// `None` once it has failed. Only the first to notice reports that.
-    relay: Option<Connection>,
-    context: Arc<Context>,
-    provenance: Provenance,
-    /// By the relay's id of their trace.
-    pub metadata: HashMap<u64, LiveMetadata>,
-    /// Whether the relay has hinted at new streams, or promised idleness that a new stream would not share.
-    pub must_look_for_streams: bool,
-}
+type Messages = Vec<Result<Message, Error>>;
 
-impl Viewer {
-    /// Talks to the relay. `None` if the connection has failed before.
-    pub fn ask<T>(
-        &mut self,
-        ask: impl FnOnce(&mut Connection) -> Result<T, Error>,
-    ) -> Result<Option<T>, Error> {
-        self.relay
-            .as_mut()
-            .map(ask)
-            .transpose()
-            .inspect_err(|_| self.relay = None)
-    }
-
-    pub fn update_metadata(&mut self, trace: u64) -> Result<&LiveMetadata, Error> {
-        let metadata = self.metadata.entry(trace).or_default();
-        self.relay
-            .as_mut()
-            .map(|relay| metadata.update(relay, &self.context, &self.provenance))
-            .transpose()
-            .inspect_err(|_| self.relay = None)?;
-        Ok(metadata)
-    }
-}
-
-#[derive(Clone)]
-pub struct SharedViewer(Arc<Mutex<Viewer>>);
-
-impl SharedViewer {
-    pub fn lock(&self) -> MutexGuard<'_, Viewer> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
+/// A session as the user knows it. The relay has a session of its own for each domain and, before 2.11, each process.
 struct Session {
     viewer: SharedViewer,
     url: Url,
-    /// Every session of the relay that has been attached to, and when it was last asked for more.
+    /// The ids of the relay's sessions that have been attached to, and of those among them that are not over.
     attached: BTreeSet<u64>,
+    running: Vec<u64>,
     last_listing: Instant,
-    /// The relay's sessions that go by the name and are not over: one for each domain and, before 2.11, each process.
-    ids: Vec<u64>,
-    /// Streams that wait for their trace's first metadata.
+    /// The streams that wait for their trace's first metadata.
     waiting: Vec<StreamInfo>,
-    /// When streams last appeared.
-    announced: Instant,
+    last_announcement: Instant,
     /// The ids of the streams since attaching, and the highest before. The relay counts them up, over all its sessions.
-    seen: BTreeSet<u64>,
-    warns_of_buffers: bool,
-}
-
-fn is_named_by(url: &Url, session: &SessionInfo) -> bool {
-    url.session
-        .as_ref()
-        .is_some_and(|(host, name)| *host == session.host && *name == session.name)
+    stream_ids: BTreeSet<u64>,
+    has_per_process_buffers: bool,
 }
 
 /// Attaches to the session that `url` names, as the input at `position`.
@@ -102,34 +52,9 @@ pub fn attach(
 ) -> Result<Box<dyn Supplier>, Error> {
     let mut relay = Connection::open(url)?;
     let sessions = relay.list_sessions()?;
-    let wanted: Vec<_> = sessions
-        .iter()
-        .filter(|session| is_named_by(url, session))
-        .collect();
+    let wanted = Vec::from_iter(sessions.iter().filter(|session| is_named_by(url, session)));
     if wanted.is_empty() {
-        let urls: BTreeSet<_> = sessions
-            .iter()
-            .map(|session| {
-                Url {
-                    session: Some((session.host.clone(), session.name.clone())),
-                    ..url.clone()
-                }
-                .to_string()
-            })
-            .collect();
-        let known = if urls.is_empty() {
-            "it has no sessions".to_owned()
-        } else {
-            urls.iter()
-                .fold("it has:".to_owned(), |list, url| list + "\n  " + url)
-        };
-        let missing = url
-            .session
-            .as_ref()
-            .map_or("name a session".to_owned(), |(host, name)| {
-                format!("the relay has no session `{name}` of the host `{host}`")
-            });
-        return Err(relay.error(format!("{missing}; {known}")));
+        return Err(relay.error(describe_absence(url, &sessions)));
     }
     relay.create_viewer()?;
     let mut waiting = Vec::new();
@@ -137,89 +62,60 @@ pub fn attach(
         waiting.extend(relay.attach(session, context.options.from_start)?);
     }
     let spellings = url.spellings();
-    let clock_offset = context
-        .correlation
-        .offset_for(&Vec::from_iter(spellings.iter().map(Path::new)));
-    let viewer = Viewer {
-        provenance: Provenance {
-            input: position,
-            place: None,
-            clock_offset,
-        },
-        relay: Some(relay),
-        context: Arc::clone(context),
-        metadata: HashMap::new(),
-        must_look_for_streams: false,
+    let names = Vec::from_iter(spellings.iter().map(Path::new));
+    let provenance = Provenance {
+        input: position,
+        place: None,
+        clock_offset: context.correlation.offset_for(&names),
     };
-    let (ids, seen) = (
-        wanted.iter().map(|session| session.id).collect(),
-        waiting
-            .iter()
-            .map(|stream| stream.id)
-            .max()
-            .into_iter()
-            .collect(),
-    );
+    let highest_stream_id = waiting.iter().map(|stream| stream.id).max();
     Ok(Box::new(Session {
-        viewer: SharedViewer(Arc::new(Mutex::new(viewer))),
+        viewer: SharedViewer::new(relay, context, provenance),
         url: url.clone(),
         attached: wanted.iter().map(|session| session.id).collect(),
+        running: wanted.iter().map(|session| session.id).collect(),
         last_listing: Instant::now(),
-        ids,
         waiting,
-        announced: Instant::now(),
-        seen,
-        warns_of_buffers: false,
+        last_announcement: Instant::now(),
+        stream_ids: BTreeSet::from_iter(highest_stream_id),
+        has_per_process_buffers: false,
     }))
 }
 
+fn is_named_by(url: &Url, session: &SessionInfo) -> bool {
+    url.session
+        .as_ref()
+        .is_some_and(|(host, name)| *host == session.host && *name == session.name)
+}
+
+/// Says that `url` names none of the relay's `sessions`, and lists them.
+fn describe_absence(url: &Url, sessions: &[SessionInfo]) -> String {
+    let problem = match &url.session {
+        Some((host, name)) => format!("the relay has no session `{name}` of the host `{host}`"),
+        None => "name a session".to_owned(),
+    };
+    let mut urls = BTreeSet::new();
+    for session in sessions {
+        let mut url = url.clone();
+        url.session = Some((session.host.clone(), session.name.clone()));
+        urls.insert(url.to_string());
+    }
+    if urls.is_empty() {
+        format!("{problem}; it has no sessions")
+    } else {
+        format!(
+            "{problem}; it has:\n  {}",
+            Vec::from_iter(urls).join("\n  ")
+        )
+    }
+}
+
 impl Session {
-    fn look_for_streams(&mut self, viewer: &mut Viewer) -> Result<(), Error> {
-        for id in std::mem::take(&mut self.ids) {
-            if let Some(streams) = viewer.ask(|relay| relay.new_streams(id))?.flatten() {
-                self.take_in(id, streams);
-            }
-        }
-        Ok(())
-    }
-
-    /// Attaches to the domains that have been enabled since. The relay has a session for each, and announces none.
-    fn look_for_domains(&mut self, viewer: &mut Viewer) -> Result<(), Error> {
-        self.last_listing = Instant::now();
-        let mut sessions = viewer.ask(Connection::list_sessions)?.unwrap_or_default();
-        sessions.retain(|session| is_named_by(&self.url, session));
-        // Once ours have ended, a session of the same name is another one.
-        if !sessions
-            .iter()
-            .any(|session| self.attached.contains(&session.id))
-        {
-            return Ok(());
-        }
-        for session in sessions {
-            if self.attached.insert(session.id)
-                && let Some(streams) = viewer.ask(|relay| relay.attach(&session, true))?
-            {
-                self.take_in(session.id, streams);
-            }
-        }
-        Ok(())
-    }
-
-    /// Notes that the relay's session `id` goes on, and has announced `streams`.
-    fn take_in(&mut self, id: u64, streams: Vec<StreamInfo>) {
-        self.seen.extend(streams.iter().map(|stream| stream.id));
-        if !streams.is_empty() {
-            self.announced = Instant::now();
-        }
-        self.waiting.extend(streams);
-        self.ids.push(id);
-    }
-
     fn update(
         &mut self,
         is_idle: bool,
         readers: &mut Vec<StreamReader>,
-        messages: &mut Vec<Result<Message, Error>>,
+        messages: &mut Messages,
     ) -> Result<(), Error> {
         let shared = self.viewer.clone();
         let viewer = &mut *shared.lock();
@@ -233,60 +129,108 @@ impl Session {
         self.start_streams(viewer, readers, messages)
     }
 
-    /// Starts to read the streams whose metadata is there.
-    fn start_streams(
-        &mut self,
-        viewer: &mut Viewer,
-        readers: &mut Vec<StreamReader>,
-        messages: &mut Vec<Result<Message, Error>>,
-    ) -> Result<(), Error> {
-        for stream in self.waiting.extract_if(.., |stream| stream.is_metadata) {
-            viewer.metadata.entry(stream.trace_id).or_default().stream = Some(stream.id);
+    /// Attaches to the domains that have been enabled since. The relay announces none of them.
+    fn look_for_domains(&mut self, viewer: &mut Viewer) -> Result<(), Error> {
+        self.last_listing = Instant::now();
+        let mut sessions = viewer.ask(Connection::list_sessions)?.unwrap_or_default();
+        sessions.retain(|session| is_named_by(&self.url, session));
+        let (attached, new): (Vec<_>, Vec<_>) = sessions
+            .into_iter()
+            .partition(|session| self.attached.contains(&session.id));
+        // Once the attached sessions have ended, a session of the same name is another one.
+        if attached.is_empty() {
+            return Ok(());
         }
-        for trace_id in self
-            .waiting
-            .iter()
-            .map(|stream| stream.trace_id)
-            .collect::<BTreeSet<_>>()
-        {
-            let metadata = viewer.update_metadata(trace_id)?;
-            let Some(trace) = metadata.latest() else {
-                metadata.check(self.ids.is_empty())?;
-                continue;
-            };
-            if trace.env("tracer_buffering_scheme") == Some(&EnvValue::Text("pid".to_owned()))
-                && !std::mem::replace(&mut self.warns_of_buffers, true)
-            {
-                messages.push(Ok(Warning::PerProcessBuffers.into()));
-            }
-            for StreamInfo { id, .. } in self
-                .waiting
-                .extract_if(.., |stream| stream.trace_id == trace_id)
-            {
-                let source = Box::new(LiveSource::new(self.viewer.clone(), id, trace_id));
-                let scan = Scan::new(source, Arc::clone(&trace), &(0..u64::MAX), 0, READ_SIZE);
-                readers.push(StreamReader::new(
-                    Decoder::of_scan(scan, id, format!("stream-{id}")),
-                    None,
-                ));
+        for session in new {
+            self.attached.insert(session.id);
+            if let Some(streams) = viewer.ask(|relay| relay.attach(&session, true))? {
+                self.note_running(session.id, streams);
             }
         }
         Ok(())
     }
 
-    /// How many streams may have come and gone unseen.
-    fn missed(&self) -> u64 {
-        let span = self
-            .seen
-            .first()
-            .zip(self.seen.last())
-            .map_or(0, |(first, last)| (last - first).saturating_add(1));
-        if self.warns_of_buffers {
-            span.saturating_sub(self.seen.len() as u64)
-        } else {
-            0
+    fn look_for_streams(&mut self, viewer: &mut Viewer) -> Result<(), Error> {
+        for id in std::mem::take(&mut self.running) {
+            if let Some(streams) = viewer.ask(|relay| relay.new_streams(id))?.flatten() {
+                self.note_running(id, streams);
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that the relay's session `id` goes on, and has announced `streams`.
+    fn note_running(&mut self, id: u64, streams: Vec<StreamInfo>) {
+        self.running.push(id);
+        for stream in streams {
+            self.last_announcement = Instant::now();
+            self.stream_ids.insert(stream.id);
+            self.waiting.push(stream);
         }
     }
+
+    /// Starts to read the streams whose metadata is there.
+    fn start_streams(
+        &mut self,
+        viewer: &mut Viewer,
+        readers: &mut Vec<StreamReader>,
+        messages: &mut Messages,
+    ) -> Result<(), Error> {
+        for stream in self.waiting.extract_if(.., |stream| stream.is_metadata) {
+            viewer.note_metadata_stream(stream.trace_id, stream.id);
+        }
+        let trace_ids = BTreeSet::from_iter(self.waiting.iter().map(|stream| stream.trace_id));
+        for trace_id in trace_ids {
+            let metadata = viewer.update_metadata(trace_id)?;
+            let Some(trace) = metadata.latest() else {
+                metadata.check(self.running.is_empty())?;
+                continue;
+            };
+            if !self.has_per_process_buffers && has_per_process_buffers(&trace) {
+                self.has_per_process_buffers = true;
+                messages.push(Ok(Warning::PerProcessBuffers.into()));
+            }
+            let is_in_trace = |stream: &mut StreamInfo| stream.trace_id == trace_id;
+            for stream in self.waiting.extract_if(.., is_in_trace) {
+                readers.push(reader(&self.viewer, &stream, &trace));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reports what was not read, now that the session is over.
+    ///
+    /// The relay never offers a stream that ended before the viewer asked, and does not say that there was one.
+    fn report_unread(&self, messages: &mut Messages) {
+        if self.stream_ids.is_empty() {
+            messages.push(Ok(Warning::NoLiveStreams.into()));
+        }
+        let skipped_ids = count_gaps(&self.stream_ids);
+        if self.has_per_process_buffers && skipped_ids > 0 {
+            messages.push(Ok(Warning::StreamsMissed(skipped_ids).into()));
+        }
+        if !self.waiting.is_empty() {
+            messages.push(Err(Missing::LiveMetadata(self.waiting.len()).into()));
+        }
+    }
+}
+
+fn has_per_process_buffers(trace: &TraceInfo) -> bool {
+    let scheme = trace.env("tracer_buffering_scheme");
+    matches!(scheme, Some(EnvValue::Text(scheme)) if scheme == "pid")
+}
+
+fn reader(viewer: &SharedViewer, stream: &StreamInfo, trace: &Arc<TraceInfo>) -> StreamReader {
+    let source = Box::new(LiveSource::new(viewer.clone(), stream.id, stream.trace_id));
+    let scan = Scan::new(source, Arc::clone(trace), &(0..u64::MAX), 0, READ_SIZE);
+    let decoder = Decoder::of_scan(scan, stream.id, format!("stream-{}", stream.id));
+    StreamReader::new(decoder, None)
+}
+
+/// How many numbers between the lowest and the highest of `ids` are not among them.
+fn count_gaps(ids: &BTreeSet<u64>) -> u64 {
+    let neighbours = ids.iter().zip(ids.iter().skip(1));
+    neighbours.map(|(lower, higher)| higher - lower - 1).sum()
 }
 
 impl Supplier for Session {
@@ -294,22 +238,19 @@ impl Supplier for Session {
         &mut self,
         is_idle: bool,
         readers: &mut Vec<StreamReader>,
-        messages: &mut Vec<Result<Message, Error>>,
+        messages: &mut Messages,
     ) -> bool {
         if let Err(error) = self.update(is_idle, readers, messages) {
             messages.push(Err(error));
             return false;
         }
-        if self.ids.is_empty() && self.missed() > 0 {
-            messages.push(Ok(Warning::StreamsMissed(self.missed()).into()));
+        if self.running.is_empty() {
+            self.report_unread(messages);
         }
-        if self.ids.is_empty() && !self.waiting.is_empty() {
-            messages.push(Err(Missing::LiveMetadata(self.waiting.len()).into()));
-        }
-        !self.ids.is_empty()
+        !self.running.is_empty()
     }
 
     fn holds_back(&self) -> bool {
-        !self.waiting.is_empty() && self.announced.elapsed() < METADATA_GRACE
+        !self.waiting.is_empty() && self.last_announcement.elapsed() < METADATA_GRACE
     }
 }

@@ -13,7 +13,7 @@ const DEFAULT_PORT: u16 = 5344;
 pub struct Url {
     /// The name or address of the relay.
     pub relay: String,
-    /// Its port for viewers.
+    /// The relay's port for viewers.
     pub port: u16,
     /// The name of the traced host, and of the session.
     pub session: Option<(String, String)>,
@@ -24,28 +24,39 @@ fn parse(text: &str) -> Option<Url> {
         .iter()
         .find_map(|scheme| text.strip_prefix(scheme))?;
     let (address, path) = rest.split_once('/').unwrap_or((rest, ""));
-    let (relay, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
-        Some((relay, port)) => (relay, port.parse().ok()?),
-        None => (address, DEFAULT_PORT),
+    // An IPv6 address has colons of its own, within brackets.
+    let (relay, port) = match address.rsplit_once(':') {
+        Some((relay, port)) if !address.ends_with(']') => (relay, port.parse().ok()?),
+        Some(_) | None => (address, DEFAULT_PORT),
     };
-    let session = match path
-        .trim_end_matches('/')
-        .splitn(3, '/')
-        .collect::<Vec<_>>()[..]
-    {
-        [""] => None,
-        ["host", host, session] => Some((host.to_owned(), session.to_owned())),
-        _ => return None,
+    let relay = relay.trim_matches(['[', ']']);
+    if relay.is_empty() {
+        return None;
+    }
+    let session = match path.trim_end_matches('/') {
+        "" => None,
+        path => {
+            let (host, name) = path.strip_prefix("host/")?.split_once('/')?;
+            Some((host.to_owned(), name.to_owned()))
+        }
     };
-    (!relay.is_empty()).then(|| Url {
-        relay: relay.trim_matches(['[', ']']).to_owned(),
+    Some(Url {
+        relay: relay.to_owned(),
         port,
         session,
     })
 }
 
 impl Url {
-    /// The ways to write it: with its port and, if that is the default, without.
+    /// The address of the relay alone.
+    pub(super) fn of_relay(&self) -> Self {
+        Self {
+            session: None,
+            ..self.clone()
+        }
+    }
+
+    /// The ways to write the address: with its port and, if that is the default, without.
     pub(super) fn spellings(&self) -> [String; 2] {
         let full = self.to_string();
         [full.replacen(&format!(":{DEFAULT_PORT}/"), "/", 1), full]
@@ -68,13 +79,14 @@ impl FromStr for Url {
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.relay.contains(':') {
-            write!(f, "net://[{}]:{}", self.relay, self.port)?
+            write!(f, "net://[{}]:{}", self.relay, self.port)?;
         } else {
-            write!(f, "net://{}:{}", self.relay, self.port)?
+            write!(f, "net://{}:{}", self.relay, self.port)?;
         }
-        self.session
-            .iter()
-            .try_for_each(|(host, session)| write!(f, "/host/{host}/{session}"))
+        if let Some((host, session)) = &self.session {
+            write!(f, "/host/{host}/{session}")?;
+        }
+        Ok(())
     }
 }
 
@@ -84,22 +96,36 @@ mod tests {
 
     #[test]
     fn ports_and_sessions_are_optional() {
-        assert_eq!(
-            parse("net://relay").unwrap().to_string(),
-            "net://relay:5344"
-        );
-        assert_eq!(
-            parse("net://[::1]/host/a/b").unwrap().to_string(),
-            "net://[::1]:5344/host/a/b"
-        );
-        assert_eq!(
-            parse("net4://relay:9/host/a/b/").unwrap().to_string(),
-            "net://relay:9/host/a/b"
-        );
-        assert!(
-            ["net://", "net://relay:x", "net://relay/a/b", "tcp://relay"]
-                .iter()
-                .all(|text| parse(text).is_none())
-        );
+        for (text, in_full) in [
+            ("net://relay", "net://relay:5344"),
+            ("net://[::1]/host/a/b", "net://[::1]:5344/host/a/b"),
+            ("net6://[::1]:9/", "net://[::1]:9"),
+            ("net4://relay:9/host/a/b/", "net://relay:9/host/a/b"),
+        ] {
+            assert_eq!(parse(text).unwrap().to_string(), in_full);
+        }
+    }
+
+    #[test]
+    fn what_names_no_relay_or_half_a_session_is_refused() {
+        for text in [
+            "net://",
+            "net://[]",
+            "net://relay:x",
+            "net://relay:65536",
+            "net://relay/a/b",
+            "net://relay/host/a/",
+            "tcp://relay",
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn only_the_default_port_may_be_left_out() {
+        let spellings = |text| parse(text).unwrap().spellings();
+        let usual = ["net://r/host/a/b", "net://r:5344/host/a/b"];
+        assert_eq!(spellings("net://r/host/a/b"), usual);
+        assert_eq!(spellings("net://r:9/host/a/b"), ["net://r:9/host/a/b"; 2]);
     }
 }
