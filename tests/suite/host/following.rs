@@ -220,16 +220,16 @@ fn a_stream_that_may_have_been_under_way_has_lost_an_unknown_number_of_packets()
 #[test]
 fn a_preallocated_file_is_read_as_it_is_filled() {
     let bytes = samples(1..=20);
-    // The data ends after a packet, within a packet's context, and after a packet's first event.
-    for (written, events) in [(0, 4), (6, 4), (PREAMBLE + SAMPLE, 5)] {
+    // The data ends after a packet, at two places in a packet's context, and in an event whose last bytes are zero.
+    for written in [0, 6, 12, PREAMBLE + SAMPLE] {
         let mut first_state = bytes[..SAMPLE_PACKET + written].to_vec();
         first_state.resize(200_000, 0);
         let folder = starter_trace(&[&first_state]);
         let file = open_for_writing(&folder.path().join("stream_0"));
         let mut follower = Follower::start(folder.path());
-        follower.expect_only(1..=events);
+        follower.expect_only(1..=4);
         file.write_all_at(&bytes[..3 * SAMPLE_PACKET], 0).unwrap();
-        follower.expect_only(events + 1..=12);
+        follower.expect_only(5..=12);
         // The writer gives back the room that it has not used.
         file.write_all_at(&bytes, 0).unwrap();
         file.set_len(bytes.len() as u64).unwrap();

@@ -12,7 +12,7 @@ use crate::report::error::Error;
 use crate::source::{Nature, Supply, UNFINISHED_GRACE};
 use crate::stream::{Found, HEADER_READ_SIZE, Scan};
 
-/// So many zeros soon after damage suggest that the writer has not got any further.
+/// So many zeros suggest that the writer has not got any further.
 const UNWRITTEN_ZEROS: [u8; 32] = [0; 32];
 
 pub struct OpenPart {
@@ -20,8 +20,8 @@ pub struct OpenPart {
     pub name: String,
     /// The scanner as it was after its last item, while a followed file has no further one.
     checkpoint: Option<Scanner>,
-    /// Since when the next item has been damage that may just be unwritten.
-    damaged_since: Option<Instant>,
+    /// Since when the next item has looked half written.
+    doubted_since: Option<Instant>,
 }
 
 impl OpenPart {
@@ -30,7 +30,7 @@ impl OpenPart {
             scan,
             name,
             checkpoint: None,
-            damaged_since: None,
+            doubted_since: None,
         }
     }
 
@@ -49,9 +49,9 @@ impl OpenPart {
                 self.rewind(&checkpoint);
                 continue;
             }
-            if let Found::Item(Item::Damage(error)) = found {
-                let since = *self.damaged_since.get_or_insert_with(Instant::now);
-                if since.elapsed() < UNFINISHED_GRACE && self.may_be_unwritten(&error) {
+            if self.looks_half_written(&found) {
+                let since = self.doubted_since.get_or_insert_with(Instant::now);
+                if since.elapsed() < UNFINISHED_GRACE && !self.scan.source.is_complete() {
                     self.rewind(&checkpoint);
                     return Ok(Found::Pending);
                 }
@@ -59,7 +59,7 @@ impl OpenPart {
             if matches!(found, Found::Pending) {
                 self.checkpoint = Some(checkpoint);
             } else {
-                self.damaged_since = None;
+                self.doubted_since = None;
             }
             return Ok(found);
         }
@@ -71,10 +71,26 @@ impl OpenPart {
         self.scan.buffer.offset = checkpoint.origin();
     }
 
-    fn may_be_unwritten(&mut self, error: &ReadError) -> bool {
-        if self.scan.source.is_complete() {
-            return false;
+    fn looks_half_written(&mut self, found: &Found) -> bool {
+        match found {
+            Found::Item(Item::PacketBegin) => self.is_context_among_zeros(),
+            Found::Item(Item::Damage(error)) => self.is_damage_among_zeros(error),
+            Found::Item(_) | Found::Idle { .. } | Found::Pending => false,
         }
+    }
+
+    /// Whether zeros run from within the context of the new packet on into the events that it promises.
+    fn is_context_among_zeros(&self) -> bool {
+        let scanner = &self.scan.scanner;
+        let info = scanner.packet();
+        let window = self.scan.buffer.window();
+        let preamble = scanner.preamble(&window);
+        let events = window.from(scanner.packet_offset() + preamble.len() as u64);
+        let is_empty = info.content_size == Some(info.events_start);
+        !is_empty && preamble.ends_with(&[0]) && events.starts_with(&UNWRITTEN_ZEROS)
+    }
+
+    fn is_damage_among_zeros(&mut self, error: &ReadError) -> bool {
         if error.fault == Fault::Zeroed {
             return true;
         }
