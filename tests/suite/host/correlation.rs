@@ -10,7 +10,8 @@ use crate::fixtures::{json, samples, starter};
 fn two_traces(clocks: [&str; 2]) -> TempDir {
     let [a, b] =
         clocks.map(|attributes| starter::METADATA.replace("absolute = false;", attributes));
-    let (a_stream, b_stream) = (samples([1_000_000, 3_000_000]), samples([2_000_000]));
+    let a_stream = samples([1_000_000, 3_000_000]);
+    let b_stream = samples([2_000_000]);
     folder_with(&[
         ("a/metadata", a.as_bytes()),
         ("a/s", &a_stream),

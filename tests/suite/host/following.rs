@@ -90,11 +90,10 @@ fn append(file: &Path, bytes: &[u8]) {
 
 #[test]
 fn a_trace_that_is_moved_goes_on_where_it_was() {
-    let (parent, bytes) = (tempfile::tempdir().unwrap(), samples(1..=8));
-    let (before, after) = (
-        parent.path().join("current"),
-        parent.path().join("archived"),
-    );
+    let parent = tempfile::tempdir().unwrap();
+    let before = parent.path().join("current");
+    let after = parent.path().join("archived");
+    let bytes = samples(1..=8);
     copy_folder(starter_trace(&[&bytes[..SAMPLE_PACKET]]).path(), &before);
     let mut follower = Follower::start(parent.path());
     follower.expect_only(1..=4);
@@ -146,9 +145,9 @@ fn a_program_that_is_run_again_in_a_new_folder_of_the_same_name_is_read() {
     let run = |values: &[i32]| {
         let recording = Recording::<starter::Schema>::create(&folder).unwrap();
         let mut writer = recording.writer::<starter::Stream>(()).unwrap();
-        values
-            .iter()
-            .for_each(|&value| writer.write(&starter::Sample { sensor: 0, value }).unwrap());
+        for &value in values {
+            writer.write(&starter::Sample { sensor: 0, value }).unwrap();
+        }
     };
     run(&[1, 2]);
     let mut follower = Follower::start(&folder);
@@ -164,10 +163,8 @@ fn a_program_that_is_run_again_in_a_new_folder_of_the_same_name_is_read() {
 
 #[test]
 fn chunks_join_their_streams_and_copies_add_nothing() {
-    let (parent, chunks) = (
-        tempfile::tempdir().unwrap(),
-        entries(&repository("tests/fixtures/rotated")),
-    );
+    let parent = tempfile::tempdir().unwrap();
+    let chunks = entries(&repository("tests/fixtures/rotated"));
     let mut follower = Follower::start(parent.path());
     for (number, chunk) in chunks.iter().enumerate() {
         copy_folder(chunk, &parent.path().join(format!("chunk-{number}")));
@@ -318,8 +315,8 @@ fn what_is_still_missing_when_following_ends_is_an_error() {
             "no `metadata`",
         ),
         (
-            |stream| fs::write(stream.with_file_name("metadata"), "").unwrap(),
-            "metadata",
+            |stream| fs::write(stream.with_file_name("metadata"), "trace {").unwrap(),
+            "metadata:1",
         ),
     ];
     for (mishap, reason) in mishaps {
@@ -333,6 +330,19 @@ fn what_is_still_missing_when_following_ends_is_an_error() {
         );
         assert_eq!(follower.final_errors(), [""; 0]);
     }
+}
+
+#[test]
+fn metadata_that_is_still_empty_when_following_ends_is_only_a_warning() {
+    let folder = copy_of_chunk(1);
+    fs::write(folder.path().join("metadata"), "").unwrap();
+    let follower = Follower::start(folder.path());
+    assert_eq!(follower.final_errors(), [""; 0]);
+    let warnings = follower.trace.final_warnings();
+    assert!(
+        matches!(warnings[..], [Warning::EmptyMetadata(_)]),
+        "{warnings:?}"
+    );
 }
 
 #[test]
@@ -408,7 +418,8 @@ fn files_that_wrap_are_followed_and_an_overrun_is_a_loss() {
     assert_eq!(follower.events.losses().len(), 0);
 
     record(&mut session, 5000);
-    let (mut ids, deadline) = (Vec::new(), Instant::now() + Duration::from_secs(60));
+    let mut ids = Vec::new();
+    let deadline = Instant::now() + Duration::from_secs(60);
     while ids.last() != Some(&4999) && Instant::now() < deadline {
         ids.extend(follower.take_rest("id"));
     }

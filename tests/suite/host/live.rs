@@ -225,12 +225,11 @@ fn output_is_prompt_and_an_interrupt_ends_cleanly() {
 #[test]
 #[cfg(unix)]
 fn a_followed_folder_is_printed_as_it_grows() {
-    let (folder, bytes) = (starter_trace(&[]), samples(1..=6));
+    let folder = starter_trace(&[]);
+    let bytes = samples(1..=6);
     let mut viewer = Viewer::start(tsdl!("print", "--follow", folder.path()));
-    let (mut file, mut printed) = (
-        fs::File::create(folder.path().join("stream")).unwrap(),
-        Vec::new(),
-    );
+    let mut file = fs::File::create(folder.path().join("stream")).unwrap();
+    let mut printed = Vec::new();
     for (part, events) in [
         (&bytes[..SAMPLE_PACKET + 5], 4),
         (&bytes[SAMPLE_PACKET + 5..], 2),
@@ -366,9 +365,9 @@ fn earlier_events_are_printed_only_from_the_start() {
     for (options, earlier) in [(&[][..], 0), (&["--from-start"], 30)] {
         let stored = tempfile::tempdir().unwrap();
         let mut session = Session::live(stored.path(), &[]);
-        ["app 1 30", "lttng stop", "lttng start"]
-            .into_iter()
-            .for_each(|order| session.order(order));
+        for order in ["app 1 30", "lttng stop", "lttng start"] {
+            session.order(order);
+        }
         let viewer = Viewer::start(tsdl!("print", session.address).args(options));
         let is_viewed = || {
             tsdl_trace::live::sessions(&session.address.parse().unwrap()).unwrap()[0].viewers == 1
@@ -377,9 +376,8 @@ fn earlier_events_are_printed_only_from_the_start() {
             std::thread::sleep(Duration::from_millis(10));
             is_viewed()
         }));
-        ["app 1 5", "lttng destroy"]
-            .into_iter()
-            .for_each(|order| session.order(order));
+        session.order("app 1 5");
+        session.order("lttng destroy");
         let (lines, status) = viewer.finish();
         assert_eq!((lines.len(), status), (earlier + 5, Some(0)));
     }

@@ -16,12 +16,12 @@ impl Trace {
         let classes = self.traces().flat_map(|trace| trace.classes());
         let handle = Handle::new(&self.context, classes, scope, path);
         if self.is_all_declared() && !handle.is_in_any_class() {
-            return Err(ErrorKind::Selection(self.no_field(scope, path)).into());
+            return Err(ErrorKind::Selection(self.describe_absent_field(scope, path)).into());
         }
         Ok(handle)
     }
 
-    fn no_field(&self, scope: Scope, name: &str) -> Report {
+    fn describe_absent_field(&self, scope: Scope, name: &str) -> Report {
         let scopes = self
             .traces()
             .flat_map(|trace| trace.classes())

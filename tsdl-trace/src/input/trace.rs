@@ -103,6 +103,13 @@ impl Trace {
         followers.flat_map(Follower::final_errors).collect()
     }
 
+    /// The followed traces whose streams were not read because their metadata is still empty, as it may be while LTTng
+    /// records. Call it when following has ended.
+    pub fn final_warnings(&self) -> Vec<Warning> {
+        let followers = self.followers.iter();
+        followers.flat_map(Follower::final_warnings).collect()
+    }
+
     /// The folders that were opened, and the metadata and stream files that were in them then.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
@@ -136,22 +143,19 @@ impl Trace {
             .iter()
             .map(|source| source.reader(self.sources.len()))
             .collect();
-        let suppliers = self
-            .suppliers
-            .lock()
-            .map(|mut suppliers| std::mem::take(&mut *suppliers))
-            .unwrap_or_default();
+        let suppliers = match self.suppliers.lock() {
+            Ok(mut suppliers) => std::mem::take(&mut *suppliers),
+            Err(_) => Vec::new(),
+        };
         let mut merge = Merge::new(readers, suppliers);
         merge.has_explained_groups = self
             .warnings
             .iter()
             .any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
-        merge.notices.extend(
-            self.warnings
-                .iter()
-                .rev()
-                .map(|warning| Ok(warning.clone().into())),
-        );
+        // The merge gives its notices last first.
+        for warning in self.warnings.iter().rev() {
+            merge.notices.push(Ok(warning.clone().into()));
+        }
         merge.notices.extend(self.errors().rev().map(Err));
         Messages::new(merge)
     }

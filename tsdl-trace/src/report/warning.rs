@@ -20,6 +20,8 @@ pub enum Warning {
     Reordered(String, u64),
     /// This followed file was rewritten, and is read again from its start.
     Rewritten(String),
+    /// This metadata file was still empty when following ended, so the streams beside it were not read.
+    EmptyMetadata(String),
     /// The second of these stream files has the same bytes as the first, so it may be a copy. Both are read.
     SameBytes(String, String),
     /// Time steps back at the event at this byte. Only a stream's first such event is reported.
@@ -59,6 +61,11 @@ impl fmt::Display for Warning {
                  packets were reordered to start there; a `packet_seq_num` field would tell a ring from a reset"
             ),
             Self::Rewritten(name) => write!(f, "{name}: the file was rewritten, and is read again from its start"),
+            Self::EmptyMetadata(name) => write!(
+                f,
+                "{name}: the file is still empty, so the streams beside it were not read; LTTng may only write it when the \
+                 session is stopped or rotated"
+            ),
             Self::SameBytes(first, second) => write!(
                 f,
                 "{second}: this has the same bytes as {first}; both are read, so if one is a copy, its events come twice"

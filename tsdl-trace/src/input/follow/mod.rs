@@ -28,6 +28,7 @@ use crate::input::open::drop_repeated_streams;
 use crate::merge::{IDLE_TIME_SHARE, Supplier};
 use crate::report::error::Error;
 use crate::report::missing::Missing;
+use crate::report::warning::Warning;
 use crate::source::UNFINISHED_GRACE;
 use crate::stream::StreamReader;
 
@@ -77,6 +78,13 @@ impl Follower {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What has not been read now that following has ended, though the tracer may just be still recording.
+    pub fn final_warnings(&self) -> Vec<Warning> {
+        let listing = self.state().watched.list();
+        let folders = listing.folders.iter();
+        folders.filter_map(Traces::warn_if_empty).collect()
     }
 
     /// What the input lacks now that following has ended, unless that has been reported.

@@ -27,9 +27,14 @@ struct FolderState {
 }
 
 impl FolderState {
+    /// Whether the metadata is empty. That is no fault, because LTTng creates the file long before it writes to it.
+    fn is_empty(&self) -> bool {
+        self.files.as_ref().is_none_or(MetadataFiles::is_empty)
+    }
+
     /// The fault in the metadata, if it has not been reported and may keep streams from being read.
     fn unreported_fault(&self) -> Option<&Report> {
-        let matters = self.has_stream_data && !self.is_reported;
+        let matters = self.has_stream_data && !self.is_reported && !self.is_empty();
         self.validity.fault().filter(|_| matters)
     }
 }
@@ -69,9 +74,7 @@ impl Traces {
             traces.push(self.refresh(folder, messages));
         }
         for state in self.folders.values_mut() {
-            // LTTng creates the file long before it writes to it.
-            let is_empty = state.files.as_ref().is_none_or(MetadataFiles::is_empty);
-            if !is_empty
+            if !state.is_empty()
                 && !state.is_reported
                 && let Some(report) = state.validity.lasting_fault(UNFINISHED_GRACE)
             {
@@ -104,7 +107,7 @@ impl Traces {
             state.files = Some(files);
             state.is_reported = false;
         }
-        state.has_stream_data = folder.streams.iter().any(|file| file.state.len > 0);
+        state.has_stream_data = folder.has_stream_data();
         let is_valid = state.validity.fault().is_none();
         let trace = state.trace.clone().filter(|_| is_valid);
         self.folders.insert(folder.metadata.clone(), state);
@@ -151,12 +154,21 @@ impl Traces {
         trace
     }
 
+    /// A warning if `folder` has streams that wait for its metadata to be written.
+    pub fn warn_if_empty(folder: &Folder) -> Option<Warning> {
+        if !folder.has_stream_data() || !MetadataFiles::look_at(&folder.metadata).is_empty() {
+            return None;
+        }
+        let name = folder.metadata.first()?.display().to_string();
+        Some(Warning::EmptyMetadata(name))
+    }
+
     pub fn has_unreported_fault(&self) -> bool {
         let mut states = self.folders.values();
         states.any(|state| state.unreported_fault().is_some())
     }
 
-    /// The errors of the metadata that is invalid or empty, and has streams beside it, in the order of their paths.
+    /// The errors of the metadata that is invalid and has streams beside it, in the order of their paths.
     pub fn take_unreported_faults(&mut self) -> Vec<Error> {
         let mut folders = Vec::from_iter(&mut self.folders);
         folders.sort_by_key(|(paths, _)| *paths);

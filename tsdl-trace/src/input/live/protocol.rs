@@ -106,7 +106,7 @@ impl RemotePacket {
     /// The packet that an index describes, if its sizes are possible.
     fn new(offset: u64, packet_bits: u64, content_bits: u64) -> Option<Self> {
         let is_possible = packet_bits > 0
-            && packet_bits % 8 == 0
+            && packet_bits.is_multiple_of(8)
             && content_bits <= packet_bits
             && offset.checked_add(packet_bits).is_some();
         is_possible.then(|| Self {

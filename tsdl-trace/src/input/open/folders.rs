@@ -25,6 +25,10 @@ pub struct Folder {
 }
 
 impl Folder {
+    pub fn has_stream_data(&self) -> bool {
+        self.streams.iter().any(|file| file.state.len > 0)
+    }
+
     /// Where the folder's trace comes from, if the input at `position` has these `names`.
     pub fn provenance(&self, context: &Context, position: usize, names: &[&Path]) -> Provenance {
         // The metadata's own path is no name of the trace, because several traces may share it through links.

@@ -31,10 +31,10 @@ pub fn find(trace: &Arc<TraceInfo>, parts: Vec<&Part>) -> Vec<Warning> {
 }
 
 /// Splits each of the `groups` by `key`, and keeps the groups that still have several parts, in their order.
-fn refine<'p, Key: Eq + Hash>(
-    groups: Vec<Vec<&'p Part>>,
+fn refine<Key: Eq + Hash>(
+    groups: Vec<Vec<&Part>>,
     key: impl Fn(&Part) -> Option<Key>,
-) -> Vec<Vec<&'p Part>> {
+) -> Vec<Vec<&Part>> {
     let mut refined = Vec::<Vec<&Part>>::new();
     for group in groups {
         let mut indexes = HashMap::new();
