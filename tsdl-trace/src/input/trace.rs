@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use tsdl_metadata::Report;
 
+use super::follow::Follower;
 use crate::classes::info::{Context, TraceInfo};
 use crate::merge::iter::{Events, Messages};
 use crate::merge::{Merge, Supplier};
@@ -26,6 +27,7 @@ pub struct Trace {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) other_files: Vec<PathBuf>,
     pub(crate) suppliers: Mutex<Vec<Box<dyn Supplier>>>,
+    pub(super) followers: Vec<Follower>,
     pub(crate) can_grow: bool,
 }
 
@@ -41,6 +43,7 @@ impl Trace {
             files: Vec::new(),
             other_files: Vec::new(),
             suppliers: Mutex::default(),
+            followers: Vec::new(),
             can_grow: false,
         }
     }
@@ -91,6 +94,22 @@ impl Trace {
         invalid.chain(self.missing.iter().cloned().map(Error::from))
     }
 
+    /// What a followed input lacks at this moment, and its messages have not reported. Call it when following has ended.
+    ///
+    /// It finds streams that are shorter than their index says, are gone, or have no valid metadata. Until the end, those
+    /// may just be unfinished. If it finds any, it looks again after a moment, so that a tracer can finish replacing a file.
+    pub fn final_errors(&self) -> Vec<Error> {
+        let followers = self.followers.iter();
+        followers.flat_map(Follower::final_errors).collect()
+    }
+
+    /// The followed traces whose streams were not read because their metadata is still empty, as it may be while LTTng
+    /// records. Call it when following has ended.
+    pub fn final_warnings(&self) -> Vec<Warning> {
+        let followers = self.followers.iter();
+        followers.flat_map(Follower::final_warnings).collect()
+    }
+
     /// The folders that were opened, and the metadata and stream files that were in them then.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
@@ -101,13 +120,12 @@ impl Trace {
         &self.other_files
     }
 
-    /// Its size in bytes, if it is all recorded.
+    /// The size of the streams in bytes, if they are all recorded.
     pub fn size(&self) -> Option<u64> {
-        self.sources
-            .iter()
-            .map(StreamSource::size)
-            .sum::<Option<u64>>()
-            .filter(|_| !self.can_grow)
+        if self.can_grow {
+            return None;
+        }
+        self.sources.iter().map(StreamSource::size).sum()
     }
 
     /// About how many bytes all of its readers have passed, for a progress bar.
@@ -125,22 +143,19 @@ impl Trace {
             .iter()
             .map(|source| source.reader(self.sources.len()))
             .collect();
-        let suppliers = self
-            .suppliers
-            .lock()
-            .map(|mut suppliers| std::mem::take(&mut *suppliers))
-            .unwrap_or_default();
+        let suppliers = match self.suppliers.lock() {
+            Ok(mut suppliers) => std::mem::take(&mut *suppliers),
+            Err(_) => Vec::new(),
+        };
         let mut merge = Merge::new(readers, suppliers);
         merge.has_explained_groups = self
             .warnings
             .iter()
             .any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
-        merge.notices.extend(
-            self.warnings
-                .iter()
-                .rev()
-                .map(|warning| Ok(warning.clone().into())),
-        );
+        // The merge gives its notices last first.
+        for warning in self.warnings.iter().rev() {
+            merge.notices.push(Ok(warning.clone().into()));
+        }
         merge.notices.extend(self.errors().rev().map(Err));
         Messages::new(merge)
     }
