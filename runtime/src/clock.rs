@@ -79,6 +79,7 @@ pub(crate) const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::random::Random;
 
     #[test]
     fn conversion_is_exact_at_the_extremes() {
@@ -114,5 +115,38 @@ mod tests {
         assert_eq!(extend(0x1f0, 0xf1, 8), 0x1f1);
         assert_eq!(extend(0x1f0, 0xef, 8), 0x2ef);
         assert_eq!(extend(0x1f0, 5, 64), 5);
+    }
+
+    #[test]
+    fn conversion_agrees_with_wide_arithmetic() {
+        let mut random = Random::new(2);
+        for _ in 0..5000 {
+            let frequency = random.magnitude().max(1);
+            let seconds = random.word().cast_signed() >> random.below(64);
+            let offset = i128::from(random.word().cast_signed() >> random.below(64));
+            let cycles = random.magnitude();
+            let timebase = Timebase::new(frequency, seconds, offset);
+
+            let total = offset + i128::from(cycles);
+            let elapsed = (total * 1_000_000_000).div_euclid(frequency.into());
+            let expected = i128::from(seconds) * 1_000_000_000 + elapsed;
+            assert_eq!(timebase.nanoseconds(cycles), expected, "{timebase:?}");
+
+            let (whole_seconds, rest) = timebase.offset();
+            assert!(rest < frequency);
+            let moved = (whole_seconds - i128::from(seconds)) * i128::from(frequency);
+            assert_eq!(moved + i128::from(rest), offset);
+        }
+    }
+
+    #[test]
+    fn a_timestamp_tells_any_step_that_is_shorter_than_its_period() {
+        let mut random = Random::new(3);
+        for _ in 0..5000 {
+            let bits = random.width();
+            let clock = random.magnitude();
+            let now = clock.wrapping_add(random.magnitude() & mask(bits));
+            assert_eq!(extend(clock, now & mask(bits), bits), now);
+        }
     }
 }

@@ -24,6 +24,8 @@ mod bits;
 mod clock;
 mod mapping;
 mod packet;
+#[cfg(test)]
+mod random;
 mod read;
 mod schema;
 mod value;

@@ -1,5 +1,7 @@
 //! The fields that frame packets and events, and what they say about one packet.
 
+use core::ops::RangeInclusive;
+
 use crate::bits::mask;
 use crate::clock::extend;
 use crate::read::Fault;
@@ -42,6 +44,9 @@ pub enum Role {
     Padding,
 }
 
+/// A counter of at least this width is taken never to go half of the way round between two packets.
+const WIDE_COUNTER_BITS: u32 = 32;
+
 /// A snapshot of a counter that wraps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counter {
@@ -53,15 +58,17 @@ pub struct Counter {
 impl Counter {
     /// Whether it has counted nothing yet. A narrow one that reads 0 may have gone all the way round.
     pub fn is_at_start(self) -> bool {
-        self.value == 0 && self.bits >= 32
+        self.value == 0 && self.bits >= WIDE_COUNTER_BITS
     }
 
     /// How far it has counted since `earlier`. `None` if it went back: a step of over half of its range is one, where
     /// the range is so wide that the counter cannot have got there by counting.
     pub fn since(self, earlier: Self) -> Option<u64> {
         let step = self.value.wrapping_sub(earlier.value) & mask(self.bits);
-        (self.value >= earlier.value || self.bits < 32 || step <= mask(self.bits) / 2)
-            .then_some(step)
+        let went_back = self.value < earlier.value
+            && self.bits >= WIDE_COUNTER_BITS
+            && step > mask(self.bits) / 2;
+        if went_back { None } else { Some(step) }
     }
 }
 
@@ -89,12 +96,14 @@ pub struct PacketInfo {
     pub context_start: u64,
     /// Where the events start, in bits.
     pub events_start: u64,
+    /// The width of the field that `end` was read from.
     end_bits: u32,
+    /// Why the events cannot be read, although the header and context are sound.
     pub(crate) unreadable: Option<Fault>,
 }
 
 impl PacketInfo {
-    /// Takes in a field of `bits` bits.
+    /// Takes in a field of `bits` bits. The packet's beginning also moves the stream's `clock`.
     ///
     /// # Errors
     /// If it is a wrong magic number.
@@ -116,30 +125,44 @@ impl PacketInfo {
                 *clock = extend(*clock, value, bits);
                 self.begin = Some(*clock);
             }
-            Role::End => (self.end, self.end_bits) = (Some(value), bits),
+            Role::End => {
+                self.end = Some(value);
+                self.end_bits = bits;
+            }
             Role::Discarded => self.discarded = Some(Counter { value, bits }),
             Role::Sequence => self.sequence = Some(Counter { value, bits }),
             Role::Compression if value != 0 => self.unreadable = Some(Fault::Compressed),
             Role::Encryption if value != 0 => self.unreadable = Some(Fault::Encrypted),
-            _ => {}
+            Role::Magic | Role::Compression | Role::Encryption => {}
+            Role::Uuid | Role::EventId | Role::Timestamp | Role::Padding => {}
         }
         Ok(())
     }
 
-    /// Checks the fields against each other, once all are in.
-    pub(crate) fn complete(&mut self, events_start: u64, clock: u64) -> Result<(), Fault> {
+    /// Takes in the position and the stream's clock after the context, once all fields are in.
+    pub(crate) fn complete(&mut self, events_start: u64, clock: u64) {
         self.events_start = events_start;
         self.end = self.end.map(|end| extend(clock, end, self.end_bits));
+    }
+
+    /// Checks the sizes against each other, and against the room that the header and context take.
+    pub(crate) fn check_sizes(&self) -> Result<(), Fault> {
         let Some(content) = self.content_bits() else {
             return Ok(());
         };
         let packet = self.packet_size.unwrap_or(content);
-        let whole_bytes = self.packet_size.is_none_or(|size| size % 8 == 0);
-        if whole_bytes && events_start <= content && content <= packet {
+        let is_whole_bytes = self.packet_size.is_none_or(|size| size % 8 == 0);
+        if is_whole_bytes && self.events_start <= content && content <= packet {
             Ok(())
         } else {
             Err(Fault::Sizes { content, packet })
         }
+    }
+
+    /// The cycles that the packet says it covers. `None` unless its end has 64 bits: a narrower one may have wrapped.
+    pub(crate) fn time_span(&self) -> Option<RangeInclusive<u64>> {
+        let end = self.end.filter(|_| self.end_bits == 64)?;
+        Some(self.begin.unwrap_or(0)..=end)
     }
 
     /// The bits up to the end of the last event. `None` if the packet fills the rest of the stream.

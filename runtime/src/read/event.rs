@@ -172,11 +172,14 @@ impl<'a, S: ReadStream> Packet<'a, S> {
 
     /// What the special fields say, whatever their names and widths.
     pub fn info(&self) -> PacketInfo {
-        let (mut cursor, mut progress) = (Cursor::new(self.preamble, 0), Progress::new(self.clock));
-        let (mut info, mut shared) = (PacketInfo::default(), S::Schema::NO_SHARED);
-        // The packet has been framed before, so neither step fails.
-        _ = S::frame_packet(&mut cursor, &mut progress, shared.as_mut(), &mut info);
-        _ = info.complete(cursor.position(), progress.clock);
+        let mut cursor = Cursor::new(self.preamble, 0);
+        let mut progress = Progress::new(self.clock);
+        let mut shared = S::Schema::NO_SHARED;
+        let mut info = PacketInfo::default();
+        // The packet has been framed before, so this succeeds.
+        if S::frame_packet(&mut cursor, &mut progress, shared.as_mut(), &mut info).is_ok() {
+            info.complete(cursor.position(), progress.clock);
+        }
         info
     }
 }

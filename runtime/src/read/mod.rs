@@ -6,11 +6,9 @@ mod event;
 mod feed;
 mod framing;
 mod reader;
-mod resync;
 mod scanner;
 mod walk;
 mod window;
-mod zeros;
 
 pub use cursor::{Cursor, MAX_RUN_BYTES, Run};
 pub use error::{Fault, ReadError};

@@ -5,7 +5,7 @@
 pub struct Window<'a> {
     /// The bytes.
     pub bytes: &'a [u8],
-    /// The offset of the first one in the stream.
+    /// The offset of the first byte in the stream.
     pub offset: u64,
     /// The length of the stream, once it is known.
     pub end: Option<u64>,

@@ -1,0 +1,132 @@
+//! The scanner's step within a packet: whether an event comes next, and how far the hot path may go from there.
+
+use super::zeros::{Finding, FramedEvent, ZeroCheck};
+use super::{Item, Scanner, State, Verdict};
+use crate::read::{Cursor, Fault, Framer, Progress, Window};
+
+/// The part of the packet's content that is in the window.
+struct Content<'a> {
+    /// The bytes, from the origin on.
+    bytes: &'a [u8],
+    /// The position at which the content or the window ends. It may lie within the last byte.
+    end: u64,
+}
+
+impl Scanner {
+    /// The step for [`State::Events`].
+    pub(super) fn find_event(&mut self, window: &Window, framer: &mut dyn Framer) -> Option<Item> {
+        let is_at_end = match self.content_end() {
+            Some(end) => self.position >= end,
+            None => window.ends_before(self.origin, self.position + 1),
+        };
+        if is_at_end {
+            return Some(self.end_content(window, framer));
+        }
+        let content = self.content_in(window);
+        let event = match self.try_event(window, &content, framer) {
+            Verdict::Sound(event) => event,
+            Verdict::Damaged(fault) => return self.fail_event(window, framer, fault),
+            Verdict::Unknown => return Some(Item::Starved),
+        };
+        if event.end > self.checked_for_zeros {
+            let check = ZeroCheck {
+                content: content.bytes,
+                may_grow: self.may_grow(window, &content, framer),
+                packet: &self.packet,
+            };
+            match check.run(event, framer) {
+                Finding::EventsUntil(position) => self.checked_for_zeros = position,
+                Finding::Zeros => return self.fail_event(window, framer, Fault::Zeroed),
+                Finding::Undecided => return Some(Item::Starved),
+            }
+        }
+        self.limit = self.checked_for_zeros.min(content.end);
+        Some(Item::Events)
+    }
+
+    fn content_in<'a>(&self, window: &Window<'a>) -> Content<'a> {
+        let bytes = window.from(self.origin);
+        let window_end = bytes.len() as u64 * 8;
+        let end = self.content_end().unwrap_or(u64::MAX).min(window_end);
+        Content {
+            bytes: &bytes[..end.div_ceil(8) as usize],
+            end,
+        }
+    }
+
+    /// Whether a later window can show more of the packet's content, and still hold the position.
+    fn may_grow(&self, window: &Window, content: &Content, framer: &dyn Framer) -> bool {
+        let is_whole = self.content_end() == Some(content.end)
+            || window.ends_before(self.origin, content.end + 1);
+        let has_room = !window.is_full_from(self.origin) || self.can_make_room(window, framer);
+        !is_whole && has_room
+    }
+
+    /// Frames the event at the position, and changes nothing.
+    fn try_event(
+        &self,
+        window: &Window,
+        content: &Content,
+        framer: &mut dyn Framer,
+    ) -> Verdict<FramedEvent> {
+        if self.position >= content.end {
+            return self.judge_overrun(window, framer, self.position + 1);
+        }
+        let mut cursor = Cursor::new(content.bytes, self.position);
+        let mut progress = Progress::new(self.clock);
+        let framed = framer.event(&mut cursor, &mut progress);
+        let end = cursor.position();
+        // A fault counts only if it was found in bytes that are there.
+        if end > content.end {
+            return self.judge_overrun(window, framer, end);
+        }
+        match framed {
+            Err(fault) => Verdict::Damaged(fault),
+            Ok(_) if end == self.position => Verdict::Damaged(Fault::EmptyEvent),
+            Ok(_) => Verdict::Sound(FramedEvent {
+                start: self.position,
+                end,
+                clock_before: self.clock,
+                clock_after: progress.clock,
+            }),
+        }
+    }
+
+    /// What it means that an event reaches to the position `wanted`, past the content that is in the window.
+    fn judge_overrun<T>(&self, window: &Window, framer: &dyn Framer, wanted: u64) -> Verdict<T> {
+        if self.content_end().is_some_and(|end| wanted > end) {
+            return Verdict::Damaged(Fault::Overrun);
+        }
+        if self.can_make_room(window, framer) {
+            return Verdict::Unknown;
+        }
+        match self.shortage(window, wanted) {
+            Some(fault) => Verdict::Damaged(fault),
+            None => Verdict::Unknown,
+        }
+    }
+
+    /// Decides what follows from there being no sound event at the position.
+    fn fail_event(&mut self, window: &Window, framer: &dyn Framer, fault: Fault) -> Option<Item> {
+        let error = self.error_here(fault);
+        if self.packet.content_size.is_some() {
+            if self.can_search_for_magic(framer) {
+                self.state = State::Leaving(error);
+                return None;
+            }
+            return Some(self.report(window, error));
+        }
+        let packet_end = self.content_end();
+        if packet_end.is_some() && matches!(fault, Fault::Cut(_)) {
+            return Some(self.report(window, error));
+        }
+        // With no content size to say otherwise, the rest of the last byte is padding, and so may zeros be.
+        let stream_end = window.end.map(|end| end.saturating_sub(self.origin) * 8);
+        let end = packet_end.or(stream_end);
+        if end.is_some_and(|end| self.position + 8 > end) {
+            return Some(self.end_packet());
+        }
+        self.state = State::Zeros(error);
+        None
+    }
+}

@@ -1,0 +1,175 @@
+//! The scanner's steps into and out of a packet.
+
+use super::resync::OVERLAP_BYTES;
+use super::{Item, Scanner, State, Verdict};
+use crate::packet::PacketInfo;
+use crate::read::{Cursor, Fault, Framer, Progress, ReadError, Window};
+
+/// A packet whose header and context have been framed.
+pub(super) struct FramedPacket {
+    pub info: PacketInfo,
+    /// The stream's clock after the context.
+    clock: u64,
+}
+
+impl Scanner {
+    /// Frames the packet at the origin, and changes nothing.
+    pub(super) fn try_packet(
+        &self,
+        window: &Window,
+        framer: &mut dyn Framer,
+    ) -> Verdict<FramedPacket> {
+        let mut cursor = Cursor::new(window.from(self.origin), 0);
+        let mut progress = Progress::new(self.clock);
+        let mut info = PacketInfo::default();
+        let framed = framer
+            .packet(&mut cursor, &mut progress, &mut info)
+            .and_then(|()| cursor.try_stay())
+            .and_then(|()| {
+                info.complete(cursor.position(), progress.clock);
+                info.check_sizes()
+            });
+        match framed {
+            Ok(()) => Verdict::Sound(FramedPacket {
+                info,
+                clock: progress.clock,
+            }),
+            Err(Fault::Overrun) => match self.shortage(window, cursor.position()) {
+                Some(fault) => Verdict::Damaged(fault),
+                None => Verdict::Unknown,
+            },
+            Err(fault) => Verdict::Damaged(fault),
+        }
+    }
+
+    /// The step for [`State::Packet`].
+    pub(super) fn begin_packet(
+        &mut self,
+        window: &Window,
+        framer: &mut dyn Framer,
+    ) -> Option<Item> {
+        if let Some(end) = window.end.filter(|&end| end <= self.origin) {
+            return self.end_stream(end);
+        }
+        let bytes = window.from(self.origin);
+        if bytes.is_empty() {
+            return Some(Item::Starved);
+        }
+        let slack = core::mem::take(&mut self.slack);
+        match self.try_packet(window, framer) {
+            Verdict::Sound(packet) => Some(self.enter_packet(packet)),
+            Verdict::Unknown => {
+                // The slack is given up where it takes the room that the header needs.
+                if !window.is_full_from(self.origin - slack) {
+                    self.slack = slack;
+                }
+                Some(Item::Starved)
+            }
+            Verdict::Damaged(fault) => {
+                let error = ReadError {
+                    offset: self.origin,
+                    fault,
+                    skipped: None,
+                };
+                if slack > 0 && bytes.iter().any(|&byte| byte != 0) {
+                    self.state = State::Search(error);
+                    self.origin -= slack;
+                } else {
+                    self.state = State::Zeros(error);
+                }
+                None
+            }
+        }
+    }
+
+    /// Ends a stream of `len` bytes, which has none left for another packet.
+    fn end_stream(&mut self, len: u64) -> Option<Item> {
+        self.state = State::Done;
+        if len == self.origin {
+            return None;
+        }
+        // The last packet has lost some of its padding.
+        Some(Item::Damage(ReadError {
+            offset: self.packet_offset,
+            fault: Fault::Cut(len),
+            skipped: Some(0),
+        }))
+    }
+
+    fn enter_packet(&mut self, packet: FramedPacket) -> Item {
+        self.packet = packet.info;
+        self.clock = packet.clock;
+        self.packet_offset = self.origin;
+        if let Some(fault) = self.packet.unreadable {
+            self.end_packet();
+            return Item::Damage(ReadError {
+                offset: self.packet_offset,
+                fault,
+                skipped: self.packet.size_in_bytes(),
+            });
+        }
+        self.state = State::Events;
+        self.in_packet = true;
+        self.position = self.packet.events_start;
+        self.checked_for_zeros = 0;
+        Item::PacketBegin
+    }
+
+    /// The position at which the current packet says that its content ends.
+    pub(super) fn content_end(&self) -> Option<u64> {
+        if !self.in_packet {
+            return None;
+        }
+        let released_bits = (self.origin - self.packet_offset) * 8;
+        Some(self.packet.content_bits()?.saturating_sub(released_bits))
+    }
+
+    /// The stream offset at which the latest packet says that the next one starts.
+    fn next_packet_offset(&self) -> Option<u64> {
+        let size = self.packet.size_in_bytes()?;
+        Some(self.packet_offset.saturating_add(size))
+    }
+
+    /// Ends a packet whose events were all sound.
+    pub(super) fn end_content(&mut self, window: &Window, framer: &dyn Framer) -> Item {
+        // If the packet has lost padding, a search can find the next one before the place that the size gives.
+        if self.can_search_for_magic(framer)
+            && let Some(next) = self.next_packet_offset()
+        {
+            if let Some(end) = window.end.filter(|&end| end < next) {
+                return self.leave_packet(self.error_here(Fault::Cut(end)));
+            }
+            let available = next.saturating_sub(self.origin.max(self.packet_offset + 1));
+            self.slack = available.min(OVERLAP_BYTES).min(window.capacity as u64 / 4);
+        }
+        self.end_packet()
+    }
+
+    /// Ends the packet, and goes on at the next one if its place is known.
+    pub(super) fn end_packet(&mut self) -> Item {
+        let Some(next) = self.next_packet_offset() else {
+            return self.end_last_packet();
+        };
+        self.origin = next;
+        self.exit_packet(State::Packet)
+    }
+
+    /// Ends the packet, and the stream with it.
+    pub(super) fn end_last_packet(&mut self) -> Item {
+        self.exit_packet(State::Done)
+    }
+
+    /// Ends the packet, and searches for the next one from a little before the position.
+    pub(super) fn leave_packet(&mut self, error: ReadError) -> Item {
+        let search_start = self.origin + (self.position / 8).saturating_sub(OVERLAP_BYTES);
+        self.origin = search_start.max(self.packet_offset + 1);
+        self.exit_packet(State::Search(error))
+    }
+
+    fn exit_packet(&mut self, next_state: State) -> Item {
+        self.state = next_state;
+        self.in_packet = false;
+        self.position = 0;
+        Item::PacketEnd
+    }
+}

@@ -1,0 +1,162 @@
+//! Guessing where a damaged stream goes on.
+
+use super::zeros::{FramedEvent, is_unlikely_event};
+use super::{Scanner, Verdict};
+use crate::bits::mask;
+use crate::read::{Cursor, Fault, Framer, Progress, Window};
+
+/// How many consecutive events make a place plausible, unless the stream ends before.
+const TRIAL_EVENTS: usize = 8;
+
+/// How many consecutive events are enough if the next one is cut off, or too large to see.
+const MIN_EVENTS_BEFORE_CUT: usize = 3;
+
+/// How far the events of a trial may reach. It bounds the work spent on each place.
+const TRIAL_BYTES: usize = 1 << 16;
+
+/// How many of the last bytes of zeros, or of a packet that has lost some, may belong to what follows.
+pub(super) const OVERLAP_BYTES: u64 = 64;
+
+/// Garbage that happens to end where a real event starts is betrayed by its time: the step from it is this many times
+/// longer than any between the events that follow.
+const SUSPICIOUS_STEP: u64 = 64;
+
+impl Scanner {
+    /// Whether the next packet is to be found by its magic number after damage, and not by the last one's size.
+    pub(super) fn can_search_for_magic(&self, framer: &dyn Framer) -> bool {
+        self.resync && framer.format().has_magic
+    }
+
+    /// Moves to the next byte. Where alignment has no packet header to count from, it counts from there.
+    pub(super) fn move_to_next_byte(&mut self) {
+        self.position = (self.position / 8 + 1) * 8;
+        if !self.in_packet || self.packet.events_start == 0 {
+            self.origin += self.position / 8;
+            self.position = 0;
+        }
+    }
+
+    /// Moves to the next plausible packet or, within a packet that has no size, event. Fails at the stream's end.
+    pub(super) fn search(&mut self, window: &Window, framer: &mut dyn Framer) -> Verdict<()> {
+        loop {
+            if let Some(end) = window.end
+                && window.ends_before(self.origin, self.position + 1)
+            {
+                return Verdict::Damaged(Fault::Cut(end));
+            }
+            if window.from(self.origin).len() as u64 <= self.position / 8 {
+                return Verdict::Unknown;
+            }
+            let verdict = if self.in_packet {
+                self.judge_events(window, framer, self.position, None)
+            } else {
+                self.judge_packet(window, framer)
+            };
+            match verdict {
+                Verdict::Damaged(_) => self.move_to_next_byte(),
+                Verdict::Sound(()) | Verdict::Unknown => return verdict,
+            }
+        }
+    }
+
+    /// Whether a packet starts at the origin. Without a magic number, its events must vouch for it.
+    fn judge_packet(&self, window: &Window, framer: &mut dyn Framer) -> Verdict<()> {
+        match self.try_packet(window, framer) {
+            Verdict::Sound(_) if framer.format().has_magic => Verdict::Sound(()),
+            Verdict::Sound(packet) => {
+                let info = packet.info;
+                self.judge_events(window, framer, info.events_start, info.content_bits())
+            }
+            Verdict::Damaged(fault) => Verdict::Damaged(fault),
+            Verdict::Unknown => Verdict::Unknown,
+        }
+    }
+
+    /// Whether consecutive events with believable times start at the position `start`.
+    fn judge_events(
+        &self,
+        window: &Window,
+        framer: &mut dyn Framer,
+        start: u64,
+        content_end: Option<u64>,
+    ) -> Verdict<()> {
+        let in_window = window.from(self.origin);
+        let bytes = &in_window[..in_window.len().min((start / 8) as usize + TRIAL_BYTES)];
+        let mut cursor = Cursor::new(bytes, start);
+        let mut clock = self.clock;
+        let mut times = [0; TRIAL_EVENTS];
+        let mut count = 0;
+        while count < TRIAL_EVENTS && content_end != Some(cursor.position()) {
+            let event_start = cursor.position();
+            let fault = match try_trial_event(&mut cursor, &mut clock, content_end, framer) {
+                Ok(cycles) => {
+                    times[count] = cycles;
+                    count += 1;
+                    continue;
+                }
+                Err(Fault::Overrun) if bytes.len() == in_window.len() => {
+                    match self.shortage(window, cursor.position()) {
+                        Some(fault) => fault,
+                        None => return Verdict::Unknown,
+                    }
+                }
+                Err(fault) => fault,
+            };
+            let rest = bytes
+                .get(event_start.div_ceil(8) as usize..)
+                .unwrap_or_default();
+            // Garbage can end in zeros that spell events, so one event before those is not enough.
+            let min_count = if fault == Fault::Zeroed { 2 } else { 1 };
+            let ends_with_data = count >= min_count && rest.iter().all(|&byte| byte == 0);
+            let is_only_cut =
+                count >= MIN_EVENTS_BEFORE_CUT && matches!(fault, Fault::Cut(_) | Fault::TooLarge);
+            if ends_with_data || is_only_cut {
+                break;
+            }
+            return Verdict::Damaged(fault);
+        }
+        if are_believable(&times[..count], framer.format().timestamp_bits) {
+            Verdict::Sound(())
+        } else {
+            Verdict::Damaged(Fault::Overrun)
+        }
+    }
+}
+
+/// Moves the cursor and the clock past one event, and gives its time in cycles.
+fn try_trial_event(
+    cursor: &mut Cursor,
+    clock: &mut u64,
+    content_end: Option<u64>,
+    framer: &mut dyn Framer,
+) -> Result<u64, Fault> {
+    let start = cursor.position();
+    let mut progress = Progress::new(*clock);
+    let frame = framer.event(cursor, &mut progress)?;
+    cursor.try_stay()?;
+    let event = FramedEvent {
+        start,
+        end: cursor.position(),
+        clock_before: *clock,
+        clock_after: progress.clock,
+    };
+    if event.end == start || content_end.is_some_and(|end| event.end > end) {
+        return Err(Fault::EmptyEvent);
+    }
+    if is_unlikely_event(cursor.bytes(), event, framer) {
+        return Err(Fault::Zeroed);
+    }
+    *clock = progress.clock;
+    Ok(frame.cycles)
+}
+
+/// Whether time never steps back between these consecutive events, and the first is not far from the others.
+fn are_believable(times: &[u64], timestamp_bits: u32) -> bool {
+    let mut steps = times.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
+    let first = steps.next().unwrap_or(0);
+    let longest_later = steps.max();
+    // Through a timestamp that wraps, a step back reads as a step of over half its period.
+    let steps_back = longest_later.unwrap_or(0).max(first) > mask(timestamp_bits) / 2;
+    let starts_apart = longest_later.is_some_and(|longest| first / SUSPICIOUS_STEP > longest);
+    !steps_back && !starts_apart
+}
