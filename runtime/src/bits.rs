@@ -3,8 +3,6 @@
 //! Generated code passes constants, which reduce each function to a load or a store and a shift. They are forced
 //! inline only in optimised builds: in debug builds that would multiply the time to compile generated code.
 
-use core::hint::select_unpredictable;
-
 /// Whether the processor is one on which the size of code counts for more than the last nanosecond.
 pub const IS_SMALL: bool = usize::BITS < 64;
 
@@ -26,7 +24,7 @@ pub const fn mask(bits: u32) -> u64 {
 /// The `bits` bits of `word` from bit `shift` upwards.
 #[inline]
 pub const fn bit_field(word: u64, shift: u32, bits: u32) -> u64 {
-    word >> shift & mask(bits)
+    (word >> shift) & mask(bits)
 }
 
 /// The low `bits` bits of `value`, moved up to bit `shift`.
@@ -58,6 +56,7 @@ pub fn load(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
         copy(&mut head, tail);
         head
     });
+    // A field that does not start on a byte can reach into a ninth.
     let ninth = || u64::from(tail.get(8).copied().unwrap_or(0));
     match order {
         ByteOrder::Little => {
@@ -66,7 +65,7 @@ pub fn load(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
             } else {
                 0
             };
-            (u64::from_le_bytes(head) >> phase | high) & mask(bits)
+            ((u64::from_le_bytes(head) >> phase) | high) & mask(bits)
         }
         ByteOrder::Big => {
             let low = if phase + bits > 64 {
@@ -74,7 +73,7 @@ pub fn load(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
             } else {
                 0
             };
-            (u64::from_be_bytes(head) << phase | low) >> (64 - bits)
+            ((u64::from_be_bytes(head) << phase) | low) >> (64 - bits)
         }
     }
 }
@@ -88,8 +87,8 @@ pub fn load_wide(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u128 {
     let first = u128::from(load(bytes, at, 64, order));
     let second = u128::from(load(bytes, at + 64, bits - 64, order));
     match order {
-        ByteOrder::Little => second << 64 | first,
-        ByteOrder::Big => first << (bits - 64) | second,
+        ByteOrder::Little => (second << 64) | first,
+        ByteOrder::Big => (first << (bits - 64)) | second,
     }
 }
 
@@ -104,27 +103,28 @@ pub fn store(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, value: u6
     let Some(target) = bytes.get_mut(at / 8..(at + bits as usize).div_ceil(8)) else {
         return;
     };
-    let earlier = u64::from(if phase == 0 {
+    let first_byte = if phase == 0 {
         0
     } else {
         target.first().copied().unwrap_or(0)
-    });
-    let (head, ninth) = match order {
+    };
+    let head;
+    let ninth;
+    match order {
         ByteOrder::Little => {
             let value = value & mask(bits);
-            (
-                (value << phase | earlier & !(0xff << phase)).to_le_bytes(),
-                value >> 1 >> (63 - phase),
-            )
+            let earlier = u64::from(first_byte) & !(0xff << phase);
+            head = ((value << phase) | earlier).to_le_bytes();
+            // One shift by `64 - phase` would overflow at phase 0.
+            ninth = (value >> 1) >> (63 - phase);
         }
         ByteOrder::Big => {
             let value = value << (64 - bits);
-            (
-                (value >> phase | (earlier & !(0xff >> phase)) << 56).to_be_bytes(),
-                value << (8 - phase),
-            )
+            let earlier = u64::from(first_byte) & !(0xff >> phase);
+            head = ((value >> phase) | (earlier << 56)).to_be_bytes();
+            ninth = value << (8 - phase);
         }
-    };
+    }
     copy(target, &head);
     if let Some(byte) = target.get_mut(8) {
         *byte = ninth as u8;
@@ -147,8 +147,9 @@ pub fn store_wide(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, valu
 
 /// [`store`] into a field that has neighbours on both sides.
 #[inline]
-pub(crate) fn replace(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, value: u64) {
+pub fn replace(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, value: u64) {
     let end = at + bits as usize;
+    // The store clears the rest of the field's last byte, so those bits are put back.
     let spare = (end.wrapping_neg() % 8) as u32;
     let later = (spare != 0).then(|| load(bytes, end as u64, spare, order));
     store(bytes, at, bits, order, value);
@@ -160,7 +161,7 @@ pub(crate) fn replace(bytes: &mut [u8], at: usize, bits: u32, order: ByteOrder, 
 /// Copies as many bytes as both slices have.
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
+pub fn copy(target: &mut [u8], source: &[u8]) {
     let len = if target.len() < source.len() {
         target.len()
     } else {
@@ -178,66 +179,10 @@ pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
     }
 }
 
-/// The index of the first zero byte.
-///
-/// Strings in traces are short, and for those this inline search by words beats a call to `memchr`.
-#[inline]
-pub fn find_nul(bytes: &[u8]) -> Option<usize> {
-    let blocks = if IS_SMALL {
-        &[]
-    } else {
-        bytes.as_chunks::<32>().0
-    };
-    // Most strings end in the first block, whatever their length, which can be predicted.
-    for (index, len) in blocks.iter().map(before_nul).enumerate() {
-        if len < 32 {
-            return Some(index * 32 + len);
-        }
-    }
-    let mut passed = blocks.len() * 32;
-    for word in if IS_SMALL {
-        &[]
-    } else {
-        bytes.get(passed..)?.as_chunks().0
-    } {
-        if zero_flags(word) != 0 {
-            return Some(passed + zero_flags(word).trailing_zeros() as usize / 8);
-        }
-        passed += 8;
-    }
-    bytes
-        .get(passed..)?
-        .iter()
-        .position(|&byte| byte == 0)
-        .map(|index| passed + index)
-}
-
-/// The number of bytes before the first zero, found with no branch.
-#[inline(always)]
-pub fn before_nul(block: &[u8; 32]) -> usize {
-    let flags = |index: usize| block.as_chunks().0.get(index).map_or(0, zero_flags);
-    let word = |index: usize| {
-        (
-            flags(index),
-            flags(index).trailing_zeros() as usize + 64 * index,
-        )
-    };
-    let first =
-        |a: (u64, usize), b: (u64, usize)| (a.0 | b.0, select_unpredictable(a.0 != 0, a.1, b.1));
-    first(first(word(0), word(1)), first(word(2), word(3))).1 / 8
-}
-
-/// A word whose lowest bit that is set lies in the first zero byte.
-#[inline(always)]
-fn zero_flags(bytes: &[u8; 8]) -> u64 {
-    const ONES: u64 = u64::MAX / 255;
-    let word = u64::from_le_bytes(*bytes);
-    word.wrapping_sub(ONES) & !word & (ONES << 7)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::random::Random;
 
     /// The specification's definition, one bit at a time.
     fn load_slowly(bytes: &[u8], at: usize, bits: usize, order: ByteOrder) -> u128 {
@@ -254,7 +199,11 @@ mod tests {
         let noise =
             core::array::from_fn(|index| (index as u8).wrapping_mul(151).wrapping_add(0x9d));
         for order in [ByteOrder::Little, ByteOrder::Big] {
-            (1..17).for_each(|at| (1..=128).for_each(|bits| check(noise, at, bits, order)));
+            for at in 1..17 {
+                for bits in 1..=128 {
+                    check(noise, at, bits, order);
+                }
+            }
         }
     }
 
@@ -272,10 +221,8 @@ mod tests {
     #[test]
     fn a_store_keeps_earlier_bits_and_clears_the_rest_of_its_byte() {
         every_field(|before, at, bits, order| {
-            let (mut bytes, value) = (
-                before,
-                0x0123_4567_89ab_cdef_fedc_ba98_7654_3211 & (u128::MAX >> (128 - bits)),
-            );
+            let mut bytes = before;
+            let value = 0x0123_4567_89ab_cdef_fedc_ba98_7654_3211 & (u128::MAX >> (128 - bits));
             store_wide(&mut bytes, at, bits as u32, order, value);
             assert_eq!(load_slowly(&bytes, at, bits, order), value);
             assert_eq!(
@@ -292,7 +239,8 @@ mod tests {
     #[test]
     fn replacing_a_field_with_itself_changes_nothing() {
         every_field(|before, at, bits, order| {
-            let (mut bytes, bits) = (before, bits.min(64) as u32);
+            let mut bytes = before;
+            let bits = bits.min(64) as u32;
             replace(
                 &mut bytes,
                 at,
@@ -305,12 +253,38 @@ mod tests {
     }
 
     #[test]
-    fn the_first_nul_is_found_at_any_place() {
-        for place in 0..60 {
-            let mut bytes = [0x80, 1].repeat(30);
-            assert_eq!(find_nul(&bytes), None);
-            (bytes[place], bytes[59]) = (0, 0);
-            assert_eq!(find_nul(&bytes), Some(place));
+    fn fields_that_are_stored_in_order_load_back() {
+        let mut random = Random::new(4);
+        for order in [ByteOrder::Little, ByteOrder::Big].repeat(200) {
+            let mut bytes = [0xff; 80];
+            let fields = [(); 10].map(|()| (random.width(), random.word()));
+            let mut at = 0;
+            for (bits, value) in fields {
+                store(&mut bytes, at, bits, order, value);
+                at += bits as usize;
+            }
+            let mut at = 0;
+            for (bits, value) in fields {
+                assert_eq!(load(&bytes, at, bits, order), value & mask(bits));
+                at += u64::from(bits);
+            }
+        }
+    }
+
+    #[test]
+    fn a_bit_field_keeps_its_value_and_its_sign() {
+        let mut random = Random::new(5);
+        for _ in 0..5000 {
+            let bits = random.width();
+            let shift = random.below((65 - bits).into()) as u32;
+            let value = random.word().cast_signed() >> (64 - bits);
+            let word = to_bit_field(value.cast_unsigned(), shift, bits);
+            let neighbours = random.word() & !(mask(bits) << shift);
+            assert_eq!(word & neighbours, 0);
+
+            let field = bit_field(word | neighbours, shift, bits);
+            assert_eq!(sign_extend(field, bits), value);
+            assert_eq!(sign_extend_wide(field.into(), bits), value.into());
         }
     }
 }

@@ -8,6 +8,7 @@ pub const NANOSECONDS: u64 = 1_000_000_000;
 /// How a clock's cycles become nanoseconds from its origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Timebase {
+    /// Cycles per second. It is never 0.
     frequency: u64,
     /// The offset's whole seconds, in nanoseconds.
     base: i128,
@@ -56,7 +57,8 @@ impl Timebase {
             total * self.period as u128
         } else if total <= u64::MAX as u128 && self.frequency <= u64::MAX / NANOSECONDS {
             // Two 64-bit divisions cost far less than one of 128 bits.
-            let (seconds, rest) = (total as u64 / self.frequency, total as u64 % self.frequency);
+            let seconds = total as u64 / self.frequency;
+            let rest = total as u64 % self.frequency;
             seconds as u128 * NANOSECONDS as u128 + (rest * NANOSECONDS / self.frequency) as u128
         } else {
             total * NANOSECONDS as u128 / self.frequency as u128
@@ -71,8 +73,9 @@ pub const fn extend(clock: u64, timestamp: u64, bits: u32) -> u64 {
     extend_masked(clock, timestamp, mask(bits))
 }
 
+/// [`extend`] for a timestamp whose bits are those of `mask`.
 #[inline]
-pub(crate) const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 {
+pub const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 {
     clock.wrapping_add(timestamp.wrapping_sub(clock) & mask)
 }
 

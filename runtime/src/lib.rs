@@ -23,11 +23,13 @@ extern crate std;
 mod bits;
 mod clock;
 mod mapping;
+mod nul;
 mod packet;
 #[cfg(test)]
 mod random;
 mod read;
 mod schema;
+mod support;
 mod value;
 mod write;
 
@@ -54,23 +56,19 @@ pub use write::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
-    pub use crate::bits::{
-        bit_field, find_nul, load, mask, sign_extend, sign_extend_wide, to_bit_field,
-    };
+    pub use crate::bits::{bit_field, load, mask, sign_extend, sign_extend_wide, to_bit_field};
     pub use crate::clock::{NANOSECONDS, extend};
-    pub use crate::mapping::{
-        History, Ignored, Latest, Link, Mapper, Observation, Pace, Piece, Point, Track, Trigger,
-    };
+    pub use crate::mapping::{Ignored, Link, Mapper, Observation, Pace, Point, Track, Trigger};
     pub use crate::read::{
         Cursor, Format, Frame, Framer, Item, MAX_RUN_BYTES, Progress, Run, Scanner, Window,
         decode_alone,
     };
-    pub use crate::schema::{keep, kept, labels, require_version};
+    pub use crate::support::{keep, kept, labels, require_version};
     pub use crate::value::float_value;
     #[cfg(feature = "serde")]
     pub use crate::value::serialize_text_sequence;
     pub use crate::write::{
-        Output, PacketFormat, PacketValues, Packets, Preamble, RunMut, Scalar, agree, encode_alone,
-        fit, fit_signed, fit_wide,
+        Output, PacketFormat, PacketValues, Packets, Preamble, Scalar, agree, encode_alone, fit,
+        fit_signed, fit_wide,
     };
 }

@@ -45,7 +45,7 @@ pub enum Role {
 }
 
 /// A counter of at least this width is taken never to go half of the way round between two packets.
-const WIDE_COUNTER_BITS: u32 = 32;
+pub(crate) const WIDE_COUNTER_BITS: u32 = 32;
 
 /// A snapshot of a counter that wraps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -60,6 +60,7 @@ pub trait Schema: 'static {
     /// The lengths and tags that one scope takes from another: an array, and nearly always an empty one.
     #[doc(hidden)]
     type Shared: Copy + AsRef<[u64]> + AsMut<[u64]>;
+    /// Shared slots that are all 0.
     #[doc(hidden)]
     const NO_SHARED: Self::Shared;
 }
@@ -74,7 +75,7 @@ pub trait ReadSchema: Schema {
     type CommonContext<'a>: Copy;
     /// The event classes of every stream class, in the order of the metadata.
     const CLASSES: &'static [EventClass];
-    /// The patterns that chose the events to generate. None chooses all.
+    /// The patterns that chose the events to generate. With no pattern, all were chosen.
     const EVENTS: &'static [&'static str];
     /// The patterns that chose the fields to leave out.
     const SKIPPED_FIELDS: &'static [&'static str];
@@ -103,9 +104,9 @@ pub trait StreamClass: 'static {
     type Schema: Schema;
     /// The context that all its events have, or `()`.
     type CommonContext<'a>: Copy;
-    /// Its id.
+    /// The id of the stream class.
     const ID: u64;
-    /// Its clock, if its events have a time.
+    /// The clock of its streams, if their events have a time.
     const TIMEBASE: Option<Timebase>;
     #[doc(hidden)]
     const FORMAT: Format;
@@ -125,6 +126,7 @@ pub trait ReadStream: StreamClass<Schema: ReadSchema> {
     /// The name of the stream's clock, and then of each link's parent.
     #[doc(hidden)]
     const CLOCK_NAMES: &'static [&'static str];
+    /// The event classes that feed the links.
     #[doc(hidden)]
     const TRIGGERS: &'static [Trigger];
     /// An array with an element for each link.
@@ -163,48 +165,8 @@ pub type Payload<'a, S> = <<S as StreamClass>::Schema as ReadSchema>::Payload<'a
 /// The specific context of any event that shares a trace with the stream class `S`.
 pub type SpecificContext<'a, S> = <<S as StreamClass>::Schema as ReadSchema>::SpecificContext<'a>;
 
+/// The latest sync points and frequencies of each link of the stream class `S`.
 pub(crate) type Tracks<S> = <S as ReadStream>::PerLink<Track<Latest<Point>, Latest<Pace>>>;
 
-pub(crate) type Shared<S> = <<S as StreamClass>::Schema as Schema>::Shared;
-
-/// The value in a shared slot.
-#[inline]
-pub fn kept(shared: &[u64], slot: usize) -> u64 {
-    shared.get(slot).copied().unwrap_or(0)
-}
-
-/// Puts a value in a shared slot.
-#[inline]
-pub fn keep(shared: &mut [u64], slot: usize, value: u64) {
-    if let Some(kept) = shared.get_mut(slot) {
-        *kept = value;
-    }
-}
-
-/// The labels of `value` in a table of lowest value, highest value and label.
-pub fn labels<T: PartialOrd>(
-    table: &'static [(T, T, &'static str)],
-    value: T,
-) -> impl Iterator<Item = &'static str> {
-    table
-        .iter()
-        .filter(move |(low, high, _)| (low..=high).contains(&&value))
-        .map(|(.., label)| *label)
-}
-
-/// Fails to compile unless `generator` is the version of this crate.
-pub const fn require_version(generator: &str) {
-    let (generator, runtime) = (generator.as_bytes(), env!("CARGO_PKG_VERSION").as_bytes());
-    let mut same = 0;
-    while same < generator.len() && same < runtime.len() && generator[same] == runtime[same] {
-        same += 1;
-    }
-    assert!(
-        same == generator.len() && same == runtime.len(),
-        concat!(
-            "this code was generated for another version than tsdl-runtime ",
-            env!("CARGO_PKG_VERSION"),
-            ": give every tsdl crate the same version, and generate it again"
-        )
-    );
-}
+/// The lengths and tags that one scope of the stream class `S` takes from another.
+pub(crate) type SharedSlots<S> = <<S as StreamClass>::Schema as Schema>::Shared;

@@ -9,16 +9,18 @@ pub trait History<T> {
     fn entries(&self) -> &[T];
 }
 
-/// The last two entries.
+/// A history of the last two entries, which needs no allocator.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Latest<T> {
+    /// The newest entry is the last, however many there are.
     entries: [T; 2],
     len: usize,
 }
 
 impl<T: Copy> History<T> for Latest<T> {
     fn push(&mut self, entry: T) {
-        (self.entries, self.len) = ([self.entries[1], entry], self.len.min(1) + 1);
+        self.entries = [self.entries[1], entry];
+        self.len = self.len.min(1) + 1;
     }
 
     #[inline]

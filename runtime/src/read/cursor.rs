@@ -4,12 +4,17 @@
 //! they cannot fail, and give zeros where framing would have failed.
 
 use super::Fault;
-use crate::bits::{self, ByteOrder, IS_SMALL, before_nul, find_nul};
+use crate::bits::{self, ByteOrder, IS_SMALL};
+use crate::nul::{BLOCK_BYTES, before_nul, find_nul};
 use crate::value::{Bits, Text};
 
 /// The longest run of fields behind one bounds check.
 pub const MAX_RUN_BYTES: usize = 512;
 
+/// The most bits that an array is skipped by. A damaged count then stays far from overflow, and past any packet's end.
+const MAX_SKIPPED_BITS: u64 = 1 << 56;
+
+/// What a run is read from if its bytes are missing. It has a byte to spare, for a run that starts within one.
 static ZEROS: [u8; MAX_RUN_BYTES + 1] = [0; MAX_RUN_BYTES + 1];
 
 /// A bit position in bytes that are aligned as their packet is.
@@ -29,7 +34,7 @@ impl<'a> Cursor<'a> {
         Self { bytes, position }
     }
 
-    /// The bytes.
+    /// All the bytes, also those before the position.
     #[inline]
     pub const fn bytes(&self) -> &'a [u8] {
         self.bytes
@@ -62,9 +67,13 @@ impl<'a> Cursor<'a> {
     /// Moves past `count` elements of `size` bits that start every `stride` bits.
     #[inline]
     pub const fn skip_elements(&mut self, count: u64, stride: u64, size: u64) {
-        // The cap keeps a damaged count far from overflow, and still past the end of any packet.
+        // The last element has no padding after it.
         let bits = count.saturating_mul(stride).saturating_sub(stride - size);
-        self.position += if bits < 1 << 56 { bits } else { 1 << 56 };
+        self.position += if bits < MAX_SKIPPED_BITS {
+            bits
+        } else {
+            MAX_SKIPPED_BITS
+        };
     }
 
     /// Fails if the position has passed the end.
@@ -139,17 +148,20 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn try_string(&mut self) -> Result<Text<'a>, Fault> {
         let first = self.position / 8;
-        if let Some(block) = self.ahead().filter(|_| !IS_SMALL)
-            && let len @ ..32 = before_nul(block)
-        {
-            self.position += (len as u64 + 1) * 8;
-            return Ok(Text::new(&block[..len]));
+        // Most strings end within one block, which is searched with no loop.
+        if !IS_SMALL && let Some(block) = self.ahead() {
+            let len = before_nul(block);
+            if len < BLOCK_BYTES {
+                self.position += (len as u64 + 1) * 8;
+                return Ok(Text::new(&block[..len]));
+            }
         }
         let tail = usize::try_from(first)
             .ok()
             .and_then(|first| self.bytes.get(first..))
             .unwrap_or_default();
         let len = find_nul(tail);
+        // Without a terminator the position passes the end, which tells the scanner that more bytes may help.
         self.position += (len.unwrap_or(tail.len()) as u64 + 1) * 8;
         len.and_then(|len| tail.get(..len))
             .map(Text::new)
@@ -173,15 +185,17 @@ impl<'a> Cursor<'a> {
     /// Takes an integer of up to 128 bits.
     #[inline]
     pub fn wide(&mut self, bits: u32, order: ByteOrder) -> u128 {
+        let start = self.position;
         self.position += u64::from(bits);
-        bits::load_wide(self.bytes, self.position - u64::from(bits), bits, order)
+        bits::load_wide(self.bytes, start, bits, order)
     }
 
     /// Takes an integer of any width.
     #[inline(always)]
     pub fn bits(&mut self, width: u64, order: ByteOrder) -> Bits<'a> {
+        let start = self.position;
         self.position += width;
-        Bits::within(self.bytes, self.position - width, width, order)
+        Bits::within(self.bytes, start, width, order)
     }
 
     /// Takes a packet's UUID, which must be `expected` if the metadata has one.
@@ -197,8 +211,9 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn slice(&self, first: u64, len: u64) -> Option<&'a [u8]> {
-        self.bytes
-            .get(usize::try_from(first).ok()?..usize::try_from(first + len).ok()?)
+        let start = usize::try_from(first).ok()?;
+        let end = usize::try_from(first + len).ok()?;
+        self.bytes.get(start..end)
     }
 }
 

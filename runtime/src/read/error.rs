@@ -21,9 +21,9 @@ pub enum Fault {
     StreamClass(u64),
     /// The packet's sizes, in bits, are impossible.
     Sizes {
-        /// Without padding.
+        /// The size without padding.
         content: u64,
-        /// With padding.
+        /// The size with padding.
         packet: u64,
     },
     /// The packet is compressed.
@@ -96,10 +96,11 @@ impl fmt::Display for Fault {
 
 /// Damage in a stream: where it is, what it is, and what was skipped to get past it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ReadError {
     /// The offset in the stream, in bytes, of the packet or event that cannot be read.
     pub offset: u64,
-    /// What is wrong with it.
+    /// What is wrong with the packet or event.
     pub fault: Fault,
     /// The number of bytes skipped. `None` if the place of the next packet is unknown, so that reading stops.
     pub skipped: Option<u64>,
@@ -112,12 +113,14 @@ impl ReadError {
     }
 }
 
+/// The text of [`ReadError::describe`].
 struct Description(ReadError);
 
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "at byte {}: {}", self.0.offset, self.0.fault)?;
-        match self.0.skipped {
+        let Self(error) = self;
+        write!(f, "at byte {}: {}", error.offset, error.fault)?;
+        match error.skipped {
             Some(0) => Ok(()),
             Some(1) => f.write_str("; skipped 1 byte"),
             Some(bytes) => write!(f, "; skipped {bytes} bytes"),

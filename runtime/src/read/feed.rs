@@ -14,7 +14,7 @@ pub struct Feed<S: ReadStream, B> {
     buffer: B,
     walk: Walk<S>,
     /// The length of the open packet's header and context, which are kept at the start of the buffer.
-    preamble: usize,
+    preamble_len: usize,
     /// The part of the buffer that holds the stream from `offset` on.
     window: Range<usize>,
     offset: u64,
@@ -27,7 +27,7 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
         Self {
             buffer,
             walk: Walk::new(),
-            preamble: 0,
+            preamble_len: 0,
             window: 0..0,
             offset: 0,
             is_finished: false,
@@ -44,47 +44,39 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
     /// The next event, taking bytes off the front of `chunk` as they are needed. `None` once it needs another chunk.
     pub fn next(&mut self, chunk: &mut &[u8]) -> Option<Result<Event<'_, S>, ReadError>> {
         let frame = loop {
-            let capacity = self
-                .buffer
-                .as_mut()
-                .len()
-                .saturating_sub(self.preamble.min(self.origin_index()));
-            let bytes = self
-                .buffer
-                .as_mut()
-                .get(self.window.clone())
-                .unwrap_or_default();
-            let end = self.is_finished.then_some(self.offset + bytes.len() as u64);
+            // The window may use the room of the header and context for as long as it holds them itself.
+            let reserved = self.preamble_len.min(self.origin_index());
+            let buffer = &*self.buffer.as_mut();
+            let bytes = buffer.get(self.window.clone()).unwrap_or_default();
             let window = Window {
                 bytes,
                 offset: self.offset,
-                end,
-                capacity,
+                end: self.is_finished.then_some(self.offset + bytes.len() as u64),
+                capacity: buffer.len().saturating_sub(reserved),
             };
             if let Some(frame) = self.walk.frame(self.walk.scanner.content(&window)) {
                 break frame;
             }
             match self.walk.advance(&window) {
                 Item::PacketBegin => {
-                    self.preamble = self.walk.scanner.preamble(&window).len();
-                    self.move_down(self.origin_index()..self.origin_index() + self.preamble, 0);
+                    self.preamble_len = self.walk.scanner.preamble(&window).len();
+                    let start = self.origin_index();
+                    self.move_down(start..start + self.preamble_len, 0);
                 }
-                Item::PacketEnd => self.preamble = 0,
+                Item::PacketEnd => self.preamble_len = 0,
                 Item::Events => {}
                 Item::Damage(error) => return Some(Err(error)),
                 Item::Starved if !chunk.is_empty() && !self.buffer.as_mut().is_empty() => {
-                    self.take(chunk)
+                    self.refill(chunk);
                 }
                 Item::Starved | Item::End => return None,
             }
         };
-        let content = self.origin_index()..self.window.end;
+        let content_range = self.origin_index()..self.window.end;
         let buffer = &*self.buffer.as_mut();
-        Some(Ok(self.walk.event(
-            buffer.get(..self.preamble)?,
-            buffer.get(content)?,
-            frame,
-        )))
+        let preamble = buffer.get(..self.preamble_len)?;
+        let content = buffer.get(content_range)?;
+        Some(Ok(self.walk.event(preamble, content, frame)))
     }
 
     /// Ends the stream, and gives what is left: an error, if it ends within a packet. Call it until it gives `None`.
@@ -95,15 +87,11 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
 
     /// Where in the buffer the bytes start that the scanner still needs.
     fn origin_index(&self) -> usize {
-        self.window.start
-            + self
-                .walk
-                .scanner
-                .origin()
-                .saturating_sub(self.offset)
-                .min(self.window.len() as u64) as usize
+        let passed = self.walk.scanner.origin().saturating_sub(self.offset);
+        self.window.start + passed.min(self.window.len() as u64) as usize
     }
 
+    /// Copies the bytes in `from` to the lower index `to`.
     fn move_down(&mut self, from: Range<usize>, to: usize) {
         let buffer = self.buffer.as_mut();
         if to < from.start && from.start <= from.end && from.end <= buffer.len() {
@@ -112,9 +100,9 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
     }
 
     /// Drops the bytes that the scanner has passed, and appends as many of `chunk` as fit.
-    fn take(&mut self, chunk: &mut &[u8]) {
+    fn refill(&mut self, chunk: &mut &[u8]) {
         let needed = self.origin_index()..self.window.end;
-        let start = self.preamble.min(needed.start);
+        let start = self.preamble_len.min(needed.start);
         self.offset += (needed.start - self.window.start) as u64;
         self.window = start..start + needed.len();
         self.move_down(needed, start);

@@ -16,6 +16,7 @@ pub struct Progress {
     pub clock: u64,
     /// The id of the event's class.
     pub id: u64,
+    /// How many array elements of no size the event has had.
     empty_elements: u64,
 }
 
@@ -51,11 +52,12 @@ impl Progress {
         mut element: impl FnMut(&mut Cursor<'a>, &mut Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         for index in 0..count {
-            let (start, empty_before) = (cursor.position(), self.empty_elements);
+            let start = cursor.position();
+            let empty_before = self.empty_elements;
             element(cursor, self)?;
             cursor.try_stay()?;
             if cursor.position() == start {
-                // It read nothing, so every later element is the same.
+                // The element read nothing, so every later one is the same, with as many empty elements inside.
                 let each = self.empty_elements - empty_before + 1;
                 self.empty_elements = (count - index)
                     .saturating_mul(each)
@@ -74,17 +76,17 @@ impl Progress {
 /// An event whose every length, terminator and tag has been checked. Positions are in bits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Frame {
-    /// The index of its class, as the framer counts them.
+    /// The index of the event's class, as the framer counts them.
     pub class: u32,
-    /// The clock after its header.
+    /// The clock after the header.
     pub cycles: u64,
-    /// Where its header starts.
+    /// Where the header starts.
     pub header: u64,
-    /// Where its common context starts.
+    /// Where the common context starts.
     pub common_context: u64,
-    /// Where its specific context starts.
+    /// Where the specific context starts.
     pub specific_context: u64,
-    /// Where its payload starts.
+    /// Where the payload starts.
     pub payload: u64,
 }
 
@@ -123,20 +125,18 @@ pub fn decode_alone<'a, T>(
     decode: impl FnOnce(&mut Cursor<'a>) -> T,
 ) -> Result<(T, &'a [u8]), ReadError> {
     let mut cursor = Cursor::new(bytes, 0);
-    frame(&mut cursor, &mut Progress::new(0))
-        .and_then(|()| cursor.try_stay())
-        .map_err(|fault| {
-            let fault = if fault == Fault::Overrun {
-                Fault::Cut(bytes.len() as u64)
-            } else {
-                fault
-            };
-            ReadError {
-                offset: 0,
-                fault,
-                skipped: Some(0),
-            }
-        })?;
+    let framed = frame(&mut cursor, &mut Progress::new(0)).and_then(|()| cursor.try_stay());
+    if let Err(fault) = framed {
+        let fault = match fault {
+            Fault::Overrun => Fault::Cut(bytes.len() as u64),
+            other => other,
+        };
+        return Err(ReadError {
+            offset: 0,
+            fault,
+            skipped: Some(0),
+        });
+    }
     let rest = bytes
         .get(cursor.position().div_ceil(8) as usize..)
         .unwrap_or_default();

@@ -12,7 +12,9 @@ use crate::schema::ReadStream;
 pub struct Reader<'a, S: ReadStream> {
     bytes: &'a [u8],
     walk: Walk<S>,
+    /// The header and context of the open packet.
     preamble: &'a [u8],
+    /// The bytes that events are being framed in.
     content: &'a [u8],
 }
 
@@ -35,7 +37,7 @@ impl<'a, S: ReadStream> Reader<'a, S> {
         self
     }
 
-    /// Moves to where an event is ready.
+    /// Moves to where an event is ready, or past damage. `None` at the end of the stream.
     #[cold]
     #[inline(never)]
     fn advance(&mut self) -> Option<Result<(), ReadError>> {

@@ -3,12 +3,14 @@
 use super::{Cursor, Event, Fault, Format, Frame, Framer, Item, Packet, Progress, Scanner, Window};
 use crate::mapping::{Mapper, Track};
 use crate::packet::PacketInfo;
-use crate::schema::{ReadStream, Schema, Shared, Tracks};
+use crate::schema::{ReadStream, Schema, SharedSlots, Tracks};
 
 /// Generated framing, with the lengths and tags that it keeps between scopes.
-struct Compiled<S: ReadStream>(Shared<S>);
+struct CompiledFramer<S: ReadStream> {
+    shared: SharedSlots<S>,
+}
 
-impl<S: ReadStream> Framer for Compiled<S> {
+impl<S: ReadStream> Framer for CompiledFramer<S> {
     fn format(&self) -> Format {
         S::FORMAT
     }
@@ -19,34 +21,36 @@ impl<S: ReadStream> Framer for Compiled<S> {
         progress: &mut Progress,
         info: &mut PacketInfo,
     ) -> Result<(), Fault> {
-        S::frame_packet(cursor, progress, self.0.as_mut(), info)
+        S::frame_packet(cursor, progress, self.shared.as_mut(), info)
     }
 
     #[inline(always)]
     fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
-        S::frame_event(cursor, progress, self.0.as_mut())
+        S::frame_event(cursor, progress, self.shared.as_mut())
     }
 }
 
 /// A scanner with generated framing, and the clocks that its events feed.
 pub(super) struct Walk<S: ReadStream> {
     pub scanner: Scanner,
-    framer: Compiled<S>,
+    framer: CompiledFramer<S>,
     /// The stream's clock before the latest packet.
     packet_clock: u64,
     tracks: Tracks<S>,
+    /// The value of each link's parent clock at the latest event.
     mapped: S::PerLink<Option<u64>>,
 }
 
 impl<S: ReadStream> Walk<S> {
     pub fn new() -> Self {
-        let (tracks, mapped) = (S::per_link(Track::default()), S::per_link(None));
         Self {
             scanner: Scanner::new(0, 0),
-            framer: Compiled(S::Schema::NO_SHARED),
+            framer: CompiledFramer {
+                shared: S::Schema::NO_SHARED,
+            },
             packet_clock: 0,
-            tracks,
-            mapped,
+            tracks: S::per_link(Track::default()),
+            mapped: S::per_link(None),
         }
     }
 
@@ -80,10 +84,12 @@ impl<S: ReadStream> Walk<S> {
             tracks: self.tracks.as_mut(),
         };
         for trigger in S::TRIGGERS.iter().filter(|trigger| trigger.class == class) {
-            // This reader has nobody to tell of an observation that it ignores.
-            _ = mapper.observe(trigger.link, cycles, trigger.read(self.framer.0.as_ref()));
+            let observation = trigger.read(self.framer.shared.as_ref());
+            // This reader has nobody to tell of an observation that is ignored.
+            mapper.observe(trigger.link, cycles, observation).ok();
         }
         for (link, mapped) in self.mapped.as_mut().iter_mut().enumerate() {
+            // A new sync point may show that earlier values ran ahead. Time then waits, and does not step back.
             *mapped = mapper.value(link, cycles).max(*mapped);
         }
     }
@@ -95,7 +101,7 @@ impl<S: ReadStream> Walk<S> {
             preamble,
             offset: self.scanner.packet_offset(),
             clock: self.packet_clock,
-            shared: self.framer.0,
+            shared: self.framer.shared,
         };
         Event {
             packet,

@@ -3,7 +3,7 @@
 /// Consecutive bytes of a stream.
 #[derive(Clone, Copy, Debug)]
 pub struct Window<'a> {
-    /// The bytes.
+    /// The bytes that are in memory.
     pub bytes: &'a [u8],
     /// The offset of the first byte in the stream.
     pub offset: u64,
@@ -28,10 +28,9 @@ impl<'a> Window<'a> {
     /// The bytes from the stream offset `offset` on.
     #[inline]
     pub fn from(&self, offset: u64) -> &'a [u8] {
-        let index = offset
+        offset
             .checked_sub(self.offset)
-            .and_then(|index| usize::try_from(index).ok());
-        index
+            .and_then(|index| usize::try_from(index).ok())
             .and_then(|index| self.bytes.get(index..))
             .unwrap_or_default()
     }

@@ -4,7 +4,7 @@ use core::cmp::Ordering;
 use core::fmt;
 use core::hash::{Hash, Hasher};
 
-use crate::bits::ByteOrder;
+use super::{Layout, Le};
 use crate::read::Cursor;
 
 /// An array or a sequence: encoded elements in a packet, or a caller's slice.
@@ -16,11 +16,14 @@ use crate::read::Cursor;
 /// assert_eq!((samples.len(), samples.iter().sum()), (2, 7u16));
 /// ```
 #[derive(Clone, Copy)]
-pub struct Array<'a, T, L = Le>(Source<'a, T, L>);
+pub struct Array<'a, T, L = Le>(Storage<'a, T, L>);
 
+/// Where the elements of an array are.
 #[derive(Clone, Copy)]
-enum Source<'a, T, L> {
+enum Storage<'a, T, L> {
+    /// The elements are the caller's, to be written.
     Slice(&'a [T]),
+    /// The elements lie in a packet, from the cursor on.
     Encoded {
         cursor: Cursor<'a>,
         len: usize,
@@ -28,109 +31,19 @@ enum Source<'a, T, L> {
     },
 }
 
-/// An encoding of elements of type `T`. Its value holds the lengths and tags that they take from outside the array.
-pub trait Layout<'a, T>: Copy {
-    /// The bits from one element to the next, and the bits of an element, if all have the same size.
-    const SPACING: Option<(u64, u64)>;
-
-    /// Decodes the next element, after any padding that aligns it.
-    fn decode(self, cursor: &mut Cursor<'a>) -> T;
-
-    /// Decodes the next `len` elements.
-    #[inline]
-    fn decode_all(self, mut cursor: Cursor<'a>, len: usize) -> impl Iterator<Item = T> {
-        (0..len).map(move |_| self.decode(&mut cursor))
-    }
-}
-
-/// Little-endian numbers of Rust's own sizes, side by side.
-#[derive(Clone, Copy, Debug)]
-pub struct Le;
-
-/// Big-endian numbers of Rust's own sizes, side by side.
-#[derive(Clone, Copy, Debug)]
-pub struct Be;
-
-/// A number that [`Le`] and [`Be`] can encode.
-pub trait Number: Copy {
-    /// Its size.
-    const BITS: u32;
-
-    /// The number with this encoding.
-    fn from_word(word: u64) -> Self;
-
-    /// Its encoding.
-    fn to_word(self) -> u64;
-}
-
-macro_rules! numbers {
-    ($($ty:ty: $from:expr, $to:expr;)*) => {$(
-        impl Number for $ty {
-            const BITS: u32 = 8 * size_of::<$ty>() as u32;
-
-            #[inline]
-            fn from_word(word: u64) -> Self {
-                $from(word as _)
-            }
-
-            #[inline]
-            fn to_word(self) -> u64 {
-                $to(self).into()
-            }
-        }
-    )*};
-}
-
-numbers! {
-    u8: core::convert::identity::<u8>, core::convert::identity;
-    u16: core::convert::identity::<u16>, core::convert::identity;
-    u32: core::convert::identity::<u32>, core::convert::identity;
-    u64: core::convert::identity::<u64>, core::convert::identity;
-    i8: u8::cast_signed, i8::cast_unsigned;
-    i16: u16::cast_signed, i16::cast_unsigned;
-    i32: u32::cast_signed, i32::cast_unsigned;
-    i64: u64::cast_signed, i64::cast_unsigned;
-    f32: f32::from_bits, f32::to_bits;
-    f64: f64::from_bits, f64::to_bits;
-}
-
-macro_rules! number_layouts {
-    ($($layout:ty: $order:expr;)*) => {$(
-        impl<'a, T: Number> Layout<'a, T> for $layout {
-            const SPACING: Option<(u64, u64)> = Some((T::BITS as u64, T::BITS as u64));
-
-            #[inline]
-            fn decode(self, cursor: &mut Cursor<'a>) -> T {
-                T::from_word(cursor.run(0, T::BITS).load(0, T::BITS, $order))
-            }
-
-            #[inline]
-            fn decode_all(self, mut cursor: Cursor<'a>, len: usize) -> impl Iterator<Item = T> {
-                let bytes = cursor.text((len * size_of::<T>()) as u64).all_bytes();
-                bytes.chunks_exact(size_of::<T>()).map(move |bytes| self.decode(&mut Cursor::new(bytes, 0)))
-            }
-        }
-    )*};
-}
-
-number_layouts! {
-    Le: ByteOrder::Little;
-    Be: ByteOrder::Big;
-}
-
 impl<'a, T, L> Array<'a, T, L> {
     /// An array of these elements, to write.
     #[inline]
     pub const fn new(elements: &'a [T]) -> Self {
-        Self(Source::Slice(elements))
+        Self(Storage::Slice(elements))
     }
 
     /// The number of elements.
     #[inline]
     pub const fn len(&self) -> usize {
         match &self.0 {
-            Source::Slice(elements) => elements.len(),
-            Source::Encoded { len, .. } => *len,
+            Storage::Slice(elements) => elements.len(),
+            Storage::Encoded { len, .. } => *len,
         }
     }
 
@@ -140,9 +53,10 @@ impl<'a, T, L> Array<'a, T, L> {
         self.len() == 0
     }
 
+    /// The elements, unless they are encoded.
     #[inline]
     pub(crate) const fn as_slice(&self) -> Option<&'a [T]> {
-        if let Source::Slice(elements) = self.0 {
+        if let Storage::Slice(elements) = self.0 {
             Some(elements)
         } else {
             None
@@ -155,14 +69,18 @@ impl<'a, T: Copy, L: Layout<'a, T>> Array<'a, T, L> {
     #[doc(hidden)]
     #[inline]
     pub fn decode(cursor: &mut Cursor<'a>, len: u64, layout: L) -> Self {
-        let array = Self(Source::Encoded {
+        let array = Self(Storage::Encoded {
             cursor: *cursor,
             len: len as usize,
             layout,
         });
         match L::SPACING {
             Some((stride, size)) => cursor.skip_elements(len, stride, size),
-            None => (0..len).for_each(|_| _ = layout.decode(cursor)),
+            None => {
+                for _ in 0..len {
+                    layout.decode(cursor);
+                }
+            }
         }
         array
     }
@@ -185,8 +103,8 @@ impl<'a> Array<'a, u8> {
     #[inline]
     pub fn as_bytes(&self) -> &'a [u8] {
         match self.0 {
-            Source::Slice(bytes) => bytes,
-            Source::Encoded {
+            Storage::Slice(bytes) => bytes,
+            Storage::Encoded {
                 mut cursor, len, ..
             } => cursor.text(len as u64).all_bytes(),
         }
@@ -195,7 +113,7 @@ impl<'a> Array<'a, u8> {
 
 /// The iterator over an [`Array`].
 #[derive(Clone)]
-pub struct Elements<'a, T, L = Le>(Source<'a, T, L>);
+pub struct Elements<'a, T, L = Le>(Storage<'a, T, L>);
 
 impl<'a, T: Copy, L: Layout<'a, T>> Iterator for Elements<'a, T, L> {
     type Item = T;
@@ -203,8 +121,8 @@ impl<'a, T: Copy, L: Layout<'a, T>> Iterator for Elements<'a, T, L> {
     #[inline]
     fn next(&mut self) -> Option<T> {
         match &mut self.0 {
-            Source::Slice(elements) => elements.split_off_first().copied(),
-            Source::Encoded {
+            Storage::Slice(elements) => elements.split_off_first().copied(),
+            Storage::Encoded {
                 cursor,
                 len,
                 layout,
@@ -219,12 +137,18 @@ impl<'a, T: Copy, L: Layout<'a, T>> Iterator for Elements<'a, T, L> {
     fn nth(&mut self, skipped: usize) -> Option<T> {
         let skipped = skipped.min(self.len());
         match (&mut self.0, L::SPACING) {
-            (Source::Slice(elements), _) => _ = elements.split_off(..skipped),
-            (Source::Encoded { cursor, len, .. }, Some((stride, size))) => {
+            (Storage::Slice(elements), _) => {
+                *elements = elements.get(skipped..).unwrap_or_default()
+            }
+            (Storage::Encoded { cursor, len, .. }, Some((stride, size))) => {
                 cursor.skip_elements(skipped as u64, stride, size);
                 *len -= skipped;
             }
-            (Source::Encoded { .. }, None) => (0..skipped).for_each(|_| _ = self.next()),
+            (Storage::Encoded { .. }, None) => {
+                for _ in 0..skipped {
+                    self.next();
+                }
+            }
         }
         self.next()
     }
@@ -232,8 +156,8 @@ impl<'a, T: Copy, L: Layout<'a, T>> Iterator for Elements<'a, T, L> {
     #[inline]
     fn fold<B, F: FnMut(B, T) -> B>(self, first: B, add: F) -> B {
         match self.0 {
-            Source::Slice(elements) => elements.iter().copied().fold(first, add),
-            Source::Encoded {
+            Storage::Slice(elements) => elements.iter().copied().fold(first, add),
+            Storage::Encoded {
                 cursor,
                 len,
                 layout,

@@ -18,34 +18,42 @@ impl<const EXPONENT: u32, const MANTISSA: u32> Float<EXPONENT, MANTISSA> {
 
 /// The value of an IEEE 754 encoding with 1 to 31 bits of `exponent` and `mantissa` digits, the implied one included.
 pub fn float_value(encoding: u128, exponent: u32, mantissa: u32) -> f64 {
-    let implied = 1 << (mantissa - 1);
-    let highest = (1 << exponent) - 1;
-    let (fraction, biased) = (
-        encoding & (implied - 1),
-        (encoding >> (mantissa - 1)) as i64 & highest,
-    );
-    let magnitude = if biased == highest {
+    let fraction_bits = mantissa - 1;
+    let implied_digit = 1 << fraction_bits;
+    let max_exponent = (1 << exponent) - 1;
+    let bias = max_exponent / 2;
+
+    let fraction = encoding & (implied_digit - 1);
+    let biased_exponent = (encoding >> fraction_bits) as i64 & max_exponent;
+    let is_negative = (encoding >> (exponent + fraction_bits)) & 1 == 1;
+
+    let magnitude = if biased_exponent == max_exponent {
         if fraction == 0 {
             f64::INFINITY
         } else {
             f64::NAN
         }
     } else {
-        let digits = if biased == 0 {
+        // A subnormal number has no implied digit, and the exponent of the smallest normal one.
+        let digits = if biased_exponent == 0 {
             fraction
         } else {
-            fraction | implied
+            fraction | implied_digit
         };
-        let power = (biased.max(1) - highest / 2 - i64::from(mantissa - 1)).clamp(-2044, 2046);
-        // Each half of the power is a normal `f64`, so only the last product can round.
-        let two_to = |power: i64| f64::from_bits(((power + 1023) as u64) << 52);
-        digits as f64 * two_to(power / 2) * two_to(power - power / 2)
+        scale(
+            digits as f64,
+            biased_exponent.max(1) - bias - i64::from(fraction_bits),
+        )
     };
-    if encoding >> (exponent + mantissa - 1) & 1 == 1 {
-        -magnitude
-    } else {
-        magnitude
-    }
+    if is_negative { -magnitude } else { magnitude }
+}
+
+/// `value` times two to the `power`.
+fn scale(value: f64, power: i64) -> f64 {
+    // Each half of the power is a normal `f64`, so only the last product can round.
+    let power = power.clamp(-2044, 2046);
+    let two_to = |power: i64| f64::from_bits(((power + 1023) as u64) << 52);
+    value * two_to(power / 2) * two_to(power - power / 2)
 }
 
 #[cfg(test)]

@@ -2,13 +2,15 @@
 
 mod array;
 mod float;
+mod layout;
 #[cfg(feature = "serde")]
 mod serialize;
 mod text;
 mod wide;
 
-pub use array::{Array, Be, Elements, Layout, Le, Number};
+pub use array::{Array, Elements};
 pub use float::{Float, float_value};
+pub use layout::{Be, Layout, Le, Number};
 #[cfg(feature = "serde")]
 pub use serialize::serialize_text_sequence;
 pub use text::Text;

@@ -5,7 +5,8 @@ use core::fmt::{self, Write};
 use core::hash::{Hash, Hasher};
 use core::str::Utf8Error;
 
-use crate::bits::{IS_SMALL, find_nul};
+use crate::bits::IS_SMALL;
+use crate::nul::find_nul;
 
 /// A string, or an array or sequence of characters.
 ///
@@ -46,7 +47,8 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn unpadded_bytes(self) -> &'a [u8] {
         let mut bytes = self.0;
-        while let Some((rest, last)) = bytes.split_last_chunk().filter(|_| !IS_SMALL) {
+        // Large processors pass eight bytes of padding at a time.
+        while !IS_SMALL && let Some((rest, last)) = bytes.split_last_chunk() {
             let zeros = u64::from_le_bytes(*last).leading_zeros() as usize / 8;
             if zeros < 8 {
                 return bytes.get(..bytes.len() - zeros).unwrap_or(rest);
@@ -81,14 +83,13 @@ impl fmt::Display for Text<'_> {
         if let Ok(text) = self.to_str() {
             return f.pad(text);
         }
-        self.as_bytes().utf8_chunks().try_for_each(|chunk| {
+        for chunk in self.as_bytes().utf8_chunks() {
             f.write_str(chunk.valid())?;
-            if chunk.invalid().is_empty() {
-                Ok(())
-            } else {
-                f.write_char(char::REPLACEMENT_CHARACTER)
+            if !chunk.invalid().is_empty() {
+                f.write_char(char::REPLACEMENT_CHARACTER)?;
             }
-        })
+        }
+        Ok(())
     }
 }
 

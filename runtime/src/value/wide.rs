@@ -46,9 +46,9 @@ impl<'a> Bits<'a> {
         self.digits(index, 1) == 1
     }
 
-    /// Its low 128 bits.
+    /// The low 128 bits of the integer.
     pub fn to_u128(&self) -> u128 {
-        u128::from(self.digits(64, 64)) << 64 | u128::from(self.digits(0, 64))
+        (u128::from(self.digits(64, 64)) << 64) | u128::from(self.digits(0, 64))
     }
 
     /// The value in words of 64 bits, least significant first.
@@ -83,7 +83,7 @@ impl Default for Bits<'_> {
     }
 }
 
-/// Hexadecimal, with `0x`.
+/// Writes the integer in hexadecimal, with `0x`.
 impl fmt::Display for Bits<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut words = self.words().rev().skip_while(|&word| word == 0);

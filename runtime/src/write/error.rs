@@ -45,6 +45,7 @@ impl core::error::Error for Refusal {}
 
 /// Why an event was not written. Everything written before it is intact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum WriteError<E> {
     /// The event cannot be encoded.
     Refused(Refusal),

@@ -1,11 +1,16 @@
 //! Writing: from fields to events, packets and sinks.
 
+mod body;
+mod checks;
 mod clock;
 mod error;
+mod format;
 mod output;
 mod packets;
+mod preamble;
 mod queue;
 mod recorder;
+mod run;
 #[cfg(feature = "critical-section")]
 mod shared;
 mod sink;
@@ -13,10 +18,12 @@ mod store;
 mod stream;
 mod writer;
 
+pub use checks::{agree, fit, fit_signed, fit_wide};
 pub use clock::{Clock, Widened};
 pub use error::{Refusal, WriteError};
-pub use output::{Output, RunMut, agree, encode_alone, fit, fit_signed, fit_wide};
-pub use packets::{Blank, PacketFormat, PacketValues, Packets, Preamble, Scalar};
+pub use format::{PacketFormat, PacketValues, Preamble, Scalar};
+pub use output::{Output, encode_alone};
+pub use packets::Packets;
 pub use queue::Queue;
 pub use recorder::Recorder;
 #[cfg(feature = "critical-section")]
@@ -26,6 +33,6 @@ pub use sink::EmbeddedIo;
 #[cfg(feature = "std")]
 pub use sink::Io;
 pub use sink::{Sink, SinkFull};
-pub use store::{Buffered, Store};
+pub use store::{Blank, Buffered, Store};
 pub use stream::{CopyStream, EventOf, WriteStream};
 pub use writer::Writer;

@@ -1,8 +1,10 @@
 //! A position in a packet that is being written, and the steps that move it.
 
 use super::Refusal;
-use crate::bits::{self, ByteOrder, copy, find_nul, mask, sign_extend};
+use super::run::{RunMut, pad_text};
+use crate::bits::{self, ByteOrder, copy, mask};
 use crate::clock::extend;
+use crate::nul::find_nul;
 use crate::value::{Array, Bits, Layout, Number, Text};
 
 /// Where fields are appended.
@@ -64,6 +66,8 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
     }
 
     /// Takes `len` bytes from the one at the position, and moves `bits` bits on.
+    ///
+    /// Only a dry run checks for overflow. In a real one, whatever could overflow fails the bounds check.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn take(&mut self, len: usize, bits: usize) -> Result<&mut [u8], Refusal> {
@@ -80,25 +84,23 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
 
     #[inline]
     fn take_bytes(&mut self, len: usize) -> Result<&mut [u8], Refusal> {
-        self.take(
-            len,
-            if DRY {
-                len.saturating_mul(8)
-            } else {
-                len.wrapping_mul(8)
-            },
-        )
+        let bits = if DRY {
+            len.saturating_mul(8)
+        } else {
+            len.wrapping_mul(8)
+        };
+        self.take(len, bits)
     }
 
     /// Pads with zeros to the next multiple of `bits`, a power of two.
     #[inline]
     pub fn align(&mut self, bits: u32) -> Result<(), Refusal> {
-        self.position = self
-            .position
-            .wrapping_add(self.position.wrapping_neg() & ((bits as usize).min(8) - 1));
+        // The last store has cleared the rest of its byte, so only whole bytes need zeros.
+        let within_byte = self.position.wrapping_neg() & ((bits as usize).min(8) - 1);
+        self.position = self.position.wrapping_add(within_byte);
         if bits > 8 {
-            self.take_bytes((self.position.wrapping_neg() & (bits as usize - 1)) / 8)?
-                .fill(0);
+            let padding = self.position.wrapping_neg() & (bits as usize - 1);
+            self.take_bytes(padding / 8)?.fill(0);
         }
         Ok(())
     }
@@ -134,8 +136,8 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
 
     #[inline(never)]
     fn bit_field(&mut self, bits: u32, order: ByteOrder, value: u64) -> Result<(), Refusal> {
-        self.run(self.phase(), bits)
-            .map(|mut run| run.store(0, bits, order, value))
+        self.run(self.phase(), bits)?.store(0, bits, order, value);
+        Ok(())
     }
 
     /// Gives the integer at the earlier position `at` another value.
@@ -145,7 +147,8 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
 
     /// Appends `bits` zero bits.
     pub fn zeros(&mut self, bits: u32) -> Result<(), Refusal> {
-        self.run(self.phase(), bits).map(|mut run| run.pad(0, bits))
+        self.run(self.phase(), bits)?.pad(0, bits);
+        Ok(())
     }
 
     /// Appends a string and its terminator.
@@ -153,6 +156,7 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
     pub fn string(&mut self, text: Text, field: &'static str) -> Result<(), Refusal> {
         let mut bytes = text.all_bytes();
         if let Some(end) = find_nul(bytes) {
+            // Zeros at the end are padding, as in a C buffer. Any other NUL would cut the text short.
             bytes = text.unpadded_bytes();
             if bytes.len() != end {
                 return Err(Refusal::Nul(field));
@@ -187,7 +191,7 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
             bits::store(target, 0, T::BITS, order, number.to_word())
         };
         match array.as_slice() {
-            // Apart from the general loop, this one becomes a block copy.
+            // A loop of its own for slices lets the compiler make it a block copy.
             Some(numbers) => targets.zip(numbers.iter().copied()).for_each(put),
             None => targets.zip(array).for_each(put),
         }
@@ -206,7 +210,7 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
         let kept = if signed {
             bits::sign_extend_wide(value, bits).cast_unsigned()
         } else {
-            value << (128 - bits) >> (128 - bits)
+            (value << (128 - bits)) >> (128 - bits)
         };
         if kept != value {
             return Err(Refusal::OutOfRange(field));
@@ -227,126 +231,18 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
         if value.width() != width {
             return Err(Refusal::OutOfRange(field));
         }
-        (0..width).step_by(64).try_for_each(|done| {
+        for done in (0..width).step_by(64) {
             let count = (width - done).min(64);
             let low = if order == ByteOrder::Little {
                 done
             } else {
                 width - done - count
             };
-            self.run(self.phase(), count as u32)?.store(
-                0,
-                count as u32,
-                order,
-                value.digits(low, count as u32),
-            );
-            Ok(())
-        })
-    }
-}
-
-/// Room for fields at constant offsets, which are stored in order.
-#[derive(Debug)]
-pub struct RunMut<'b> {
-    bytes: &'b mut [u8],
-    phase: u32,
-}
-
-impl RunMut<'_> {
-    /// Stores the low `bits` bits of `value` at `offset`.
-    #[cfg_attr(debug_assertions, inline)]
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn store(&mut self, offset: u32, bits: u32, order: ByteOrder, value: u64) {
-        bits::store(
-            self.bytes,
-            (self.phase + offset) as usize,
-            bits,
-            order,
-            value,
-        );
-    }
-
-    /// Clears the padding between two offsets. The store before it has cleared the rest of its own byte.
-    #[inline]
-    pub fn pad(&mut self, from: u32, to: u32) {
-        let byte = |offset: u32| (self.phase + offset).div_ceil(8) as usize;
-        self.bytes
-            .get_mut(byte(from)..byte(to))
-            .unwrap_or_default()
-            .fill(0);
-    }
-
-    /// Stores `len` bytes at `offset`: the text, then zeros.
-    #[inline]
-    pub fn text(
-        &mut self,
-        offset: u32,
-        len: usize,
-        text: Text,
-        field: &'static str,
-    ) -> Result<(), Refusal> {
-        let first = (self.phase + offset) as usize / 8;
-        pad_text(
-            self.bytes.get_mut(first..first + len).unwrap_or_default(),
-            len,
-            text,
-            field,
-        )
-    }
-}
-
-#[inline]
-fn pad_text(target: &mut [u8], len: usize, text: Text, field: &'static str) -> Result<(), Refusal> {
-    let bytes = text.all_bytes();
-    if bytes.len() == len {
-        copy(target, bytes);
-    } else if bytes.len() < len || text.unpadded_bytes().len() <= len {
-        target.fill(0);
-        copy(target, bytes);
-    } else {
-        return Err(Refusal::OutOfRange(field));
-    }
-    Ok(())
-}
-
-/// `value`, if `bits` bits can hold it.
-#[inline]
-pub const fn fit(value: u64, bits: u32, field: &'static str) -> Result<u64, Refusal> {
-    if value <= mask(bits) {
-        Ok(value)
-    } else {
-        Err(Refusal::OutOfRange(field))
-    }
-}
-
-/// [`fit`] for the encoding of a float.
-#[inline]
-pub const fn fit_wide(value: u128, bits: u32, field: &'static str) -> Result<u64, Refusal> {
-    if value <= mask(bits) as u128 {
-        Ok(value as u64)
-    } else {
-        Err(Refusal::OutOfRange(field))
-    }
-}
-
-/// `value` with its sign extended, if `bits` bits can hold it as two's complement.
-#[inline]
-pub const fn fit_signed(value: i64, bits: u32, field: &'static str) -> Result<u64, Refusal> {
-    let word = value.cast_unsigned();
-    if sign_extend(word, bits) == value {
-        Ok(word)
-    } else {
-        Err(Refusal::OutOfRange(field))
-    }
-}
-
-/// Fails unless an array has the length that its type or another field gives it.
-#[inline]
-pub const fn agree(len: usize, expected: u64, field: &'static str) -> Result<(), Refusal> {
-    if len as u64 == expected {
+            let count = count as u32;
+            self.run(self.phase(), count)?
+                .store(0, count, order, value.digits(low, count));
+        }
         Ok(())
-    } else {
-        Err(Refusal::Disagrees(field))
     }
 }
 
@@ -355,7 +251,9 @@ pub fn encode_alone(
     bytes: &mut [u8],
     encode: impl FnOnce(&mut Output<false>) -> Result<(), Refusal>,
 ) -> Result<usize, Refusal> {
+    // The limit keeps positions in bits far from overflow.
     let len = bytes.len().min(usize::MAX / 16);
     let mut out = Output::new(&mut bytes[..len], 0, 0);
-    encode(&mut out).map(|()| out.position.div_ceil(8))
+    encode(&mut out)?;
+    Ok(out.position.div_ceil(8))
 }

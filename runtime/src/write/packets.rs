@@ -2,110 +2,25 @@
 
 use core::sync::atomic::{Ordering, compiler_fence};
 
-use super::{Output, Refusal, Store, WriteError};
-use crate::bits::{ByteOrder, IS_SMALL, mask, replace, store};
-use crate::packet::Role;
+use super::format::{CONTENT_SIZE, DISCARDED, END, PACKET_SIZE};
+use super::{
+    Blank, Output, PacketFormat, PacketValues, Preamble, Refusal, Scalar, Store, WriteError,
+};
+use crate::bits::{IS_SMALL, mask, replace, store};
+use crate::packet::WIDE_COUNTER_BITS;
 
-/// The shape of an integer field.
-#[derive(Clone, Copy, Debug)]
-pub struct Scalar {
-    /// Its width.
-    pub bits: u32,
-    /// Its byte order.
-    pub order: ByteOrder,
+/// What must be remembered of a packet's header and context.
+struct EncodedPreamble {
+    late_positions: [usize; 4],
+    /// The stream's clock after the context.
+    clock: u64,
 }
 
-/// The facts about a stream's layout that guide writing around the events.
-#[derive(Clone, Copy, Debug)]
-pub struct PacketFormat {
-    /// The fields that have the [`LATE_ROLES`](Self::LATE_ROLES).
-    pub late_fields: [Option<Scalar>; 4],
-    /// The largest alignment of any field, in bytes.
-    pub alignment: u32,
-    /// Whether an event can start in the byte in which another ends.
-    pub events_share_bytes: bool,
-}
-
-const END: usize = 0;
-const DISCARDED: usize = 1;
-const CONTENT_SIZE: usize = 2;
-const PACKET_SIZE: usize = 3;
-
-impl PacketFormat {
-    /// The roles of the fields that change once a packet is open.
-    pub const LATE_ROLES: [Role; 4] = [
-        Role::End,
-        Role::Discarded,
-        Role::ContentSize,
-        Role::PacketSize,
-    ];
-
-    /// Whether packets say where they end. If not, the whole stream is one packet.
-    pub const fn is_sized(&self) -> bool {
-        self.late_fields[CONTENT_SIZE].is_some() || self.late_fields[PACKET_SIZE].is_some()
-    }
-
-    /// Whether packets can have padding.
-    pub const fn can_pad(&self) -> bool {
-        self.late_fields[CONTENT_SIZE].is_some() && self.late_fields[PACKET_SIZE].is_some()
-    }
-
-    /// The size in bytes of the largest packet that the size fields can describe.
-    #[inline]
-    pub const fn largest(&self) -> usize {
-        let bits = match (
-            self.late_fields[CONTENT_SIZE],
-            self.late_fields[PACKET_SIZE],
-        ) {
-            (Some(content), Some(packet)) if content.bits < packet.bits => content.bits,
-            (_, Some(size)) | (Some(size), None) => size.bits,
-            (None, None) => 64,
-        };
-        (mask(if bits < usize::BITS {
-            bits
-        } else {
-            usize::BITS - 1
-        }) / 8) as usize
-    }
-}
-
-/// The values of a packet's special fields.
-#[derive(Clone, Copy, Debug)]
-pub struct PacketValues {
-    /// The trace's UUID.
-    pub uuid: [u8; 16],
-    /// The clock.
-    pub now: u64,
-    /// The packet's number.
-    pub sequence: u64,
-    /// The values of [`PacketFormat::late_fields`].
-    pub late: [u64; 4],
-}
-
-/// An encoder of a packet's header and context.
-pub trait Preamble {
-    /// The layout of the stream.
-    fn format(&self) -> PacketFormat;
-
-    /// The UUID in the metadata.
-    fn uuid(&self) -> [u8; 16];
-
-    /// Appends both, and gives the positions of the [`PacketFormat::late_fields`].
-    fn encode<const DRY: bool>(
-        &mut self,
-        out: &mut Output<DRY>,
-        values: &PacketValues,
-    ) -> Result<[usize; 4], Refusal>;
-}
-
-/// The packet that a [`Store`] is asked to make room for.
-pub struct Blank<'a> {
-    /// The bytes that the packet needs for its first event.
-    pub needed: usize,
-    /// The most bytes that a packet can have.
-    pub largest: usize,
-    /// Makes the given zeros an empty packet, and says whether they were enough.
-    pub encode: &'a mut dyn FnMut(&mut [u8]) -> bool,
+/// What ends when a packet is closed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Packet,
+    Stream,
 }
 
 /// The state of one stream's packets.
@@ -117,15 +32,18 @@ pub struct Packets<T> {
     /// The bytes of the buffer that events may use: 0 while no packet is open.
     limit: usize,
     /// The first byte of the buffer that the store has not had yet.
-    first: usize,
+    first_unstored: usize,
     /// The stream's clock, as a reader would know it at the position.
     pub(super) clock: u64,
     /// The time of the latest event.
     latest: u64,
+    /// The number of the next packet.
     sequence: u64,
+    /// How many events have found no room.
     pub(super) discarded: u64,
     /// How many of the discarded events the closed packets have told of.
     reported: u64,
+    /// Where the [`PacketFormat::late_fields`] of the open packet are, in bits.
     late_positions: [usize; 4],
 }
 
@@ -136,7 +54,7 @@ impl<T: Store> Packets<T> {
             store,
             position: 0,
             limit: 0,
-            first: 0,
+            first_unstored: 0,
             clock: 0,
             latest: 0,
             sequence: 0,
@@ -159,23 +77,29 @@ impl<T: Store> Packets<T> {
             .buffer()
             .get_mut(..self.limit)
             .unwrap_or_default();
-        let seam = buffer
+        // An event that fails may have changed the byte that it shares with the one before.
+        let shared_byte = buffer
             .get(self.position / 8)
             .copied()
             .filter(|_| format.events_share_bytes);
         let mut out = Output::new(buffer, self.position, self.clock);
         let mut encoded = encode(&mut out);
-        let (position, clock) = (out.position(), out.clock());
+        let position = out.position();
+        let clock = out.clock();
         if encoded.is_ok() && position == self.position {
             encoded = Err(Refusal::Empty);
         }
         if encoded.is_ok() {
-            (self.position, self.clock, self.latest) = (position, clock, now);
+            self.position = position;
+            self.clock = clock;
+            self.latest = now;
             if T::IN_PLACE {
                 self.publish(format);
             }
-        } else if let Some((byte, seam)) = buffer.get_mut(self.position / 8).zip(seam) {
-            *byte = seam;
+        } else if let Some(shared_byte) = shared_byte
+            && let Some(byte) = buffer.get_mut(self.position / 8)
+        {
+            *byte = shared_byte;
         }
         encoded
     }
@@ -191,12 +115,14 @@ impl<T: Store> Packets<T> {
         compiler_fence(Ordering::SeqCst);
     }
 
+    /// Gives the late field at the index `field` another value, if the stream class has it.
     #[inline(always)]
     fn update(&mut self, format: PacketFormat, field: usize, value: u64) {
         if let Some(Scalar { bits, order }) = format.late_fields[field] {
-            let (buffer, at) = (self.store.buffer(), self.late_positions[field]);
+            let buffer = self.store.buffer();
+            let at = self.late_positions[field];
             if T::IN_PLACE && !IS_SMALL && at.is_multiple_of(8) && bits.is_multiple_of(8) {
-                // This happens for every event, and is then one move.
+                // This runs for every event. Rounding `at` shows the compiler that the store is one move.
                 store(buffer, at / 8 * 8, bits, order, value);
             } else {
                 replace(buffer, at, bits, order, value);
@@ -225,6 +151,8 @@ impl<T: Store> Packets<T> {
         };
         // A stream without sizes is one packet, which goes on in the next buffer with the same alignment.
         let goes_on = !format.is_sized() && self.sequence > 0;
+
+        // First the packet and the event are measured, which changes nothing.
         let mut out = Output::new(&mut [], 0, self.clock);
         if goes_on {
             out = Output::new(
@@ -237,21 +165,25 @@ impl<T: Store> Packets<T> {
         }
         let events_start = out.position();
         measure(&mut out, preamble)?;
-        let (needed, largest) = (out.position().div_ceil(8), format.largest());
+        let needed = out.position().div_ceil(8);
+        let largest = format.largest();
         if needed > self.store.capacity().min(largest) {
             return Err(Refusal::TooLarge.into());
         }
 
-        let seam = self.seam(format);
-        self.close(format, false);
+        // Then the open packet is closed, and the store is asked for the next buffer.
+        let shared_byte = self.shared_byte(format);
+        self.close(format, Ending::Packet);
         values.late[CONTENT_SIZE] = events_start as u64;
         let clock = self.clock;
         let mut encode = |bytes: &mut [u8]| {
             values.late[PACKET_SIZE] = bytes.len() as u64 * 8;
             let mut out = Output::<false>::new(bytes, 0, clock);
-            preamble
-                .encode(&mut out, &values)
-                .map(|positions| (positions, out.clock()))
+            let late_positions = preamble.encode(&mut out, &values)?;
+            Ok::<_, Refusal>(EncodedPreamble {
+                late_positions,
+                clock: out.clock(),
+            })
         };
         let opened = self.store.open(Blank {
             needed,
@@ -260,26 +192,34 @@ impl<T: Store> Packets<T> {
         });
         if !matches!(opened, Ok(true)) {
             self.count_discarded(1);
-            return Err(opened.map_or_else(WriteError::Sink, |_| WriteError::Discarded));
+            return Err(match opened {
+                Ok(_) => WriteError::Discarded,
+                Err(error) => WriteError::Sink(error),
+            });
         }
 
+        // Last, the new buffer gets what comes before the event.
         let buffer = self.store.buffer();
         let limit = buffer.len().min(largest);
         if goes_on {
             if let Some(byte) = buffer.get_mut(events_start / 8) {
-                *byte = seam;
+                *byte = shared_byte;
             }
-            self.first = if format.events_share_bytes {
+            self.first_unstored = if format.events_share_bytes {
                 events_start / 8
             } else {
                 events_start.div_ceil(8)
             };
         } else {
-            (self.late_positions, self.clock) =
-                encode(buffer.get_mut(..limit).unwrap_or_default())?;
-            (self.first, self.sequence) = (0, self.sequence.wrapping_add(1));
+            let encoded = encode(buffer.get_mut(..limit).unwrap_or_default())?;
+            self.late_positions = encoded.late_positions;
+            self.clock = encoded.clock;
+            self.first_unstored = 0;
+            self.sequence = self.sequence.wrapping_add(1);
         }
-        (self.position, self.limit, self.latest) = (events_start, limit, now);
+        self.position = events_start;
+        self.limit = limit;
+        self.latest = now;
         Ok(())
     }
 
@@ -301,7 +241,8 @@ impl<T: Store> Packets<T> {
     fn next_report(&self, format: PacketFormat) -> u64 {
         match format.late_fields[DISCARDED] {
             Some(Scalar {
-                bits: bits @ ..32, ..
+                bits: bits @ ..WIDE_COUNTER_BITS,
+                ..
             }) => {
                 let unreported = self.discarded.wrapping_sub(self.reported);
                 self.reported.wrapping_add(unreported.min(mask(bits)))
@@ -317,7 +258,7 @@ impl<T: Store> Packets<T> {
     }
 
     /// The byte that the next event would share with the last one.
-    fn seam(&mut self, format: PacketFormat) -> u8 {
+    fn shared_byte(&mut self, format: PacketFormat) -> u8 {
         let byte = self.store.buffer().get(self.position / 8).copied();
         byte.filter(|_| format.events_share_bytes).unwrap_or(0)
     }
@@ -356,18 +297,19 @@ impl<T: Store> Packets<T> {
 
     /// Hands the open packet to the store, without flushing that.
     pub fn close_packet(&mut self, format: PacketFormat) {
-        self.close(format, false);
+        self.close(format, Ending::Packet);
     }
 
-    /// Hands the open packet to the store. Without sizes, a byte that is not full waits unless this is the `last`.
-    fn close(&mut self, format: PacketFormat, last: bool) {
-        let holds_back = !format.is_sized() && format.events_share_bytes && !last;
+    /// Hands the open packet to the store. Without sizes, a byte that is not full waits unless the stream ends.
+    fn close(&mut self, format: PacketFormat, ending: Ending) {
+        let holds_back =
+            !format.is_sized() && format.events_share_bytes && ending == Ending::Packet;
         let mut end = if holds_back {
             self.position / 8
         } else {
             self.position.div_ceil(8)
         };
-        if self.limit == 0 && (format.is_sized() || end <= self.first) {
+        if self.limit == 0 && (format.is_sized() || end <= self.first_unstored) {
             return;
         }
         if T::IN_PLACE {
@@ -385,8 +327,9 @@ impl<T: Store> Packets<T> {
             self.publish(format);
             self.update(format, PACKET_SIZE, end as u64 * 8);
         }
-        self.store.close(self.first..end);
-        (self.first, self.limit) = (end, 0);
+        self.store.close(self.first_unstored..end);
+        self.first_unstored = end;
+        self.limit = 0;
     }
 
     /// Closes the open packet and flushes the store. Discards that no packet has reported get an empty one.
@@ -398,7 +341,7 @@ impl<T: Store> Packets<T> {
         let format = preamble.format();
         self.restart_if_inherited();
         loop {
-            self.close(format, false);
+            self.close(format, Ending::Packet);
             if !self.owes_report(format) {
                 break;
             }
@@ -413,7 +356,7 @@ impl<T: Store> Packets<T> {
 
     /// Ends the stream, after a [`flush`](Self::flush), with the byte that it may have held back.
     pub fn finish(&mut self, format: PacketFormat) -> Result<(), WriteError<T::Error>> {
-        self.close(format, true);
+        self.close(format, Ending::Stream);
         self.store.flush().map_err(WriteError::Sink)
     }
 }

@@ -8,11 +8,13 @@ use super::{Blank, Store};
 /// Room for `COUNT` packets of up to `SIZE` bytes, which wait there until they are drained.
 ///
 /// When all are taken, events are discarded and counted. The next packet reports them, and a drain makes one if need be.
+// Each index is taken modulo `COUNT` where it is used, which keeps the code of a panic out of firmware.
 #[derive(Debug)]
 pub struct Queue<const SIZE: usize, const COUNT: usize> {
     slots: [[u8; SIZE]; COUNT],
     /// The bytes of each slot that are still to be sent.
     unsent: [Range<usize>; COUNT],
+    /// The slot of the oldest closed packet.
     oldest: usize,
     /// The number of closed packets.
     len: usize,
@@ -35,7 +37,8 @@ impl<const SIZE: usize, const COUNT: usize> Queue<SIZE, COUNT> {
 
     /// The next bytes of the stream: what is left of the oldest closed packet. Empty if there is none.
     pub fn peek(&self) -> &[u8] {
-        let bytes = self.slots[self.oldest % COUNT].get(self.unsent[self.oldest % COUNT].clone());
+        let oldest = self.oldest % COUNT;
+        let bytes = self.slots[oldest].get(self.unsent[oldest].clone());
         bytes.filter(|_| self.len > 0).unwrap_or_default()
     }
 
@@ -44,7 +47,8 @@ impl<const SIZE: usize, const COUNT: usize> Queue<SIZE, COUNT> {
         let unsent = &mut self.unsent[self.oldest % COUNT];
         unsent.start = unsent.start.saturating_add(count);
         if self.len > 0 && unsent.start >= unsent.end {
-            (self.oldest, self.len) = ((self.oldest + 1) % COUNT, self.len - 1);
+            self.oldest = (self.oldest + 1) % COUNT;
+            self.len -= 1;
         }
     }
 }
@@ -77,12 +81,11 @@ impl<const SIZE: usize, const COUNT: usize> Store for Queue<SIZE, COUNT> {
         if self.len > 0 && (self.oldest + self.len - 1) % COUNT == self.current {
             unsent.end = bytes.end;
         } else if !bytes.is_empty() {
-            self.oldest = if self.len == 0 {
-                self.current
-            } else {
-                self.oldest
-            };
-            (*unsent, self.len) = (bytes, self.len + 1);
+            if self.len == 0 {
+                self.oldest = self.current;
+            }
+            *unsent = bytes;
+            self.len += 1;
         }
     }
 }

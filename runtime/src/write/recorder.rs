@@ -12,7 +12,9 @@ use super::{Blank, Store};
 #[derive(Debug)]
 pub struct Recorder<const SIZE: usize, const COUNT: usize> {
     slots: [[u8; SIZE]; COUNT],
+    /// The slot that was opened last.
     current: usize,
+    /// Whether any packet has been opened. The first one takes slot 0, so a new recorder is all zeros.
     has_started: bool,
 }
 

@@ -19,7 +19,7 @@ pub struct Shared<W> {
     /// The events that were written from within the writer, as by its own sink, and that it has not counted yet.
     nested_writes: Mutex<Cell<u32>>,
     disabled: AtomicBool,
-    /// Only changed within the critical section.
+    /// Whether a drain is under way. It only changes within the critical section.
     is_draining: AtomicBool,
 }
 
@@ -38,11 +38,8 @@ impl<W> Shared<W> {
     #[inline]
     pub fn with<R>(&self, action: impl FnOnce(&mut W) -> R) -> Option<R> {
         critical_section::with(|section| {
-            self.writer
-                .borrow(section)
-                .try_borrow_mut()
-                .ok()
-                .map(|mut writer| action(&mut writer))
+            let mut writer = self.writer.borrow(section).try_borrow_mut().ok()?;
+            Some(action(&mut writer))
         })
     }
 
@@ -130,12 +127,12 @@ impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize>
     /// # Errors
     /// If the sink fails. The next drain goes on from the same byte.
     pub fn drain<K: Sink>(&self, sink: &mut K) -> Result<(), K::Error> {
-        let claim = |_: &mut _| {
+        let was_draining = self.with(|_| {
             let was_draining = self.is_draining.load(Ordering::Relaxed);
             self.is_draining.store(true, Ordering::Relaxed);
             was_draining
-        };
-        if self.with(claim) != Some(false) {
+        });
+        if was_draining != Some(false) {
             return Ok(());
         }
         let sent = self.send_and_report(sink).and_then(|()| sink.flush());
@@ -150,7 +147,11 @@ impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize>
             self.count_nested_writes(writer);
             writer.discarded()
         });
-        while self.with(Writer::queue_report) == Some(true) {
+        loop {
+            let has_report = self.with(Writer::queue_report);
+            if has_report != Some(true) {
+                break;
+            }
             self.send(sink)?;
             if self.with(|writer| writer.discarded()) != discarded {
                 break;
@@ -159,8 +160,10 @@ impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize>
         Ok(())
     }
 
+    /// Sends up to one queue's worth of bytes, of which a few at a time are copied out of the critical section.
     fn send<K: Sink>(&self, sink: &mut K) -> Result<(), K::Error> {
-        let (mut bytes, mut budget) = ([0; DRAIN_BYTES], SIZE * COUNT);
+        let mut bytes = [0; DRAIN_BYTES];
+        let mut budget = SIZE * COUNT;
         while budget > 0 {
             let len = self.with(|writer| {
                 copy(&mut bytes, writer.store().peek());

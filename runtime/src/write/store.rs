@@ -2,7 +2,18 @@
 
 use core::ops::Range;
 
-use super::{Blank, Sink};
+use super::Sink;
+
+/// The packet that a [`Store`] is asked to make room for.
+#[non_exhaustive]
+pub struct Blank<'a> {
+    /// The bytes that the packet needs for its first event.
+    pub needed: usize,
+    /// The most bytes that a packet can have.
+    pub largest: usize,
+    /// Makes the given zeros an empty packet, and says whether they were enough.
+    pub encode: &'a mut dyn FnMut(&mut [u8]) -> bool,
+}
 
 /// Memory for a writer's packets, and what becomes of them.
 ///
@@ -66,6 +77,7 @@ pub trait Store {
 pub struct Buffered<B, K> {
     buffer: B,
     sink: K,
+    /// The bytes of the closed packet that the sink has not taken yet.
     unsent: Range<usize>,
 }
 
@@ -79,14 +91,9 @@ impl<B, K> Buffered<B, K> {
         }
     }
 
-    /// The buffer.
+    /// The buffer that packets are built in.
     pub const fn memory(&mut self) -> &mut B {
         &mut self.buffer
-    }
-
-    /// The sink, for good.
-    pub fn into_sink(self) -> K {
-        self.sink
     }
 
     /// The sink.
@@ -96,6 +103,7 @@ impl<B, K> Buffered<B, K> {
 }
 
 impl<B: AsMut<[u8]>, K: Sink> Buffered<B, K> {
+    /// Offers the closed packet to the sink until it has taken all.
     fn send(&mut self) -> Result<(), K::Error> {
         while let Some(bytes @ [_, ..]) = self.buffer.as_mut().get(self.unsent.clone()) {
             self.unsent.start += self.sink.write(bytes)?;

@@ -1,12 +1,14 @@
 //! The generated writer of one stream.
 
+use super::body::{Body, TypedBody};
+use super::preamble::CompiledPreamble;
 use super::{
-    Buffered, Clock, CopyStream, EventOf, Output, PacketFormat, PacketValues, Packets, Preamble,
-    Queue, Refusal, Sink, Store, WriteError, WriteStream,
+    Buffered, Clock, CopyStream, EventOf, Packets, Queue, Refusal, Sink, Store, WriteError,
+    WriteStream,
 };
 use crate::bits::IS_SMALL;
 use crate::read::{Event, Packet};
-use crate::schema::{Schema, Shared};
+use crate::schema::Schema;
 
 /// Writes the events of one stream of the class `S`, with the clock `C`, to the store `T`.
 ///
@@ -15,74 +17,9 @@ use crate::schema::{Schema, Shared};
 pub struct Writer<'a, S: WriteStream, C: Clock, T: Store> {
     packets: Packets<T>,
     clock: C,
-    preamble: Compiled<'a, S>,
-    /// Negative, so that a new writer is all zeros and a `static` one costs no flash.
+    preamble: CompiledPreamble<'a, S>,
+    /// The flag is negative, so that a new writer is all zeros and a `static` one costs no flash.
     disabled: bool,
-}
-
-/// The generated encoder of packet headers, with the lengths and tags that it keeps for events.
-struct Compiled<'a, S: WriteStream> {
-    fields: S::PacketFields<'a>,
-    /// Those of the open packet.
-    shared: Shared<S>,
-    /// Those of the packet that was last measured.
-    measured: Shared<S>,
-}
-
-impl<S: WriteStream> Preamble for Compiled<'_, S> {
-    #[inline]
-    fn format(&self) -> PacketFormat {
-        S::PACKET_FORMAT
-    }
-
-    #[inline]
-    fn uuid(&self) -> [u8; 16] {
-        S::Schema::UUID.unwrap_or_default()
-    }
-
-    #[inline]
-    fn encode<const DRY: bool>(
-        &mut self,
-        out: &mut Output<DRY>,
-        values: &PacketValues,
-    ) -> Result<[usize; 4], Refusal> {
-        let shared = if DRY {
-            &mut self.measured
-        } else {
-            &mut self.shared
-        };
-        S::encode_packet(out, shared.as_mut(), values, &self.fields)
-    }
-}
-
-/// The part of an event that follows its common context.
-trait Body {
-    fn measure(&self, out: &mut Output<true>, shared: &mut [u64]) -> Result<(), Refusal>;
-    fn encode(&self, out: &mut Output<false>, shared: &mut [u64]) -> Result<(), Refusal>;
-}
-
-struct Typed<'e, 'c, S, E: EventOf<S>>(&'e E::Context<'c>, &'e E);
-
-impl<S, E: EventOf<S>> Body for Typed<'_, '_, S, E> {
-    #[inline(always)]
-    fn measure(&self, out: &mut Output<true>, shared: &mut [u64]) -> Result<(), Refusal> {
-        self.1.encode(self.0, out, shared)
-    }
-
-    #[inline(always)]
-    fn encode(&self, out: &mut Output<false>, shared: &mut [u64]) -> Result<(), Refusal> {
-        self.1.encode(self.0, out, shared)
-    }
-}
-
-impl<S: CopyStream> Body for Event<'_, S> {
-    fn measure(&self, out: &mut Output<true>, shared: &mut [u64]) -> Result<(), Refusal> {
-        S::encode_body(self, out, shared)
-    }
-
-    fn encode(&self, out: &mut Output<false>, shared: &mut [u64]) -> Result<(), Refusal> {
-        S::encode_body(self, out, shared)
-    }
 }
 
 impl<'a, S: WriteStream, C: Clock, B: AsMut<[u8]>, K: Sink> Writer<'a, S, C, Buffered<B, K>> {
@@ -110,7 +47,7 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
                 "the stream's size fields are too narrow for packets this large"
             );
         }
-        let preamble = Compiled {
+        let preamble = CompiledPreamble {
             fields,
             shared: S::Schema::NO_SHARED,
             measured: S::Schema::NO_SHARED,
@@ -173,22 +110,24 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         } else {
             0
         };
-        if !IS_SMALL
-            && self
-                .try_append(E::ID, now, header, common, &Typed::<S, E>(specific, event))
-                .is_ok()
-        {
-            return Ok(());
+        // Where flash is scarce, the first try is not inlined for each class.
+        if !IS_SMALL {
+            let body = TypedBody::<S, E> { specific, event };
+            let appended = self.try_append(E::ID, now, header, common, &body);
+            if appended.is_ok() {
+                return Ok(());
+            }
         }
         // Only these copies need an address, so the originals can stay in registers.
-        let (header, common, specific, event) = (*header, *common, *specific, *event);
-        self.append(
-            E::ID,
-            now,
-            &header,
-            &common,
-            &Typed::<S, E>(&specific, &event),
-        )
+        let header = *header;
+        let common = *common;
+        let specific = *specific;
+        let event = *event;
+        let body = TypedBody::<S, E> {
+            specific: &specific,
+            event: &event,
+        };
+        self.append(E::ID, now, &header, &common, &body)
     }
 
     /// Appends an event to the open packet, if it can.
@@ -332,7 +271,7 @@ impl<S: WriteStream, C: Clock, const SIZE: usize, const COUNT: usize>
             return false;
         }
         // What finds no room now is reported by a later call.
-        _ = self.flush();
+        self.flush().ok();
         !self.store().peek().is_empty()
     }
 }
@@ -343,7 +282,8 @@ impl<S: CopyStream, C: Clock, T: Store> Writer<'_, S, C, T> {
     /// # Errors
     /// As for [`write`](Self::write), and if its class was filtered out or has skipped fields.
     pub fn copy(&mut self, event: &Event<'_, S>) -> Result<(), WriteError<T::Error>> {
-        let (id, now) = (event.class().id(), event.cycles().unwrap_or(0));
+        let id = event.class().id();
+        let now = event.cycles().unwrap_or(0);
         self.append(
             id,
             now,
@@ -363,6 +303,7 @@ impl<'a, S: CopyStream> Packet<'a, S> {
 
 impl<S: WriteStream, C: Clock, T: Store> Drop for Writer<'_, S, C, T> {
     fn drop(&mut self) {
-        _ = self.end();
+        // A drop has nobody to tell of a failure: `finish` is for that.
+        self.end().ok();
     }
 }
