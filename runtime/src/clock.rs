@@ -8,6 +8,7 @@ pub const NANOSECONDS: u64 = 1_000_000_000;
 /// How a clock's cycles become nanoseconds from its origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Timebase {
+    /// Cycles per second. It is never 0.
     frequency: u64,
     /// The offset's whole seconds, in nanoseconds.
     base: i128,
@@ -56,7 +57,8 @@ impl Timebase {
             total * self.period as u128
         } else if total <= u64::MAX as u128 && self.frequency <= u64::MAX / NANOSECONDS {
             // Two 64-bit divisions cost far less than one of 128 bits.
-            let (seconds, rest) = (total as u64 / self.frequency, total as u64 % self.frequency);
+            let seconds = total as u64 / self.frequency;
+            let rest = total as u64 % self.frequency;
             seconds as u128 * NANOSECONDS as u128 + (rest * NANOSECONDS / self.frequency) as u128
         } else {
             total * NANOSECONDS as u128 / self.frequency as u128
@@ -71,14 +73,16 @@ pub const fn extend(clock: u64, timestamp: u64, bits: u32) -> u64 {
     extend_masked(clock, timestamp, mask(bits))
 }
 
+/// [`extend`] for a timestamp whose bits are those of `mask`.
 #[inline]
-pub(crate) const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 {
+pub const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 {
     clock.wrapping_add(timestamp.wrapping_sub(clock) & mask)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::random::Random;
 
     #[test]
     fn conversion_is_exact_at_the_extremes() {
@@ -114,5 +118,38 @@ mod tests {
         assert_eq!(extend(0x1f0, 0xf1, 8), 0x1f1);
         assert_eq!(extend(0x1f0, 0xef, 8), 0x2ef);
         assert_eq!(extend(0x1f0, 5, 64), 5);
+    }
+
+    #[test]
+    fn conversion_agrees_with_wide_arithmetic() {
+        let mut random = Random::new(2);
+        for _ in 0..5000 {
+            let frequency = random.magnitude().max(1);
+            let seconds = random.word().cast_signed() >> random.below(64);
+            let offset = i128::from(random.word().cast_signed() >> random.below(64));
+            let cycles = random.magnitude();
+            let timebase = Timebase::new(frequency, seconds, offset);
+
+            let total = offset + i128::from(cycles);
+            let elapsed = (total * 1_000_000_000).div_euclid(frequency.into());
+            let expected = i128::from(seconds) * 1_000_000_000 + elapsed;
+            assert_eq!(timebase.nanoseconds(cycles), expected, "{timebase:?}");
+
+            let (whole_seconds, rest) = timebase.offset();
+            assert!(rest < frequency);
+            let moved = (whole_seconds - i128::from(seconds)) * i128::from(frequency);
+            assert_eq!(moved + i128::from(rest), offset);
+        }
+    }
+
+    #[test]
+    fn a_timestamp_tells_any_step_that_is_shorter_than_its_period() {
+        let mut random = Random::new(3);
+        for _ in 0..5000 {
+            let bits = random.width();
+            let clock = random.magnitude();
+            let now = clock.wrapping_add(random.magnitude() & mask(bits));
+            assert_eq!(extend(clock, now & mask(bits), bits), now);
+        }
     }
 }
