@@ -22,6 +22,7 @@ extern crate std;
 
 mod bits;
 mod clock;
+mod framing;
 mod mapping;
 mod nul;
 mod packet;
@@ -35,8 +36,10 @@ mod write;
 
 pub use bits::ByteOrder;
 pub use clock::Timebase;
+pub use framing::MAX_EMPTY_ELEMENTS;
 pub use packet::{Counter, MAGIC, PacketInfo, Role};
-pub use read::{Event, Fault, Feed, MAX_EMPTY_ELEMENTS, Packet, ReadError, Reader, StreamId};
+pub use packet::{Fault, ReadError};
+pub use read::{Event, Feed, Packet, Reader, StreamId};
 pub use schema::{
     EventClass, Payload, ReadSchema, ReadStream, Schema, SpecificContext, StreamClass,
 };
@@ -58,15 +61,14 @@ pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
     pub use crate::bits::{bit_field, load, mask, sign_extend, sign_extend_wide, to_bit_field};
     pub use crate::clock::{NANOSECONDS, extend};
+    pub use crate::framing::{Format, Frame, Framer, Progress, decode_alone};
     pub use crate::mapping::{Ignored, Link, Mapper, Observation, Pace, Point, Track, Trigger};
-    pub use crate::read::{
-        Cursor, Format, Frame, Framer, Item, MAX_RUN_BYTES, Progress, Run, Scanner, Window,
-        decode_alone,
-    };
+    pub use crate::read::{Item, Scanner, Window};
     pub use crate::support::{keep, kept, labels, require_version};
     pub use crate::value::float_value;
     #[cfg(feature = "serde")]
     pub use crate::value::serialize_text_sequence;
+    pub use crate::value::{Cursor, MAX_RUN_BYTES, Run};
     pub use crate::write::{
         Output, PacketFormat, PacketValues, Packets, Preamble, Scalar, agree, encode_alone, fit,
         fit_signed, fit_wide,

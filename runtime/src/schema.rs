@@ -1,9 +1,11 @@
 //! What generated code tells the runtime about its metadata.
 
 use crate::clock::Timebase;
+use crate::framing::{Format, Frame, Progress};
 use crate::mapping::{Latest, Link, Pace, Point, Track, Trigger};
+use crate::packet::Fault;
 use crate::packet::PacketInfo;
-use crate::read::{Cursor, Fault, Format, Frame, Progress};
+use crate::value::Cursor;
 
 /// An event class of compiled metadata.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

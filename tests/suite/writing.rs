@@ -309,6 +309,35 @@ fn one_flush_and_drain_tell_of_a_burst_and_flush_the_sink() {
     assert!(accepted < 100);
 }
 
+mod length_in_packet {
+    tsdl_macros::tsdl!(
+        text = "typealias integer { size = 8; } := u8; trace { byte_order = le; };
+                stream { packet.context := struct { u8 packet_size; u8 len; }; };
+                event { name = row; fields := struct { u8 cells[stream.packet.context.len]; }; };"
+    );
+}
+
+#[test]
+fn the_first_event_may_take_its_length_from_the_packet() {
+    let mut bytes = Vec::new();
+    let fields = length_in_packet::PacketFields { len: 2 };
+    let mut writer = length_in_packet::Writer::new([0; 16], || 0, &mut bytes, fields);
+    let too_long = writer.write(&length_in_packet::Row {
+        cells: (&[1, 2, 3]).into(),
+    });
+    assert!(matches!(
+        too_long,
+        Err(WriteError::Refused(Refusal::Disagrees("cells")))
+    ));
+    writer
+        .write(&length_in_packet::Row {
+            cells: (&[1, 2]).into(),
+        })
+        .unwrap();
+    writer.finish().unwrap();
+    assert_eq!(bytes, [32, 2, 1, 2]);
+}
+
 mod narrow_counter {
     tsdl_macros::tsdl!(
         text = "typealias integer { size = 8; } := u8; trace { byte_order = le; };

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use tsdl_trace::{Error, Loss, Message, Messages, Next, Warning};
+use tsdl_trace::{Error, Loss, Message, Messages, Next, Trace, Warning};
 
 use crate::wording::{counted, describe_loss};
 
@@ -107,4 +107,14 @@ pub fn each_message<E>(
         }
     }
     Ok(())
+}
+
+/// Tells `observer` what a followed `trace` still lacks, now that reading has ended. Other inputs have said that already.
+pub(crate) fn report_unfinished(trace: &Trace, observer: &dyn Observer) {
+    for warning in trace.final_warnings() {
+        observer.notice(Notice::Warning(Box::new(warning)));
+    }
+    for error in trace.final_errors() {
+        observer.notice(Notice::Damage(error));
+    }
 }

@@ -2,10 +2,12 @@
 
 use core::fmt;
 
-use super::{Cursor, Frame, Packet};
+use super::Packet;
 use crate::clock::Timebase;
+use crate::framing::Frame;
 use crate::mapping::Link;
 use crate::schema::{EventClass, Payload, ReadSchema, ReadStream, SpecificContext};
+use crate::value::Cursor;
 
 /// An event of the stream class `S`. It borrows the stream's bytes, and decodes a scope when asked.
 pub struct Event<'a, S: ReadStream> {

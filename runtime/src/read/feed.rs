@@ -3,8 +3,9 @@
 use core::ops::Range;
 
 use super::walk::Walk;
-use super::{Event, Item, ReadError, Window};
+use super::{Event, Item, Window};
 use crate::bits::copy;
+use crate::packet::ReadError;
 use crate::schema::ReadStream;
 
 /// Reads one stream of the class `S` from chunks of any size, and gives the same events as a `Reader`.

@@ -2,9 +2,10 @@
 
 use core::fmt;
 
-use super::{Cursor, Progress};
+use crate::framing::Progress;
 use crate::packet::PacketInfo;
 use crate::schema::{ReadStream, Schema, SharedSlots};
+use crate::value::Cursor;
 
 /// The header and context of a packet of the stream class `S`.
 pub struct Packet<'a, S: ReadStream> {

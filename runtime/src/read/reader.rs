@@ -3,7 +3,8 @@
 use core::iter::FusedIterator;
 
 use super::walk::Walk;
-use super::{Event, Item, ReadError, Window};
+use super::{Event, Item, Window};
+use crate::packet::ReadError;
 use crate::schema::ReadStream;
 
 /// The events in the bytes of one stream of the class `S`. It never allocates or copies.

@@ -1,9 +1,12 @@
 //! What the generated readers of slices and of chunks share.
 
-use super::{Cursor, Event, Fault, Format, Frame, Framer, Item, Packet, Progress, Scanner, Window};
+use super::{Event, Item, Packet, Scanner, Window};
+use crate::framing::{Format, Frame, Framer, Progress};
 use crate::mapping::{Mapper, Track};
+use crate::packet::Fault;
 use crate::packet::PacketInfo;
 use crate::schema::{ReadStream, Schema, SharedSlots, Tracks};
+use crate::value::Cursor;
 
 /// Generated framing, with the lengths and tags that it keeps between scopes.
 struct CompiledFramer<S: ReadStream> {

@@ -5,7 +5,7 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 
 use super::{Layout, Le};
-use crate::read::Cursor;
+use crate::value::Cursor;
 
 /// An array or a sequence: encoded elements in a packet, or a caller's slice.
 ///

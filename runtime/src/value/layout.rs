@@ -1,7 +1,7 @@
 //! How the elements of an array are encoded.
 
 use crate::bits::ByteOrder;
-use crate::read::Cursor;
+use crate::value::Cursor;
 
 /// An encoding of elements of type `T`. Its value holds the lengths and tags that they take from outside the array.
 pub trait Layout<'a, T>: Copy {

@@ -1,6 +1,7 @@
 //! The borrowed values that generated structs hold.
 
 mod array;
+mod cursor;
 mod float;
 mod layout;
 #[cfg(feature = "serde")]
@@ -9,6 +10,7 @@ mod text;
 mod wide;
 
 pub use array::{Array, Elements};
+pub use cursor::{Cursor, MAX_RUN_BYTES, Run};
 pub use float::{Float, float_value};
 pub use layout::{Be, Layout, Le, Number};
 #[cfg(feature = "serde")]

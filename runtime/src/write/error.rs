@@ -22,6 +22,8 @@ pub enum Refusal {
     Class,
     /// The values of a dynamic event are more, fewer or of other kinds than its fields.
     Values,
+    /// An `f32` field of a dynamic event could only hold a neighbour of its value.
+    Inexact,
 }
 
 impl fmt::Display for Refusal {
@@ -29,6 +31,7 @@ impl fmt::Display for Refusal {
         match self {
             Self::TooLarge => f.write_str("the event does not fit in an empty packet: give the writer a larger buffer"),
             Self::OutOfRange(field) => write!(f, "the value or length of `{field}` does not fit its type"),
+            Self::Inexact => f.write_str("an `f32` field cannot hold the number exactly: to round it, convert it through `f32`"),
             Self::Disagrees(field) => write!(f, "`{field}` disagrees with its length or tag"),
             Self::Nul(field) => write!(f, "the string `{field}` holds a NUL"),
             Self::Gap => f.write_str(

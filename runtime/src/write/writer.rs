@@ -166,6 +166,8 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
             match self.try_append(id, now, header, common, body) {
                 Ok(()) => return Ok(()),
                 Err(Refusal::TooLarge | Refusal::Gap) => {}
+                // With no packet open, lengths and tags were held against those of an earlier one.
+                Err(_) if !self.packets.is_open() => {}
                 Err(refusal) => return Err(refusal.into()),
             }
             // The event has passed this check in the new packet, so the loop runs at most twice.

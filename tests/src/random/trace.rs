@@ -144,13 +144,7 @@ impl Schema {
         {
             // An event must take at least one bit, and all its other fields could be empty sequences.
             let bit = Member::new("bit", Type::Integer(Integer::packed(1, is_big_endian)));
-            if packet_members.is_empty() {
-                members.push(bit);
-            } else {
-                // A generated writer wrongly refuses an event whose very first field has its length or its tag in
-                // the packet context, if no packet is open.
-                members.insert(0, bit);
-            }
+            members.push(bit);
         }
         let visible_in_stream = maker.visible.len();
         let mut classes = Vec::new();

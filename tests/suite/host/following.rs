@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tsdl_tests::lttng::Session;
+use tsdl_tests::viewer::Viewer;
 use tsdl_tests::{copy_folder, entries, repository};
 use tsdl_trace::{Event, Events, Next, Recording, Trace, Warning};
 
@@ -330,6 +331,16 @@ fn what_is_still_missing_when_following_ends_is_an_error() {
         );
         assert_eq!(follower.final_errors(), [""; 0]);
     }
+}
+
+#[test]
+fn the_program_reports_an_absent_stream_when_following_ends() {
+    let folder = copy_of_chunk(1);
+    fs::remove_file(folder.path().join("channel_1_0")).unwrap();
+    let mut viewer = Viewer::start(tsdl!("print", "--follow", folder.path()));
+    viewer.lines(1);
+    viewer.signal("TERM");
+    assert_eq!(viewer.finish().1, Some(1));
 }
 
 #[test]

@@ -29,7 +29,7 @@ use tsdl_trace::{Message, Messages, Next, Trace};
 use self::table::Arrow;
 use crate::error::Error;
 use crate::export::Export;
-use crate::observer::{Notice, Observer, PATIENCE};
+use crate::observer::{Notice, Observer, PATIENCE, report_unfinished};
 use crate::render::TextArrays;
 use crate::tables::Tables;
 
@@ -49,6 +49,7 @@ pub struct TableBatch {
 
 /// The batches of all tables, from one pass over a trace. The rows that wait for their batch take about 16 MiB.
 pub struct RecordBatches<'t> {
+    trace: &'t Trace,
     tables: Tables<'t, Arrow>,
     observer: &'t dyn Observer,
     /// It is `None` once the tables are closed.
@@ -67,6 +68,7 @@ impl<'t> RecordBatches<'t> {
     ) -> Result<Self, Error> {
         let tables = Tables::new(trace, Arrow::new(trace, text_arrays)).map_err(Error)?;
         Ok(Self {
+            trace,
             tables,
             observer,
             messages: Some(trace.messages()),
@@ -106,6 +108,7 @@ impl<'t> RecordBatches<'t> {
             } else {
                 self.tables.finish()?;
                 self.tables.format.report(self.observer);
+                report_unfinished(self.trace, self.observer);
             }
         }
         Ok(self.tables.format.ready.pop_front())

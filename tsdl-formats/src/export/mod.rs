@@ -7,7 +7,7 @@ pub mod succession;
 use tsdl_trace::{Event, Message, Trace};
 
 use crate::error::Error;
-use crate::observer::{Notice, Observer, Summary, each_message};
+use crate::observer::{Notice, Observer, Summary, each_message, report_unfinished};
 
 /// A writer of one format.
 pub trait Export {
@@ -46,5 +46,6 @@ pub fn run(
         },
     );
     written.and_then(|()| export.finish()).map_err(Error)?;
+    report_unfinished(trace, observer);
     Ok(summary)
 }

@@ -74,7 +74,7 @@ impl Log {
             .collect();
         let file_name = name.rsplit(['/', '\\']).next().unwrap_or(name);
         Import {
-            input: Input::Memory(file_name.to_owned(), metadata.to_string().into(), streams),
+            input: Input::Model(file_name.to_owned(), Box::new(metadata), streams),
             errors: with_name(self.errors),
             warnings: with_name(self.warnings),
         }

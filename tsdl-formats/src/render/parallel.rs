@@ -12,7 +12,7 @@ use std::time::Duration;
 use tsdl_trace::{Bundle, Event, Message, Messages, Moment, Next, Trace};
 
 use super::TextBuffer;
-use crate::observer::{Notice, Observer, PATIENCE, Summary};
+use crate::observer::{Notice, Observer, PATIENCE, Summary, report_unfinished};
 
 /// A chunk ends after so many events, or once so many bytes of input are held for it.
 const CHUNK_EVENTS: usize = 1024;
@@ -247,6 +247,7 @@ pub fn print<P: Printer>(
         )
     })?;
     lock(&output.outbox).out.flush()?;
+    report_unfinished(trace, observer);
     Ok(summary)
 }
 

@@ -25,7 +25,7 @@ use tsdl_trace::Trace;
 
 use self::tally::{StreamTally, Tally};
 use crate::each_stream;
-use crate::observer::Observer;
+use crate::observer::{Observer, report_unfinished};
 
 /// What one pass over a trace has counted.
 pub struct Statistics<'t> {
@@ -46,6 +46,7 @@ impl<'t> Statistics<'t> {
             }
             streams.extend(tally.streams.into_values());
         }
+        report_unfinished(trace, observer);
         streams.sort_by_key(|StreamTally { stream, .. }| {
             (
                 stream.trace().index(),

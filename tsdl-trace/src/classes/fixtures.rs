@@ -5,8 +5,9 @@ use std::sync::Arc;
 use tsdl_metadata::Source;
 use tsdl_metadata::model::Metadata;
 
+use super::context::Context;
 use super::correlation::Provenance;
-use super::info::{Context, TraceInfo};
+use super::info::TraceInfo;
 
 /// Little-endian metadata with the types `u8` and `u64`, and then these `declarations`.
 ///

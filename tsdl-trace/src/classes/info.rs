@@ -8,7 +8,7 @@ use tsdl_runtime::Timebase;
 use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::classes::class::Class;
-pub(crate) use crate::classes::context::Context;
+use crate::classes::context::Context;
 use crate::classes::correlation::{ClockGroup, Provenance};
 use crate::framing::Program;
 use crate::options::Rounding;

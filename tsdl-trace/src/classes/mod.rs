@@ -1,7 +1,7 @@
 //! What the metadata of a trace declares, prepared for reading: its event classes, their steps and its clocks.
 
 pub mod class;
-mod context;
+pub mod context;
 pub mod correlation;
 #[cfg(test)]
 pub mod fixtures;

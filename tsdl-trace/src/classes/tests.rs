@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::context::Context;
 use super::correlation::{ClockGroup, Provenance};
 use super::fixtures::{metadata, trace};
-use super::info::{Context, TraceInfo};
+use super::info::TraceInfo;
 use crate::options::{Options, Rounding};
 
 const PLAIN: &str = "clock { name = c; };";

@@ -6,7 +6,7 @@ use tsdl_metadata::model::Scope;
 use tsdl_metadata::plan::member_offsets;
 
 use crate::classes::class::Class;
-use crate::classes::info::Context;
+use crate::classes::context::Context;
 use crate::events::event::Event;
 use crate::events::value::Value;
 

@@ -20,19 +20,28 @@ pub(crate) struct StreamData {
     pub index: usize,
     pub id: u64,
     pub name: String,
-    /// The trace and the index of the stream class, as the first packet found them.
-    pub home: (Arc<TraceInfo>, usize),
+    /// The trace, as the first packet found it.
+    trace: Arc<TraceInfo>,
+    /// The index of the stream class in that trace's metadata.
+    class_index: usize,
     /// It is made when first needed, and only if the stream's clock has sync points.
     timeline: OnceLock<Mutex<Timeline>>,
 }
 
 impl Stream {
-    pub(crate) fn new(index: usize, id: u64, name: String, home: (Arc<TraceInfo>, usize)) -> Self {
+    pub(crate) fn new(
+        index: usize,
+        id: u64,
+        name: String,
+        trace: Arc<TraceInfo>,
+        class_index: usize,
+    ) -> Self {
         Self(Arc::new(StreamData {
             index,
             id,
             name,
-            home,
+            trace,
+            class_index,
             timeline: OnceLock::new(),
         }))
     }
@@ -65,14 +74,12 @@ impl Stream {
 
     /// [`Self::trace`], for a caller that keeps it.
     pub(crate) fn shared_trace(&self) -> &Arc<TraceInfo> {
-        let (trace, _) = &self.0.home;
-        trace
+        &self.0.trace
     }
 
     /// The index of the stream class in the metadata of [`Self::trace`].
     pub(crate) fn class_index(&self) -> usize {
-        let (_, class_index) = self.0.home;
-        class_index
+        self.0.class_index
     }
 
     /// How the stream's clock is mapped to others.

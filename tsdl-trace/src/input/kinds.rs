@@ -3,6 +3,8 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use tsdl_metadata::model::Metadata;
+
 use super::live::Url;
 use super::trace::Trace;
 use crate::options::Options;
@@ -20,6 +22,8 @@ pub enum Input {
     JoinedParts(Vec<PathBuf>, Vec<StreamInput>),
     /// One trace in memory: its name, its metadata, and the name and bytes of each stream.
     Memory(String, Vec<u8>, Vec<(String, Vec<u8>)>),
+    /// One trace in memory whose metadata is a model already: its name, that model, and the name and bytes of each stream.
+    Model(String, Box<Metadata>, Vec<(String, Vec<u8>)>),
     /// An LTTng live session.
     Live(Url),
 }

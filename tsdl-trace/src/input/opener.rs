@@ -10,8 +10,9 @@ use super::follow::{Follower, Watched};
 use super::open::{Folder, Index, Joined, join, list, survey};
 use super::trace::Trace;
 use super::{Input, StreamInput, live};
+use crate::classes::context::Context;
 use crate::classes::correlation::Provenance;
-use crate::classes::info::{Context, TraceInfo};
+use crate::classes::info::TraceInfo;
 use crate::merge::Supplier;
 use crate::options::Options;
 use crate::report::error::{Error, ErrorKind};
@@ -50,7 +51,19 @@ impl Opener {
             Input::Path(path) => self.add_path(path),
             Input::Parts(metadata, streams) => self.add_parts(vec![metadata], streams),
             Input::JoinedParts(metadata, streams) => self.add_parts(metadata, streams),
-            Input::Memory(name, metadata, streams) => self.add_memory(&name, &metadata, streams),
+            Input::Memory(name, metadata, streams) => {
+                let parsed = Source::from_bytes(&name, &metadata).parse()?;
+                self.add_memory(&name, parsed, streams);
+                Ok(())
+            }
+            Input::Model(name, metadata, streams) => {
+                let parsed = Parsed {
+                    metadata: *metadata,
+                    warnings: Report::default(),
+                };
+                self.add_memory(&name, parsed, streams);
+                Ok(())
+            }
             Input::Live(url) => {
                 let session = live::attach(&self.trace.context, &url, self.position)?;
                 self.suppliers.push(session);
@@ -134,20 +147,13 @@ impl Opener {
         Ok(())
     }
 
-    fn add_memory(
-        &mut self,
-        name: &str,
-        metadata: &[u8],
-        streams: Vec<(String, Vec<u8>)>,
-    ) -> Result<(), Error> {
-        let parsed = Source::from_bytes(name, metadata).parse()?;
+    fn add_memory(&mut self, name: &str, parsed: Parsed, streams: Vec<(String, Vec<u8>)>) {
         let mut parts = Vec::new();
         for (name, bytes) in streams {
             let len = bytes.len() as u64;
             parts.push(Part::whole(name, Origin::Memory(Arc::new(bytes)), len));
         }
         self.add_named_streams(parsed, vec![Path::new(name)], name, parts);
-        Ok(())
     }
 
     /// Adds a trace whose streams the caller has named one by one, so that text among them is an error.
@@ -257,7 +263,7 @@ fn metadata_file(path: PathBuf) -> PathBuf {
 fn explain_clock_groups(sources: &[StreamSource]) -> Option<Warning> {
     let mut names = BTreeMap::new();
     for stream in sources.iter().map(StreamSource::stream) {
-        if let Some(group) = intended_clock_group(stream.trace(), stream.0.home.1) {
+        if let Some(group) = intended_clock_group(stream.trace(), stream.class_index()) {
             names.entry(group).or_insert(stream.name());
         }
     }

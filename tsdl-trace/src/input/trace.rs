@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use tsdl_metadata::Report;
 
 use super::follow::Follower;
-use crate::classes::info::{Context, TraceInfo};
+use crate::classes::context::Context;
+use crate::classes::info::TraceInfo;
 use crate::merge::iter::{Events, Messages};
 use crate::merge::{Merge, Supplier};
 use crate::options::{Options, TimeRange};

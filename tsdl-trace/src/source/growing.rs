@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use tsdl_metadata::model::Metadata;
 use tsdl_metadata::{Parsed, Report};
 
+use crate::classes::context::Context;
 use crate::classes::correlation::Provenance;
-use crate::classes::info::{Context, TraceInfo};
+use crate::classes::info::TraceInfo;
 
 /// The fullest metadata that a trace has had so far.
 pub struct GrowingMetadata {

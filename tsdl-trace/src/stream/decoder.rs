@@ -14,7 +14,6 @@ use self::open_part::OpenPart;
 use self::repeats::Repeats;
 use self::time_check::TimeCheck;
 use super::losses::{self, EarlierPackets, moment};
-use super::time_resolver::is_mapped;
 use super::{Found, Part, PartQueue, Scan, seek};
 use crate::classes::info::TraceInfo;
 use crate::events::batch::View;
@@ -124,7 +123,7 @@ impl Decoder {
 
     pub fn trace(&self) -> &Arc<TraceInfo> {
         match &self.identity {
-            Identity::Known(stream) => &stream.0.home.0,
+            Identity::Known(stream) => stream.shared_trace(),
             Identity::Unseen(trace, ..) => trace,
         }
     }
@@ -172,9 +171,9 @@ impl Decoder {
 
     /// Reads no packet that begins after `time`. Where time can step back, as at a reboot, later ones are still looked at.
     pub fn stop_after(&mut self, time: Option<i128>) {
-        let can_step_back = self
-            .stream()
-            .is_some_and(|stream| seek::has_whole_begin(stream.class()) && !is_mapped(stream));
+        let can_step_back = self.stream().is_some_and(|stream| {
+            seek::has_whole_begin(stream.class()) && !stream.has_sync_points()
+        });
         if can_step_back && self.nature() == Nature::Recorded {
             self.latest_begin = time;
         } else {
@@ -319,7 +318,8 @@ impl Decoder {
                 trace.context.streams.take(1),
                 scan.scanner.packet().stream_instance.unwrap_or(*id),
                 name.clone(),
-                (Arc::clone(&scan.interpreter.trace), scan.interpreter.class),
+                Arc::clone(&scan.interpreter.trace),
+                scan.interpreter.class,
             ),
         }
     }

@@ -27,7 +27,7 @@ pub fn event(id: u8, cycles: u64, fields: &[u64]) -> Vec<u8> {
 pub fn recorded(trace: &Arc<TraceInfo>, id: u64, bytes: Vec<u8>) -> StreamSource {
     let name = format!("stream{id}");
     let index = trace.context.streams.take(1);
-    let stream = Stream::new(index, id, name.clone(), (Arc::clone(trace), 0));
+    let stream = Stream::new(index, id, name.clone(), Arc::clone(trace), 0);
     let part = Part {
         name,
         range: 0..bytes.len() as u64,

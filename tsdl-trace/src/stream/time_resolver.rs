@@ -190,11 +190,6 @@ impl TimeResolver {
     }
 }
 
-/// Whether the metadata gives the clock of `stream` sync points.
-pub fn is_mapped(stream: &Stream) -> bool {
-    stream.has_sync_points()
-}
-
 /// The group of the clock that gives the stream class at index `class` its times, if its sync points come.
 pub fn intended_clock_group(trace: &TraceInfo, class: usize) -> Option<ClockGroup> {
     let own_clock = trace.metadata().streams[class].clock?;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::fixtures::{Live, STREAM_CLASS, event, recorded};
 use super::{Head, StreamReader};
+use crate::classes::context::Context;
 use crate::classes::fixtures::{metadata, trace};
-use crate::classes::info::{Context, TraceInfo};
+use crate::classes::info::TraceInfo;
 use crate::events::message::Message;
 use crate::options::Options;
 use crate::report::warning::Warning;

@@ -184,7 +184,7 @@ fn arrays_and_variants_must_agree_with_their_lengths_and_tags() {
 #[test]
 fn an_f32_takes_only_what_it_holds_exactly() {
     let message = refusal("float x;", &[0.1f64.into()]).to_string();
-    assert!(message.contains("convert it through f32"), "{message}");
+    assert!(message.contains("convert it through `f32`"), "{message}");
     let mut writer = Schema::with_payload("float x;").writer();
     let borrowed = writer.write(0, 1, [Value::Float(0.1)].into_iter());
     assert_eq!(borrowed.unwrap_err().to_string(), message);

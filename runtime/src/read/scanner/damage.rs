@@ -2,7 +2,9 @@
 
 use super::resync::OVERLAP_BYTES;
 use super::{Item, Scanner, State, Verdict};
-use crate::read::{Fault, Framer, ReadError, Window};
+use crate::framing::Framer;
+use crate::packet::{Fault, ReadError};
+use crate::read::Window;
 
 impl Scanner {
     /// The step for [`State::Zeros`].

@@ -2,7 +2,10 @@
 
 use super::zeros::{Finding, FramedEvent, ZeroCheck};
 use super::{Item, Scanner, State, Verdict};
-use crate::read::{Cursor, Fault, Framer, Progress, Window};
+use crate::framing::{Framer, Progress};
+use crate::packet::Fault;
+use crate::read::Window;
+use crate::value::Cursor;
 
 /// The part of the packet's content that is in the window.
 struct Content<'a> {

@@ -14,8 +14,11 @@ mod resync;
 mod tests;
 mod zeros;
 
-use super::{Cursor, Fault, Framer, Progress, ReadError, Window};
+use super::Window;
+use crate::framing::{Framer, Progress};
 use crate::packet::PacketInfo;
+use crate::packet::{Fault, ReadError};
+use crate::value::Cursor;
 
 /// What comes next in a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

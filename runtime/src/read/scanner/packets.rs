@@ -2,8 +2,11 @@
 
 use super::resync::OVERLAP_BYTES;
 use super::{Item, Scanner, State, Verdict};
+use crate::framing::{Framer, Progress};
 use crate::packet::PacketInfo;
-use crate::read::{Cursor, Fault, Framer, Progress, ReadError, Window};
+use crate::packet::{Fault, ReadError};
+use crate::read::Window;
+use crate::value::Cursor;
 
 /// A packet whose header and context have been framed.
 pub(super) struct FramedPacket {

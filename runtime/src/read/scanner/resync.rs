@@ -3,7 +3,10 @@
 use super::zeros::{FramedEvent, is_unlikely_event};
 use super::{Scanner, Verdict};
 use crate::bits::mask;
-use crate::read::{Cursor, Fault, Framer, Progress, Window};
+use crate::framing::{Framer, Progress};
+use crate::packet::Fault;
+use crate::read::Window;
+use crate::value::Cursor;
 
 /// How many consecutive events make a place plausible, unless the stream ends before.
 const TRIAL_EVENTS: usize = 8;

@@ -8,8 +8,11 @@ use std::vec::Vec;
 
 use super::{Item, Scanner};
 use crate::bits::ByteOrder::Little;
+use crate::framing::{Format, Frame, Framer, Progress};
+use crate::packet::{Fault, ReadError};
 use crate::packet::{MAGIC, PacketInfo, Role};
-use crate::read::{Cursor, Fault, Format, Frame, Framer, Progress, ReadError, Window};
+use crate::read::Window;
+use crate::value::Cursor;
 
 const PREAMBLE_BYTES: usize = 28;
 const BLOCK_BYTES: usize = 300;

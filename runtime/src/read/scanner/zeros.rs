@@ -11,8 +11,10 @@
 
 use core::ops::Range;
 
+use crate::framing::{Framer, Progress};
+use crate::packet::Fault;
 use crate::packet::PacketInfo;
-use crate::read::{Cursor, Fault, Framer, Progress};
+use crate::value::Cursor;
 
 /// Fewer zeros than this are always taken as data.
 const MIN_ZERO_BYTES: u64 = 16;

@@ -22,7 +22,7 @@ use self::streams::Streams;
 use self::traces::Traces;
 use self::watched::FirstListing;
 pub use self::watched::Watched;
-use crate::classes::info::Context;
+use crate::classes::context::Context;
 use crate::events::message::Message;
 use crate::input::open::drop_repeated_streams;
 use crate::merge::{IDLE_TIME_SHARE, Supplier};

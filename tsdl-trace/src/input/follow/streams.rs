@@ -169,7 +169,7 @@ impl Streams {
         };
         let class = new.first.map_or(0, |first| first.class);
         let index = trace.context.streams.take(1);
-        let stream = Stream::new(index, id, part.name.clone(), (trace, class));
+        let stream = Stream::new(index, id, part.name.clone(), trace, class);
         Decoder::new(Identity::Known(stream), vec![part], 0, count)
     }
 

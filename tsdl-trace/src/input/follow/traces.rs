@@ -8,7 +8,7 @@ use tsdl_metadata::model::Uuid;
 use tsdl_metadata::{Parsed, Report, Source};
 
 use super::Messages;
-use crate::classes::info::Context;
+use crate::classes::context::Context;
 use crate::input::open::Folder;
 use crate::report::error::Error;
 use crate::report::warning::Warning;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use tsdl_metadata::Source;
 
 use super::protocol::Connection;
+use crate::classes::context::Context;
 use crate::classes::correlation::Provenance;
-use crate::classes::info::{Context, TraceInfo};
+use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
 use crate::source::{GrowingMetadata, Validity};
 use crate::stream::METADATA_GRACE;

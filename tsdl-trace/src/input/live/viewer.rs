@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::metadata::LiveMetadata;
 use super::protocol::Connection;
+use crate::classes::context::Context;
 use crate::classes::correlation::Provenance;
-use crate::classes::info::{Context, TraceInfo};
+use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
 
 pub struct Viewer {

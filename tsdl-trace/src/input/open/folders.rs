@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::orphans;
 use super::walk::{Contents, FoundFile, Walk};
+use crate::classes::context::Context;
 use crate::classes::correlation::Provenance;
-use crate::classes::info::Context;
 use crate::report::error::Error;
 use crate::report::missing::Missing;
 

@@ -120,8 +120,8 @@ mod tests {
     use tsdl_metadata::Source;
 
     use super::*;
+    use crate::classes::context::Context;
     use crate::classes::correlation::Provenance;
-    use crate::classes::info::Context;
     use crate::input::open::{Look, look};
     use crate::options::Options;
     use crate::stream::Origin;

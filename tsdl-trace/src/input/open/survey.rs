@@ -42,7 +42,7 @@ pub fn survey(trace: &Arc<TraceInfo>, parts: Vec<Part>) -> Survey {
         for parts in runs::split(trace, group.parts) {
             let index = trace.context.streams.take(1);
             let name = parts[0].name.clone();
-            let stream = Stream::new(index, id, name, (Arc::clone(trace), group.class));
+            let stream = Stream::new(index, id, name, Arc::clone(trace), group.class);
             survey.add_stream(trace, stream, parts);
         }
     }

@@ -8,9 +8,6 @@ use super::slots::LocalSlot;
 use super::{Encoder, FIELD, Purpose};
 use crate::events::value::WideNumber;
 
-/// What a refusal calls an `f32` field that could only hold a neighbour of the given number.
-const INEXACT_FIELD: &str = "an f32 field (to round the number, convert it through f32)";
-
 impl<const DRY: bool> Encoder<'_, '_, DRY> {
     /// Appends a given number of up to 64 bits, which is known to fit. `word` has its sign extended.
     #[inline(always)]
@@ -157,6 +154,6 @@ fn to_f32(number: f64, purpose: Purpose) -> Result<f32, Refusal> {
     } else if purpose == Purpose::Binding {
         Ok(nearest)
     } else {
-        Err(Refusal::OutOfRange(INEXACT_FIELD))
+        Err(Refusal::Inexact)
     }
 }

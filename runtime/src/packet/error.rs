@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::MAX_EMPTY_ELEMENTS;
+use crate::framing::MAX_EMPTY_ELEMENTS;
 use crate::packet::MAGIC;
 
 /// Why a packet or an event cannot be read.

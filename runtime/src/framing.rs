@@ -2,9 +2,10 @@
 //!
 //! Generated code and the interpreter in `tsdl-trace` both implement [`Framer`], and share all that lies above it.
 
-use super::{Cursor, Fault, ReadError};
 use crate::clock::{extend, extend_masked};
 use crate::packet::PacketInfo;
+use crate::packet::{Fault, ReadError};
+use crate::value::Cursor;
 
 /// The most array elements of no size that one event may hold. Nothing else bounds their count.
 pub const MAX_EMPTY_ELEMENTS: u64 = 1 << 20;

@@ -2,9 +2,12 @@
 
 use core::ops::RangeInclusive;
 
+mod error;
+
+pub use error::{Fault, ReadError};
+
 use crate::bits::mask;
 use crate::clock::extend;
-use crate::read::Fault;
 
 /// The number that starts a packet.
 pub const MAGIC: u32 = 0xC1FC_1FC1;

@@ -3,9 +3,9 @@
 //! Methods named `try_*` are for framing, and check what they read. The others are for decoding what has been framed:
 //! they cannot fail, and give zeros where framing would have failed.
 
-use super::Fault;
 use crate::bits::{self, ByteOrder, IS_SMALL};
 use crate::nul::{BLOCK_BYTES, before_nul, find_nul};
+use crate::packet::Fault;
 use crate::value::{Bits, Text};
 
 /// The longest run of fields behind one bounds check.
