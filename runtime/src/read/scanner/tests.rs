@@ -177,13 +177,18 @@ impl Layout {
     }
 
     /// Reads a stream whole and in chunks, which must give the same.
-    fn read(self, stream: &[u8]) -> Vec<Outcome> {
+    fn read_in_chunks(self, stream: &[u8]) -> Vec<Outcome> {
         let whole = self.scan_whole(stream, false);
-        for (chunk, capacity) in [(1, 400), (61, 4096), (400, 400)] {
-            let in_chunks = self.scan(stream, false, chunk, capacity);
-            assert_eq!(in_chunks, whole, "in chunks of {chunk}");
-        }
+        assert_eq!(self.scan(stream, false, 61, 4096), whole);
+        assert_eq!(self.scan(stream, false, 400, 400), whole);
         whole.outcomes
+    }
+
+    /// Also reads a stream a byte at a time. Each event is then given before any byte after it has been seen.
+    fn read(self, stream: &[u8]) -> Vec<Outcome> {
+        let outcomes = self.read_in_chunks(stream);
+        assert_eq!(self.scan(stream, false, 1, 400).outcomes, outcomes);
+        outcomes
     }
 }
 
@@ -337,7 +342,12 @@ fn check_zeroed_packet(layout: Layout, packet_end: u64, len: usize) {
         let mut expected = sound(&times[..whole_events]);
         expected.push(damage(offset, Fault::Zeroed, content_bytes - offset));
         expected.push(Ok(1 << 50));
-        assert_eq!(layout.read(&stream), expected, "from byte {start}");
+        let outcomes = if start % event_bytes == 0 {
+            layout.read(&stream)
+        } else {
+            layout.read_in_chunks(&stream)
+        };
+        assert_eq!(outcomes, expected, "from byte {start}");
     }
 }
 
@@ -379,9 +389,25 @@ fn an_event_that_reaches_into_zeros_which_spell_no_event_is_left_out() {
     let mut stream = packet(1, 4, &blocks.concat(), 0);
     stream[512..1024].fill(0);
     assert_eq!(
-        layout.read(&stream),
+        layout.read_in_chunks(&stream),
         [Ok(1), damage(333, Fault::Zeroed, 915)]
     );
+}
+
+#[test]
+fn an_event_that_ends_in_zeros_does_not_wait_for_the_next() {
+    let events = [1, 2].map(|time| PACKETS.event_with(0, time, &[0]));
+    let stream = packet(1, 2, &events.concat(), 0);
+    let window = Window {
+        bytes: &stream[..PREAMBLE_BYTES + EVENT_BYTES],
+        offset: 0,
+        end: None,
+        capacity: 4096,
+    };
+    let mut framer = PACKETS;
+    let mut scanner = Scanner::new(0, 0);
+    assert_eq!(scanner.advance(&window, &mut framer), Item::PacketBegin);
+    assert_eq!(scanner.advance(&window, &mut framer), Item::Events);
 }
 
 #[test]

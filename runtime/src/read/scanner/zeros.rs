@@ -175,7 +175,9 @@ impl ZeroCheck<'_> {
         }
         // The event reaches into the zeros. It has lost nothing if they can be the unused end of a buffer.
         let may_be_unused = self.packet.content_size.is_none() && zeros.end == self.content_end();
-        if may_be_unused {
+        // Nor do the zeros tell anything if they end with it. On a live line, it must not wait for the next event.
+        let zeros_end_here = event.end.next_multiple_of(8) == zeros.end;
+        if may_be_unused || zeros_end_here {
             return Finding::EventsUntil(event.end);
         }
         // The event's own timestamp may be among the zeros, so the clock is taken from before it.
