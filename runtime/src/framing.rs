@@ -3,12 +3,8 @@
 //! Generated code and the interpreter in `tsdl-trace` both implement [`Framer`], and share all that lies above it.
 
 use crate::clock::{extend, extend_masked};
-use crate::packet::PacketInfo;
-use crate::packet::{Fault, ReadError};
+use crate::packet::{Fault, MAX_EMPTY_ELEMENTS, PacketInfo, ReadError};
 use crate::value::Cursor;
-
-/// The most array elements of no size that one event may hold. Nothing else bounds their count.
-pub const MAX_EMPTY_ELEMENTS: u64 = 1 << 20;
 
 /// What framing has learnt so far.
 #[derive(Clone, Copy, Debug)]

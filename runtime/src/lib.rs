@@ -36,9 +36,7 @@ mod write;
 
 pub use bits::ByteOrder;
 pub use clock::Timebase;
-pub use framing::MAX_EMPTY_ELEMENTS;
-pub use packet::{Counter, MAGIC, PacketInfo, Role};
-pub use packet::{Fault, ReadError};
+pub use packet::{Counter, Fault, MAGIC, MAX_EMPTY_ELEMENTS, PacketInfo, ReadError, Role};
 pub use read::{Event, Feed, Packet, Reader, StreamId};
 pub use schema::{
     EventClass, Payload, ReadSchema, ReadStream, Schema, SpecificContext, StreamClass,

@@ -3,8 +3,7 @@
 use crate::clock::Timebase;
 use crate::framing::{Format, Frame, Progress};
 use crate::mapping::{Latest, Link, Pace, Point, Track, Trigger};
-use crate::packet::Fault;
-use crate::packet::PacketInfo;
+use crate::packet::{Fault, PacketInfo};
 use crate::value::Cursor;
 
 /// An event class of compiled metadata.

@@ -2,13 +2,21 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use crate::command;
 use crate::process::Run;
 
-/// A running program. It is killed if a test fails first.
+/// No test needs a program for longer. One that waits for a line that never comes then fails, and does not hang.
+const LIFETIME: Duration = Duration::from_secs(120);
+
+/// A running program. It is killed if a test fails first, or takes too long.
 pub struct Viewer {
     child: Child,
+    /// Dropping this calls off the killing.
+    _watchdog: mpsc::Sender<()>,
     /// Its standard output.
     pub out: BufReader<ChildStdout>,
 }
@@ -17,7 +25,15 @@ impl Viewer {
     /// Starts `command`.
     pub fn start(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let id = child.id();
+        let (watchdog, called_off) = mpsc::channel();
+        thread::spawn(move || {
+            if called_off.recv_timeout(LIFETIME) == Err(RecvTimeoutError::Timeout) {
+                send_signal("KILL", id);
+            }
+        });
         Self {
+            _watchdog: watchdog,
             out: BufReader::with_capacity(1 << 16, child.stdout.take().unwrap()),
             child,
         }
@@ -39,7 +55,7 @@ impl Viewer {
 
     /// Sends a signal, such as `INT`.
     pub fn signal(&self, name: &str) {
-        command!("sh", "-c", "kill -$0 $1", name, self.id().to_string()).text();
+        send_signal(name, self.id());
     }
 
     /// Waits for its end, and gives its further lines and its exit status.
@@ -48,6 +64,10 @@ impl Viewer {
         let status = self.child.wait().unwrap();
         (lines, status.code())
     }
+}
+
+fn send_signal(name: &str, process: u32) {
+    command!("sh", "-c", "kill -$0 $1", name, process.to_string()).text();
 }
 
 impl Drop for Viewer {

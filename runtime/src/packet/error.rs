@@ -2,8 +2,10 @@
 
 use core::fmt;
 
-use crate::framing::MAX_EMPTY_ELEMENTS;
-use crate::packet::MAGIC;
+use super::MAGIC;
+
+/// The most array elements of no size that one event may hold. Nothing else bounds their count.
+pub const MAX_EMPTY_ELEMENTS: u64 = 1 << 20;
 
 /// Why a packet or an event cannot be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

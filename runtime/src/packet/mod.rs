@@ -4,7 +4,7 @@ use core::ops::RangeInclusive;
 
 mod error;
 
-pub use error::{Fault, ReadError};
+pub use error::{Fault, MAX_EMPTY_ELEMENTS, ReadError};
 
 use crate::bits::mask;
 use crate::clock::extend;

@@ -3,8 +3,7 @@
 use super::{Event, Item, Packet, Scanner, Window};
 use crate::framing::{Format, Frame, Framer, Progress};
 use crate::mapping::{Mapper, Track};
-use crate::packet::Fault;
-use crate::packet::PacketInfo;
+use crate::packet::{Fault, PacketInfo};
 use crate::schema::{ReadStream, Schema, SharedSlots, Tracks};
 use crate::value::Cursor;
 

@@ -16,8 +16,7 @@ mod zeros;
 
 use super::Window;
 use crate::framing::{Framer, Progress};
-use crate::packet::PacketInfo;
-use crate::packet::{Fault, ReadError};
+use crate::packet::{Fault, PacketInfo, ReadError};
 use crate::value::Cursor;
 
 /// What comes next in a stream.

@@ -3,8 +3,7 @@
 use super::resync::OVERLAP_BYTES;
 use super::{Item, Scanner, State, Verdict};
 use crate::framing::{Framer, Progress};
-use crate::packet::PacketInfo;
-use crate::packet::{Fault, ReadError};
+use crate::packet::{Fault, PacketInfo, ReadError};
 use crate::read::Window;
 use crate::value::Cursor;
 

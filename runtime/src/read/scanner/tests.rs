@@ -9,8 +9,7 @@ use std::vec::Vec;
 use super::{Item, Scanner};
 use crate::bits::ByteOrder::Little;
 use crate::framing::{Format, Frame, Framer, Progress};
-use crate::packet::{Fault, ReadError};
-use crate::packet::{MAGIC, PacketInfo, Role};
+use crate::packet::{Fault, MAGIC, PacketInfo, ReadError, Role};
 use crate::read::Window;
 use crate::value::Cursor;
 

@@ -12,8 +12,7 @@
 use core::ops::Range;
 
 use crate::framing::{Framer, Progress};
-use crate::packet::Fault;
-use crate::packet::PacketInfo;
+use crate::packet::{Fault, PacketInfo};
 use crate::value::Cursor;
 
 /// Fewer zeros than this are always taken as data.
