@@ -484,3 +484,19 @@ fn a_clock_may_have_any_name() {
     assert_eq!(event.payload(), dashed::Payload::E(dashed::E { value: 7 }));
     assert!(event.dynamic().time_on("cpu-clock").is_some());
 }
+
+#[test]
+fn a_clean_copy_keeps_a_packet_counter_that_is_a_length() {
+    let metadata = "typealias integer { size = 8; } := u8; trace { byte_order = le; };
+        stream { packet.context := struct { u8 packet_size; u8 packet_seq_num; }; };
+        event { name = e; fields := struct { u8 data[stream.packet.context.packet_seq_num]; }; };";
+    let stream = [24, 1, 7, 32, 2, 8, 9];
+    let trace = folder_with(&[("in/metadata", metadata.as_bytes()), ("in/stream", &stream)]);
+    let copy = trace.path().join("copy");
+    tsdl!("convert", trace.path().join("in"), "--to=ctf", "-o", copy).text();
+    assert_eq!(
+        tsdl!("print", copy).text(),
+        "e: { original_packet_seq_num = 1 }, { data = [ [0] = 7 ] }\n\
+         e: { original_packet_seq_num = 2 }, { data = [ [0] = 8, [1] = 9 ] }\n"
+    );
+}

@@ -237,6 +237,26 @@ fn a_preallocated_file_is_read_as_it_is_filled() {
 }
 
 #[test]
+fn zeros_that_data_follows_are_damage_and_not_unwritten_room() {
+    let bytes = samples(1..=8);
+    let (first, second) = bytes.split_at(SAMPLE_PACKET);
+    // The first packet claims room for more events, as that of a writer which is still at it does.
+    for padding in [0, 64] {
+        let mut first = first.to_vec();
+        first.resize(SAMPLE_PACKET + padding, 0);
+        let packet_bits = (first.len() as u32 * 8).to_le_bytes();
+        let old_bits = (SAMPLE_PACKET as u32 * 8).to_le_bytes();
+        let packet_size = first.windows(4).position(|word| word == old_bits).unwrap();
+        first[packet_size..][..4].copy_from_slice(&packet_bits);
+        let folder = starter_trace(&[&[&first[..], &[0; 10_000], second].concat()]);
+        let mut follower = Follower::start(folder.path());
+        assert_eq!(follower.take(4, "value"), [1, 2, 3, 4]);
+        let next = follower.events.next_timeout(Duration::from_secs(1));
+        assert!(matches!(next, Next::Item(Err(_))), "{next:?}");
+    }
+}
+
+#[test]
 fn a_file_that_is_emptied_and_copied_again_goes_on_within_its_packet() {
     let bytes = samples(1..=12);
     let folder = starter_trace(&[&bytes[..SAMPLE_PACKET + PREAMBLE + 2 * SAMPLE + 3]]);

@@ -1,16 +1,10 @@
 //! The metadata of a clean copy: the same events, under framing that can tell any id and any time.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use anyhow::Context;
+use tsdl_metadata::declarations::{Declarations, FieldType, Length, Member, Stream, Struct};
+use tsdl_metadata::model::{EnvValue, Metadata, Role, Scope, StreamClass, Timebase};
 
-use anyhow::anyhow;
-use tsdl_metadata::declarations::{
-    Declarations, FieldType, Length, Member, Stream, Struct, Visitor,
-};
-use tsdl_metadata::model::{
-    EnvValue, Field, FieldPath, Metadata, Name, Role, Scope, StreamClass, Timebase,
-};
-
+use super::old_framing::{MakePlain, OldScope};
 use crate::framing::{self, special, unsigned};
 
 /// Any time within this many seconds of the origin, and 200 years of events after it, fit babeltrace2's 64 bits.
@@ -31,15 +25,16 @@ pub fn clean(
     // Readers of the copy find roles by name, and its writer must agree with them.
     copy.finds_roles_by_name = true;
     copy.structs.clear();
+    let old_header = OldScope::of_packet(Scope::PacketHeader, &original.packet_header);
     let header = packet_header(original.uuid.is_some());
-    copy.packet_header = reframed(header, data_members(&original.packet_header));
+    copy.packet_header = reframed(header, old_header.kept_members(&[]));
     for (stream, class) in copy.streams.iter_mut().zip(&original.streams) {
-        reframe_stream(stream, class, clock_of(class));
+        reframe_stream(stream, class, &old_header, clock_of(class));
     }
     let has_dropped_offset = simplify_clocks(&mut copy);
-    let metadata = copy.resolve().map_err(|report| {
-        anyhow!("a length or a tag is a field that frames packets, which a clean copy cannot keep\n{report}")
-    })?;
+    let metadata = copy
+        .resolve()
+        .context("the metadata cannot have clean framing")?;
     Ok(CleanMetadata {
         metadata,
         has_dropped_offset,
@@ -58,133 +53,43 @@ fn packet_header(has_uuid: bool) -> Vec<Member> {
 }
 
 /// Gives `stream`, which declares `original`, new framing that counts `clock`.
-fn reframe_stream(stream: &mut Stream, original: &StreamClass, clock: Option<usize>) {
+fn reframe_stream(
+    stream: &mut Stream,
+    original: &StreamClass,
+    old_packet_header: &OldScope,
+    clock: Option<usize>,
+) {
+    let old_context = OldScope::of_packet(Scope::PacketContext, &original.packet_context);
+    let old_header = OldScope::of_event_header(&original.header);
+    let old_scopes = [old_packet_header, &old_context, &old_header];
+
     let mut context = framing::packet_bounds(clock);
     context.push(special("packet_seq_num", 64, Role::Sequence));
     context.push(special("events_discarded", 64, Role::Discarded));
-    stream.packet_context = reframed(context, data_members(&original.packet_context));
+    stream.packet_context = reframed(context, old_context.kept_members(&old_scopes[..1]));
 
-    let kept_header = match &original.header {
-        Some(header) if is_entwined(header) => demote_header(stream, header),
-        header => data_members(header),
-    };
     let has_wide_ids = original
         .events
         .iter()
         .any(|event| event.id > u32::MAX.into());
     let id_bits = if has_wide_ids { 64 } else { 32 };
-    stream.header = reframed(framing::event_header(id_bits, clock), kept_header);
+    let header = framing::event_header(id_bits, clock);
+    stream.header = reframed(header, old_header.kept_members(&old_scopes[..2]));
 
-    // A field that counts the stream's own clock cannot move another.
-    if clock != original.clock {
-        for scope in stream.body_scopes_mut() {
+    for scope in stream.body_scopes_mut() {
+        for old_scope in old_scopes {
+            old_scope.follow_new_names(scope);
+        }
+        // A field that counts the stream's own clock cannot move another.
+        if clock != original.clock {
             scope.visit_mut(&mut MakePlain);
         }
     }
 }
 
-/// The members of `scope` that do not frame.
-fn data_members(scope: &Option<Field>) -> Vec<Member> {
-    let members = scope.iter().flat_map(Field::members);
-    members
-        .filter(|member| member.is_data())
-        .map(Member::from)
-        .collect()
-}
-
-/// A scope with the members of `framing`, and then those of `data`, renamed where the framing has their name.
-fn reframed(framing: Vec<Member>, mut data: Vec<Member>) -> Option<Struct> {
-    for member in &mut data {
-        if framing.iter().any(|special| special.name == member.name) {
-            member.name = original_name(&member.name);
-        }
-    }
-    Some(Struct::new(framing.into_iter().chain(data)))
-}
-
-fn original_name(name: &Name) -> Name {
-    format!("original_{}", name.as_str()).into()
-}
-
-/// Whether the id or the time in an event header cannot go without taking data, or a length or a tag, with it.
-fn is_entwined(header: &Field) -> bool {
-    header.members().iter().any(Field::mixes_data)
-        || header.any(&|field| field.has_meaning() && field.shared_slot.is_some())
-}
-
-/// All members of `header` as plain data, with new names for those that framed. The paths in `stream` follow those.
-fn demote_header(stream: &mut Stream, header: &Field) -> Vec<Member> {
-    let mut names = HashSet::new();
-    header.walk(&mut |field| {
-        if field.has_meaning() {
-            names.insert(field.name());
-        }
-    });
-    let mut rename = RenameHeaderFields {
-        names,
-        is_in_header: true,
-    };
-    let mut members: Vec<Member> = header.members().iter().map(Member::from).collect();
-    for member in &mut members {
-        member.visit_mut(&mut rename);
-        member.visit_mut(&mut MakePlain);
-    }
-    rename.is_in_header = false;
-    for scope in stream.body_scopes_mut() {
-        scope.visit_mut(&mut rename);
-    }
-    members
-}
-
-/// Renames the fields of the event header that have these `names`, and the paths that lead to them.
-struct RenameHeaderFields<'m> {
-    names: HashSet<&'m str>,
-    is_in_header: bool,
-}
-
-impl RenameHeaderFields<'_> {
-    fn rename(&self, name: &mut Name) {
-        if self.names.contains(name.as_str()) {
-            *name = original_name(name);
-        }
-    }
-}
-
-impl Visitor for RenameHeaderFields<'_> {
-    fn member(&mut self, member: &mut Member) {
-        if self.is_in_header {
-            self.rename(&mut member.name);
-        }
-    }
-
-    fn path(&mut self, path: &mut FieldPath) {
-        let leads_into_header = match path.scope {
-            Some(scope) => scope == Scope::Header,
-            None => self.is_in_header,
-        };
-        if leads_into_header {
-            for name in &mut path.names {
-                self.rename(name);
-            }
-        }
-    }
-}
-
-/// Takes from each field its clock, and any role that framing looks at.
-struct MakePlain;
-
-impl Visitor for MakePlain {
-    fn member(&mut self, member: &mut Member) {
-        member.role = member.role.filter(|role| *role == Role::Padding);
-    }
-
-    fn field_type(&mut self, ty: &mut FieldType) {
-        if let FieldType::Integer { integer, .. } = ty {
-            integer.clock = None;
-        } else if let FieldType::Enumeration { enumeration, .. } = ty {
-            Arc::make_mut(enumeration).container.clock = None;
-        }
-    }
+/// A scope with the members of `framing`, and then those that are `kept`.
+fn reframed(framing: Vec<Member>, kept: Vec<Member>) -> Option<Struct> {
+    Some(Struct::new(framing.into_iter().chain(kept)))
 }
 
 /// Drops what other tools cannot read: sync points, and offsets that are too large. Gives whether it dropped an offset.

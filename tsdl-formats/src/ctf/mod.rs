@@ -19,6 +19,7 @@ mod folder;
 mod lane;
 mod losses;
 mod metadata;
+mod old_framing;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -24,6 +24,9 @@ use crate::report::error::Error;
 /// How long something that looks wrong in a followed folder may just be unfinished.
 pub const UNFINISHED_GRACE: Duration = Duration::from_secs(2);
 
+/// So many zeros suggest that the writer has not got any further.
+pub const UNWRITTEN_ZEROS: [u8; 32] = [0; 32];
+
 /// The answer to a read.
 pub enum Supply {
     /// So many bytes, at least one.
@@ -65,6 +68,11 @@ pub trait ByteSource: Send {
 
     /// Notes that the reader has taken these `events` from `offset` on, and needs nothing that lies before their end.
     fn note_consumed(&mut self, _offset: u64, _events: &[u8]) {}
+
+    /// Whether a followed file has zeros from `offset` on that data follows, so that they are not just unwritten.
+    fn has_hole(&mut self, _offset: u64) -> bool {
+        false
+    }
 
     /// Whether data has replaced zeros that the reader was given, since this was last asked. It must then read again.
     fn take_filled_zeros(&mut self) -> bool {

@@ -154,8 +154,13 @@ struct ScopeEncoder<'o, 'b, const DRY: bool> {
 impl<const DRY: bool> ScopeEncoder<'_, '_, DRY> {
     /// Appends `scope`, if there is one, with the values of those members of `old` that hold no role.
     fn copy(&mut self, scope: Option<&Field>, old: Struct) -> Result<(), Refusal> {
-        let mut data = old.iter().filter(|(member, _)| member.is_data());
-        self.encode(scope.unwrap_or(Field::empty()), |encoder, member| {
+        let scope = scope.unwrap_or(Field::empty());
+        let data_count =
+            |members: &[Field]| members.iter().filter(|member| member.is_data()).count();
+        let keeps_lengths = data_count(scope.members()) > data_count(old.fields());
+        let is_kept = |member: &Field| member.is_data() || (keeps_lengths && member.users > 0);
+        let mut data = old.iter().filter(|(member, _)| is_kept(member));
+        self.encode(scope, |encoder, member| {
             let (_, value) = data.next().ok_or(Refusal::Values)?;
             encoder.rare_value(member, value)
         })

@@ -109,6 +109,8 @@ impl<K: Sink> StreamWriter<K> {
     }
 
     /// From `cycles` on, packets take the fields that have no role from `packet`, in order.
+    ///
+    /// If they are more than those of `packet`, its special fields that are also lengths or tags count among them.
     pub fn follow_packet(&mut self, packet: &Packet, cycles: u64) {
         self.close_packet(cycles);
         self.preamble.given = GivenFields::Copied(packet.clone());

@@ -194,6 +194,11 @@ impl ByteSource for FollowedSource {
         }
     }
 
+    fn has_hole(&mut self, offset: u64) -> bool {
+        let search = |_: &mut State, descriptor: &Descriptor| zeros::has_hole(descriptor, offset);
+        matches!(self.0.state().with_descriptor(search), Ok(Some(true)))
+    }
+
     fn take_filled_zeros(&mut self) -> bool {
         std::mem::take(&mut self.0.state().has_filled_zeros)
     }

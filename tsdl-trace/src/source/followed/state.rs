@@ -8,9 +8,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::samples::{Likeness, Samples};
-use super::zeros::{TrailingZeros, starts_with_zeros};
+use super::zeros::{TrailingZeros, has_hole, starts_with_zeros};
 use crate::source::descriptor::Descriptor;
 use crate::source::{FileId, FileState, Supply, UNFINISHED_GRACE};
+
+/// The search for a hole reads all of a preallocated file, so it starts again only after so many times its duration.
+const HOLE_SEARCH_SPACING: u32 = 50;
 
 pub struct State {
     pub path: PathBuf,
@@ -27,6 +30,8 @@ pub struct State {
     zeros: TrailingZeros,
     /// Whether the reader holds zeros that data has replaced since.
     pub has_filled_zeros: bool,
+    /// When the search for a hole among the zeros may run again.
+    next_hole_search: Instant,
     shortfall: Option<Shortfall>,
     /// Whether nothing more will be written to the file.
     pub is_complete: bool,
@@ -54,6 +59,7 @@ impl State {
             samples: Samples::default(),
             zeros: TrailingZeros::default(),
             has_filled_zeros: false,
+            next_hole_search: Instant::now(),
             shortfall: None,
             is_complete: false,
             is_gone: false,
@@ -171,13 +177,19 @@ impl State {
         }
     }
 
-    /// The length of the file, without any zeros that follow what has been consumed.
+    /// The length of the file, without what follows the consumed part if that is only zeros.
     pub fn written_len(&mut self, descriptor: &Descriptor) -> io::Result<u64> {
         let len = descriptor.metadata()?.len();
-        if starts_with_zeros(descriptor, self.consumed_len..len)? {
-            Ok(len.min(self.consumed_len))
-        } else {
-            Ok(len)
+        if !starts_with_zeros(descriptor, self.consumed_len..len)? {
+            return Ok(len);
         }
+        let start = Instant::now();
+        if start >= self.next_hole_search {
+            if has_hole(descriptor, self.consumed_len)? {
+                return Ok(len);
+            }
+            self.next_hole_search = start + HOLE_SEARCH_SPACING * start.elapsed();
+        }
+        Ok(len.min(self.consumed_len))
     }
 }

@@ -3,10 +3,14 @@
 use std::io;
 use std::ops::Range;
 
+use crate::source::UNWRITTEN_ZEROS;
 use crate::source::descriptor::Descriptor;
 
 /// How many bytes must be zero for the place at their start to count as not yet written.
 const PROBE_BYTES: usize = 4096;
+
+/// How many bytes the search for a hole reads at once.
+const SEARCH_BYTES: usize = 1 << 16;
 
 /// Whether the file has only zeros at the start of `range`.
 pub fn starts_with_zeros(descriptor: &Descriptor, range: Range<u64>) -> io::Result<bool> {
@@ -17,6 +21,31 @@ pub fn starts_with_zeros(descriptor: &Descriptor, range: Range<u64>) -> io::Resu
     let probe = &mut [0; PROBE_BYTES][..len];
     let count = descriptor.read_at(range.start, probe)?;
     Ok(probe[..count].iter().all(|&byte| byte == 0))
+}
+
+/// Whether, from `offset` on, the file has a run of zeros and then data again.
+///
+/// A writer fills a preallocated file in order, so such zeros are a hole that nothing will fill.
+pub fn has_hole(descriptor: &Descriptor, mut offset: u64) -> io::Result<bool> {
+    let mut buffer = vec![0; SEARCH_BYTES];
+    let mut zero_count = 0;
+    loop {
+        let count = descriptor.read_at(offset, &mut buffer)?;
+        if count == 0 {
+            return Ok(false);
+        }
+        for (position, &byte) in (offset..).zip(&buffer[..count]) {
+            if byte == 0 {
+                zero_count += 1;
+            } else if zero_count < UNWRITTEN_ZEROS.len() as u64 {
+                zero_count = 0;
+            } else {
+                // The writer may have overtaken the search. It has then filled the zeros too.
+                return starts_with_zeros(descriptor, position - zero_count..position);
+            }
+        }
+        offset += count as u64;
+    }
 }
 
 /// The offsets of the zeros with which the furthest read ended.

@@ -9,11 +9,8 @@ use tsdl_runtime::internal::{Item, Scanner};
 use tsdl_runtime::{Fault, ReadError};
 
 use crate::report::error::Error;
-use crate::source::{Nature, Supply, UNFINISHED_GRACE};
+use crate::source::{Nature, Supply, UNFINISHED_GRACE, UNWRITTEN_ZEROS};
 use crate::stream::{Found, HEADER_READ_SIZE, Scan};
-
-/// So many zeros suggest that the writer has not got any further.
-const UNWRITTEN_ZEROS: [u8; 32] = [0; 32];
 
 pub struct OpenPart {
     pub scan: Scan,
@@ -91,6 +88,9 @@ impl OpenPart {
     }
 
     fn is_damage_among_zeros(&mut self, error: &ReadError) -> bool {
+        if self.scan.source.has_hole(error.offset) {
+            return false;
+        }
         if error.fault == Fault::Zeroed {
             return true;
         }
