@@ -145,7 +145,7 @@ fn is_outside_packet(event: &Event) -> bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn suspect(value: &Value) -> Option<Suspicion> {
     match value {
         Value::Text(text) => {

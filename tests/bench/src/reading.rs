@@ -140,13 +140,15 @@ fn mapping() {
         }
     }
     drop(writer);
+    // Files of equal size would be compared, in case one is a copy of the other.
+    let longer = [&bytes[..], &[0]].concat();
     let (before, after) = board::METADATA.split_once("sync_points").unwrap();
     let plain = format!("{before}{}", &after[after.find("\n};").unwrap()..]);
     let [mapped, plain] = [board::METADATA, &plain].map(|metadata| {
         let folder = tsdl_tests::folder_with(&[
             ("metadata", metadata.as_bytes()),
             ("a", &bytes),
-            ("b", &bytes),
+            ("b", &longer),
         ]);
         typed::<board::Schema>(folder.path(), |event| {
             event.time().unwrap() as u64 + u64::from(event.payload() == board::Payload::Other)

@@ -87,8 +87,12 @@ impl TextArray {
         let mut cursor = event.cursor(self.scope);
         cursor.align(8);
         cursor.skip(self.offset);
-        let text = cursor.text(self.len);
-        text.as_bytes().len() != text.unpadded_bytes().len()
+        let bytes = cursor.text(self.len).all_bytes();
+        // Looking at every pair of neighbours takes no branch, and so is done for many bytes at once.
+        let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+        pairs.fold(false, |is_stale, (&byte, &next)| {
+            is_stale | (byte == 0 && next != 0)
+        })
     }
 }
 

@@ -146,10 +146,15 @@ impl<K: Sink> StreamWriter<K> {
     #[inline]
     pub fn set_metadata(&mut self, metadata: &Arc<Metadata>) {
         if !Arc::ptr_eq(&self.preamble.metadata, metadata) {
-            self.preamble.metadata = Arc::clone(metadata);
-            self.header_plan = header::plan(self.preamble.stream_class(), self.header_start);
-            self.copy_methods = CopyMethods::default();
+            self.replace_metadata(metadata);
         }
+    }
+
+    #[cold]
+    fn replace_metadata(&mut self, metadata: &Arc<Metadata>) {
+        self.preamble.metadata = Arc::clone(metadata);
+        self.header_plan = header::plan(self.preamble.stream_class(), self.header_start);
+        self.copy_methods = CopyMethods::default();
     }
 
     /// Writes an event of the class at index `class`, at `cycles`.
