@@ -28,6 +28,16 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    /// How many bytes [`is_before_zeros`](Self::is_before_zeros) looks at.
+    pub(crate) const ZERO_BYTES: usize = 16;
+
+    /// Whether the next whole bytes are so many zeros that they may be a hole, and not an event.
+    #[inline(always)]
+    pub fn is_before_zeros(&self) -> bool {
+        let rest = self.bytes().get(self.position().div_ceil(8) as usize..);
+        rest.and_then(<[u8]>::first_chunk) == Some(&[0; Self::ZERO_BYTES])
+    }
+
     /// A cursor at bit `position` of `bytes`.
     #[inline]
     pub const fn new(bytes: &'a [u8], position: u64) -> Self {

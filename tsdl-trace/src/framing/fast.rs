@@ -107,6 +107,10 @@ impl FastFramer {
             if end.position() > limit || end.position() == cursor.position() {
                 break;
             }
+            // Only the scanner can tell whether zeros are a hole, to which the event has lost values.
+            if end.is_before_zeros() {
+                break;
+            }
             batch.push(Framed::new(frame, end.position()));
             cursor = end;
             progress = progress_at_end;

@@ -88,12 +88,23 @@ impl TextArray {
         cursor.align(8);
         cursor.skip(self.offset);
         let bytes = cursor.text(self.len).all_bytes();
-        // Looking at every pair of neighbours takes no branch, and so is done for many bytes at once.
-        let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
-        pairs.fold(false, |is_stale, (&byte, &next)| {
-            is_stale | (byte == 0 && next != 0)
-        })
+        // Blocks of a fixed size are compared in one instruction.
+        let (blocks, _) = bytes.as_chunks::<16>();
+        let (next_blocks, _) = bytes.get(1..).unwrap_or_default().as_chunks::<16>();
+        let mut pairs = blocks.iter().zip(next_blocks);
+        let rest = &bytes[next_blocks.len() * 16..];
+        pairs.any(|(block, next)| has_data_after_nul(block, next))
+            || has_data_after_nul(rest, rest.get(1..).unwrap_or_default())
     }
+}
+
+/// Whether a NUL in `bytes` has anything else at its index in `next`, which are the bytes from one later on.
+#[inline(always)]
+fn has_data_after_nul(bytes: &[u8], next: &[u8]) -> bool {
+    let pairs = bytes.iter().zip(next);
+    pairs.fold(false, |found, (&byte, &next)| {
+        found | ((byte == 0) & (next != 0))
+    })
 }
 
 #[cold]

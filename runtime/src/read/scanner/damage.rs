@@ -59,7 +59,8 @@ impl Scanner {
             Verdict::Sound(()) => self.state = State::Packet,
             Verdict::Damaged(_) => self.stop(),
         }
-        self.checked_for_zeros = 0;
+        self.checked_for_tail = 0;
+        self.checked_for_holes = 0;
         let reached = self.offset().min(window.end.unwrap_or(u64::MAX));
         error.skipped = Some(reached.saturating_sub(error.offset));
         Item::Damage(error)

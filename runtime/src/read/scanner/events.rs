@@ -31,20 +31,42 @@ impl Scanner {
             Verdict::Damaged(fault) => return self.fail_event(window, framer, fault),
             Verdict::Unknown => return Some(Item::Starved),
         };
-        if event.end > self.checked_for_zeros {
-            let check = ZeroCheck {
-                content: content.bytes,
-                may_grow: self.may_grow(window, &content, framer),
-                packet: &self.packet,
-            };
-            match check.run(event, framer) {
-                Finding::EventsUntil(position) => self.checked_for_zeros = position,
-                Finding::Zeros => return self.fail_event(window, framer, Fault::Zeroed),
-                Finding::Undecided => return Some(Item::Starved),
+        match self.check_zeros(event, window, &content, framer) {
+            Finding::EventsUntil(_) => {}
+            Finding::Zeros => return self.fail_event(window, framer, Fault::Zeroed),
+            Finding::Undecided => return Some(Item::Starved),
+        }
+        self.limit = self.checked_for_tail.min(content.end);
+        Some(Item::Events)
+    }
+
+    /// Judges `event` by any zeros that it reaches into, and notes how far that need not be done again.
+    fn check_zeros(
+        &mut self,
+        event: FramedEvent,
+        window: &Window,
+        content: &Content,
+        framer: &mut dyn Framer,
+    ) -> Finding {
+        let check = ZeroCheck {
+            content: content.bytes,
+            may_grow: self.may_grow(window, content, framer),
+            packet: &self.packet,
+        };
+        if event.end > self.checked_for_tail {
+            match check.check_tail(event, framer) {
+                Finding::EventsUntil(position) => self.checked_for_tail = position,
+                doubt @ (Finding::Zeros | Finding::Undecided) => return doubt,
             }
         }
-        self.limit = self.checked_for_zeros.min(content.end);
-        Some(Item::Events)
+        let is_before_zeros = Cursor::new(content.bytes, event.end).is_before_zeros();
+        if is_before_zeros && event.end > self.checked_for_holes {
+            match check.check_hole(event, framer) {
+                Finding::EventsUntil(position) => self.checked_for_holes = position,
+                doubt @ (Finding::Zeros | Finding::Undecided) => return doubt,
+            }
+        }
+        Finding::EventsUntil(event.end)
     }
 
     fn content_in<'a>(&self, window: &Window<'a>) -> Content<'a> {

@@ -74,8 +74,10 @@ pub struct Scanner {
     position: u64,
     /// The position up to which [`Self::event`] may frame.
     limit: u64,
-    /// The position up to which no zeros pass for events. It spares each batch of events a search of its own.
-    checked_for_zeros: u64,
+    /// The position up to which events are known to have lost nothing to a tail of zeros.
+    checked_for_tail: u64,
+    /// The position up to which the zeros after an event are known to be no hole.
+    checked_for_holes: u64,
     clock: u64,
     in_packet: bool,
     packet_offset: u64,
@@ -93,7 +95,8 @@ impl Scanner {
             origin: offset,
             position: 0,
             limit: 0,
-            checked_for_zeros: 0,
+            checked_for_tail: 0,
+            checked_for_holes: 0,
             clock,
             in_packet: false,
             packet_offset: offset,
@@ -171,12 +174,16 @@ impl Scanner {
         if cursor.position() > self.limit || cursor.position() == self.position {
             return None;
         }
+        if cursor.is_before_zeros() && cursor.position() > self.checked_for_holes {
+            return None;
+        }
         self.position = cursor.position();
         self.clock = progress.clock;
         Some(frame)
     }
 
-    /// Has `frame` move past any number of whole events, none of which may end after the position that it is given.
+    /// Has `frame` move past any number of whole events, none of which may end after the position that it is given, or
+    /// [before zeros](Cursor::is_before_zeros).
     /// `bytes` start as [`Self::content`] does, and may go on after it.
     #[inline]
     pub fn events(&mut self, bytes: &[u8], frame: impl FnOnce(&mut Cursor, &mut Progress, u64)) {
@@ -245,7 +252,8 @@ impl Scanner {
         let passed = self.passed_bytes(framer);
         self.origin += passed;
         self.position -= passed * 8;
-        self.checked_for_zeros = self.checked_for_zeros.saturating_sub(passed * 8);
+        self.checked_for_tail = self.checked_for_tail.saturating_sub(passed * 8);
+        self.checked_for_holes = self.checked_for_holes.saturating_sub(passed * 8);
     }
 
     /// Why no later window will reach the position `wanted`, which this one does not. `None` if one may.

@@ -113,7 +113,8 @@ impl Scanner {
         self.state = State::Events;
         self.in_packet = true;
         self.position = self.packet.events_start;
-        self.checked_for_zeros = 0;
+        self.checked_for_tail = 0;
+        self.checked_for_holes = 0;
         Item::PacketBegin
     }
 

@@ -6,8 +6,9 @@
 //! - One event of zeros takes the clock out of the time that its packet says it covers.
 //! - Two events of zeros follow each other, and the first moves the clock with a wide timestamp.
 //!
-//! The hot path tests nothing for this. The content is searched ahead of it for a *tail* (zeros at the end) or a *hole*
-//! (many zeros with data after them), and the hot path's limit is set before those.
+//! Zeros are looked for in two places. A *tail*, at the end of the content, is found once, and the hot path's limit is
+//! set before it. A *hole* has data after it, and the hot path finds it by looking at the bytes after each event. Those
+//! are in the cache already, so that costs less than searching the content ahead.
 
 use core::ops::Range;
 
@@ -16,26 +17,10 @@ use crate::packet::{Fault, PacketInfo};
 use crate::value::Cursor;
 
 /// Fewer zeros than this are always taken as data.
-const MIN_ZERO_BYTES: u64 = 16;
+const MIN_ZERO_BYTES: u64 = Cursor::ZERO_BYTES as u64;
 
 /// A narrower timestamp is 0 too often to prove anything by itself.
 const MIN_TIMESTAMP_BITS: u32 = 24;
-
-/// The shortest hole that is searched for: a page of flash, or half a sector of a disk.
-const MIN_HOLE_BYTES: usize = 256;
-
-/// How many bytes the search compares at once. So many zeros are rare in data, so its branch is well predicted.
-const PROBE_BYTES: usize = 32;
-
-/// The distance between probes. Every hole holds a whole probe, although the search reads only one byte in seven.
-const PROBE_STRIDE: usize = MIN_HOLE_BYTES - PROBE_BYTES;
-
-/// How far the search runs ahead of the events, so that what it reads is still in the cache when they are framed.
-const LOOKAHEAD_BYTES: u64 = 128 << 10;
-
-/// Zeros that are this near are judged at once, and the hot path need not stop for them. Otherwise a stream whose
-/// events hold long arrays of zeros would be read in batches of one event.
-const NEAR_BYTES: u64 = 512;
 
 /// Where an event lies, and what it does to the stream's clock.
 #[derive(Clone, Copy)]
@@ -101,59 +86,30 @@ pub(super) struct ZeroCheck<'a> {
 }
 
 impl ZeroCheck<'_> {
-    /// Judges the event `first`, and finds out how far the events after it need no judging.
-    pub fn run(&self, first: FramedEvent, framer: &mut dyn Framer) -> Finding {
-        if !has_wide_timestamp(framer) && self.packet.time_span().is_none() {
-            return Finding::EventsUntil(self.content_end());
-        }
-        let horizon = first.end + LOOKAHEAD_BYTES * 8;
-        let mut event = first;
-        let mut zeros = self.next_zeros(first.start, horizon);
-        loop {
-            // Zeros that end within an event can only be taken as its values.
-            while zeros.end < event.end {
-                zeros = self.next_zeros(zeros.end, horizon);
-            }
-            let end = match self.judge_event(event, &zeros, framer) {
-                Finding::EventsUntil(end) => end,
-                finding if event.start == first.start => return finding,
-                Finding::Zeros | Finding::Undecided => return Finding::EventsUntil(event.start),
-            };
-            let is_hole = !zeros.is_empty() && zeros.end < self.content_end();
-            let is_near = event.start < zeros.start && zeros.start <= event.end + NEAR_BYTES * 8;
-            if !(is_hole && is_near) {
-                return Finding::EventsUntil(end);
-            }
-            match event.frame_next(self.content, framer) {
-                Ok(next) if next.start < next.end && next.end <= horizon => event = next,
-                Ok(_) | Err(_) => return Finding::EventsUntil(end),
-            }
-        }
+    /// Judges `event` by the content's tail, and finds out how far the events after it need no such judging.
+    pub fn check_tail(&self, event: FramedEvent, framer: &mut dyn Framer) -> Finding {
+        let rest = self.content.get((event.start / 8) as usize..);
+        let count = count_zeros(rest.unwrap_or_default().iter().rev()) as u64;
+        // A few zeros matter only if they may become more.
+        let matters = count >= MIN_ZERO_BYTES || self.may_grow;
+        let tail_bits = if matters { count * 8 } else { 0 };
+        let end = self.content_end();
+        self.judge_event(event, &(end - tail_bits..end), framer)
+    }
+
+    /// Judges `event` by the zeros that follow it, and finds out how far the events after it need no such judging.
+    pub fn check_hole(&self, event: FramedEvent, framer: &mut dyn Framer) -> Finding {
+        let end = event.end.div_ceil(8);
+        let own_bytes = self.content.get((event.start / 8) as usize..end as usize);
+        let zeros_within = count_zeros(own_bytes.unwrap_or_default().iter().rev()) as u64;
+        let rest = self.content.get(end as usize..).unwrap_or_default();
+        let zeros_after = count_zeros(rest.iter()) as u64;
+        let zeros = (end - zeros_within) * 8..(end + zeros_after) * 8;
+        self.judge_event(event, &zeros, framer)
     }
 
     fn content_end(&self) -> u64 {
         self.content.len() as u64 * 8
-    }
-
-    /// The first hole or tail from the position `from` on.
-    ///
-    /// Without one, the range is empty, and lies where the search stopped: at the content's end, or from `horizon` on.
-    fn next_zeros(&self, from: u64, horizon: u64) -> Range<u64> {
-        let first = (from / 8) as usize;
-        let rest = self.content.get(first..).unwrap_or_default();
-        let search_len = (horizon.div_ceil(8) as usize).saturating_sub(first);
-        let found = find_hole(rest, search_len).unwrap_or_else(|| self.tail(rest));
-        (first + found.start) as u64 * 8..(first + found.end) as u64 * 8
-    }
-
-    /// The indexes of the zeros at the end of `bytes`, if they are enough to matter or may become so.
-    fn tail(&self, bytes: &[u8]) -> Range<usize> {
-        let count = count_zeros(bytes.iter().rev());
-        if count as u64 >= MIN_ZERO_BYTES || self.may_grow {
-            bytes.len() - count..bytes.len()
-        } else {
-            bytes.len()..bytes.len()
-        }
     }
 
     /// Judges an event that ends before or within `zeros`.
@@ -163,6 +119,9 @@ impl ZeroCheck<'_> {
         zeros: &Range<u64>,
         framer: &mut dyn Framer,
     ) -> Finding {
+        if !has_wide_timestamp(framer) && self.packet.time_span().is_none() {
+            return Finding::EventsUntil(self.content_end());
+        }
         if event.end <= zeros.start {
             return Finding::EventsUntil(zeros.start);
         }
@@ -235,41 +194,6 @@ pub(super) fn is_unlikely_event(bytes: &[u8], event: FramedEvent, framer: &dyn F
 
 fn has_wide_timestamp(framer: &dyn Framer) -> bool {
     framer.format().timestamp_bits >= MIN_TIMESTAMP_BITS
-}
-
-/// The indexes of the first [`MIN_HOLE_BYTES`] or more zeros in a row. `None` if `bytes` have none.
-///
-/// The search may stop from the index `search_len` on. It then gives an empty range, before which no hole starts.
-fn find_hole(bytes: &[u8], search_len: usize) -> Option<Range<usize>> {
-    let mut index = 0;
-    loop {
-        let (before, after) = bytes.split_at_checked(index)?;
-        if after.first_chunk()? == &[0; PROBE_BYTES] {
-            let zeros =
-                index - count_zeros(before.iter().rev())..index + count_leading_zeros(after);
-            if zeros.len() >= MIN_HOLE_BYTES {
-                return Some(zeros);
-            }
-            if zeros.end == bytes.len() {
-                return None;
-            }
-        }
-        if index >= search_len {
-            return Some(index..index);
-        }
-        index += PROBE_STRIDE;
-    }
-}
-
-/// How many zeros `bytes` start with. There may be very many, so whole probes are compared first.
-fn count_leading_zeros(bytes: &[u8]) -> usize {
-    let (probes, _) = bytes.as_chunks();
-    let zero_probes = probes
-        .iter()
-        .take_while(|&probe| probe == &[0; PROBE_BYTES])
-        .count();
-    let passed = zero_probes * PROBE_BYTES;
-    passed + count_zeros(bytes.iter().skip(passed))
 }
 
 fn count_zeros<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {

@@ -126,11 +126,14 @@ fn sound_events_are_framed_alike_and_the_common_ones_fast() {
             assert_eq!(by_steps.position_after, event.end, "{}", layout.name);
 
             let is_fast = succeeds_as_the_steps_do(layout, &bytes, start);
+            let is_before_zeros = Cursor::new(&bytes, event.end).is_before_zeros();
             let is_common = event.class < layout.common_classes;
             assert_eq!(
-                is_fast, is_common,
+                is_fast,
+                is_common && !is_before_zeros,
                 "class {} of {}",
-                event.class, layout.name
+                event.class,
+                layout.name
             );
             fast_count += usize::from(is_fast);
         }
