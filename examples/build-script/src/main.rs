@@ -7,7 +7,8 @@ mod app {
 static STREAM: &[u8] = include_bytes!("../../recording/channel_0");
 
 fn main() -> Result<(), tsdl_runtime::ReadError> {
-    let (mut batches, mut bytes) = (0, 0);
+    let mut batches = 0;
+    let mut bytes = 0;
     for event in app::Reader::new(STREAM) {
         if let app::Payload::AppBatch(batch) = event?.payload() {
             batches += 1;

@@ -12,27 +12,43 @@ mod ftrace {
     );
 }
 
+/// The rate that a clock has had since some time.
+struct Setting {
+    rate: i64,
+    since: i128,
+}
+
 fn main() -> Result<(), tsdl_trace::Error> {
     let folder = std::env::args()
         .nth(1)
         .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/trace").to_owned());
-    let (mut current, mut totals, mut now) = (BTreeMap::new(), BTreeMap::new(), 0);
-    let mut add =
-        |clock, (rate, since), until| *totals.entry((clock, rate)).or_insert(0) += until - since;
+    let mut settings = BTreeMap::new();
+    let mut totals = BTreeMap::new();
+    let mut now = 0;
+    let mut end_setting = |clock: String, setting: Setting, until: i128| {
+        *totals.entry((clock, setting.rate)).or_insert(0) += until - setting.since;
+    };
 
     for event in tsdl_trace::Trace::open(folder)?.typed::<ftrace::Schema>()? {
         let event = event?;
         now = event.time().unwrap_or(now);
-        if let ftrace::Payload::ClockSetRate(change) = event.payload()
-            && let Some(before) = current.insert(change.clk_name.to_string(), (change.rate, now))
-        {
-            add(change.clk_name.to_string(), before, now);
+        let ftrace::Payload::ClockSetRate(change) = event.payload() else {
+            continue;
+        };
+        let clock = change.clk_name.to_string();
+        let setting = Setting {
+            rate: change.rate,
+            since: now,
+        };
+        let previous = settings.insert(clock.clone(), setting);
+        if let Some(previous) = previous {
+            end_setting(clock, previous, now);
         }
     }
     // Each last rate holds until the trace ends.
-    current
-        .into_iter()
-        .for_each(|(clock, last)| add(clock, last, now));
+    for (clock, setting) in settings {
+        end_setting(clock, setting, now);
+    }
 
     for ((clock, rate), nanoseconds) in totals {
         println!("{} at {rate} Hz: {nanoseconds} ns", clock.escape_debug());

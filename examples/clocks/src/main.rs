@@ -11,7 +11,8 @@ mod board {
 
 /// The stream of a core that counts from `start` at `megahertz`, and takes each of `steps` at a microsecond.
 fn core(start: u64, megahertz: u64, steps: &[(u64, &str)]) -> Result<Vec<u8>, Box<dyn Error>> {
-    let (wall, mut bytes) = (Cell::new(0), Vec::new());
+    let wall = Cell::new(0);
+    let mut bytes = Vec::new();
     let counter = || start + wall.get() * megahertz;
     let mut writer = board::Writer::new([0; 256], counter, &mut bytes, ());
 

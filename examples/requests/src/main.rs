@@ -8,7 +8,8 @@ fn main() -> Result<(), tsdl_trace::Error> {
     let folder = std::env::args()
         .nth(1)
         .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../recording").to_owned());
-    let (mut requests, mut failures) = (0, 0);
+    let mut requests = 0;
+    let mut failures = 0;
 
     for event in tsdl_trace::Trace::open(folder)?.typed::<app::Schema>()? {
         if let app::Payload::AppRequest(app::AppRequest {

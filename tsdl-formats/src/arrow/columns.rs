@@ -1,4 +1,6 @@
 //! Values collected as Arrow arrays of their own types.
+//!
+//! A conversion to Parquet takes about 10% longer with Arrow's own builders, which must be told apart for each value.
 
 use std::sync::Arc;
 

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use anyhow::Context;
 use foldhash::HashMap;
 use tsdl_metadata::declarations::{Declarations, Event, FieldType, Member, Struct};
-use tsdl_metadata::model::{ClockClass, EnvValue, Timebase};
+use tsdl_metadata::model::{ClockClass, EnvValue, Metadata, Timebase};
 use tsdl_trace::{StreamWriter, Text, Value};
 
-use super::sections::Contents;
+use super::records::ENTRY_BYTES;
+use super::sections::{Contents, Events};
 use super::{TRACER, format_entry, printf};
 use crate::framing::unsigned;
 use crate::import::log::{Log, declare_stream, declare_trace};
@@ -51,11 +52,16 @@ impl Budget {
         id: u32,
         contents: &Contents,
     ) -> anyhow::Result<Vec<u8>> {
-        let (mut name, lookup) = (Vec::new(), |kind| {
-            contents.symbols.get(&id).copied().filter(|_| kind == b'k')
-        });
-        self.render(format.unwrap_or(b"%d"), id, lookup, &mut name)
-            .map(|()| name)
+        let symbol = |conversion| {
+            contents
+                .symbols
+                .get(&id)
+                .copied()
+                .filter(|_| conversion == b'k')
+        };
+        let mut name = Vec::new();
+        self.render(format.unwrap_or(b"%d"), id, symbol, &mut name)?;
+        Ok(name)
     }
 }
 
@@ -113,86 +119,144 @@ fn declare(
 
 pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     let mut contents = Contents::read(file);
+    log.errors.append(&mut contents.errors);
     let mut codes_by_rate = BTreeMap::<_, BTreeSet<_>>::new();
     for section in &contents.events {
-        codes_by_rate
-            .entry(section.rate)
-            .or_default()
-            .extend(section.entries.iter().map(|entry| entry.code));
+        let codes = section.entries.iter().map(|entry| entry.code);
+        codes_by_rate.entry(section.rate).or_default().extend(codes);
     }
-    log.errors.append(&mut contents.errors);
     let mut budget = Budget::new(file);
     let metadata = log.declare(&declare(&contents, &codes_by_rate, &mut budget)?)?;
-    let classes = |codes: &BTreeSet<u32>| {
-        codes
-            .iter()
-            .enumerate()
-            .map(|(class, &code)| (code, (class, datum_format(&contents, code))))
-            .collect()
+
+    let mut encoder = SectionEncoder {
+        contents: &contents,
+        budget,
+        track_names: HashMap::default(),
+        bad_strings: Vec::new(),
     };
-    let classes_by_rate: HashMap<_, (_, HashMap<_, _>)> = codes_by_rate
+    let stream_classes: HashMap<u32, StreamClass> = codes_by_rate
         .iter()
         .enumerate()
-        .map(|(stream, (&rate, codes))| (rate, (stream, classes(codes))))
+        .map(|(index, (&rate, codes))| (rate, StreamClass::new(index, codes, &contents)))
         .collect();
-    let (mut tracks, mut text, mut bad_offsets) = (HashMap::default(), Vec::new(), Vec::new());
     for (number, section) in (1..).zip(&contents.events) {
-        let (stream, classes) = &classes_by_rate[&section.rate];
-        let mut writer = StreamWriter::new(Arc::clone(&metadata), *stream, Vec::new());
-        for (index, entry) in section.entries.iter().enumerate() {
-            let track = match tracks.entry(entry.track) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(place) => place.insert(budget.name(
-                    contents.tracks.get(&entry.track).copied().flatten(),
-                    entry.track,
-                    &contents,
-                )?),
-            };
-            budget.spend(track.len())?;
-            let lookup = |kind| match (kind, section.strings.at(entry.datum)) {
-                (b'k', _) => contents.symbols.get(&entry.datum).copied(),
-                (_, text) => {
-                    if text.is_none() {
-                        bad_offsets.push((
-                            section.offset + index * super::records::ENTRY_BYTES,
-                            entry.datum,
-                        ));
-                    }
-                    text
-                }
-            };
-            let (class, format) = classes[&entry.code];
-            budget.render(format, entry.datum, lookup, &mut text)?;
-            let number = |value: u32| Value::Unsigned(value.into());
-            let values = [
-                // As in C, a `%c` of 0 ends the text.
-                Value::Text(Text::new(Text::new(track).as_bytes())),
-                number(entry.track),
-                Value::Text(Text::new(Text::new(&text).as_bytes())),
-                number(entry.code),
-                number(entry.datum),
-            ];
-            writer.write(
-                class,
-                u64::from(entry.time_high) << 32 | u64::from(entry.time_low),
-                values.iter().cloned(),
-            )?;
-        }
-        log.streams.push((
-            if contents.events.len() > 1 {
-                format!("#{number}")
-            } else {
-                String::new()
-            },
-            writer.finish()?,
-        ));
+        let stream = encoder.encode(section, &stream_classes[&section.rate], &metadata)?;
+        let suffix = if contents.events.len() > 1 {
+            format!("#{number}")
+        } else {
+            String::new()
+        };
+        log.streams.push((suffix, stream));
     }
-    bad_offsets.into_iter().for_each(|(offset, datum)| {
+    for BadString {
+        entry_offset,
+        datum,
+    } in encoder.bad_strings
+    {
         contents.error(
-            offset,
+            entry_offset,
             format_args!("the string offset {datum} is outside its table"),
-        )
-    });
+        );
+    }
     log.errors.append(&mut contents.errors);
     Ok(())
+}
+
+/// The stream class of the sections that have one rate.
+struct StreamClass<'a> {
+    index: usize,
+    events_by_code: HashMap<u32, EventClass<'a>>,
+}
+
+struct EventClass<'a> {
+    index: usize,
+    datum_format: &'a [u8],
+}
+
+impl<'a> StreamClass<'a> {
+    fn new(index: usize, codes: &BTreeSet<u32>, contents: &Contents<'a>) -> Self {
+        let mut events_by_code = HashMap::default();
+        for (index, &code) in codes.iter().enumerate() {
+            let datum_format = datum_format(contents, code);
+            events_by_code.insert(
+                code,
+                EventClass {
+                    index,
+                    datum_format,
+                },
+            );
+        }
+        Self {
+            index,
+            events_by_code,
+        }
+    }
+}
+
+/// An entry whose datum is to be a string, and lies outside the table of those.
+struct BadString {
+    entry_offset: usize,
+    datum: u32,
+}
+
+struct SectionEncoder<'c, 'a> {
+    contents: &'c Contents<'a>,
+    budget: Budget,
+    track_names: HashMap<u32, Vec<u8>>,
+    bad_strings: Vec<BadString>,
+}
+
+impl SectionEncoder<'_, '_> {
+    /// The entries of `section` as a stream.
+    fn encode(
+        &mut self,
+        section: &Events,
+        class: &StreamClass,
+        metadata: &Arc<Metadata>,
+    ) -> anyhow::Result<Vec<u8>> {
+        let contents = self.contents;
+        let mut writer = StreamWriter::new(Arc::clone(metadata), class.index, Vec::new());
+        let mut datum_text = Vec::new();
+        for (index, entry) in section.entries.iter().enumerate() {
+            let track = match self.track_names.entry(entry.track) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    let format = contents.tracks.get(&entry.track).copied().flatten();
+                    new.insert(self.budget.name(format, entry.track, contents)?)
+                }
+            };
+            self.budget.spend(track.len())?;
+            let lookup = |conversion| {
+                if conversion == b'k' {
+                    return contents.symbols.get(&entry.datum).copied();
+                }
+                let string = section.strings.at(entry.datum);
+                if string.is_none() {
+                    self.bad_strings.push(BadString {
+                        entry_offset: section.offset + index * ENTRY_BYTES,
+                        datum: entry.datum,
+                    });
+                }
+                string
+            };
+            let event = &class.events_by_code[&entry.code];
+            self.budget
+                .render(event.datum_format, entry.datum, lookup, &mut datum_text)?;
+            let values = [
+                c_string(track),
+                Value::Unsigned(entry.track.into()),
+                c_string(&datum_text),
+                Value::Unsigned(entry.code.into()),
+                Value::Unsigned(entry.datum.into()),
+            ];
+            let cycles = (u64::from(entry.time_high) << 32) | u64::from(entry.time_low);
+            writer.write(event.index, cycles, values.iter().cloned())?;
+        }
+        Ok(writer.finish()?)
+    }
+}
+
+/// `bytes` up to their first NUL. As in C, a `%c` of 0 ends the text.
+fn c_string(bytes: &[u8]) -> Value<'_> {
+    Value::Text(Text::new(Text::new(bytes).as_bytes()))
 }

@@ -113,6 +113,7 @@ fn choose(event: &Event, target: Target, clears_stale_text: bool) -> Method {
     let mut arrays = Vec::new();
     for (scope, new) in BODY_SCOPES.into_iter().zip(target.body()) {
         let old = event.class().scope(scope).unwrap_or(Field::empty());
+        let new = new.unwrap_or(Field::empty());
         // The encoder must see a timestamp to follow the clock, and a sequence or a variant to check it against a
         // length or a tag in another scope.
         let moves_clock = new.any(&|field| field.role == Some(Role::Timestamp));

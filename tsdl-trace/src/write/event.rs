@@ -18,14 +18,13 @@ pub struct Target<'m> {
 }
 
 impl<'m> Target<'m> {
-    /// The contexts and the payload. A scope that is not declared is an empty struct.
+    /// The contexts and the payload, as far as they are declared.
     #[inline(always)]
-    pub fn body(self) -> [&'m Field; 3] {
-        let or_empty = |scope: &'m Option<Field>| scope.as_ref().unwrap_or_else(|| Field::empty());
+    pub fn body(self) -> [Option<&'m Field>; 3] {
         [
-            or_empty(&self.stream.common_context),
-            or_empty(&self.class.specific_context),
-            or_empty(&self.class.payload),
+            self.stream.common_context.as_ref(),
+            self.class.specific_context.as_ref(),
+            self.class.payload.as_ref(),
         ]
     }
 }
@@ -54,7 +53,7 @@ impl<'v, I: Iterator<Item = Value<'v>> + Clone> EventValues for Listed<I> {
         target.header.encode(encoder, |encoder, member| {
             encoder.rare_value(member, values.next().ok_or(Refusal::Values)?)
         })?;
-        for scope in target.body() {
+        for scope in target.body().into_iter().flatten() {
             encoder.align(scope)?;
             for member in scope.members() {
                 encoder.value(member, values.next().ok_or(Refusal::Values)?)?;
@@ -75,7 +74,7 @@ impl EventValues for [OwnedValue] {
         target.header.encode(encoder, |encoder, member| {
             encoder.next_owned(member, &mut values)
         })?;
-        for scope in target.body() {
+        for scope in target.body().into_iter().flatten() {
             encoder.align(scope)?;
             for member in scope.members() {
                 encoder.next_owned(member, &mut values)?;
@@ -120,13 +119,15 @@ impl EventValues for Copied<'_> {
         {
             return encoder.bytes(bytes);
         }
-        let values = [
-            event.common_context(),
-            event.specific_context(),
-            event.payload(),
-        ];
-        for (scope, value) in target.body().into_iter().zip(values) {
-            encoder.members(scope, value)?;
+        let [common_context, specific_context, payload] = target.body();
+        if let Some(scope) = common_context {
+            encoder.members(scope, event.common_context())?;
+        }
+        if let Some(scope) = specific_context {
+            encoder.members(scope, event.specific_context())?;
+        }
+        if let Some(scope) = payload {
+            encoder.members(scope, event.payload())?;
         }
         Ok(())
     }

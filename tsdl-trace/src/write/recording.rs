@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use tsdl_metadata::Source;
-use tsdl_metadata::model::{Timebase, Uuid};
+use tsdl_metadata::model::{Metadata, Timebase, Uuid};
 use tsdl_runtime::internal::NANOSECONDS;
 use tsdl_runtime::{Clock, Schema, WriteStream, Writer};
 
@@ -48,32 +48,15 @@ impl<S: Schema> Recording<S> {
     /// # Errors
     /// If the folder or the metadata cannot be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut metadata = Source::from_bytes("the compiled metadata", S::METADATA.as_bytes())
-            .parse()?
-            .metadata;
-        let (uuid, clock, wall_clock) = (
-            Uuid(uuid::Uuid::new_v4().into_bytes()),
-            SystemClock(Instant::now()),
-            SystemTime::now(),
-        );
-        let offset = wall_clock.duration_since(UNIX_EPOCH).map_or_else(
-            |before| -before.duration().as_nanos().cast_signed(),
-            |after| after.as_nanos().cast_signed(),
-        );
+        let path = path.as_ref();
+        let source = Source::from_bytes("the compiled metadata", S::METADATA.as_bytes());
+        let mut metadata = source.parse()?.metadata;
+        let uuid = Uuid(uuid::Uuid::new_v4().into_bytes());
         metadata.uuid = Some(uuid);
-        for clock in metadata.streams.iter().filter_map(|stream| stream.clock) {
-            let class = &mut metadata.clocks[clock];
-            (class.timebase, class.absolute, class.uuid) =
-                (Timebase::new(NANOSECONDS, 0, offset), true, None);
-        }
-        let folder = Folder::create(path.as_ref()).map_err(Error::io(path.as_ref()))?;
-        // Readers leave hidden files alone, so they see all of the metadata or none.
-        let (hidden, visible) = (folder.path.join(".metadata"), folder.path.join("metadata"));
-        let written = File::create_new(&hidden)
-            .and_then(|mut file| file.write_all(metadata.to_string().as_bytes()));
-        written
-            .and_then(|()| fs::rename(&hidden, &visible))
-            .map_err(Error::io(&visible))?;
+        let clock = SystemClock(Instant::now());
+        start_clocks_at(&mut metadata, SystemTime::now());
+        let folder = Folder::create(path).map_err(Error::io(path))?;
+        write_metadata(&folder.path, &metadata)?;
         Ok(Self {
             folder: Arc::new(folder),
             uuid,
@@ -99,4 +82,28 @@ impl<S: Schema> Recording<S> {
             MappedFile::create(&self.folder, self.uuid.0).map_err(Error::io(self.path()))?;
         Ok(Writer::with_store(store, self.clock, fields))
     }
+}
+
+/// Has the clock of each stream class count nanoseconds from `start`.
+fn start_clocks_at(metadata: &mut Metadata, start: SystemTime) {
+    let offset = match start.duration_since(UNIX_EPOCH) {
+        Ok(after) => after.as_nanos().cast_signed(),
+        Err(before) => -before.duration().as_nanos().cast_signed(),
+    };
+    for index in metadata.streams.iter().filter_map(|stream| stream.clock) {
+        let clock = &mut metadata.clocks[index];
+        clock.timebase = Timebase::new(NANOSECONDS, 0, offset);
+        clock.absolute = true;
+        clock.uuid = None;
+    }
+}
+
+/// Creates the file `metadata` in `folder`. Readers leave hidden files alone, so they see all of it or none.
+fn write_metadata(folder: &Path, metadata: &Metadata) -> Result<(), Error> {
+    let hidden = folder.join(".metadata");
+    let visible = folder.join("metadata");
+    File::create_new(&hidden)
+        .and_then(|mut file| file.write_all(metadata.to_string().as_bytes()))
+        .and_then(|()| fs::rename(&hidden, &visible))
+        .map_err(Error::io(&visible))
 }

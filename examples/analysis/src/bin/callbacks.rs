@@ -9,7 +9,9 @@ mod ros2 {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = std::env::args().nth(1).ok_or("usage: callbacks FOLDER")?;
-    let (mut running, mut out) = (HashMap::new(), std::io::stdout().lock());
+    // When each running callback started, by its thread and its address.
+    let mut running = HashMap::new();
+    let mut out = std::io::stdout().lock();
 
     writeln!(out, "vtid,callback,start_ns,duration_ns")?;
     for event in tsdl_trace::Trace::open(folder)?.typed::<ros2::Schema>()? {
@@ -23,7 +25,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let time = event.time().ok_or("the recording has no clock")?;
         match event.payload() {
             ros2::Payload::Ros2CallbackStart(start) => {
-                _ = running.insert((thread()?, start.callback), time)
+                running.insert((thread()?, start.callback), time);
             }
             ros2::Payload::Ros2CallbackEnd(end) => {
                 if let Some(start) = running.remove(&(thread()?, end.callback)) {

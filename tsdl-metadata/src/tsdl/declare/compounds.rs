@@ -11,6 +11,7 @@ use crate::limits::MAX_MEMBERS;
 use crate::model::Role;
 use crate::resolve::{is_padding_name, too_many_members};
 use crate::tsdl::names::{is_keyword, keep_names_apart, read_name};
+use crate::tsdl::syntax::keyword_as_name;
 use crate::tsdl::syntax::tree::{Compound, Declarator, Expression, Path, Specifiers, Word};
 
 impl<'s> Declarer<'s, '_> {
@@ -149,10 +150,7 @@ impl<'s> Declarer<'s, '_> {
             return Err(error.at(span).help(help));
         }
         if is_keyword(text) {
-            let error = Diagnostic::error(format!("`{text}` is a keyword"));
-            let help =
-                format!("write `_{text}`: readers drop the leading underscore of a field's name");
-            return Err(error.label(span, "expected a name").help(help));
+            return Err(keyword_as_name(text, span));
         }
         if text.is_empty() && !self.scope.is_struct {
             let error = Diagnostic::error("this option has no name").at(span);

@@ -37,41 +37,54 @@ pub fn explain(text: &str, error: SyntaxError) -> Diagnostic {
 }
 
 fn unexpected(text: &str, token: &Token, span: Span, expected: &[String]) -> Diagnostic {
-    let (before, found) = (
-        &text[..span.start as usize],
-        &text[span.start as usize..span.end as usize],
-    );
+    let before = &text[..span.start as usize];
+    let found = &text[span.start as usize..span.end as usize];
+    let after = &text[span.end as usize..];
+
     let is_keyword = !matches!(token, Token::Word(_) | Token::Quoted(_))
         && found.starts_with(char::is_alphabetic);
-    let is_name = text[span.end as usize..]
-        .trim_start()
-        .starts_with([';', '[', ',', ':']);
-    let previous_end = before.trim_end().len();
-    if is_keyword && is_name && expected.iter().any(|terminal| terminal == "word") {
-        return Diagnostic::error(format!("`{found}` is a keyword"))
-            .label(span, "expected a name")
-            .help(format!(
-                "write `_{found}`: readers drop the leading underscore of a field's name"
-            ));
+    let stands_as_name = after.trim_start().starts_with([';', '[', ',', ':']);
+    if is_keyword && stands_as_name && expects_word(expected) {
+        return keyword_as_name(found, span);
     }
+
     let error = Diagnostic::error(format!("expected {}, found `{found}`", list(expected)));
-    if expects(expected, ";")
-        && (before[previous_end..].contains('\n') || found == "}" || expected.len() <= 2)
-    {
-        return error
-            .label(Span::new(previous_end, previous_end), "")
-            .at(span)
-            .help("add `;`");
+    let previous_end = before.trim_end().len();
+    let starts_line = before[previous_end..].contains('\n');
+    if expects(expected, ";") && (starts_line || found == "}" || expected.len() <= 2) {
+        let missing_at = Span::new(previous_end, previous_end);
+        return error.at(missing_at).at(span).help("add `;`");
     }
-    error.at(span).help(match (before.trim_end().chars().next_back(), found) {
-        (_, "struct" | "variant" | "enum") if before.trim_end().ends_with('=') => "a type is assigned with `:=`",
-        (_, "=") if expects(expected, ":=") => "a type is assigned with `:=`",
+    let previous = before.trim_end().chars().next_back();
+    error.at(span).help(likely_fix(previous, found, expected))
+}
+
+/// The error for a field that is named with the keyword `word`.
+pub fn keyword_as_name(word: &str, span: Span) -> Diagnostic {
+    let help = format!("write `_{word}`: readers drop the leading underscore of a field's name");
+    Diagnostic::error(format!("`{word}` is a keyword"))
+        .label(span, "expected a name")
+        .help(help)
+}
+
+/// Help for the token `found`, which follows the character `previous`.
+fn likely_fix(previous: Option<char>, found: &str, expected: &[String]) -> &'static str {
+    const ASSIGN_TYPE: &str = "a type is assigned with `:=`";
+    match (previous, found) {
+        (Some('='), "struct" | "variant" | "enum") => ASSIGN_TYPE,
+        (_, "=") if expects(expected, ":=") => ASSIGN_TYPE,
         (Some('['), "]") => "give a length: a number, or the name of an earlier field",
         (Some('<'), _) => "name the tag, an earlier enumeration field: `variant <tag>`",
         (Some('{'), "}") => "this needs at least one entry",
-        (_, "{") => "only `struct`, `variant`, `enum`, `integer`, `floating_point`, `string` and blocks have a body",
+        (_, "{") => {
+            "only `struct`, `variant`, `enum`, `integer`, `floating_point`, `string` and blocks have a body"
+        }
         _ => "declarations are written as in C, and attributes as `name = value;`",
-    })
+    }
+}
+
+fn expects_word(expected: &[String]) -> bool {
+    expected.iter().any(|terminal| terminal == "word")
 }
 
 fn expects(expected: &[String], mark: &str) -> bool {
@@ -82,7 +95,7 @@ fn expects(expected: &[String], mark: &str) -> bool {
 
 /// The expected terminals as a phrase. Keywords only count where a word would not do as well.
 fn list(expected: &[String]) -> String {
-    let any_word = expected.iter().any(|terminal| terminal == "word");
+    let any_word = expects_word(expected);
     let mut names: Vec<_> = expected
         .iter()
         .filter_map(|terminal| match terminal.as_str() {

@@ -12,6 +12,7 @@ mod repeats;
 pub mod tree;
 
 use crate::diagnostic::Diagnostics;
+pub use explain::keyword_as_name;
 pub use repeats::Repeats;
 
 /// Parses the whole text. After an error, parsing goes on at the next declaration.
