@@ -41,7 +41,8 @@ impl<'a> Column<'a> {
                 // Numbers of different units only stay apart as text.
                 let (_, unit) = split_unit(field.text);
                 let first_unit = *self.unit.get_or_insert(unit);
-                self.has_text |= unit != first_unit;
+                // Most units are empty, and `memcmp` is slow on the dangling pointer of an empty string.
+                self.has_text |= !unit.bytes().eq(first_unit.bytes());
                 self.has_decimal |= !is_hexadecimal;
                 self.has_hexadecimal |= is_hexadecimal;
                 self.has_negative |= value < 0;
