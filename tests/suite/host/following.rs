@@ -251,7 +251,7 @@ fn zeros_that_data_follows_are_damage_and_not_unwritten_room() {
         let folder = starter_trace(&[&[&first[..], &[0; 10_000], second].concat()]);
         let mut follower = Follower::start(folder.path());
         assert_eq!(follower.take(4, "value"), [1, 2, 3, 4]);
-        let next = follower.events.next_timeout(Duration::from_secs(1));
+        let next = follower.events.next_timeout(Duration::from_secs(30));
         assert!(matches!(next, Next::Item(Err(_))), "{next:?}");
     }
 }

@@ -286,10 +286,18 @@ fn choices(options: Vec<Field>, tag: &Enumeration) -> Vec<Choice> {
         .map(|option| unused_labels.remove(option.spelling()))
         .collect();
     let mut choices = Vec::new();
-    for (field, exact_match) in options.into_iter().zip(exact_matches) {
-        let ranges = exact_match
-            .or_else(|| unused_labels.remove(field.name()))
-            .or_else(|| unused_labels.remove(&*format!("_{}", field.name())));
+    for (mut field, exact_match) in options.into_iter().zip(exact_matches) {
+        let ranges = exact_match.or_else(|| {
+            // Other tools need the option to be spelled as its label is, so printed metadata has it so.
+            if let Some(ranges) = unused_labels.remove(field.name()) {
+                field.name = field.name().into();
+                return Some(ranges);
+            }
+            let escaped = format!("_{}", field.name());
+            let ranges = unused_labels.remove(&*escaped)?;
+            field.name = Name::spelled(&escaped, true);
+            Some(ranges)
+        });
         if let Some(ranges) = ranges {
             choices.push(Choice {
                 ranges: ranges.clone(),

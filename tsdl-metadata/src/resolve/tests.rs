@@ -72,6 +72,21 @@ fn the_declarations_of_a_model_resolve_to_an_equal_one() {
 }
 
 #[test]
+fn an_option_is_printed_as_its_label_is_spelled() {
+    let printed = parse(
+        "typealias integer { size = 8; } := u8; trace { byte_order = le; };
+         event { name = e; fields := struct {
+             enum : u8 { plain, _escaped } tag; variant <tag> { string _plain; string escaped; } choice;
+         }; };",
+    )
+    .to_string();
+    assert!(
+        printed.contains("string plain;") && printed.contains("string _escaped;"),
+        "{printed}"
+    );
+}
+
+#[test]
 fn a_declared_role_needs_no_standard_name() {
     let mut declarations = with_payload([]);
     declarations
