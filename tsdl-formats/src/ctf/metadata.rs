@@ -26,8 +26,9 @@ pub fn clean(
     copy.finds_roles_by_name = true;
     copy.structs.clear();
     let old_header = OldScope::of_packet(Scope::PacketHeader, &original.packet_header);
-    let header = packet_header(original.uuid.is_some());
-    copy.packet_header = reframed(header, old_header.kept_members(&[]));
+    let mut header = packet_header(original.uuid.is_some());
+    header.extend(old_header.kept_members(&[]));
+    copy.packet_header = Some(Struct::new(header));
     for (stream, class) in copy.streams.iter_mut().zip(&original.streams) {
         reframe_stream(stream, class, &old_header, clock_of(class));
     }
@@ -61,23 +62,24 @@ fn reframe_stream(
 ) {
     let old_context = OldScope::of_packet(Scope::PacketContext, &original.packet_context);
     let old_header = OldScope::of_event_header(&original.header);
-    let old_scopes = [old_packet_header, &old_context, &old_header];
 
     let mut context = framing::packet_bounds(clock);
     context.push(special("packet_seq_num", 64, Role::Sequence));
     context.push(special("events_discarded", 64, Role::Discarded));
-    stream.packet_context = reframed(context, old_context.kept_members(&old_scopes[..1]));
+    context.extend(old_context.kept_members(&[old_packet_header]));
+    stream.packet_context = Some(Struct::new(context));
 
     let has_wide_ids = original
         .events
         .iter()
         .any(|event| event.id > u32::MAX.into());
     let id_bits = if has_wide_ids { 64 } else { 32 };
-    let header = framing::event_header(id_bits, clock);
-    stream.header = reframed(header, old_header.kept_members(&old_scopes[..2]));
+    let mut header = framing::event_header(id_bits, clock);
+    header.extend(old_header.kept_members(&[old_packet_header, &old_context]));
+    stream.header = Some(Struct::new(header));
 
     for scope in stream.body_scopes_mut() {
-        for old_scope in old_scopes {
+        for old_scope in [old_packet_header, &old_context, &old_header] {
             old_scope.follow_new_names(scope);
         }
         // A field that counts the stream's own clock cannot move another.
@@ -85,11 +87,6 @@ fn reframe_stream(
             scope.visit_mut(&mut MakePlain);
         }
     }
-}
-
-/// A scope with the members of `framing`, and then those that are `kept`.
-fn reframed(framing: Vec<Member>, kept: Vec<Member>) -> Option<Struct> {
-    Some(Struct::new(framing.into_iter().chain(kept)))
 }
 
 /// Drops what other tools cannot read: sync points, and offsets that are too large. Gives whether it dropped an offset.

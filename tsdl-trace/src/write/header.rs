@@ -87,7 +87,7 @@ impl Header<'_> {
 /// Appends zeros. If `field` is a length or a tag, its users must agree with that.
 #[cold]
 fn append_zero<const DRY: bool>(encoder: &mut Encoder<DRY>, field: &Field) -> Result<(), Refusal> {
-    if field.integer().is_some_and(|integer| integer.bits <= 64) {
+    if field.word().is_some() {
         encoder.low_bits(field, 0)
     } else {
         encoder.zero(field)

@@ -32,9 +32,9 @@ impl Scanner {
             Verdict::Unknown => return Some(Item::Starved),
         };
         match self.check_zeros(event, window, &content, framer) {
-            Finding::EventsUntil(_) => {}
-            Finding::Zeros => return self.fail_event(window, framer, Fault::Zeroed),
-            Finding::Undecided => return Some(Item::Starved),
+            Verdict::Sound(()) => {}
+            Verdict::Damaged(fault) => return self.fail_event(window, framer, fault),
+            Verdict::Unknown => return Some(Item::Starved),
         }
         self.limit = self.checked_for_tail.min(content.end);
         Some(Item::Events)
@@ -47,7 +47,7 @@ impl Scanner {
         window: &Window,
         content: &Content,
         framer: &mut dyn Framer,
-    ) -> Finding {
+    ) -> Verdict<()> {
         let check = ZeroCheck {
             content: content.bytes,
             may_grow: self.may_grow(window, content, framer),
@@ -56,17 +56,19 @@ impl Scanner {
         if event.end > self.checked_for_tail {
             match check.check_tail(event, framer) {
                 Finding::EventsUntil(position) => self.checked_for_tail = position,
-                doubt @ (Finding::Zeros | Finding::Undecided) => return doubt,
+                Finding::Zeros => return Verdict::Damaged(Fault::Zeroed),
+                Finding::Undecided => return Verdict::Unknown,
             }
         }
         let is_before_zeros = Cursor::new(content.bytes, event.end).is_before_zeros();
         if is_before_zeros && event.end > self.checked_for_holes {
             match check.check_hole(event, framer) {
                 Finding::EventsUntil(position) => self.checked_for_holes = position,
-                doubt @ (Finding::Zeros | Finding::Undecided) => return doubt,
+                Finding::Zeros => return Verdict::Damaged(Fault::Zeroed),
+                Finding::Undecided => return Verdict::Unknown,
             }
         }
-        Finding::EventsUntil(event.end)
+        Verdict::Sound(())
     }
 
     fn content_in<'a>(&self, window: &Window<'a>) -> Content<'a> {
