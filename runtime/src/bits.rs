@@ -182,7 +182,7 @@ pub fn copy(target: &mut [u8], source: &[u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use fastrand::Rng;
 
     /// The specification's definition, one bit at a time.
     fn load_slowly(bytes: &[u8], at: usize, bits: usize, order: ByteOrder) -> u128 {
@@ -254,10 +254,10 @@ mod tests {
 
     #[test]
     fn fields_that_are_stored_in_order_load_back() {
-        let mut random = Random::new(4);
+        let mut random = Rng::with_seed(4);
         for order in [ByteOrder::Little, ByteOrder::Big].repeat(200) {
             let mut bytes = [0xff; 80];
-            let fields = [(); 10].map(|()| (random.width(), random.word()));
+            let fields = [(); 10].map(|()| (random.u32(1..=64), random.u64(..)));
             let mut at = 0;
             for (bits, value) in fields {
                 store(&mut bytes, at, bits, order, value);
@@ -273,13 +273,13 @@ mod tests {
 
     #[test]
     fn a_bit_field_keeps_its_value_and_its_sign() {
-        let mut random = Random::new(5);
+        let mut random = Rng::with_seed(5);
         for _ in 0..5000 {
-            let bits = random.width();
-            let shift = random.below((65 - bits).into()) as u32;
-            let value = random.word().cast_signed() >> (64 - bits);
+            let bits = random.u32(1..=64);
+            let shift = random.u32(..=64 - bits);
+            let value = random.u64(..).cast_signed() >> (64 - bits);
             let word = to_bit_field(value.cast_unsigned(), shift, bits);
-            let neighbours = random.word() & !(mask(bits) << shift);
+            let neighbours = random.u64(..) & !(mask(bits) << shift);
             assert_eq!(word & neighbours, 0);
 
             let field = bit_field(word | neighbours, shift, bits);

@@ -82,7 +82,12 @@ pub const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use fastrand::Rng;
+
+    /// A number that is as likely to be small as to be large.
+    fn any_magnitude(random: &mut Rng) -> u64 {
+        random.u64(..) >> random.u32(..64)
+    }
 
     #[test]
     fn conversion_is_exact_at_the_extremes() {
@@ -122,12 +127,12 @@ mod tests {
 
     #[test]
     fn conversion_agrees_with_wide_arithmetic() {
-        let mut random = Random::new(2);
+        let mut random = Rng::with_seed(2);
         for _ in 0..5000 {
-            let frequency = random.magnitude().max(1);
-            let seconds = random.word().cast_signed() >> random.below(64);
-            let offset = i128::from(random.word().cast_signed() >> random.below(64));
-            let cycles = random.magnitude();
+            let frequency = any_magnitude(&mut random).max(1);
+            let seconds = random.u64(..).cast_signed() >> random.u64(..64);
+            let offset = i128::from(random.u64(..).cast_signed() >> random.u64(..64));
+            let cycles = any_magnitude(&mut random);
             let timebase = Timebase::new(frequency, seconds, offset);
 
             let total = offset + i128::from(cycles);
@@ -144,11 +149,11 @@ mod tests {
 
     #[test]
     fn a_timestamp_tells_any_step_that_is_shorter_than_its_period() {
-        let mut random = Random::new(3);
+        let mut random = Rng::with_seed(3);
         for _ in 0..5000 {
-            let bits = random.width();
-            let clock = random.magnitude();
-            let now = clock.wrapping_add(random.magnitude() & mask(bits));
+            let bits = random.u32(1..=64);
+            let clock = any_magnitude(&mut random);
+            let now = clock.wrapping_add(any_magnitude(&mut random) & mask(bits));
             assert_eq!(extend(clock, now & mask(bits), bits), now);
         }
     }

@@ -26,8 +26,6 @@ mod framing;
 mod mapping;
 mod nul;
 mod packet;
-#[cfg(test)]
-mod random;
 mod read;
 mod schema;
 mod support;

@@ -6,8 +6,6 @@
 mod fast;
 mod framed;
 mod program;
-#[cfg(test)]
-mod random;
 mod shapes;
 mod steps;
 #[cfg(test)]
@@ -15,6 +13,4 @@ mod tests;
 
 pub(crate) use framed::{Framed, Observed};
 pub(crate) use program::Program;
-#[cfg(test)]
-pub(crate) use random::Random;
 pub(crate) use steps::{Machine, SlotValue};

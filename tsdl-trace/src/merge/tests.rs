@@ -12,12 +12,12 @@ use crate::classes::context::Context;
 use crate::classes::fixtures::trace;
 use crate::classes::info::TraceInfo;
 use crate::events::message::Message;
-use crate::framing::Random;
 use crate::options::Options;
 use crate::report::error::Error;
 use crate::report::warning::Warning;
 use crate::stream::StreamReader;
 use crate::stream::fixtures::{Live, STREAM_CLASS, event, recorded};
+use fastrand::Rng;
 
 /// A trace at `place` that has one event class, and whose clock has these `attributes`.
 fn trace_with_clock(context: &Arc<Context>, place: &str, attributes: &str) -> Arc<TraceInfo> {
@@ -100,17 +100,21 @@ fn a_key_orders_by_time_then_inactivity_then_place() {
 
 #[test]
 fn the_winner_of_a_tournament_is_its_least_key() {
-    let mut random = Random::new(1);
+    let mut random = Rng::with_seed(1);
     for places in 1..20 {
         let mut tournament = Tournament::new(places);
         assert_eq!(tournament.winner(), None);
         let mut keys = vec![Key::NOTHING; places];
         for _ in 0..200 {
-            let place = random.index_below(places);
-            keys[place] = if random.one_in(4) {
+            let place = random.usize(..places);
+            keys[place] = if random.u64(..4) == 0 {
                 Key::NOTHING
             } else {
-                Key::new(i128::from(random.below(20)) - 10, random.one_in(2), place)
+                Key::new(
+                    i128::from(random.u64(..20)) - 10,
+                    random.u64(..2) == 0,
+                    place,
+                )
             };
             let least = *keys.iter().min().unwrap();
             assert_eq!(tournament.set(place, keys[place]), least);
@@ -122,17 +126,17 @@ fn the_winner_of_a_tournament_is_its_least_key() {
 
 #[test]
 fn events_come_in_time_order_and_ties_by_stream_id() {
-    let mut random = Random::new(2);
+    let mut random = Rng::with_seed(2);
     for stream_count in [0, 1, 2, 3, 8, 13] {
         let trace = plain_trace();
         let mut readers = Vec::new();
         let mut all_events = Vec::new();
         for id in 0..stream_count {
-            let count = random.below(100);
-            let mut cycles: Vec<u64> = (0..count).map(|_| random.below(150)).collect();
+            let count = random.u64(..100);
+            let mut cycles: Vec<u64> = (0..count).map(|_| random.u64(..150)).collect();
             cycles.sort_unstable();
             all_events.extend(cycles.iter().map(|&time| (time, id)));
-            let position = random.index_below(readers.len() + 1);
+            let position = random.usize(..readers.len() + 1);
             readers.insert(position, reader(&trace, id, &cycles));
         }
         all_events.sort_unstable();

@@ -501,20 +501,20 @@ fn any_damage_leaves_the_packets_before_it_intact() {
         .chunks(100)
         .map(|times| PACKETS.packet_of(times, 4))
         .collect();
-    let mut random = crate::random::Random::new(1);
+    let mut random = fastrand::Rng::with_seed(1);
     for round in 0..300 {
         let mut stream = packets.concat();
-        let start = random.below(stream.len() as u64) as usize;
-        let len = random.below(400) as usize;
+        let start = random.usize(..stream.len());
+        let len = random.usize(..400);
         for byte in stream.iter_mut().skip(start).take(len) {
             *byte = if round % 3 == 0 {
                 0
             } else {
-                random.word() as u8
+                random.u64(..) as u8
             };
         }
-        let chunk = 1 + random.below(700) as usize;
-        let capacity = 32 + random.below(700) as usize;
+        let chunk = 1 + random.usize(..700);
+        let capacity = 32 + random.usize(..700);
         let reading = PACKETS.scan(&stream, round % 2 == 0, chunk, capacity);
         let intact = sound(&times[..start / packets[0].len() * 100]);
         assert!(reading.outcomes.starts_with(&intact), "round {round}");

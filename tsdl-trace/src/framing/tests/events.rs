@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tsdl_metadata::model::{ByteOrder, Field, Integer, Length, Role, Slot, Type};
 
 use super::layouts::Layout;
-use crate::framing::Random;
+use fastrand::Rng;
 
 /// Some events, one after another.
 pub struct SoundEvents {
@@ -21,7 +21,7 @@ pub struct SoundEvent {
 }
 
 /// Writes `count` events. About one in eight may be of any class, and the others are of a common one.
-pub fn write(layout: &Layout, count: usize, random: &mut Random) -> SoundEvents {
+pub fn write(layout: &Layout, count: usize, random: &mut Rng) -> SoundEvents {
     let stream = &layout.metadata.streams[0];
     let mut writer = Writer {
         random,
@@ -32,12 +32,12 @@ pub fn write(layout: &Layout, count: usize, random: &mut Random) -> SoundEvents 
     };
     let mut events = Vec::new();
     for _ in 0..count {
-        let choices = if writer.random.one_in(8) {
+        let choices = if writer.random.u64(..8) == 0 {
             stream.events.len()
         } else {
             layout.common_classes
         };
-        let class = writer.random.index_below(choices);
+        let class = writer.random.usize(..choices);
         let model = &stream.events[class];
         let start = writer.position;
         writer.event_id = model.id;
@@ -64,7 +64,7 @@ pub fn write(layout: &Layout, count: usize, random: &mut Random) -> SoundEvents 
 }
 
 struct Writer<'a> {
-    random: &'a mut Random,
+    random: &'a mut Rng,
     bytes: Vec<u8>,
     position: u64,
     /// The latest value of each length and tag.
@@ -110,7 +110,7 @@ impl Writer<'_> {
         let has_users = field.users > 0;
         let value = if field.role == Some(Role::EventId) {
             // In LTTng's headers, the highest value of the leading id selects the extended form.
-            if has_users && self.random.one_in(4) {
+            if has_users && self.random.u64(..4) == 0 {
                 (1 << integer.bits) - 1
             } else {
                 self.event_id
@@ -120,9 +120,9 @@ impl Writer<'_> {
             self.position += u64::from(integer.bits);
             return;
         } else if matches!(field.ty, Type::Enumeration(_)) {
-            self.random.below(2)
+            self.random.u64(..2)
         } else {
-            self.random.below(12)
+            self.random.u64(..12)
         };
         for slot in field.slots() {
             self.slots.insert(slot, value);
@@ -146,14 +146,14 @@ impl Writer<'_> {
 
     /// Most strings are short. Some end near the end of the 64 bytes that the fast framer searches, or after them.
     fn write_string(&mut self) {
-        let len = if self.random.one_in(3) {
-            50 + self.random.index_below(30)
+        let len = if self.random.u64(..3) == 0 {
+            50 + self.random.usize(..30)
         } else {
-            self.random.index_below(8)
+            self.random.usize(..8)
         };
         self.extend_to(self.position);
         for _ in 0..len {
-            self.bytes.push(1 + self.random.below(255) as u8);
+            self.bytes.push(1 + self.random.u64(..255) as u8);
         }
         self.bytes.push(0);
         self.position = 8 * self.bytes.len() as u64;
@@ -162,10 +162,10 @@ impl Writer<'_> {
     /// Adds random bytes up to the position `end`. Many are 0, which must not be taken for the end of a string.
     fn extend_to(&mut self, end: u64) {
         while (self.bytes.len() as u64) < end.div_ceil(8) {
-            let byte = if self.random.one_in(4) {
+            let byte = if self.random.u64(..4) == 0 {
                 0
             } else {
-                self.random.word() as u8
+                self.random.u64(..) as u8
             };
             self.bytes.push(byte);
         }

@@ -8,7 +8,9 @@ use std::sync::LazyLock;
 use tsdl_runtime::internal::{Cursor, Progress};
 
 use self::layouts::Layout;
-use super::{Framed, Machine, Random};
+use fastrand::Rng;
+
+use super::{Framed, Machine};
 
 static LAYOUTS: LazyLock<Vec<Layout>> = LazyLock::new(layouts::all);
 
@@ -99,9 +101,9 @@ fn succeeds_as_the_steps_do(layout: &Layout, bytes: &[u8], start: Start) -> bool
 }
 
 /// Runs `test` on each layout, with random numbers that depend on nothing but the layout's place.
-fn for_each_layout(mut test: impl FnMut(&Layout, &mut Random)) {
+fn for_each_layout(mut test: impl FnMut(&Layout, &mut Rng)) {
     for (seed, layout) in (0..).zip(LAYOUTS.iter()) {
-        test(layout, &mut Random::new(seed));
+        test(layout, &mut Rng::with_seed(seed));
     }
 }
 
@@ -118,7 +120,7 @@ fn sound_events_are_framed_alike_and_the_common_ones_fast() {
         for event in &sound.events {
             let start = Start {
                 position: event.start,
-                clock: random.word(),
+                clock: random.u64(..),
                 limit: event.end,
             };
             let by_steps = frame_by_steps(layout, &bytes, start).expect(&layout.name);
@@ -166,7 +168,7 @@ fn a_batch_holds_the_events_that_the_steps_find_one_by_one() {
         let limit = 8 * sound.bytes.len() as u64;
         let mut start = Start {
             position: 0,
-            clock: random.word(),
+            clock: random.u64(..),
             limit,
         };
 
@@ -204,7 +206,7 @@ fn damaged_events_are_framed_alike_or_left_to_the_steps() {
         let mut sound = events::write(layout, 150, random);
         for event in &sound.events {
             // Ids and lengths lie near the start of an event.
-            let bit = event.start + random.below((event.end - event.start).min(200));
+            let bit = event.start + random.u64(..(event.end - event.start).min(200));
             sound.bytes[bit as usize / 8] ^= 1 << (bit % 8);
         }
         // No bytes are added, so that the last events also test loads that would pass the end of the buffer.
@@ -213,7 +215,7 @@ fn damaged_events_are_framed_alike_or_left_to_the_steps() {
         for event in &sound.events {
             let start = Start {
                 position: event.start,
-                clock: random.word(),
+                clock: random.u64(..),
                 limit,
             };
             fast_count += usize::from(succeeds_as_the_steps_do(layout, &sound.bytes, start));
@@ -233,20 +235,20 @@ fn random_bytes_are_framed_alike_or_left_to_the_steps() {
         // Evenly random bytes would hardly ever hold a known id and a length that fits.
         let mut bytes = Vec::new();
         for _ in 0..LEN {
-            bytes.push(match random.below(8) {
+            bytes.push(match random.u64(..8) {
                 0..4 => 0,
                 4 => 0xff,
-                5 => random.word() as u8,
-                _ => random.below(16) as u8,
+                5 => random.u64(..) as u8,
+                _ => random.u64(..16) as u8,
             });
         }
         // The plan relies on events starting at a multiple of their alignment, which is at most 64 bits here.
         let mut fast_count = 0;
         for position in (0..8 * LEN).step_by(64) {
-            let limit = (position + random.below(4096)).min(8 * LEN);
+            let limit = (position + random.u64(..4096)).min(8 * LEN);
             let start = Start {
                 position,
-                clock: random.word(),
+                clock: random.u64(..),
                 limit,
             };
             fast_count += usize::from(succeeds_as_the_steps_do(layout, &bytes, start));
