@@ -72,6 +72,8 @@ fn no_crate_has_a_cycle_of_modules() {
         "tsdl-metadata",
         "tsdl-codegen",
         "tsdl-trace",
+        "tsdl-analysis",
+        "tsdl-tracing",
         "tsdl-formats",
         "tsdl-cli",
     ] {

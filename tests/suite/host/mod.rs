@@ -5,12 +5,15 @@ macro_rules! tsdl {
     ($($argument:expr),* $(,)?) => { tsdl_tests::command!(env!("CARGO_BIN_EXE_tsdl-under-test"), $($argument),*) };
 }
 
+mod captures;
 mod clocks;
 mod corpus;
 mod correlation;
 mod cpel;
+mod ctf2;
 mod examples;
 mod export;
+mod filters;
 #[cfg(unix)]
 mod folders;
 #[cfg(unix)]
@@ -27,6 +30,10 @@ mod recording;
 mod replacing;
 mod round_trips;
 mod snapshots;
+mod spans;
 mod stored;
+mod symbols;
+mod tables;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod timelines;

@@ -85,11 +85,11 @@ pub fn open(arguments: &Inputs, options: Options, console: &Console) -> anyhow::
 }
 
 fn add_options(options: Options, arguments: &Inputs) -> Options {
-    let mut options = options
-        .resync(arguments.resync)
+    let mut options = arguments
+        .decoding
+        .apply(options)
         .follow(arguments.follow)
         .from_start(arguments.from_start)
-        .ignore_uuid(arguments.ignore_uuid)
         .force_correlate(arguments.clock_force_correlate);
     for offset in arguments
         .clock_offset

@@ -128,7 +128,7 @@ fn observe(program: &Program, machine: &Machine, event: &Framed, observed: &mut 
 }
 
 fn required_uuid(trace: &TraceInfo) -> Option<[u8; 16]> {
-    if trace.context.options.ignores_uuid {
+    if trace.context.options.decoding.ignores_uuid {
         return None;
     }
     trace.metadata().uuid.map(|uuid| uuid.0)

@@ -70,7 +70,7 @@ impl Scan {
         read_size: usize,
     ) -> Self {
         let mut scanner = Scanner::new(range.start, clock);
-        scanner.set_resync(trace.context.options.resync);
+        scanner.set_resync(trace.context.options.decoding.resync);
         let end = (range.end != u64::MAX).then_some(range.end);
         Self {
             source,

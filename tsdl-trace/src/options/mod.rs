@@ -1,6 +1,10 @@
 //! The options for reading: which events, which times, which clock, and how to treat damage.
 
+mod decoding;
+
 use std::path::PathBuf;
+
+use self::decoding::Decoding;
 
 /// How cycles become nanoseconds, for a clock that does not run at 1 GHz.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,12 +23,11 @@ pub enum Rounding {
 pub struct Options {
     pub(crate) events: Vec<String>,
     pub(crate) range: TimeRange,
-    pub(crate) resync: bool,
+    pub(crate) decoding: Decoding,
     pub(crate) follow: bool,
     pub(crate) from_start: bool,
     pub(crate) clock: Option<String>,
     pub(crate) rounding: Rounding,
-    pub(crate) ignores_uuid: bool,
     pub(crate) clock_offsets: Vec<ClockOffset>,
     pub(crate) forces_correlation: bool,
 }
@@ -56,12 +59,6 @@ impl Options {
     pub fn end(mut self, time: i128) -> Self {
         self.range.end = Some(time);
         self
-    }
-
-    /// After damage, searches for the next packet by its magic number or, in a stream with no packets, for the next
-    /// run of plausible events. That is a guess. The error says how many bytes were skipped.
-    pub fn resync(self, resync: bool) -> Self {
-        Self { resync, ..self }
     }
 
     /// Waits for more at the end of each file, and takes in new files, traces and metadata as they appear.
@@ -113,14 +110,6 @@ impl Options {
     pub fn force_correlate(self, forces_correlation: bool) -> Self {
         Self {
             forces_correlation,
-            ..self
-        }
-    }
-
-    /// Reads packets whose UUID is not that of the metadata. By default they are damage.
-    pub fn ignore_uuid(self, ignores_uuid: bool) -> Self {
-        Self {
-            ignores_uuid,
             ..self
         }
     }

@@ -1,11 +1,16 @@
 //! The command line.
 
+mod convert;
+mod decoding;
+
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use tsdl_formats::TextArrays;
 use tsdl_runtime::ByteOrder;
 
+pub use self::convert::{Convert, Target};
+use self::decoding::Decoding;
 use crate::times::{OffsetArgument, TimeArgument};
 
 const EXAMPLES: &str = "\
@@ -138,12 +143,8 @@ pub struct Inputs {
     /// Read the inputs as streams with this metadata: files, devices, or - for standard input (repeatable; the files are joined as one)
     #[arg(long, value_name = "FILE")]
     pub metadata: Vec<PathBuf>,
-    /// Read packets whose UUID is not that of the metadata
-    #[arg(long)]
-    pub ignore_uuid: bool,
-    /// After damage, guess where the stream goes on, and say what was skipped
-    #[arg(long)]
-    pub resync: bool,
+    #[command(flatten)]
+    pub decoding: Decoding,
     /// Wait for more at the end of each file, until Ctrl-C
     #[arg(short, long)]
     pub follow: bool,
@@ -217,39 +218,4 @@ pub enum Format {
     Details,
     /// A JSON object for each event, with exact values
     Json,
-}
-
-#[derive(Args)]
-pub struct Convert {
-    #[command(flatten)]
-    pub selection: Selection,
-    /// The format to write
-    #[arg(long)]
-    pub to: Target,
-    /// The file or folder to create
-    #[arg(short, long, value_name = "OUT")]
-    pub output: PathBuf,
-    /// Replace the output if it is a file, or a folder that holds only what an earlier conversion wrote
-    #[arg(long)]
-    pub force: bool,
-    /// Keep what follows the NUL in an array of characters, which is often old memory
-    #[arg(long)]
-    pub raw_text: bool,
-    /// The byte order of a CPEL file; VPP's tools read only be
-    #[arg(long, default_value = "be")]
-    pub byte_order: Order,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Target {
-    /// A folder of clean CTF 1.8
-    Ctf,
-    /// A file for VPP's tools
-    Cpel,
-    /// A folder with a table for each event name
-    Csv,
-    /// A folder with a table for each event name
-    Parquet,
-    /// A timeline for the Perfetto UI
-    Perfetto,
 }

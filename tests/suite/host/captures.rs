@@ -1,0 +1,1 @@
+//! Serial captures as boards really send them.

@@ -1,0 +1,1 @@
+//! Traces whose metadata is CTF 2.

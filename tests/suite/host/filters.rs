@@ -1,0 +1,1 @@
+//! Choosing events by their fields and times.

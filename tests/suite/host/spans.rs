@@ -1,0 +1,1 @@
+//! Threads, spans and wakeups.

@@ -1,0 +1,1 @@
+//! The functions and source lines of addresses.

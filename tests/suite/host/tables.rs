@@ -1,0 +1,1 @@
+//! Tables of wide and large traces.

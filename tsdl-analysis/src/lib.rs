@@ -1,0 +1,3 @@
+//! What the events of a trace mean.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,42 @@
+//! The arguments of `tsdl convert`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::{Order, Selection};
+
+#[derive(Args)]
+pub struct Convert {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// The format to write
+    #[arg(long)]
+    pub to: Target,
+    /// The file or folder to create
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Replace the output if it is a file, or a folder that holds only what an earlier conversion wrote
+    #[arg(long)]
+    pub force: bool,
+    /// Keep what follows the NUL in an array of characters, which is often old memory
+    #[arg(long)]
+    pub raw_text: bool,
+    /// The byte order of a CPEL file; VPP's tools read only be
+    #[arg(long, default_value = "be")]
+    pub byte_order: Order,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Target {
+    /// A folder of clean CTF 1.8
+    Ctf,
+    /// A file for VPP's tools
+    Cpel,
+    /// A folder with a table for each event name
+    Csv,
+    /// A folder with a table for each event name
+    Parquet,
+    /// A timeline for the Perfetto UI
+    Perfetto,
+}
