@@ -2,7 +2,7 @@
 # Sourced by the scripts beside it: private LTTng daemons on loopback, which end with the script.
 
 LTTNG_HOME=$(mktemp -d)
-export LTTNG_HOME LTTNG_UST_ALLOW_BLOCKING=1 LTTNG_UST_REGISTER_TIMEOUT=-1
+export LTTNG_HOME
 chmod 777 "$LTTNG_HOME"
 daemons=()
 trap 'kill "${daemons[@]}" 2>/dev/null; wait; rm -rf "$LTTNG_HOME"' EXIT
@@ -29,7 +29,7 @@ build_app() {
 
 # app ARGUMENT...: runs it.
 app() {
-  "${user[@]}" "$LTTNG_HOME/app" "$@"
+  LTTNG_UST_ALLOW_BLOCKING=1 LTTNG_UST_REGISTER_TIMEOUT=-1 "${user[@]}" "$LTTNG_HOME/app" "$@"
 }
 
 # await COMMAND...: repeats COMMAND until it succeeds, for up to 20 seconds.
@@ -47,8 +47,24 @@ start_session_daemon() {
   await control list
 }
 
-# enable_events OPTION...: one channel that blocks when it is full, so that no event is lost.
-enable_events() {
-  control enable-channel -u --blocking-timeout=inf "$@"
-  control enable-event -u -c "${!#}" 'app:*'
+# create_session OPTION...: a session called `app`, with the further options in SESSION.
+create_session() {
+  local options
+  read -ra options <<<"${SESSION-}"
+  control create app "${options[@]}" "$@"
+}
+
+# start_tracing [OPTION... NAME]: records the program's events, with the CONTEXTS. With arguments, they go to a channel
+# that blocks when it is full, so that none is lost. With no arguments, they go to LTTng's default channel.
+start_tracing() {
+  local contexts context
+  if (($# > 0)); then
+    control enable-channel -u --blocking-timeout=inf "$@"
+    control enable-event -u -c "${!#}" 'app:*'
+  else
+    control enable-event -u 'app:*'
+  fi
+  read -ra contexts <<<"${CONTEXTS-vtid procname}"
+  for context in "${contexts[@]}"; do control add-context -u -t "$context"; done
+  control start
 }

@@ -4,6 +4,7 @@ pub mod driver;
 pub mod leaves;
 pub mod lttng;
 pub mod models;
+pub mod peers;
 pub mod process;
 pub mod random;
 pub mod relay;

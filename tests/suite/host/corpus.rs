@@ -1,13 +1,14 @@
 //! Real traces and the conformance suite, beside babeltrace2. `TRACES` names another folder of traces.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use tsdl_codegen::Builder;
 use tsdl_metadata::Source;
 use tsdl_tests::driver::Compiler;
 use tsdl_tests::models::assert_model_round_trips;
-use tsdl_tests::process::{Run, assert_babeltrace_lines, assert_lines};
-use tsdl_tests::{command, corpus, entries, traces_below};
+use tsdl_tests::process::{Run, assert_lines};
+use tsdl_tests::{command, corpus, entries, peers, traces_below};
 
 fn folders(parent: &Path) -> Vec<PathBuf> {
     let folders = Vec::from_iter(entries(parent).into_iter().filter(|path| path.is_dir()));
@@ -19,19 +20,25 @@ fn traces() -> PathBuf {
     std::env::var_os("TRACES").map_or_else(|| corpus("traces"), PathBuf::from)
 }
 
-/// The traces that babeltrace2 2.0.4 cannot read. If it fails on any other, so does the test.
-const BEYOND_BABELTRACE2: [&str; 8] = [
-    // The time of an event overflows.
-    "funky",
-    // Time steps back within a stream.
+/// The traces on which babeltrace2 2.1 aborts, since their packets have only one of their two times. 2.0 reads them.
+const ONLY_FOR_BABELTRACE_2_0: [&str; 3] = ["dpdk-eal", "dpdk-service-cores", "zephyr"];
+
+/// The traces in which time steps back within a stream, which babeltrace2 2.0 refuses.
+const ONLY_FOR_BABELTRACE_2_1: [&str; 4] = [
     "hello-lost",
     "kernel-scp-dest",
     "lttng-modules-2.0-pre5",
     "lttng-modules-trace",
-    // It refuses the metadata.
+];
+
+/// The traces that neither version of babeltrace2 reads. If they fail on any other, so does the test.
+const BEYOND_BABELTRACE2: [&str; 4] = [
+    // The time of an event overflows.
+    "funky",
+    // They refuse the metadata.
     "integer-large-size",
     "mirage-profile",
-    // It aborts on an option that no label selects.
+    // They abort on an option that no label selects.
     "variant-missing-enum-mappings",
 ];
 
@@ -59,17 +66,25 @@ fn print(trace: &Path, options: &[&str]) -> String {
     text
 }
 
-/// What babeltrace2 prints for `folder`, which is the trace `original` or a copy of it.
+/// What babeltrace2 prints for `folder`, which is the trace `original` or a copy of it. 2.1 judges wherever it can.
 ///
 /// This is `None` only if it fails, and `original` is among those [`BEYOND_BABELTRACE2`], and it fails on that too.
 fn babeltrace2(folder: &Path, original: &Path, options: &[&str]) -> Option<String> {
     let run = |folder: &Path| {
-        command!("timeout", "--signal=KILL", "120", "babeltrace2", folder)
+        let mut timeout = if is_among(original, &ONLY_FOR_BABELTRACE_2_0) {
+            Command::new("timeout")
+        } else {
+            peers::program("timeout")
+        };
+        timeout
+            .env("TZ", "UTC")
+            .args(["--signal=KILL", "120", "babeltrace2"])
+            .arg(folder)
             .args(options)
             .outcome()
     };
     let outcome = run(folder);
-    assert_ne!(outcome.code, Some(127), "babeltrace2 is not installed");
+    assert_ne!(outcome.code, Some(127), "{}", outcome.err);
     if outcome.code == Some(0) {
         return Some(outcome.out);
     }
@@ -87,6 +102,29 @@ fn babeltrace2(folder: &Path, original: &Path, options: &[&str]) -> Option<Strin
         );
     }
     None
+}
+
+/// The details of a CTF 1.8 trace as babeltrace2 2.0 lays them out, if it reads the trace.
+///
+/// Where a text is empty, 2.0 shows what the field held in an earlier event. Those lines are therefore taken from 2.1,
+/// whose oldest interface gives the same number of lines.
+fn details_of_ctf_1_8(trace: &Path) -> Option<String> {
+    let old = command!("babeltrace2", trace, "-c", "sink.text.details").outcome();
+    if is_among(trace, &ONLY_FOR_BABELTRACE_2_1) {
+        assert_ne!(old.code, Some(0), "{}", trace.display());
+        return None;
+    }
+    assert_eq!(old.code, Some(0), "{:.6000}", old.err);
+    if is_among(trace, &ONLY_FOR_BABELTRACE_2_0) {
+        return Some(old.out);
+    }
+    let new = peers::babeltrace2(trace)
+        .args(["--allowed-mip-versions=0", "-c", "sink.text.details"])
+        .text();
+    assert_eq!(old.out.lines().count(), new.lines().count());
+    let lines = old.out.lines().zip(new.lines());
+    let right_lines = lines.map(|(old, new)| if new.ends_with(": ") { new } else { old });
+    Some(Vec::from_iter(right_lines).join("\n"))
 }
 
 #[test]
@@ -133,13 +171,11 @@ fn text_and_details_are_babeltrace2s() {
             );
             continue;
         };
-        assert_babeltrace_lines(&what, &ours, &theirs);
-        let details = command!("babeltrace2", trace, "-c", "sink.text.details").text();
-        assert_babeltrace_lines(
-            &what,
-            &tsdl!("print", "--format=details", trace).text(),
-            &details,
-        );
+        assert_lines(&what, &ours, &theirs);
+        if let Some(details) = details_of_ctf_1_8(&trace) {
+            let ours = tsdl!("print", "--format=details", trace).text();
+            assert_lines(&what, &ours, &details);
+        }
     }
 }
 
@@ -154,7 +190,7 @@ fn options_are_babeltrace2s() {
         &["--begin=19:56:50.5", "--end=2022-04-07 19:56:51"],
         &["--begin=1649361415.25"],
     ] {
-        let theirs = command!("babeltrace2", trace).args(options).text();
+        let theirs = peers::babeltrace2(&trace).args(options).text();
         assert!(!theirs.is_empty(), "{options:?}");
         assert_lines(
             &options.join(" "),
@@ -204,7 +240,7 @@ fn assert_round_trips(traces: &[PathBuf]) {
             &ours,
         );
         if let Some(theirs) = babeltrace2(copy.path(), trace, &["--no-delta"]) {
-            assert_babeltrace_lines(&what, &ours, &theirs);
+            assert_lines(&what, &ours, &theirs);
         }
     }
 }
@@ -233,8 +269,8 @@ fn every_trace_converts_to_ctf_that_babeltrace2_reads() {
         let out = tempfile::tempdir().unwrap();
         let copy = out.path().join("copy");
         tsdl!("convert", trace, "--to=ctf", "-o", copy).text();
-        let theirs = command!("babeltrace2", copy).text();
-        assert_babeltrace_lines(&what, &tsdl!("print", copy).text(), &theirs);
+        let theirs = peers::babeltrace2(&copy).text();
+        assert_lines(&what, &tsdl!("print", copy).text(), &theirs);
         assert_eq!(
             theirs.lines().count(),
             print(&trace, &[]).lines().count(),
