@@ -4,8 +4,15 @@ use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
+const HOST: &str = "box";
+const SESSION: &str = "demo";
+
 /// The relay's id for the session of the first domain.
 const FIRST_SESSION: usize = 7;
+
+/// The minor version of the protocol that brought CTF 2, and the one of a relay from before it.
+const NEW_VERSION: usize = 15;
+const OLD_VERSION: usize = 13;
 
 /// The commands of LTTng's viewer protocol.
 mod command {
@@ -68,6 +75,10 @@ pub struct ScriptedTrace {
 pub struct Relay {
     /// Its traces, in the order in which they appear.
     pub traces: Vec<ScriptedTrace>,
+    /// Whether it is a relay from before CTF 2.
+    pub is_old: bool,
+    /// Whether the session is in CTF 2, and so hidden from a viewer that offers an old version of the protocol.
+    pub is_ctf2: bool,
     /// Whether it has a viewer already.
     pub is_taken: bool,
     /// Whether it fails when it is asked for new streams.
@@ -79,6 +90,8 @@ pub struct Relay {
 /// The state of a script that is being played.
 struct Player {
     relay: Relay,
+    /// The minor version of the protocol that both sides know.
+    version: usize,
     /// How many traces the viewer has been told of.
     announced: usize,
     /// The latest time that a stream has reached.
@@ -106,10 +119,12 @@ impl Relay {
     /// Starts to listen, and gives the URL of the session.
     pub fn start(self) -> String {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("net://{}/host/box/demo", listener.local_addr().unwrap());
+        let address = listener.local_addr().unwrap();
+        let url = format!("net://{address}/host/{HOST}/{SESSION}");
         let mut player = Player {
             files: vec![Vec::new(); self.traces.len()],
             relay: self,
+            version: 0,
             announced: 0,
             now: 0,
         };
@@ -136,8 +151,7 @@ impl Player {
             let trace = || number(&request[..8]) / 2;
             let session = || number(&request[..8]);
             let reply = match number(&header[8..12]) {
-                // The viewer's id, the version 2.13, and the kind of connection.
-                command::CONNECT => [long(1), word(2), word(13), word(1)].concat(),
+                command::CONNECT => self.connect(number(&request[12..16])),
                 command::LIST_SESSIONS => self.sessions(),
                 command::ATTACH_SESSION => self.attach(session()),
                 command::GET_NEXT_INDEX => match self.relay.traces[trace()].steps.pop_front() {
@@ -164,7 +178,21 @@ impl Player {
         }
     }
 
+    fn connect(&mut self, offered_version: usize) -> Vec<u8> {
+        let own_version = if self.relay.is_old {
+            OLD_VERSION
+        } else {
+            NEW_VERSION
+        };
+        self.version = own_version.min(offered_version);
+        // The viewer's id, the relay's own version, and the kind of connection.
+        [long(1), word(2), word(own_version), word(1)].concat()
+    }
+
     fn sessions(&self) -> Vec<u8> {
+        if self.relay.is_ctf2 && self.version < NEW_VERSION {
+            return word(0);
+        }
         let has_second_domain = self
             .relay
             .traces
@@ -177,8 +205,15 @@ impl Player {
             reply.extend(word(1000)); // The live timer.
             reply.extend(word(self.relay.is_taken)); // The number of viewers.
             reply.extend(word(0)); // The number of streams.
-            reply.extend(text("box", 64));
-            reply.extend(text("demo", 255));
+            if self.version < NEW_VERSION {
+                reply.extend(text(HOST, 64));
+                reply.extend(text(SESSION, 255));
+            } else {
+                reply.extend(word(HOST.len()));
+                reply.extend(word(SESSION.len()));
+                reply.extend(word(self.relay.is_ctf2));
+                reply.extend(HOST.bytes().chain(SESSION.bytes()));
+            }
         }
         reply
     }

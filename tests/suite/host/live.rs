@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::time::Duration;
 
-use tsdl_tests::lttng::Session;
+use tsdl_tests::lttng::{AS_CTF_1_8, Release};
 use tsdl_tests::process::{Run, assert_lines};
 use tsdl_tests::relay::{Relay, ScriptedTrace, Step};
 use tsdl_tests::viewer::Viewer;
@@ -75,6 +75,28 @@ fn order_holds_across_idle_and_new_streams_that_arrive_in_parts() {
             [1, 2, 3, 5, 12, 21, 22, 25, 30]
         );
     }
+}
+
+#[test]
+fn a_relay_from_before_ctf_2_is_listed_and_read() {
+    let old = || Relay {
+        is_old: true,
+        ..relay([trace(0, [packet(&[1, 2])])])
+    };
+    let sessions = tsdl_trace::live::sessions(&old().start().parse().unwrap()).unwrap();
+    assert_eq!((&*sessions[0].host, &*sessions[0].name), ("box", "demo"));
+    assert_eq!(values(attach(&old().start()).events()), [1, 2]);
+}
+
+#[test]
+fn a_ctf_2_session_is_listed() {
+    let url = Relay {
+        is_ctf2: true,
+        ..relay([])
+    }
+    .start();
+    let listing = tsdl!("print", url.replace("/host/box/demo", "")).text();
+    assert_eq!(listing, format!("{url} (timer 1000 us, 0 viewers)\n"));
 }
 
 #[test]
@@ -293,6 +315,23 @@ fn a_trace_that_appears_while_another_is_idle_is_in_order() {
 #[test]
 #[ignore = "needs LTTng"]
 fn a_million_events_arrive_as_the_relay_stores_them() {
+    assert_arrive_as_stored(Release::New, &[]);
+}
+
+#[test]
+#[ignore = "needs LTTng"]
+fn a_new_relay_serves_ctf_1_8() {
+    assert_arrive_as_stored(Release::New, &[AS_CTF_1_8]);
+}
+
+#[test]
+#[ignore = "needs LTTng"]
+fn an_old_relay_is_served() {
+    assert_arrive_as_stored(Release::Old, &[]);
+}
+
+/// Asserts that code generated from CTF 1.8 finds the same million events in a session and in the relay's folder.
+fn assert_arrive_as_stored(release: Release, settings: &[(&str, &str)]) {
     let lines = |trace: Trace| -> String {
         let events = trace.typed::<app::Schema>().unwrap().map(Result::unwrap);
         let mut events = Vec::from_iter(events.map(|event| {
@@ -306,9 +345,10 @@ fn a_million_events_arrive_as_the_relay_stores_them() {
         events.iter().map(|event| format!("{event:?}\n")).collect()
     };
     let stored = tempfile::tempdir().unwrap();
-    let mut session = Session::live(
+    let mut session = release.live(
         stored.path(),
         &["--tracefile-size=4M", "--tracefile-count=1000"],
+        settings,
     );
     let trace = attach(&session.address);
     let viewer = std::thread::spawn(move || lines(trace));
@@ -333,38 +373,45 @@ fn a_million_events_arrive_as_the_relay_stores_them() {
 #[test]
 #[ignore = "needs LTTng"]
 fn buffers_of_each_process_come_with_a_warning_that_streams_may_be_missed() {
-    let stored = tempfile::tempdir().unwrap();
-    let mut session = Session::live(stored.path(), &["--buffers-pid"]);
-    let trace = attach(&session.address);
-    let viewer = std::thread::spawn(move || {
-        let mut events = trace.events();
-        (
-            events.by_ref().map(Result::unwrap).count(),
-            format!("{:?}", events.warnings()),
-        )
-    });
-    for order in [
-        "app 1 10 1",
-        "app 1 10",
-        "app 1 10",
-        "app 1 10 1",
-        "lttng destroy",
-    ] {
-        session.order(order);
+    for release in Release::ALL {
+        let stored = tempfile::tempdir().unwrap();
+        let mut session = release.live(stored.path(), &["--buffers-pid"], &[]);
+        let trace = attach(&session.address);
+        let viewer = std::thread::spawn(move || {
+            let mut events = trace.events();
+            (
+                events.by_ref().map(Result::unwrap).count(),
+                format!("{:?}", events.warnings()),
+            )
+        });
+        for order in [
+            "app 1 10 1",
+            "app 1 10",
+            "app 1 10",
+            "app 1 10 1",
+            "lttng destroy",
+        ] {
+            session.order(order);
+        }
+        let (count, warnings) = viewer.join().unwrap();
+        assert!(
+            count >= 10 && warnings.contains("Process"),
+            "{release:?}: {count} events; {warnings}"
+        );
     }
-    let (count, warnings) = viewer.join().unwrap();
-    assert!(
-        count >= 10 && warnings.contains("Process"),
-        "{count} events; {warnings}"
-    );
 }
 
 #[test]
 #[ignore = "needs LTTng"]
 fn earlier_events_are_printed_only_from_the_start() {
-    for (options, earlier) in [(&[][..], 0), (&["--from-start"], 30)] {
+    for (release, options, earlier) in [
+        (Release::Old, &[][..], 0),
+        (Release::Old, &["--from-start"], 30),
+        (Release::New, &[], 0),
+        (Release::New, &["--from-start"], 30),
+    ] {
         let stored = tempfile::tempdir().unwrap();
-        let mut session = Session::live(stored.path(), &[]);
+        let mut session = release.live(stored.path(), &[], &[]);
         for order in ["app 1 30", "lttng stop", "lttng start"] {
             session.order(order);
         }

@@ -1,4 +1,4 @@
-//! The commands of the relay daemon's viewer protocol, version 2.4 and later, and what their replies mean.
+//! The commands of the relay daemon's viewer protocol, versions 2.4 to 2.15, and what their replies mean.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -10,11 +10,18 @@ use super::wire::Wire;
 use crate::report::error::Error;
 
 const MAJOR_VERSION: u32 = 2;
-const MINOR_VERSION: u32 = 4;
+
+/// The version that this viewer offers. A relay hides its CTF 2 sessions from a viewer that offers less, and an older
+/// relay answers with its own. The two differ only in how a session is listed.
+const MINOR_VERSION: u32 = 15;
 
 /// The most sessions or streams in one reply.
 const MAX_ENTRIES: u32 = 1 << 20;
 
+/// The longest name of a host or a session. LTTng's own limits are far below this.
+const MAX_COUNTED_NAME_BYTES: usize = 4096;
+
+/// The sizes of padded texts.
 const HOST_NAME_BYTES: usize = 64;
 const NAME_BYTES: usize = 255;
 const PATH_BYTES: usize = 4096;
@@ -140,6 +147,8 @@ pub enum Data {
 
 pub struct Connection {
     wire: Wire,
+    /// The relay's own minor version of the protocol, which can be above the viewer's.
+    minor_version: u32,
 }
 
 impl Connection {
@@ -148,6 +157,7 @@ impl Connection {
         const FOR_COMMANDS: u32 = 1;
         let mut connection = Self {
             wire: Wire::connect(url)?,
+            minor_version: MINOR_VERSION,
         };
         connection.send(
             Command::Connect,
@@ -167,6 +177,7 @@ impl Connection {
                 "it speaks version {major}.{minor} of the protocol, or is no relay's port for viewers"
             )));
         }
+        connection.minor_version = minor;
         Ok(connection)
     }
 
@@ -189,7 +200,11 @@ impl Connection {
 
     pub fn list_sessions(&mut self) -> Result<Vec<SessionInfo>, Error> {
         self.send(Command::ListSessions, &[])?;
-        self.list(read_session)
+        if self.minor_version < MINOR_VERSION {
+            self.list(|wire| read_session(wire, read_padded_names))
+        } else {
+            self.list(|wire| read_session(wire, read_counted_names))
+        }
     }
 
     pub fn create_viewer(&mut self) -> Result<(), Error> {
@@ -345,19 +360,50 @@ impl Connection {
     }
 }
 
-fn read_session(wire: &mut Wire) -> Result<SessionInfo, Error> {
+struct SessionNames {
+    host: String,
+    name: String,
+}
+
+fn read_session(
+    wire: &mut Wire,
+    read_names: fn(&mut Wire) -> Result<SessionNames, Error>,
+) -> Result<SessionInfo, Error> {
     let id = wire.u64()?;
     let timer = Duration::from_micros(wire.u32()?.into());
     let viewers = wire.u32()?;
     let _streams = wire.u32()?;
-    let host = wire.text::<HOST_NAME_BYTES>()?;
-    let name = wire.text::<NAME_BYTES>()?;
+    let SessionNames { host, name } = read_names(wire)?;
     Ok(SessionInfo {
         id,
         host,
         name,
         timer,
         viewers,
+    })
+}
+
+/// The end of a session's entry before version 2.15.
+fn read_padded_names(wire: &mut Wire) -> Result<SessionNames, Error> {
+    Ok(SessionNames {
+        host: wire.text(HOST_NAME_BYTES)?,
+        name: wire.text(NAME_BYTES)?,
+    })
+}
+
+/// The end of a session's entry since version 2.15.
+fn read_counted_names(wire: &mut Wire) -> Result<SessionNames, Error> {
+    let host_len = wire.u32()? as usize;
+    let name_len = wire.u32()? as usize;
+    // The metadata shows its own version of CTF. A session in a format of the future then hides none of the others.
+    let _trace_format = wire.u32()?;
+    let longest = host_len.max(name_len);
+    if longest > MAX_COUNTED_NAME_BYTES {
+        return Err(wire.malformed(format!("a name of {longest} bytes")));
+    }
+    Ok(SessionNames {
+        host: wire.text(host_len)?,
+        name: wire.text(name_len)?,
     })
 }
 
@@ -388,7 +434,11 @@ mod tests {
         let wire = Wire::connect(&url.parse().unwrap()).unwrap();
         let (mut relay, _) = listener.accept().unwrap();
         relay.write_all(&replies.concat()).unwrap();
-        (Connection { wire }, relay)
+        let connection = Connection {
+            wire,
+            minor_version: MINOR_VERSION,
+        };
+        (connection, relay)
     }
 
     #[test]
@@ -401,6 +451,34 @@ mod tests {
         assert_eq!(RemotePacket::new(7, 80, 9), Some(expected));
         for [offset, packet, content] in [[0, 0, 0], [0, 81, 8], [0, 80, 81], [u64::MAX, 80, 8]] {
             assert_eq!(RemotePacket::new(offset, packet, content), None);
+        }
+    }
+
+    /// A list of one session up to its names, as LTTng 2.16's relay sends it.
+    fn listing(host_len: u32, name_len: u32) -> Vec<u8> {
+        let words = [1, 0, 7, 100_000, 0, 3, host_len, name_len, 1];
+        words.map(u32::to_be_bytes).concat()
+    }
+
+    #[test]
+    fn the_names_of_a_session_follow_their_lengths_and_its_format() {
+        let (mut connection, _relay) = connection_with(&[&listing(3, 4), b"boxdemo"]);
+        let expected = SessionInfo {
+            id: 7,
+            host: "box".to_owned(),
+            name: "demo".to_owned(),
+            timer: Duration::from_millis(100),
+            viewers: 0,
+        };
+        assert_eq!(connection.list_sessions().unwrap(), [expected]);
+    }
+
+    #[test]
+    fn an_overlong_name_is_refused_before_it_is_read() {
+        for reply in [listing(4097, 4), listing(3, 4097)] {
+            let (mut connection, _relay) = connection_with(&[&reply]);
+            let error = connection.list_sessions().unwrap_err();
+            assert!(error.to_string().ends_with("name of 4097 bytes"), "{error}");
         }
     }
 

@@ -87,9 +87,11 @@ impl Wire {
         self.bytes().map(u64::from_be_bytes)
     }
 
-    /// Text that is padded with NULs to `LEN` bytes.
-    pub fn text<const LEN: usize>(&mut self) -> Result<String, Error> {
-        Ok(Text::new(&self.bytes::<LEN>()?).to_string())
+    /// Text that takes `len` bytes, and may be padded with NULs.
+    pub fn text(&mut self, len: usize) -> Result<String, Error> {
+        let mut bytes = vec![0; len];
+        self.fill(&mut bytes)?;
+        Ok(Text::new(&bytes).to_string())
     }
 }
 
