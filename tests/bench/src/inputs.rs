@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use tsdl_runtime::Io;
-use tsdl_tests::{lttng, repository};
+use tsdl_tests::lttng::{self, Release};
+use tsdl_tests::repository;
 
 /// The metadata of every recording of `tests/lttng/app.c`, but for its UUID.
 pub mod app {
@@ -34,6 +35,15 @@ pub fn kept(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
 pub fn large() -> PathBuf {
     kept("large", |folder| {
         _ = lttng::record(folder, &format!("2 {}", LARGE_EVENTS / 2), &[])
+    })
+}
+
+pub const TWIN_EVENTS: usize = 4_000_000;
+
+/// A recording by LTTng 2.16 on two CPUs, in CTF 2 unless the `settings` say otherwise.
+pub fn twin(name: &str, settings: &[(&str, &str)]) -> PathBuf {
+    kept(name, |folder| {
+        _ = Release::New.record(folder, &format!("2 {}", TWIN_EVENTS / 2), settings)
     })
 }
 

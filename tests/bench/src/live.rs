@@ -4,10 +4,12 @@ use std::io::BufRead;
 use std::process::Command;
 use std::time::Duration;
 
-use tsdl_tests::lttng::Session;
+use tsdl_tests::lttng::{AS_CTF_1_8, Release};
+use tsdl_tests::peers;
 use tsdl_tests::viewer::Viewer;
 
 use crate::timing::{Rows, once, tsdl};
+use crate::versions;
 
 const EVENTS: usize = 2_000_000;
 
@@ -38,9 +40,9 @@ struct Figures {
 
 /// Times a viewer. It is stopped while the events are recorded, and so needs no option to read from the start, which
 /// babeltrace2 lacks.
-fn view(command: &mut Command) -> Figures {
+fn view(command: &mut Command, settings: &[(&str, &str)]) -> Figures {
     let unused = tempfile::tempdir().unwrap();
-    let mut session = Session::live(unused.path(), &[]);
+    let mut session = Release::New.live(unused.path(), &[], settings);
     let mut viewer = Viewer::start(command.arg(&session.address));
 
     // The viewer must know the streams before they are closed.
@@ -70,13 +72,23 @@ fn view(command: &mut Command) -> Figures {
 }
 
 pub fn run() {
-    let ours = view(Command::new(tsdl()).arg("print"));
-    let theirs = view(Command::new("babeltrace2").args(["-i", "lttng-live"]));
+    let ours = view(Command::new(tsdl()).arg("print"), &[]);
+    let twin = view(Command::new(tsdl()).arg("print"), &[AS_CTF_1_8]);
+    let theirs = view(
+        peers::program("babeltrace2").args(["-i", "lttng-live"]),
+        &[],
+    );
     Rows::per_event("live session", EVENTS).add(
         "`tsdl print`",
         ours.seconds,
         ("babeltrace2", theirs.seconds),
         Some(5.0),
+    );
+    Rows::per_event("live session", EVENTS).add(
+        "`tsdl print`",
+        ours.seconds,
+        (versions::TWIN, twin.seconds),
+        Some(versions::TARGET),
     );
     Rows::in_milliseconds("live session").add(
         "processor time in an idle second",

@@ -9,13 +9,16 @@ mod scale;
 mod specialised;
 mod timing;
 mod traces;
+mod versions;
 mod writing;
 
 use std::path::Path;
+use std::process::Command;
 
-const SECTIONS: [(&str, fn()); 7] = [
+const SECTIONS: [(&str, fn()); 8] = [
     ("reading", reading::run),
     ("traces", traces::run),
+    ("versions", versions::run),
     ("scale", scale::run),
     ("writing", writing::run),
     ("live", live::run),
@@ -25,6 +28,14 @@ const SECTIONS: [(&str, fn()); 7] = [
 
 fn main() {
     let arguments = Vec::from_iter(std::env::args().skip(1));
+    if let [first, program, arguments @ ..] = &arguments[..]
+        && first == timing::TIME_ONE_RUN
+    {
+        let mut command = Command::new(program);
+        let seconds = timing::once(|| timing::quietly(command.args(arguments)));
+        println!("{seconds}");
+        return;
+    }
     timing::heading();
     if arguments.is_empty() {
         for (_, run) in SECTIONS {

@@ -5,12 +5,11 @@ use std::fs;
 use std::path::Path;
 
 use tsdl_runtime::ReadSchema;
-use tsdl_tests::command;
 use tsdl_trace::Trace;
 
 use crate::inputs::{self, LARGE_EVENTS, app};
 use crate::specialised;
-use crate::timing::{Rows, program, seconds};
+use crate::timing::{Rows, babeltrace2, seconds};
 
 /// The same events with other layouts, so that every payload is encoded again.
 mod wider {
@@ -84,13 +83,29 @@ fn typed<S: ReadSchema>(folder: &Path, sum: impl Fn(&tsdl_trace::TypedEvent<S>) 
     })
 }
 
+/// The seconds of `Trace::typed` on a recording of the app, with code that was generated from another.
+pub fn typed_with_equal_layouts(recording: &Path) -> f64 {
+    typed::<app::Schema>(recording, |event| {
+        sum_of(
+            event.cycles(),
+            event.common_context().unwrap(),
+            event.payload(),
+        )
+    })
+}
+
+/// The seconds of `Trace::typed` on a recording of the app, with code for other layouts.
 #[allow(clippy::unnecessary_cast)]
+pub fn typed_and_encoded_again(recording: &Path) -> f64 {
+    typed::<wider::Schema>(recording, |event| payload_sum!(wider, event.payload()))
+}
+
 pub fn run() {
     let large = inputs::large();
     let rows = Rows::per_event("large", LARGE_EVENTS);
     let dummy = (
         "babeltrace2 -o dummy",
-        program(command!("babeltrace2", large, "-o", "dummy")),
+        babeltrace2(&large, &["-o", "dummy"]),
     );
     let streams = ["channel_0", "channel_1"].map(|name| load(&large.join(name)));
     assert_eq!(specialised::sum(&streams[0]), Some(generated(&streams[0])));
@@ -104,15 +119,9 @@ pub fn run() {
         Some(1.0 / 1.3),
     );
 
-    let equal = typed::<app::Schema>(&large, |event| {
-        sum_of(
-            event.cycles(),
-            event.common_context().unwrap(),
-            event.payload(),
-        )
-    });
+    let equal = typed_with_equal_layouts(&large);
     rows.add("`Trace::typed`, equal layouts", equal, dummy, Some(18.0));
-    let converted = typed::<wider::Schema>(&large, |event| payload_sum!(wider, event.payload()));
+    let converted = typed_and_encoded_again(&large);
     rows.add("`Trace::typed`, re-encoded", converted, dummy, Some(7.0));
     mapping();
 }

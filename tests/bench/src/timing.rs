@@ -1,23 +1,34 @@
 //! Taking times, and showing them.
 
 use std::hint::black_box;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use tsdl_tests::peers;
+use tsdl_tests::process::Run;
+
 const RUNS: usize = 7;
 
-/// The least seconds of up to seven runs: as many as start within twelve seconds.
-pub fn seconds<T>(mut run: impl FnMut() -> T) -> f64 {
+/// The argument with which this program times one run of the command that follows, and prints the seconds.
+pub const TIME_ONE_RUN: &str = "--time-one-run";
+
+/// The least of the seconds that `measure` gives in up to seven runs: as many as start within twelve seconds.
+pub fn least_of(mut measure: impl FnMut() -> f64) -> f64 {
     let first = Instant::now();
     let mut least = f64::INFINITY;
     for _ in 0..RUNS {
-        least = least.min(once(&mut run));
+        least = least.min(measure());
         if first.elapsed().as_secs() >= 12 {
             break;
         }
     }
     least
+}
+
+/// The [`least_of`] the seconds that `run` takes.
+pub fn seconds<T>(mut run: impl FnMut() -> T) -> f64 {
+    least_of(|| once(&mut run))
 }
 
 /// The seconds of one run.
@@ -39,6 +50,21 @@ pub fn quietly(command: &mut Command) {
 /// [`seconds`] for a command.
 pub fn program(command: &mut Command) -> f64 {
     seconds(|| quietly(command))
+}
+
+/// [`seconds`] for babeltrace2 2.1.
+pub fn babeltrace2(trace: &Path, options: &[&str]) -> f64 {
+    least_of(|| babeltrace2_once(trace, options))
+}
+
+/// The seconds of one run of babeltrace2 2.1. They are taken among the peers, so that getting there does not count.
+pub fn babeltrace2_once(trace: &Path, options: &[&str]) -> f64 {
+    let printed = peers::program(std::env::current_exe().unwrap())
+        .args([TIME_ONE_RUN, "babeltrace2"])
+        .arg(trace)
+        .args(options)
+        .text();
+    printed.trim().parse().unwrap()
 }
 
 /// The least seconds of seven runs of each command. They take turns, so that a slow spell of the host meets them all.

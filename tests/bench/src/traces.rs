@@ -5,10 +5,12 @@ use std::path::Path;
 
 use tsdl_tests::driver::Compiler;
 use tsdl_tests::{command, corpus, repository, traces_below};
-use tsdl_trace::{Struct, Trace, Value};
+use tsdl_trace::{Event, Struct, Trace, Value};
 
 use crate::inputs;
-use crate::timing::{Rows, in_turns, program, quietly, seconds, tsdl};
+use crate::timing::{
+    Rows, babeltrace2, babeltrace2_once, in_turns, least_of, program, seconds, tsdl,
+};
 
 const KERNEL: &str = "kernel-many-threads";
 
@@ -20,7 +22,7 @@ pub fn run() {
     time("256 streams", &inputs::packed(256));
 
     let metadata = corpus("metadata-only/kernel-1400-events");
-    let theirs = ("babeltrace2", program(command!("babeltrace2", metadata)));
+    let theirs = ("babeltrace2", babeltrace2(&metadata, &[]));
     Rows::in_milliseconds("1,400 classes").add(
         "`tsdl check`",
         program(command!(tsdl(), "check", metadata)),
@@ -59,39 +61,48 @@ fn visit_compound(value: Value) -> u64 {
     }
 }
 
-pub fn time(name: &str, trace: &Path) {
-    let rows = Rows::in_milliseconds(name);
-    let on_large = |target| (name == "large").then_some(target);
-    let dummy = (
-        "babeltrace2 -o dummy",
-        program(command!("babeltrace2", trace, "-o", "dummy")),
-    );
-
+/// The seconds that code which is generated from the metadata of `trace` takes to decode it.
+pub fn generated_readers(trace: &Path) -> f64 {
     let compiler = Compiler::release();
     let folders = traces_below(trace);
     let driver = compiler.driver(&folders);
-    rows.add(
-        "generated `Reader`, any metadata",
-        (0..folders.len()).map(|index| driver.seconds(index)).sum(),
-        dummy,
-        None,
-    );
+    (0..folders.len()).map(|index| driver.seconds(index)).sum()
+}
 
-    let events = || Trace::open(trace).unwrap().events().map(Result::unwrap);
-    rows.add(
-        "`Trace::events`",
-        seconds(|| events().for_each(|event| _ = black_box(event.time()))),
-        dummy,
-        on_large(18.0),
-    );
-    let sum = |event: tsdl_trace::Event| {
+fn open(trace: &Path) -> impl Iterator<Item = Event> + use<> {
+    Trace::open(trace).unwrap().events().map(Result::unwrap)
+}
+
+/// The seconds that the interpreter takes to give the time of every event.
+pub fn events(trace: &Path) -> f64 {
+    seconds(|| open(trace).for_each(|event| _ = black_box(event.time())))
+}
+
+/// The seconds that the interpreter takes to give every field of every event.
+pub fn every_field(trace: &Path) -> f64 {
+    let sum = |event: Event| {
         visit_all(event.common_context())
             ^ visit_all(event.specific_context())
             ^ visit_all(event.payload())
     };
+    seconds(|| open(trace).map(sum).fold(0, u64::wrapping_add))
+}
+
+pub fn time(name: &str, trace: &Path) {
+    let rows = Rows::in_milliseconds(name);
+    let on_large = |target| (name == "large").then_some(target);
+    let dummy = ("babeltrace2 -o dummy", babeltrace2(trace, &["-o", "dummy"]));
+
+    rows.add(
+        "generated `Reader`, any metadata",
+        generated_readers(trace),
+        dummy,
+        None,
+    );
+    rows.add("`Trace::events`", events(trace), dummy, on_large(18.0));
     rows.add(
         "`Trace::events`, every field",
-        seconds(|| events().map(sum).fold(0, u64::wrapping_add)),
+        every_field(trace),
         dummy,
         on_large(9.0),
     );
@@ -104,7 +115,7 @@ pub fn time(name: &str, trace: &Path) {
         command!("taskset", "-c", "0", tsdl(), "stats", trace),
     ]);
     let target = on_large(15.0).or((name == KERNEL).then_some(10.0));
-    let their_text = ("babeltrace2", program(command!("babeltrace2", trace)));
+    let their_text = ("babeltrace2", babeltrace2(trace, &[]));
     rows.add("`tsdl print`", text, their_text, target);
     rows.add(
         "`tsdl print --format json`",
@@ -114,7 +125,7 @@ pub fn time(name: &str, trace: &Path) {
     );
     let details = (
         "sink.text.details",
-        program(command!("babeltrace2", trace, "-c", "sink.text.details")),
+        babeltrace2(trace, &["-c", "sink.text.details"]),
     );
     rows.add(
         "`tsdl print --format details`",
@@ -146,9 +157,9 @@ pub fn time(name: &str, trace: &Path) {
 
     let scratch = tempfile::tempdir_in(repository("target")).unwrap();
     let copy = scratch.path().join("copy");
-    let their_copy = seconds(|| {
+    let their_copy = least_of(|| {
         _ = std::fs::remove_dir_all(&copy);
-        quietly(command!("babeltrace2", trace, "-o", "ctf", "-w", copy));
+        babeltrace2_once(trace, &["-o", "ctf", "-w", copy.to_str().unwrap()])
     });
     // Where babeltrace2 lacks a format, its text is the nearest job.
     for (to, peer, target) in [
