@@ -1,3 +1,12 @@
-//! What the events of a trace mean.
+//! What the events of a trace mean: which thread caused each, and which of them begin and end a span.
 
 #![forbid(unsafe_code)]
+
+mod dense_map;
+mod fields;
+mod tracer;
+
+pub mod threads;
+
+pub use dense_map::DenseMap;
+pub use threads::{can_tell_threads, messages_with_threads, select_threads};

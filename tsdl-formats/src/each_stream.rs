@@ -27,8 +27,8 @@ pub fn fold<T: Default + Send>(
             },
         );
     };
-    // A live trace gains streams while it is read, and only the merge sees those.
-    if trace.size().is_none() {
+    // A live trace gains streams while it is read, and only the merge sees those. One stream cannot tell its threads.
+    if trace.size().is_none() || trace.has_thread_selection() {
         let mut result = T::default();
         read(&mut result, trace.messages());
         return vec![result];

@@ -1,10 +1,25 @@
 //! Framed events with the bytes that they lie in.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
+use std::sync::Arc;
 
 use crate::events::content::Content;
 use crate::events::packet::Packet;
+use crate::events::thread::Thread;
 use crate::framing::Framed;
+use crate::options::TimeRange;
+
+/// How much of a trace is read. Each reach includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Reach {
+    /// What the options select.
+    Selected,
+    /// Every event in the time range.
+    Range,
+    /// Every event and loss from the start of the trace to the end of the time range.
+    FromStart,
+}
 
 /// The part of a packet that is in memory.
 #[derive(Clone)]
@@ -26,6 +41,10 @@ pub(crate) struct Batch {
     /// The index of this view among the batches of the last bundle that took one of the events. It spares the bundle
     /// a search, but is only a hint: another bundle may have set it.
     pub place_in_bundle: Cell<usize>,
+    /// For each event, whether the options select it. It is empty if they select all.
+    pub selected: Vec<bool>,
+    /// The thread of each event, once a tracker has told that of any.
+    threads: OnceCell<Vec<OnceCell<Arc<Thread>>>>,
 }
 
 impl Batch {
@@ -34,6 +53,52 @@ impl Batch {
             view,
             events,
             place_in_bundle: Cell::new(0),
+            selected: Vec::new(),
+            threads: OnceCell::new(),
         }
+    }
+
+    /// A batch of `all` events up to the end of `range`, of which the options select only those in `selected`.
+    pub fn with_unselected(
+        view: View,
+        mut all: Vec<Framed>,
+        selected: &[Framed],
+        range: TimeRange,
+    ) -> Self {
+        if all.len() == selected.len() {
+            return Self::new(view, all);
+        }
+        all.retain(|event| event.time().is_none_or(|time| !range.ends_before(time)));
+        let mut selected = selected.iter().peekable();
+        let is_selected = |event: &Framed| {
+            let found = selected.next_if(|next| next.header == event.header);
+            found.is_some()
+        };
+        Self {
+            selected: all.iter().map(is_selected).collect(),
+            ..Self::new(view, all)
+        }
+    }
+
+    /// The thread of the event at `index`, if it has been given one.
+    #[inline]
+    pub fn thread(&self, index: usize) -> Option<&Arc<Thread>> {
+        self.threads.get()?.get(index)?.get()
+    }
+
+    /// Gives the event at `index` its thread.
+    #[inline]
+    pub fn set_thread(&self, index: usize, thread: &Arc<Thread>) {
+        let no_threads = || vec![OnceCell::new(); self.events.len()];
+        self.threads.get_or_init(no_threads)[index].get_or_init(|| Arc::clone(thread));
+    }
+
+    /// Gives the event that was added last its thread.
+    #[inline(never)]
+    pub fn set_last_thread(&mut self, thread: &Arc<Thread>) {
+        let mut threads = self.threads.take().unwrap_or_default();
+        threads.resize(self.events.len() - 1, OnceCell::new());
+        threads.push(Arc::clone(thread).into());
+        self.threads = threads.into();
     }
 }

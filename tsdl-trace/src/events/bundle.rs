@@ -44,6 +44,9 @@ impl Bundle {
             index: events.len(),
         });
         events.push(*event.framed());
+        if let Some(thread) = event.thread() {
+            self.batches[batch].set_last_thread(thread);
+        }
     }
 
     /// Adds an empty batch with the view of `event`.
@@ -67,6 +70,20 @@ impl Bundle {
     /// Whether there are no events.
     pub fn is_empty(&self) -> bool {
         self.order.is_empty()
+    }
+
+    /// The event at `index`, for this thread. To read them all, [`into_events`](Self::into_events) is faster.
+    pub fn get(&self, index: usize) -> Option<Event> {
+        let place = self.order.get(index)?;
+        let batch = &self.batches[place.batch];
+        let alone = Batch::new(batch.view.clone(), vec![batch.events[place.index]]);
+        if let Some(thread) = batch.thread(place.index) {
+            alone.set_thread(0, thread);
+        }
+        Some(Event {
+            batch: Rc::new(alone),
+            index: 0,
+        })
     }
 
     /// The events, for this thread.

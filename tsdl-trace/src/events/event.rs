@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tsdl_metadata::model::Scope;
 use tsdl_runtime::internal::Cursor;
@@ -11,6 +12,7 @@ use crate::classes::info::TraceInfo;
 use crate::events::batch::Batch;
 use crate::events::message::Moment;
 use crate::events::packet::{Packet, Stream};
+use crate::events::thread::Thread;
 use crate::events::value::Struct;
 use crate::framing::Framed;
 
@@ -70,6 +72,29 @@ impl Event {
     /// The offset of the event in its file, in bytes.
     pub fn offset(&self) -> u64 {
         self.batch.view.offset + u64::from(self.framed().header / 8)
+    }
+
+    /// Whether the content of the packet ends with this event.
+    pub fn is_last_in_packet(&self) -> bool {
+        let end = self.batch.view.offset * 8 + u64::from(self.framed().end);
+        let packet = self.packet();
+        let len = end.checked_sub(packet.offset() * 8);
+        len.is_some() && len == packet.info().content_size
+    }
+
+    /// The thread that caused the event, if the trace can tell.
+    ///
+    /// Only the events of [`Trace::tracked_messages`](crate::Trace::tracked_messages), and of a trace whose threads are
+    /// selected, have one. `tsdl-analysis` gives both.
+    #[inline]
+    pub fn thread(&self) -> Option<&Arc<Thread>> {
+        self.batch.thread(self.index)
+    }
+
+    /// Whether the options select the event, whatever its thread. Only [`Trace::all_messages`](crate::Trace::all_messages) gives others.
+    #[inline]
+    pub fn is_selected(&self) -> bool {
+        self.batch.selected.get(self.index) != Some(&false)
     }
 
     /// The event header.

@@ -20,7 +20,9 @@ pub struct Handle {
     path: Vec<String>,
     /// The input that the handle was made for. The classes of another input have the same keys.
     context: Arc<Context>,
-    /// The route in each class, indexed by its key.
+    /// The key of the class that has the first of the `routes`.
+    first_key: usize,
+    /// The route in each class, in the order of their keys.
     routes: Vec<Route>,
 }
 
@@ -82,6 +84,7 @@ impl Handle {
             scope,
             path,
             context: Arc::clone(context),
+            first_key: 0,
             routes,
         }
     }
@@ -94,12 +97,28 @@ impl Handle {
     }
 }
 
+impl Class<'_> {
+    /// A handle for the field at `path` in `scope`, if the class has it. It is fast for the events of this class alone.
+    pub fn handle(self, scope: Scope, path: &str) -> Option<Handle> {
+        let path: Vec<String> = path.split('.').map(str::to_owned).collect();
+        let hops = find_hops(self, scope, &path)?;
+        Some(Handle {
+            scope,
+            path,
+            context: Arc::clone(&self.trace().context),
+            first_key: self.key(),
+            routes: vec![Route::Found(hops)],
+        })
+    }
+}
+
 impl Event {
     /// The field that `handle` stands for, if this event has it.
     #[inline(always)]
     pub fn get(&self, handle: &Handle) -> Option<Value<'_>> {
         let is_same_input = Arc::ptr_eq(&handle.context, &self.trace().context);
-        match handle.routes.get(self.class_key()) {
+        let place = self.class_key().wrapping_sub(handle.first_key);
+        match handle.routes.get(place) {
             Some(Route::Found(hops)) if is_same_input => self.follow(handle.scope, hops),
             Some(Route::Absent) if is_same_input => None,
             _ => self.get_by_name(handle),

@@ -7,5 +7,6 @@ pub mod event;
 pub mod handle;
 pub mod message;
 pub mod packet;
+pub mod thread;
 pub mod timeline;
 pub mod value;

@@ -9,13 +9,20 @@ use tsdl_metadata::Report;
 use super::follow::Follower;
 use crate::classes::context::Context;
 use crate::classes::info::TraceInfo;
+use crate::events::batch::Reach;
+use crate::events::event::Event;
+use crate::events::thread::ThreadSelection;
 use crate::merge::iter::{Events, Messages};
+use crate::merge::tracking::{ThreadTracker, Tracking};
 use crate::merge::{Merge, Supplier};
 use crate::options::{Options, TimeRange};
 use crate::report::error::Error;
 use crate::report::missing::Missing;
 use crate::report::warning::Warning;
 use crate::stream::StreamSource;
+
+/// Says how much of a trace to read.
+type ReachOf = fn(&TraceInfo) -> Reach;
 
 /// One or more traces, read as one. A recorded one can be read any number of times; what is live or followed, once.
 pub struct Trace {
@@ -30,6 +37,9 @@ pub struct Trace {
     pub(crate) suppliers: Mutex<Vec<Box<dyn Supplier>>>,
     pub(super) followers: Vec<Follower>,
     pub(crate) can_grow: bool,
+    thread_selection: ThreadSelection,
+    /// Starts a reading, with a tracker if threads are selected. Given a reach, it gives unselected messages too.
+    read: fn(&Self, Option<ReachOf>) -> Messages,
 }
 
 impl Trace {
@@ -46,6 +56,8 @@ impl Trace {
             suppliers: Mutex::default(),
             followers: Vec::new(),
             can_grow: false,
+            thread_selection: ThreadSelection::default(),
+            read: Self::read_plainly,
         }
     }
 
@@ -72,6 +84,36 @@ impl Trace {
         *self.context.range() = TimeRange { begin, end };
         self.check_options()?;
         Ok(self)
+    }
+
+    /// The earliest time that is selected, if the time range has a beginning.
+    pub fn selected_from(&self) -> Option<i128> {
+        self.context.range().begin
+    }
+
+    /// Reads only the events of some threads from now on, which a tracker of type `T` tells.
+    ///
+    /// `tsdl_analysis::select_threads` calls this. A [stream](Self::streams) that is read by itself has all its threads.
+    #[must_use]
+    pub fn of_threads<T: ThreadTracker + Default + 'static>(
+        self,
+        selection: ThreadSelection,
+    ) -> Self {
+        Self {
+            thread_selection: selection,
+            read: Self::read_tracked::<T>,
+            ..self
+        }
+    }
+
+    /// The threads whose events are read.
+    pub fn thread_selection(&self) -> &ThreadSelection {
+        &self.thread_selection
+    }
+
+    /// Whether only the events of some threads are read.
+    pub fn has_thread_selection(&self) -> bool {
+        !self.thread_selection.is_empty()
     }
 
     /// The traces that were there when it was opened.
@@ -139,6 +181,50 @@ impl Trace {
     /// Ties go by trace UUID, trace name, stream class id and stream id. Streams whose clocks are unrelated come one
     /// [`ClockGroup`](crate::ClockGroup) after another, with a [`Message::OtherClock`](crate::Message::OtherClock) between.
     pub fn messages(&self) -> Messages {
+        (self.read)(self, None)
+    }
+
+    /// The [`messages`](Self::messages), whose events have the [thread](Event::thread) that a `T` tells.
+    ///
+    /// `tsdl_analysis::messages_with_threads` calls this.
+    pub fn tracked_messages<T: ThreadTracker + Default + 'static>(&self) -> Messages {
+        self.read_tracked::<T>(None)
+    }
+
+    /// The selected messages, and as many others as `reach_of` asks for in each trace.
+    ///
+    /// It is for an analysis that must see more than it reports. [`selects`](Self::selects) tells the events apart.
+    pub fn all_messages(&self, reach_of: ReachOf) -> Messages {
+        (self.read)(self, Some(reach_of))
+    }
+
+    /// Whether [`messages`](Self::messages) would give `event`, which [`all_messages`](Self::all_messages) has given.
+    #[inline]
+    pub fn selects(&self, event: &Event) -> bool {
+        let thread = event.thread().map(Arc::as_ref);
+        event.is_selected() && self.thread_selection.includes(thread)
+    }
+
+    fn read_plainly(&self, reach_of: Option<ReachOf>) -> Messages {
+        Messages::new(self.merge(reach_of.unwrap_or(|_| Reach::Selected)))
+    }
+
+    fn read_tracked<T: ThreadTracker + Default + 'static>(
+        &self,
+        reach_of: Option<ReachOf>,
+    ) -> Messages {
+        let tracking = Tracking {
+            tracker: Box::new(T::default()),
+            selection: self.thread_selection.clone(),
+            range: *self.context.range(),
+            admits_all: reach_of.is_some(),
+        };
+        let reach_of = reach_of.unwrap_or(T::reach);
+        let merge = self.merge(move |trace| reach_of(trace).max(T::reach(trace)));
+        Messages::tracked(merge, tracking)
+    }
+
+    fn merge(&self, reach_of: impl Fn(&TraceInfo) -> Reach + 'static) -> Merge {
         let readers = self
             .sources
             .iter()
@@ -148,7 +234,7 @@ impl Trace {
             Ok(mut suppliers) => std::mem::take(&mut *suppliers),
             Err(_) => Vec::new(),
         };
-        let mut merge = Merge::new(readers, suppliers);
+        let mut merge = Merge::reaching(readers, suppliers, reach_of);
         merge.has_explained_groups = self
             .warnings
             .iter()
@@ -158,7 +244,7 @@ impl Trace {
             merge.notices.push(Ok(warning.clone().into()));
         }
         merge.notices.extend(self.errors().rev().map(Err));
-        Messages::new(merge)
+        merge
     }
 
     /// Every event of every stream, in the order of [`messages`](Self::messages).

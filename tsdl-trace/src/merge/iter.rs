@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::events::event::Event;
 use crate::events::message::{Loss, Lost, Message};
+use crate::merge::tracking::Tracking;
 use crate::merge::{Halt, Merge};
 use crate::report::error::Error;
 use crate::report::warning::Warning;
@@ -49,11 +50,22 @@ pub(crate) fn deadline(timeout: Duration) -> Option<Instant> {
 /// Every message, in time order. After an error, reading goes on where it can.
 pub struct Messages {
     merge: Merge,
+    tracking: Option<Box<Tracking>>,
 }
 
 impl Messages {
     pub(crate) fn new(merge: Merge) -> Self {
-        Self { merge }
+        Self {
+            merge,
+            tracking: None,
+        }
+    }
+
+    pub(crate) fn tracked(merge: Merge, tracking: Tracking) -> Self {
+        Self {
+            merge,
+            tracking: Some(Box::new(tracking)),
+        }
     }
 
     /// Only the events among the messages.
@@ -72,20 +84,27 @@ impl Messages {
     /// Most messages are. A loop that asks this first is faster than one that tells messages apart.
     #[inline(always)]
     pub fn ready_event(&mut self) -> Option<Event> {
-        self.merge.next_event()
+        match &mut self.tracking {
+            None => self.merge.next_event(),
+            Some(tracking) => tracking.next_event(&mut self.merge),
+        }
     }
 
     /// The next message, unless a live or followed trace has none within `timeout`.
     #[inline(always)]
     pub fn next_timeout(&mut self, timeout: Duration) -> Next<Message> {
-        match self.merge.next_event() {
+        match self.ready_event() {
             Some(event) => Next::Item(Ok(Message::Event(event))),
             None => self.next_by(deadline(timeout)),
         }
     }
 
     fn next_by(&mut self, deadline: Option<Instant>) -> Next<Message> {
-        match self.merge.next(deadline) {
+        let next = match &mut self.tracking {
+            None => self.merge.next(deadline),
+            Some(tracking) => tracking.next(&mut self.merge, deadline),
+        };
+        match next {
             Ok(message) => Next::Item(message),
             Err(Halt::Pending) => Next::TimedOut,
             Err(Halt::End) => Next::End,
@@ -98,7 +117,7 @@ impl Iterator for Messages {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        match self.merge.next_event() {
+        match self.ready_event() {
             Some(event) => Some(Ok(Message::Event(event))),
             None => self.next_by(None).into_option(),
         }

@@ -7,6 +7,7 @@ mod supplier;
 #[cfg(test)]
 mod tests;
 mod tournament;
+pub mod tracking;
 
 pub(crate) use streams::{Halt, Merge};
 pub(crate) use supplier::{IDLE_TIME_SHARE, Supplier};

@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 use super::supplier::{IDLE_TIME_SHARE, Supplier};
 use super::tournament::{EARLIEST_TIME, Key, Tournament};
 use crate::classes::correlation::ClockGroup;
+use crate::classes::info::TraceInfo;
+use crate::events::batch::Reach;
 use crate::events::event::Event;
 use crate::events::message::Message;
 use crate::report::error::Error;
@@ -72,10 +74,21 @@ pub struct Merge {
     latest_time: i128,
     /// How long to sleep the next time that nothing is ready.
     pause: Duration,
+    /// How much to read of the streams of each trace.
+    reach_of: Box<dyn Fn(&TraceInfo) -> Reach>,
 }
 
 impl Merge {
     pub fn new(readers: Vec<StreamReader>, suppliers: Vec<Box<dyn Supplier>>) -> Self {
+        Self::reaching(readers, suppliers, |_| Reach::Selected)
+    }
+
+    /// A merge that reads as much of each trace as `reach_of` says.
+    pub fn reaching(
+        readers: Vec<StreamReader>,
+        suppliers: Vec<Box<dyn Supplier>>,
+        reach_of: impl Fn(&TraceInfo) -> Reach + 'static,
+    ) -> Self {
         let mut merge = Self {
             readers: Vec::new(),
             tournament: Tournament::new(0),
@@ -93,6 +106,7 @@ impl Merge {
             notices: Vec::new(),
             latest_time: EARLIEST_TIME,
             pause: SHORTEST_PAUSE,
+            reach_of: Box::new(reach_of),
         };
         merge.rebuild(readers);
         merge
@@ -300,7 +314,8 @@ impl Merge {
     /// ready becomes unready.
     fn rebuild(&mut self, new_readers: Vec<StreamReader>) {
         let mut entrants = self.take_unfinished_streams();
-        for reader in new_readers {
+        for mut reader in new_readers {
+            reader.widen(&self.reach_of);
             let key = Key::NOTHING;
             entrants.push(Entrant { reader, key });
         }

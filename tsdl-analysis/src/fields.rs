@@ -1,0 +1,98 @@
+//! Fields that are found by name once for each class, and then read from its events.
+
+use tsdl_trace::model::{Field, Scope, Type};
+use tsdl_trace::{Class, Event, Handle, Value};
+
+/// The scopes that say where an event happened, the most specific first.
+pub const CONTEXTS: &[Scope] = &[
+    Scope::SpecificContext,
+    Scope::CommonContext,
+    Scope::PacketContext,
+    Scope::Header,
+];
+
+pub const PAYLOAD: &[Scope] = &[Scope::Payload];
+
+/// A field of the events of one class, which the class may lack.
+#[derive(Clone, Debug, Default)]
+pub struct Member(Option<Box<Handle>>);
+
+impl Member {
+    /// The first of `names` that one of `scopes` has as an integer.
+    pub fn integer(class: Class, scopes: &[Scope], names: &[&str]) -> Self {
+        Self::find(class, scopes, names, |field| field.word().is_some())
+    }
+
+    /// The first of `names` that one of `scopes` has as text.
+    pub fn text(class: Class, scopes: &[Scope], names: &[&str]) -> Self {
+        Self::find(class, scopes, names, is_text)
+    }
+
+    /// The first of `names` that one of `scopes` has.
+    pub fn any(class: Class, scopes: &[Scope], names: &[&str]) -> Self {
+        Self::find(class, scopes, names, |_| true)
+    }
+
+    fn find(class: Class, scopes: &[Scope], names: &[&str], fits: fn(&Field) -> bool) -> Self {
+        for name in names {
+            for &scope in scopes {
+                let field = class.scope(scope).and_then(|field| field.member(name));
+                if field.is_some_and(fits) {
+                    return Self(class.handle(scope, name).map(Box::new));
+                }
+            }
+        }
+        Self(None)
+    }
+
+    /// This member or, if the class lacks it, `other`.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0.or(other.0))
+    }
+
+    /// Whether the class has the field.
+    #[inline]
+    pub fn exists(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// The field's value in `event`.
+    #[inline]
+    pub fn value<'e>(&self, event: &'e Event) -> Option<Value<'e>> {
+        event.get(self.0.as_ref()?)
+    }
+
+    /// The field's value in `event`, if it is an integer. One that is too large keeps its bits.
+    #[inline]
+    pub fn number(&self, event: &Event) -> Option<i64> {
+        read_number(event, self.0.as_ref()?)
+    }
+
+    /// The field's bytes in `event`, if it is text that is not empty.
+    #[inline]
+    pub fn bytes<'e>(&self, event: &'e Event) -> Option<&'e [u8]> {
+        read_bytes(event, self.0.as_ref()?)
+    }
+}
+
+// Decoding is large when it is inlined, and these two have dozens of callers.
+#[inline(never)]
+fn read_number(event: &Event, handle: &Handle) -> Option<i64> {
+    Some(event.get(handle)?.as_i128()? as i64)
+}
+
+#[inline(never)]
+fn read_bytes<'e>(event: &'e Event, handle: &Handle) -> Option<&'e [u8]> {
+    let bytes = event.get(handle)?.as_text()?.as_bytes();
+    (!bytes.is_empty()).then_some(bytes)
+}
+
+pub fn is_text(field: &Field) -> bool {
+    matches!(field.ty, Type::String | Type::Text(_))
+}
+
+/// The name of an event class without its provider: `sched_switch` for perf's `sched:sched_switch`.
+pub fn short_name(name: &str) -> &str {
+    name.rsplit_once(':').map_or(name, |(_provider, rest)| rest)
+}
