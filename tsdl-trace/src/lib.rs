@@ -43,17 +43,20 @@ mod typed;
 pub use classes::class::Class;
 pub use classes::correlation::ClockGroup;
 pub use classes::info::TraceInfo;
+pub use events::batch::Reach;
 pub use events::bundle::Bundle;
 pub use events::event::Event;
 pub use events::handle::Handle;
 pub use events::message::{Inactivity, Loss, Lost, Message, Moment};
 pub use events::packet::{Packet, Stream};
+pub use events::thread::{Thread, ThreadSelection};
 pub use events::value::{
     Array, Elements, Enumeration, Members, Struct, Value, Variant, WideNumber,
 };
 pub use input::trace::Trace;
 pub use input::{Input, StreamInput, live};
 pub use merge::iter::{Events, Messages, Next};
+pub use merge::tracking::ThreadTracker;
 pub use options::{Options, Rounding};
 pub use report::error::{Error, ErrorKind};
 pub use report::mismatch::Mismatch;

@@ -6,7 +6,8 @@ use super::StreamSource;
 use super::decoder::{Decoder, Entry, Identity, Progress};
 use super::time_resolver::{TimeResolver, intended_clock_group};
 use crate::classes::correlation::ClockGroup;
-use crate::events::batch::{Batch, View};
+use crate::classes::info::TraceInfo;
+use crate::events::batch::{Batch, Reach, View};
 use crate::events::event::Event;
 use crate::events::message::Message;
 use crate::events::packet::Stream;
@@ -66,6 +67,7 @@ pub struct StreamReader {
     decoder: Decoder,
     time_resolver: TimeResolver,
     range: TimeRange,
+    reach: Reach,
     is_started: bool,
     /// Whether the decoder has made its last entry.
     is_decoded: bool,
@@ -89,6 +91,7 @@ impl StreamReader {
             decoder,
             time_resolver,
             range,
+            reach: Reach::Selected,
             is_started: false,
             is_decoded: false,
         }
@@ -98,6 +101,11 @@ impl StreamReader {
     pub fn excerpt(mut self) -> Self {
         self.time_resolver.mark_as_excerpt();
         self
+    }
+
+    /// Hands out as much besides the selected events as `reach_of` asks for.
+    pub fn widen(&mut self, reach_of: impl Fn(&TraceInfo) -> Reach) {
+        self.reach = reach_of(self.decoder.trace());
     }
 
     /// The name of the stream.
@@ -180,6 +188,7 @@ impl StreamReader {
     fn start(&mut self) {
         self.is_started = true;
         if let Some(begin) = self.range.begin
+            && self.reach != Reach::FromStart
             && !self.decoder.stream().is_some_and(Stream::has_sync_points)
         {
             self.decoder.skip_to(begin);
@@ -249,7 +258,8 @@ impl StreamReader {
             self.clock_group = Some(self.decoder.trace().clock_group(first.clock));
         }
 
-        let is_before = last.is_some_and(|last| self.range.begins_after(last.time));
+        let is_before = self.reach != Reach::FromStart
+            && last.is_some_and(|last| self.range.begins_after(last.time));
         let is_after = first.is_some_and(|first| self.range.ends_before(first.time));
         let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
         let is_packet_begin = matches!(message, Ok(Message::PacketBegin(..)));
@@ -277,6 +287,7 @@ impl StreamReader {
             self.clock_group = Some(trace.clock_group(first.clock as usize));
         }
 
+        let all = (self.reach != Reach::Selected).then(|| events.clone());
         let range = self.range;
         if range.is_bounded() {
             // A stream that is still being written may have no later packet to show that the range is over.
@@ -292,7 +303,11 @@ impl StreamReader {
             events.retain(|event| bodies[event.class as usize].is_selected);
         }
 
-        self.batch = Some(Rc::new(Batch::new(view, events)));
+        let batch = match all {
+            Some(all) => Batch::with_unselected(view, all, &events, self.range),
+            None => Batch::new(view, events),
+        };
+        self.batch = Some(Rc::new(batch));
         self.next_index = 0;
     }
 }
