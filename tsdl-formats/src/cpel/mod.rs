@@ -19,6 +19,7 @@
 
 mod export;
 mod import;
+mod pages;
 mod printf;
 mod records;
 mod sections;

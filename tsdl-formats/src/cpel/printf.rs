@@ -158,6 +158,17 @@ pub fn render<'t>(
     output.extend_from_slice(format);
 }
 
+/// Whether `format` has a conversion that ends in the letter `kind`.
+pub fn has_conversion(mut format: &[u8], kind: u8) -> bool {
+    while let Some(percent) = memchr::memchr(b'%', format) {
+        format = &format[percent + 1..];
+        if Conversion::take(&mut format).is_some_and(|conversion| conversion.kind == kind) {
+            return true;
+        }
+    }
+    false
+}
+
 /// Whether the text of `format` follows from its argument alone.
 pub fn is_numeric(format: &[u8]) -> bool {
     let mut needs_lookup = false;

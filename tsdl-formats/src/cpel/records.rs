@@ -27,7 +27,7 @@ pub const EVENTS: u32 = 5;
 pub const ENTRY_BYTES: usize = 20;
 
 /// The size of the largest record.
-const MAX_BYTES: usize = 68;
+pub const MAX_BYTES: usize = 68;
 
 /// A struct of `format.tsdl`, in a byte order that is chosen at run time.
 pub trait Record<'a>: Sized {

@@ -1,6 +1,7 @@
 //! All events go in one stream, in the order of the file. Each CPU's losses go in one of their own.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Arc;
 use std::thread;
 
@@ -16,7 +17,10 @@ use super::survey::{Row, Survey};
 use crate::import::log::Log;
 use crate::threads::threads_for;
 
-pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
+pub fn import(reader: &mut dyn std::io::Read, log: &mut Log) -> anyhow::Result<()> {
+    let mut file = Vec::new();
+    reader.read_to_end(&mut file)?;
+    let file = &file;
     let (text, ..) = encoding_rs::UTF_8.decode(file);
     // A string of CTF cannot hold a NUL. Those at the end of the file are unused space.
     let text = if text.contains('\0') {
@@ -37,7 +41,7 @@ pub fn import(file: &[u8], log: &mut Log) -> anyhow::Result<()> {
     let metadata = log.declare(&declare(&survey.schema))?;
     let thread_count = threads_for(file.len() as u64);
     let events = encode_in_parallel(&survey, &metadata, thread_count)?;
-    log.streams.push((String::new(), events));
+    log.add_stream(String::new(), |spool| Ok(spool.write_all(&events)?))?;
     add_losses(&survey, &metadata, log)
 }
 
@@ -88,7 +92,7 @@ fn add_losses(survey: &Survey, metadata: &Arc<Metadata>, log: &mut Log) -> anyho
             Some(cpu) => format!("#cpu{cpu}"),
             None => "#overwritten".to_owned(),
         };
-        log.streams.push((suffix, writer.finish()?));
+        log.add_stream(suffix, |spool| Ok(spool.write_all(&writer.finish()?)?))?;
     }
     Ok(())
 }

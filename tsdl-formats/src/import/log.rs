@@ -1,5 +1,6 @@
-//! A log on its way to becoming a trace in memory.
+//! A log on its way to becoming a trace.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use tsdl_metadata::declarations::{Declarations, Stream, Struct};
@@ -7,14 +8,17 @@ use tsdl_metadata::model::{ByteOrder, ClockClass, EnvValue, Metadata, Role};
 use tsdl_trace::Input;
 
 use super::Import;
+use super::spool::Spool;
 use crate::framing::{self, special};
 
 /// What an importer has made so far.
 #[derive(Default)]
 pub(crate) struct Log {
     metadata: Option<Arc<Metadata>>,
-    /// The bytes of each stream, after what follows the file's name in the stream's own.
-    pub streams: Vec<(String, Vec<u8>)>,
+    /// The bytes of all streams, one after the other.
+    spool: Spool,
+    /// What follows the file's name in each stream's own, and the stream's place in the spool.
+    streams: Vec<(String, Range<u64>)>,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -55,6 +59,18 @@ impl Log {
         Ok(metadata)
     }
 
+    /// Adds the stream that `write` appends to the spool. Its name is the file's, and then `suffix`.
+    pub fn add_stream(
+        &mut self,
+        suffix: String,
+        write: impl FnOnce(&mut Spool) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let start = self.spool.end();
+        write(&mut self.spool)?;
+        self.streams.push((suffix, start..self.spool.end()));
+        Ok(())
+    }
+
     /// The trace, for a log that messages call `name`.
     pub fn finish(self, name: &str) -> Import {
         let with_name = |messages: Vec<String>| {
@@ -67,11 +83,11 @@ impl Log {
             Some(metadata) => Arc::unwrap_or_clone(metadata),
             None => Metadata::empty(ByteOrder::Little),
         };
-        let streams = self
+        let ranges = self
             .streams
             .into_iter()
-            .map(|(suffix, bytes)| (format!("{name}{suffix}"), bytes))
-            .collect();
+            .map(|(suffix, range)| (format!("{name}{suffix}"), range));
+        let streams = self.spool.into_streams(ranges);
         let file_name = name.rsplit(['/', '\\']).next().unwrap_or(name);
         Import {
             input: Input::Model(file_name.to_owned(), Box::new(metadata), streams),

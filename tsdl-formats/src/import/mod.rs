@@ -1,6 +1,9 @@
 //! What the importers of logs share.
 
+pub mod compression;
+pub mod foreign;
 pub mod log;
+pub mod spool;
 
 use tsdl_trace::Input;
 

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tsdl_metadata::model::Metadata;
 
@@ -9,6 +10,7 @@ use super::live::Url;
 use super::trace::Trace;
 use crate::options::Options;
 use crate::report::error::Error;
+use crate::source::StreamBytes;
 
 /// Something to read.
 #[non_exhaustive]
@@ -22,8 +24,8 @@ pub enum Input {
     JoinedParts(Vec<PathBuf>, Vec<StreamInput>),
     /// One trace in memory: its name, its metadata, and the name and bytes of each stream.
     Memory(String, Vec<u8>, Vec<(String, Vec<u8>)>),
-    /// One trace in memory whose metadata is a model already: its name, that model, and the name and bytes of each stream.
-    Model(String, Box<Metadata>, Vec<(String, Vec<u8>)>),
+    /// One trace whose metadata is a model already: its name, that model, and the name and bytes of each stream.
+    Model(String, Box<Metadata>, Vec<(String, Arc<dyn StreamBytes>)>),
     /// An LTTng live session.
     Live(Url),
 }
