@@ -65,6 +65,8 @@ pub use error::Error;
 pub use import::{Import, SAMPLE_BYTES};
 pub use labels::Labels;
 pub use observer::{Notice, Observer, PATIENCE, Summary, each_message};
-pub use recognise::{Likeness, import, likeness};
+pub use recognise::{
+    ImportError, Likeness, foreign_format, import, import_file, import_reader, likeness,
+};
 pub use render::TextArrays;
 pub use threads::threads;

@@ -62,6 +62,7 @@ pub use report::error::{Error, ErrorKind};
 pub use report::mismatch::Mismatch;
 pub use report::missing::Missing;
 pub use report::warning::Warning;
+pub use source::StreamBytes;
 pub use stream::{PacketSource, StreamSource};
 pub use tsdl_metadata::model;
 pub use tsdl_runtime::{Bits, Text};

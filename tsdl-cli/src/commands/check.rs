@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tsdl_formats::wording::counted;
-use tsdl_formats::{Likeness, check, likeness};
+use tsdl_formats::{Likeness, check, foreign_format, likeness};
 use tsdl_metadata::Source;
 use tsdl_trace::Trace;
 
@@ -96,5 +96,5 @@ fn is_metadata(path: &Path) -> bool {
         return false;
     };
     let is_stream = input::is_beside_metadata(path) && Source::is_binary(&start);
-    !is_stream && likeness(&start) == Likeness::None
+    !is_stream && likeness(&start) == Likeness::None && foreign_format(path).is_none()
 }

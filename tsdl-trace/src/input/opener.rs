@@ -18,7 +18,7 @@ use crate::options::Options;
 use crate::report::error::{Error, ErrorKind};
 use crate::report::missing::Missing;
 use crate::report::warning::Warning;
-use crate::source::FileState;
+use crate::source::{FileState, StreamBytes};
 use crate::stream::{Origin, Part, StreamSource, intended_clock_group};
 
 pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
@@ -53,7 +53,8 @@ impl Opener {
             Input::JoinedParts(metadata, streams) => self.add_parts(metadata, streams),
             Input::Memory(name, metadata, streams) => {
                 let parsed = Source::from_bytes(&name, &metadata).parse()?;
-                self.add_memory(&name, parsed, streams);
+                let shared = |(name, bytes)| (name, Arc::new(bytes) as Arc<dyn StreamBytes>);
+                self.add_memory(&name, parsed, streams.into_iter().map(shared).collect());
                 Ok(())
             }
             Input::Model(name, metadata, streams) => {
@@ -147,11 +148,16 @@ impl Opener {
         Ok(())
     }
 
-    fn add_memory(&mut self, name: &str, parsed: Parsed, streams: Vec<(String, Vec<u8>)>) {
+    fn add_memory(
+        &mut self,
+        name: &str,
+        parsed: Parsed,
+        streams: Vec<(String, Arc<dyn StreamBytes>)>,
+    ) {
         let mut parts = Vec::new();
         for (name, bytes) in streams {
-            let len = bytes.len() as u64;
-            parts.push(Part::whole(name, Origin::Memory(Arc::new(bytes)), len));
+            let len = bytes.size();
+            parts.push(Part::whole(name, Origin::Memory(bytes), len));
         }
         self.add_named_streams(parsed, vec![Path::new(name)], name, parts);
     }

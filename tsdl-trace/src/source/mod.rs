@@ -15,7 +15,7 @@ pub use file::FileSource;
 pub use followed::{FollowedFile, FollowedMetadata, FollowedSource, MetadataFiles};
 pub use growing::{GrowingMetadata, Validity};
 pub use identity::{FileId, FileState};
-pub use memory::MemorySource;
+pub use memory::{MemorySource, StreamBytes};
 pub use pipe::PipeSource;
 
 use crate::classes::info::TraceInfo;

@@ -16,7 +16,7 @@ pub use self::sources::{PacketSource, StreamSource};
 use super::Scan;
 use crate::classes::info::TraceInfo;
 use crate::source::{
-    ByteSource, FileSource, FollowedFile, FollowedSource, MemorySource, PipeSource,
+    ByteSource, FileSource, FollowedFile, FollowedSource, MemorySource, PipeSource, StreamBytes,
 };
 
 /// What holds a part's bytes.
@@ -24,7 +24,7 @@ use crate::source::{
 pub enum Origin {
     File(PathBuf),
     Followed(Arc<FollowedFile>),
-    Memory(Arc<Vec<u8>>),
+    Memory(Arc<dyn StreamBytes>),
     Device(PathBuf),
     /// The first scan of the part takes the reader.
     Reader(Arc<Mutex<Option<Box<dyn Read + Send>>>>),

@@ -150,7 +150,11 @@ mod tests {
                 .map(|&(time, value)| [32, time, time + 1, value]);
             let bytes = Vec::from_iter(packets.flatten());
             let len = bytes.len() as u64;
-            let mut part = Part::whole(name.to_string(), Origin::Memory(bytes.into()), len);
+            let mut part = Part::whole(
+                name.to_string(),
+                Origin::Memory(std::sync::Arc::new(bytes)),
+                len,
+            );
             let Look::Packet(first) = look(&trace, &part) else {
                 panic!("{name} starts with no packet");
             };
