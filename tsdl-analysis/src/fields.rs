@@ -11,6 +11,14 @@ pub const CONTEXTS: &[Scope] = &[
     Scope::Header,
 ];
 
+/// The payload, and then the contexts.
+pub const ALL_SCOPES: &[Scope] = &[
+    Scope::Payload,
+    Scope::SpecificContext,
+    Scope::CommonContext,
+    Scope::PacketContext,
+];
+
 pub const PAYLOAD: &[Scope] = &[Scope::Payload];
 
 /// A field of the events of one class, which the class may lack.

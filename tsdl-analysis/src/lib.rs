@@ -6,7 +6,9 @@ mod dense_map;
 mod fields;
 mod tracer;
 
+pub mod spans;
 pub mod threads;
 
 pub use dense_map::DenseMap;
+pub use spans::{Span, SpanOptions, SpanRule};
 pub use threads::{can_tell_threads, messages_with_threads, select_threads};

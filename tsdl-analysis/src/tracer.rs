@@ -10,6 +10,7 @@ pub enum Tracer {
     LttngUser,
     Ftrace,
     Perf,
+    Cpel,
     Other,
 }
 
@@ -17,6 +18,7 @@ impl Tracer {
     pub fn of(trace: &TraceInfo) -> Self {
         match (env_text(trace, "tracer_name"), env_text(trace, "domain")) {
             (Some("ftrace"), _) => Self::Ftrace,
+            (Some("cpel"), _) => Self::Cpel,
             (Some("perf"), _) => Self::Perf,
             (Some("lttng-modules"), _) | (_, Some("kernel")) => Self::LttngKernel,
             (Some("lttng-ust"), _) | (_, Some("ust")) => Self::LttngUser,

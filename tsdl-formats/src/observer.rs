@@ -24,6 +24,8 @@ pub enum Notice {
     TimesOutOfRange(u64),
     /// A clock's offset is too large for other tools. It was moved to `env`, and times count from the clock's zero.
     ClockOffsetMoved,
+    /// So many events begin a span on a thread that is not known, and are left out.
+    SpansWithoutThread(u64),
     /// A check has found something that can be read, and is probably not what the tracer meant. The text says where.
     Suspicion(String),
 }
@@ -33,7 +35,11 @@ impl Notice {
     pub fn is_error(&self) -> bool {
         match self {
             Self::Damage(_) | Self::TimesOutOfRange(_) => true,
-            Self::Warning(_) | Self::Loss(_) | Self::ClockOffsetMoved | Self::Suspicion(_) => false,
+            Self::Warning(_)
+            | Self::Loss(_)
+            | Self::ClockOffsetMoved
+            | Self::SpansWithoutThread(_)
+            | Self::Suspicion(_) => false,
         }
     }
 }
@@ -53,6 +59,12 @@ impl fmt::Display for Notice {
             Self::ClockOffsetMoved => f.write_str(
                 "a clock's offset is too large for other tools: it was moved to `env`, and times count from the \
                  clock's zero",
+            ),
+            Self::SpansWithoutThread(count) => write!(
+                f,
+                "left out {} with no known thread, as before a CPU's first switch or after a loss\n  \
+                 = help: record `sched_switch`, or the context `tid`",
+                counted(*count, "span")
             ),
             Self::Suspicion(text) => f.write_str(text),
         }
@@ -90,18 +102,62 @@ pub struct Summary {
 /// The first that `handle` gives.
 #[inline]
 pub fn each_message<E>(
-    mut messages: Messages,
+    messages: Messages,
     observer: &dyn Observer,
     mut handle: impl FnMut(&Message) -> Result<(), E>,
 ) -> Result<(), E> {
+    each_result(
+        messages,
+        observer,
+        #[inline(always)]
+        |result| result.map_or(Ok(()), &mut handle),
+    )
+}
+
+/// [`each_message`] for an analysis that follows [`Trace::all_messages`]: `handle` is shown the errors too, and the
+/// `observer` is told of the losses in the time range.
+///
+/// # Errors
+/// The first that `handle` gives.
+#[inline]
+pub fn each_of_all<E>(
+    trace: &Trace,
+    messages: Messages,
+    observer: &dyn Observer,
+    mut handle: impl FnMut(Result<&Message, &Error>) -> Result<(), E>,
+) -> Result<(), E> {
+    each_result(
+        messages,
+        observer,
+        #[inline(always)]
+        |result| {
+            if let Ok(Message::Loss(loss)) = result
+                && trace.selects_loss(loss)
+            {
+                observer.notice(Notice::Loss(loss.clone()));
+            }
+            handle(result)
+        },
+    )
+}
+
+#[inline]
+fn each_result<E>(
+    mut messages: Messages,
+    observer: &dyn Observer,
+    mut handle: impl FnMut(Result<&Message, &Error>) -> Result<(), E>,
+) -> Result<(), E> {
     while !observer.is_cancelled() {
         while let Some(event) = messages.ready_event() {
-            handle(&Message::Event(event))?;
+            handle(Ok(&Message::Event(event)))?;
         }
         match messages.next_timeout(PATIENCE) {
             Next::Item(Ok(Message::Warning(warning))) => observer.notice(Notice::Warning(warning)),
-            Next::Item(Ok(message)) => handle(&message)?,
-            Next::Item(Err(error)) => observer.notice(Notice::Damage(error)),
+            Next::Item(Ok(message)) => handle(Ok(&message))?,
+            Next::Item(Err(error)) => {
+                handle(Err(&error))?;
+                observer.notice(Notice::Damage(error));
+            }
             Next::TimedOut => {}
             Next::End => break,
         }

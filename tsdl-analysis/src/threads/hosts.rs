@@ -9,11 +9,11 @@ use crate::dense_map::DenseMap;
 use crate::tracer::{Tracer, env_text};
 
 /// A number that tells the hosts of one reading apart, counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HostIndex(pub usize);
 
 /// A number that tells the CPUs of all hosts apart, counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CpuIndex(pub usize);
 
 /// One run of one machine.

@@ -24,7 +24,7 @@ use tsdl_trace::{Error, ErrorKind, Messages, ThreadSelection, Trace, TraceInfo};
 
 pub use self::gaps::Gap;
 pub use self::hosts::{Cpu, CpuIndex, HostIndex};
-use self::roles::ClassRoles;
+use self::roles::{ClassRoles, Role};
 pub use self::table::ThreadIndex;
 pub use self::tracker::{Action, Step, Threads};
 
@@ -39,6 +39,14 @@ pub fn messages_with_threads(trace: &Trace) -> Messages {
 pub fn can_tell_threads(trace: &Trace) -> bool {
     let mut classes = trace.traces().flat_map(TraceInfo::classes);
     trace.size().is_none() || classes.any(|class| ClassRoles::of(class).tells_thread())
+}
+
+/// Whether `trace` declares events for both the wakeup of a thread and its turn on a CPU.
+pub(crate) fn can_tell_wakeups(trace: &Trace) -> bool {
+    let classes = trace.traces().flat_map(TraceInfo::classes);
+    let roles: Vec<_> = classes.map(ClassRoles::of).collect();
+    let is_wakeup = |roles: &ClassRoles| matches!(roles.role, Some(Role::Wake(_)));
+    roles.iter().any(is_wakeup) && roles.iter().any(ClassRoles::is_switch)
 }
 
 /// Makes `trace` give only the events that the threads of `selection` have caused.

@@ -37,6 +37,8 @@ impl Whereabouts {
         if tracer == Tracer::Ftrace {
             fields.tid = context(&["pid"]);
             fields.pid = context(&["tgid"]);
+        } else if tracer == Tracer::Cpel {
+            fields.name = Member::text(class, CONTEXTS, &["track"]);
         } else if class.name().ends_with("_with_context") {
             // Zephyr's instrumentation has its contexts in the payload.
             fields.tid = payload(&["thread_id"]);

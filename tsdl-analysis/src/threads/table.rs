@@ -11,7 +11,7 @@ use super::hosts::{CpuIndex, HostIndex};
 const ROOT_NAMESPACE: i64 = 0xefff_fffc;
 
 /// The [`index`](Thread::index) of a thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ThreadIndex(pub usize);
 
 /// A range of ids in which no two living threads have the same.

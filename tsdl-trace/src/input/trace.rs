@@ -11,6 +11,7 @@ use crate::classes::context::Context;
 use crate::classes::info::TraceInfo;
 use crate::events::batch::Reach;
 use crate::events::event::Event;
+use crate::events::message::Loss;
 use crate::events::thread::ThreadSelection;
 use crate::merge::iter::{Events, Messages};
 use crate::merge::tracking::{ThreadTracker, Tracking};
@@ -203,6 +204,13 @@ impl Trace {
     pub fn selects(&self, event: &Event) -> bool {
         let thread = event.thread().map(Arc::as_ref);
         event.is_selected() && self.thread_selection.includes(thread)
+    }
+
+    /// Whether [`messages`](Self::messages) would give `loss`, which [`all_messages`](Self::all_messages) has given.
+    pub fn selects_loss(&self, loss: &Loss) -> bool {
+        let range = self.context.range();
+        loss.range
+            .is_none_or(|[_, last]| !range.begins_after(last.time))
     }
 
     fn read_plainly(&self, reach_of: Option<ReachOf>) -> Messages {

@@ -1,0 +1,57 @@
+//! What the spans so far show about the keys of one kind.
+
+use std::collections::VecDeque;
+
+/// How many keys of closed spans are remembered.
+const MEMORY: usize = 32;
+
+#[derive(Default)]
+pub struct Evidence {
+    /// How many ends have had the keys of a begin.
+    agreements: u64,
+    /// How many have had those of none.
+    misses: u64,
+    /// The keys of the spans that were closed last.
+    closed: VecDeque<u64>,
+    has_repeated: bool,
+}
+
+impl Evidence {
+    /// Notes the key of a span that begins.
+    pub fn begin(&mut self, key: u64) {
+        self.has_repeated = self.has_repeated || self.closed.contains(&key);
+    }
+
+    /// Notes the key with which a span began that is now closed.
+    pub fn close(&mut self, key: u64) {
+        if self.closed.len() == MEMORY {
+            self.closed.pop_front();
+        }
+        self.closed.push_back(key);
+    }
+
+    /// Notes an end that has found a begin with its key.
+    pub fn agree(&mut self) {
+        self.agreements += 1;
+    }
+
+    /// Notes an end that has found no begin with its `key`.
+    pub fn miss(&mut self, key: u64) {
+        // The begin may have been given to an earlier end, whose own lay before the start of the trace.
+        if self.closed.contains(&key) && !self.has_repeated {
+            self.agreements += 1;
+        } else {
+            self.misses += 1;
+        }
+    }
+
+    /// Whether keys mostly agree, so that an end whose keys agree with none has lost its begin.
+    pub fn keys_identify(&self) -> bool {
+        self.agreements > 0 && self.agreements >= self.misses
+    }
+
+    /// Whether a key has been used for a second span.
+    pub fn has_repeated(&self) -> bool {
+        self.has_repeated
+    }
+}
