@@ -5,6 +5,13 @@ use std::fmt;
 /// A failure to write a format. `Debug` prints the same text as `Display`, so that `main` can return it.
 pub struct Error(pub(crate) anyhow::Error);
 
+impl Error {
+    /// The failure, from which its cause can be had by downcasting.
+    pub fn into_inner(self) -> anyhow::Error {
+        self.0
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#}", self.0)

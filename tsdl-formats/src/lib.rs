@@ -52,6 +52,7 @@ pub mod json;
 pub mod parquet;
 #[cfg(feature = "perfetto")]
 pub mod perfetto;
+pub mod spans;
 #[cfg(feature = "stats")]
 pub mod stats;
 #[cfg(feature = "text")]

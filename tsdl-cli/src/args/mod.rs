@@ -2,6 +2,7 @@
 
 mod convert;
 mod decoding;
+mod spans;
 
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use tsdl_runtime::ByteOrder;
 
 pub use self::convert::{Convert, Target};
 use self::decoding::Decoding;
+pub use self::spans::{SpanFormat, Spans};
 use crate::times::{OffsetArgument, TimeArgument};
 
 const EXAMPLES: &str = "\
@@ -62,6 +64,8 @@ pub enum Command {
         after_help = "Examples:\n  tsdl stats trace\n  tsdl stats trace --events 'syscall_entry_*'"
     )]
     Stats(Selection),
+    /// Measure what begins and ends, such as system calls, requests and waits for a CPU
+    Spans(Spans),
     /// Write a trace in another format
     #[command(
         after_help = "Examples:\n  tsdl convert trace --to parquet -o tables\n  tsdl convert capture --resync --to ctf -o clean"

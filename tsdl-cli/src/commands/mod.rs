@@ -5,6 +5,7 @@ mod convert;
 mod generate;
 mod init;
 mod print;
+mod spans;
 mod stats;
 
 use std::ffi::OsString;
@@ -28,6 +29,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Check(inputs) => check::run(inputs, &console),
         Command::Print(arguments) => print::run(&arguments, &console),
         Command::Stats(selection) => stats::run(&selection, &console),
+        Command::Spans(arguments) => spans::run(&arguments, &console),
         Command::Convert(arguments) => convert::run(&arguments, &console),
         Command::Completions { shell } => print_completions(shell),
     };

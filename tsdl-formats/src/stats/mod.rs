@@ -23,6 +23,7 @@ use std::collections::BTreeMap;
 pub use jiff::tz::TimeZone;
 use tsdl_trace::Trace;
 
+pub(crate) use self::tables::align;
 use self::tally::{StreamTally, Tally};
 use crate::each_stream;
 use crate::observer::{Observer, report_unfinished};

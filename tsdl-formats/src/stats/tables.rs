@@ -65,7 +65,7 @@ fn share(count: u64, total: u64) -> String {
 }
 
 /// The rows as lines, with the first column aligned to the left and the others to the right.
-fn align<const N: usize>(rows: &[[String; N]]) -> String {
+pub fn align<const N: usize>(rows: &[[String; N]]) -> String {
     let mut widths = [0; N];
     for row in rows {
         for (width, cell) in widths.iter_mut().zip(row) {
