@@ -1,14 +1,14 @@
 //! Standard error, and the exit status that follows from what was said there.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indicatif::ProgressBar;
 use tsdl_formats::wording::harmless;
-use tsdl_formats::{Notice, Observer};
+use tsdl_formats::{LogWait, Notice, Observer};
 use tsdl_runtime::Fault;
 use tsdl_trace::{Error, ErrorKind};
 
@@ -120,6 +120,17 @@ impl Observer for Console {
 
     fn is_cancelled(&self) -> bool {
         interrupt::is_interrupted()
+    }
+
+    fn log_wait(&self, name: &str, stage: LogWait) {
+        match stage {
+            LogWait::Started => interrupt::catch(),
+            LogWait::Long if io::stderr().is_terminal() => self.note(format_args!(
+                "{name}: a log is read until it ends, or until Ctrl-C"
+            )),
+            LogWait::Ended => interrupt::release(),
+            _ => {}
+        }
     }
 }
 

@@ -12,7 +12,6 @@ mod input;
 mod interrupt;
 mod progress;
 mod protected;
-mod times;
 
 pub use commands::run;
 pub use tsdl_formats::{Import, import};

@@ -61,11 +61,14 @@ pub mod text;
 // This module chooses among the formats that can be read.
 mod recognise;
 
+#[cfg(feature = "open")]
+pub mod open;
+
 pub use dense_map::DenseMap;
 pub use error::Error;
 pub use import::{Import, SAMPLE_BYTES};
 pub use labels::Labels;
-pub use observer::{Notice, Observer, PATIENCE, Summary, each_message};
+pub use observer::{LogWait, Notice, Observer, PATIENCE, Summary, each_message};
 pub use recognise::{
     ImportError, Likeness, foreign_format, import, import_file, import_reader, likeness,
 };

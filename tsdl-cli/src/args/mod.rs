@@ -7,13 +7,14 @@ mod spans;
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use jiff::tz::TimeZone;
 use tsdl_formats::TextArrays;
+use tsdl_formats::open::{ClockOffset, Time};
 use tsdl_runtime::ByteOrder;
 
 pub use self::convert::{Convert, Target};
 use self::decoding::Decoding;
 pub use self::spans::{SpanFormat, Spans};
-use crate::times::{OffsetArgument, TimeArgument};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -156,11 +157,11 @@ pub struct Inputs {
     #[arg(long)]
     pub from_start: bool,
     /// Add so many seconds to all times, or to those of one input, which lines it up with the others (repeatable)
-    #[arg(long, value_name = "[INPUT=]SECONDS", allow_hyphen_values = true, value_parser = OffsetArgument::in_seconds)]
-    pub clock_offset: Vec<OffsetArgument>,
+    #[arg(long, value_name = "[INPUT=]SECONDS", allow_hyphen_values = true, value_parser = ClockOffset::in_seconds)]
+    pub clock_offset: Vec<ClockOffset>,
     /// As --clock-offset, in nanoseconds
-    #[arg(long, value_name = "[INPUT=]NS", allow_hyphen_values = true, value_parser = OffsetArgument::in_nanoseconds)]
-    pub clock_offset_ns: Vec<OffsetArgument>,
+    #[arg(long, value_name = "[INPUT=]NS", allow_hyphen_values = true, value_parser = ClockOffset::in_nanoseconds)]
+    pub clock_offset_ns: Vec<ClockOffset>,
     /// Merge all traces in time order, even if their clocks are unrelated
     #[arg(long)]
     pub clock_force_correlate: bool,
@@ -173,18 +174,29 @@ pub struct Selection {
     /// Only the events whose name matches, such as 'sched_*' (repeatable)
     #[arg(long, value_name = "GLOB")]
     pub events: Vec<String>,
-    /// Only from this time on: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], a date for its midnight, an RFC 3339 time, or [-]SECONDS[.NANO] from the clock's origin
+    /// Only from this time on: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], a date for its midnight, an RFC 3339 time, [-]SECONDS[.NANO] from the clock's origin, or +DURATION after the first event, such as +0.5s
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub begin: Option<TimeArgument>,
-    /// Only up to this time
+    pub begin: Option<Time>,
+    /// Only up to this time; +DURATION counts from --begin
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub end: Option<TimeArgument>,
+    pub end: Option<Time>,
     /// Give times on this clock, where sync points lead to it
     #[arg(long, value_name = "NAME")]
     pub clock: Option<String>,
     /// Read and show times of day in UTC, and not in the local time zone
     #[arg(long)]
     pub clock_gmt: bool,
+}
+
+impl Selection {
+    /// The zone in which times of day are shown.
+    pub fn zone(&self) -> TimeZone {
+        if self.clock_gmt {
+            TimeZone::UTC
+        } else {
+            TimeZone::system()
+        }
+    }
 }
 
 #[derive(Args)]

@@ -13,6 +13,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use tsdl_formats::open;
 use tsdl_trace::ErrorKind;
 
 use crate::args::{Arguments, Command};
@@ -60,5 +61,8 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 fn is_wrong_call(error: &anyhow::Error) -> bool {
     let kind = error.downcast_ref().map(tsdl_trace::Error::kind);
-    error.is::<WrongCall>() || matches!(kind, Some(ErrorKind::Selection(_)))
+    let open_error = error.downcast_ref::<open::Error>();
+    error.is::<WrongCall>()
+        || open_error.is_some_and(open::Error::is_wrong_call)
+        || matches!(kind, Some(ErrorKind::Selection(_)))
 }

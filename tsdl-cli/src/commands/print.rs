@@ -11,7 +11,7 @@ use tsdl_trace::{Rounding, live};
 
 use crate::args::{Format, Print, text_arrays};
 use crate::console::Console;
-use crate::{input, interrupt, progress, times};
+use crate::{input, interrupt, progress};
 
 pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     if let [only] = &arguments.selection.inputs.inputs[..]
@@ -65,7 +65,7 @@ fn text_options(arguments: &Print, is_terminal: bool) -> text::Options {
         TimeStyle::Seconds
     } else {
         TimeStyle::Civil {
-            zone: times::zone(arguments.selection.clock_gmt),
+            zone: arguments.selection.zone(),
             has_date: arguments.clock_date,
         }
     };

@@ -7,13 +7,13 @@ use tsdl_trace::Rounding;
 
 use crate::args::Selection;
 use crate::console::Console;
-use crate::{input, interrupt, progress, times};
+use crate::{input, interrupt, progress};
 
 pub fn run(selection: &Selection, console: &Console) -> anyhow::Result<()> {
     let trace = input::open_selection(selection, Rounding::Exact, console)?;
     interrupt::catch_if_live(&trace);
     let statistics = progress::with_bar(&trace, console, || Statistics::collect(&trace, console));
-    let zone = times::zone(selection.clock_gmt);
+    let zone = selection.zone();
     let report = statistics.report(&zone, console.has_errors());
     io::stdout().write_all(report.as_bytes())?;
     if statistics.event_count() == 0 {

@@ -16,6 +16,8 @@ pub(crate) struct Context {
     pub patterns: Patterns,
     pub correlation: Correlation,
     range: Mutex<TimeRange>,
+    /// The time that all streams of a trace cover, by the index of the trace. It is empty unless reading is limited to that.
+    intersections: Mutex<Vec<TimeRange>>,
     /// Gives each trace its index.
     pub traces: Counter,
     /// Gives each stream its index.
@@ -29,9 +31,10 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(options: Options) -> Arc<Self> {
         Arc::new(Self {
-            patterns: Patterns::new(&options.events),
+            patterns: Patterns::new(&options.selection.events),
             correlation: Correlation::new(&options),
             range: Mutex::new(options.range),
+            intersections: Mutex::default(),
             options,
             traces: Counter::default(),
             streams: Counter::default(),
@@ -43,6 +46,24 @@ impl Context {
     /// The times to read. A reader copies them when it is made, so a change affects only later readers.
     pub fn range(&self) -> MutexGuard<'_, TimeRange> {
         self.range.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Limits each trace to the range at its index.
+    pub fn set_intersections(&self, ranges: Vec<TimeRange>) {
+        *self
+            .intersections
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = ranges;
+    }
+
+    /// The times to read in the trace with this `index`.
+    pub fn range_of_trace(&self, index: usize) -> TimeRange {
+        let intersections = self
+            .intersections
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let intersection = intersections.get(index).copied().unwrap_or_default();
+        self.range().intersection(intersection)
     }
 }
 

@@ -1,10 +1,12 @@
 //! The options for reading: which events, which times, which clock, and how to treat damage.
 
 mod decoding;
+mod selection;
 
 use std::path::PathBuf;
 
 use self::decoding::Decoding;
+pub(crate) use self::selection::Selection;
 
 /// How cycles become nanoseconds, for a clock that does not run at 1 GHz.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,7 +23,8 @@ pub enum Rounding {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
-    pub(crate) events: Vec<String>,
+    pub(crate) selection: Selection,
+    pub(crate) debug_info: bool,
     pub(crate) range: TimeRange,
     pub(crate) decoding: Decoding,
     pub(crate) follow: bool,
@@ -41,14 +44,6 @@ pub(crate) struct ClockOffset {
 }
 
 impl Options {
-    /// Reads only the events whose name a pattern matches, such as `sched_*`. The others are never decoded.
-    ///
-    /// In a recorded trace, a pattern that matches nothing is an error.
-    pub fn events(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.events.extend(patterns.into_iter().map(Into::into));
-        self
-    }
-
     /// Reads only what happens at or after `time`, in nanoseconds. Whole packets before it are skipped.
     pub fn begin(mut self, time: i128) -> Self {
         self.range.begin = Some(time);
@@ -66,6 +61,16 @@ impl Options {
     /// A file cannot say that it is idle, so events are in time order only among those that have been written.
     pub fn follow(self, follow: bool) -> Self {
         Self { follow, ..self }
+    }
+
+    /// Whether [`follow`](Self::follow) is set.
+    pub fn is_following(&self) -> bool {
+        self.follow
+    }
+
+    /// Has the formats give the binary, function and source line of the addresses in LTTng's user-space events.
+    pub fn debug_info(self, debug_info: bool) -> Self {
+        Self { debug_info, ..self }
     }
 
     /// Reads a live session from its beginning, and not from now.
@@ -131,6 +136,14 @@ impl TimeRange {
     /// Whether the range leaves out any time.
     pub fn is_bounded(&self) -> bool {
         self.begin.is_some() || self.end.is_some()
+    }
+
+    /// The times that lie in both ranges.
+    pub fn intersection(self, other: Self) -> Self {
+        Self {
+            begin: self.begin.into_iter().chain(other.begin).max(),
+            end: self.end.into_iter().chain(other.end).min(),
+        }
     }
 
     #[inline]

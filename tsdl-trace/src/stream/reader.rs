@@ -76,7 +76,10 @@ pub struct StreamReader {
 impl StreamReader {
     /// Reads what `decoder` gives. `source` is the whole stream, if it is known, for looking ahead to sync points.
     pub fn new(decoder: Decoder, source: Option<StreamSource>) -> Self {
-        let range = *decoder.trace().context.range();
+        let range = decoder
+            .trace()
+            .context
+            .range_of_trace(decoder.trace().index());
         let mut time_resolver = TimeResolver::new(source);
         if range.end.is_some() {
             // A reader that stops at the end of a range does not see the sync points after it.
@@ -106,6 +109,12 @@ impl StreamReader {
     /// Hands out as much besides the selected events as `reach_of` asks for.
     pub fn widen(&mut self, reach_of: impl Fn(&TraceInfo) -> Reach) {
         self.reach = reach_of(self.decoder.trace());
+    }
+
+    /// Reads all times, whatever the range.
+    pub fn without_range(mut self) -> Self {
+        self.range = TimeRange::default();
+        self
     }
 
     /// The name of the stream.

@@ -1,36 +1,44 @@
 //! Collecting a log from a pipe. Its types are inferred over all of it, so nothing can be shown before its end.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tsdl_formats::{Likeness, PATIENCE, SAMPLE_BYTES, likeness};
+use crate::import::SAMPLE_BYTES;
+use crate::observer::{LogWait, Observer, PATIENCE};
+use crate::recognise::{Likeness, likeness};
 
-use crate::console::Console;
-use crate::interrupt;
-
-/// How long the program waits for a log before it says what it waits for.
-const HINT_DELAY: Duration = Duration::from_secs(2);
+/// How long a log may take before the wait counts as long.
+const LONG_WAIT: Duration = Duration::from_secs(2);
 
 /// How many chunks may wait to be collected.
 const QUEUED_CHUNKS: usize = 16;
 
-/// All that `reader` gives until it ends or Ctrl-C, or enough to show that it is no log.
+/// All that `reader` gives until it ends or `observer` cancels, or enough to show that it is no log.
 pub fn await_log(
     reader: impl Read + Send + 'static,
     name: &str,
-    console: &Console,
+    observer: &dyn Observer,
 ) -> io::Result<Vec<u8>> {
-    let chunks = read_on_thread(reader);
+    observer.log_wait(name, LogWait::Started);
+    let bytes = collect(&read_on_thread(reader), name, observer);
+    observer.log_wait(name, LogWait::Ended);
+    bytes
+}
+
+fn collect(
+    chunks: &Receiver<io::Result<Vec<u8>>>,
+    name: &str,
+    observer: &dyn Observer,
+) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let started = Instant::now();
-    let mut owes_hint = io::stderr().is_terminal();
+    let mut is_long = false;
     let mut deadline = None;
-    interrupt::catch();
     while deadline.is_none_or(|deadline| Instant::now() < deadline) {
-        if deadline.is_none() && interrupt::is_interrupted() {
-            // After Ctrl-C, what is already on its way is taken in too.
+        if deadline.is_none() && observer.is_cancelled() {
+            // What is already on its way is taken in too.
             deadline = Some(Instant::now() + PATIENCE);
         }
         let was_sampled = bytes.len() >= SAMPLE_BYTES;
@@ -50,18 +58,15 @@ pub fn await_log(
         {
             break;
         }
-        if owes_hint && started.elapsed() > HINT_DELAY {
-            owes_hint = false;
-            console.note(format_args!(
-                "{name}: a log is read until it ends, or until Ctrl-C"
-            ));
+        if !is_long && started.elapsed() > LONG_WAIT {
+            is_long = true;
+            observer.log_wait(name, LogWait::Long);
         }
     }
-    interrupt::release();
     Ok(bytes)
 }
 
-/// The result of each read. A read may block for ever, and so must not be on the thread that notices Ctrl-C.
+/// The result of each read. A read may block for ever, and so must not be on the thread that notices a cancellation.
 fn read_on_thread(mut reader: impl Read + Send + 'static) -> Receiver<io::Result<Vec<u8>>> {
     let (sender, chunks) = mpsc::sync_channel(QUEUED_CHUNKS);
     thread::spawn(move || {

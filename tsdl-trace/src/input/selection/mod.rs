@@ -1,8 +1,10 @@
-//! Refusing an option that would silently select nothing.
+//! What the options select of an opened trace, and refusing one that would silently select nothing.
+
+mod times;
 
 use tsdl_metadata::{Report, closest};
 
-use super::trace::Trace;
+use crate::input::trace::Trace;
 use crate::report::error::ErrorKind;
 use crate::stream::StreamSource;
 
@@ -68,6 +70,11 @@ impl Trace {
         if !self.context.range().is_bounded() {
             return Ok(());
         }
+        self.require_clocks()
+    }
+
+    /// Checks that a range of time can apply to every stream.
+    fn require_clocks(&self) -> Result<(), Report> {
         let mut streams = self.sources.iter().map(StreamSource::stream);
         match streams.find(|stream| stream.class().clock.is_none()) {
             Some(stream) => Err(Report::error(

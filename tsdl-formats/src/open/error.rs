@@ -1,0 +1,57 @@
+//! Why inputs could not be opened.
+
+use std::{fmt, io};
+
+use tsdl_trace::ErrorKind;
+
+/// A failure to open inputs. `Debug` prints the same text as `Display`, so that `main` can return it.
+pub struct Error(pub(super) anyhow::Error);
+
+impl Error {
+    /// Whether the request is at fault, and not the input: it selects what no trace has, say.
+    pub fn is_wrong_call(&self) -> bool {
+        self.0.is::<WrongCall>() || matches!(self.trace_error(), Some(ErrorKind::Selection(_)))
+    }
+
+    /// The failure of a file or a connection, if that is the cause.
+    pub fn io_error(&self) -> Option<&io::Error> {
+        match self.trace_error() {
+            Some(ErrorKind::Io(_, error)) => Some(error),
+            _ => self.0.downcast_ref(),
+        }
+    }
+
+    fn trace_error(&self) -> Option<&ErrorKind> {
+        self.0.downcast_ref().map(tsdl_trace::Error::kind)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A fault in the request.
+#[derive(Debug)]
+pub(super) struct WrongCall(String);
+
+impl WrongCall {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl fmt::Display for WrongCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
