@@ -24,6 +24,8 @@ mod options;
 
 mod framing;
 
+mod filter;
+
 mod classes;
 
 mod events;

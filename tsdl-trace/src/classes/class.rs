@@ -97,9 +97,9 @@ impl<'a> Class<'a> {
         &self.program().plan
     }
 
-    /// Whether the options let the events of the class through.
+    /// Whether the options select the name of the class. A filter may still leave out some of its events.
     pub fn is_selected(self) -> bool {
-        self.program().bodies[self.event].is_selected
+        self.trace.choices[self.stream][self.event].is_selected
     }
 }
 

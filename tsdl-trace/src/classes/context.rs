@@ -3,17 +3,15 @@
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tsdl_metadata::Patterns;
-
 use crate::classes::correlation::Correlation;
+use crate::classes::selector::Selector;
 use crate::options::{Options, TimeRange};
 
 /// The options of one opened input, and the state that its readers share.
 #[derive(Debug)]
 pub(crate) struct Context {
     pub options: Options,
-    /// The patterns of the options, which select event classes.
-    pub patterns: Patterns,
+    pub selector: Selector,
     pub correlation: Correlation,
     range: Mutex<TimeRange>,
     /// The time that all streams of a trace cover, by the index of the trace. It is empty unless reading is limited to that.
@@ -31,7 +29,7 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(options: Options) -> Arc<Self> {
         Arc::new(Self {
-            patterns: Patterns::new(&options.selection.events),
+            selector: Selector::new(&options.selection),
             correlation: Correlation::new(&options),
             range: Mutex::new(options.range),
             intersections: Mutex::default(),

@@ -10,6 +10,7 @@ use tsdl_runtime::internal::NANOSECONDS;
 use crate::classes::class::Class;
 use crate::classes::context::Context;
 use crate::classes::correlation::{ClockGroup, Provenance};
+use crate::classes::selector::Choice;
 use crate::framing::Program;
 use crate::options::Rounding;
 
@@ -26,6 +27,8 @@ pub struct TraceInfo {
     pub(crate) context: Arc<Context>,
     /// The program of each stream class of the metadata.
     pub(crate) programs: Vec<Program>,
+    /// What the options say about each event class, by the index of its stream class and then its own.
+    pub(crate) choices: Vec<Vec<Choice>>,
 }
 
 impl TraceInfo {
@@ -60,14 +63,11 @@ impl TraceInfo {
         context.correlation.adjust(&mut metadata, &provenance);
         let clock_groups = context.correlation.groups(&metadata, index, &provenance);
         let mut programs = Vec::new();
+        let mut choices = Vec::new();
         for stream in &metadata.streams {
             let first_key = context.classes.take(stream.events.len());
-            programs.push(Program::new(
-                &metadata,
-                stream,
-                first_key,
-                &context.patterns,
-            ));
+            programs.push(Program::new(&metadata, stream, first_key));
+            choices.push(context.selector.choices(stream));
         }
         Arc::new(Self {
             index,
@@ -77,6 +77,7 @@ impl TraceInfo {
             clock_groups,
             context: Arc::clone(context),
             programs,
+            choices,
         })
     }
 

@@ -6,5 +6,6 @@ pub mod correlation;
 #[cfg(test)]
 pub mod fixtures;
 pub mod info;
+pub mod selector;
 #[cfg(test)]
 mod tests;

@@ -30,8 +30,10 @@ impl Options {
 
     /// Reads only the events for which `expression` holds, such as `ret < 0 && $ctx.procname == "post*"`.
     ///
-    /// The language is that of LTTng's event filters. If there are several filters, all must hold. An event that lacks
-    /// a field of the expression is left out. In a recorded trace, a field that no selected class has is an error.
+    /// The language is that of LTTng's event filters. It is false for an event that lacks one of its fields. If there
+    /// are several filters, an event is read if any holds.
+    ///
+    /// Opening fails if the expression does not parse or, in a recorded trace, suits no selected class.
     pub fn filter(mut self, expression: impl Into<String>) -> Self {
         self.selection.filters.push(expression.into());
         self

@@ -1,5 +1,7 @@
 //! Hands out one stream's messages in order, each with the time by which it is merged.
 
+mod selection;
+
 use std::rc::Rc;
 
 use super::StreamSource;
@@ -307,10 +309,7 @@ impl StreamReader {
             }
             events.retain(|event| event.time().is_none_or(|time| range.covers(time)));
         }
-        if !trace.context.patterns.is_empty() {
-            let bodies = &trace.programs[view.packet.class_index()].bodies;
-            events.retain(|event| bodies[event.class as usize].is_selected);
-        }
+        selection::retain_selected(&view, &mut events);
 
         let batch = match all {
             Some(all) => Batch::with_unselected(view, all, &events, self.range),

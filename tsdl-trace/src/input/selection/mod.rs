@@ -1,9 +1,12 @@
 //! What the options select of an opened trace, and refusing one that would silently select nothing.
 
+mod filters;
 mod times;
 
 use tsdl_metadata::{Report, closest};
 
+use crate::classes::class::Class;
+use crate::classes::info::TraceInfo;
 use crate::input::trace::Trace;
 use crate::report::error::ErrorKind;
 use crate::stream::StreamSource;
@@ -11,12 +14,18 @@ use crate::stream::StreamSource;
 impl Trace {
     /// Checks the options against the traces, if all that they declare is known.
     pub(crate) fn check_options(&self) -> Result<(), ErrorKind> {
+        let filters = self.context.selector.filters.as_ref();
+        let filters = filters.map_err(|report| ErrorKind::Selection(report.clone()))?;
         if !self.is_all_declared() {
             return Ok(());
         }
         let check_all = || {
             self.check_clock_offsets()?;
             self.check_event_patterns()?;
+            let classes: Vec<_> = self.traces().flat_map(TraceInfo::classes).collect();
+            for filter in filters {
+                filters::check(filter, &classes)?;
+            }
             self.check_clock_name()?;
             self.check_time_range()
         };
@@ -44,7 +53,17 @@ impl Trace {
     fn check_event_patterns(&self) -> Result<(), Report> {
         let classes = self.traces().flat_map(|trace| trace.metadata().events());
         let names: Vec<_> = classes.map(|class| class.name.as_str()).collect();
-        self.context.patterns.require_matches("event", &names)
+        let selector = &self.context.selector;
+        selector.included.require_matches("event", &names)?;
+        selector.excluded.require_matches("event", &names)?;
+        let mut classes = self.traces().flat_map(TraceInfo::classes);
+        if selector.has_patterns() && !classes.any(Class::is_selected) {
+            return Err(Report::error(
+                "every event is excluded",
+                "an exclusion wins over a pattern that selects the same event",
+            ));
+        }
+        Ok(())
     }
 
     fn check_clock_name(&self) -> Result<(), Report> {

@@ -1,0 +1,190 @@
+//! Where the field that a filter names lies in the events of one class.
+
+use tsdl_metadata::model::{EventClass, Field, Integer, Length, Scope, StreamClass, Type};
+use tsdl_metadata::plan::member_offsets;
+
+use super::kinds::Kind;
+use super::name::{FieldName, Root, Step};
+
+/// The scopes that `$ctx` searches, in their order.
+const CONTEXTS: [Scope; 3] = [
+    Scope::CommonContext,
+    Scope::SpecificContext,
+    Scope::PacketContext,
+];
+
+/// The scopes of an event class that a filter can name.
+pub struct Scopes<'a> {
+    pub stream: &'a StreamClass,
+    pub event: &'a EventClass,
+}
+
+impl<'a> Scopes<'a> {
+    #[inline]
+    pub fn get(&self, scope: Scope) -> Option<&'a Field> {
+        match scope {
+            Scope::PacketHeader | Scope::Header => None,
+            Scope::PacketContext => self.stream.packet_context.as_ref(),
+            Scope::CommonContext => self.stream.common_context.as_ref(),
+            Scope::SpecificContext => self.event.specific_context.as_ref(),
+            Scope::Payload => self.event.payload.as_ref(),
+        }
+    }
+}
+
+/// The way to a field.
+pub struct Route {
+    pub scope: Scope,
+    /// The hops from the scope to the field.
+    pub hops: Vec<Hop>,
+    /// The field's place, if it can be read without walking there.
+    pub direct: Option<Direct>,
+    pub(super) kind: Kind,
+}
+
+/// The way from a field to one within it.
+#[derive(Clone, Copy)]
+pub enum Hop {
+    /// To the member of a struct that has this `index`, and this `offset` in bits if that is all that it takes.
+    Member { index: usize, offset: Option<u64> },
+    /// To the option of a variant that has this index. An event with another option lacks the field.
+    Option(usize),
+    /// To an element of an array, or to a byte of text.
+    Element(usize),
+}
+
+/// A field at a constant offset in its scope.
+#[derive(Clone, Copy)]
+pub struct Direct {
+    pub scope_alignment: u32,
+    /// The bits from the start of the scope.
+    pub offset: u64,
+    pub shape: Shape,
+}
+
+/// How to read a field from its first bit.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    /// An integer of up to 64 bits.
+    Word(Integer),
+    /// So many characters.
+    Characters(u64),
+    /// Text that a NUL ends.
+    String,
+}
+
+impl Route {
+    /// The route to the field with this `name`, if the class has it.
+    pub fn find(scopes: &Scopes, name: &FieldName) -> Option<Self> {
+        let in_scope =
+            |scope, first: &str| Self::within(scope, scopes.get(scope)?, first, &name.rest);
+        let in_contexts = |first: &str| CONTEXTS.iter().find_map(|&scope| in_scope(scope, first));
+        match name.root {
+            Root::Payload => in_scope(Scope::Payload, &name.first),
+            Root::Context => in_contexts(&name.first),
+            Root::Application => {
+                // LTTng makes an identifier of the name, with `_` in place of `$`, `.` and `:`.
+                let identifier = format!("_app_{}", name.first.replace(':', "_"));
+                in_contexts(&identifier).or_else(|| in_contexts(&format!("$app.{}", name.first)))
+            }
+        }
+    }
+
+    fn within(scope: Scope, root: &Field, first: &str, rest: &[Step]) -> Option<Self> {
+        let (hop, mut field) = child(root, first)?;
+        let mut hops = vec![hop];
+        for (position, step) in rest.iter().enumerate() {
+            let (hop, inner) = match (step, &field.ty) {
+                (Step::Member(name), _) => child(field, name)?,
+                (Step::Index(index), Type::Array(array)) => (Hop::Element(*index), &array.element),
+                (Step::Index(index), _) => {
+                    hops.push(Hop::Element(*index));
+                    let is_byte = Kind::of(field) == Kind::Text && position + 1 == rest.len();
+                    return is_byte.then_some(Self {
+                        scope,
+                        hops,
+                        direct: None,
+                        kind: Kind::Integer,
+                    });
+                }
+            };
+            hops.push(hop);
+            field = inner;
+        }
+        Some(Self {
+            scope,
+            direct: direct(root, &hops, field),
+            hops,
+            kind: Kind::of(field),
+        })
+    }
+}
+
+/// The member or the option of `parent` that is called `name`, and the hop to it.
+fn child<'a>(parent: &'a Field, name: &str) -> Option<(Hop, &'a Field)> {
+    let mut children = parent.children().enumerate();
+    let (index, field) = children.find(|(_, child)| child.name() == name)?;
+    if let Type::Variant(_) = parent.ty {
+        return Some((Hop::Option(index), field));
+    }
+    let offset = member_offsets(parent).nth(index)?;
+    let offset = offset.filter(|_| !field.reads_outside);
+    Some((Hop::Member { index, offset }, field))
+}
+
+fn direct(root: &Field, hops: &[Hop], field: &Field) -> Option<Direct> {
+    let mut total: u64 = 0;
+    for hop in hops {
+        let Hop::Member { offset, .. } = hop else {
+            return None;
+        };
+        total = total.checked_add((*offset)?)?;
+    }
+    let shape = if let Type::Text(Length::Fixed(len)) = field.ty {
+        Shape::Characters(len)
+    } else if field.ty == Type::String {
+        Shape::String
+    } else {
+        Shape::Word(*field.word()?)
+    };
+    Some(Direct {
+        scope_alignment: root.alignment,
+        offset: total,
+        shape,
+    })
+}
+
+/// The names by which a filter reaches the fields of a class, with the index 0 for each array.
+pub fn names_in(scopes: &Scopes) -> Vec<FieldName> {
+    let contexts = CONTEXTS.map(|scope| (Root::Context, scope));
+    let mut names = Vec::new();
+    for (root, scope) in contexts
+        .into_iter()
+        .chain([(Root::Payload, Scope::Payload)])
+    {
+        for member in scopes.get(scope).iter().flat_map(|field| field.members()) {
+            let name = FieldName {
+                root,
+                first: member.name().to_owned(),
+                rest: Vec::new(),
+            };
+            add_names(member, name, &mut names);
+        }
+    }
+    names
+}
+
+/// Adds the `name` of `field`, and those of the fields within it.
+fn add_names(field: &Field, name: FieldName, names: &mut Vec<FieldName>) {
+    let is_array = matches!(field.ty, Type::Array(_));
+    for child in field.children() {
+        let mut inner = name.clone();
+        inner.rest.push(if is_array {
+            Step::Index(0)
+        } else {
+            Step::Member(child.name().to_owned())
+        });
+        add_names(child, inner, names);
+    }
+    names.push(name);
+}
