@@ -144,6 +144,8 @@ impl WrongCall {
     }
 }
 
+impl std::error::Error for WrongCall {}
+
 impl Display for WrongCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)

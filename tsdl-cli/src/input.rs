@@ -39,13 +39,21 @@ fn request(arguments: &Inputs, options: Options) -> Request {
 
 /// The request for what `selection` selects, which adds to `options`.
 pub fn selecting_request(selection: &Selection, options: Options) -> Request {
-    let mut options = options.events(&selection.events);
+    let mut options = selection
+        .symbols
+        .apply(selection.event_names.apply(options));
+    for filter in &selection.filter {
+        options = options.filter(filter);
+    }
     if let Some(clock) = &selection.clock {
         options = options.clock(clock);
     }
     let mut request = request(&selection.inputs, options);
-    request.begin = selection.begin;
-    request.end = selection.end;
+    request.begin = selection.begin();
+    request.end = selection.end();
+    request.stream_intersection = selection.stream_intersection;
+    request.pids.clone_from(&selection.pid);
+    request.tids.clone_from(&selection.tid);
     request.is_utc = selection.clock_gmt;
     request
 }
@@ -56,7 +64,7 @@ pub fn explain_silence(
     trace: Trace,
     console: &Console,
 ) -> anyhow::Result<()> {
-    let has_range = selection.begin.is_some() || selection.end.is_some();
+    let has_range = selection.begin().is_some() || selection.end().is_some();
     if !has_range || trace.size().is_none() || interrupt::is_interrupted() {
         return Ok(());
     }
@@ -64,10 +72,10 @@ pub fn explain_silence(
     match whole.events().flatten().find_map(|event| event.time()) {
         Some(first) => console.warning(format_args!(
             "no event lies in the time range\n  = help: the trace starts at {} s, and seconds count from its clock's \
-             origin; `tsdl stats` shows its span",
+             origin, unless they have a `+`; `tsdl stats` shows its span",
             as_seconds(first)
         )),
-        None => console.warning("no event lies in the time range, or outside it"),
+        None => console.warning("no selected event lies in the time range, or outside it"),
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! The files that no command may replace, even with `--force`: its own inputs, and the files of any trace.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use same_file::Handle;
 use tsdl_formats::{Likeness, likeness};
 use tsdl_metadata::Source;
@@ -10,6 +11,25 @@ use tsdl_runtime::MAGIC;
 use walkdir::WalkDir;
 
 use crate::input::{is_beside_metadata, is_standard_input, sample};
+
+/// Refuses to replace the file `output` if it is one of `inputs`, or a file of a trace.
+pub fn check_file(output: &Path, inputs: &[PathBuf]) -> anyhow::Result<()> {
+    if !output.is_file() {
+        return Ok(());
+    }
+    let name = output.display();
+    let is_output = |input: &PathBuf| {
+        holds(output, input)
+            || input.is_file() && same_file::is_same_file(output, input).unwrap_or(false)
+    };
+    if inputs.iter().any(is_output) {
+        bail!("{name} is an input\n  = help: name another output");
+    }
+    if is_trace_file(output) {
+        bail!("{name} is part of a trace\n  = help: name another output");
+    }
+    Ok(())
+}
 
 /// Whether `output` is the file that `input` leads to, or a folder that holds that file.
 pub fn holds(output: &Path, input: &Path) -> bool {

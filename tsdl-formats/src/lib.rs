@@ -53,6 +53,8 @@ pub mod parquet;
 #[cfg(feature = "perfetto")]
 pub mod perfetto;
 pub mod spans;
+#[cfg(feature = "schema")]
+pub mod schema;
 #[cfg(feature = "stats")]
 pub mod stats;
 #[cfg(feature = "text")]

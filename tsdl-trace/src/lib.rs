@@ -55,11 +55,12 @@ pub use events::thread::{Thread, ThreadSelection};
 pub use events::value::{
     Array, Elements, Enumeration, Members, Struct, Value, Variant, WideNumber,
 };
+pub use filter::FilterField;
 pub use input::trace::Trace;
 pub use input::{Input, StreamInput, live};
 pub use merge::iter::{Events, Messages, Next};
 pub use merge::tracking::ThreadTracker;
-pub use options::{Options, Rounding};
+pub use options::{DebugInfo, Options, Rounding};
 pub use report::error::{Error, ErrorKind};
 pub use report::mismatch::Mismatch;
 pub use report::missing::Missing;

@@ -3,18 +3,22 @@
 mod convert;
 mod decoding;
 mod spans;
+mod print;
+mod selection;
 
 use std::path::PathBuf;
 
-use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use jiff::tz::TimeZone;
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use tsdl_formats::TextArrays;
-use tsdl_formats::open::{ClockOffset, Time};
+use tsdl_formats::open::ClockOffset;
 use tsdl_runtime::ByteOrder;
 
 pub use self::convert::{Convert, Target};
 use self::decoding::Decoding;
 pub use self::spans::{SpanFormat, Spans};
+pub use self::print::{Format, InputFormat, OutputFormat, Print};
+use self::selection::EventNames;
+pub use self::selection::Selection;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,6 +31,7 @@ Exit status: 0 if everything was read, 1 for invalid or damaged input, 2 for a w
 
 const PRINT_EXAMPLES: &str = "\
 Examples:
+  tsdl print trace --filter 'ret < 0' --begin +0.5s --end +10ms
   tsdl print trace --events 'sched_*' --begin 17:46:22.8
   tsdl print trace --format json | jq .payload
   tsdl print net://localhost/host/buildbox/demo
@@ -67,6 +72,11 @@ pub enum Command {
     Stats(Selection),
     /// Measure what begins and ends, such as system calls, requests and waits for a CPU
     Spans(Spans),
+    /// List the event classes, with the names and types of their fields
+    #[command(
+        after_help = "Examples:\n  tsdl schema trace --events 'sched_*'\n  tsdl schema trace --raw > metadata.tsdl"
+    )]
+    Schema(Schema),
     /// Write a trace in another format
     #[command(
         after_help = "Examples:\n  tsdl convert trace --to parquet -o tables\n  tsdl convert capture --resync --to ctf -o clean"
@@ -84,7 +94,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Generate {
-    /// Metadata files, which are joined as one; or a trace's folder
+    /// Metadata files, which are joined as one; or a folder with traces at any depth
     #[arg(required = true, value_name = "METADATA")]
     pub files: Vec<PathBuf>,
     /// Write to this file, and not to standard output
@@ -151,7 +161,7 @@ pub struct Inputs {
     #[command(flatten)]
     pub decoding: Decoding,
     /// Wait for more at the end of each file, until Ctrl-C
-    #[arg(short, long)]
+    #[arg(long)]
     pub follow: bool,
     /// Read a live session from its beginning, and not from now
     #[arg(long)]
@@ -168,70 +178,16 @@ pub struct Inputs {
 }
 
 #[derive(Args)]
-pub struct Selection {
+pub struct Schema {
+    /// A folder with traces at any depth, a log, or metadata files, which are joined as one
+    #[arg(required_unless_present = "metadata", value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Use this metadata (repeatable; the files are joined as one)
+    #[arg(long, value_name = "FILE")]
+    pub metadata: Vec<PathBuf>,
+    /// Print the text of the metadata itself
+    #[arg(long, conflicts_with_all = ["events", "exclude"])]
+    pub raw: bool,
     #[command(flatten)]
-    pub inputs: Inputs,
-    /// Only the events whose name matches, such as 'sched_*' (repeatable)
-    #[arg(long, value_name = "GLOB")]
-    pub events: Vec<String>,
-    /// Only from this time on: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], a date for its midnight, an RFC 3339 time, [-]SECONDS[.NANO] from the clock's origin, or +DURATION after the first event, such as +0.5s
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub begin: Option<Time>,
-    /// Only up to this time; +DURATION counts from --begin
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub end: Option<Time>,
-    /// Give times on this clock, where sync points lead to it
-    #[arg(long, value_name = "NAME")]
-    pub clock: Option<String>,
-    /// Read and show times of day in UTC, and not in the local time zone
-    #[arg(long)]
-    pub clock_gmt: bool,
-}
-
-impl Selection {
-    /// The zone in which times of day are shown.
-    pub fn zone(&self) -> TimeZone {
-        if self.clock_gmt {
-            TimeZone::UTC
-        } else {
-            TimeZone::system()
-        }
-    }
-}
-
-#[derive(Args)]
-pub struct Print {
-    #[command(flatten)]
-    pub selection: Selection,
-    /// How to show events
-    #[arg(long, default_value = "text")]
-    pub format: Format,
-    /// Show times as cycles
-    #[arg(long)]
-    pub clock_cycles: bool,
-    /// Show times as seconds from the origin
-    #[arg(long)]
-    pub clock_seconds: bool,
-    /// Show the date too
-    #[arg(long)]
-    pub clock_date: bool,
-    /// Leave out the time since the previous event
-    #[arg(long)]
-    pub no_delta: bool,
-    /// In JSON, keep what follows the NUL in an array of characters, which is often old memory
-    #[arg(long)]
-    pub raw_text: bool,
-    /// When to use colour
-    #[arg(long, default_value = "auto", value_name = "WHEN")]
-    pub color: ColorChoice,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    /// A line for each event, as babeltrace2 prints it
-    Text,
-    /// Every class and message, as babeltrace2's sink.text.details prints them
-    Details,
-    /// A JSON object for each event, with exact values
-    Json,
+    pub event_names: EventNames,
 }

@@ -6,6 +6,7 @@ mod generate;
 mod init;
 mod print;
 mod spans;
+mod schema;
 mod stats;
 
 use std::ffi::OsString;
@@ -31,6 +32,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Print(arguments) => print::run(&arguments, &console),
         Command::Stats(selection) => stats::run(&selection, &console),
         Command::Spans(arguments) => spans::run(&arguments, &console),
+        Command::Schema(arguments) => schema::run(&arguments, &console),
         Command::Convert(arguments) => convert::run(&arguments, &console),
         Command::Completions { shell } => print_completions(shell),
     };

@@ -1,48 +1,92 @@
 //! `tsdl print`, which shows events, or the sessions of a relay.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, bail};
 use clap::ColorChoice;
+use tsdl_formats::stats::Statistics;
 use tsdl_formats::text::{self, TimeStyle};
 use tsdl_formats::wording::{counted, harmless_name};
 use tsdl_formats::{details, json};
-use tsdl_trace::{Rounding, live};
+use tsdl_trace::{Rounding, Trace, live};
 
-use crate::args::{Format, Print, text_arrays};
-use crate::console::Console;
-use crate::{input, interrupt, progress};
+use super::schema::write_metadata;
+use crate::args::{Format, InputFormat, OutputFormat, Print, text_arrays};
+use crate::console::{Console, WrongCall};
+use crate::{input, interrupt, progress, protected};
 
 pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
+    check_input_format(arguments)?;
     if let [only] = &arguments.selection.inputs.inputs[..]
         && let Some(relay) = input::url(only)?
         && relay.session.is_none()
     {
         return list_sessions(&relay, console);
     }
+    match arguments.output_format {
+        None | Some(OutputFormat::Text) => print_events(arguments, console),
+        Some(OutputFormat::Dummy) => read_silently(arguments, console),
+        Some(OutputFormat::CtfMetadata) => {
+            let request = input::selecting_request(&arguments.selection, Trace::options());
+            let out = &mut create_output(arguments, &[])?;
+            // babeltrace2 adds a line end.
+            write_metadata(&request, "\n", is_for_terminal(arguments), out, console)
+        }
+        Some(OutputFormat::Ctf) => bail!(WrongCall::new(
+            "`print` writes no trace\n  = help: use `tsdl convert INPUT --to ctf -o OUT`"
+        )),
+    }
+}
+
+fn check_input_format(arguments: &Print) -> anyhow::Result<()> {
+    let Some(format) = arguments.input_format else {
+        return Ok(());
+    };
+    for path in &arguments.selection.inputs.inputs {
+        let is_live = input::url(path)?.is_some();
+        if is_live != (format == InputFormat::LttngLive) {
+            bail!(WrongCall::new(format!(
+                "{} is not of the kind that `--input-format` names\n  = help: leave that option out",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn print_events(arguments: &Print, console: &Console) -> anyhow::Result<()> {
+    let is_terminal = is_for_terminal(arguments);
+    let text_options = text_options(arguments, is_terminal)?;
     let rounding = if arguments.format == Format::Json {
         Rounding::Exact
     } else {
         Rounding::Babeltrace
     };
     let trace = input::open_selection(&arguments.selection, rounding, console)?;
+    if arguments.format == Format::Details && trace.debug_info().is_some() {
+        bail!(WrongCall::new(
+            "`--format details` shows no symbols\n  = help: use `--debug-info` with text or JSON"
+        ));
+    }
+    let out = &mut create_output(arguments, trace.files())?;
     interrupt::catch_if_live(&trace);
-    let is_terminal = io::stdout().is_terminal();
-    let print = || {
-        let out = &mut io::stdout();
-        match arguments.format {
-            Format::Text => {
-                text::print(&trace, &text_options(arguments, is_terminal), out, console)
-            }
-            Format::Json => json::print(&trace, text_arrays(arguments.raw_text), out, console),
-            Format::Details => details::print(&trace, is_terminal, out, console),
-        }
+    let mut print = || match arguments.format {
+        Format::Text => text::print(&trace, &text_options, out, console),
+        Format::Json => json::print(&trace, text_arrays(arguments.raw_text), out, console),
+        Format::Details => details::print(&trace, is_terminal, out, console),
     };
     // A bar would tear the text.
-    let summary = if is_terminal {
-        print()?
+    let printed = if is_terminal {
+        print()
     } else {
-        progress::with_bar(&trace, console, print)?
+        progress::with_bar(&trace, console, print)
+    };
+    let summary = match output_file(arguments) {
+        Some(path) => printed.with_context(|| format!("cannot write {}", path.display()))?,
+        None => printed?,
     };
     if !summary.has_events {
         input::explain_silence(&arguments.selection, trace, console)?;
@@ -50,8 +94,45 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn text_options(arguments: &Print, is_terminal: bool) -> text::Options {
+/// Reads every event, so that damage is reported.
+fn read_silently(arguments: &Print, console: &Console) -> anyhow::Result<()> {
+    let trace = input::open_selection(&arguments.selection, Rounding::Babeltrace, console)?;
+    interrupt::catch_if_live(&trace);
+    progress::with_bar(&trace, console, || Statistics::collect(&trace, console));
+    Ok(())
+}
+
+/// The file that `--output` names, unless that is `-`.
+fn output_file(arguments: &Print) -> Option<&Path> {
+    let output = arguments.output.as_deref();
+    output.filter(|path| *path != Path::new("-"))
+}
+
+fn is_for_terminal(arguments: &Print) -> bool {
+    output_file(arguments).is_none() && io::stdout().is_terminal()
+}
+
+/// Standard output, or else the file that `--output` names. `opened_files` are the files of the trace.
+fn create_output(
+    arguments: &Print,
+    opened_files: &[PathBuf],
+) -> anyhow::Result<Box<dyn Write + Send>> {
+    let Some(path) = output_file(arguments) else {
+        return Ok(Box::new(io::stdout()));
+    };
+    let named = &arguments.selection.inputs;
+    protected::check_file(
+        path,
+        &[&named.inputs, &named.metadata, opened_files].concat(),
+    )?;
+    let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(Box::new(file))
+}
+
+fn text_options(arguments: &Print, is_terminal: bool) -> anyhow::Result<text::Options> {
     let mut options = text::Options::default();
+    options.facts = arguments.facts();
+    options.names = arguments.names()?;
     options.is_for_terminal = is_terminal;
     options.omits_delta = arguments.no_delta;
     options.has_colour = match arguments.color {
@@ -69,7 +150,7 @@ fn text_options(arguments: &Print, is_terminal: bool) -> text::Options {
             has_date: arguments.clock_date,
         }
     };
-    options
+    Ok(options)
 }
 
 fn environment_allows_colour() -> bool {

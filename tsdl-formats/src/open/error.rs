@@ -8,6 +8,10 @@ use tsdl_trace::ErrorKind;
 pub struct Error(pub(super) anyhow::Error);
 
 impl Error {
+    pub(super) fn wrong_call(message: &str) -> Self {
+        Self(anyhow::Error::msg(WrongCall::new(message)))
+    }
+
     /// Whether the request is at fault, and not the input: it selects what no trace has, say.
     pub fn is_wrong_call(&self) -> bool {
         self.0.is::<WrongCall>() || matches!(self.trace_error(), Some(ErrorKind::Selection(_)))

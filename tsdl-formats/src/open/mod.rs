@@ -13,6 +13,7 @@
 //! ```
 
 mod error;
+mod metadata;
 mod paths;
 mod pipe;
 mod range;
@@ -29,10 +30,11 @@ use tsdl_trace::{Input, Options, StreamInput, Trace};
 
 pub use self::error::Error;
 use self::error::WrongCall;
+pub use self::metadata::{is_metadata_file, metadata_files};
 use self::paths::STANDARD_INPUT;
 pub use self::paths::{is_beside_metadata, is_standard_input, sample, url};
 use self::recognise::recognise;
-pub use self::time::{ClockOffset, InvalidTime, Time};
+pub use self::time::{ClockOffset, InvalidTime, Time, TimeRange};
 use crate::observer::{Notice, Observer};
 use crate::recognise::{Likeness, likeness};
 
@@ -90,7 +92,7 @@ impl Request {
     }
 
     fn open_inputs(&self, observer: &dyn Observer) -> anyhow::Result<Trace> {
-        if self.inputs.is_empty() {
+        if self.inputs.is_empty() && self.metadata.is_empty() {
             bail!(WrongCall::new("there is no input"));
         }
         let mut inputs = Vec::new();

@@ -58,6 +58,30 @@ impl FromStr for Time {
     }
 }
 
+/// Both ends of a range of time. It parses from `BEGIN,END` or `[BEGIN,END]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeRange {
+    /// The first time in the range.
+    pub begin: Time,
+    /// The last time in the range.
+    pub end: Time,
+}
+
+impl FromStr for TimeRange {
+    type Err = InvalidTime;
+
+    fn from_str(text: &str) -> Result<Self, InvalidTime> {
+        let (begin, end) = text.split_once(',').ok_or(InvalidTime {
+            expected: "BEGIN,END",
+        })?;
+        // Each time drops the bracket beside it.
+        Ok(Self {
+            begin: begin.parse()?,
+            end: end.parse()?,
+        })
+    }
+}
+
 /// `[-]SECONDS[.NANO]` as nanoseconds.
 fn parse_seconds(text: &str) -> Option<i128> {
     let (sign, digits) = match text.strip_prefix('-') {

@@ -106,6 +106,12 @@ impl ClockText {
     #[inline(never)]
     fn rare_delta(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
         buffer.fixed(b"(");
+        self.step(moment, previous, buffer);
+        buffer.fixed(b") ");
+    }
+
+    /// Appends the step from `previous`, with its sign and no brackets.
+    pub fn step(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
         match previous {
             None if self.shows_cycles() => buffer.text("+????????????"),
             None => buffer.text("+?.?????????"),
@@ -123,7 +129,6 @@ impl ClockText {
                 write_seconds(step.abs(), buffer);
             }
         }
-        buffer.fixed(b") ");
     }
 }
 

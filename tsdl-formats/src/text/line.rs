@@ -1,100 +1,113 @@
 //! The text that all events of one class share.
 
 use tsdl_trace::model::{Field, Scope, Type};
-use tsdl_trace::{Class, Event, TraceInfo};
+use tsdl_trace::{Class, Event};
 
+use super::heading::heading;
 use super::style::{self, Style};
-use super::values;
+use super::{Options, values};
 use crate::render::visible::is_visible;
 use crate::render::{Literal, Template, TextBuffer};
-use crate::wording::harmless_name;
 
 pub struct Line {
     /// The process that was traced, and the event's name.
-    pub name: Literal,
-    pub packet_context: Template,
-    common_context: Template,
-    specific_context: Template,
-    payload: Template,
+    pub heading: Literal,
+    pub packet_context: ScopeText,
+    pub common_context: ScopeText,
+    pub specific_context: ScopeText,
+    pub payload: ScopeText,
+}
+
+/// How one scope is shown.
+pub struct ScopeText {
+    pub template: Template,
+    pub style: Style,
+}
+
+impl ScopeText {
+    /// Appends this `scope` of `event`, if it is shown.
+    #[inline(always)]
+    pub fn write(&self, event: &Event, scope: Scope, buffer: &mut TextBuffer) {
+        values::scope(|| event.scope(scope), &self.template, self.style, buffer);
+    }
 }
 
 impl Line {
     #[cold]
-    pub fn new(class: Class, style: Style, shows_packet_context: bool) -> Self {
-        let mut opening = "{";
-        let mut scope_template = |scope| match class.scope(scope) {
-            Some(field) if is_visible(field) => {
-                let template = template(field, opening, style);
-                opening = ", {";
-                template
-            }
-            _ => Template::default(),
-        };
-        let name = style.paint(style::EVENT, &harmless_name(class.name()));
-        Self {
-            name: Literal::new(format!("{}{name}: ", process(class.trace()))),
-            packet_context: if shows_packet_context {
-                scope_template(Scope::PacketContext)
+    pub fn new(class: Class, options: &Options, shows_packet_context: bool) -> Self {
+        let names = options.names;
+        let mut separator = "";
+        let mut scope_text = |scope: Scope, has_names| {
+            let style = Style {
+                has_names,
+                ..Style::of(options)
+            };
+            let is_wanted = shows_packet_context || scope != Scope::PacketContext;
+            let Some(field) = class
+                .scope(scope)
+                .filter(|field| is_wanted && is_visible(field))
+            else {
+                let template = Template::default();
+                return ScopeText { template, style };
+            };
+            let opening = if names.scope {
+                format!("{separator}{} = {{", scope.path())
             } else {
-                Template::default()
-            },
-            common_context: scope_template(Scope::CommonContext),
-            specific_context: scope_template(Scope::SpecificContext),
-            payload: scope_template(Scope::Payload),
+                format!("{separator}{{")
+            };
+            separator = ", ";
+            let template = template(field, opening, style);
+            ScopeText { template, style }
+        };
+        Self {
+            heading: Literal::new(heading(
+                class,
+                &options.facts,
+                names.header,
+                Style::of(options),
+            )),
+            packet_context: scope_text(Scope::PacketContext, names.context),
+            common_context: scope_text(Scope::CommonContext, names.context),
+            specific_context: scope_text(Scope::SpecificContext, names.context),
+            payload: scope_text(Scope::Payload, names.payload),
         }
     }
 
     /// Appends the scopes that belong to `event` alone.
     #[inline(always)]
-    pub fn write_scopes(&self, event: &Event, style: Style, buffer: &mut TextBuffer) {
-        values::scope(
-            || event.scope(Scope::CommonContext),
-            &self.common_context,
-            style,
-            buffer,
-        );
-        values::scope(
-            || event.scope(Scope::SpecificContext),
-            &self.specific_context,
-            style,
-            buffer,
-        );
-        values::scope(|| event.scope(Scope::Payload), &self.payload, style, buffer);
+    pub fn write_scopes(&self, event: &Event, buffer: &mut TextBuffer) {
+        self.common_context
+            .write(event, Scope::CommonContext, buffer);
+        self.write_scopes_of_class(event, buffer);
+    }
+
+    /// Appends the specific context and the payload of `event`.
+    #[inline(always)]
+    pub fn write_scopes_of_class(&self, event: &Event, buffer: &mut TextBuffer) {
+        self.specific_context
+            .write(event, Scope::SpecificContext, buffer);
+        self.payload.write(event, Scope::Payload, buffer);
     }
 }
 
-/// `HOST:PROCESS:(PID) `, with the parts that the trace's environment has.
-fn process(trace: &TraceInfo) -> String {
-    let mut parts = Vec::new();
-    for name in ["hostname", "procname"] {
-        if let Some(value) = trace.env(name) {
-            parts.push(value.to_string());
-        }
+/// The text before the value of the member called `name`.
+pub fn member_prefix(name: &str, is_first: bool, style: Style) -> String {
+    let comma = if is_first { "" } else { "," };
+    if style.has_names {
+        format!("{comma} {} = ", style.paint(style::NAME, name))
+    } else {
+        format!("{comma} ")
     }
-    if let Some(pid) = trace.env("vpid") {
-        parts.push(format!("({pid})"));
-    }
-    if parts.is_empty() {
-        return String::new();
-    }
-    harmless_name(&parts.join(":")) + " "
 }
 
 /// The template of a scope, which starts with `opening`.
-fn template(scope: &Field, opening: &str, style: Style) -> Template {
+fn template(scope: &Field, opening: String, style: Style) -> Template {
     let child_prefix = |parent: &Field, child: &Field, is_first: bool| {
         // An element or an option has no name in the text.
         if !matches!(parent.ty, Type::Struct(_)) {
             return Some(String::new());
         }
-        if !is_visible(child) {
-            return None;
-        }
-        let comma = if is_first { "" } else { "," };
-        Some(format!(
-            "{comma} {} = ",
-            style.paint(style::NAME, child.name())
-        ))
+        is_visible(child).then(|| member_prefix(child.name(), is_first, style))
     };
-    Template::new(scope, Some(opening.to_owned()), &child_prefix)
+    Template::new(scope, Some(opening), &child_prefix)
 }

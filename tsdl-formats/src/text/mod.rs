@@ -1,4 +1,4 @@
-//! babeltrace2's default text, to the byte.
+//! babeltrace2's text, to the byte.
 //!
 //! ```
 //! use tsdl_formats::{Notice, import, text};
@@ -16,16 +16,19 @@
 //! ```
 
 mod clock;
+mod heading;
 mod line;
 mod style;
 mod values;
 
 use std::io::{self, Write};
 
+use tsdl_trace::model::Scope;
 use tsdl_trace::{Event, Moment, Trace};
 
 use self::clock::ClockText;
 pub use self::clock::TimeStyle;
+pub use self::heading::Fact;
 use self::line::Line;
 use self::style::Style;
 use crate::dense_map::{DenseMap, PacketCache};
@@ -34,7 +37,7 @@ use crate::render::{self, Literal, Printer, TextBuffer};
 use crate::threads::threads;
 
 /// How text is printed. The default has times in seconds, deltas and no colour.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// How times are shown.
@@ -45,6 +48,47 @@ pub struct Options {
     pub has_colour: bool,
     /// Whether every control character is escaped, also those that babeltrace2 lets through.
     pub is_for_terminal: bool,
+    /// What stands before an event's name.
+    pub facts: Vec<Fact>,
+    /// Which parts of a line have their names.
+    pub names: Names,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            time_style: TimeStyle::default(),
+            omits_delta: false,
+            has_colour: false,
+            is_for_terminal: false,
+            facts: Fact::DEFAULT.to_vec(),
+            names: Names::default(),
+        }
+    }
+}
+
+/// Which parts of a line have their names, as babeltrace2's `--names` chooses them. By default the fields do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Names {
+    /// Whether the time, the [facts](Fact) and the event's name do.
+    pub header: bool,
+    /// Whether each scope does.
+    pub scope: bool,
+    /// Whether the fields of the contexts do.
+    pub context: bool,
+    /// Whether the fields of the payload do.
+    pub payload: bool,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Self {
+            header: false,
+            scope: false,
+            context: true,
+            payload: true,
+        }
+    }
 }
 
 /// Prints each event of `trace` to `out`, on a line of its own.
@@ -64,10 +108,10 @@ pub fn print(
     })
 }
 
-struct TextPrinter {
+struct TextPrinter<'o> {
+    options: &'o Options,
     style: Style,
     clock: ClockText,
-    shows_delta: bool,
     /// The time of the previous event.
     previous: Option<Moment>,
     /// By the key of the event class.
@@ -75,55 +119,75 @@ struct TextPrinter {
     packet_contexts: PacketCache<Literal>,
 }
 
-impl TextPrinter {
-    fn new(options: &Options) -> Self {
+impl<'o> TextPrinter<'o> {
+    fn new(options: &'o Options) -> Self {
         Self {
-            style: Style {
-                is_for_terminal: options.is_for_terminal,
-                has_colour: options.has_colour,
-            },
+            options,
+            style: Style::of(options),
             clock: ClockText::new(options.time_style.clone()),
-            shows_delta: !options.omits_delta,
             previous: None,
             lines: DenseMap::default(),
             packet_contexts: PacketCache::default(),
         }
     }
+
+    /// Appends the time, the heading and the packet's context of `event`, and gives what it takes to append the rest.
+    #[inline(always)]
+    fn start_line(&mut self, event: &Event, buffer: &mut TextBuffer) -> &Line {
+        if let Some(moment) = event.moment() {
+            if self.options.names.header {
+                self.write_named_time(moment, buffer);
+            } else {
+                self.write_time(moment, buffer);
+            }
+            self.previous = Some(moment);
+        }
+        let line = self.lines.get(event.class_key(), || {
+            Line::new(event.class(), self.options, true)
+        });
+        buffer.literal(&line.heading);
+        if line.packet_context.template.prefix.is_some() {
+            let context = self.packet_contexts.get(event.packet(), || {
+                Literal::of(|text| line.packet_context.write(event, Scope::PacketContext, text))
+            });
+            buffer.literal(context);
+        }
+        line
+    }
+
+    #[inline(always)]
+    fn write_time(&mut self, moment: Moment, buffer: &mut TextBuffer) {
+        buffer.fixed(b"[");
+        self.style.switch(style::TIME, buffer);
+        self.clock.time(moment, buffer);
+        self.style.switch(style::RESET, buffer);
+        buffer.fixed(b"] ");
+        if !self.options.omits_delta {
+            self.clock.delta(moment, self.previous, buffer);
+        }
+    }
+
+    #[inline(never)]
+    fn write_named_time(&mut self, moment: Moment, buffer: &mut TextBuffer) {
+        buffer.fixed(b"timestamp = ");
+        self.style.switch(style::TIME, buffer);
+        self.clock.time(moment, buffer);
+        self.style.switch(style::RESET, buffer);
+        if !self.options.omits_delta {
+            buffer.fixed(b", delta = ");
+            self.clock.step(moment, self.previous, buffer);
+        }
+    }
 }
 
-impl Printer for TextPrinter {
+impl Printer for TextPrinter<'_> {
     fn resume(&mut self, previous: Option<Moment>) {
         self.previous = previous;
     }
 
     #[inline]
     fn event(&mut self, event: &Event, buffer: &mut TextBuffer) {
-        let style = self.style;
-        if let Some(moment) = event.moment() {
-            buffer.fixed(b"[");
-            style.switch(style::TIME, buffer);
-            self.clock.time(moment, buffer);
-            style.switch(style::RESET, buffer);
-            buffer.fixed(b"] ");
-            if self.shows_delta {
-                self.clock.delta(moment, self.previous, buffer);
-            }
-            self.previous = Some(moment);
-        }
-        let line = self
-            .lines
-            .get(event.class_key(), || Line::new(event.class(), style, true));
-        buffer.literal(&line.name);
-        if line.packet_context.prefix.is_some() {
-            let packet = event.packet();
-            let context = self.packet_contexts.get(packet, || {
-                Literal::of(|text| {
-                    values::scope(|| packet.context(), &line.packet_context, style, text)
-                })
-            });
-            buffer.literal(context);
-        }
-        line.write_scopes(event, style, buffer);
+        self.start_line(event, buffer).write_scopes(event, buffer);
         buffer.fixed(b"\n");
     }
 }
@@ -137,8 +201,8 @@ pub(crate) struct FieldText {
 impl FieldText {
     pub fn write(&mut self, event: &Event, buffer: &mut TextBuffer) {
         let line = self.lines.get(event.class_key(), || {
-            Line::new(event.class(), Style::PLAIN, false)
+            Line::new(event.class(), &Options::default(), false)
         });
-        line.write_scopes(event, Style::PLAIN, buffer);
+        line.write_scopes(event, buffer);
     }
 }

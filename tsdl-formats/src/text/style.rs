@@ -1,5 +1,6 @@
 //! Colours, and what a terminal must not be sent.
 
+use super::Options;
 use crate::render::TextBuffer;
 
 // A terminal's codes for the colours of the parts of a line.
@@ -14,14 +15,18 @@ pub struct Style {
     /// Whether the control characters that babeltrace2 lets through are escaped too.
     pub is_for_terminal: bool,
     pub has_colour: bool,
+    /// Whether members have their names, and elements their indexes.
+    pub has_names: bool,
 }
 
 impl Style {
-    /// The style of text for a file.
-    pub const PLAIN: Self = Self {
-        is_for_terminal: false,
-        has_colour: false,
-    };
+    pub fn of(options: &Options) -> Self {
+        Self {
+            is_for_terminal: options.is_for_terminal,
+            has_colour: options.has_colour,
+            has_names: true,
+        }
+    }
 
     /// `text` in `colour`, if the style has colours.
     pub fn paint(self, colour: &str, text: &str) -> String {

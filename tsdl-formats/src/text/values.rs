@@ -41,6 +41,9 @@ fn write_members(members: Struct, template: &Template, style: Style, buffer: &mu
 
 #[inline(never)]
 fn write_array(array: Array, template: &Template, style: Style, buffer: &mut TextBuffer) {
+    if !style.has_names {
+        return write_bare_array(array, template, style, buffer);
+    }
     buffer.fixed(b"[");
     // The iterator has a `fold` of its own, which is faster than calling `next` for each element.
     array.iter().fold(
@@ -60,6 +63,18 @@ fn write_array(array: Array, template: &Template, style: Style, buffer: &mut Tex
             index + 1
         },
     );
+    buffer.fixed(b" ]");
+}
+
+/// Appends the elements of an array with no indexes.
+#[inline(never)]
+fn write_bare_array(array: Array, template: &Template, style: Style, buffer: &mut TextBuffer) {
+    buffer.fixed(b"[");
+    for (index, element) in array.iter().enumerate() {
+        buffer.fixed_if(index > 0, b",");
+        buffer.fixed(b" ");
+        write_value(array.element(), element, template, style, buffer);
+    }
     buffer.fixed(b" ]");
 }
 
@@ -187,7 +202,7 @@ fn write_integer(word: u64, ty: &Integer, buffer: &mut TextBuffer) {
 
 /// Appends text up to its first NUL, in quotes and with C's escapes.
 #[inline(never)]
-fn write_quoted(mut bytes: &[u8], style: Style, buffer: &mut TextBuffer) {
+pub fn write_quoted(mut bytes: &[u8], style: Style, buffer: &mut TextBuffer) {
     static SPECIALS: SpecialBytes = SpecialBytes::new(b"\"'?\\", C1_LEAD..=C1_LEAD);
     buffer.fixed(b"\"");
     loop {

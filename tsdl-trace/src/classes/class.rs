@@ -6,6 +6,7 @@ use tsdl_metadata::model::{EventClass, Field, Scope, StreamClass};
 use tsdl_metadata::plan::StreamPlan;
 
 use crate::classes::info::TraceInfo;
+use crate::filter::{self, FilterField, Scopes};
 use crate::framing::Program;
 
 /// An event class: its name, id, log level and field types.
@@ -95,6 +96,18 @@ impl<'a> Class<'a> {
     /// The layout of the stream class.
     pub(crate) fn plan(self) -> &'a StreamPlan {
         &self.program().plan
+    }
+
+    /// The fields that a [filter](crate::Options::filter) can name in the events of the class.
+    pub fn filter_fields(self) -> Vec<FilterField<'a>> {
+        filter::list(&self.filter_scopes())
+    }
+
+    pub(crate) fn filter_scopes(self) -> Scopes<'a> {
+        Scopes {
+            stream: self.stream_class(),
+            event: self.model(),
+        }
     }
 
     /// Whether the options select the name of the class. A filter may still leave out some of its events.

@@ -7,6 +7,7 @@ mod evaluate;
 mod expression;
 mod kinds;
 mod lexer;
+mod listing;
 mod name;
 mod parser;
 mod pattern;
@@ -18,9 +19,10 @@ use tsdl_metadata::Report;
 
 pub use self::evaluate::{Fields, Operand};
 use self::expression::Expression;
+pub use self::listing::{FilterField, list};
 pub use self::name::FieldName;
 pub use self::pattern::Pattern;
-pub use self::route::{Direct, Hop, Route, Scopes, Shape, names_in};
+pub use self::route::{Direct, Hop, Route, Scopes, Shape};
 
 /// A parsed filter.
 #[derive(Debug)]

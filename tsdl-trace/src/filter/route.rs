@@ -7,7 +7,7 @@ use super::kinds::Kind;
 use super::name::{FieldName, Root, Step};
 
 /// The scopes that `$ctx` searches, in their order.
-const CONTEXTS: [Scope; 3] = [
+pub const CONTEXTS: [Scope; 3] = [
     Scope::CommonContext,
     Scope::SpecificContext,
     Scope::PacketContext,
@@ -152,39 +152,4 @@ fn direct(root: &Field, hops: &[Hop], field: &Field) -> Option<Direct> {
         offset: total,
         shape,
     })
-}
-
-/// The names by which a filter reaches the fields of a class, with the index 0 for each array.
-pub fn names_in(scopes: &Scopes) -> Vec<FieldName> {
-    let contexts = CONTEXTS.map(|scope| (Root::Context, scope));
-    let mut names = Vec::new();
-    for (root, scope) in contexts
-        .into_iter()
-        .chain([(Root::Payload, Scope::Payload)])
-    {
-        for member in scopes.get(scope).iter().flat_map(|field| field.members()) {
-            let name = FieldName {
-                root,
-                first: member.name().to_owned(),
-                rest: Vec::new(),
-            };
-            add_names(member, name, &mut names);
-        }
-    }
-    names
-}
-
-/// Adds the `name` of `field`, and those of the fields within it.
-fn add_names(field: &Field, name: FieldName, names: &mut Vec<FieldName>) {
-    let is_array = matches!(field.ty, Type::Array(_));
-    for child in field.children() {
-        let mut inner = name.clone();
-        inner.rest.push(if is_array {
-            Step::Index(0)
-        } else {
-            Step::Member(child.name().to_owned())
-        });
-        add_names(child, inner, names);
-    }
-    names.push(name);
 }

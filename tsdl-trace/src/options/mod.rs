@@ -1,10 +1,12 @@
 //! The options for reading: which events, which times, which clock, and how to treat damage.
 
+mod debug_info;
 mod decoding;
 mod selection;
 
 use std::path::PathBuf;
 
+pub use self::debug_info::DebugInfo;
 use self::decoding::Decoding;
 pub(crate) use self::selection::Selection;
 
@@ -24,7 +26,7 @@ pub enum Rounding {
 #[must_use]
 pub struct Options {
     pub(crate) selection: Selection,
-    pub(crate) debug_info: bool,
+    pub(crate) debug_info: Option<DebugInfo>,
     pub(crate) range: TimeRange,
     pub(crate) decoding: Decoding,
     pub(crate) follow: bool,
@@ -66,11 +68,6 @@ impl Options {
     /// Whether [`follow`](Self::follow) is set.
     pub fn is_following(&self) -> bool {
         self.follow
-    }
-
-    /// Has the formats give the binary, function and source line of the addresses in LTTng's user-space events.
-    pub fn debug_info(self, debug_info: bool) -> Self {
-        Self { debug_info, ..self }
     }
 
     /// Reads a live session from its beginning, and not from now.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tsdl_metadata::{Report, closest};
 
 use crate::classes::class::Class;
-use crate::filter::{FieldName, Filter, Route, Scopes, Unfit, names_in};
+use crate::filter::{FieldName, Filter, Route, Unfit};
 
 const SCHEMA_HELP: &str = "`tsdl schema` lists the fields of each event";
 
@@ -14,7 +14,7 @@ const SCHEMA_HELP: &str = "`tsdl schema` lists the fields of each event";
 pub fn check(filter: &Arc<Filter>, classes: &[Class]) -> Result<(), Report> {
     let mut wrong_type = None;
     for class in selected(classes) {
-        match filter.link(&scopes(class)) {
+        match filter.link(&class.filter_scopes()) {
             Ok(_) => return Ok(()),
             Err(Unfit::WrongType(clause)) => _ = wrong_type.get_or_insert(clause),
             Err(Unfit::MissingField) => {}
@@ -44,15 +44,8 @@ fn selected<'a>(classes: &[Class<'a>]) -> impl Iterator<Item = Class<'a>> {
     classes.iter().copied().filter(|class| class.is_selected())
 }
 
-fn scopes(class: Class) -> Scopes {
-    Scopes {
-        stream: class.stream_class(),
-        event: class.model(),
-    }
-}
-
 fn has(class: Class, name: &FieldName) -> bool {
-    Route::find(&scopes(class), name).is_some()
+    Route::find(&class.filter_scopes(), name).is_some()
 }
 
 /// The error for a field that no selected class has.
@@ -77,11 +70,11 @@ fn explain_absence(name: &FieldName, classes: &[Class]) -> Report {
 fn likeliest(name: &FieldName, classes: &[Class]) -> Option<String> {
     let mut namesakes = BTreeSet::new();
     let mut spellings = BTreeSet::new();
-    for other in selected(classes).flat_map(|class| names_in(&scopes(class))) {
-        if other.last_member() == name.last_member() {
-            namesakes.insert(other.to_string());
+    for other in selected(classes).flat_map(Class::filter_fields) {
+        if other.field.name() == name.last_member() {
+            namesakes.insert(other.name.clone());
         }
-        spellings.insert(other.to_string());
+        spellings.insert(other.name);
     }
     let shortest_namesake = namesakes.into_iter().min_by_key(String::len);
     shortest_namesake.or_else(|| {

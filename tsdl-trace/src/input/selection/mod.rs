@@ -8,10 +8,16 @@ use tsdl_metadata::{Report, closest};
 use crate::classes::class::Class;
 use crate::classes::info::TraceInfo;
 use crate::input::trace::Trace;
+use crate::options::DebugInfo;
 use crate::report::error::ErrorKind;
 use crate::stream::StreamSource;
 
 impl Trace {
+    /// How to look up symbols, if the options ask for [them](crate::Options::debug_info).
+    pub fn debug_info(&self) -> Option<&DebugInfo> {
+        self.context.options.debug_info.as_ref()
+    }
+
     /// Checks the options against the traces, if all that they declare is known.
     pub(crate) fn check_options(&self) -> Result<(), ErrorKind> {
         let filters = self.context.selector.filters.as_ref();
