@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use tsdl_codegen::{Builder, Generated};
+use tsdl_formats::foreign_format;
 use tsdl_metadata::Source;
 
 use crate::args::Generate;
@@ -41,6 +42,11 @@ fn generate_joined(
         .events(&arguments.events)
         .skip_fields(&arguments.skip_fields);
     for path in paths {
+        if path.is_file()
+            && let Some(error) = foreign_format(path)
+        {
+            return Err(error.into());
+        }
         builder = builder.file(folders::only_metadata(path, console)?);
     }
     build(&builder)

@@ -4,6 +4,8 @@ use std::{fmt, io};
 
 use tsdl_trace::ErrorKind;
 
+use crate::recognise::ImportError;
+
 /// A failure to open inputs. `Debug` prints the same text as `Display`, so that `main` can return it.
 pub struct Error(pub(super) anyhow::Error);
 
@@ -21,7 +23,10 @@ impl Error {
     pub fn io_error(&self) -> Option<&io::Error> {
         match self.trace_error() {
             Some(ErrorKind::Io(_, error)) => Some(error),
-            _ => self.0.downcast_ref(),
+            _ => match self.0.downcast_ref() {
+                Some(ImportError::Io { error, .. }) => Some(error),
+                _ => self.0.downcast_ref(),
+            },
         }
     }
 

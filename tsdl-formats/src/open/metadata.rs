@@ -8,9 +8,9 @@ use tsdl_trace::Trace;
 use super::paths::{is_beside_metadata, sample};
 use super::{Error, Request};
 use crate::observer::{Notice, Observer};
-use crate::recognise::{Likeness, likeness};
+use crate::recognise::{Likeness, foreign_format, likeness};
 
-/// Whether `path` is meant as a metadata file: a file that is no log, and no stream beside other metadata.
+/// Whether `path` is meant as a metadata file: a file in no other known format, and no stream beside other metadata.
 pub fn is_metadata_file(path: &Path) -> bool {
     if !path.is_file() {
         return false;
@@ -22,7 +22,7 @@ pub fn is_metadata_file(path: &Path) -> bool {
         return false;
     };
     let is_stream = is_beside_metadata(path) && Source::is_binary(&start);
-    !is_stream && likeness(&start) == Likeness::None
+    !is_stream && likeness(&start) == Likeness::None && foreign_format(path).is_none()
 }
 
 /// The files called `metadata` that `trace` was opened from. A rotated session has one in each chunk.

@@ -26,7 +26,8 @@ use std::{fs, io};
 
 use anyhow::bail;
 use jiff::tz::TimeZone;
-use tsdl_trace::{Input, Options, StreamInput, Trace};
+use tsdl_analysis::select_threads;
+use tsdl_trace::{Input, Options, StreamInput, ThreadSelection, Trace};
 
 pub use self::error::Error;
 use self::error::WrongCall;
@@ -36,7 +37,7 @@ pub use self::paths::{is_beside_metadata, is_standard_input, sample, url};
 use self::recognise::recognise;
 pub use self::time::{ClockOffset, InvalidTime, Time, TimeRange};
 use crate::observer::{Notice, Observer};
-use crate::recognise::{Likeness, likeness};
+use crate::recognise::{Likeness, foreign_format, likeness};
 
 /// What to open, and how to read it.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +80,11 @@ impl Request {
     /// If an input is neither a trace nor a log, or an option does not suit the inputs.
     pub fn open(&self, observer: &dyn Observer) -> Result<Trace, Error> {
         let trace = self.open_inputs(observer).map_err(Error)?;
-        range::apply(self, trace).map_err(Error)
+        let trace = range::apply(self, trace).map_err(Error)?;
+        let threads = ThreadSelection::default()
+            .pids(self.pids.iter().copied())
+            .tids(self.tids.iter().copied());
+        select_threads(trace, threads).map_err(|error| Error(error.into()))
     }
 
     /// The zone in which times of day are read.
@@ -135,6 +140,11 @@ impl Request {
 
     /// The one trace that the metadata makes of all the inputs.
     fn streams_with_metadata(&self) -> anyhow::Result<Input> {
+        for file in self.metadata.iter().filter(|path| path.is_file()) {
+            if let Some(error) = foreign_format(file) {
+                return Err(error.into());
+            }
+        }
         let mut streams = Vec::new();
         for path in &self.inputs {
             if path.is_dir() {

@@ -1,21 +1,17 @@
 //! Telling whether an input is a live session, a trace or a log.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use tsdl_trace::Input;
 
 use super::paths::{STANDARD_INPUT, is_beside_metadata, is_standard_input, sample, url};
-use super::pipe::await_log;
+use super::pipe::Pipe;
+use crate::import::Import;
 use crate::observer::{Notice, Observer};
-use crate::recognise::{Likeness, import, likeness};
-
-/// How the files of gzip, Zstandard, xz and zip start.
-const COMPRESSED_MAGICS: [&[u8]; 4] = [b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7z", b"PK\x03\x04"];
-
-const TRACE_CMD_MAGIC: &[u8] = b"\x17\x08\x44";
+use crate::recognise::{Likeness, import_file, import_reader, likeness};
 
 /// What to open for `path`. A log is read and imported here.
 pub fn recognise(path: &Path, observer: &dyn Observer) -> anyhow::Result<Input> {
@@ -23,8 +19,8 @@ pub fn recognise(path: &Path, observer: &dyn Observer) -> anyhow::Result<Input> 
         return Ok(Input::Live(url));
     }
     if is_standard_input(path) {
-        let bytes = await_log(io::stdin(), STANDARD_INPUT, observer).context(STANDARD_INPUT)?;
-        return import_log(STANDARD_INPUT, &bytes, observer);
+        let pipe = Pipe::new(io::stdin(), STANDARD_INPUT, observer);
+        return Ok(report(import_reader(STANDARD_INPUT, pipe)?, observer));
     }
 
     let name = path.display().to_string();
@@ -43,43 +39,22 @@ pub fn recognise(path: &Path, observer: &dyn Observer) -> anyhow::Result<Input> 
         }
     }
 
-    let bytes = if is_stored {
-        let start = sample(path).with_context(|| name.clone())?;
-        if likeness(&start) == Likeness::None {
-            return Err(no_log(&name, &start));
-        }
-        fs::read(path)
+    let log = if is_stored {
+        import_file(path)?
     } else {
-        File::open(path).and_then(|file| await_log(file, &name, observer))
+        let file = File::open(path).with_context(|| name.clone())?;
+        import_reader(&name, Pipe::new(file, &name, observer))?
     };
-    import_log(&name, &bytes.with_context(|| name.clone())?, observer)
+    Ok(report(log, observer))
 }
 
-fn import_log(name: &str, bytes: &[u8], observer: &dyn Observer) -> anyhow::Result<Input> {
-    let log = import(name, bytes).ok_or_else(|| no_log(name, bytes))?;
+/// Tells `observer` what is wrong with `log`, and gives its events.
+fn report(log: Import, observer: &dyn Observer) -> Input {
     for warning in log.warnings {
         observer.notice(Notice::LogWarning(warning));
     }
     for error in log.errors {
         observer.notice(Notice::LogDamage(error));
     }
-    Ok(log.input)
-}
-
-/// The error for a file that has this `start` and is no log, with a guess at what it is.
-fn no_log(name: &str, start: &[u8]) -> anyhow::Error {
-    if start.is_empty() {
-        return anyhow!("{name}: it is empty");
-    }
-    let help = if COMPRESSED_MAGICS
-        .iter()
-        .any(|magic| start.starts_with(magic))
-    {
-        "it is compressed: unpack it first"
-    } else if start.starts_with(TRACE_CMD_MAGIC) {
-        "it is trace-cmd's own format: give what `trace-cmd report` prints for it"
-    } else {
-        "give a trace's folder or, for a CTF stream, its metadata with `--metadata FILE`"
-    };
-    anyhow!("{name}: this is no CPEL log or ftrace text\n  = help: {help}")
+    log.input
 }
