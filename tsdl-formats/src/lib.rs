@@ -52,9 +52,9 @@ pub mod json;
 pub mod parquet;
 #[cfg(feature = "perfetto")]
 pub mod perfetto;
-pub mod spans;
 #[cfg(feature = "schema")]
 pub mod schema;
+pub mod spans;
 #[cfg(feature = "stats")]
 pub mod stats;
 #[cfg(feature = "text")]

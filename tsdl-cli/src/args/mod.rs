@@ -2,9 +2,9 @@
 
 mod convert;
 mod decoding;
-mod spans;
 mod print;
 mod selection;
+mod spans;
 
 use std::path::PathBuf;
 
@@ -15,10 +15,10 @@ use tsdl_runtime::ByteOrder;
 
 pub use self::convert::{Convert, Target};
 use self::decoding::Decoding;
-pub use self::spans::{SpanFormat, Spans};
 pub use self::print::{Format, InputFormat, OutputFormat, Print};
 use self::selection::EventNames;
 pub use self::selection::Selection;
+pub use self::spans::{SpanFormat, Spans};
 
 const EXAMPLES: &str = "\
 Examples:

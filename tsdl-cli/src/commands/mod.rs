@@ -5,8 +5,8 @@ mod convert;
 mod generate;
 mod init;
 mod print;
-mod spans;
 mod schema;
+mod spans;
 mod stats;
 
 use std::ffi::OsString;
