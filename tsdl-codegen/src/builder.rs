@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use proc_macro2::TokenStream;
+use quote::quote;
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::{Parsed, Patterns, Report, Selection, Source};
 
+use crate::names::{Case, Names};
 use crate::options::Options;
-use crate::{emit, names};
+use crate::{docs, emit, names};
 
 /// One part of the metadata.
 #[derive(Clone, Debug)]
@@ -46,6 +48,23 @@ pub struct Generated {
     pub tokens: TokenStream,
     /// What looks like a mistake in the metadata, as rustc would print it.
     pub warnings: Vec<String>,
+}
+
+impl Generated {
+    /// The code for several traces, each in a public module that is called after the text beside it.
+    pub fn in_modules(parts: Vec<(String, Self)>) -> Self {
+        let mut names = Names::new(Case::Value, &[]);
+        let mut tokens = TokenStream::new();
+        let mut warnings = Vec::new();
+        for (text, part) in parts {
+            let name = names.claim(&text, "trace");
+            let doc = docs::doc(&format!("The trace {}.", docs::code(&text)));
+            let items = part.tokens;
+            tokens.extend(quote!(#doc pub mod #name { #items }));
+            warnings.extend(part.warnings);
+        }
+        Self { tokens, warnings }
+    }
 }
 
 impl Default for Builder {

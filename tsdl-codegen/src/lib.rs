@@ -30,6 +30,8 @@ mod types;
 
 mod emit;
 
+mod outline;
+
 mod builder;
 
 #[cfg(feature = "format")]
@@ -39,5 +41,6 @@ mod output;
 mod build_script;
 
 pub use builder::{Builder, Generated};
+pub use outline::{Outline, outlines};
 pub use tsdl_metadata::Report;
 pub use tsdl_metadata::model::ByteOrder;

@@ -28,6 +28,10 @@ pub enum Notice {
     SpansWithoutThread(u64),
     /// A check has found something that can be read, and is probably not what the tracer meant. The text says where.
     Suspicion(String),
+    /// Part of a log is damaged. The text says where.
+    LogDamage(String),
+    /// A log, or part of one, was left out or guessed at. The text says which.
+    LogWarning(String),
 }
 
 impl Notice {
@@ -40,6 +44,12 @@ impl Notice {
             | Self::ClockOffsetMoved
             | Self::SpansWithoutThread(_)
             | Self::Suspicion(_) => false,
+            Self::Damage(_) | Self::TimesOutOfRange(_) | Self::LogDamage(_) => true,
+            Self::Warning(_)
+            | Self::Loss(_)
+            | Self::ClockOffsetMoved
+            | Self::Suspicion(_)
+            | Self::LogWarning(_) => false,
         }
     }
 }
@@ -67,6 +77,7 @@ impl fmt::Display for Notice {
                 counted(*count, "span")
             ),
             Self::Suspicion(text) => f.write_str(text),
+            Self::Suspicion(text) | Self::LogDamage(text) | Self::LogWarning(text) => f.write_str(text),
         }
     }
 }
@@ -80,6 +91,21 @@ pub trait Observer {
     fn is_cancelled(&self) -> bool {
         false
     }
+
+    /// Hears how the wait goes for the log called `name`, which comes through a pipe and is read as a whole.
+    fn log_wait(&self, _name: &str, _stage: LogWait) {}
+}
+
+/// A stage in the wait for a log that comes through a pipe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LogWait {
+    /// The wait starts. A cancellation from now on ends the log, and what has arrived is read.
+    Started,
+    /// The wait has lasted long enough for a person to wonder.
+    Long,
+    /// The wait is over.
+    Ended,
 }
 
 impl<F: Fn(Notice)> Observer for F {

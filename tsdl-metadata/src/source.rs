@@ -108,6 +108,17 @@ impl Source {
         packetized::byte_order(bytes).is_none() && !is_text(bytes)
     }
 
+    /// The text of its files, one after another. That of a packetized file is taken out of its packets.
+    ///
+    /// # Errors
+    /// If a file cannot be read, or is no metadata.
+    pub fn text(&self) -> Result<String, Report> {
+        if self.diagnostics.errors > 0 {
+            return Err(Report::new(&self.text, self.diagnostics.clone()));
+        }
+        Ok(self.text.files().map(|(_, text)| text).collect())
+    }
+
     /// Whether it has a `trace` block. Without one, it can only be part of a trace's metadata.
     pub fn has_trace_block(&self) -> bool {
         let items = syntax::parse(

@@ -1,10 +1,11 @@
 //! `tsdl check`, which reports what is wrong or suspicious in metadata files and traces.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use tsdl_formats::check;
+use tsdl_formats::open::is_metadata_file;
 use tsdl_formats::wording::counted;
-use tsdl_formats::{Likeness, check, foreign_format, likeness};
 use tsdl_metadata::Source;
 use tsdl_trace::Trace;
 
@@ -16,7 +17,11 @@ pub fn run(mut arguments: Inputs, console: &Console) -> anyhow::Result<()> {
     // With `--metadata`, every input is a stream.
     let mut metadata_files = Vec::new();
     if arguments.metadata.is_empty() {
-        metadata_files.extend(arguments.inputs.extract_if(.., |path| is_metadata(path)));
+        metadata_files.extend(
+            arguments
+                .inputs
+                .extract_if(.., |path| is_metadata_file(path)),
+        );
     }
 
     let mut checked = Vec::new();
@@ -82,19 +87,4 @@ fn join_fragments(files: Vec<PathBuf>) -> Vec<Vec<PathBuf>> {
         has_seen_trace_block |= has_trace_block;
     }
     traces
-}
-
-/// Whether a path is meant as a metadata file: a file that is no log, and no stream beside other metadata.
-fn is_metadata(path: &Path) -> bool {
-    if !path.is_file() {
-        return false;
-    }
-    if path.ends_with("metadata") {
-        return true;
-    }
-    let Ok(start) = input::sample(path) else {
-        return false;
-    };
-    let is_stream = input::is_beside_metadata(path) && Source::is_binary(&start);
-    !is_stream && likeness(&start) == Likeness::None && foreign_format(path).is_none()
 }

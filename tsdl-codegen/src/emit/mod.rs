@@ -11,8 +11,10 @@ mod writer;
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use tsdl_metadata::Selection;
 use tsdl_metadata::model::Metadata;
 
+use self::events::EventStruct;
 use self::streams::Stream;
 use crate::options::Options;
 use crate::types::Types;
@@ -45,6 +47,12 @@ const RESERVED: [&str; 25] = [
     "Stream",
     "Writer",
 ];
+
+/// The structs of the events that `selection` chooses, with the names that [`module`] gives them.
+pub fn event_structs<'m>(metadata: &'m Metadata, selection: &Selection) -> Vec<EventStruct<'m>> {
+    let mut types = Types::new(&RESERVED, &metadata.structs, &[]);
+    events::define(&Stream::all(metadata), selection, &mut types)
+}
 
 /// All items for `metadata`.
 pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>) -> TokenStream {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use tsdl_metadata::Patterns;
 use tsdl_metadata::model::{Metadata, StreamClass};
 use tsdl_metadata::plan::{self, ClockPlan, KnownAlignment, Step, StreamPlan};
 use tsdl_runtime::Fault;
@@ -32,19 +31,12 @@ pub struct Program {
 pub struct Body {
     specific_context: Vec<Step>,
     payload: Vec<Step>,
-    /// Whether the options let the events of the class through.
-    pub is_selected: bool,
     /// Whether the events of the class say something about a clock.
     pub is_trigger: bool,
 }
 
 impl Program {
-    pub fn new(
-        metadata: &Metadata,
-        stream: &StreamClass,
-        first_key: usize,
-        patterns: &Patterns,
-    ) -> Self {
+    pub fn new(metadata: &Metadata, stream: &StreamClass, first_key: usize) -> Self {
         let plan = StreamPlan::new(metadata, stream);
         let header = plan::steps(stream.header.as_ref(), plan.header);
         let common_context = plan::steps(stream.common_context.as_ref(), plan.common_context);
@@ -60,11 +52,11 @@ impl Program {
             clocks: ClockPlan::new(metadata, stream),
             first_key,
         };
-        program.add_classes(stream, patterns);
+        program.add_classes(stream);
         program
     }
 
-    fn add_classes(&mut self, stream: &StreamClass, patterns: &Patterns) {
+    fn add_classes(&mut self, stream: &StreamClass) {
         let has_ids = stream.has_event_ids();
         for (index, class) in (0..).zip(&stream.events) {
             let starts = self.plan.entries(class);
@@ -73,7 +65,6 @@ impl Program {
             let body = Body {
                 specific_context: plan::steps(specific_context, starts.specific_context),
                 payload: plan::steps(class.payload.as_ref(), starts.payload),
-                is_selected: patterns.chooses(&class.name),
                 is_trigger: triggers.iter().any(|trigger| trigger.class == index),
             };
 

@@ -1,7 +1,7 @@
 //! The stream classes that the fast framer is tested on: every header with every context and every set of payloads.
 
+use tsdl_metadata::Source;
 use tsdl_metadata::model::Metadata;
-use tsdl_metadata::{Patterns, Source};
 
 use crate::framing::Program;
 
@@ -119,13 +119,7 @@ fn layout(storage: Storage, header: &str, context: &str, payloads: &[&str]) -> L
 
     let source = Source::from_bytes("metadata", text.as_bytes());
     let metadata = source.parse().unwrap().metadata;
-    let no_patterns: &[String] = &[];
-    let program = Program::new(
-        &metadata,
-        &metadata.streams[0],
-        0,
-        &Patterns::new(no_patterns),
-    );
+    let program = Program::new(&metadata, &metadata.streams[0], 0);
     Layout {
         name: format!("{storage:?}, header {{ {header} }}, context {{ {context} }}, {payloads:?}"),
         metadata,
