@@ -71,34 +71,36 @@ impl fmt::Display for ImportError {
 impl error::Error for ImportError {}
 
 struct Importer {
-    /// Judges a file by its start.
-    likeness: fn(&[u8]) -> Likeness,
+    /// Whether a file with this start is such a log.
+    is_certain: fn(&[u8]) -> bool,
+    /// Whether it may be one.
+    is_likely: fn(&[u8]) -> bool,
     import: fn(&mut dyn Read, &mut Log) -> anyhow::Result<()>,
+}
+
+impl Importer {
+    fn likeness(&self, start: &[u8]) -> Likeness {
+        if (self.is_certain)(start) {
+            Likeness::Certain
+        } else if (self.is_likely)(start) {
+            Likeness::Possible
+        } else {
+            Likeness::None
+        }
+    }
 }
 
 const IMPORTERS: &[Importer] = &[
     #[cfg(feature = "cpel")]
     Importer {
-        likeness: |start| {
-            if crate::cpel::is_certain(start) {
-                Likeness::Certain
-            } else if crate::cpel::is_likely(start) {
-                Likeness::Possible
-            } else {
-                Likeness::None
-            }
-        },
+        is_certain: crate::cpel::is_certain,
+        is_likely: crate::cpel::is_likely,
         import: crate::cpel::import,
     },
     #[cfg(feature = "ftrace")]
     Importer {
-        likeness: |start| {
-            if crate::ftrace::is_likely(start) {
-                Likeness::Certain
-            } else {
-                Likeness::None
-            }
-        },
+        is_certain: crate::ftrace::is_certain,
+        is_likely: crate::ftrace::is_likely,
         import: crate::ftrace::import,
     },
 ];
@@ -109,7 +111,7 @@ const IMPORTERS: &[Importer] = &[
 pub fn likeness(start: &[u8]) -> Likeness {
     let content = Content::new(start);
     match choose_importer("", &content) {
-        Ok(importer) => (importer.likeness)(&content.start),
+        Ok(importer) => importer.likeness(&content.start),
         // Zstandard gives nothing before a whole window is decoded, which can take more than the sample.
         Err(ImportError::Empty { .. }) if content.was_compressed => Likeness::Possible,
         Err(_) => Likeness::None,
@@ -182,7 +184,7 @@ fn choose_importer(name: &str, content: &Content) -> Result<&'static Importer, I
         });
     }
     let mut importers = IMPORTERS.iter();
-    match importers.find(|importer| (importer.likeness)(start) != Likeness::None) {
+    match importers.find(|importer| importer.likeness(start) != Likeness::None) {
         Some(importer) => Ok(importer),
         None if content.was_compressed => Err(ImportError::Foreign {
             format: "compressed, and holds no CPEL log or ftrace text",

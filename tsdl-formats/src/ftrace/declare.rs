@@ -1,83 +1,109 @@
 //! The classes of an imported ftrace log.
 
 use tsdl_metadata::UniqueNames;
-use tsdl_metadata::declarations::{Declarations, Event, FieldType, Member, Struct};
-use tsdl_metadata::model::{ByteOrder, ClockClass, Integer};
+use tsdl_metadata::declarations::{Declarations, Event, FieldType, Length, Member, Struct};
+use tsdl_metadata::model::{ByteOrder, ClockClass, Float, Integer};
 
-use super::schema::{Kind, Schema};
+use super::schema::{Class, Context, Kind};
 use crate::framing::unsigned;
 use crate::import::log::{declare_stream, declare_trace};
 
-pub fn declare(schema: &Schema) -> Declarations {
+pub fn declare(context: Context, classes: &[Class]) -> Declarations {
     let mut trace = declare_trace("ftrace");
     let stream = declare_stream(&mut trace, ClockClass::new("ftrace"));
-    stream.common_context = Some(context(schema));
-    for (id, (name, keys)) in (0..).zip(schema.classes()) {
-        let mut event = Event::new(id, name);
-        event.payload = Some(payload(&keys));
+    stream.common_context = Some(common_context(context));
+    for (id, class) in (0..).zip(classes) {
+        let mut event = Event::new(id, class.name);
+        event.payload = Some(payload(class));
         stream.events.push(event);
     }
     trace
 }
 
-fn context(schema: &Schema) -> Struct {
+fn common_context(context: Context) -> Struct {
+    let pid = if context.lacks_pid {
+        field_type(Kind::Signed)
+    } else {
+        unsigned(32)
+    };
     let mut members = vec![
         Member::new("task", FieldType::String),
-        Member::new("pid", unsigned(32)),
+        Member::new("pid", pid),
         Member::new("cpu", unsigned(32)),
     ];
-    if schema.has_tgid {
+    if context.has_tgid {
         members.push(Member::new("tgid", field_type(Kind::Signed)));
     }
-    if schema.has_flags {
+    if context.has_flags {
         members.push(Member::new("flags", FieldType::String));
+    }
+    if context.has_instance {
+        members.push(Member::new("instance", FieldType::String));
     }
     Struct::new(members)
 }
 
-/// A member for each key or, if that holds a list, for each element.
-fn payload(keys: &[(&str, Kind)]) -> Struct {
-    let mut names = UniqueNames::default();
+/// A member for each key. A list has one for its length before it.
+fn payload(class: &Class) -> Struct {
+    let mut unique_names = UniqueNames::default();
     let mut claim = |wanted: &str| {
-        names.claim_with(wanted, |number| {
+        unique_names.claim_with(wanted, |number| {
             format!("{wanted}{}", "_".repeat(number as usize - 1))
         })
     };
-    // A key keeps its name ahead of the elements of a list. Of a key that is repeated, the last value has it.
-    let mut plain_names = vec![None; keys.len()];
-    for (index, &(key, kind)) in keys.iter().enumerate() {
-        let is_last = keys[index + 1..].iter().all(|(later, _)| *later != key);
-        if is_last && !matches!(kind, Kind::List(_)) {
-            plain_names[index] = Some(claim(key));
+    // A key keeps its name ahead of a length. Of a key that is repeated, the last value has it.
+    let keys = &class.keys;
+    let mut own_names = vec![None; keys.len()];
+    for (index, key) in keys.iter().enumerate() {
+        if !keys[index + 1..].contains(key) {
+            own_names[index] = Some(claim(&identifier(key)));
         }
     }
     let mut members = Vec::new();
-    for (&(key, kind), plain_name) in keys.iter().zip(plain_names) {
-        if let Kind::List(len) = kind {
-            for index in 0..len {
-                members.push(Member::new(
-                    claim(&format!("{key}{index}")),
-                    field_type(kind),
-                ));
-            }
-        } else {
-            let name = plain_name.unwrap_or_else(|| claim(key));
-            members.push(Member::new(name, field_type(kind)));
+    for ((key, &kind), own_name) in keys.iter().zip(&class.kinds).zip(own_names) {
+        let name = own_name.unwrap_or_else(|| claim(&identifier(key)));
+        let mut ty = field_type(kind);
+        if kind.is_list() {
+            let length_name = claim(&format!("{name}_length"));
+            ty = FieldType::array(ty, Length::of_member(length_name.as_str()));
+            members.push(Member::new(length_name, unsigned(32)));
         }
+        members.push(Member::new(name, ty));
     }
     Struct::new(members)
+}
+
+/// `key` as a name that filters, SQL and TSDL take without quotes.
+fn identifier(key: &str) -> String {
+    let name = key
+        .strip_prefix('$')
+        .filter(|name| name.starts_with(char::is_alphabetic))
+        .unwrap_or(key);
+    name.replace([' ', '-', '.', '$'], "_")
 }
 
 /// The type of a value of `kind` or, for a list, of each element.
 fn field_type(kind: Kind) -> FieldType {
-    let word = Integer::unsigned(64, ByteOrder::Little);
+    let order = ByteOrder::Little;
+    let word = Integer::unsigned(64, order);
     match kind {
-        Kind::Signed | Kind::List(_) => FieldType::integer(Integer {
+        Kind::Signed | Kind::Integers => FieldType::integer(Integer {
             signed: true,
             ..word
         }),
-        Kind::Unsigned => FieldType::integer(word),
-        Kind::Hexadecimal => FieldType::integer(Integer { base: 16, ..word }),
-        Kind::Text => FieldType::String,
+        Kind::Unsigned(base) => FieldType::integer(Integer {
+            base: base.into(),
+            ..word
+        }),
+        Kind::BareHexadecimal | Kind::Words => FieldType::integer(Integer { base: 16, ..word }),
+        Kind::Float => FieldType::Float {
+            float: Float {
+                exponent: 11,
+                mantissa: 53,
+                order,
+            },
+            alignment: 8,
+        },
+        Kind::Text | Kind::Frames => FieldType::String,
     }
 }

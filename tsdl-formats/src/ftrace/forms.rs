@@ -1,12 +1,12 @@
 //! The payloads that are not `key=value`, or whose values may hold anything.
 
-use std::sync::LazyLock;
-
-use foldhash::HashMap;
+use super::cursor::Cursor;
+use super::field::{Field, Fields, Notation};
 
 /// The names of events, and a form of their payload. The first form that fits counts.
 ///
-/// In a form, `{name}` is a field of text, `{#name}` a whole number, and `{=name:X}` a field that holds just `X`.
+/// In a form, `{name}` is a field of text, `{%name}` a word, `{#name}` a decimal number, and `{=name:X}` a field that
+/// holds just `X`. `{}` stands for any number of blanks.
 const FORMS: &[(&str, &str)] = &[
     (
         "sched_switch",
@@ -25,8 +25,42 @@ const FORMS: &[(&str, &str)] = &[
         "{comm}:{#pid} [{#prio}] CPU:{#target_cpu}",
     ),
     (
-        "softirq_entry softirq_exit softirq_raise",
-        "vec={#vec} [action={action}]",
+        "sched_wakeup sched_wakeup_new sched_waking",
+        "comm={comm} pid={#pid} prio={#prio} target_cpu={#target_cpu}",
+    ),
+    ("sys_exit", "NR {#id} = {#ret}"),
+    ("function", "{%func} <-- {parent}"),
+    (
+        "function",
+        "{%func} <-{%parent} (repeats: {#repeats}, last_ts:{}{last_ts})",
+    ),
+    ("function", "{func} <-{parent}"),
+    ("function", "{%func}"),
+    ("funcgraph_entry", "--> {func} ({#depth})"),
+    ("funcgraph_exit", "<-- {func} ({#depth}) {text}"),
+    (
+        "wakeup",
+        "{#prev_pid}:{}{#prev_prio}:{%prev_state}{}+ [{#next_cpu}]{}{#next_pid}:{}{#next_prio}:{%next_state} {next_comm}",
+    ),
+    (
+        "context_switch",
+        "{#prev_pid}:{}{#prev_prio}:{%prev_state} ==> [{#next_cpu}]{}{#next_pid}:{}{#next_prio}:{%next_state} {next_comm}",
+    ),
+    (
+        "hwlat",
+        "#{#seqnum}{}inner/outer(us):{}{#inner_us}/{#outer_us}{}ts:{%ts} count:{#count}",
+    ),
+    (
+        "hwlat",
+        "#{#seqnum}{}inner/outer(us):{}{#inner_us}/{#outer_us}{}ts:{%ts} count:{#count} nmi-total:{#nmi_total} nmi-count:{#nmi_count}",
+    ),
+    (
+        "timerlat",
+        "#{#seqnum}{}context{}{%context} timer_latency{}{#timer_latency} ns",
+    ),
+    (
+        "osnoise",
+        "{#runtime_us} {}{#noise_us} {}{#available_percent} {}{#max_noise_us} {}{#hw_count} {}{#nmi_count} {}{#irq_count} {}{#softirq_count} {}{#thread_count}",
     ),
     (
         "clock_enable clock_disable",
@@ -45,30 +79,45 @@ const FORMS: &[(&str, &str)] = &[
         "{clk_name} state={#rate} cpu_id={#cpu_id}",
     ),
     (
-        "clk_enable clk_disable clk_prepare clk_unprepare",
+        "clk_enable clk_disable clk_prepare clk_unprepare clk_enable_complete clk_disable_complete clk_prepare_complete clk_unprepare_complete",
         "name={clk_name}",
     ),
     (
-        "clk_enable clk_disable clk_prepare clk_unprepare",
+        "clk_enable clk_disable clk_prepare clk_unprepare clk_enable_complete clk_disable_complete clk_prepare_complete clk_unprepare_complete",
         "{clk_name}",
     ),
     (
-        "clk_set_rate clk_set_min_rate clk_set_max_rate",
+        "clk_set_rate clk_set_min_rate clk_set_max_rate clk_set_rate_complete",
         "name={clk_name} rate={#rate}",
     ),
     (
-        "clk_set_rate clk_set_min_rate clk_set_max_rate",
+        "clk_set_rate clk_set_min_rate clk_set_max_rate clk_set_rate_complete",
         "{clk_name} {#rate}",
     ),
-    ("clk_set_parent", "name={clk_name} pname={parent}"),
-    ("clk_set_parent", "{clk_name} {parent}"),
-    ("clk_set_phase", "name={clk_name} phase={#phase}"),
-    ("clk_set_phase", "{clk_name} {#phase}"),
     (
-        "clk_set_duty_cycle",
+        "clk_set_parent clk_set_parent_complete",
+        "name={clk_name} pname={parent}",
+    ),
+    (
+        "clk_set_parent clk_set_parent_complete",
+        "{clk_name} {parent}",
+    ),
+    (
+        "clk_set_phase clk_set_phase_complete",
+        "name={clk_name} phase={#phase}",
+    ),
+    (
+        "clk_set_phase clk_set_phase_complete",
+        "{clk_name} {#phase}",
+    ),
+    (
+        "clk_set_duty_cycle clk_set_duty_cycle_complete",
         "name={clk_name} num={#num} den={#den}",
     ),
-    ("clk_set_duty_cycle", "{clk_name} {#num}/{#den}"),
+    (
+        "clk_set_duty_cycle clk_set_duty_cycle_complete",
+        "{clk_name} {#num}/{#den}",
+    ),
     ("clk_set_rate_range", "{clk_name} min {#min} max {#max}"),
     (
         "clk_rate_request_start clk_rate_request_done",
@@ -94,7 +143,11 @@ const MAX_ATTEMPTS: u32 = 256;
 #[derive(Clone, Copy)]
 enum Part {
     Literal(&'static str),
+    Blanks,
     Text {
+        key: &'static str,
+    },
+    Word {
         key: &'static str,
     },
     Number {
@@ -109,8 +162,12 @@ enum Part {
 impl Part {
     /// The part for what stands between braces.
     fn field(inner: &'static str) -> Self {
-        if let Some(key) = inner.strip_prefix('#') {
+        if inner.is_empty() {
+            Self::Blanks
+        } else if let Some(key) = inner.strip_prefix('#') {
             Self::Number { key }
+        } else if let Some(key) = inner.strip_prefix('%') {
+            Self::Word { key }
         } else if let Some((key, text)) = inner
             .strip_prefix('=')
             .and_then(|rest| rest.split_once(':'))
@@ -122,121 +179,107 @@ impl Part {
     }
 }
 
-fn parse_form(form: &'static str) -> Vec<Part> {
-    let mut parts = Vec::new();
-    for (index, piece) in form.split(['{', '}']).enumerate() {
-        let is_between_braces = index % 2 == 1;
-        if is_between_braces {
-            parts.push(Part::field(piece));
-        } else if !piece.is_empty() {
-            parts.push(Part::Literal(piece));
-        }
-    }
-    parts
+pub struct Form(Vec<Part>);
+
+/// Each form, with the name of an event that has it.
+pub fn events() -> impl Iterator<Item = (&'static str, Form)> {
+    FORMS
+        .iter()
+        .flat_map(|(events, form)| events.split(' ').map(|event| (event, Form::parse(form))))
 }
 
-static FORMS_BY_EVENT: LazyLock<HashMap<&str, Vec<Vec<Part>>>> = LazyLock::new(|| {
-    let mut forms = HashMap::<_, Vec<_>>::default();
-    for (events, form) in FORMS {
-        for event in events.split(' ') {
-            forms.entry(event).or_default().push(parse_form(form));
+impl Form {
+    fn parse(form: &'static str) -> Self {
+        let mut parts = Vec::new();
+        for (index, piece) in form.split(['{', '}']).enumerate() {
+            let is_between_braces = index % 2 == 1;
+            if is_between_braces {
+                parts.push(Part::field(piece));
+            } else if !piece.is_empty() {
+                parts.push(Part::Literal(piece));
+            }
         }
+        Self(parts)
     }
-    forms
-});
 
-/// A field that a form has found.
-pub struct Found<'a> {
-    pub key: &'a str,
-    pub text: &'a str,
-    /// Whether the form calls it a number.
-    pub is_number: bool,
-}
-
-/// Fills `fields` from the first form of `event` that fits `payload`, and says whether one does.
-pub fn read<'a>(event: &str, payload: &'a str, fields: &mut Vec<Found<'a>>) -> bool {
-    // Each `clk_*_complete` has the payload of its twin.
-    let event = event.strip_suffix("_complete").unwrap_or(event);
-    let Some(forms) = FORMS_BY_EVENT.get(event) else {
-        return false;
-    };
-    if payload.len() > MAX_PAYLOAD_BYTES {
-        return false;
-    }
-    forms.iter().any(|form| {
+    /// Appends the fields of `payload` if the form fits it, and says whether it does.
+    #[inline]
+    pub fn split<'a>(&self, payload: &'a str, fields: &mut Fields<'a>) -> bool {
         let mut matcher = Matcher {
             fields,
             attempts_left: MAX_ATTEMPTS,
         };
-        matcher.fits(form, payload)
-    })
+        payload.len() <= MAX_PAYLOAD_BYTES && matcher.fits(&self.0, payload)
+    }
 }
 
-/// A search with backtracking. A method that says no leaves `fields` as it found them.
+/// A search with backtracking.
 struct Matcher<'a, 'f> {
-    fields: &'f mut Vec<Found<'a>>,
+    fields: &'f mut Fields<'a>,
     attempts_left: u32,
 }
 
 impl<'a> Matcher<'a, '_> {
-    /// Whether `form` fits all of `text`.
+    /// Whether `form` fits all of `text`. If not, the fields are as they were.
     fn fits(&mut self, form: &[Part], text: &'a str) -> bool {
-        let Some((&part, later)) = form.split_first() else {
-            return text.is_empty();
-        };
-        let found = |key, len: usize, is_number| Found {
-            key,
-            text: &text[..len],
-            is_number,
-        };
-        match part {
-            Part::Literal(literal) => text
-                .strip_prefix(literal)
-                .is_some_and(|rest| self.fits(later, rest)),
-            Part::Constant {
-                key,
-                text: constant,
-            } => {
-                text.starts_with(constant)
-                    && self.fits_after(found(key, constant.len(), false), later, text)
-            }
-            Part::Number { key } => {
-                let sign_len = usize::from(text.starts_with('-'));
-                let digit_count = text[sign_len..]
-                    .bytes()
-                    .take_while(u8::is_ascii_digit)
-                    .count();
-                digit_count > 0
-                    && self.fits_after(found(key, sign_len + digit_count, true), later, text)
-            }
-            Part::Text { key } => {
-                let Some(Part::Literal(next)) = later.first() else {
-                    return self.fits_after(found(key, text.len(), false), later, text);
-                };
-                for end in occurrences(text.as_bytes(), next.as_bytes()) {
-                    self.attempts_left = self.attempts_left.saturating_sub(1);
-                    if self.attempts_left == 0 {
-                        return false;
-                    }
-                    if self.fits_after(found(key, end, false), later, text) {
-                        return true;
-                    }
-                }
-                false
-            }
-        }
-    }
-
-    /// Whether `later` fits what follows `field`, with which `text` starts.
-    fn fits_after(&mut self, field: Found<'a>, later: &[Part], text: &'a str) -> bool {
-        let rest = &text[field.text.len()..];
-        self.fields.push(field);
-        let fits = self.fits(later, rest);
+        let field_count = self.fields.len();
+        let fits = self.take_parts(form, Cursor { rest: text }).is_some();
         if !fits {
-            self.fields.pop();
+            self.fields.truncate(field_count);
         }
         fits
     }
+
+    #[inline]
+    fn take_parts(&mut self, form: &[Part], mut cursor: Cursor<'a>) -> Option<()> {
+        for (index, &part) in form.iter().enumerate() {
+            match part {
+                Part::Literal(literal) => cursor.expect(literal)?,
+                Part::Blanks => _ = cursor.skip_blanks(),
+                Part::Constant { key, text } => {
+                    cursor.expect(text)?;
+                    self.fields.push(Field::text(key, text));
+                }
+                Part::Word { key } => {
+                    let word = cursor.take_while(|byte| byte != b' ');
+                    (!word.is_empty()).then(|| self.fields.push(Field::text(key, word)))?;
+                }
+                Part::Number { key } => {
+                    let number = take_number(&mut cursor)?;
+                    self.fields.push(Field::new(key, number, Notation::Decimal));
+                }
+                Part::Text { key } => return self.take_text(key, &form[index + 1..], cursor.rest),
+            }
+        }
+        cursor.rest.is_empty().then_some(())
+    }
+
+    /// Takes the shortest field of text after which `later` fits the rest of `text`.
+    #[inline]
+    fn take_text(&mut self, key: &'a str, later: &[Part], text: &'a str) -> Option<()> {
+        let index = self.fields.len();
+        self.fields.push(Field::text(key, text));
+        let [Part::Literal(next), later @ ..] = later else {
+            return Some(());
+        };
+        for end in occurrences(text.as_bytes(), next.as_bytes()) {
+            self.attempts_left = self.attempts_left.checked_sub(1)?;
+            if self.fits(later, &text[end + next.len()..]) {
+                self.fields[index].text = &text[..end];
+                return Some(());
+            }
+        }
+        None
+    }
+}
+
+/// Takes digits, which a minus may precede and a fraction may follow.
+#[inline]
+fn take_number<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
+    let start = cursor.rest;
+    cursor.skip("-");
+    let digits = cursor.take_while(|byte| byte.is_ascii_digit() || byte == b'.');
+    (!digits.is_empty()).then(|| &start[..start.len() - cursor.rest.len()])
 }
 
 /// Each offset of `literal`, which is not empty, in `text`. Testing the first byte saves most calls to compare.

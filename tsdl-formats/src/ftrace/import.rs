@@ -1,158 +1,105 @@
-//! All events go in one stream, in the order of the file. Each CPU's losses go in one of their own.
+//! Recognising ftrace text, and running the two passes over it.
 
-use std::collections::BTreeMap;
-use std::io::Write;
-use std::sync::Arc;
-use std::thread;
+use std::io::{self, Read};
 
-use anyhow::{anyhow, bail};
-use tsdl_metadata::model::Metadata;
-use tsdl_trace::{StreamWriter, Text, Value};
+use anyhow::ensure;
 
 use super::declare::declare;
-use super::document;
-use super::payload::{elements, integer, quantity};
-use super::schema::{Kind, Schema};
-use super::survey::{Row, Survey};
+use super::encode::Encoder;
+use super::line;
+use super::page::{self, Page};
+use super::records::{Record, RecordReader};
+use super::remark::{self, DUMP_HEADING, Remark};
+use super::survey::Survey;
+use super::text::{self, Line};
 use crate::import::log::Log;
-use crate::threads::threads_for;
 
-pub fn import(reader: &mut dyn std::io::Read, log: &mut Log) -> anyhow::Result<()> {
-    let mut file = Vec::new();
-    reader.read_to_end(&mut file)?;
-    let file = &file;
-    let (text, ..) = encoding_rs::UTF_8.decode(file);
-    // A string of CTF cannot hold a NUL. Those at the end of the file are unused space.
-    let text = if text.contains('\0') {
-        text.trim_end_matches('\0').replace('\0', "\\x00").into()
-    } else {
-        text
-    };
-    let blocks = document::blocks(&text);
-    if blocks.is_empty() {
-        bail!("this page holds no ftrace text");
-    }
+/// Whether a file that has this `start` is ftrace text, or a page that may hold some.
+pub fn is_certain(start: &[u8]) -> bool {
+    let (text, ..) = encoding_rs::UTF_8.decode(start);
+    page::is_page(&text) || lines(&text).any(is_of_ftrace)
+}
+
+/// Whether a file that has this `start` may be a log of the kernel, in which a dump can follow any number of messages.
+pub fn is_likely(start: &[u8]) -> bool {
+    let (text, ..) = encoding_rs::UTF_8.decode(start);
+    let messages = lines(&text).take(3).filter_map(line::kernel_message);
+    messages.count() == 3 && !text.contains('\0')
+}
+
+/// The lines that are not blank.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\n', '\r'])
+        .filter(|line| !line.trim().is_empty())
+}
+
+fn is_of_ftrace(line: &str) -> bool {
+    let line = line::kernel_message(line).unwrap_or(line).trim();
+    let headings = ["# tracer:", "# entries-in-buffer", "cpus=", DUMP_HEADING];
+    let has_graph_columns = line.starts_with(|c: char| c.is_ascii_digit()) && line.contains('|');
+    headings.iter().any(|heading| line.starts_with(heading))
+        || line::event(line).is_some()
+        || (has_graph_columns && remark::bare_line(line) == Some(Remark::BareGraph))
+}
+
+pub fn import(reader: &mut dyn Read, log: &mut Log) -> anyhow::Result<()> {
     let mut survey = Survey::default();
-    for block in &blocks {
-        document::each_record(block, |record| survey.add(record, &mut log.warnings));
-    }
-    survey.finish(&mut log.warnings)?;
+    let outcome = read_text(reader, &mut survey).and_then(|()| survey.finish());
+    log.warnings.append(&mut survey.warnings);
+    log.errors.append(&mut survey.errors);
+    outcome?;
 
-    let metadata = log.declare(&declare(&survey.schema))?;
-    let thread_count = threads_for(file.len() as u64);
-    let events = encode_in_parallel(&survey, &metadata, thread_count)?;
-    log.add_stream(String::new(), |spool| Ok(spool.write_all(&events)?))?;
-    add_losses(&survey, &metadata, log)
+    let mut context = survey.schema.context;
+    context.lacks_pid = survey.calls.lacks_any_task();
+    let classes = survey.schema.classes();
+    let metadata = log.declare(&declare(context, &classes))?;
+    let encoder = Encoder {
+        metadata: &metadata,
+        context,
+        classes: &classes,
+        first_tasks: &survey.calls.first_tasks,
+    };
+    let batches = survey.rows.finish()?;
+    log.add_stream(String::new(), |spool| encoder.encode(batches, spool))?;
+    survey.losses.add_streams(&metadata, log)
 }
 
-/// The stream of all events. Packets can simply be joined, so each thread encodes a share of the rows.
-fn encode_in_parallel(
-    survey: &Survey,
-    metadata: &Arc<Metadata>,
-    thread_count: usize,
-) -> anyhow::Result<Vec<u8>> {
-    let share = survey.rows.len().div_ceil(thread_count).max(1);
-    thread::scope(|scope| {
-        let encoders: Vec<_> = survey
-            .rows
-            .chunks(share)
-            .map(|rows| scope.spawn(|| encode(survey, rows, metadata)))
-            .collect();
-        let mut stream = Vec::new();
-        for encoder in encoders {
-            let packets = encoder
-                .join()
-                .map_err(|_| anyhow!("an encoder stopped"))??;
-            if stream.is_empty() {
-                stream = packets;
-            } else {
-                stream.extend(packets);
-            }
+/// Gives `survey` the records of a file. If reading fails, those before that count, and the failure is among its errors.
+fn read_text(reader: &mut dyn Read, survey: &mut Survey) -> anyhow::Result<()> {
+    let mut records = RecordReader::default();
+    let mut handle = |record: Record| survey.add(record);
+    let mut page = None;
+    let mut first_line_is_kernels = None;
+    let mut line_count = 0;
+    let outcome = text::each_line(reader, |mut line: Line| -> io::Result<()> {
+        line_count = line.number;
+        if first_line_is_kernels.is_none() && !line.text.trim().is_empty() {
+            first_line_is_kernels = Some(line::kernel_message(line.text).is_some());
+            page = page::is_page(line.text).then(Page::default);
         }
-        Ok(stream)
-    })
-}
-
-/// Adds a stream for each CPU that has lost events.
-fn add_losses(survey: &Survey, metadata: &Arc<Metadata>, log: &mut Log) -> anyhow::Result<()> {
-    let mut writers = BTreeMap::new();
-    for gap in &survey.gaps {
-        // A loss line stands between the events that give it its times.
-        let before = survey.rows[..gap.next_row].last();
-        let after = survey.rows.get(gap.next_row);
-        let from = before.or(after).map_or(0, |row| row.time);
-        let to = after.or(before).map_or(0, |row| row.time);
-        let writer = writers
-            .entry(gap.cpu)
-            .or_insert_with(|| StreamWriter::new(Arc::clone(metadata), 0, Vec::new()));
-        writer.discard(gap.count, 0, [from, to, to])?;
+        if let Some(page) = &mut page {
+            let Some(text) = page.text_in(line.text) else {
+                return Ok(());
+            };
+            line.may_be_cut &= text.len() == line.text.len();
+            line.text = text;
+        }
+        records.add(line, &mut handle)
+    });
+    records.finish(&mut handle)?;
+    if let Err(error) = outcome {
+        survey.errors.push(format!(
+            "nothing after line {line_count} can be read: {error}"
+        ));
+        return Ok(());
     }
-    for (cpu, writer) in writers {
-        let suffix = match cpu {
-            Some(cpu) => format!("#cpu{cpu}"),
-            None => "#overwritten".to_owned(),
-        };
-        log.add_stream(suffix, |spool| Ok(spool.write_all(&writer.finish()?)?))?;
-    }
+    ensure!(
+        page.is_none_or(|page| page.has_text),
+        "this page holds no ftrace text"
+    );
+    ensure!(
+        first_line_is_kernels != Some(true) || survey.rows.count > 0,
+        "this log of the kernel holds no dump of ftrace's events\n  = help: boot with `ftrace_dump_on_oops`, or give the `trace` file of tracefs"
+    );
     Ok(())
-}
-
-fn encode(survey: &Survey, rows: &[Row], metadata: &Arc<Metadata>) -> anyhow::Result<Vec<u8>> {
-    let mut writer = StreamWriter::new(Arc::clone(metadata), 0, Vec::new());
-    let keys_by_class: Vec<_> = survey.schema.classes().map(|(_, keys)| keys).collect();
-    let mut values = Vec::new();
-    for row in rows {
-        let class = row.class as usize;
-        let written = &survey.values[row.first_value..];
-        collect_values(
-            &survey.schema,
-            row,
-            written,
-            &keys_by_class[class],
-            &mut values,
-        );
-        writer.write(class, row.time, values.iter().cloned())?;
-    }
-    Ok(writer.finish()?)
-}
-
-/// Replaces `values` by those of the context and payload of `row`, whose `keys` have the `written` texts.
-fn collect_values<'a>(
-    schema: &Schema,
-    row: &Row<'a>,
-    written: &[&'a str],
-    keys: &[(&str, Kind)],
-    values: &mut Vec<Value<'a>>,
-) {
-    let text = |text: &'a str| Value::Text(Text::from(text));
-    let number =
-        |value: i128| i64::try_from(value).map_or(Value::Unsigned(value as u64), Value::Signed);
-    values.clear();
-    values.extend([
-        text(row.task),
-        number(row.pid.into()),
-        number(row.cpu.into()),
-    ]);
-    if schema.has_tgid {
-        values.push(number(row.tgid.map_or(-1, i128::from)));
-    }
-    if schema.has_flags {
-        values.push(text(row.flags));
-    }
-    for (written, (_, kind)) in written.iter().zip(keys) {
-        match kind {
-            Kind::Signed | Kind::Unsigned | Kind::Hexadecimal => {
-                if let Some((value, _)) = quantity(written) {
-                    values.push(number(value));
-                }
-            }
-            Kind::List(len) => {
-                let elements = elements(written)
-                    .filter_map(integer)
-                    .map(|(value, _)| value);
-                values.extend(elements.chain(std::iter::repeat(0)).take(*len).map(number));
-            }
-            Kind::Text => values.push(text(written)),
-        }
-    }
 }

@@ -1,115 +1,86 @@
-//! One line: `COMM-PID (TGID) [CPU] FLAGS TIME: EVENT: PAYLOAD`.
+//! The columns of an event's line, such as `COMM-PID (TGID) [CPU] FLAGS TIME: EVENT: PAYLOAD`.
 
-use std::str::FromStr;
+use super::cursor::Cursor;
 
-use super::payload::UNNAMED;
+/// The name for a line that has none, as the function tracer's.
+pub const UNNAMED: &str = "function";
+
+/// The names of the events of a function graph. Each line of the kernel's own graph starts out as an entry.
+pub const GRAPH_ENTRY: &str = "funcgraph_entry";
+pub const GRAPH_EXIT: &str = "funcgraph_exit";
+
+/// What the kernel shows for a task whose name it does not know.
+pub const UNKNOWN_TASK: &str = "<...>";
 
 /// How far into a line the dash after the task's name is looked for.
 const MAX_TASK_BYTES: usize = 256;
 
-/// The parts of an event's line.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct EventLine<'a> {
-    pub task: &'a str,
-    pub pid: u32,
+/// The longest name that the kernel keeps of a task.
+const MAX_COMM_BYTES: usize = 15;
+
+/// The decimal places of a nanosecond in each unit of time.
+const SECOND_PLACES: u32 = 9;
+const MILLISECOND_PLACES: u32 = 6;
+pub const MICROSECOND_PLACES: u32 = 3;
+
+/// The parts of an event's line, whose texts are borrowed or owned.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct EventLine<Text> {
+    /// The name of the buffer instance. That of the main buffer is empty.
+    pub instance: Text,
+    pub task: Text,
+    /// `None` in a function graph that has no column for the task.
+    pub pid: Option<u32>,
     /// `Some(None)` if the column is there, and the kernel did not know.
     pub tgid: Option<Option<u32>>,
     pub cpu: u32,
-    pub flags: &'a str,
+    pub flags: Text,
     /// Nanoseconds, or a bare counter.
     pub time: u64,
-    pub name: &'a str,
-    pub payload: &'a str,
+    pub name: Text,
+    pub payload: Text,
 }
 
-/// A line that says that a CPU has lost events.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct LossLine {
-    pub cpu: u32,
-    pub count: Option<u64>,
-}
-
-/// The part of a line that is still to be read. Each method takes something off its front.
-#[derive(Clone, Copy)]
-struct Cursor<'a> {
-    rest: &'a str,
-}
-
-impl<'a> Cursor<'a> {
-    /// Takes ASCII characters for as long as `accept` does.
-    #[inline]
-    fn take_while(&mut self, accept: impl Fn(u8) -> bool) -> &'a str {
-        let len = self
-            .rest
-            .bytes()
-            .take_while(|&byte| byte.is_ascii() && accept(byte))
-            .count();
-        let (taken, rest) = self.rest.split_at(len);
-        self.rest = rest;
-        taken
+impl EventLine<String> {
+    /// Becomes a copy of `line`, in the memory that it has.
+    pub fn copy_from(&mut self, line: &EventLine<&str>) {
+        line.instance.clone_into(&mut self.instance);
+        line.task.clone_into(&mut self.task);
+        line.flags.clone_into(&mut self.flags);
+        line.name.clone_into(&mut self.name);
+        line.payload.clone_into(&mut self.payload);
+        self.pid = line.pid;
+        self.tgid = line.tgid;
+        self.cpu = line.cpu;
+        self.time = line.time;
     }
 
-    #[inline]
-    fn skip_blanks(&mut self) -> &'a str {
-        self.take_while(|byte| byte == b' ' || byte == b'\t')
-    }
-
-    /// Takes blanks, of which there must be at least one.
-    #[inline]
-    fn expect_blanks(&mut self) -> Option<()> {
-        let blanks = self.skip_blanks();
-        (!blanks.is_empty()).then_some(())
-    }
-
-    #[inline]
-    fn expect(&mut self, mark: char) -> Option<()> {
-        self.rest = self.rest.strip_prefix(mark)?;
-        Some(())
-    }
-
-    #[inline]
-    fn number<T: FromStr>(&mut self) -> Option<T> {
-        self.take_while(|byte| byte.is_ascii_digit()).parse().ok()
-    }
-
-    /// Takes `SECONDS.FRACTION:` or `COUNTER:`, or else nothing at all.
-    fn time(&mut self) -> Option<u64> {
-        let mut cursor = *self;
-        let mut time: u64 = cursor.number()?;
-        if cursor.rest.starts_with('.') {
-            cursor.expect('.')?;
-            let digits = cursor.take_while(|byte| byte.is_ascii_digit());
-            let missing_digits = 9_usize.checked_sub(digits.len())?;
-            let fraction = digits.parse::<u64>().ok()? * 10_u64.pow(missing_digits as u32);
-            time = time.checked_mul(1_000_000_000)?.checked_add(fraction)?;
+    pub fn borrowed(&self) -> EventLine<&str> {
+        EventLine {
+            instance: &self.instance,
+            task: &self.task,
+            pid: self.pid,
+            tgid: self.tgid,
+            cpu: self.cpu,
+            flags: &self.flags,
+            time: self.time,
+            name: &self.name,
+            payload: &self.payload,
         }
-        cursor.expect(':')?;
-        *self = cursor;
-        Some(time)
-    }
-
-    /// Takes `EVENT:`, and gives that name. The function tracer prints no name, and a system call no colon.
-    fn event_name(&mut self) -> &'a str {
-        let mut cursor = *self;
-        let name = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-        if !name.is_empty()
-            && let Some(payload) = cursor.rest.strip_prefix(':')
-        {
-            self.rest = payload.trim_start();
-            return name;
-        }
-        if name.starts_with("sys_")
-            && (cursor.rest.starts_with('(') || cursor.rest.starts_with(" ->"))
-        {
-            self.rest = cursor.rest.trim_start();
-            return name;
-        }
-        UNNAMED
     }
 }
 
-/// The event on a trimmed line. A task's name may hold dashes, spaces and digits, so each dash is tried in turn.
-pub fn event(line: &str) -> Option<EventLine<'_>> {
+/// The event on a trimmed line.
+#[inline]
+pub fn event(line: &str) -> Option<EventLine<&str>> {
+    graph_event(line)
+        .or_else(|| usual_event(line))
+        .or_else(|| verbose_event(line))
+}
+
+/// A task's name may hold dashes, spaces and digits, so each dash is tried in turn.
+#[inline]
+fn usual_event(line: &str) -> Option<EventLine<&str>> {
     line.bytes()
         .take(MAX_TASK_BYTES)
         .enumerate()
@@ -118,29 +89,28 @@ pub fn event(line: &str) -> Option<EventLine<'_>> {
 }
 
 /// The event of `task`, if `rest` is what follows a task's name and its dash.
-fn after_task<'a>(task: &'a str, rest: &'a str) -> Option<EventLine<'a>> {
+#[inline]
+fn after_task<'a>(task: &'a str, rest: &'a str) -> Option<EventLine<&'a str>> {
     let mut cursor = Cursor { rest };
     let pid = cursor.number()?;
     cursor.expect_blanks()?;
 
     let mut tgid = None;
-    if cursor.rest.starts_with('(') {
-        cursor.expect('(')?;
+    if cursor.skip("(") {
         let column = cursor.take_while(|byte| matches!(byte, b' ' | b'-' | b'0'..=b'9'));
-        tgid = Some(column.trim().parse().ok());
-        cursor.expect(')')?;
+        tgid = Some(column.trim_ascii().parse().ok());
+        cursor.expect(")")?;
         cursor.skip_blanks();
     }
 
     // The latency form has no brackets around the CPU, and always has flags, with no space before them.
     let cpu;
     let mut time_without_flags = None;
-    if cursor.rest.starts_with('[') {
-        cursor.expect('[')?;
+    if cursor.skip("[") {
         cpu = cursor.number()?;
-        cursor.expect(']')?;
+        cursor.expect("]")?;
         cursor.skip_blanks();
-        time_without_flags = cursor.time();
+        time_without_flags = take_time(&mut cursor);
     } else {
         cpu = cursor.number()?;
     }
@@ -148,65 +118,226 @@ fn after_task<'a>(task: &'a str, rest: &'a str) -> Option<EventLine<'a>> {
     let time = match time_without_flags {
         Some(time) => time,
         None => {
-            flags = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'.');
+            flags = cursor.take_while(is_flag);
             cursor.expect_blanks()?;
-            cursor.time()?
+            take_time(&mut cursor)?
         }
     };
     cursor.skip_blanks();
 
     // trace-cmd can show the time since the previous event.
-    if cursor.rest.starts_with("(+") {
+    if cursor.skip("(+") {
         let (_delta, rest) = cursor.rest.split_once(')')?;
         cursor.rest = rest.trim_start();
     }
-    let name = cursor.event_name();
+    let (name, payload) = name_and_payload(cursor.rest);
+    let (instance, task) = instance_and_task(task);
     Some(EventLine {
+        instance,
         task,
-        pid,
+        pid: Some(pid),
         tgid,
         cpu,
         flags,
         time,
         name,
+        payload,
+    })
+}
+
+fn is_flag(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'.'
+}
+
+/// Takes `SECONDS.FRACTION:`, `COUNTER:` or the latency form's `MICROSECONDSus+:`, or else nothing at all.
+#[inline]
+fn take_time(rest: &mut Cursor) -> Option<u64> {
+    let mut cursor = *rest;
+    let mut time = cursor.number()?;
+    if cursor.rest.starts_with('.') {
+        time = cursor.with_fraction(time, SECOND_PLACES)?;
+    } else if cursor.skip("us") {
+        time = time.checked_mul(1000)?;
+        cursor.take_while(is_delay_mark);
+    }
+    cursor.expect(":")?;
+    *rest = cursor;
+    Some(time)
+}
+
+/// Whether `byte` is one of the marks by which the kernel grades a delay. A blank is the lowest grade.
+pub fn is_delay_mark(byte: u8) -> bool {
+    b" +!#*@$".contains(&byte)
+}
+
+/// Splits `EVENT: PAYLOAD`. The function tracer prints no name, and a system call no colon.
+#[inline]
+pub fn name_and_payload(text: &str) -> (&str, &str) {
+    let mut cursor = Cursor { rest: text };
+    let name = cursor
+        .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'));
+    // A line of the wakeup tracers starts with `PID:PRIORITY:`.
+    let is_pid = || {
+        name.parse::<u32>().is_ok_and(|_| {
+            matches!(
+                text.split(':')
+                    .nth(1)
+                    .map(|next| next.trim().parse::<i32>()),
+                Some(Ok(_))
+            )
+        })
+    };
+    if !name.is_empty() && cursor.skip(":") && !is_pid() {
+        return (name, cursor.rest.trim_ascii_start());
+    }
+    let is_call = cursor.rest.starts_with('(') || cursor.rest.starts_with(" ->");
+    if is_call && name.starts_with("sys_") {
+        return (name, cursor.rest.trim_ascii_start());
+    }
+    (UNNAMED, text)
+}
+
+/// Splits off the `INSTANCE:` that trace-cmd puts before the column of tasks. A task's own name may have a colon too.
+#[inline]
+fn instance_and_task(text: &str) -> (&str, &str) {
+    let Some(colon) = text.bytes().position(|byte| byte == b':') else {
+        return ("", text);
+    };
+    let (instance, task) = (&text[..colon], &text[colon + 1..]);
+    let is_padded =
+        task.starts_with("  ") || (task.starts_with(' ') && text.len() > MAX_COMM_BYTES);
+    if is_padded && !instance.contains(' ') {
+        (instance, task.trim_ascii_start())
+    } else {
+        ("", text)
+    }
+}
+
+/// A line of the kernel's function graph: `TIME | CPU) COMM-PID | FLAGS | PAYLOAD`, where the task and the flags are
+/// optional. The payload is then as in trace-cmd's graph.
+#[inline]
+fn graph_event(line: &str) -> Option<EventLine<&str>> {
+    let mut cursor = Cursor { rest: line };
+    let whole = cursor.number()?;
+    let places = if cursor.skip(" us") {
+        MICROSECOND_PLACES
+    } else {
+        SECOND_PLACES
+    };
+    let time = cursor.with_fraction(whole, places)?;
+    cursor.skip_blanks();
+    cursor.expect("|")?;
+    cursor.skip_blanks();
+    let cpu = cursor.number()?;
+    cursor.expect(")")?;
+
+    let mut event = EventLine {
+        task: UNKNOWN_TASK,
+        cpu,
+        time,
+        name: GRAPH_ENTRY,
         payload: cursor.rest,
+        ..EventLine::default()
+    };
+    if let Some((column, rest)) = event.payload.split_once('|')
+        && let Some((task, pid)) = task_and_pid(column)
+    {
+        event.task = task;
+        event.pid = Some(pid);
+        event.payload = rest;
+    }
+    if let Some((column, rest)) = event.payload.split_once('|')
+        && let flags = column.trim()
+        && !flags.is_empty()
+        && flags.bytes().all(is_flag)
+    {
+        event.flags = flags;
+        event.payload = rest;
+    }
+    Some(event)
+}
+
+/// Splits a padded `COMM-PID`.
+pub fn task_and_pid(column: &str) -> Option<(&str, u32)> {
+    let (task, pid) = column.trim().rsplit_once('-')?;
+    Some((task, pid.parse().ok()?))
+}
+
+/// A line of the verbose latency form: `COMM PID CPU FLAGS PREEMPTION INDEX [CLOCK] TIMEms (+DELTAms): EVENT: PAYLOAD`.
+#[cold]
+fn verbose_event(line: &str) -> Option<EventLine<&str>> {
+    let (columns, rest) = line.split_once("ms (+")?;
+    let (_delta, rest) = rest.split_once("ms): ")?;
+    let (columns, time) = columns.rsplit_once("] ")?;
+    let mut cursor = Cursor { rest: time };
+    let whole = cursor.number()?;
+    let time = cursor.with_fraction(whole, MILLISECOND_PLACES)?;
+
+    let mut task = columns;
+    let mut words = [""; 6];
+    for word in words.iter_mut().rev() {
+        (task, *word) = task.trim_end().rsplit_once(' ')?;
+    }
+    let [pid, cpu, ..] = words;
+    let (name, payload) = name_and_payload(rest.trim_start());
+    Some(EventLine {
+        task: task.trim_end(),
+        pid: Some(pid.parse().ok()?),
+        cpu: cpu.parse().ok()?,
+        time,
+        name,
+        payload,
+        ..EventLine::default()
     })
 }
 
-/// The loss in `CPU:2 [LOST 5 EVENTS]` or `CPU:2 [5 EVENTS DROPPED]`. Either may lack its count.
-pub fn loss(line: &str) -> Option<LossLine> {
-    let (cpu, words) = line
-        .strip_prefix("CPU:")?
-        .strip_suffix(']')?
-        .split_once(" [")?;
-    let count = words
-        .strip_prefix("LOST")
-        .and_then(|rest| rest.strip_suffix("EVENTS"))
-        .or_else(|| words.strip_suffix("EVENTS DROPPED"))?;
-    Some(LossLine {
-        cpu: cpu.trim().parse().ok()?,
-        count: count.trim().parse().ok(),
-    })
+/// The message on a line of the kernel's log, as dmesg, a console or syslog shows it. `None` for any other line.
+#[inline]
+pub fn kernel_message(line: &str) -> Option<&str> {
+    // Nearly every event's line starts with padding.
+    if line.starts_with("  ") {
+        return None;
+    }
+    let mut cursor = Cursor { rest: line };
+    let mut has_prefix = false;
+    if let Some(message) = after_syslog_prefix(line) {
+        cursor.rest = message;
+        has_prefix = true;
+    }
+    let mut level = cursor;
+    if level.skip("<")
+        && level.number::<u8>().is_some()
+        && level.skip(">")
+        && !level.rest.starts_with('-')
+    {
+        cursor = level;
+        has_prefix = true;
+    }
+    // The time, and perhaps the caller, stand in brackets. A task's name in brackets has a dash after it.
+    while cursor.rest.starts_with('[')
+        && let Some((stamp, rest)) = cursor.rest.split_once(']')
+        && stamp.ends_with(|c: char| c.is_ascii_digit())
+        && !rest.starts_with('-')
+    {
+        cursor.rest = rest;
+        has_prefix = true;
+    }
+    has_prefix.then_some(cursor.rest)
 }
 
-/// How many events were overwritten before the first, by the header `# entries-in-buffer/entries-written: 12/500`.
-pub fn overwritten(line: &str) -> Option<u64> {
-    let rest = line.strip_prefix("# entries-in-buffer/entries-written: ")?;
-    let mut cursor = Cursor { rest };
-    let kept: u64 = cursor.number()?;
-    cursor.expect('/')?;
-    let written: u64 = cursor.number()?;
-    (written > kept).then(|| written - kept)
-}
-
-/// Whether a trimmed line is blank, or says something about the file.
-pub fn is_header(line: &str) -> bool {
-    line.is_empty()
-        || line == "TRACE:"
-        || line.starts_with('#')
-        || line.starts_with("version = ")
-        || line.starts_with("cpus=")
-        || (line.starts_with("CPU ") && line.ends_with(" is empty"))
+/// What follows `DATE HOST kernel: `.
+fn after_syslog_prefix(line: &str) -> Option<&str> {
+    let colon = memchr::memchr(b':', line.as_bytes())?;
+    // The first colon is in the time of day. That of an event's line follows a CPU's number, in brackets or not.
+    let is_time_of_day = matches!(
+        line.as_bytes()[colon..],
+        [_, b'0'..=b'5', b'0'..=b'9', b':', ..]
+    );
+    if !is_time_of_day {
+        return None;
+    }
+    let (prefix, message) = line.split_once(" kernel: ")?;
+    (!prefix.contains(": ")).then_some(message)
 }
 
 #[cfg(test)]
@@ -219,54 +350,85 @@ mod tests {
         cpu: u32,
         flags: &'static str,
         time: u64,
-    ) -> EventLine<'static> {
+    ) -> EventLine<&'static str> {
         EventLine {
             task,
-            pid,
-            tgid: None,
+            pid: Some(pid),
             cpu,
             flags,
             time,
             name: "tick",
             payload: "a",
+            ..EventLine::default()
         }
     }
 
     #[test]
     fn every_prefix_gives_task_cpu_and_time() {
-        assert_eq!(
-            event("my worker-2-71 [003] 12.000005: tick: a"),
-            Some(tick("my worker-2", 71, 3, "", 12_000_005_000))
-        );
-        assert_eq!(
-            event("<idle>-0 (-----) [002] d..3 1.000000009: tick: a"),
-            Some(EventLine {
-                tgid: Some(None),
-                ..tick("<idle>", 0, 2, "d..3", 1_000_000_009)
-            })
-        );
-        assert_eq!(
-            event("a:b-7\t(  611) [010] ...1. 42: (+13) tick:   a"),
-            Some(EventLine {
-                tgid: Some(Some(611)),
-                ..tick("a:b", 7, 10, "...1.", 42)
-            })
-        );
-        assert_eq!(
-            event("ls-4734    2d..3. 5.5: tick: a"),
-            Some(tick("ls", 4734, 2, "d..3.", 5_500_000_000))
-        );
+        for (line, wanted) in [
+            (
+                "my worker-2-71 [003] 12.000005: tick: a",
+                tick("my worker-2", 71, 3, "", 12_000_005_000),
+            ),
+            (
+                "<idle>-0 (-----) [002] d..3 1.000000009: tick: a",
+                EventLine {
+                    tgid: Some(None),
+                    ..tick("<idle>", 0, 2, "d..3", 1_000_000_009)
+                },
+            ),
+            (
+                "a: b-7\t(  611) [010] ...1. 42: (+13) tick:   a",
+                EventLine {
+                    tgid: Some(Some(611)),
+                    ..tick("a: b", 7, 10, "...1.", 42)
+                },
+            ),
+            (
+                "ls-4734    2d..3. 5.5: tick: a",
+                tick("ls", 4734, 2, "d..3.", 5_500_000_000),
+            ),
+            (
+                "ls-4    12d..3  259us!: tick: a",
+                tick("ls", 4, 12, "d..3", 259_000),
+            ),
+            (
+                "ls-4     0....    7us : tick: a",
+                tick("ls", 4, 0, "....", 7000),
+            ),
+            (
+                "a b    4   1 1 00000001 00000007 [3d8a1b2c] 2.050ms (+0.002ms): tick: a",
+                tick("a b", 4, 1, "", 2_050_000),
+            ),
+            (
+                "net:     ls-4 [001] 9: tick: a",
+                EventLine {
+                    instance: "net",
+                    ..tick("ls", 4, 1, "", 9)
+                },
+            ),
+        ] {
+            assert_eq!(event(line), Some(wanted), "{line}");
+        }
     }
 
     #[test]
-    fn losses_may_lack_their_count() {
-        for (line, count) in [
-            ("CPU:2 [LOST 5 EVENTS]", Some(5)),
-            ("CPU:2 [5 EVENTS DROPPED]", Some(5)),
-            ("CPU:2 [LOST EVENTS]", None),
-            ("CPU:2 [EVENTS DROPPED]", None),
+    fn each_prefix_of_the_kernels_log_comes_off() {
+        for prefix in [
+            "[   52.100020]",
+            "<0>[52.1][ T123]",
+            "[Mon Jan  4 10:00:00 2027]",
+            "Jan  4 10:00:00 box kernel: [ 52.1]",
+            "2027-01-04T10:00:00.1+00:00 box kernel: ",
         ] {
-            assert_eq!(loss(line), Some(LossLine { cpu: 2, count }));
+            assert_eq!(kernel_message(&format!("{prefix} a-1")), Some(" a-1"));
+        }
+        for line in [
+            "<7952>-7952 [000] 1.0: e: a",
+            "<12>-12 [000] 1.0: e: a",
+            "[a1]-5 [000] 1.0: e: kernel: a",
+        ] {
+            assert_eq!(kernel_message(line), None);
         }
     }
 }

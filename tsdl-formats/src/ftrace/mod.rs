@@ -1,16 +1,37 @@
-//! ftrace text: tracefs, `trace-cmd report` and systrace.
+//! ftrace text: tracefs, `trace-cmd report`, systrace, and dumps in the kernel's log.
 //!
-//! A first pass over the lines learns each event's fields and their types. A second writes them as CTF.
+//! A field's type follows from its values in the whole file, so there are two passes. The first reads the text once,
+//! learns the types, and stores each event as a row. The second turns the rows into CTF. Rows and trace lie in spools,
+//! so neither pass needs more memory for a larger file.
 
-mod declare;
-mod document;
-mod forms;
-mod import;
+// From bytes to records.
+mod cursor;
 mod line;
 mod page;
+mod records;
+mod remark;
+mod text;
+
+// From a payload to fields.
+mod calls;
+mod field;
+mod forms;
+mod graph;
+mod notations;
+mod pairs;
 mod payload;
+
+// The first pass.
+mod call_stacks;
+mod losses;
+mod rows;
 mod schema;
 mod survey;
 
-pub use document::is_likely;
-pub use import::import;
+// The second pass.
+mod declare;
+mod encode;
+
+mod import;
+
+pub use import::{import, is_certain, is_likely};

@@ -1,12 +1,16 @@
 //! Finding the ftrace text in an HTML page of systrace.
 
-use super::document::{Block, lines};
+/// The comment after the viewer's own code, which mentions the same tags as the data.
+const BEGIN_COMMENT: &str = "<!-- BEGIN TRACE -->";
 
 /// The tag around each block in a newer page.
 const SCRIPT_TAG: &str = "<script class=\"trace-data\"";
 
 /// What stands before the block in an older page, which is a JavaScript string.
-const STRING_VARIABLE: &str = "var linuxPerfData = ";
+const STRING_VARIABLE: &str = "var linuxPerfData = \"";
+
+/// How the blocks start that hold JSON or a list of processes.
+const OTHER_BLOCKS: [&str; 3] = ["{", "[", "PROCESS DUMP"];
 
 pub fn is_page(text: &str) -> bool {
     let text = text.trim_start();
@@ -17,72 +21,81 @@ pub fn is_page(text: &str) -> bool {
     starts_with("<!doctype") || starts_with("<html") || starts_with("<!-- begin trace")
 }
 
-/// The parts of `page` that are ftrace text.
-pub fn blocks(page: &str) -> Vec<Block<'_>> {
-    let mut cursor = Cursor {
-        rest: page,
-        line: 1,
-    };
-    // The viewer's own code comes first, and mentions the same tags.
-    cursor.advance(page.rfind("<!-- BEGIN TRACE -->").unwrap_or(0));
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+    #[default]
+    Outside,
+    /// In a block that has had only blank lines.
+    BlockStart,
+    Text,
+    /// In a JavaScript string of ftrace text.
+    String,
+    OtherBlock,
+}
 
-    let mut blocks = Vec::new();
-    if cursor.rest.contains(SCRIPT_TAG) {
-        while let Some(block) = cursor.next_block(SCRIPT_TAG, '>') {
-            let is_json = block.text.trim_start().starts_with(['{', '[']);
-            if !is_json {
-                blocks.push(block);
-            }
+/// A page that is read line by line.
+#[derive(Default)]
+pub struct Page {
+    place: Place,
+    /// Whether any block of text was found.
+    pub has_text: bool,
+}
+
+impl Page {
+    /// The ftrace text in the next line, if it has any.
+    pub fn text_in<'a>(&mut self, mut line: &'a str) -> Option<&'a str> {
+        if self.place == Place::Outside {
+            line = self.open_block(line)?;
         }
-    } else {
-        while let Some(mut block) = cursor.next_block(STRING_VARIABLE, '"') {
-            block.text = unquote(&block.text).into();
-            blocks.push(block);
+        let (text, after_block) = match line.split_once("</script>") {
+            Some((text, rest)) => (text, Some(rest)),
+            None => (line, None),
+        };
+        if self.place == Place::BlockStart && !text.trim().is_empty() {
+            let is_other = OTHER_BLOCKS
+                .iter()
+                .any(|start| text.trim_start().starts_with(start));
+            self.place = if is_other {
+                Place::OtherBlock
+            } else {
+                Place::Text
+            };
         }
+        let found = match self.place {
+            Place::Text => Some(text),
+            Place::String => Some(unquote(text)),
+            Place::Outside | Place::BlockStart | Place::OtherBlock => None,
+        };
+        self.has_text |= found.is_some();
+        if let Some(rest) = after_block {
+            self.place = Place::Outside;
+            self.open_block(rest);
+        }
+        found
     }
-    blocks
+
+    /// Enters the block that starts `line`, and gives the rest of that.
+    fn open_block<'a>(&mut self, line: &'a str) -> Option<&'a str> {
+        let line = line
+            .rsplit_once(BEGIN_COMMENT)
+            .map_or(line, |(_, rest)| rest)
+            .trim_start();
+        if let Some(attributes) = line.strip_prefix(SCRIPT_TAG) {
+            let (_, rest) = attributes.split_once('>')?;
+            self.place = Place::BlockStart;
+            return Some(rest);
+        }
+        let script = line.strip_prefix("<script>").unwrap_or(line);
+        let rest = script.trim_start().strip_prefix(STRING_VARIABLE)?;
+        self.place = Place::String;
+        Some(rest)
+    }
 }
 
-/// The lines of a JavaScript string, without the escapes at the end of each and without its closing quote.
-fn unquote(string: &str) -> String {
-    let mut text = String::new();
-    for line in lines(string) {
-        text += line
-            .trim_end()
-            .trim_end_matches("\";")
-            .trim_end_matches('\\')
-            .trim_end_matches("\\n");
-        text.push('\n');
-    }
-    text
-}
-
-/// A place in a page.
-struct Cursor<'a> {
-    rest: &'a str,
-    /// The number of the line in which `rest` starts.
-    line: usize,
-}
-
-impl<'a> Cursor<'a> {
-    /// Moves on by `len` bytes, and gives those.
-    fn advance(&mut self, len: usize) -> &'a str {
-        let (passed, rest) = self.rest.split_at(len);
-        let line_ends = passed.matches(['\n', '\r']).count() - passed.matches("\r\n").count();
-        self.line += line_ends;
-        self.rest = rest;
-        passed
-    }
-
-    /// The text from the first `delimiter` after the next `opening` to the end of that script.
-    fn next_block(&mut self, opening: &str, delimiter: char) -> Option<Block<'a>> {
-        self.advance(self.rest.find(opening)?);
-        self.advance(self.rest.find(delimiter)? + delimiter.len_utf8());
-        let first_line = self.line;
-        let text = self.advance(self.rest.find("</script>").unwrap_or(self.rest.len()));
-        Some(Block {
-            first_line,
-            text: text.into(),
-        })
-    }
+/// A line of a JavaScript string, without the escapes at its end and without a closing quote.
+fn unquote(line: &str) -> &str {
+    line.trim_end()
+        .trim_end_matches("\";")
+        .trim_end_matches('\\')
+        .trim_end_matches("\\n")
 }

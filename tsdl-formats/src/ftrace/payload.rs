@@ -1,353 +1,456 @@
 //! A payload as named values.
 
-use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::document::offset_in;
-use super::forms::{self, Found};
+use foldhash::HashMap;
 
-/// The name for a line that has none, as the function tracer's.
-pub const UNNAMED: &str = "function";
+use super::field::{Datum, Field, Fields, is_word};
+use super::forms::{self, Form};
+use super::line::UNNAMED;
+use super::notations::{self, KnownKey};
+use super::{calls, pairs};
 
 /// The event for what a program writes to `trace_marker`.
 const MARKER: &str = "tracing_mark_write";
 
-/// The most fields, and the most elements of an array, that a payload is split into. One with more is kept whole.
-const MAX_FIELDS: usize = 128;
+/// What stands for the name of the function that has printed a message, if the kernel hides its addresses.
+const HIDDEN_FUNCTION: &str = "0";
 
-/// The longest key, unit, or name of an event within a message.
-const MAX_WORD_BYTES: usize = 128;
+/// What each frame of a stack starts with.
+pub const FRAME_MARK: &str = "=>";
 
-/// What a value can be read as.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Datum {
-    /// A number, and whether it is written in hexadecimal.
-    Integer(i128, bool),
-    Text,
-    /// So many values between braces.
-    List(usize),
+/// What a synthetic event prints for a field that is a stack.
+const STACK_VALUE: &str = "STACK:";
+
+/// What trace-cmd puts before fields that it can only show as they are stored.
+const FAILURE_NOTE: &str = "[FAILED TO PARSE]";
+
+/// The name of an event, in two parts so that it needs no memory of its own.
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    pub prefix: &'static str,
+    pub stem: &'a str,
 }
 
-/// A value as it is written, and what it can be read as.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Field<'a> {
-    pub key: &'a str,
-    pub text: &'a str,
-    pub datum: Datum,
+impl<'a> From<&'a str> for Name<'a> {
+    fn from(stem: &'a str) -> Self {
+        Self { prefix: "", stem }
+    }
 }
 
-/// The values of a list.
-pub fn elements(list: &str) -> impl Iterator<Item = &str> {
-    list.trim_matches(['{', '}']).split_ascii_whitespace()
+/// What is known of an event's payload before any is seen.
+#[derive(Default)]
+struct Known {
+    forms: Vec<Form>,
+    keys: Vec<KnownKey>,
 }
+
+static KNOWN_EVENTS: LazyLock<HashMap<&str, Known>> = LazyLock::new(|| {
+    let mut events = HashMap::<_, Known>::default();
+    for (event, keys) in notations::events() {
+        events.entry(event).or_default().keys = keys;
+    }
+    for (event, form) in forms::events() {
+        events.entry(event).or_default().forms.push(form);
+    }
+    events
+});
+
+/// The events of the tracers that print no name. The first whose form fits counts.
+const UNNAMED_EVENTS: [&str; 6] = [
+    UNNAMED,
+    "wakeup",
+    "context_switch",
+    "hwlat",
+    "timerlat",
+    "osnoise",
+];
 
 /// Whether the payload of this event is whatever a program printed.
-pub fn is_message(event: &str) -> bool {
-    matches!(event, "bprint" | "bputs" | "print" | MARKER)
-}
-
-fn is_word(text: &str) -> bool {
-    text.len() <= MAX_WORD_BYTES
-        && text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-}
-
-/// A decimal or `0x` number of up to 64 bits, and whether it is the latter.
-///
-/// A long one with leading zeros is a mask in hexadecimal, and stays text.
-pub fn integer(text: &str) -> Option<(i128, bool)> {
-    if let Some(digits) = text.strip_prefix("0x") {
-        // The parser would accept a sign.
-        if digits.starts_with('+') {
-            return None;
-        }
-        let value = u64::from_str_radix(digits, 16).ok()?;
-        return Some((value.into(), true));
-    }
-    let (sign, digits) = match text.strip_prefix('-') {
-        Some(digits) => (-1, digits),
-        None => (1, text),
-    };
-    let is_mask = digits.len() >= 8 && digits.starts_with('0');
-    if is_mask {
-        return None;
-    }
-    let value = sign * i128::from(digits.parse::<u64>().ok()?);
-    (value >= i64::MIN.into()).then_some((value, false))
-}
-
-/// An [`integer`], which a unit in brackets may follow. Any other word makes the value text.
-pub fn quantity(text: &str) -> Option<(i128, bool)> {
-    let (number, _unit) = split_unit(text);
-    integer(number)
-}
-
-/// A value without the unit in brackets that follows it, and that unit or nothing.
-pub fn split_unit(text: &str) -> (&str, &str) {
-    match text
-        .strip_suffix(']')
-        .and_then(|text| text.split_once(" ["))
-    {
-        Some((value, unit)) if is_word(unit) => (value, unit),
-        _ => (text, ""),
-    }
-}
-
-impl<'a> Field<'a> {
-    /// A field that is read as whatever it looks like.
-    fn inferred(key: &'a str, text: &'a str) -> Self {
-        let datum = if may_be_number(key, text)
-            && let Some((value, is_hexadecimal)) = quantity(text)
-        {
-            Datum::Integer(value, is_hexadecimal)
-        } else if let Some(len) = list_len(text) {
-            Datum::List(len)
-        } else {
-            Datum::Text
-        };
-        Self { key, text, datum }
-    }
-
-    /// A field that is text, whatever it looks like.
-    fn verbatim(key: &'a str, text: &'a str) -> Self {
-        Self {
-            key,
-            text,
-            datum: Datum::Text,
-        }
-    }
-}
-
-fn may_be_number(key: &str, text: &str) -> bool {
-    let is_name = key.ends_with("comm") || key.ends_with("name");
-    // The kernel pads a CPU's number with zeros. Elsewhere they may mean octal, or a mask.
-    let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
-    let is_cpu = key.ends_with("cpu") || key == "cpu_id";
-    !is_name && (!is_padded || is_cpu)
-}
-
-/// The number of values in `text`, if it is a list of signed integers between braces that is not too long.
-fn list_len(text: &str) -> Option<usize> {
-    if !text.starts_with('{') || !text.ends_with('}') {
-        return None;
-    }
-    let mut len = 0;
-    for element in elements(text) {
-        let (value, _) = integer(element)?;
-        if value > i64::MAX.into() || len == MAX_FIELDS {
-            return None;
-        }
-        len += 1;
-    }
-    Some(len)
-}
-
-/// A `key=value` pair whose value may still go on.
-struct OpenPair<'a> {
-    key: &'a str,
-    /// The place of the value in the payload.
-    value: Range<usize>,
-}
-
-/// Splits `key=value` pairs, or gives `None` if the payload is not such. A word without `=` goes on with the value
-/// before it.
-fn split_pairs<'a>(payload: &'a str, fields: &mut Vec<Field<'a>>) -> Option<()> {
-    let mut close = |pair: Option<OpenPair<'a>>| {
-        let Some(OpenPair { key, value }) = pair else {
-            return Some(());
-        };
-        // A key that comes again after several words is part of a sentence.
-        let is_sentence = fields
-            .iter()
-            .any(|earlier| earlier.key == key && earlier.text.contains(' '));
-        if is_sentence || fields.len() == MAX_FIELDS {
-            return None;
-        }
-        fields.push(Field::inferred(key, &payload[value]));
-        Some(())
-    };
-    let mut open = None;
-    for word in payload
-        .split_ascii_whitespace()
-        .filter(|word| *word != "==>")
-    {
-        let start = offset_in(payload, word);
-        let end = start + word.len();
-        if let Some(key) = key_of(word) {
-            close(open)?;
-            let value = start + key.len() + 1..end;
-            open = Some(OpenPair { key, value });
-        } else {
-            open.as_mut()?.value.end = end;
-        }
-    }
-    close(open)
-}
-
-/// The key of a `word` that starts with `key=`.
 #[inline]
-fn key_of(word: &str) -> Option<&str> {
-    let equals = word.bytes().position(|byte| byte == b'=')?;
-    let key = &word[..equals];
-    is_word(key).then_some(key)
+pub fn is_message(event: &str) -> bool {
+    matches!(
+        event,
+        "bprint" | "bputs" | "print" | MARKER | HIDDEN_FUNCTION
+    )
 }
 
-/// A splitter of payloads, which keeps its memory for the next.
-#[derive(Default)]
-pub struct Splitter<'a> {
-    /// The fields of the latest payload.
-    pub fields: Vec<Field<'a>>,
-    found: Vec<Found<'a>>,
+/// Whether the frames of a stack follow the line that has this payload.
+#[inline]
+pub fn has_stack(payload: &str) -> bool {
+    stack_event(payload).is_some() || payload.ends_with(STACK_VALUE)
 }
 
-impl<'a> Splitter<'a> {
-    /// Fills the fields from the payload of `event`, and gives the event's real name: a message may wrap another event.
-    pub fn split(&mut self, event: &'a str, payload: &'a str) -> &'a str {
-        if event == MARKER {
-            return self.split_marker(payload);
+#[inline]
+fn stack_event(payload: &str) -> Option<&'static str> {
+    match payload {
+        "<stack trace>" | "<stack trace >" => Some("kernel_stack"),
+        "<user stack trace>" => Some("user_stack"),
+        _ => None,
+    }
+}
+
+/// The frames in the text of a field that holds a stack.
+pub fn frames(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .filter_map(|line| line.strip_prefix(FRAME_MARK))
+        .map(str::trim_start)
+}
+
+/// Fills `fields` from the payload of `event`, and gives the event's real name: a message may wrap another event.
+#[inline]
+pub fn split<'a>(event: &'a str, payload: &'a str, fields: &mut Fields<'a>) -> Name<'a> {
+    if is_message(event) {
+        return split_message(event, payload, fields).into();
+    }
+    if payload.starts_with('<')
+        && let Some(name) = payload.lines().next().and_then(stack_event)
+    {
+        fields.push(Field {
+            key: "frames",
+            text: payload,
+            datum: Datum::Frames,
+        });
+        return name.into();
+    }
+    if event == UNNAMED {
+        return split_unnamed(payload, fields).into();
+    }
+    if event.starts_with("sys_")
+        && let Some(name) = split_system_call(event, payload, fields)
+    {
+        return name;
+    }
+    fields.clear();
+    if split_named(event, payload, fields).is_none() {
+        keep_whole(event, payload, fields);
+    }
+    event.into()
+}
+
+/// Makes the payload of `event` one field of text.
+pub fn keep_whole<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) {
+    let key = if event == MARKER { "string" } else { "text" };
+    fields.clear();
+    fields.push(Field::text(key, payload));
+}
+
+#[inline]
+fn split_named<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) -> Option<()> {
+    if payload.is_empty() {
+        return Some(());
+    }
+    if payload.starts_with('(') && calls::split_probe(payload, fields).is_some() {
+        return Some(());
+    }
+    fields.clear();
+    let prefix = split_form_or_pairs(event, payload, fields)?;
+    if !prefix.is_empty() {
+        fields.insert(0, Field::text("prefix", prefix));
+    }
+    if let Some(last) = fields.last_mut()
+        && last.text.starts_with(STACK_VALUE)
+    {
+        last.datum = Datum::Frames;
+    }
+    Some(())
+}
+
+/// Splits by a form of `event` or else into pairs, and gives the text before those.
+#[inline]
+fn split_form_or_pairs<'a>(
+    event: &str,
+    payload: &'a str,
+    fields: &mut Fields<'a>,
+) -> Option<&'a str> {
+    let stored_fields = payload.strip_prefix(FAILURE_NOTE).map(str::trim_start);
+    let payload = stored_fields.unwrap_or(payload);
+    let Some(known) = KNOWN_EVENTS.get(event) else {
+        return pairs::split(payload, &[], fields);
+    };
+    if known.forms.iter().any(|form| form.split(payload, fields)) {
+        return Some("");
+    }
+    // Stored fields are not printed by the event's format.
+    let keys = if stored_fields.is_some() {
+        &[]
+    } else {
+        known.keys.as_slice()
+    };
+    pairs::split(payload, keys, fields)
+}
+
+/// Splits by a form of `event`, and says whether one fits.
+fn split_by_form<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) -> bool {
+    KNOWN_EVENTS
+        .get(event)
+        .is_some_and(|known| known.forms.iter().any(|form| form.split(payload, fields)))
+}
+
+fn split_unnamed<'a>(payload: &'a str, fields: &mut Fields<'a>) -> &'static str {
+    for event in UNNAMED_EVENTS {
+        if split_by_form(event, payload, fields) {
+            return event;
         }
-        if is_message(event) {
-            return self.split_message(event, payload);
+    }
+    keep_whole(UNNAMED, payload, fields);
+    UNNAMED
+}
+
+/// Splits a system call's entry or exit. The kernel names both `sys_read`, and here they get trace-cmd's names.
+fn split_system_call<'a>(
+    event: &'a str,
+    payload: &'a str,
+    fields: &mut Fields<'a>,
+) -> Option<Name<'a>> {
+    let stem = event.strip_prefix("sys_")?;
+    if stem == "enter" {
+        calls::split_raw_entry(payload, fields)?;
+    } else if stem.starts_with("enter_") {
+        calls::split_arguments(payload, fields)?;
+    } else if stem.starts_with("exit_") && payload.starts_with("0x") {
+        calls::split_return(payload, fields)?;
+    } else if let Some(value) = payload.strip_prefix("-> ") {
+        calls::split_return(value, fields)?;
+        return Some(Name {
+            prefix: "sys_exit_",
+            stem,
+        });
+    } else {
+        let arguments = payload.strip_prefix('(')?.strip_suffix(')')?;
+        if calls::split_arguments(arguments, fields).is_none() {
+            // A probe may be named after a system call, and then has its place in the brackets.
+            arguments
+                .contains(": ")
+                .then(|| keep_whole(event, arguments, fields))?;
         }
-        let is_split = self.split_event(event, without_failure_note(payload));
-        if !is_split {
-            self.keep_whole(event, payload);
+        return Some(Name {
+            prefix: "sys_enter_",
+            stem,
+        });
+    }
+    Some(event.into())
+}
+
+/// Splits what a program or the kernel's code has printed, before which may stand the function that did.
+fn split_message<'a>(event: &'a str, payload: &'a str, fields: &mut Fields<'a>) -> &'a str {
+    if matches!(event, MARKER | HIDDEN_FUNCTION) {
+        return split_marker(payload, fields);
+    }
+    let message = match payload.split_once(':') {
+        // trace-cmd shows a marker as a `print` by the kernel's function.
+        Some((MARKER | HIDDEN_FUNCTION, rest)) if event == "print" => {
+            return split_marker(rest.trim_start(), fields);
         }
+        Some((function, rest)) if !function.contains([' ', '|']) => rest.trim_start(),
+        _ => payload,
+    };
+    if event == "print" && split_by_form(MARKER, message, fields) {
+        return MARKER;
+    }
+    split_wrapped_event(message, fields).unwrap_or_else(|| {
+        keep_whole(event, payload, fields);
         event
-    }
-
-    /// Splits what the kernel's code has printed, before which may stand the name of the function that did.
-    fn split_message(&mut self, event: &'a str, payload: &'a str) -> &'a str {
-        let message = match payload.split_once(':') {
-            // trace-cmd shows a marker as a `print` by the kernel's function.
-            Some((MARKER, rest)) if event == "print" => {
-                return self.split_marker(rest.trim_start());
-            }
-            Some((function, rest)) if !function.contains(' ') => rest.trim_start(),
-            _ => payload,
-        };
-        self.split_wrapped_event(message).unwrap_or_else(|| {
-            self.keep_whole(event, payload);
-            event
-        })
-    }
-
-    fn split_marker(&mut self, message: &'a str) -> &'a str {
-        let has_form = self.split_by_form(MARKER, without_failure_note(message));
-        if has_form {
-            return MARKER;
-        }
-        self.split_wrapped_event(message).unwrap_or_else(|| {
-            self.keep_whole(MARKER, message);
-            MARKER
-        })
-    }
-
-    /// Splits a message of the form `EVENT: PAYLOAD`, and gives the name of that event.
-    fn split_wrapped_event(&mut self, message: &'a str) -> Option<&'a str> {
-        let (event, payload) = message
-            .split_once(": ")
-            .filter(|(event, _)| is_word(event))?;
-        self.split_event(event, payload.trim_start())
-            .then_some(event)
-    }
-
-    /// Splits by a form of `event` or else into pairs, and says whether either fits.
-    fn split_event(&mut self, event: &str, payload: &'a str) -> bool {
-        self.split_by_form(event, payload) || split_pairs(payload, &mut self.fields).is_some()
-    }
-
-    /// Splits by a form of `event`, and says whether one fits. If none does, there are no fields.
-    fn split_by_form(&mut self, event: &str, payload: &'a str) -> bool {
-        self.fields.clear();
-        self.found.clear();
-        let fits = forms::read(event, payload, &mut self.found);
-        for found in &self.found {
-            self.fields.push(if found.is_number {
-                Field::inferred(found.key, found.text)
-            } else {
-                Field::verbatim(found.key, found.text)
-            });
-        }
-        fits
-    }
-
-    /// Makes the payload of `event` one field of text.
-    pub fn keep_whole(&mut self, event: &str, payload: &'a str) {
-        let key = if event == MARKER { "string" } else { "text" };
-        self.fields.clear();
-        self.fields.push(Field::verbatim(key, payload));
-    }
+    })
 }
 
-/// `payload` without the note that trace-cmd puts before fields that it can only show raw.
-fn without_failure_note(payload: &str) -> &str {
-    payload
-        .strip_prefix("[FAILED TO PARSE]")
-        .map_or(payload, str::trim_start)
+fn split_marker<'a>(message: &'a str, fields: &mut Fields<'a>) -> &'a str {
+    let marker = message
+        .strip_prefix(FAILURE_NOTE)
+        .map_or(message, str::trim_start);
+    if split_by_form(MARKER, marker, fields) {
+        return MARKER;
+    }
+    split_wrapped_event(message, fields).unwrap_or_else(|| {
+        keep_whole(MARKER, message, fields);
+        MARKER
+    })
+}
+
+/// Splits a message of the form `EVENT: PAIRS`, and gives the name of that event.
+fn split_wrapped_event<'a>(message: &'a str, fields: &mut Fields<'a>) -> Option<&'a str> {
+    let (event, payload) = message
+        .split_once(": ")
+        .filter(|(event, _)| is_word(event))?;
+    let prefix = split_form_or_pairs(event, payload.trim_start(), fields)?;
+    prefix.is_empty().then_some(event)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::line::name_and_payload;
     use super::*;
 
-    fn split(event: &'static str, payload: &'static str) -> String {
-        let mut splitter = Splitter::default();
-        let name = splitter.split(event, payload);
-        let show = |field: &Field| {
-            if let Datum::Integer(value, _) = field.datum {
-                format!(" {}={value}", field.key)
-            } else {
-                format!(" {}={:?}", field.key, field.text)
+    /// Asserts what each `EVENT: PAYLOAD` is split into.
+    #[track_caller]
+    fn assert_splits(cases: &[(&str, &str)]) {
+        for &(text, wanted) in cases {
+            let (event, payload) = name_and_payload(text);
+            let mut fields = Fields::new();
+            let name = split(event, payload, &mut fields);
+            let mut shown = format!("{}{}", name.prefix, name.stem);
+            for Field { key, text, datum } in fields {
+                shown += &match datum {
+                    Datum::Decimal(value) => format!(" {key}={value}"),
+                    Datum::Negative(value) => format!(" {key}={value}"),
+                    Datum::Hexadecimal(value) => format!(" {key}={value:#x}"),
+                    Datum::Octal(value) => format!(" {key}={value:#o}"),
+                    Datum::Float => format!(" {key}={text}f"),
+                    Datum::Text => format!(" {key}={text:?}"),
+                    Datum::Integers | Datum::Words | Datum::Frames => format!(" {key}=<{text}>"),
+                };
             }
-        };
-        name.to_owned() + &splitter.fields.iter().map(show).collect::<String>()
+            assert_eq!(shown, wanted);
+        }
     }
 
     #[test]
     fn pairs_take_in_the_words_after_them() {
-        let payload =
-            "comm=Jit thread pool f=1=2 cpu=007 mask=00000002 p=0xff delay=0 [ns] n=-3 e= n=4";
-        assert_eq!(
-            split("x", payload),
-            r#"x comm="Jit thread pool" f="1=2" cpu=7 mask="00000002" p=255 delay=0 n=-3 e="" n=4"#
-        );
-        assert_eq!(split("x", "mode=0644"), r#"x mode="0644""#);
-        assert_eq!(
-            split("x", "a=1 failed with a=2"),
-            r#"x text="a=1 failed with a=2""#
-        );
-        assert_eq!(split("x", "dev 8,13 ino=5"), r#"x text="dev 8,13 ino=5""#);
+        assert_splits(&[
+            (
+                "x: comm=Jit thread pool f=1=2 cpu=007 mask=00000002 p=0xff delay=0 [ns] n=-3 e= n=4",
+                r#"x comm="Jit thread pool" f="1=2" cpu=7 mask="00000002" p=0xff delay=0 n=-3 e="" n=4"#,
+            ),
+            (
+                "x: mode=0644 v=-1.25 t=1581527483.343962693",
+                r#"x mode="0644" v=-1.25f t="1581527483.343962693""#,
+            ),
+            ("x: a=1 failed with a=2", r#"x text="a=1 failed with a=2""#),
+            ("x: dev 8,13 ino=5", r#"x prefix="dev 8,13" ino=5"#),
+        ]);
+    }
+
+    #[test]
+    fn pairs_have_many_separators() {
+        assert_splits(&[
+            (
+                "x: a=0, b=1,c=2; high-prec=true",
+                r#"x a=0 b=1 c=2 high-prec="true""#,
+            ),
+            (
+                "x: cpus=00,0f n=4 [timeout=250] (a=1 b=2)",
+                r#"x cpus="00,0f" n=4 timeout=250 a=1 b=2"#,
+            ),
+            (
+                r#"x: path="a b=c" n="5" l={1 2}"#,
+                r#"x path="a b=c" n="5" l=<{1 2}>"#,
+            ),
+            ("x: dev = (7,0), ino = 121", r#"x dev="(7,0)" ino=121"#),
+        ]);
+    }
+
+    #[test]
+    fn the_kernels_formats_give_each_base() {
+        assert_splits(&[
+            (
+                "task_newtask: pid=42 clone_flags=1200000",
+                "task_newtask pid=42 clone_flags=0x1200000",
+            ),
+            (
+                "task_newtask: [FAILED TO PARSE] clone_flags=17",
+                "task_newtask clone_flags=17",
+            ),
+            (
+                "workqueue_queue_work: work struct=0000000011223344 cpu=1",
+                "workqueue_queue_work work struct=0x11223344 cpu=1",
+            ),
+            ("kfree: ptr=(nil)", "kfree ptr=0x0"),
+        ]);
+    }
+
+    #[test]
+    fn calls_have_typed_arguments() {
+        assert_splits(&[
+            (
+                "sys_read(fd: 3, count: 40)",
+                "sys_enter_read fd=0x3 count=0x40",
+            ),
+            (
+                "sys_read(unsigned int fd: 3, char * buf: a0)",
+                "sys_enter_read fd=0x3 buf=0xa0",
+            ),
+            (
+                "sys_enter_read: fd: 0x00000003, count: 0x00000040",
+                "sys_enter_read fd=0x3 count=0x40",
+            ),
+            ("sys_getpid()", "sys_enter_getpid"),
+            ("sys_exit(error_code: 0)", "sys_enter_exit error_code=0x0"),
+            (
+                "sys_exit_group(error_code: 0)",
+                "sys_enter_exit_group error_code=0x0",
+            ),
+            ("sys_open -> 0xfffffffffffffffe", "sys_exit_open ret=-2"),
+            ("sys_exit_read: 0x10", "sys_exit_read ret=16"),
+            ("sys_enter: NR 1 (1, 7ffc)", "sys_enter id=1 args=<1, 7ffc>"),
+            ("sys_exit: NR 1 = -11", "sys_exit id=1 ret=-11"),
+            (
+                r#"p: (f+0x0/0x17 [ext4]) n=0x3 s="a""#,
+                r#"p location="f+0x0/0x17 [ext4]" n=0x3 s="a""#,
+            ),
+            (
+                "r: (g+0x5/0x8 <- f) ret=0x3",
+                r#"r location="f" caller="g+0x5/0x8" ret=0x3"#,
+            ),
+            (
+                "sys_sync: (ksys_sync+0x0/0x9)",
+                r#"sys_sync location="ksys_sync+0x0/0x9""#,
+            ),
+        ]);
+    }
+
+    #[test]
+    fn the_tracers_lines_get_names() {
+        assert_splits(&[
+            (
+                "sys_close <-fastpath",
+                r#"function func="sys_close" parent="fastpath""#,
+            ),
+            ("function:    f <-- g", r#"function func="f" parent="g""#),
+            (
+                "0:120:R   + [003]  2389: 94:R sleep",
+                r#"wakeup prev_pid=0 prev_prio=120 prev_state="R" next_cpu=3 next_pid=2389 next_prio=94 next_state="R" next_comm="sleep""#,
+            ),
+            (
+                "#1     context    irq timer_latency       932 ns",
+                r#"timerlat seqnum=1 context="irq" timer_latency=932"#,
+            ),
+        ]);
     }
 
     #[test]
     fn forms_find_their_fields() {
-        let switch = r#"sched_switch prev_comm="in:imuxsock" prev_pid=236 prev_prio=120 prev_state="R+" next_comm="a b" next_pid=9 next_prio=-1"#;
-        assert_eq!(
-            split("sched_switch", "in:imuxsock:236 [120] R+ ==> a b:9 [-1]"),
-            switch
-        );
-        assert_eq!(
-            split("clock_set_rate", "uart state=48000 cpu_id=1"),
-            r#"clock_set_rate clk_name="uart" rate=48000 cpu_id=1"#
-        );
-        assert_eq!(
-            split("clk_set_duty_cycle_complete", "pwm 1/4"),
-            r#"clk_set_duty_cycle_complete clk_name="pwm" num=1 den=4"#
-        );
-        assert_eq!(
-            split("print", "tracing_mark_write: C|5|a|b|7"),
-            r#"tracing_mark_write event="C" pid=5 func="a|b" data=7"#
-        );
+        assert_splits(&[
+            (
+                "sched_switch: in:imuxsock:236 [120] R+ ==> a b:9 [-1]",
+                r#"sched_switch prev_comm="in:imuxsock" prev_pid=236 prev_prio=120 prev_state="R+" next_comm="a b" next_pid=9 next_prio=-1"#,
+            ),
+            (
+                "clock_set_rate: uart state=48000 cpu_id=1",
+                r#"clock_set_rate clk_name="uart" rate=48000 cpu_id=1"#,
+            ),
+            (
+                "clk_set_duty_cycle_complete: pwm 1/4",
+                r#"clk_set_duty_cycle_complete clk_name="pwm" num=1 den=4"#,
+            ),
+            (
+                "print: tracing_mark_write: C|5|a|b|7",
+                r#"tracing_mark_write event="C" pid=5 func="a|b" data=7"#,
+            ),
+            (
+                "0: B|41|draw",
+                r#"tracing_mark_write event="B" pid=41 func="draw""#,
+            ),
+        ]);
     }
 
     #[test]
     fn messages_may_wrap_events() {
-        assert_eq!(split("bputs", "0xffff0000080feeb8s: mine: a=1"), "mine a=1");
-        assert_eq!(
-            split("bprint", "probe: note: all is well"),
-            r#"bprint text="probe: note: all is well""#
-        );
+        assert_splits(&[
+            ("bputs: 0xffff0000080feeb8s: mine: a=1", "mine a=1"),
+            (
+                "bprint: probe: note: all is well",
+                r#"bprint text="probe: note: all is well""#,
+            ),
+        ]);
     }
 }

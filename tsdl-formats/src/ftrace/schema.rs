@@ -2,169 +2,338 @@
 
 use foldhash::HashMap;
 
+use super::calls::PROBE_LOCATION;
+use super::field::{Datum, FLOAT_DIGITS, Field, hexadecimal, split_unit};
 use super::line::EventLine;
-use super::payload::{Datum, Field, split_unit};
 
 /// The most sets of keys that one event may have. Beyond that, its payloads are free text, and are kept whole.
 const MAX_SHAPES: usize = 64;
 
-/// What has been seen under one key of one event.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Column<'a> {
-    has_text: bool,
-    has_decimal: bool,
-    has_hexadecimal: bool,
-    has_negative: bool,
-    exceeds_signed: bool,
-    longest_list: Option<usize>,
-    /// The unit of the first integer, which may be empty.
-    unit: Option<&'a str>,
-}
+/// The most event classes, and the most fields of them all. Beyond either, a line of a new shape is kept whole.
+const MAX_CLASSES: usize = 10_000;
+const MAX_CLASS_FIELDS: usize = 100_000;
+
+/// The first integer that a float may not hold.
+const FLOAT_LIMIT: u64 = 10_u64.pow(FLOAT_DIGITS as u32);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Signed,
-    Unsigned,
-    /// Unsigned, and shown in hexadecimal.
-    Hexadecimal,
+    /// Unsigned, and shown in this base.
+    Unsigned(u8),
+    /// Hexadecimal without a prefix, which only the other lines of the event have shown.
+    BareHexadecimal,
+    Float,
     Text,
-    /// So many integers, as fields of their own.
-    List(usize),
+    Integers,
+    Words,
+    Frames,
 }
 
-impl<'a> Column<'a> {
-    fn with(mut self, field: &Field<'a>) -> Self {
+impl Kind {
+    #[inline]
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Integers | Self::Words | Self::Frames)
+    }
+}
+
+/// What has been seen under one key of one event.
+#[derive(Clone, Default)]
+struct Column {
+    has_text: bool,
+    has_negative: bool,
+    has_float: bool,
+    /// The base of the values that are not decimal.
+    base: Option<u8>,
+    largest_magnitude: u64,
+    list: Option<Kind>,
+    /// Whether any value is a word of hexadecimal digits that is no decimal number.
+    has_bare_hexadecimal: bool,
+    /// Whether any value is other text than that.
+    has_free_text: bool,
+    /// The unit of the first number, which may be empty.
+    unit: Option<String>,
+    shortest_number: Option<usize>,
+}
+
+impl Column {
+    #[inline]
+    fn add(&mut self, field: &Field) {
+        let mut magnitude = 0;
         match field.datum {
-            Datum::Text => self.has_text = true,
-            Datum::List(len) => self.longest_list = self.longest_list.max(Some(len)),
-            Datum::Integer(value, is_hexadecimal) => {
-                // Numbers of different units only stay apart as text.
-                let (_, unit) = split_unit(field.text);
-                let first_unit = *self.unit.get_or_insert(unit);
-                // Most units are empty, and `memcmp` is slow on the dangling pointer of an empty string.
-                self.has_text |= !unit.bytes().eq(first_unit.bytes());
-                self.has_decimal |= !is_hexadecimal;
-                self.has_hexadecimal |= is_hexadecimal;
-                self.has_negative |= value < 0;
-                self.exceeds_signed |= value > i64::MAX.into();
+            Datum::Text => return self.add_text(field.text),
+            Datum::Integers => return self.add_list(Kind::Integers),
+            Datum::Words => return self.add_list(Kind::Words),
+            Datum::Frames => return self.add_list(Kind::Frames),
+            Datum::Float => self.has_float = true,
+            Datum::Decimal(value) => magnitude = value,
+            Datum::Negative(value) => {
+                self.has_negative = true;
+                // The least signed value has a magnitude that no positive one has.
+                magnitude = value.unsigned_abs() - 1;
+            }
+            Datum::Hexadecimal(value) => {
+                self.base = Some(16);
+                magnitude = value;
+            }
+            Datum::Octal(value) => {
+                self.base = Some(8);
+                magnitude = value;
             }
         }
-        self
+        self.largest_magnitude = self.largest_magnitude.max(magnitude);
+        let len = field.text.len();
+        self.shortest_number = Some(
+            self.shortest_number
+                .map_or(len, |shortest| shortest.min(len)),
+        );
+
+        // Numbers of different units only stay apart as text.
+        let (_, unit) = split_unit(field.text);
+        let first_unit = self.unit.get_or_insert_with(|| unit.to_owned());
+        // Most units are empty, and `memcmp` is slow on the dangling pointer of an empty string.
+        if !unit.bytes().eq(first_unit.bytes()) {
+            self.has_text = true;
+            self.has_free_text = true;
+        }
+    }
+
+    #[inline]
+    fn add_text(&mut self, text: &str) {
+        self.has_text = true;
+        if self.has_free_text {
+            return;
+        }
+        if text.bytes().all(|byte| byte.is_ascii_hexdigit()) && hexadecimal(text).is_some() {
+            self.has_bare_hexadecimal = true;
+        } else {
+            self.has_free_text = true;
+        }
+    }
+
+    fn add_list(&mut self, kind: Kind) {
+        self.has_text |= self.list.is_some_and(|earlier| earlier != kind);
+        self.has_free_text = true;
+        self.list = Some(kind);
     }
 
     /// The type that holds every value. Integers are signed where they can be, so that it is the same in most files.
-    pub fn kind(self) -> Kind {
-        let has_integer = self.has_decimal || self.has_hexadecimal;
-        let fits_no_integer = self.has_negative && self.exceeds_signed;
-        let mixes_lists = self.longest_list.is_some() && has_integer;
-        if self.has_text || fits_no_integer || mixes_lists {
+    fn kind(&self) -> Kind {
+        let has_number = self.shortest_number.is_some();
+        let exceeds_signed = self.largest_magnitude > i64::MAX.cast_unsigned();
+        if self.has_text {
             Kind::Text
-        } else if let Some(len) = self.longest_list {
-            Kind::List(len)
-        } else if self.has_hexadecimal && !self.has_negative {
-            Kind::Hexadecimal
-        } else if self.exceeds_signed {
-            Kind::Unsigned
+        } else if let Some(list) = self.list {
+            if has_number { Kind::Text } else { list }
+        } else if self.has_float {
+            let is_exact = self.base.is_none() && self.largest_magnitude < FLOAT_LIMIT;
+            if is_exact { Kind::Float } else { Kind::Text }
+        } else if self.has_negative {
+            if exceeds_signed {
+                Kind::Text
+            } else {
+                Kind::Signed
+            }
+        } else if let Some(base) = self.base {
+            Kind::Unsigned(base)
+        } else if exceeds_signed {
+            Kind::Unsigned(10)
         } else {
             Kind::Signed
         }
     }
+
+    /// Whether every value can be read as hexadecimal without a prefix.
+    fn may_be_bare_hexadecimal(&self) -> bool {
+        let fits_word = self.largest_magnitude < 10_u64.pow(16);
+        fits_word
+            && !(self.has_free_text || self.has_negative || self.has_float || self.base.is_some())
+    }
 }
 
 /// The keys of some of an event's lines. CTF has no absent fields, so each shape is an event class.
-pub struct Shape<'a> {
-    name: &'a str,
-    /// Each key, with the index of its column.
-    keys: Vec<(&'a str, usize)>,
+struct Shape {
+    class: u32,
+    /// The index of each key among the event's columns.
+    columns: Vec<usize>,
+}
+
+/// The lines that have one name.
+#[derive(Default)]
+struct Event {
+    shapes: Vec<Shape>,
+    keys: Vec<String>,
+    /// The column of each key.
+    columns: Vec<Column>,
+}
+
+impl Event {
+    /// The index of the shape that has the keys of `fields`.
+    #[inline]
+    fn find(&self, fields: &[Field]) -> Option<usize> {
+        self.shapes.iter().position(|shape| {
+            let mut pairs = shape.columns.iter().zip(fields);
+            shape.columns.len() == fields.len()
+                && pairs.all(|(&column, field)| self.keys[column] == field.key)
+        })
+    }
+
+    #[inline]
+    fn add(&mut self, shape: usize, fields: &[Field]) -> u32 {
+        let shape = &self.shapes[shape];
+        for (&column, field) in shape.columns.iter().zip(fields) {
+            self.columns[column].add(field);
+        }
+        shape.class
+    }
+
+    fn column_of(&mut self, key: &str) -> usize {
+        self.keys
+            .iter()
+            .position(|known| known == key)
+            .unwrap_or_else(|| {
+                self.keys.push(key.to_owned());
+                self.columns.push(Column::default());
+                self.keys.len() - 1
+            })
+    }
+
+    fn kinds(&self) -> Vec<Kind> {
+        let mut kinds: Vec<_> = self.columns.iter().map(Column::kind).collect();
+        // Old kernels print all of a probe's arguments as hexadecimal without a prefix, and new ones none.
+        let is_probe = self.keys.first().is_some_and(|key| key == PROBE_LOCATION);
+        let arguments = || {
+            let columns = self.keys.iter().zip(&self.columns).enumerate();
+            columns
+                .filter(|(_, (key, _))| !["caller", PROBE_LOCATION].contains(&key.as_str()))
+                .map(|(index, (_, column))| (index, column))
+        };
+        let is_old_probe = is_probe
+            && arguments().all(|(_, column)| column.may_be_bare_hexadecimal())
+            && arguments().any(|(_, column)| column.has_bare_hexadecimal);
+        if is_old_probe {
+            for (index, _) in arguments() {
+                kinds[index] = Kind::BareHexadecimal;
+            }
+        }
+        kinds
+    }
+}
+
+/// An event class.
+pub struct Class<'a> {
+    pub name: &'a str,
+    pub keys: Vec<&'a str>,
+    /// The kind of each key.
+    pub kinds: Vec<Kind>,
+}
+
+/// Which of the optional columns any line has.
+#[derive(Clone, Copy, Default)]
+pub struct Context {
+    pub has_tgid: bool,
+    pub has_flags: bool,
+    pub has_instance: bool,
+    /// Whether the task of any line is not known.
+    pub lacks_pid: bool,
 }
 
 #[derive(Default)]
-pub struct Schema<'a> {
-    shapes: Vec<Shape<'a>>,
-    shapes_by_name: HashMap<&'a str, Vec<usize>>,
-    columns: Vec<Column<'a>>,
-    columns_by_key: HashMap<(&'a str, &'a str), usize>,
-    pub has_tgid: bool,
-    pub has_flags: bool,
+pub struct Schema {
+    events: HashMap<String, Event>,
+    class_count: usize,
+    field_count: usize,
+    pub context: Context,
 }
 
-impl<'a> Schema<'a> {
-    /// The index of the class for these fields.
-    pub fn find(&self, name: &str, fields: &[Field]) -> Option<usize> {
-        let has_keys = |shape: &Shape| {
-            shape.keys.len() == fields.len()
-                && shape
-                    .keys
-                    .iter()
-                    .zip(fields)
-                    .all(|((key, _), field)| *key == field.key)
-        };
-        self.shapes_by_name
-            .get(name)?
-            .iter()
-            .copied()
-            .find(|&index| has_keys(&self.shapes[index]))
+impl Schema {
+    #[inline]
+    pub fn add_context(&mut self, line: &EventLine<&str>) {
+        self.context.has_tgid |= line.tgid.is_some();
+        self.context.has_flags |= !line.flags.is_empty();
+        self.context.has_instance |= !line.instance.is_empty();
     }
 
-    /// Whether these fields can be taken in. Those of a line that may be cut short must not turn numbers into text.
-    pub fn accepts(&self, name: &str, fields: &[Field<'a>], may_be_cut: bool) -> bool {
-        let keeps_kind = |field: &Field<'a>| {
-            let column = self
-                .columns_by_key
-                .get(&(name, field.key))
-                .map(|&index| self.columns[index]);
-            column.is_none_or(|column| {
-                column.kind() == Kind::Text || column.with(field).kind() != Kind::Text
-            })
-        };
-        if may_be_cut && !fields.iter().all(keeps_kind) {
-            return false;
-        }
-        let shape_count = self.shapes_by_name.get(name).map_or(0, Vec::len);
-        shape_count < MAX_SHAPES || self.find(name, fields).is_some()
-    }
-
-    /// Takes in a line, and gives the index of its class.
-    pub fn add(&mut self, line: &EventLine, name: &'a str, fields: &[Field<'a>]) -> usize {
-        self.has_tgid |= line.tgid.is_some();
-        self.has_flags |= !line.flags.is_empty();
-        let index = match self.find(name, fields) {
-            Some(index) => index,
-            None => self.add_shape(name, fields),
-        };
-        for (&(_, column), field) in self.shapes[index].keys.iter().zip(fields) {
-            self.columns[column] = self.columns[column].with(field);
-        }
-        index
-    }
-
-    fn add_shape(&mut self, name: &'a str, fields: &[Field<'a>]) -> usize {
-        let mut keys = Vec::new();
-        for field in fields {
-            let next_column = self.columns.len();
-            let column = *self
-                .columns_by_key
-                .entry((name, field.key))
-                .or_insert(next_column);
-            if column == next_column {
-                self.columns.push(Column::default());
+    /// Takes in a payload, and gives the index of its class. `None` if it would need one class too many.
+    #[inline]
+    pub fn add(&mut self, name: &str, fields: &[Field]) -> Option<u32> {
+        let mut shape_count = 0;
+        if let Some(event) = self.events.get_mut(name) {
+            if let Some(shape) = event.find(fields) {
+                return Some(event.add(shape, fields));
             }
-            keys.push((field.key, column));
+            shape_count = event.shapes.len();
         }
-        let index = self.shapes.len();
-        self.shapes.push(Shape { name, keys });
-        self.shapes_by_name.entry(name).or_default().push(index);
-        index
+        let has_room = self.class_count < MAX_CLASSES && self.field_count < MAX_CLASS_FIELDS;
+        // An event that has too many shapes may still have that of a whole payload.
+        let is_allowed = has_room && (shape_count < MAX_SHAPES || is_whole(fields));
+        is_allowed.then(|| self.add_beyond_limits(name, fields))
     }
 
-    /// The name of each class, with its keys and the kind of each.
-    pub fn classes(&self) -> impl Iterator<Item = (&'a str, Vec<(&'a str, Kind)>)> {
-        self.shapes.iter().map(|shape| {
-            let keys = shape
-                .keys
+    /// [`add`](Self::add), which makes a new class whatever their number.
+    #[cold]
+    pub fn add_beyond_limits(&mut self, name: &str, fields: &[Field]) -> u32 {
+        let event = self.events.entry(name.to_owned()).or_default();
+        let shape = event.find(fields).unwrap_or_else(|| {
+            let columns = fields
                 .iter()
-                .map(|&(key, column)| (key, self.columns[column].kind()));
-            (shape.name, keys.collect())
-        })
+                .map(|field| event.column_of(field.key))
+                .collect();
+            event.shapes.push(Shape {
+                class: self.class_count as u32,
+                columns,
+            });
+            self.class_count += 1;
+            self.field_count += fields.len();
+            event.shapes.len() - 1
+        });
+        event.add(shape, fields)
     }
+
+    /// Whether these fields have less than every earlier line of their event: other keys, or a shorter last number.
+    pub fn falls_short(&self, name: &str, fields: &[Field]) -> bool {
+        let Some(event) = self.events.get(name) else {
+            return false;
+        };
+        let Some(shape) = event.find(fields) else {
+            return true;
+        };
+        let Some((&index, last)) = event.shapes[shape].columns.last().zip(fields.last()) else {
+            return false;
+        };
+        let column = &event.columns[index];
+        let is_shorter = column
+            .shortest_number
+            .is_some_and(|len| last.text.len() < len);
+        column.kind() != Kind::Text && (is_shorter || last.datum == Datum::Text)
+    }
+
+    /// The classes, in the order of their indices.
+    pub fn classes(&self) -> Vec<Class<'_>> {
+        let mut classes = Vec::new();
+        for (name, event) in &self.events {
+            let kinds = event.kinds();
+            for shape in &event.shapes {
+                let columns = shape.columns.iter();
+                let keys = columns
+                    .clone()
+                    .map(|&column| event.keys[column].as_str())
+                    .collect();
+                let kinds = columns.map(|&column| kinds[column]).collect();
+                classes.push((shape.class, Class { name, keys, kinds }));
+            }
+        }
+        classes.sort_unstable_by_key(|&(index, _)| index);
+        classes.into_iter().map(|(_, class)| class).collect()
+    }
+}
+
+fn is_whole(fields: &[Field]) -> bool {
+    matches!(
+        fields,
+        [Field {
+            key: "text" | "string",
+            ..
+        }]
+    )
 }
