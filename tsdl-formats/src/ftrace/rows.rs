@@ -1,6 +1,7 @@
 //! The events between the two passes. A row has an event's context, and each value both as text and as a number.
 //!
-//! Rows are stored in batches, each after its length, so that several threads can encode them.
+//! Rows are stored in batches, each after its length, so that several threads can encode them. Numbers and lengths
+//! take seven bits to a byte, because storing costs more than packing.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -16,8 +17,8 @@ const BATCH_BYTES: usize = 1 << 20;
 /// The most rows that wait for their time. One CPU has only a few.
 const MAX_HELD_ROWS: usize = 1 << 14;
 
-/// What a row has for an id that is not known.
-const UNKNOWN_ID: i64 = -1;
+/// The bit that says that a number goes on in the next byte.
+const MORE: u8 = 0x80;
 
 /// A row that lies later than the lines around it say. The order of the members is that of the rows.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -95,30 +96,41 @@ impl RowWriter {
 
 #[inline]
 fn encode(class: u32, line: &EventLine<&str>, time: u64, fields: &[Field], bytes: &mut Vec<u8>) {
-    let id = |id: Option<u32>| id.map_or(UNKNOWN_ID, i64::from).cast_unsigned();
-    let put_text = |text: &str, bytes: &mut Vec<u8>| {
-        bytes.extend_from_slice(&(text.len() as u32).to_le_bytes());
-        bytes.extend_from_slice(text.as_bytes());
-    };
-    let numbers = [
-        class.into(),
-        time,
-        line.cpu.into(),
-        id(line.pid),
-        id(line.tgid.flatten()),
-    ];
-    bytes.extend_from_slice(numbers.map(u64::to_le_bytes).as_flattened());
-    for text in [line.task, line.flags, line.instance] {
-        put_text(text, bytes);
-    }
+    // An id is stored one higher, and 0 stands for none.
+    let id = |id: Option<u32>| id.map_or(0, |id| u64::from(id) + 1);
+    put_number(class.into(), bytes);
+    bytes.extend_from_slice(&time.to_le_bytes());
+    put_number(line.cpu.into(), bytes);
+    put_number(id(line.pid), bytes);
+    put_number(id(line.tgid.flatten()), bytes);
+    put_text(line.task, bytes);
+    put_text(line.flags, bytes);
+    put_text(line.instance, bytes);
     for field in fields {
         let bits = match field.datum {
             Datum::Decimal(value) | Datum::Hexadecimal(value) | Datum::Octal(value) => value,
             Datum::Negative(value) => value.cast_unsigned(),
             Datum::Float | Datum::Text | Datum::Integers | Datum::Words | Datum::Frames => 0,
         };
-        bytes.extend_from_slice(&bits.to_le_bytes());
+        put_number(bits, bytes);
         put_text(field.text, bytes);
+    }
+}
+
+#[inline]
+fn put_number(mut number: u64, bytes: &mut Vec<u8>) {
+    while number >= MORE.into() {
+        bytes.push(number as u8 | MORE);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+#[inline]
+fn put_text(text: &str, bytes: &mut Vec<u8>) {
+    put_number(text.len() as u64, bytes);
+    if !text.is_empty() {
+        bytes.extend_from_slice(text.as_bytes());
     }
 }
 
@@ -169,10 +181,10 @@ impl<'a> RowReader<'a> {
     pub fn row(&mut self) -> Option<Row<'a>> {
         Some(Row {
             class: self.number()? as usize,
-            time: self.number()?,
+            time: self.time()?,
             cpu: self.number()? as u32,
-            pid: self.number()?.cast_signed(),
-            tgid: self.number()?.cast_signed(),
+            pid: self.number()?.cast_signed() - 1,
+            tgid: self.number()?.cast_signed() - 1,
             task: self.text()?,
             flags: self.text()?,
             instance: self.text()?,
@@ -188,17 +200,28 @@ impl<'a> RowReader<'a> {
     }
 
     #[inline]
-    fn number(&mut self) -> Option<u64> {
+    fn time(&mut self) -> Option<u64> {
         let (bytes, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
         Some(u64::from_le_bytes(*bytes))
     }
 
     #[inline]
+    fn number(&mut self) -> Option<u64> {
+        let mut number = 0;
+        for shift in (0..u64::BITS).step_by(7) {
+            let byte = *self.0.split_off_first()?;
+            number |= u64::from(byte & !MORE) << shift;
+            if byte & MORE == 0 {
+                break;
+            }
+        }
+        Some(number)
+    }
+
+    #[inline]
     fn text(&mut self) -> Option<&'a [u8]> {
-        let (len, rest) = self.0.split_first_chunk()?;
-        let (text, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
-        self.0 = rest;
-        Some(text)
+        let len = self.number()?;
+        self.0.split_off(..len as usize)
     }
 }
