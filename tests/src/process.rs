@@ -67,12 +67,12 @@ impl Run for Command {
     }
 }
 
-/// Asserts that two texts have the same lines, by the test `is_same`, and shows the first pair that differs.
+/// Asserts that two texts have the same lines, and shows the first pair that differs.
 #[track_caller]
-pub fn assert_lines_by(what: &str, ours: &str, theirs: &str, is_same: impl Fn(&str, &str) -> bool) {
+pub fn assert_lines(what: &str, ours: &str, theirs: &str) {
     for (index, (ours, theirs)) in ours.lines().zip(theirs.lines()).enumerate() {
         assert!(
-            is_same(ours, theirs),
+            ours == theirs,
             "{what}, line {}:\n{ours:.2000}\n{theirs:.2000}",
             index + 1
         );
@@ -82,36 +82,4 @@ pub fn assert_lines_by(what: &str, ours: &str, theirs: &str, is_same: impl Fn(&s
         theirs.lines().count(),
         "{what}: the number of lines"
     );
-}
-
-/// Asserts that two texts have the same lines.
-#[track_caller]
-pub fn assert_lines(what: &str, ours: &str, theirs: &str) {
-    assert_lines_by(what, ours, theirs, str::eq);
-}
-
-/// Asserts that text or details are babeltrace2's, but for its one known fault: where text is empty, version 2.0.4
-/// shows what the field held in an earlier event.
-#[track_caller]
-pub fn assert_babeltrace_lines(what: &str, ours: &str, theirs: &str) {
-    assert_lines_by(what, ours, theirs, differs_only_in_empty_text);
-}
-
-/// Whether two lines are the same, but that `theirs` may have any text where `ours` has an empty one.
-fn differs_only_in_empty_text(ours: &str, theirs: &str) -> bool {
-    if ours == theirs {
-        return true;
-    }
-    let mut parts = ours.split("\"\"");
-    let Some(mut rest) = theirs.strip_prefix(parts.next().unwrap_or_default()) else {
-        return false;
-    };
-    for part in parts {
-        let Some((_stale_text, after)) = rest.split_once(&format!("\"{part}")) else {
-            return false;
-        };
-        rest = after;
-    }
-    // Details show text with no quotes, at the end of a line.
-    rest.is_empty() || ours.ends_with(": ")
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use tempfile::TempDir;
 use tsdl_tests::process::Run;
-use tsdl_tests::{command, corpus, folder_with};
+use tsdl_tests::{corpus, folder_with, peers};
 use tsdl_trace::Trace;
 
 use crate::fixtures::{cell, json, rows};
@@ -181,7 +181,7 @@ fn the_draft_dialect_maps_to_both_parents() {
     let out = tempfile::tempdir().unwrap();
     tsdl!("convert", trace, "--to=ctf", "-o", out.path().join("clean")).text();
     assert_eq!(
-        command!("babeltrace2", out.path()).text(),
+        peers::babeltrace2(out.path()).text(),
         tsdl!("print", trace).text()
     );
 

@@ -24,12 +24,7 @@ fn traces() -> PathBuf {
 const ONLY_FOR_BABELTRACE_2_0: [&str; 3] = ["dpdk-eal", "dpdk-service-cores", "zephyr"];
 
 /// The traces in which time steps back within a stream, which babeltrace2 2.0 refuses.
-const ONLY_FOR_BABELTRACE_2_1: [&str; 4] = [
-    "hello-lost",
-    "kernel-scp-dest",
-    "lttng-modules-2.0-pre5",
-    "lttng-modules-trace",
-];
+const ONLY_FOR_BABELTRACE_2_1: [&str; 2] = ["hello-lost", "kernel-scp-dest"];
 
 /// The traces that neither version of babeltrace2 reads. If they fail on any other, so does the test.
 const BEYOND_BABELTRACE2: [&str; 4] = [
@@ -107,7 +102,7 @@ fn babeltrace2(folder: &Path, original: &Path, options: &[&str]) -> Option<Strin
 /// The details of a CTF 1.8 trace as babeltrace2 2.0 lays them out, if it reads the trace.
 ///
 /// Where a text is empty, 2.0 shows what the field held in an earlier event. Those lines are therefore taken from 2.1,
-/// whose oldest interface gives the same number of lines.
+/// whose oldest interface has a line for each of 2.0's, but for the origins of clocks.
 fn details_of_ctf_1_8(trace: &Path) -> Option<String> {
     let old = command!("babeltrace2", trace, "-c", "sink.text.details").outcome();
     if is_among(trace, &ONLY_FOR_BABELTRACE_2_1) {
@@ -121,10 +116,20 @@ fn details_of_ctf_1_8(trace: &Path) -> Option<String> {
     let new = peers::babeltrace2(trace)
         .args(["--allowed-mip-versions=0", "-c", "sink.text.details"])
         .text();
-    assert_eq!(old.out.lines().count(), new.lines().count());
-    let lines = old.out.lines().zip(new.lines());
-    let right_lines = lines.map(|(old, new)| if new.ends_with(": ") { new } else { old });
-    Some(Vec::from_iter(right_lines).join("\n"))
+    let is_origin = |line: &str| line.trim_start().starts_with("Origin");
+    let mut new_lines = new.lines().filter(|line| !is_origin(line));
+    let mut details = String::new();
+    for old_line in old.out.lines() {
+        let new_line = if is_origin(old_line) {
+            old_line
+        } else {
+            new_lines.next().unwrap()
+        };
+        let has_empty_text = new_line.ends_with(": ");
+        details += if has_empty_text { new_line } else { old_line };
+        details += "\n";
+    }
+    Some(details)
 }
 
 #[test]
@@ -259,6 +264,53 @@ fn generated_code_reads_and_rewrites_real_traces() {
 #[ignore = "needs the corpus and babeltrace2"]
 fn generated_code_reads_and_rewrites_conformance_streams() {
     assert_round_trips(&traces_below(&corpus("conformance/stream/pass")));
+}
+
+/// The corpus's own CTF 2 traces, and its other traces as babeltrace2 2.1 rewrites them into `scratch`.
+fn ctf2_traces(scratch: &Path) -> Vec<PathBuf> {
+    let mut ctf2_traces = folders(&corpus("ctf2/traces"));
+    ctf2_traces.retain(|trace| !trace.ends_with("lttng-2.16-as-1.8"));
+    for trace in folders(&traces()) {
+        if is_among(&trace, &ONLY_FOR_BABELTRACE_2_0) || is_among(&trace, &BEYOND_BABELTRACE2) {
+            continue;
+        }
+        let copy = scratch.join(trace.file_name().unwrap());
+        let parameters = format!("path={copy:?},ctf-version=\"2\"");
+        peers::babeltrace2(&trace)
+            .args(["-c", "sink.ctf.fs", "-p", &parameters])
+            .text();
+        ctf2_traces.push(copy);
+    }
+    ctf2_traces
+}
+
+#[test]
+#[ignore = "needs the corpus and babeltrace2"]
+fn text_and_details_of_ctf_2_are_babeltrace2s() {
+    let scratch = tempfile::tempdir().unwrap();
+    for trace in ctf2_traces(scratch.path()) {
+        let what = trace.display().to_string();
+        assert_lines(
+            &what,
+            &print(&trace, &[]),
+            &peers::babeltrace2(&trace).text(),
+        );
+        let details = peers::babeltrace2(&trace)
+            .args(["-c", "sink.text.details"])
+            .text();
+        assert_lines(&what, &print(&trace, &["--format=details"]), &details);
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus and babeltrace2"]
+fn generated_code_reads_and_rewrites_ctf_2_traces() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folders = ctf2_traces(scratch.path());
+    let traces = Vec::from_iter(folders.iter().flat_map(|folder| traces_below(folder)));
+    for group in traces.chunks(8) {
+        assert_round_trips(group);
+    }
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::path::Path;
 
-use tsdl_tests::command;
 use tsdl_tests::driver::Compiler;
-use tsdl_tests::process::{Run, assert_babeltrace_lines, assert_lines};
+use tsdl_tests::peers;
+use tsdl_tests::process::{Run, assert_lines};
 use tsdl_tests::random::RandomTrace;
 
 use crate::random::{COMPILED_SEEDS, assert_holds};
@@ -57,8 +57,8 @@ fn babeltrace2_agrees() {
         RandomTrace::FIRST_FOR_BABELTRACE..RandomTrace::FIRST_FOR_BABELTRACE + 64,
         |what, original, copy| {
             let ours = tsdl!("print", original).text();
-            assert_babeltrace_lines(what, &ours, &command!("babeltrace2", original).text());
-            assert_babeltrace_lines(what, &ours, &command!("babeltrace2", copy).text());
+            assert_lines(what, &ours, &peers::babeltrace2(original).text());
+            assert_lines(what, &ours, &peers::babeltrace2(copy).text());
         },
     );
 }
