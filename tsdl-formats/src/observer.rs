@@ -38,16 +38,11 @@ impl Notice {
     /// Whether the output lacks something that the input should have given it.
     pub fn is_error(&self) -> bool {
         match self {
-            Self::Damage(_) | Self::TimesOutOfRange(_) => true,
-            Self::Warning(_)
-            | Self::Loss(_)
-            | Self::ClockOffsetMoved
-            | Self::SpansWithoutThread(_)
-            | Self::Suspicion(_) => false,
             Self::Damage(_) | Self::TimesOutOfRange(_) | Self::LogDamage(_) => true,
             Self::Warning(_)
             | Self::Loss(_)
             | Self::ClockOffsetMoved
+            | Self::SpansWithoutThread(_)
             | Self::Suspicion(_)
             | Self::LogWarning(_) => false,
         }
@@ -76,7 +71,6 @@ impl fmt::Display for Notice {
                  = help: record `sched_switch`, or the context `tid`",
                 counted(*count, "span")
             ),
-            Self::Suspicion(text) => f.write_str(text),
             Self::Suspicion(text) | Self::LogDamage(text) | Self::LogWarning(text) => f.write_str(text),
         }
     }
