@@ -19,11 +19,11 @@ use std::fs;
 use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use tsdl_trace::model::{Field, Type};
 use tsdl_trace::{Trace, Value, WideNumber};
 
-use crate::dense_map::DenseMap;
 use crate::error::Error;
 use crate::export;
 use crate::export::appender::Appender;
@@ -31,8 +31,8 @@ use crate::json::values as json;
 use crate::observer::{Observer, Summary};
 use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer};
 use crate::tables::cell::{cell_label, cell_text};
-use crate::tables::layout::{ColumnType, LEADING};
-use crate::tables::{Origin, TableFormat, Tables};
+use crate::tables::format::{ColumnType, Subject, TableFormat};
+use crate::tables::{Choice, Tables};
 use tsdl_metadata::UniqueNames;
 
 /// How much text is collected for one write.
@@ -53,7 +53,9 @@ pub fn write(
         folder: path.to_owned(),
         text_arrays,
     };
-    export::run(Tables::new(trace, format), trace, observer)
+    let tables = Tables::new(trace, format, &Choice::All).map_err(Error)?;
+    let messages = tables.messages();
+    export::run_on(tables, messages, trace, observer)
 }
 
 struct Csv {
@@ -70,13 +72,11 @@ struct Column {
 
 struct Table {
     file: Appender,
-    /// The finished rows, and the leading cells of the current one.
+    /// The finished rows.
     rows: TextBuffer,
     time: RunningNumber,
-    /// For each stream, the cells that name it and its trace.
-    origins: DenseMap<Literal>,
     columns: Vec<Column>,
-    /// The other cells of the current row, each after its comma, in the order in which they were given.
+    /// The cells of the current row, each after its comma, in the order in which they were given.
     cell_text: TextBuffer,
     /// Where each of those lies in `cell_text`. A cell that has not been given is empty.
     cell_ranges: Vec<Range<usize>>,
@@ -84,17 +84,39 @@ struct Table {
 }
 
 impl Table {
-    /// Whether every cell of the current row has been given, and in order, as nearly always.
+    /// Gives a column that has one cell the text that `append` makes, with its comma.
+    #[inline(always)]
+    fn set_cell(&mut self, column: usize, append: impl FnOnce(&mut Self)) {
+        let start = self.cell_text.len();
+        append(self);
+        self.cell_ranges[self.columns[column].cell] = start..self.cell_text.len();
+    }
+
+    /// Moves the cells of the current row to the finished rows.
     #[inline]
-    fn has_cells_in_order(&self) -> bool {
+    fn finish_row(&mut self) {
+        // Nearly always, the cells were given in order, and only some at the end are null.
         let mut end = 0;
-        for cell in &self.cell_ranges {
-            if cell.start != end || cell.is_empty() {
-                return false;
+        let mut cells_in_order = 0;
+        for range in &self.cell_ranges {
+            if range.start != end || range.is_empty() {
+                break;
             }
-            end = cell.end;
+            end = range.end;
+            cells_in_order += 1;
         }
-        true
+        // The first cell of a row goes without its comma.
+        let cells = self.cell_text.as_bytes();
+        self.rows.bytes(cells.get(1..end).unwrap_or_default());
+        for (index, range) in self.cell_ranges.iter().enumerate().skip(cells_in_order) {
+            self.rows.fixed_if(index > 0, b",");
+            if let [_comma, cell @ ..] = &cells[range.clone()] {
+                self.rows.bytes(cell);
+            }
+        }
+        self.rows.fixed(b"\n");
+        self.cell_text.clear();
+        self.cell_ranges.fill(0..0);
     }
 }
 
@@ -157,20 +179,18 @@ fn is_number(text: &[u8]) -> bool {
 
 impl TableFormat for Csv {
     type Table = Table;
+    /// A comma and a cell.
+    type Name = Rc<Literal>;
 
-    fn create(
-        &mut self,
-        name: &str,
-        _: Option<&str>,
-        types: &[ColumnType],
-    ) -> anyhow::Result<Table> {
+    fn create(&mut self, name: &str, _: Subject, types: &[ColumnType]) -> Table {
         let mut names = UniqueNames::ignoring_case(&[]);
         for column in types {
             names.claim(&column.name);
         }
         let mut heading = Vec::new();
         let mut columns = Vec::new();
-        for ColumnType { name, field } in types {
+        for ColumnType { name, cells } in types {
+            let field = cells.field().unwrap_or(Field::empty());
             columns.push(Column {
                 cell: heading.len(),
                 template: json::template(field, "", self.text_arrays),
@@ -184,18 +204,24 @@ impl TableFormat for Csv {
             file: Appender(self.folder.join(name).with_extension("csv")),
             rows: TextBuffer::default(),
             time: RunningNumber::default(),
-            origins: DenseMap::default(),
             columns,
             cell_text: TextBuffer::default(),
-            cell_ranges: vec![0..0; heading.len()],
+            cell_ranges: Vec::new(),
             quoter: Quoter::default(),
         };
-        table.rows.text(&LEADING.join(","));
         for name in heading {
-            table.quoter.append_text(name.as_bytes(), &mut table.rows);
+            let cells = &mut table.cell_text;
+            let start = cells.len();
+            table.quoter.append_text(name.as_bytes(), cells);
+            table.cell_ranges.push(start..cells.len());
         }
-        table.rows.fixed(b"\n");
-        Ok(table)
+        table.finish_row();
+        table
+    }
+
+    fn prepare_name(&mut self, text: &str) -> Rc<Literal> {
+        let append = |buffer: &mut _| Quoter::default().append_text(text.as_bytes(), buffer);
+        Rc::new(Literal::of(append))
     }
 
     fn vary_labels(table: &mut Table, column: usize) {
@@ -203,17 +229,16 @@ impl TableFormat for Csv {
     }
 
     #[inline]
-    fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
-        if let Some(time) = time {
-            table.time.write(time, &mut table.rows);
-        }
-        let names = table.origins.get(origin.stream_index, || {
-            Literal::of(|buffer| {
-                table.quoter.append_text(origin.trace.as_bytes(), buffer);
-                table.quoter.append_text(origin.stream.as_bytes(), buffer);
-            })
+    fn time_cell(table: &mut Table, column: usize, time: i128) {
+        table.set_cell(column, |table| {
+            table.cell_text.fixed(b",");
+            table.time.write(time, &mut table.cell_text);
         });
-        table.rows.literal(names);
+    }
+
+    #[inline]
+    fn name_cell(table: &mut Table, column: usize, name: &Rc<Literal>) {
+        table.set_cell(column, |table| table.cell_text.literal(name));
     }
 
     #[inline(always)]
@@ -234,18 +259,8 @@ impl TableFormat for Csv {
     }
 
     #[inline]
-    fn end_row(table: &mut Table) -> anyhow::Result<()> {
-        if table.has_cells_in_order() {
-            table.rows.bytes(table.cell_text.as_bytes());
-        } else {
-            for range in &table.cell_ranges {
-                let cell = &table.cell_text.as_bytes()[range.clone()];
-                table.rows.bytes(if cell.is_empty() { b"," } else { cell });
-            }
-        }
-        table.rows.fixed(b"\n");
-        table.cell_text.clear();
-        table.cell_ranges.fill(0..0);
+    fn end_row(&mut self, table: &mut Table) -> anyhow::Result<()> {
+        table.finish_row();
         if table.rows.len() > WRITE_BYTES {
             table.file.write_all(table.rows.as_bytes())?;
             table.rows.clear();
@@ -253,7 +268,7 @@ impl TableFormat for Csv {
         Ok(())
     }
 
-    fn buffered_bytes(table: &Table) -> usize {
+    fn buffered_bytes(&self, table: &Table) -> usize {
         table.rows.capacity()
     }
 

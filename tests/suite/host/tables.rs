@@ -1,1 +1,149 @@
-//! Tables of wide and large traces.
+//! Tables as Arrow batches and as Parquet files. The `parquet` crate's own reader judges the pages.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use tempfile::TempDir;
+use tsdl_formats::arrow::{RecordBatch, RecordBatches};
+use tsdl_formats::{Notice, TextArrays};
+use tsdl_tests::folder_with;
+use tsdl_tests::process::Run;
+use tsdl_tests::random::RandomTrace;
+use tsdl_trace::Trace;
+
+use crate::fixtures::{bare_trace, rows};
+
+fn refuse(notice: Notice) {
+    assert!(!notice.is_error(), "{notice}");
+}
+
+/// Converts the trace at `path`, checks that each file holds the rows of its table's batches, and gives the number of
+/// rows in each row group of each table.
+fn assert_parquet_equals_batches(path: &Path) -> BTreeMap<String, Vec<i64>> {
+    let trace = Trace::open(path).unwrap();
+    let mut tables = BTreeMap::<String, Vec<RecordBatch>>::new();
+    for batch in RecordBatches::new(&trace, TextArrays::EndAtNul, &refuse).unwrap() {
+        let batch = batch.unwrap();
+        tables
+            .entry(batch.table.to_string())
+            .or_default()
+            .push(batch.rows);
+    }
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("out");
+    tsdl_formats::parquet::write(&trace, &folder, TextArrays::EndAtNul, &refuse).unwrap();
+    assert_eq!(folder.read_dir().unwrap().count(), tables.len());
+
+    let mut row_groups = BTreeMap::new();
+    for (name, batches) in tables {
+        let file = File::open(folder.join(&name).with_extension("parquet")).unwrap();
+        let builder = ParquetRecordBatchReaderBuilder::try_new(file).unwrap();
+        let groups = builder.metadata().row_groups().iter();
+        let sizes: Vec<_> = groups.map(|group| group.num_rows()).collect();
+        let empty = RecordBatch::new_empty(builder.schema().clone());
+        let mut reader = builder.with_batch_size(usize::MAX).build().unwrap();
+        let whole = reader.next().map_or(empty, Result::unwrap);
+        let mut start = 0;
+        for batch in batches {
+            let is_equal = whole.slice(start, batch.num_rows()) == batch;
+            assert!(is_equal, "{name} of {}, from row {start}", path.display());
+            start += batch.num_rows();
+        }
+        assert_eq!(start, whole.num_rows());
+        row_groups.insert(name, sizes);
+    }
+    row_groups
+}
+
+#[test]
+fn parquet_holds_the_batches_of_random_schemas() {
+    for seed in 0..60 {
+        let row_groups = assert_parquet_equals_batches(RandomTrace::new(seed).folder().path());
+        let row_count: i64 = row_groups.values().flatten().sum();
+        assert!(row_count >= RandomTrace::EVENTS as i64, "seed {seed}");
+    }
+}
+
+#[test]
+fn parquet_holds_runs_and_differences_of_every_size() {
+    let fields =
+        "integer { size = 64; } wide; integer { size = 32; signed = true; } narrow; string text;
+        enum : u8 { a, b } tag; variant <tag> { u8 a; struct { u8 n; u8 list[n]; } b; } choice;";
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut stream = Vec::new();
+    for bits in 0..=64 {
+        for _ in 0..10 {
+            let tag = rng.u8(..2);
+            let text = format!("{}\0", rng.u16(..300));
+            for _ in 0..rng.usize(..40) {
+                let number = rng.u64(..).unbounded_shr(64 - bits);
+                stream.extend(number.to_le_bytes());
+                stream.extend((number as u32).to_le_bytes());
+                stream.extend(text.bytes());
+                let len = rng.u8(..30);
+                stream.extend([tag, len]);
+                stream.extend((0..tag * len).map(|_| rng.u8(..)));
+            }
+        }
+    }
+    let row_groups = assert_parquet_equals_batches(bare_trace("e", fields, &stream).path());
+    assert_eq!(row_groups["e"].len(), 1);
+}
+
+/// A trace of `events` events, which take turns among `classes` classes and each have a distinct text of `len` bytes.
+fn many_classes(classes: u8, events: usize, len: usize) -> TempDir {
+    let mut metadata = "trace { byte_order = le; }; stream { event.header := struct { integer { size = 8; } id; }; };".to_owned();
+    for id in 0..classes {
+        metadata +=
+            &format!("event {{ name = e{id}; id = {id}; fields := struct {{ string text; }}; }};");
+    }
+    let mut stream = Vec::new();
+    for (index, id) in (0..events).zip((0..classes).cycle()) {
+        stream.push(id);
+        stream.extend(format!("{index:0len$}\0").bytes());
+    }
+    folder_with(&[("metadata", metadata.as_bytes()), ("stream", &stream)])
+}
+
+#[test]
+fn tables_that_outgrow_memory_together_still_get_whole_row_groups() {
+    let row_groups = assert_parquet_equals_batches(many_classes(20, 1000, 60_000).path());
+    for id in 0..20 {
+        assert_eq!(row_groups[&format!("e{id}")], [50]);
+    }
+}
+
+#[test]
+fn new_columns_give_way_to_fields_of_the_same_name() {
+    let trace = bare_trace("tick", "u8 event_name;", &[7]);
+    let parent = tempfile::tempdir().unwrap();
+    let out = parent.path().join("out");
+    tsdl!("convert", trace.path(), "--to=csv", "-o", out).text();
+    let row = rows(out.join("tick.csv")).remove(0);
+    assert_eq!(
+        [&row["event_name"], &row["event_name_2"], &row["event_tid"]],
+        ["7", "tick", ""]
+    );
+}
+
+#[test]
+fn rows_know_their_threads_and_spans_get_a_table() {
+    let log = "a-1 [000] 1.0: job_begin: job=7\nb-2 [001] 1.5: job_end: job=7\nb-2 [001] 2.0: job_begin: job=8\n";
+    let parent = folder_with(&[("log", log.as_bytes())]);
+    let out = parent.path().join("out");
+    tsdl!("convert", parent.path().join("log"), "--to=csv", "-o", out).text();
+    let end = rows(out.join("job_end.csv")).remove(0);
+    assert_eq!(
+        [&end["event_name"], &end["event_tid"], &end["event_comm"]],
+        ["job_end", "2", "b"]
+    );
+    let spans = rows(out.join("spans.csv"));
+    let cells = Vec::from_iter(
+        spans
+            .iter()
+            .map(|span| [&span["start_ns"], &span["duration_ns"]]),
+    );
+    assert_eq!(cells, [["1000000000", "500000000"], ["2000000000", ""]]);
+}

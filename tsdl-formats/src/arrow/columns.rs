@@ -1,38 +1,50 @@
-//! Values collected as Arrow arrays of their own types.
+//! The values of a column, collected in the least room from which both Arrow arrays and Parquet pages can be made.
 //!
-//! A conversion to Parquet takes about 10% longer with Arrow's own builders, which must be told apart for each value.
+//! Nulls take no room and no time. That is what makes a variant of a thousand options as cheap as one of two, where
+//! Arrow's own builders would append to each option for each row.
 
-use std::sync::Arc;
+use std::io::{self, Read};
 
-use arrow_array::types::{
-    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type,
-    UInt32Type, UInt64Type,
-};
-use arrow_array::{
-    ArrayRef, ArrowPrimitiveType, BooleanArray, ListArray, PrimitiveArray, StringArray, StructArray,
-};
-use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 use tsdl_trace::model::Field;
 use tsdl_trace::{Array, Enumeration, Struct, Text, Value, Variant, WideNumber};
 
 use crate::render::TextArrays;
 use crate::tables::cell::{cell_label, cell_text};
 
+/// The most room that a buffer starts with after its values were taken. Its table may never get another row.
+const MAX_FIRST_CAPACITY: usize = 1 << 10;
+
+/// Some rows that have a value, and then some that are null.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub values: usize,
+    pub nulls: usize,
+}
+
 /// The values of one column so far. All types share one layout, so that pushing a number never looks at the type.
+///
+/// The buffers hold little-endian numbers, and nothing in them refers to a position. Two columns are therefore joined by
+/// joining their buffers.
 pub struct Column {
-    ty: DataType,
+    /// The number of rows, up to the last that was given a value or [made null](Self::pad_to).
+    len: usize,
+    /// The bytes of a number. Texts, lists and structs have 0.
+    width: usize,
+    /// The numbers, the texts one after another, or for a column of names their 32-bit indices.
+    values: Vec<u8>,
+    /// The 32-bit length of each text or list.
+    lengths: Vec<u8>,
+    /// The column of a list's elements, or those of a struct's members, which have a row for each of its values.
+    pub children: Vec<Column>,
+    null_count: usize,
+    /// Each [`Stretch`] as two 64-bit numbers. The rows after the last have values.
+    stretches: Vec<u8>,
+    /// The number of rows that the stretches cover.
+    stretched_len: usize,
+    pub ty: DataType,
+    pub has_names: bool,
     text_arrays: TextArrays,
-    /// The number of rows.
-    pub len: usize,
-    /// The rows that are null.
-    nulls: Vec<usize>,
-    /// The bits of each number, or where each text or list ends.
-    words: Vec<u64>,
-    /// The texts, one after another.
-    bytes: Vec<u8>,
-    /// The column of a list's elements, or those of a struct's members.
-    children: Vec<Column>,
 }
 
 impl Column {
@@ -45,215 +57,338 @@ impl Column {
                 .collect(),
             _ => Vec::new(),
         };
+        let width = match &ty {
+            DataType::Boolean => 1,
+            other => other.primitive_width().unwrap_or(0),
+        };
         Self {
-            ty,
-            text_arrays,
             len: 0,
-            nulls: Vec::new(),
-            words: Vec::new(),
-            bytes: Vec::new(),
+            width,
+            values: Vec::new(),
+            lengths: Vec::new(),
             children,
+            null_count: 0,
+            stretches: Vec::new(),
+            stretched_len: 0,
+            ty,
+            has_names: false,
+            text_arrays,
         }
     }
 
-    /// About how many bytes the values take.
-    pub fn size(&self) -> usize {
-        let own = size_of::<u64>() * (self.words.len() + self.nulls.len()) + self.bytes.len();
-        own + self.children.iter().map(Self::size).sum::<usize>()
+    /// A column of texts that are given by their indices in a list of names.
+    pub fn of_names() -> Self {
+        Self {
+            width: size_of::<u32>(),
+            has_names: true,
+            ..Self::new(DataType::Utf8, TextArrays::default())
+        }
     }
 
+    /// Makes the rows before `row` that have no value null.
     #[inline(always)]
-    fn push_word(&mut self, word: u64) {
-        self.words.push(word);
-        self.len += 1;
+    pub fn pad_to(&mut self, row: usize) {
+        if self.len < row {
+            self.end_stretch(row - self.len);
+        }
     }
 
     #[inline(never)]
-    fn push_cell(&mut self, field: &Field, text: Text) {
-        self.push_text(&cell_text(field, text, self.text_arrays));
+    fn end_stretch(&mut self, nulls: usize) {
+        let values = self.len - self.stretched_len;
+        self.stretches.extend((values as u64).to_le_bytes());
+        self.stretches.extend((nulls as u64).to_le_bytes());
+        self.null_count += nulls;
+        self.len += nulls;
+        self.stretched_len = self.len;
+    }
+
+    /// Counts a value in `row`, which must lie after all earlier ones.
+    #[inline(always)]
+    fn count_value(&mut self, row: usize) {
+        self.pad_to(row);
+        self.len = row + 1;
+    }
+
+    /// Sets `row` to a number or the index of a name.
+    #[inline(always)]
+    pub fn push_word(&mut self, row: usize, word: u64) {
+        self.count_value(row);
+        // A copy of a constant size is one instruction, and one of `width` bytes would be a call.
+        let end = self.values.len() + self.width;
+        self.values.extend_from_slice(&word.to_le_bytes());
+        self.values.truncate(end);
+    }
+
+    pub fn push_decimal(&mut self, row: usize, number: i128) {
+        self.count_value(row);
+        self.values.extend(number.to_le_bytes());
+    }
+
+    #[inline(always)]
+    fn push_float(&mut self, row: usize, number: f64) {
+        let word = if self.width == size_of::<f32>() {
+            (number as f32).to_bits().into()
+        } else {
+            number.to_bits()
+        };
+        self.push_word(row, word);
+    }
+
+    /// Sets `row` to a text or a list of this length. The limit on the size of an event keeps it within 32 bits.
+    #[inline(always)]
+    fn push_length(&mut self, row: usize, length: usize) {
+        self.count_value(row);
+        self.lengths
+            .extend_from_slice(&(length as u32).to_le_bytes());
     }
 
     #[inline]
-    fn push_text(&mut self, text: &[u8]) {
-        self.bytes.extend_from_slice(text);
-        self.push_word(self.bytes.len() as u64);
+    fn push_text(&mut self, row: usize, text: &[u8]) {
+        self.push_length(row, text.len());
+        self.values.extend_from_slice(text);
     }
 
-    pub fn push_null(&mut self) {
-        self.nulls.push(self.len);
-        match self.ty {
-            DataType::Struct(_) => self.children.iter_mut().for_each(Self::push_null),
-            DataType::Utf8 | DataType::List(_) => self.words.push(self.last_end()),
-            _ => self.words.push(0),
-        }
-        self.len += 1;
+    #[inline(never)]
+    fn push_cell(&mut self, row: usize, field: &Field, text: Text) {
+        self.push_text(row, &cell_text(field, text, self.text_arrays));
     }
 
-    /// Adds a row. Only what is common is inlined into the loop over an event's fields.
+    /// Sets `row` to `value`. Only what is common is inlined into the loop over an event's fields.
     #[inline(always)]
-    pub fn push(&mut self, field: &Field, value: Value) {
+    pub fn push(&mut self, row: usize, field: &Field, value: Value) {
         match value {
-            Value::Unsigned(value) => self.push_word(value),
-            Value::Signed(value) => self.push_word(value.cast_unsigned()),
-            Value::Float(value) => self.push_word(value.to_bits()),
-            Value::Text(text) => self.push_cell(field, text),
+            Value::Unsigned(value) => self.push_word(row, value),
+            Value::Signed(value) => self.push_word(row, value.cast_unsigned()),
+            Value::Float(value) => self.push_float(row, value),
+            Value::Text(text) => self.push_cell(row, field, text),
             Value::Bits(_)
             | Value::Enumeration(_)
             | Value::Array(_)
             | Value::Struct(_)
-            | Value::Variant(_) => self.push_compound(field, value),
+            | Value::Variant(_) => self.push_compound(row, field, value),
         }
     }
 
     #[inline(never)]
-    fn push_compound(&mut self, field: &Field, value: Value) {
+    fn push_compound(&mut self, row: usize, field: &Field, value: Value) {
         match value {
-            Value::Array(array) => self.push_array(array),
-            Value::Struct(members) => self.push_struct(members),
-            Value::Variant(variant) => self.push_variant(variant),
-            Value::Enumeration(enumeration) => self.push_enumeration(enumeration),
+            Value::Array(array) => self.push_array(row, array),
+            Value::Struct(members) => self.push_struct(row, members),
+            Value::Variant(variant) => self.push_variant(row, variant),
+            Value::Enumeration(enumeration) => self.push_enumeration(row, enumeration),
             Value::Bits(bits) => match WideNumber::new(field, bits) {
-                WideNumber::Float(number) => self.push_word(number.to_bits()),
+                WideNumber::Float(number) => self.push_float(row, number),
                 integer @ (WideNumber::Unsigned(_)
                 | WideNumber::Signed(_)
-                | WideNumber::Huge(_)) => {
-                    self.push_text(integer.to_string().as_bytes());
-                }
+                | WideNumber::Huge(_)) => self.push_text(row, integer.to_string().as_bytes()),
             },
             Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) | Value::Text(_) => {
-                self.push(field, value)
+                self.push(row, field, value)
             }
         }
     }
 
     #[inline]
-    fn push_array(&mut self, array: Array) {
+    fn push_array(&mut self, row: usize, array: Array) {
+        self.push_length(row, array.len());
         let elements = &mut self.children[0];
-        // The iterator has a `for_each` of its own, which is faster than calling `next` for each element.
-        array.iter().for_each(
+        // The iterator has a `fold` of its own, which is faster than calling `next` for each element.
+        let end = array.iter().fold(
+            elements.len,
             #[inline(always)]
-            |element| elements.push(array.element(), element),
+            |row, element| {
+                elements.push(row, array.element(), element);
+                row + 1
+            },
         );
-        let end = elements.len;
-        self.push_word(end as u64);
+        elements.pad_to(end);
+    }
+
+    /// Counts a struct in `row`, and gives the row that its members have in their columns.
+    #[inline(always)]
+    fn begin_struct(&mut self, row: usize) -> usize {
+        self.count_value(row);
+        self.value_count() - 1
     }
 
     #[inline]
-    fn push_struct(&mut self, members: Struct) {
-        for (column, (field, value)) in self.children.iter_mut().zip(members) {
-            column.push(field, value);
+    fn push_struct(&mut self, row: usize, members: Struct) {
+        if self.children.is_empty() {
+            // A struct without members is `true`.
+            return self.push_word(row, 1);
         }
-        self.len += 1;
+        let inner_row = self.begin_struct(row);
+        let mut columns = self.children.iter_mut();
+        members.iter().for_each(
+            #[inline(always)]
+            |(field, value)| {
+                if let Some(column) = columns.next() {
+                    column.push(inner_row, field, value);
+                }
+            },
+        );
     }
 
     #[inline]
-    fn push_variant(&mut self, variant: Variant) {
-        for (index, column) in self.children.iter_mut().enumerate() {
-            if index == variant.index() {
-                column.push(variant.option(), variant.value());
-            } else {
-                column.push_null();
-            }
-        }
-        self.len += 1;
+    fn push_variant(&mut self, row: usize, variant: Variant) {
+        let inner_row = self.begin_struct(row);
+        self.children[variant.index()].push(inner_row, variant.option(), variant.value());
     }
 
     #[inline]
-    fn push_enumeration(&mut self, enumeration: Enumeration) {
-        let values = &mut self.children[0];
-        values.push_word(enumeration.value() as u64);
-        let labels = &mut self.children[1];
-        match cell_label(enumeration) {
-            Some(label) => labels.push_text(label.as_bytes()),
-            None => labels.push_null(),
+    fn push_enumeration(&mut self, row: usize, enumeration: Enumeration) {
+        let inner_row = self.begin_struct(row);
+        self.children[0].push_word(inner_row, enumeration.value() as u64);
+        if let Some(label) = cell_label(enumeration) {
+            self.children[1].push_text(inner_row, label.as_bytes());
         }
-        self.len += 1;
     }
 
-    /// Where the last text or list ends.
-    fn last_end(&self) -> u64 {
-        self.words.last().copied().unwrap_or(0)
-    }
-
-    fn numbers<T: ArrowPrimitiveType>(
-        &self,
-        nulls: Option<NullBuffer>,
-        convert: impl Fn(u64) -> T::Native,
-    ) -> ArrayRef {
-        let numbers = self.words.iter().map(|&word| convert(word)).collect();
-        Arc::new(PrimitiveArray::<T>::new(numbers, nulls))
-    }
-
-    fn offsets(&self) -> Result<OffsetBuffer<i32>, ArrowError> {
-        // The ends only grow, so all fit if the last one does.
-        if i32::try_from(self.last_end()).is_err() {
-            return Err(ArrowError::OffsetOverflowError(self.size()));
+    /// Gives the first `rows` rows, which are all, and leaves the column empty. The stretches of the result cover it.
+    pub fn take(&mut self, rows: usize) -> Self {
+        self.pad_to(rows);
+        if self.stretched_len < self.len {
+            self.end_stretch(0);
         }
-        let ends = self.words.iter().map(|&end| end as i32);
-        Ok(OffsetBuffer::new(std::iter::once(0).chain(ends).collect()))
-    }
-
-    fn null_buffer(&self) -> Option<NullBuffer> {
-        let mut validity = NullBufferBuilder::new(self.len);
-        validity.append_n_non_nulls(self.len);
-        for &row in &self.nulls {
-            validity.set_bit(row, false);
-        }
-        validity.finish()
-    }
-
-    /// Gives the values so far as an array, and leaves the column empty.
-    pub fn take(&mut self) -> Result<ArrayRef, ArrowError> {
-        let nulls = self.null_buffer();
-        let array: ArrayRef = match &self.ty {
-            DataType::Int8 => self.numbers::<Int8Type>(nulls, |word| word as i8),
-            DataType::Int16 => self.numbers::<Int16Type>(nulls, |word| word as i16),
-            DataType::Int32 => self.numbers::<Int32Type>(nulls, |word| word as i32),
-            DataType::Int64 => self.numbers::<Int64Type>(nulls, u64::cast_signed),
-            DataType::UInt8 => self.numbers::<UInt8Type>(nulls, |word| word as u8),
-            DataType::UInt16 => self.numbers::<UInt16Type>(nulls, |word| word as u16),
-            DataType::UInt32 => self.numbers::<UInt32Type>(nulls, |word| word as u32),
-            DataType::UInt64 => self.numbers::<UInt64Type>(nulls, |word| word),
-            DataType::Float32 => {
-                self.numbers::<Float32Type>(nulls, |word| f64::from_bits(word) as f32)
-            }
-            DataType::Float64 => self.numbers::<Float64Type>(nulls, f64::from_bits),
-            DataType::Utf8 => {
-                let bytes = self.bytes.as_slice().into();
-                Arc::new(StringArray::try_new(self.offsets()?, bytes, nulls)?)
-            }
-            DataType::List(element) => {
-                let offsets = self.offsets()?;
-                let elements = self.children[0].take()?;
-                Arc::new(ListArray::try_new(
-                    Arc::clone(element),
-                    offsets,
-                    elements,
-                    nulls,
-                )?)
-            }
-            DataType::Struct(members) => {
-                let arrays = self
-                    .children
-                    .iter_mut()
-                    .map(Self::take)
-                    .collect::<Result<_, _>>()?;
-                Arc::new(StructArray::try_new(members.clone(), arrays, nulls)?)
-            }
-            // The one type that is left stands for a struct without members.
-            _ => Arc::new(BooleanArray::new(BooleanBuffer::new_set(self.len), nulls)),
+        let is_list = matches!(self.ty, DataType::List(_));
+        let value_count = self.value_count();
+        let take_child =
+            |child: &mut Self| child.take(if is_list { child.len } else { value_count });
+        let take_buffer = |buffer: &mut Vec<u8>| {
+            let fresh = Vec::with_capacity(buffer.len().min(MAX_FIRST_CAPACITY));
+            std::mem::replace(buffer, fresh)
+        };
+        let taken = Self {
+            values: take_buffer(&mut self.values),
+            lengths: take_buffer(&mut self.lengths),
+            stretches: take_buffer(&mut self.stretches),
+            children: self.children.iter_mut().map(take_child).collect(),
+            ty: self.ty.clone(),
+            ..*self
         };
         self.len = 0;
-        self.nulls = Vec::new();
-        self.words.clear();
-        self.bytes.clear();
-        Ok(array)
+        self.null_count = 0;
+        self.stretched_len = 0;
+        taken
+    }
+}
+
+/// Reading a column, once it is [taken](Column::take).
+impl Column {
+    pub fn len(&self) -> usize {
+        self.len
     }
 
-    /// Frees the room beyond twice what the values take.
-    pub fn shrink(&mut self) {
-        self.words.shrink_to(2 * self.words.len());
-        self.bytes.shrink_to(2 * self.bytes.len());
-        self.children.iter_mut().for_each(Self::shrink);
+    pub fn null_count(&self) -> usize {
+        self.null_count
     }
+
+    #[inline(always)]
+    pub fn value_count(&self) -> usize {
+        self.len - self.null_count
+    }
+
+    pub fn stretches(&self) -> impl Iterator<Item = Stretch> {
+        let (numbers, _) = self.stretches.as_chunks();
+        let (pairs, _) = numbers.as_chunks();
+        pairs.iter().map(|&[values, nulls]| Stretch {
+            values: u64::from_le_bytes(values) as usize,
+            nulls: u64::from_le_bytes(nulls) as usize,
+        })
+    }
+
+    /// The bytes of all numbers, or of all texts.
+    pub fn bytes(&self) -> &[u8] {
+        &self.values
+    }
+
+    /// The length of each text or list.
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        small_numbers(&self.lengths)
+    }
+
+    /// The index of each name.
+    pub fn name_indices(&self) -> impl Iterator<Item = usize> {
+        small_numbers(&self.values)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = self.bytes();
+        self.lengths()
+            .map_while(move |length| rest.split_off(..length))
+    }
+
+    /// How many bytes the values take here.
+    pub fn size(&self) -> usize {
+        let own = self.values.len() + self.lengths.len() + self.stretches.len();
+        own + self.children.iter().map(Self::size).sum::<usize>()
+    }
+
+    /// About how many bytes so many rows take as an Arrow array, in which nulls have room and names are spelled out.
+    pub fn array_size(&self, rows: usize) -> usize {
+        const OFFSET: usize = size_of::<i32>();
+        const USUAL_NAME: usize = 16;
+        let of_children = |rows| {
+            self.children
+                .iter()
+                .map(move |child| child.array_size(rows))
+        };
+        match self.ty {
+            DataType::Struct(_) => of_children(rows).sum(),
+            DataType::List(_) => rows * OFFSET + of_children(self.children[0].len).sum::<usize>(),
+            _ if self.has_names => rows * OFFSET + self.value_count() * USUAL_NAME,
+            _ if self.width == 0 => rows * OFFSET + self.values.len(),
+            _ => rows * self.width,
+        }
+    }
+
+    /// Writes the rows, for [`append_stored`](Self::append_stored).
+    pub fn store(&self, output: &mut Vec<u8>) {
+        output.extend(self.len.to_ne_bytes());
+        output.extend(self.null_count.to_ne_bytes());
+        for buffer in [&self.values, &self.lengths, &self.stretches] {
+            output.extend(buffer.len().to_ne_bytes());
+            output.extend_from_slice(buffer);
+        }
+        for child in &self.children {
+            child.store(output);
+        }
+    }
+
+    /// A column of the same type, without rows.
+    pub fn emptied(&self) -> Self {
+        Self {
+            width: self.width,
+            has_names: self.has_names,
+            ..Self::new(self.ty.clone(), self.text_arrays)
+        }
+    }
+
+    /// Appends the rows that a column of the same type has [stored](Self::store).
+    pub fn append_stored(&mut self, input: &mut &[u8]) -> io::Result<()> {
+        let read_count = |input: &mut &[u8]| {
+            let mut bytes = [0; size_of::<usize>()];
+            input
+                .read_exact(&mut bytes)
+                .map(|()| usize::from_ne_bytes(bytes))
+        };
+        self.len += read_count(input)?;
+        self.stretched_len = self.len;
+        self.null_count += read_count(input)?;
+        for buffer in [&mut self.values, &mut self.lengths, &mut self.stretches] {
+            let len = read_count(input)?;
+            buffer.extend_from_slice(input.split_off(..len).ok_or(io::ErrorKind::UnexpectedEof)?);
+        }
+        self.children
+            .iter_mut()
+            .try_for_each(|child| child.append_stored(input))
+    }
+}
+
+fn small_numbers(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let (numbers, _) = bytes.as_chunks();
+    numbers
+        .iter()
+        .map(|&number| u32::from_le_bytes(number) as usize)
 }

@@ -17,21 +17,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod columns;
-mod table;
+mod arrays;
+pub(crate) mod columns;
+pub(crate) mod levels;
+pub(crate) mod parts;
+pub(crate) mod table;
 mod types;
 
 use std::sync::Arc;
+use std::vec;
 
 pub use arrow_array::RecordBatch;
-use tsdl_trace::{Message, Messages, Next, Trace};
+use tsdl_trace::Trace;
 
-use self::table::Arrow;
+use self::parts::Parts;
+use self::table::{Part, Purpose};
 use crate::error::Error;
-use crate::export::Export;
-use crate::observer::{Notice, Observer, PATIENCE, report_unfinished};
+use crate::observer::Observer;
 use crate::render::TextArrays;
-use crate::tables::Tables;
+pub use crate::tables::Choice;
+pub use crate::tables::cell::cell_text;
+use crate::tables::format::Subject;
 
 /// The next rows of one table. All batches of a table have the same schema.
 #[derive(Clone, Debug)]
@@ -39,79 +45,86 @@ use crate::tables::Tables;
 pub struct TableBatch {
     /// The name of the table. No other has it, and it suits a file.
     pub table: Arc<str>,
-    /// The name of its events. The table of losses has none.
+    /// The name of its events, or the pattern that chose them. The tables of losses and spans have none.
     pub event_name: Option<Arc<str>>,
-    /// The rows, in time order. The last batch of a table may have none.
+    /// The rows, which may be none. Events and losses are in time order.
     pub rows: RecordBatch,
     /// Whether the table has no further batch.
     pub is_last: bool,
 }
 
-/// The batches of all tables, from one pass over a trace. The rows that wait for their batch take about 16 MiB.
+/// The rows of a [`TableBatch`] before they are laid out as Arrow arrays, which another thread can do.
+pub struct PendingBatch(Part);
+
+impl PendingBatch {
+    /// Makes the arrays.
+    ///
+    /// # Errors
+    /// If the texts or the lists of a column are too long for 32-bit offsets.
+    pub fn finish(self) -> Result<TableBatch, Error> {
+        let Self(part) = self;
+        let event_name = match &part.heading.subject {
+            Subject::Events(name) => Some(Arc::clone(name)),
+            Subject::Losses | Subject::Spans => None,
+        };
+        Ok(TableBatch {
+            table: Arc::clone(&part.heading.name),
+            event_name,
+            rows: part.record_batch().map_err(|error| Error(error.into()))?,
+            is_last: part.is_last,
+        })
+    }
+}
+
+/// The batches of some tables, from one pass over a trace. The rows that wait for their batch take about 24 MiB.
+///
+/// The rows of a live trace wait for no longer than [`PATIENCE`](crate::PATIENCE).
 pub struct RecordBatches<'t> {
-    trace: &'t Trace,
-    tables: Tables<'t, Arrow>,
-    observer: &'t dyn Observer,
-    /// It is `None` once the tables are closed.
-    messages: Option<Messages>,
+    parts: Parts<'t>,
+    ready: vec::IntoIter<Part>,
 }
 
 impl<'t> RecordBatches<'t> {
-    /// Starts to read `trace`.
+    /// Starts to read all tables of `trace`.
     ///
     /// # Errors
-    /// If the table of losses cannot be made.
+    /// If the tables cannot be made.
     pub fn new(
         trace: &'t Trace,
         text_arrays: TextArrays,
         observer: &'t dyn Observer,
     ) -> Result<Self, Error> {
-        let tables = Tables::new(trace, Arrow::new(trace, text_arrays)).map_err(Error)?;
+        Self::of(trace, &Choice::All, text_arrays, observer)
+    }
+
+    /// Starts to read the tables of `choice`.
+    ///
+    /// If that is one table of a recorded trace, the first batch comes without any reading, and only tells the columns.
+    ///
+    /// # Errors
+    /// If the choice names events or fields that a recorded trace does not have.
+    pub fn of(
+        trace: &'t Trace,
+        choice: &Choice,
+        text_arrays: TextArrays,
+        observer: &'t dyn Observer,
+    ) -> Result<Self, Error> {
+        let parts = Parts::new(trace, choice, Purpose::RecordBatches, text_arrays, observer);
         Ok(Self {
-            trace,
-            tables,
-            observer,
-            messages: Some(trace.messages()),
+            parts: parts.map_err(Error)?,
+            ready: vec::IntoIter::default(),
         })
     }
 
-    /// Reads until a batch is ready, and says whether the trace may go on.
-    fn read(&mut self, messages: &mut Messages) -> anyhow::Result<bool> {
-        while self.tables.format.ready.is_empty() {
-            if self.observer.is_cancelled() {
-                return Ok(false);
-            }
-            while let Some(event) = messages.ready_event() {
-                self.tables.event(&event)?;
-            }
-            match messages.next_timeout(PATIENCE) {
-                Next::Item(Ok(Message::Event(event))) => self.tables.event(&event)?,
-                Next::Item(Ok(Message::Loss(loss))) => {
-                    self.tables.message(&Message::Loss(loss.clone()))?;
-                    self.observer.notice(Notice::Loss(loss));
-                }
-                Next::Item(Ok(Message::Warning(warning))) => {
-                    self.observer.notice(Notice::Warning(warning))
-                }
-                Next::Item(Err(error)) => self.observer.notice(Notice::Damage(error)),
-                Next::Item(Ok(_)) | Next::TimedOut => {}
-                Next::End => return Ok(false),
+    /// The next batch, with part of the work left to do.
+    pub fn next_pending(&mut self) -> Option<Result<PendingBatch, Error>> {
+        if self.ready.len() == 0 {
+            match self.parts.next_parts() {
+                Ok(parts) => self.ready = parts.into_iter(),
+                Err(error) => return Some(Err(Error(error))),
             }
         }
-        Ok(true)
-    }
-
-    fn next_batch(&mut self) -> anyhow::Result<Option<TableBatch>> {
-        if let Some(mut messages) = self.messages.take() {
-            if self.read(&mut messages)? {
-                self.messages = Some(messages);
-            } else {
-                self.tables.finish()?;
-                self.tables.format.report(self.observer);
-                report_unfinished(self.trace, self.observer);
-            }
-        }
-        Ok(self.tables.format.ready.pop_front())
+        self.ready.next().map(|part| Ok(PendingBatch(part)))
     }
 }
 
@@ -119,6 +132,6 @@ impl Iterator for RecordBatches<'_> {
     type Item = Result<TableBatch, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_batch().map_err(Error).transpose()
+        Some(self.next_pending()?.and_then(PendingBatch::finish))
     }
 }

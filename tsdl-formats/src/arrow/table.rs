@@ -1,47 +1,80 @@
-//! Rows collected as columns, and handed on as record batches.
+//! Rows collected as columns, and handed on in parts.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use arrow_array::builder::{Decimal128Builder, Int64Builder};
-use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, DataType, Field as ArrowField, Schema, SchemaRef};
 use tsdl_trace::model::Field;
 use tsdl_trace::{Trace, Value};
 
-use super::TableBatch;
+use super::arrays::array;
 use super::columns::Column;
 use super::types::data_type;
-use crate::dense_map::DenseMap;
 use crate::observer::{Notice, Observer};
 use crate::render::TextArrays;
-use crate::tables::layout::{ColumnType, LEADING};
-use crate::tables::{Origin, TableFormat};
+use crate::tables::format::{Cells, ColumnType, Subject, TableFormat};
 
 /// The type of times that 64 bits cannot hold: whole numbers of up to 38 digits.
 const WIDE_TIME: DataType = DataType::Decimal128(38, 0);
 
-/// About what the leading cells of a row take in a batch, where the names of its trace and stream are spelled out.
-const LEADING_BYTES: usize = 56;
+/// The most rows of a part.
+pub const PART_ROWS: usize = 1 << 16;
 
-pub struct Arrow {
+/// What the parts become, which decides how much memory their rows are taken to need.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    RecordBatches,
+    Parquet,
+}
+
+/// What all parts of a table have in common.
+pub struct Heading {
+    /// The name of the table. No other has it, and it suits a file.
+    pub name: Arc<str>,
+    pub subject: Subject,
+    pub schema: SchemaRef,
+}
+
+/// The next rows of one table.
+pub struct Part {
+    pub heading: Arc<Heading>,
+    pub row_count: usize,
+    pub columns: Vec<Column>,
+    /// The texts that the columns of names refer to. Those of a later part start with these.
+    pub names: Arc<Vec<Arc<str>>>,
+    pub is_last: bool,
+}
+
+impl Part {
+    pub fn record_batch(&self) -> Result<RecordBatch, ArrowError> {
+        let arrays = self.columns.iter().map(|column| array(column, &self.names));
+        let schema = Arc::clone(&self.heading.schema);
+        RecordBatch::try_new(schema, arrays.collect::<Result<_, _>>()?)
+    }
+}
+
+pub struct Columnar {
+    purpose: Purpose,
     text_arrays: TextArrays,
     has_wide_times: bool,
-    /// The batches that nobody has taken yet.
-    pub ready: VecDeque<TableBatch>,
-    /// How many rows of the closed tables have a time that their column cannot hold.
+    names: Arc<Vec<Arc<str>>>,
+    /// The parts that nobody has taken yet.
+    pub ready: Vec<Part>,
+    /// How many times of the closed tables their columns cannot hold.
     times_out_of_range: u64,
 }
 
-impl Arrow {
-    pub fn new(trace: &Trace, text_arrays: TextArrays) -> Self {
+impl Columnar {
+    pub fn new(trace: &Trace, purpose: Purpose, text_arrays: TextArrays) -> Self {
         let mut clocks = trace.traces().flat_map(|trace| &trace.metadata().clocks);
         let has_wide_times =
             clocks.any(|clock| i64::try_from(clock.timebase.nanoseconds(0)).is_err());
         Self {
+            purpose,
             text_arrays,
             has_wide_times,
-            ready: VecDeque::new(),
+            names: Arc::default(),
+            ready: Vec::new(),
             times_out_of_range: 0,
         }
     }
@@ -53,173 +86,118 @@ impl Arrow {
         }
     }
 
-    fn hand_on(&mut self, table: &mut Table, is_last: bool) -> anyhow::Result<()> {
-        let rows = table.take_rows()?;
-        self.ready.push_back(TableBatch {
-            table: Arc::clone(&table.name),
-            event_name: table.event_name.clone(),
-            rows,
+    fn column(&self, cells: &Cells) -> Column {
+        let ty = match cells {
+            Cells::Names => return Column::of_names(),
+            Cells::Times if self.has_wide_times => WIDE_TIME,
+            Cells::Times => DataType::Int64,
+            Cells::Values(field) => data_type(field),
+        };
+        Column::new(ty, self.text_arrays)
+    }
+
+    #[inline(never)]
+    fn hand_on(&mut self, table: &mut Table, is_last: bool) {
+        let row_count = std::mem::take(&mut table.row_count);
+        let columns = table.columns.iter_mut();
+        self.ready.push(Part {
+            heading: Arc::clone(&table.heading),
+            row_count,
+            columns: columns.map(|column| column.take(row_count)).collect(),
+            names: Arc::clone(&self.names),
             is_last,
         });
-        Ok(())
     }
-}
-
-enum Times {
-    Narrow(Int64Builder),
-    Wide(Decimal128Builder),
-}
-
-/// The names of a trace and of one of its streams.
-struct OriginNames {
-    trace: String,
-    stream: String,
 }
 
 pub struct Table {
-    name: Arc<str>,
-    event_name: Option<Arc<str>>,
-    schema: SchemaRef,
-    times: Times,
-    times_out_of_range: u64,
-    /// For each row, the index of its names in `origins`.
-    row_origins: Vec<u32>,
-    origins: Vec<OriginNames>,
-    /// The same index, by that of the stream.
-    origin_of_stream: DenseMap<u32>,
+    heading: Arc<Heading>,
     columns: Vec<Column>,
-    /// How many cells the current row has been given.
-    cell_count: usize,
+    /// The number of finished rows, and so the index of the current one.
+    row_count: usize,
+    has_wide_times: bool,
+    times_out_of_range: u64,
 }
 
-impl Table {
-    fn take_rows(&mut self) -> Result<RecordBatch, ArrowError> {
-        let times: ArrayRef = match &mut self.times {
-            Times::Narrow(times) => Arc::new(times.finish()),
-            Times::Wide(times) => Arc::new(times.finish()),
-        };
-        let row_origins = std::mem::take(&mut self.row_origins);
-        let origins = || {
-            row_origins
-                .iter()
-                .map(|&index| &self.origins[index as usize])
-        };
-        let traces = StringArray::from_iter_values(origins().map(|names| &names.trace));
-        let streams = StringArray::from_iter_values(origins().map(|names| &names.stream));
-        let mut arrays = vec![times, Arc::new(traces), Arc::new(streams)];
-        for column in &mut self.columns {
-            arrays.push(column.take()?);
-        }
-        RecordBatch::try_new(Arc::clone(&self.schema), arrays)
-    }
-}
-
-impl TableFormat for Arrow {
+impl TableFormat for Columnar {
     type Table = Table;
+    /// The index in the list of names.
+    type Name = usize;
 
-    fn create(
-        &mut self,
-        name: &str,
-        event_name: Option<&str>,
-        types: &[ColumnType],
-    ) -> anyhow::Result<Table> {
-        let (time_type, times) = if self.has_wide_times {
-            (
-                WIDE_TIME,
-                Times::Wide(Decimal128Builder::with_capacity(0).with_data_type(WIDE_TIME)),
-            )
-        } else {
-            (
-                DataType::Int64,
-                Times::Narrow(Int64Builder::with_capacity(0)),
-            )
-        };
-        let [time, trace, stream] = LEADING;
-        let mut fields = vec![
-            ArrowField::new(time, time_type, true),
-            ArrowField::new(trace, DataType::Utf8, false),
-            ArrowField::new(stream, DataType::Utf8, false),
-        ];
-        let mut columns = Vec::new();
-        for ColumnType { name, field } in types {
-            let ty = data_type(field);
-            fields.push(ArrowField::new(name, ty.clone(), true));
-            columns.push(Column::new(ty, self.text_arrays));
+    fn create(&mut self, name: &str, subject: Subject, types: &[ColumnType]) -> Table {
+        let mut fields = Vec::new();
+        let mut columns = Vec::with_capacity(types.len());
+        for ColumnType { name, cells } in types {
+            let column = self.column(cells);
+            fields.push(ArrowField::new(name, column.ty.clone(), true));
+            columns.push(column);
         }
-        Ok(Table {
+        let heading = Heading {
             name: name.into(),
-            event_name: event_name.map(Arc::from),
+            subject,
             schema: Arc::new(Schema::new(fields)),
-            times,
-            times_out_of_range: 0,
-            row_origins: Vec::new(),
-            origins: Vec::new(),
-            origin_of_stream: DenseMap::default(),
+        };
+        Table {
+            heading: Arc::new(heading),
             columns,
-            cell_count: 0,
-        })
+            row_count: 0,
+            has_wide_times: self.has_wide_times,
+            times_out_of_range: 0,
+        }
+    }
+
+    fn prepare_name(&mut self, text: &str) -> usize {
+        Arc::make_mut(&mut self.names).push(text.into());
+        self.names.len() - 1
     }
 
     #[inline(always)]
-    fn begin_row(table: &mut Table, time: Option<i128>, origin: &Origin) {
-        match &mut table.times {
-            Times::Wide(times) => times.append_option(time),
-            Times::Narrow(times) => match time.map(i64::try_from) {
-                Some(Ok(time)) => times.append_value(time),
-                Some(Err(_)) => {
-                    table.times_out_of_range += 1;
-                    times.append_null();
-                }
-                None => times.append_null(),
-            },
+    fn time_cell(table: &mut Table, column: usize, time: i128) {
+        let column = &mut table.columns[column];
+        if table.has_wide_times {
+            column.push_decimal(table.row_count, time);
+        } else if let Ok(time) = i64::try_from(time) {
+            column.push_word(table.row_count, time.cast_unsigned());
+        } else {
+            table.times_out_of_range += 1;
         }
-        let index = table.origin_of_stream.get(origin.stream_index, || {
-            table.origins.push(OriginNames {
-                trace: origin.trace.clone(),
-                stream: origin.stream.clone(),
-            });
-            table.origins.len() as u32 - 1
-        });
-        table.row_origins.push(*index);
+    }
+
+    #[inline(always)]
+    fn name_cell(table: &mut Table, column: usize, &index: &usize) {
+        table.columns[column].push_word(table.row_count, index as u64);
     }
 
     #[inline(always)]
     fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
-        table.columns[column].push(field, value);
-        table.cell_count += 1;
+        table.columns[column].push(table.row_count, field, value);
     }
 
-    #[inline]
-    fn end_row(table: &mut Table) -> anyhow::Result<()> {
-        if table.cell_count < table.columns.len() {
-            let row_count = table.row_origins.len();
-            for column in table
-                .columns
-                .iter_mut()
-                .filter(|column| column.len < row_count)
-            {
-                column.push_null();
-            }
+    #[inline(always)]
+    fn end_row(&mut self, table: &mut Table) -> anyhow::Result<()> {
+        table.row_count += 1;
+        if table.row_count == PART_ROWS {
+            self.hand_on(table, false);
         }
-        table.cell_count = 0;
         Ok(())
     }
 
-    fn buffered_bytes(table: &Table) -> usize {
-        table.row_origins.len() * LEADING_BYTES
-            + table.columns.iter().map(Column::size).sum::<usize>()
-    }
-
-    fn shrink(table: &mut Table) {
-        table.columns.iter_mut().for_each(Column::shrink);
+    fn buffered_bytes(&self, table: &Table) -> usize {
+        let size = |column: &Column| match self.purpose {
+            Purpose::RecordBatches => column.array_size(table.row_count),
+            Purpose::Parquet => column.size(),
+        };
+        table.columns.iter().map(size).sum()
     }
 
     fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
-        self.hand_on(table, false)
+        self.hand_on(table, false);
+        Ok(())
     }
 
     fn close(&mut self, mut table: Table) -> anyhow::Result<()> {
         self.times_out_of_range += table.times_out_of_range;
-        self.hand_on(&mut table, true)
+        self.hand_on(&mut table, true);
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ pub mod appender;
 pub mod file_names;
 pub mod succession;
 
-use tsdl_trace::{Event, Message, Trace};
+use tsdl_trace::{Event, Message, Messages, Trace};
 
 use crate::error::Error;
 use crate::observer::{Notice, Observer, Summary, each_message, report_unfinished};
@@ -27,10 +27,19 @@ pub fn run(
     trace: &Trace,
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
-    let mut export = export.map_err(Error)?;
+    run_on(export.map_err(Error)?, trace.messages(), trace, observer)
+}
+
+/// Gives these `messages` of `trace` to an `export`.
+pub fn run_on(
+    mut export: impl Export,
+    messages: Messages,
+    trace: &Trace,
+    observer: &dyn Observer,
+) -> Result<Summary, Error> {
     let mut summary = Summary::default();
     let written = each_message(
-        trace.messages(),
+        messages,
         observer,
         #[inline(always)]
         |message| match message {

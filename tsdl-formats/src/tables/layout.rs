@@ -2,13 +2,40 @@
 
 use foldhash::HashMap;
 use tsdl_trace::Class;
-use tsdl_trace::model::{ByteOrder, Field, Integer, Role, Scope, Type};
+use tsdl_trace::model::{Field, Integer, Role, Scope, Type};
 
 use tsdl_metadata::UniqueNames;
 
-/// The columns that every table starts with.
-pub const TIME: &str = "time_ns";
-pub const LEADING: [&str; 3] = [TIME, "trace", "stream"];
+use super::format::{Cells, ColumnType};
+
+// The indices of the columns that the tables of events and losses start with.
+pub const TIME: usize = 0;
+pub const TRACE: usize = 1;
+pub const STREAM: usize = 2;
+
+pub fn leading_columns() -> Vec<ColumnType> {
+    vec![
+        ColumnType::new("time_ns", Cells::Times),
+        ColumnType::new("trace", Cells::Names),
+        ColumnType::new("stream", Cells::Names),
+    ]
+}
+
+// The indices of the columns that a table of events ends with, counted from the first of them.
+pub const EVENT_NAME: usize = 0;
+pub const PID: usize = 1;
+pub const TID: usize = 2;
+pub const THREAD_NAME: usize = 3;
+
+/// Many payloads have a `name`, a `pid` or a `tid` of another meaning, so these columns have a prefix.
+fn trailing_columns() -> [ColumnType; 4] {
+    [
+        ColumnType::new("event_name", Cells::Names),
+        ColumnType::new("event_pid", Cells::signed()),
+        ColumnType::new("event_tid", Cells::signed()),
+        ColumnType::new("event_comm", Cells::Names),
+    ]
+}
 
 /// A scope that has columns.
 pub struct ColumnScope {
@@ -49,17 +76,21 @@ pub struct Route {
 /// The routes from each of the [`SCOPES`], in the order of its members.
 pub type Routes = [Vec<Route>; 5];
 
-/// The name and the type of a column.
-pub struct ColumnType {
-    pub name: String,
-    pub field: Field,
+pub struct Layout {
+    pub columns: Vec<ColumnType>,
+    /// The index of the first column after those of the fields.
+    pub first_trailing: usize,
+    /// The indices of the columns for a field, by the index of its scope and its name. Only a union has several.
+    indices: HashMap<(usize, String), Vec<usize>>,
+    /// Whether a column of integers also takes narrower ones.
+    is_union: bool,
 }
 
-pub struct Layout {
-    /// The columns after the leading ones.
-    pub columns: Vec<ColumnType>,
-    /// The index of each column, by that of its scope and the name of its field.
-    indices: HashMap<(usize, String), usize>,
+/// A field that gets a column.
+struct ChosenField {
+    /// The index of its scope in [`SCOPES`].
+    scope: usize,
+    field: Field,
 }
 
 /// A member of a class that has a column.
@@ -75,6 +106,13 @@ struct DataMember<'c> {
 impl<'c> DataMember<'c> {
     fn key(&self) -> (usize, &'c str) {
         (self.scope, self.field.name())
+    }
+
+    fn chosen(&self) -> ChosenField {
+        ChosenField {
+            scope: self.scope,
+            field: self.field.clone(),
+        }
     }
 }
 
@@ -149,9 +187,33 @@ fn has_same_labels(first: &Field, second: &Field) -> bool {
             .all(|(first, second)| has_same_labels(first, second))
 }
 
+/// The type of the narrowest column for the values of both fields, if they are plain integers and there is one.
+fn common_integer(first: &Field, second: &Field) -> Option<Integer> {
+    let (Type::Integer(first), Type::Integer(second)) = (&first.ty, &second.ty) else {
+        return None;
+    };
+    let signed = first.signed || second.signed;
+    let needed_bits = |integer: &Integer| {
+        let (bits, is_signed) = integer_column(integer)?;
+        Some(if signed && !is_signed { 2 * bits } else { bits })
+    };
+    let bits = needed_bits(first)?.max(needed_bits(second)?);
+    (bits <= 64).then_some(Integer {
+        bits,
+        signed,
+        ..*first
+    })
+}
+
+/// Whether the column for the integer `column` can hold every value of the integer `member`.
+fn is_wide_enough(column: &Field, member: &Field) -> bool {
+    common_integer(column, member)
+        .is_some_and(|common| integer_column(&common) == column.integer().and_then(integer_column))
+}
+
 impl Layout {
     /// The columns for the first class, and for each later one whose types agree with those so far.
-    pub fn new<'c>(classes: impl Iterator<Item = Class<'c>>) -> Self {
+    pub fn of_namesakes<'c>(classes: impl Iterator<Item = Class<'c>>) -> Self {
         let mut chosen = Vec::new();
         let mut types = HashMap::<_, &Field>::default();
         for members in classes.map(data_members) {
@@ -164,76 +226,95 @@ impl Layout {
                 continue;
             }
             for member in members {
-                if types.insert(member.key(), member.field).is_none() {
-                    chosen.push(member);
+                let is_new = types.insert(member.key(), member.field).is_none();
+                if is_new {
+                    chosen.push(member.chosen());
                 }
             }
         }
-        chosen.sort_by_key(|member| member.scope);
+        Self::with_fields(chosen)
+    }
 
-        let mut names = UniqueNames::ignoring_case(&LEADING);
-        let mut column = |member: &DataMember| {
-            let name = format!("{}{}", SCOPES[member.scope].prefix, member.field.name());
-            let name = names.claim(if name.is_empty() { "unnamed" } else { &name });
-            ColumnType {
-                name,
-                field: member.field.clone(),
+    /// The columns for all `classes`. Fields of one name share a column where one type holds them all.
+    pub fn of_union<'c>(classes: impl Iterator<Item = Class<'c>>) -> Self {
+        let mut chosen = Vec::<ChosenField>::new();
+        let mut places = HashMap::<_, Vec<usize>>::default();
+        for member in classes.flat_map(data_members) {
+            let candidates = places.entry(member.key()).or_default();
+            let shared = candidates.iter().find(|&&place| {
+                let known = &chosen[place].field;
+                is_same_kind(known, member.field) || common_integer(known, member.field).is_some()
+            });
+            match shared {
+                Some(&place) => {
+                    let known = &mut chosen[place].field;
+                    if let Some(integer) = common_integer(known, member.field) {
+                        known.ty = Type::Integer(integer);
+                    }
+                }
+                None => {
+                    candidates.push(chosen.len());
+                    chosen.push(member.chosen());
+                }
             }
-        };
-        // The payload chooses its names first.
-        let payload_start =
-            chosen.partition_point(|member| SCOPES[member.scope].scope != Scope::Payload);
-        let payload: Vec<_> = chosen[payload_start..].iter().map(&mut column).collect();
-        let columns = chosen[..payload_start]
-            .iter()
-            .map(column)
-            .chain(payload)
-            .collect();
-        let keys = chosen
-            .iter()
-            .map(|member| (member.scope, member.field.name().to_owned()));
+        }
+        Self {
+            is_union: true,
+            ..Self::with_fields(chosen)
+        }
+    }
+
+    fn with_fields(mut chosen: Vec<ChosenField>) -> Self {
+        chosen.sort_by_key(|chosen| chosen.scope);
+        let mut columns = leading_columns();
+        let mut indices = HashMap::<_, Vec<usize>>::default();
+        let mut first_of_payload = columns.len();
+        for ChosenField { scope, field } in chosen {
+            let key = (scope, field.name().to_owned());
+            indices.entry(key).or_default().push(columns.len());
+            let name = format!("{}{}", SCOPES[scope].prefix, field.name());
+            let name = if name.is_empty() { "unnamed" } else { &name };
+            columns.push(ColumnType::new(name, Cells::of(field)));
+            if SCOPES[scope].scope != Scope::Payload {
+                first_of_payload = columns.len();
+            }
+        }
+        let first_trailing = columns.len();
+        columns.extend(trailing_columns());
+
+        // Where names clash, the leading columns keep theirs first, then the payload, and then the other scopes.
+        let mut names = UniqueNames::ignoring_case(&[]);
+        let leading = 0..STREAM + 1;
+        let payload = first_of_payload..first_trailing;
+        let other_scopes = leading.end..payload.start;
+        let trailing = first_trailing..columns.len();
+        for index in leading.chain(payload).chain(other_scopes).chain(trailing) {
+            columns[index].name = names.claim(&columns[index].name);
+        }
         Self {
             columns,
-            indices: keys.zip(0..).collect(),
+            first_trailing,
+            indices,
+            is_union: false,
         }
     }
 
-    pub fn of_losses() -> Self {
-        let integer = |signed| {
-            Type::Integer(Integer {
-                bits: 64,
-                signed,
-                order: ByteOrder::Little,
-                base: 10,
-                clock: None,
-            })
-        };
-        let columns = [
-            ("end_ns", integer(true)),
-            ("kind", Type::String),
-            ("count", integer(false)),
-        ];
-        let columns = columns.map(|(name, ty)| ColumnType {
-            name: name.to_owned(),
-            field: Field::new(name, ty, 8),
-        });
-        Self {
-            columns: columns.into(),
-            indices: HashMap::default(),
-        }
-    }
-
-    fn column_of(&self, member: &DataMember) -> Option<usize> {
-        self.indices
-            .get(&(member.scope, member.field.name().to_owned()))
-            .copied()
+    /// The index and the type of the column that takes `member`.
+    fn column_of(&self, member: &DataMember) -> Option<(usize, &Field)> {
+        let key = (member.scope, member.field.name().to_owned());
+        self.indices.get(&key)?.iter().find_map(|&column| {
+            let field = self.columns[column].cells.field()?;
+            let fits = is_same_kind(field, member.field)
+                || (self.is_union && is_wide_enough(field, member.field));
+            fits.then_some((column, field))
+        })
     }
 
     /// The columns for which `class` has other labels.
     pub fn with_other_labels(&self, class: Class) -> Vec<usize> {
         let differing = data_members(class).into_iter().filter_map(|member| {
-            self.column_of(&member)
-                .filter(|&column| !has_same_labels(&self.columns[column].field, member.field))
+            let (column, field) = self.column_of(&member)?;
+            (!has_same_labels(field, member.field)).then_some(column)
         });
         differing.collect()
     }
@@ -242,10 +323,7 @@ impl Layout {
     pub fn routes(&self, class: Class) -> Option<Routes> {
         let mut routes = Routes::default();
         for member in data_members(class) {
-            let column = self.column_of(&member)?;
-            if !is_same_kind(&self.columns[column].field, member.field) {
-                return None;
-            }
+            let (column, _) = self.column_of(&member)?;
             routes[member.scope].push(Route {
                 member: member.index,
                 column,

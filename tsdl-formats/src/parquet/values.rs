@@ -1,0 +1,185 @@
+//! The values of a column, as its pages hold them. Text gets a dictionary, and integers are stored as differences.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use anyhow::bail;
+use arrow_schema::DataType;
+use foldhash::HashMap;
+use parquet::basic::Encoding;
+
+use super::encodings::{RunEncoder, append_differences, append_packed};
+use crate::arrow::columns::Column;
+
+/// The most bytes of a dictionary. Texts that need more repeat too little for one.
+const MAX_DICTIONARY_BYTES: usize = 1 << 20;
+
+/// The distinct texts of a column, and which of them each value is.
+#[derive(Default)]
+pub struct Dictionary {
+    /// The texts, in the plain encoding.
+    pub bytes: Vec<u8>,
+    pub len: u32,
+    indices: Vec<u32>,
+}
+
+impl Dictionary {
+    /// The dictionary for the values `keys`, unless it would be too large.
+    fn new<'a, K: Copy + Eq + Hash>(
+        keys: impl Iterator<Item = K>,
+        text_of: impl Fn(K) -> &'a [u8],
+    ) -> Option<Self> {
+        let mut dictionary = Self::default();
+        dictionary.indices.reserve(keys.size_hint().0);
+        let mut known = HashMap::default();
+        let mut latest_key = None;
+        let mut index = 0;
+        for key in keys {
+            if latest_key != Some(key) {
+                latest_key = Some(key);
+                index = *known.entry(key).or_insert(dictionary.len);
+            }
+            if index == dictionary.len {
+                let text = text_of(key);
+                if dictionary.bytes.len() + text.len() > MAX_DICTIONARY_BYTES {
+                    return None;
+                }
+                append_text(text, &mut dictionary.bytes);
+                dictionary.len += 1;
+            }
+            dictionary.indices.push(index);
+        }
+        (dictionary.len > 0).then_some(dictionary)
+    }
+}
+
+fn append_text(text: &[u8], output: &mut Vec<u8>) {
+    output.extend((text.len() as u32).to_le_bytes());
+    output.extend_from_slice(text);
+}
+
+/// Appends the encoding of some numbers, which are given as a column holds them.
+type NumberEncoder = fn(&[u8], &mut Vec<u8>);
+
+/// The values of a column that no page holds yet.
+pub enum Values<'a> {
+    Numbers {
+        bytes: &'a [u8],
+        width: usize,
+        encoding: Encoding,
+        encode: NumberEncoder,
+    },
+    Texts(Box<dyn Iterator<Item = &'a [u8]> + 'a>),
+    Indexed {
+        dictionary: Dictionary,
+        /// How many of its indices are in pages.
+        written: usize,
+    },
+}
+
+impl<'a> Values<'a> {
+    pub fn new(column: &'a Column, names: &'a [Arc<str>]) -> anyhow::Result<Self> {
+        let numbers = |encoding, encode| Self::Numbers {
+            bytes: column.bytes(),
+            width: column.ty.primitive_width().unwrap_or(1),
+            encoding,
+            encode,
+        };
+        let plain = |encode: NumberEncoder| numbers(Encoding::PLAIN, encode);
+        let differences = |encode: NumberEncoder| numbers(Encoding::DELTA_BINARY_PACKED, encode);
+        // Parquet has integers of 32 and 64 bits, and keeps an unsigned one as the signed one with the same bits.
+        Ok(match &column.ty {
+            DataType::Int8 => differences(|bytes, output| {
+                append_differences(bytes, |number| i8::from_le_bytes(number).into(), output);
+            }),
+            DataType::UInt8 => differences(|bytes, output| {
+                append_differences(bytes, |number| u8::from_le_bytes(number).into(), output);
+            }),
+            DataType::Int16 => differences(|bytes, output| {
+                append_differences(bytes, |number| i16::from_le_bytes(number).into(), output);
+            }),
+            DataType::UInt16 => differences(|bytes, output| {
+                append_differences(bytes, |number| u16::from_le_bytes(number).into(), output);
+            }),
+            DataType::Int32 | DataType::UInt32 => differences(|bytes, output| {
+                append_differences(bytes, |number| i32::from_le_bytes(number).into(), output);
+            }),
+            DataType::Int64 | DataType::UInt64 => differences(|bytes, output| {
+                append_differences(bytes, i64::from_le_bytes, output);
+            }),
+            DataType::Float32 | DataType::Float64 => {
+                plain(|bytes, output| output.extend_from_slice(bytes))
+            }
+            DataType::Decimal128(..) => plain(|bytes, output| {
+                for &number in bytes.as_chunks().0 {
+                    output.extend(i128::from_le_bytes(number).to_be_bytes());
+                }
+            }),
+            DataType::Boolean => plain(|bytes, output| {
+                append_packed(bytes.iter().map(|&byte| byte.into()), 1, output);
+            }),
+            DataType::Utf8 if column.has_names => {
+                Self::of_texts(|| column.name_indices(), |index| names[index].as_bytes())
+            }
+            DataType::Utf8 | DataType::Binary => Self::of_texts(|| column.texts(), |text| text),
+            other => bail!("a column of {other} cannot be written as Parquet"),
+        })
+    }
+
+    fn of_texts<K: Copy + Eq + Hash, I: Iterator<Item = K> + 'a>(
+        keys: impl Fn() -> I,
+        text_of: impl Fn(K) -> &'a [u8] + 'a,
+    ) -> Self {
+        match Dictionary::new(keys(), &text_of) {
+            Some(dictionary) => Self::Indexed {
+                dictionary,
+                written: 0,
+            },
+            None => Self::Texts(Box::new(keys().map(text_of))),
+        }
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        match self {
+            Self::Numbers { encoding, .. } => *encoding,
+            Self::Texts(_) => Encoding::PLAIN,
+            Self::Indexed { .. } => Encoding::RLE_DICTIONARY,
+        }
+    }
+
+    pub fn dictionary(&self) -> Option<&Dictionary> {
+        match self {
+            Self::Indexed { dictionary, .. } => Some(dictionary),
+            Self::Numbers { .. } | Self::Texts(_) => None,
+        }
+    }
+
+    /// Appends the next `count` values to the content of a page.
+    pub fn encode_next(&mut self, count: usize, output: &mut Vec<u8>) {
+        match self {
+            Self::Numbers {
+                bytes,
+                width,
+                encode,
+                ..
+            } => {
+                let (next, later) = bytes.split_at(count * *width);
+                encode(next, output);
+                *bytes = later;
+            }
+            Self::Texts(texts) => texts.take(count).for_each(|text| append_text(text, output)),
+            Self::Indexed {
+                dictionary,
+                written,
+            } => {
+                let mut encoder = RunEncoder::new(dictionary.len - 1);
+                for run in dictionary.indices[*written..][..count].chunk_by(u32::eq) {
+                    encoder.push(run[0], run.len());
+                }
+                *written += count;
+                output.push(encoder.width() as u8);
+                output.extend(encoder.finish());
+            }
+        }
+    }
+}
