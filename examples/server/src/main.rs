@@ -1,4 +1,4 @@
-//! Four threads trace their work, each to a stream file of its own. Look at it with `tsdl print FOLDER`.
+//! Four threads trace their work to one recording. Look at it with `tsdl print FOLDER`.
 
 use std::error::Error;
 use std::thread;
@@ -11,12 +11,11 @@ mod jobs {
 
 type Failure = Box<dyn Error + Send + Sync>;
 
-const THREADS: u32 = 4;
+const THREADS: u64 = 4;
 
-fn work(recording: &Recording<jobs::Schema>, tid: u32) -> Result<(), Failure> {
-    let mut writer = recording.writer::<jobs::Stream>(jobs::PacketFields { tid })?;
-    for job in (u64::from(tid)..=1000).step_by(THREADS as usize) {
-        writer.write(&jobs::JobStart {
+fn work(recording: &Recording<jobs::Schema>, first_job: u64) -> Result<(), Failure> {
+    for job in (first_job..=1000).step_by(THREADS as usize) {
+        recording.write(&jobs::JobStart {
             job,
             kind: "collatz".into(),
         })?;
@@ -30,9 +29,9 @@ fn work(recording: &Recording<jobs::Schema>, tid: u32) -> Result<(), Failure> {
             })
         };
         let steps = std::iter::successors(Some(job), next).count() as u32;
-        writer.write(&jobs::JobEnd { job, steps })?;
+        recording.write(&jobs::JobEnd { job, steps })?;
     }
-    Ok(writer.finish()?)
+    Ok(())
 }
 
 fn main() -> Result<(), Failure> {
@@ -43,7 +42,7 @@ fn main() -> Result<(), Failure> {
     )?;
     thread::scope(|scope| {
         let workers =
-            Vec::from_iter((1..=THREADS).map(|tid| scope.spawn(move || work(recording, tid))));
+            Vec::from_iter((1..=THREADS).map(|job| scope.spawn(move || work(recording, job))));
         workers
             .into_iter()
             .try_for_each(|worker| worker.join().map_err(|_| "a worker panicked")?)

@@ -85,6 +85,30 @@ pub struct PacketValues {
     pub late: [u64; 4],
 }
 
+impl PacketValues {
+    /// How many events the stream has discarded.
+    pub fn discarded(&self) -> u64 {
+        self.late[DISCARDED]
+    }
+
+    /// Has the packet begin and end at `now`.
+    pub fn set_time(&mut self, now: u64) {
+        self.now = now;
+        self.late[END] = now;
+    }
+
+    /// Makes these the values of a packet of `len` bytes with no events, whose header and context take `bits` bits.
+    pub fn set_empty(&mut self, bits: usize, len: usize) {
+        self.late[CONTENT_SIZE] = bits as u64;
+        self.late[PACKET_SIZE] = len as u64 * 8;
+    }
+
+    /// Sets how many events the stream has discarded.
+    pub fn set_discarded(&mut self, count: u64) {
+        self.late[DISCARDED] = count;
+    }
+}
+
 /// An encoder of a packet's header and context.
 pub trait Preamble {
     /// The layout of the stream.

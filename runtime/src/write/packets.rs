@@ -2,12 +2,16 @@
 
 use core::sync::atomic::{Ordering, compiler_fence};
 
+use super::additions::encode_preamble;
 use super::format::{CONTENT_SIZE, DISCARDED, END, PACKET_SIZE};
 use super::{
     Blank, Output, PacketFormat, PacketValues, Preamble, Refusal, Scalar, Store, WriteError,
 };
 use crate::bits::{IS_SMALL, mask, replace, store};
 use crate::packet::WIDE_COUNTER_BITS;
+
+/// A packet that begins in the padding of another starts on a multiple of so many bytes, which suits its size fields.
+const PACKET_ALIGNMENT: usize = 8;
 
 /// What must be remembered of a packet's header and context.
 struct EncodedPreamble {
@@ -143,10 +147,11 @@ impl<T: Store> Packets<T> {
     ) -> Result<(), WriteError<T::Error>> {
         let format = preamble.format();
         self.restart_if_inherited();
+        let additions = self.store.additions();
         let mut values = PacketValues {
             uuid: self.store.uuid().unwrap_or(preamble.uuid()),
             now,
-            sequence: self.sequence,
+            sequence: self.sequence.wrapping_add(additions.is_some().into()),
             late: [now, self.next_report(format), 0, 0],
         };
         // A stream without sizes is one packet, which goes on in the next buffer with the same alignment.
@@ -161,7 +166,7 @@ impl<T: Store> Packets<T> {
                 self.clock,
             );
         } else {
-            preamble.encode(&mut out, &values)?;
+            encode_preamble(additions, preamble, &mut out, &values)?;
         }
         let events_start = out.position();
         measure(&mut out, preamble)?;
@@ -174,29 +179,34 @@ impl<T: Store> Packets<T> {
         // Then the open packet is closed, and the store is asked for the next buffer.
         let shared_byte = self.shared_byte(format);
         self.close(format, Ending::Packet);
+        if additions.is_some() {
+            let begun = self.store.begin_stream(preamble, &values);
+            self.require_room(format, begun)?;
+        }
+        // A stream that has only just begun has a new id.
+        let additions = self.store.additions();
         values.late[CONTENT_SIZE] = events_start as u64;
         let clock = self.clock;
         let mut encode = |bytes: &mut [u8]| {
             values.late[PACKET_SIZE] = bytes.len() as u64 * 8;
             let mut out = Output::<false>::new(bytes, 0, clock);
-            let late_positions = preamble.encode(&mut out, &values)?;
+            let late_positions = encode_preamble(additions, preamble, &mut out, &values)?;
             Ok::<_, Refusal>(EncodedPreamble {
                 late_positions,
                 clock: out.clock(),
             })
         };
-        let opened = self.store.open(Blank {
+        let blank = Blank {
             needed,
             largest,
             encode: &mut |bytes| encode(bytes).is_ok(),
-        });
-        if !matches!(opened, Ok(true)) {
-            self.count_discarded(1);
-            return Err(match opened {
-                Ok(_) => WriteError::Discarded,
-                Err(error) => WriteError::Sink(error),
-            });
-        }
+        };
+        let opened = if T::IS_DIVISIBLE {
+            self.divide_or_open(format, blank)
+        } else {
+            self.store.open(blank)
+        };
+        self.require_room(format, opened)?;
 
         // Last, the new buffer gets what comes before the event.
         let buffer = self.store.buffer();
@@ -221,6 +231,67 @@ impl<T: Store> Packets<T> {
         self.limit = limit;
         self.latest = now;
         Ok(())
+    }
+
+    /// Begins a packet in the padding of the last one if it fits there, and otherwise in a new buffer.
+    ///
+    /// The new packet is whole before one store shortens the last one, so the stream is valid at every instruction.
+    fn divide_or_open(&mut self, format: PacketFormat, blank: Blank) -> Result<bool, T::Error> {
+        let start = self.position.div_ceil(8).next_multiple_of(PACKET_ALIGNMENT);
+        let padding = self.store.buffer().get_mut(start..).unwrap_or_default();
+        if padding.len() < blank.needed || !(blank.encode)(padding) {
+            self.clear_padding(usize::MAX);
+            return self.store.open(blank);
+        }
+        self.clear_padding(start);
+        compiler_fence(Ordering::SeqCst);
+        self.update(format, PACKET_SIZE, start as u64 * 8);
+        self.store.divide(start);
+        Ok(true)
+    }
+
+    /// Clears the buffer from the last event up to the byte `end`, where an event that failed may have left a part.
+    fn clear_padding(&mut self, end: usize) {
+        let start = self.position.div_ceil(8);
+        let buffer = self.store.buffer();
+        let end = end.min(buffer.len());
+        buffer.get_mut(start..end).unwrap_or_default().fill(0);
+    }
+
+    /// Counts an event as discarded, unless the store's `answer` is that it has room.
+    #[inline(always)]
+    fn require_room(
+        &mut self,
+        format: PacketFormat,
+        answer: Result<bool, T::Error>,
+    ) -> Result<(), WriteError<T::Error>> {
+        if matches!(answer, Ok(true)) {
+            return Ok(());
+        }
+        self.count_discarded(1);
+        self.publish_discarded(format);
+        Err(match answer {
+            Ok(_) => WriteError::Discarded,
+            Err(error) => WriteError::Sink(error),
+        })
+    }
+
+    /// Has the last packet tell of the discarded events at once, since there may never be room for another. Says whether
+    /// the store has such a packet.
+    #[inline]
+    pub fn publish_discarded(&mut self, format: PacketFormat) -> bool {
+        let has_packet = T::IS_DIVISIBLE && !self.store.buffer().is_empty();
+        if has_packet {
+            self.update(format, DISCARDED, self.next_report(format));
+        }
+        has_packet
+    }
+
+    /// Takes away the count of discarded events that no closed packet has told of, for another stream to tell.
+    pub fn take_unreported(&mut self) -> u64 {
+        let count = self.discarded.wrapping_sub(self.reported);
+        self.discarded = self.reported;
+        count
     }
 
     /// Forgets the open packet and the counters if they are another process's, so that a stream of its own begins.
@@ -313,11 +384,10 @@ impl<T: Store> Packets<T> {
             return;
         }
         if T::IN_PLACE {
-            self.store
-                .buffer()
-                .get_mut(end..self.limit)
-                .unwrap_or_default()
-                .fill(0);
+            // Padding that the next packet may take is only cleared when that is known.
+            if !T::IS_DIVISIBLE {
+                self.clear_padding(self.limit);
+            }
             end = self.limit;
         }
         // The header of a stream without sizes may have left long ago.
@@ -349,6 +419,7 @@ impl<T: Store> Packets<T> {
             let discarded = self.discarded;
             let opened = self.make_room(preamble, now(), &mut |_, _| Ok(()));
             self.discarded = discarded;
+            self.publish_discarded(format);
             opened?;
         }
         self.store.flush().map_err(WriteError::Sink)
@@ -357,6 +428,9 @@ impl<T: Store> Packets<T> {
     /// Ends the stream, after a [`flush`](Self::flush), with the byte that it may have held back.
     pub fn finish(&mut self, format: PacketFormat) -> Result<(), WriteError<T::Error>> {
         self.close(format, Ending::Stream);
+        if T::IS_DIVISIBLE {
+            self.clear_padding(usize::MAX);
+        }
         self.store.flush().map_err(WriteError::Sink)
     }
 }

@@ -4,13 +4,24 @@ use super::{Output, PacketFormat, PacketValues, Preamble, Refusal, WriteStream};
 use crate::schema::{Schema, SharedSlots};
 
 /// The generated encoder of packet headers, with the lengths and tags that it keeps for events.
-pub(super) struct CompiledPreamble<'a, S: WriteStream> {
+pub struct CompiledPreamble<'a, S: WriteStream> {
     /// The values that the user gave for every packet.
     pub fields: S::PacketFields<'a>,
     /// The lengths and tags of the open packet.
     pub shared: SharedSlots<S>,
     /// The lengths and tags of the packet that was last measured.
     pub measured: SharedSlots<S>,
+}
+
+impl<'a, S: WriteStream> CompiledPreamble<'a, S> {
+    /// An encoder that has seen no packet yet.
+    pub const fn new(fields: S::PacketFields<'a>) -> Self {
+        Self {
+            fields,
+            shared: S::Schema::NO_SHARED,
+            measured: S::Schema::NO_SHARED,
+        }
+    }
 }
 
 impl<S: WriteStream> Preamble for CompiledPreamble<'_, S> {

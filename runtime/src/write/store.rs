@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::Sink;
+use super::{Additions, PacketValues, Preamble, Sink};
 
 /// The packet that a [`Store`] is asked to make room for.
 #[non_exhaustive]
@@ -34,6 +34,11 @@ pub trait Store {
     #[doc(hidden)]
     const IS_DRAINED: bool = false;
 
+    /// Whether a packet that was built in place stays the [`buffer`](Self::buffer) until another is opened, and can
+    /// [give up](Self::divide) its padding to the next.
+    #[doc(hidden)]
+    const IS_DIVISIBLE: bool = false;
+
     /// The size of the largest buffer that [`open`](Self::open) can provide.
     fn capacity(&mut self) -> usize {
         self.buffer().len()
@@ -64,6 +69,35 @@ pub trait Store {
     /// From the `fork` until this call, [`buffer`](Self::buffer) must be empty.
     fn abandon_inherited_stream(&mut self) -> bool {
         false
+    }
+
+    /// Has the buffer start at its byte `start`, where the next packet has begun.
+    #[doc(hidden)]
+    fn divide(&mut self, _start: usize) {}
+
+    /// The fields that its packets have besides the compiled ones.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn additions(&self) -> Option<Additions> {
+        None
+    }
+
+    /// Stores packet 0 of a stream that has [`additions`](Self::additions), unless that is done. `false` if there is
+    /// no room.
+    #[doc(hidden)]
+    fn begin_stream(
+        &mut self,
+        _preamble: &mut impl Preamble,
+        _values: &PacketValues,
+    ) -> Result<bool, Self::Error> {
+        Ok(true)
+    }
+
+    /// Whether it takes the events with this `id` in this `stream_class` at present.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_enabled(&self, _stream_class: u64, _id: u64) -> bool {
+        true
     }
 
     /// The trace's UUID, if it is not the one in the compiled metadata.

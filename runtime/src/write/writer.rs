@@ -8,7 +8,6 @@ use super::{
 };
 use crate::bits::IS_SMALL;
 use crate::read::{Event, Packet};
-use crate::schema::Schema;
 
 /// Writes the events of one stream of the class `S`, with the clock `C`, to the store `T`.
 ///
@@ -47,15 +46,10 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
                 "the stream's size fields are too narrow for packets this large"
             );
         }
-        let preamble = CompiledPreamble {
-            fields,
-            shared: S::Schema::NO_SHARED,
-            measured: S::Schema::NO_SHARED,
-        };
         Self {
             packets: Packets::new(store),
             clock,
-            preamble,
+            preamble: CompiledPreamble::new(fields),
             disabled: false,
         }
     }
@@ -102,7 +96,7 @@ impl<'a, S: WriteStream, C: Clock, T: Store> Writer<'a, S, C, T> {
         specific: &E::Context<'c>,
         event: &E,
     ) -> Result<(), WriteError<T::Error>> {
-        if self.disabled {
+        if self.disabled || !self.packets.store().is_enabled(S::ID, E::ID) {
             return Ok(());
         }
         let now = if S::TIMEBASE.is_some() {

@@ -1,4 +1,4 @@
-//! `recorder FOLDER`: records numbered events until it is killed or a write fails.
+//! `recorder FOLDER [MAX_BYTES]`: records numbered events until it is killed or a write fails.
 //!
 //! After each write that returned, it prints the event's number.
 
@@ -11,7 +11,11 @@ mod jobs {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = std::env::args().nth(1).ok_or("no folder")?;
-    let recording = tsdl_trace::Recording::<jobs::Schema>::create(folder)?;
+    let mut options = tsdl_trace::Recording::<jobs::Schema>::options();
+    if let Some(max_bytes) = std::env::args().nth(2) {
+        options = options.max_bytes(max_bytes.parse()?);
+    }
+    let recording = options.create(folder)?;
     let mut writer = recording.writer::<jobs::Stream>(jobs::PacketFields { tid: 1 })?;
     let padding = [b'x'; 6000];
     let mut out = std::io::stdout().lock();
@@ -27,6 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
                 kind: padding[..len].into(),
             })
             .map_err(|error| error.to_string())?;
+        if job % 7 == 0 {
+            writer.flush()?;
+        }
         writeln!(out, "{job}")?;
     }
     Ok(())

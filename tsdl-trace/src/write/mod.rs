@@ -3,10 +3,7 @@
 mod copying;
 mod encoder;
 mod event;
-mod folder;
-mod forks;
 mod header;
-mod mapped;
 mod owned;
 mod preamble;
 mod recording;
@@ -15,7 +12,6 @@ mod stream;
 mod tests;
 
 pub(crate) use encoder::{Encoder, Purpose};
-pub use mapped::MappedFile;
 pub use owned::OwnedValue;
-pub use recording::{Recording, SystemClock};
+pub use recording::{GrowingRecording, MappedFile, Recording, RecordingOptions, SystemClock};
 pub use stream::StreamWriter;
