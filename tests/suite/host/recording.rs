@@ -11,8 +11,8 @@ use std::{fs, thread};
 
 use tempfile::TempDir;
 use tsdl_runtime::{Refusal, Schema, WriteError};
-use tsdl_tests::command;
-use tsdl_tests::process::Run;
+use tsdl_tests::process::{Outcome, Run};
+use tsdl_tests::{command, peers};
 use tsdl_trace::{Error, Event, Next, Recording, RecordingOptions, Trace};
 
 use crate::fixtures::{starter, values};
@@ -97,19 +97,20 @@ pub fn kill_at_random(
     }
 }
 
-/// Asserts that babeltrace2 reads as many events in `folder` as tsdl does, and that both or neither report a loss.
+/// Asserts that babeltrace2 2.0 and 2.1 read as many events in `folder` as tsdl does, and report a loss if it does.
 pub fn assert_babeltrace2_agrees(folder: &Path) {
     let mut events = Trace::open(folder).unwrap().events();
     let count = events.by_ref().map(Result::unwrap).count();
-    let outcome = command!("babeltrace2", folder).outcome();
-    assert_eq!(outcome.code, Some(0), "{}", outcome.err);
-    assert_eq!(outcome.out.lines().count(), count);
-    assert_eq!(
-        outcome.err.contains("discarded"),
-        !events.losses().is_empty(),
-        "{}",
-        outcome.err
-    );
+    let has_loss = !events.losses().is_empty();
+    let outcomes = [
+        command!("babeltrace2", folder).outcome(),
+        peers::babeltrace2(folder).outcome(),
+    ];
+    for Outcome { code, out, err } in outcomes {
+        assert_eq!(code, Some(0), "{err}");
+        assert_eq!(out.lines().count(), count);
+        assert_eq!(err.contains("discarded"), has_loss, "{err}");
+    }
 }
 
 #[test]
@@ -136,7 +137,7 @@ fn a_bounded_folder_has_the_latest_events_after_a_kill() {
 #[ignore = "needs babeltrace2"]
 fn babeltrace2_opens_what_a_killed_program_left() {
     for arguments in [&[][..], &["65536"]] {
-        kill_at_random(RECORDER, arguments, 100, |folder, _| {
+        kill_at_random(RECORDER, arguments, 50, |folder, _| {
             assert_babeltrace2_agrees(folder);
         });
     }

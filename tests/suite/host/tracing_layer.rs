@@ -274,7 +274,7 @@ fn babeltrace2_reads_what_the_layer_records() {
     assert_babeltrace2_agrees(with_failures().path());
     #[cfg(unix)]
     assert_babeltrace2_agrees(forked().path());
-    kill_at_random(RECORDER, &[], 40, |folder, _| {
+    kill_at_random(RECORDER, &[], 20, |folder, _| {
         assert_babeltrace2_agrees(folder)
     });
 }

@@ -77,7 +77,7 @@ pub fn declare_additions(metadata: &mut Metadata) -> Result<BTreeMap<u64, Additi
 fn check(class: &StreamClass, alignment: u32) -> Result<(), Report> {
     let message = format!("`max_bytes` cannot bound the stream with id {}", class.id);
     if width_of(class, Role::Begin) < 64 {
-        let help = "readers put its files in order by time: give its `packet.context` a `timestamp_begin` of 64 bits";
+        let help = "readers put its files in order by time: give its `packet.context` a `timestamp_begin` and a `timestamp_end` of 64 bits";
         return Err(Report::error(message, help));
     }
     if alignment > Additions::PREFIX_BYTES {
