@@ -6,11 +6,12 @@ use crate::packet::MAGIC;
 
 /// What lets readers join a stream's files and see which are gone, whatever fields the stream was compiled with.
 ///
-/// The magic number and the stream's id, of 32 bits each, come before the header. Counters of 64 bits that the context
-/// lacks follow it, with no padding. Packet 0 is left to the store.
+/// The magic number and the stream's id, of 32 bits each, come before the header. The id is little-endian and the
+/// compiled magic number becomes 0, so that the two can be declared as one id of 64 bits. Counters of 64 bits that the
+/// context lacks follow it, with no padding. Packet 0 is left to the store.
 #[derive(Clone, Copy, Debug)]
 pub struct Additions {
-    /// The byte order of the added fields.
+    /// The byte order of the magic number and the counters.
     pub order: ByteOrder,
     /// The id of the stream.
     pub instance: u32,
@@ -33,8 +34,14 @@ impl Additions {
     ) -> Result<[usize; 4], Refusal> {
         let mut prefix = out.run(0, Self::PREFIX_BYTES * 8)?;
         prefix.store(0, 32, self.order, MAGIC.into());
-        prefix.store(32, 32, self.order, self.instance.into());
-        let late_positions = preamble.encode(out, values)?;
+        prefix.store(32, 32, ByteOrder::Little, self.instance.into());
+        let late_positions = preamble.encode(
+            out,
+            &PacketValues {
+                magic: 0,
+                ..*values
+            },
+        )?;
         if self.has_sequence {
             out.number(64, self.order, values.sequence)?;
         }

@@ -75,6 +75,8 @@ impl PacketFormat {
 /// The values of a packet's special fields.
 #[derive(Clone, Copy, Debug)]
 pub struct PacketValues {
+    /// What the compiled header has in the place of the magic number.
+    pub magic: u32,
     /// The trace's UUID.
     pub uuid: [u8; 16],
     /// The stream's clock when the packet begins.

@@ -8,7 +8,7 @@ use super::{
     Blank, Output, PacketFormat, PacketValues, Preamble, Refusal, Scalar, Store, WriteError,
 };
 use crate::bits::{IS_SMALL, mask, replace, store};
-use crate::packet::WIDE_COUNTER_BITS;
+use crate::packet::{MAGIC, WIDE_COUNTER_BITS};
 
 /// A packet that begins in the padding of another starts on a multiple of so many bytes, which suits its size fields.
 const PACKET_ALIGNMENT: usize = 8;
@@ -149,6 +149,7 @@ impl<T: Store> Packets<T> {
         self.restart_if_inherited();
         let additions = self.store.additions();
         let mut values = PacketValues {
+            magic: MAGIC,
             uuid: self.store.uuid().unwrap_or(preamble.uuid()),
             now,
             sequence: self.sequence.wrapping_add(additions.is_some().into()),
@@ -277,10 +278,11 @@ impl<T: Store> Packets<T> {
     }
 
     /// Has the last packet tell of the discarded events at once, since there may never be room for another. Says whether
-    /// the store has such a packet.
+    /// the store has such a packet, other than packet 0: babeltrace2 only reports how a count differs from the one before.
     #[inline]
     pub fn publish_discarded(&mut self, format: PacketFormat) -> bool {
-        let has_packet = T::IS_DIVISIBLE && !self.store.buffer().is_empty();
+        let is_past_first = self.sequence > 1 || self.store.additions().is_some();
+        let has_packet = T::IS_DIVISIBLE && is_past_first && !self.store.buffer().is_empty();
         if has_packet {
             self.update(format, DISCARDED, self.next_report(format));
         }

@@ -110,6 +110,7 @@ pub fn assert_babeltrace2_agrees(folder: &Path) {
         assert_eq!(code, Some(0), "{err}");
         assert_eq!(out.lines().count(), count);
         assert_eq!(err.contains("discarded"), has_loss, "{err}");
+        assert!(err.lines().all(|line| line.contains("discarded")), "{err}");
     }
 }
 
@@ -398,7 +399,7 @@ fn a_stream_that_is_dropped_whole_is_still_a_loss() {
     let values = values(events.by_ref());
     assert!(values[0] > 0 && values.contains(&39));
     let counts = Vec::from_iter(events.losses().iter().map(|loss| loss.count));
-    assert_eq!(counts, [None]);
+    assert_eq!(counts, [None, Some(1)]);
 }
 
 #[test]

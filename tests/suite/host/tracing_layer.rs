@@ -175,18 +175,24 @@ fn what_cannot_be_recorded_is_counted_with_no_later_event() {
     assert_eq!(events.discarded_events(), 2);
 }
 
-/// A limit on the size of files fails a write in the same places as a full disk, in the metadata and in the stream.
+/// 3,000 spans, recorded with a limit on the size of files. That fails a write in the same places as a full disk.
+#[cfg(unix)]
+fn with_no_room(blocks: &str) -> TempDir {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("trace");
+    let script = r#"trap "" XFSZ; ulimit -f "$0"; exec "$@""#;
+    command!(
+        "sh", "-c", script, blocks, RECORDER, folder, "--count", "3000"
+    )
+    .text();
+    parent
+}
+
 #[test]
 #[cfg(unix)]
 fn with_no_room_every_event_is_recorded_or_counted() {
     for blocks in ["9", "40", "200"] {
-        let parent = tempfile::tempdir().unwrap();
-        let folder = parent.path().join("trace");
-        let script = r#"trap "" XFSZ; ulimit -f "$0"; exec "$@""#;
-        command!(
-            "sh", "-c", script, blocks, RECORDER, folder, "--count", "3000"
-        )
-        .text();
+        let folder = with_no_room(blocks);
         let mut events = Trace::open(&folder).unwrap().events();
         let count = events.by_ref().map(Result::unwrap).count() as u64;
         assert!(count > 0 && events.discarded_events() > 0);
@@ -273,7 +279,9 @@ fn babeltrace2_reads_what_the_layer_records() {
     assert_babeltrace2_agrees(record(tsdl_tracing::options(), || {}).path());
     assert_babeltrace2_agrees(with_failures().path());
     #[cfg(unix)]
-    assert_babeltrace2_agrees(forked().path());
+    for folder in [forked(), with_no_room("9"), with_no_room("40")] {
+        assert_babeltrace2_agrees(folder.path());
+    }
     kill_at_random(RECORDER, &[], 20, |folder, _| {
         assert_babeltrace2_agrees(folder)
     });

@@ -19,7 +19,7 @@ pub const BLOCK_BYTES: u64 = 1 << 12;
 /// The smallest bound. It leaves room for the metadata and a few streams.
 pub const MIN_BOUND: u64 = 1 << 16;
 
-/// A packet that tells of an unknown loss. It stays hidden until a stream is deleted with its head.
+/// A stream that tells of a loss. It stays hidden until a stream is deleted with its head.
 pub const HIDDEN_LOSS_NOTICE: &str = ".lost";
 pub const LOSS_NOTICE: &str = "lost";
 

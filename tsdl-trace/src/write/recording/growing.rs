@@ -37,7 +37,7 @@ impl<T: ThreadPackets + ThreadContext + DerivedHeader> GrowingRecording<T> {
         let failed = |error| Error::io(recording.path())(error);
         let mut spare = ThreadStream::create::<T>(&recording.pool.destination).map_err(failed)?;
         spare
-            .open_empty_packet::<T>()
+            .prepare_to_count::<T>()
             .map_err(|error| failed(io::Error::other(error)))?;
         Ok(Self {
             recording,
@@ -115,8 +115,7 @@ impl<T: ThreadPackets + ThreadContext + DerivedHeader> GrowingRecording<T> {
             && let Ok(mut spare) = self.spare.try_lock()
         {
             // A forked child has no spare packet until it has begun one.
-            let has_packet = spare.packets.publish_discarded(T::PACKET_FORMAT);
-            if !has_packet && spare.open_empty_packet::<T>().is_err() {
+            if spare.prepare_to_count::<T>().is_err() {
                 spare.packets.take_unreported();
                 return;
             }

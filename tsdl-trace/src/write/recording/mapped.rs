@@ -133,6 +133,25 @@ fn empty_packet(
     Ok(packet)
 }
 
+/// A stream which says that something has been lost.
+///
+/// To tsdl, a count of events in a stream that lacks packet 0 is a loss of unknown size. babeltrace2 has no such notion,
+/// so the stream also lacks a packet, which is the least that can have been lost.
+fn loss_notice(
+    mut additions: Additions,
+    preamble: &mut impl Preamble,
+    mut values: PacketValues,
+) -> Result<Vec<u8>, Refusal> {
+    additions.instance = LOSS_NOTICE_STREAM;
+    values.set_discarded(1);
+    values.sequence = 1;
+    let mut packets = empty_packet(additions, preamble, values)?;
+    values.sequence = 3;
+    values.set_time(values.now + 1);
+    packets.extend(empty_packet(additions, preamble, values)?);
+    Ok(packets)
+}
+
 impl Store for MappedFile {
     type Error = io::Error;
     const IN_PLACE: bool = true;
@@ -231,11 +250,7 @@ impl Store for MappedFile {
         values.sequence = 0;
         values.set_discarded(0);
         let first = empty_packet(additions, preamble, values).map_err(io::Error::other)?;
-        // To a reader, a count in a stream that lacks packet 0 is a loss of unknown size.
-        additions.instance = LOSS_NOTICE_STREAM;
-        values.sequence = 1;
-        values.set_discarded(1);
-        let notice = empty_packet(additions, preamble, values).map_err(io::Error::other)?;
+        let notice = loss_notice(additions, preamble, values).map_err(io::Error::other)?;
         files.write_head(&self.destination.folder, &first, &notice)
     }
 

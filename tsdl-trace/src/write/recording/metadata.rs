@@ -37,10 +37,7 @@ pub fn declare_additions(metadata: &mut Metadata) -> Result<BTreeMap<u64, Additi
     let header = declarations
         .packet_header
         .get_or_insert_with(|| Struct::new([]));
-    let magic = special("magic", 32, order, Role::Magic);
-    let instance = special("stream_instance_id", 32, order, Role::StreamInstance);
-    add(header, instance, 0);
-    add(header, magic, 0);
+    add_prefix(header, order);
 
     let mut all_additions = BTreeMap::new();
     for (class, declared) in metadata.streams.iter().zip(&mut declarations.streams) {
@@ -72,6 +69,28 @@ pub fn declare_additions(metadata: &mut Metadata) -> Result<BTreeMap<u64, Additi
     }
     *metadata = declarations.resolve()?;
     Ok(all_additions)
+}
+
+/// Declares what comes before the compiled `header`.
+fn add_prefix(header: &mut Struct, order: ByteOrder) {
+    let members = &mut Arc::make_mut(&mut header.body).members;
+    let mut id_bits = 32;
+    // The id takes the place of a compiled magic number too, since babeltrace2 warns of a field here that has no role.
+    if members
+        .first()
+        .is_some_and(|first| first.role == Some(Role::Magic))
+    {
+        members.remove(0);
+        id_bits += 32;
+    }
+    let id = special(
+        "stream_instance_id",
+        id_bits,
+        ByteOrder::Little,
+        Role::StreamInstance,
+    );
+    add(header, id, 0);
+    add(header, special("magic", 32, order, Role::Magic), 0);
 }
 
 fn check(class: &StreamClass, alignment: u32) -> Result<(), Report> {

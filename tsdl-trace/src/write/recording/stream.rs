@@ -109,10 +109,13 @@ impl ThreadStream {
         Ok(self.append::<T>(event, now)?)
     }
 
-    /// Begins a packet at the present time, with no event.
-    pub fn open_empty_packet<T: ThreadPackets>(&mut self) -> Written {
-        let now = self.clock.now();
-        self.open_packet::<T>(&NoEvent, now)
+    /// Begins empty packets until the stream has one that can count discarded events.
+    pub fn prepare_to_count<T: ThreadPackets>(&mut self) -> Written {
+        while !self.packets.publish_discarded(T::PACKET_FORMAT) {
+            let now = self.clock.now();
+            self.open_packet::<T>(&NoEvent, now)?;
+        }
+        Ok(())
     }
 
     fn open_packet<T: ThreadPackets>(&mut self, first: &impl Encode, now: u64) -> Written {
