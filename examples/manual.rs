@@ -15,6 +15,7 @@ pages! {
     recording: "../docs/recording.md",
     tables: "../docs/tables.md",
     timelines: "../docs/timelines.md",
+    tracing: "../docs/tracing.md",
     generating: "../docs/generating.md",
     live: "../docs/live.md",
     reading: "../docs/reading.md",

@@ -48,7 +48,7 @@ pub use write::Io;
 pub use write::Shared;
 pub use write::{
     Blank, Buffered, Clock, CopyStream, EventOf, Queue, Recorder, Refusal, Sink, SinkFull, Store,
-    Widened, WriteError, WriteStream, Writer,
+    ThreadContext, ThreadPackets, Widened, WriteError, WriteStream, Writer,
 };
 
 /// What generated code and the other tsdl crates build on. It changes without notice.
@@ -66,7 +66,7 @@ pub mod internal {
     pub use crate::value::serialize_text_sequence;
     pub use crate::value::{Cursor, MAX_RUN_BYTES, Run};
     pub use crate::write::{
-        Output, PacketFormat, PacketValues, Packets, Preamble, Scalar, agree, encode_alone, fit,
-        fit_signed, fit_wide,
+        Additions, CompiledPreamble, Output, PacketFormat, PacketValues, Packets, Preamble, Scalar,
+        Thread, agree, encode_alone, fit, fit_signed, fit_wide,
     };
 }

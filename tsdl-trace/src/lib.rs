@@ -70,4 +70,6 @@ pub use stream::{PacketSource, StreamSource};
 pub use tsdl_metadata::model;
 pub use tsdl_runtime::{Bits, Text};
 pub use typed::{Typed, TypedEvent};
-pub use write::{MappedFile, OwnedValue, Recording, StreamWriter, SystemClock};
+#[doc(hidden)]
+pub use write::GrowingRecording;
+pub use write::{MappedFile, OwnedValue, Recording, RecordingOptions, StreamWriter, SystemClock};

@@ -9,18 +9,22 @@ mod scale;
 mod specialised;
 mod timing;
 mod traces;
+#[cfg(feature = "tracing")]
+mod tracing_layers;
 mod versions;
 mod writing;
 
 use std::path::Path;
 use std::process::Command;
 
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: &[(&str, fn())] = &[
     ("reading", reading::run),
     ("traces", traces::run),
     ("versions", versions::run),
     ("scale", scale::run),
     ("writing", writing::run),
+    #[cfg(feature = "tracing")]
+    ("tracing", tracing_layers::run),
     ("live", live::run),
     ("ftrace", ftrace::run),
     ("building", building::run),

@@ -37,3 +37,4 @@ mod tables;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod timelines;
+mod tracing_layer;

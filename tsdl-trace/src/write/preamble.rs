@@ -72,6 +72,7 @@ impl PacketEncoder {
     /// Fails unless a packet could be opened with the `given` fields.
     pub fn check(&self, given: &GivenFields) -> Result<(), Refusal> {
         let values = PacketValues {
+            magic: MAGIC,
             uuid: self.uuid(),
             now: 0,
             sequence: 0,

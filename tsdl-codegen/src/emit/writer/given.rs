@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use tsdl_metadata::model::Field;
 
+use super::thread;
 use crate::emit::streams::Stream;
 use crate::fields::leaves::{self, LeafValue};
 use crate::names::{Case, Names, ident};
@@ -31,6 +32,8 @@ pub struct GivenStruct {
     pub ty: TokenStream,
     /// An expression that builds it from decoded scopes.
     pub from_scopes: TokenStream,
+    /// An expression that builds it from the variable `thread`, if that has a value for each field.
+    pub from_thread: Option<TokenStream>,
     /// The item that names it in the stream's module.
     pub alias: TokenStream,
 }
@@ -79,6 +82,7 @@ impl<'t, 'm> Gatherer<'t, 'm> {
             return GivenStruct {
                 ty: quote!(()),
                 from_scopes: TokenStream::new(),
+                from_thread: Some(quote!(())),
                 alias: TokenStream::new(),
             };
         }
@@ -86,10 +90,13 @@ impl<'t, 'm> Gatherer<'t, 'm> {
         types.define_struct(doc, &name, &self.fields);
         let lifetime = lifetime(self.fields.iter().any(|field| field.typed.borrows));
         let initializers = self.initializers;
+        let fields = self.fields.iter().map(|field| (&field.name, field.typed));
+        let from_thread = thread::literal(&name, fields);
         let alias = ident(alias);
         GivenStruct {
             ty: quote!(#name #lifetime),
             from_scopes: quote!(#name { #(#initializers),* }),
+            from_thread,
             alias: quote!(pub use super::#name as #alias;),
         }
     }

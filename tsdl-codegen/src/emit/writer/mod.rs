@@ -3,6 +3,7 @@
 mod given;
 mod header;
 mod packet;
+mod thread;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -35,6 +36,7 @@ pub fn items(
     let header = header_encoding(stream, types).ok_or_else(|| no_writer(stream))?;
     let packet = packet_encoding(stream, types);
     let mut implementations = write_stream(stream, &packet, &header);
+    implementations.extend(thread::implementations(stream, &packet.given));
 
     let mut written = Vec::new();
     for event in events.iter().filter(|event| event.is_writable()) {

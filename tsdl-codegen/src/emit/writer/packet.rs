@@ -29,7 +29,7 @@ pub fn encode(scope: &GivenScope, start: KnownAlignment, stream_id: u64) -> Toke
                 scope.collect_member(index, &mut values);
                 continue;
             }
-            PacketValue::Magic => LeafValue::Wrapping(quote!(rt::MAGIC as u64)),
+            PacketValue::Magic => LeafValue::Wrapping(quote!(values.magic as u64)),
             PacketValue::Uuid => LeafValue::Bytes(quote!(&values.uuid)),
             PacketValue::StreamClass => LeafValue::Checked {
                 word: number(stream_id).into_token_stream(),

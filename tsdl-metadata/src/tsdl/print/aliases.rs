@@ -19,6 +19,8 @@ pub struct Aliases<'m> {
     metadata: &'m Metadata,
     names: HashMap<IntegerType, String>,
     declarations: String,
+    /// Whether each type is written out where it is used.
+    is_off: bool,
 }
 
 impl<'m> Aliases<'m> {
@@ -27,6 +29,15 @@ impl<'m> Aliases<'m> {
             metadata,
             names: HashMap::new(),
             declarations: String::new(),
+            is_off: false,
+        }
+    }
+
+    /// Aliases that are never declared.
+    pub fn none(metadata: &'m Metadata) -> Self {
+        Self {
+            is_off: true,
+            ..Self::new(metadata)
         }
     }
 
@@ -37,6 +48,9 @@ impl<'m> Aliases<'m> {
 
     /// Appends the name of `ty` to `text`. The alias is declared when it is first used.
     pub fn write_name(&mut self, ty: IntegerType, text: &mut String) -> fmt::Result {
+        if self.is_off {
+            return self.specify(ty, text);
+        }
         if let Some(name) = self.names.get(&ty) {
             return text.write_str(name);
         }
@@ -55,9 +69,14 @@ impl<'m> Aliases<'m> {
     }
 
     fn declare(&mut self, ty: IntegerType, name: &str) -> fmt::Result {
+        let mut specifier = String::new();
+        self.specify(ty, &mut specifier)?;
+        writeln!(self.declarations, "typealias {specifier} := {name};")
+    }
+
+    fn specify(&self, ty: IntegerType, text: &mut String) -> fmt::Result {
         let integer = ty.integer;
-        let text = &mut self.declarations;
-        write!(text, "typealias integer {{ size = {};", integer.bits)?;
+        write!(text, "integer {{ size = {};", integer.bits)?;
         write!(
             text,
             " align = {}; signed = {};",
@@ -77,6 +96,6 @@ impl<'m> Aliases<'m> {
             let path = quote_if_needed(format!("clock.{clock}.value"), clock);
             write!(text, " map = {path};")?;
         }
-        writeln!(text, " }} := {name};")
+        text.write_str(" }")
     }
 }

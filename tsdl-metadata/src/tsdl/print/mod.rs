@@ -33,6 +33,21 @@ impl Display for Metadata {
     }
 }
 
+impl Metadata {
+    /// The CTF 1.8 block of `event` alone, which uses no alias. It can be appended to the text of the other classes.
+    pub fn event_block(&self, stream: &StreamClass, event: &EventClass) -> String {
+        let mut printer = BlockPrinter {
+            metadata: self,
+            aliases: Aliases::none(self),
+            text: String::new(),
+        };
+        let stream_id = self.has_stream_ids().then_some(stream.id);
+        // Writing to a string cannot fail.
+        printer.event(event, stream_id).ok();
+        printer.text
+    }
+}
+
 struct BlockPrinter<'m> {
     metadata: &'m Metadata,
     aliases: Aliases<'m>,
