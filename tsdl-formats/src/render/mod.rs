@@ -3,6 +3,8 @@
 mod buffer;
 mod digits;
 pub mod floats;
+#[cfg(feature = "symbols")]
+pub mod located;
 mod parallel;
 mod template;
 mod text_arrays;

@@ -8,6 +8,7 @@ use super::style::{self, Style};
 use super::{Options, values};
 use crate::render::visible::is_visible;
 use crate::render::{Literal, Template, TextBuffer};
+use crate::wording::harmless_name;
 
 pub struct Line {
     /// The process that was traced, and the event's name.
@@ -90,13 +91,15 @@ impl Line {
     }
 }
 
-/// The text before the value of the member called `name`.
-pub fn member_prefix(name: &str, is_first: bool, style: Style) -> String {
-    let comma = if is_first { "" } else { "," };
+/// Appends what stands before the value of the member called `name`.
+pub fn write_member_prefix(name: &str, is_first: bool, style: Style, buffer: &mut TextBuffer) {
+    buffer.fixed_if(!is_first, b",");
+    buffer.fixed(b" ");
     if style.has_names {
-        format!("{comma} {} = ", style.paint(style::NAME, name))
-    } else {
-        format!("{comma} ")
+        style.switch(style::NAME, buffer);
+        buffer.text(name);
+        style.switch(style::RESET, buffer);
+        buffer.fixed(b" = ");
     }
 }
 
@@ -107,7 +110,12 @@ fn template(scope: &Field, opening: String, style: Style) -> Template {
         if !matches!(parent.ty, Type::Struct(_)) {
             return Some(String::new());
         }
-        is_visible(child).then(|| member_prefix(child.name(), is_first, style))
+        if !is_visible(child) {
+            return None;
+        }
+        let mut prefix = TextBuffer::default();
+        write_member_prefix(&harmless_name(child.name()), is_first, style, &mut prefix);
+        Some(String::from_utf8_lossy(prefix.as_bytes()).into_owned())
     };
     Template::new(scope, Some(opening), &child_prefix)
 }

@@ -18,6 +18,8 @@
 mod clock;
 mod heading;
 mod line;
+#[cfg(feature = "symbols")]
+mod located;
 mod style;
 mod values;
 
@@ -103,6 +105,10 @@ pub fn print(
     out: &mut (dyn Write + Send),
     observer: &dyn Observer,
 ) -> io::Result<Summary> {
+    #[cfg(feature = "symbols")]
+    if let Some(symbols) = tsdl_analysis::symbols::Symbols::for_trace(trace) {
+        return render::located::print(trace, symbols, TextPrinter::new(options), out, observer);
+    }
     render::print(trace, threads(trace), out, observer, || {
         TextPrinter::new(options)
     })
