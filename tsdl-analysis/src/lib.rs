@@ -7,6 +7,8 @@ mod fields;
 mod tracer;
 
 pub mod spans;
+#[cfg(feature = "symbols")]
+pub mod symbols;
 pub mod threads;
 
 pub use dense_map::DenseMap;

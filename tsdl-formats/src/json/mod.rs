@@ -13,6 +13,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "symbols")]
+mod located;
 pub(crate) mod values;
 
 use std::io::{self, Write};
@@ -38,6 +40,11 @@ pub fn print(
     observer: &dyn Observer,
 ) -> io::Result<Summary> {
     let labels = Labels::new(trace);
+    #[cfg(feature = "symbols")]
+    if let Some(symbols) = tsdl_analysis::symbols::Symbols::for_trace(trace) {
+        let printer = JsonPrinter::new(&labels, text_arrays);
+        return render::located::print(trace, symbols, printer, out, observer);
+    }
     render::print(trace, threads(trace), out, observer, || {
         JsonPrinter::new(&labels, text_arrays)
     })
