@@ -19,6 +19,7 @@ MACRO = re.compile(r"^#\s*define\s+(\w+)[ \t]+(.*)$", re.MULTILINE)
 DEFINITION = re.compile(r"\b(TRACE_EVENT|DECLARE_EVENT_CLASS|DEFINE_\w*EVENT)\w*\s*\(\s*(\w+)\s*[,)]\s*(\w*)")
 WRAPPER = re.compile(r"#\s*define\s+(\w+)\(\s*(\w+)[^)]*\)\s*DEFINE_EVENT\w*\(\s*(\w+)\s*,\s*([\w# ]+),")
 FORMAT = re.compile(rf"TP_printk\(\s*((?:(?:{STRING}|\w+)\s*)+)")
+FORMAT_WRAPPER = re.compile(rf"#\s*define\s+(\w+)\(fmt[^)]*\)\s*TP_printk\(\s*((?:{STRING}\s*)+)fmt")
 CONVERSION = re.compile(r"%([-+ #0]*)([\d.*]*)[hlLzZtj]*(p[a-zA-Z0-9]*|[a-zA-Z])")
 KEY = re.compile(r"(?:^|(?<=[ ,;\[(]))([A-Za-z_][\w.-]*)(?:=| = )")
 LEADING_WORDS = re.compile(r"(?:^|, |(?<=\S) )((?:[A-Za-z_]\w* )+)$")
@@ -41,6 +42,9 @@ def literal_text(expression: str, macros: dict[str, str], depth: int = 0) -> str
 def formats(header: str) -> Iterator[tuple[str, str]]:
     """Each event of a header, with its format."""
     code = COMMENT_OR_STRING.sub(lambda match: match[1] or " ", header.replace("\\\n", " "))
+    # A macro may put a common format before that of each event.
+    for wrapper, common in FORMAT_WRAPPER.findall(code):
+        code = code.replace(f"{wrapper}(", f"TP_printk({common}")
     macros = {name: body for name, body in MACRO.findall(code) if '"' in body}
     definitions = list(DEFINITION.finditer(code))
     ends = [definition.start() for definition in definitions[1:]] + [len(code)]

@@ -3,8 +3,9 @@
 use super::field::{Datum, Field, Fields, MAX_FIELDS, Notation, hexadecimal, is_word, words};
 use super::pairs;
 
-/// The key of the place that a probe is at. No other event has it first.
+/// The keys of the place that a probe is at, and of the place that its function returns to.
 pub const PROBE_LOCATION: &str = "location";
+pub const PROBE_CALLER: &str = "caller";
 
 /// Splits the arguments of a system call, `fd: 3, buf: 7ffc`, which are all hexadecimal.
 pub fn split_arguments<'a>(arguments: &'a str, fields: &mut Fields<'a>) -> Option<()> {
@@ -26,7 +27,7 @@ pub fn split_arguments<'a>(arguments: &'a str, fields: &mut Fields<'a>) -> Optio
 /// Takes the payload of a system call's exit, `0x10`.
 pub fn split_return<'a>(payload: &'a str, fields: &mut Fields<'a>) -> Option<()> {
     let field = Field::returned(payload);
-    (field.datum != Datum::Text).then(|| fields.push(field))
+    (!field.datum.is_text()).then(|| fields.push(field))
 }
 
 /// Splits the payload of `sys_enter`, `NR 1 (1, 7ffc, 10, 0, 0, 0)`.
@@ -63,12 +64,19 @@ pub fn split_probe<'a>(payload: &'a str, fields: &mut Fields<'a>) -> Option<()> 
                 (right, left)
             };
             fields.push(Field::text(PROBE_LOCATION, location));
-            fields.push(Field::text("caller", caller));
+            fields.push(Field::text(PROBE_CALLER, caller));
         }
         None if is_place(places) => fields.push(Field::text(PROBE_LOCATION, places)),
         _ => return None,
     }
     let arguments = arguments.trim_ascii_start();
     let is_pairs = arguments.is_empty() || pairs::split(arguments, &[], fields) == Some("");
+    // A probe's strings have quotes, so even an argument that is called `name` is a number without them.
+    for field in fields
+        .iter_mut()
+        .filter(|field| field.datum == Datum::Unread)
+    {
+        field.datum = Field::new("", field.text, Notation::Told).datum;
+    }
     is_pairs.then_some(())
 }

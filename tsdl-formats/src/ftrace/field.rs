@@ -22,12 +22,20 @@ pub enum Datum {
     Octal(u64),
     Float,
     Text,
+    /// Text that has no quotes, and looks like no number.
+    Unread,
     /// Signed integers, as [`integers`] finds them.
     Integers,
     /// Hexadecimal words with commas between them.
     Words,
     /// The frames of a stack, one on each line.
     Frames,
+}
+
+impl Datum {
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::Unread)
+    }
 }
 
 /// How a field's value is written, where that is known.
@@ -61,12 +69,12 @@ impl<'a> Field<'a> {
             Notation::Decimal => decimal(number).or_else(|| float(number)),
             Notation::Hexadecimal => hexadecimal(number).map(Datum::Hexadecimal),
             Notation::Octal => digits(number, 8).map(Datum::Octal),
-            Notation::Text => None,
+            Notation::Text => Some(Datum::Text),
         };
         Self {
             key,
             text,
-            datum: datum.unwrap_or(Datum::Text),
+            datum: datum.unwrap_or(Datum::Unread),
         }
     }
 

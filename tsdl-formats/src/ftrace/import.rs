@@ -98,8 +98,47 @@ fn read_text(reader: &mut dyn Read, survey: &mut Survey) -> anyhow::Result<()> {
         "this page holds no ftrace text"
     );
     ensure!(
-        first_line_is_kernels != Some(true) || survey.rows.count > 0,
+        first_line_is_kernels != Some(true) || survey.entry_count() > 0,
         "this log of the kernel holds no dump of ftrace's events\n  = help: boot with `ftrace_dump_on_oops`, or give the `trace` file of tracefs"
     );
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    const LOG: &str = "\
+# tracer: nop
+a-1 (  1) [000] d..3 1.000001: sched_switch: in:log:9 [120] S ==> é:0 [120]
+1.0 | 0) a-1 | 1.5 us |  f();
+1.1 | 0)     |         |  g() {
+ 0) a-1 => b-2
+CPU:1 [LOST 5 EVENTS]
+##### CPU 0 buffer started ####
+[ 1.0] a-1 0d. 5us : <stack trace>
+ => é
+net:   b-2 [001] 3: p: (f <- g) s=\"é\" l={1 2} [v=0.5]
+b-2 [001] 4: sys_enter: NR 1 (1, 2)
+b-2 [001] 5: workqueue_queue_work: work struct=a0 t = 5 [ns], u=-1
+b-2 [001] 6: 0: C|1|é|2
+";
+
+    #[test]
+    fn a_log_with_random_damage_always_imports_as_a_valid_trace() {
+        let whole = LOG.as_bytes().to_vec();
+        let mut rng = fastrand::Rng::with_seed(3);
+        for _ in 0..1000 {
+            let mut log = whole.clone();
+            for _ in 0..20 {
+                let offset = rng.usize(20..log.len());
+                log[offset] = whole[rng.usize(..whole.len())];
+            }
+            let import = crate::import("log", &log).unwrap();
+            let shown = String::from_utf8_lossy(&log);
+            assert!(import.errors.is_empty(), "{:?} for {shown}", import.errors);
+            let trace = tsdl_trace::Trace::options()
+                .open_all([import.input])
+                .unwrap();
+            assert!(trace.events().all(|event| event.is_ok()), "{shown}");
+        }
+    }
 }

@@ -176,18 +176,7 @@ pub fn name_and_payload(text: &str) -> (&str, &str) {
     let mut cursor = Cursor { rest: text };
     let name = cursor
         .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'));
-    // A line of the wakeup tracers starts with `PID:PRIORITY:`.
-    let is_pid = || {
-        name.parse::<u32>().is_ok_and(|_| {
-            matches!(
-                text.split(':')
-                    .nth(1)
-                    .map(|next| next.trim().parse::<i32>()),
-                Some(Ok(_))
-            )
-        })
-    };
-    if !name.is_empty() && cursor.skip(":") && !is_pid() {
+    if !name.is_empty() && cursor.skip(":") && !starts_with_pid_and_priority(text) {
         return (name, cursor.rest.trim_ascii_start());
     }
     let is_call = cursor.rest.starts_with('(') || cursor.rest.starts_with(" ->");
@@ -195,6 +184,18 @@ pub fn name_and_payload(text: &str) -> (&str, &str) {
         return (name, cursor.rest.trim_ascii_start());
     }
     (UNNAMED, text)
+}
+
+/// Whether `text` starts with `PID:PRIORITY:`, as a line of the wakeup tracers does.
+#[inline]
+fn starts_with_pid_and_priority(text: &str) -> bool {
+    let mut cursor = Cursor { rest: text };
+    if cursor.number::<u32>().is_none() || !cursor.skip(":") {
+        return false;
+    }
+    cursor.skip_blanks();
+    cursor.skip("-");
+    cursor.number::<u32>().is_some() && cursor.skip(":")
 }
 
 /// Splits off the `INSTANCE:` that trace-cmd puts before the column of tasks. A task's own name may have a colon too.

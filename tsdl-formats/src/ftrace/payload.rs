@@ -140,7 +140,8 @@ fn split_named<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) -> Op
     if payload.is_empty() {
         return Some(());
     }
-    if payload.starts_with('(') && calls::split_probe(payload, fields).is_some() {
+    let may_be_probe = payload.starts_with('(') && !KNOWN_EVENTS.contains_key(event);
+    if may_be_probe && calls::split_probe(payload, fields).is_some() {
         return Some(());
     }
     fields.clear();
@@ -296,7 +297,7 @@ mod tests {
                     Datum::Hexadecimal(value) => format!(" {key}={value:#x}"),
                     Datum::Octal(value) => format!(" {key}={value:#o}"),
                     Datum::Float => format!(" {key}={text}f"),
-                    Datum::Text => format!(" {key}={text:?}"),
+                    Datum::Text | Datum::Unread => format!(" {key}={text:?}"),
                     Datum::Integers | Datum::Words | Datum::Frames => format!(" {key}=<{text}>"),
                 };
             }

@@ -112,12 +112,18 @@ impl RecordReader {
             payload.push_str(text);
             return Ok(());
         }
-        // The kernel's other messages are no part of the trace.
-        if is_kernel_message && self.dump_place != DumpPlace::Events {
+        let bare_line = remark::bare_line(text);
+        let is_of_trace = match self.dump_place {
+            _ if !is_kernel_message => true,
+            DumpPlace::Outside => false,
+            DumpPlace::Heading => bare_line.is_some(),
+            DumpPlace::Events => true,
+        };
+        if !is_of_trace {
             return Ok(());
         }
         self.finish(handle)?;
-        if let Some(remark) = remark::bare_line(text) {
+        if let Some(remark) = bare_line {
             handle(Record::Remark(remark))?;
         }
         handle(Record::Unknown(line))

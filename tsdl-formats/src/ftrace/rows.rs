@@ -110,7 +110,12 @@ fn encode(class: u32, line: &EventLine<&str>, time: u64, fields: &[Field], bytes
         let bits = match field.datum {
             Datum::Decimal(value) | Datum::Hexadecimal(value) | Datum::Octal(value) => value,
             Datum::Negative(value) => value.cast_unsigned(),
-            Datum::Float | Datum::Text | Datum::Integers | Datum::Words | Datum::Frames => 0,
+            Datum::Float
+            | Datum::Text
+            | Datum::Unread
+            | Datum::Integers
+            | Datum::Words
+            | Datum::Frames => 0,
         };
         put_number(bits, bytes);
         put_text(field.text, bytes);

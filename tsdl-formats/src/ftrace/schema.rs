@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::calls::PROBE_LOCATION;
+use super::calls::{PROBE_CALLER, PROBE_LOCATION};
 use super::field::{Datum, FLOAT_DIGITS, Field, hexadecimal, split_unit};
 use super::line::EventLine;
 
@@ -61,7 +61,8 @@ impl Column {
     fn add(&mut self, field: &Field) {
         let mut magnitude = 0;
         match field.datum {
-            Datum::Text => return self.add_text(field.text),
+            Datum::Text => return self.add_free_text(),
+            Datum::Unread => return self.add_unread(field.text),
             Datum::Integers => return self.add_list(Kind::Integers),
             Datum::Words => return self.add_list(Kind::Words),
             Datum::Frames => return self.add_list(Kind::Frames),
@@ -93,21 +94,23 @@ impl Column {
         let first_unit = self.unit.get_or_insert_with(|| unit.to_owned());
         // Most units are empty, and `memcmp` is slow on the dangling pointer of an empty string.
         if !unit.bytes().eq(first_unit.bytes()) {
-            self.has_text = true;
-            self.has_free_text = true;
+            self.add_free_text();
         }
     }
 
     #[inline]
-    fn add_text(&mut self, text: &str) {
+    fn add_free_text(&mut self) {
         self.has_text = true;
-        if self.has_free_text {
-            return;
-        }
-        if text.bytes().all(|byte| byte.is_ascii_hexdigit()) && hexadecimal(text).is_some() {
-            self.has_bare_hexadecimal = true;
-        } else {
+        self.has_free_text = true;
+    }
+
+    #[inline]
+    fn add_unread(&mut self, text: &str) {
+        self.has_text = true;
+        if self.has_free_text || hexadecimal(text).is_none() {
             self.has_free_text = true;
+        } else {
+            self.has_bare_hexadecimal = true;
         }
     }
 
@@ -200,21 +203,17 @@ impl Event {
 
     fn kinds(&self) -> Vec<Kind> {
         let mut kinds: Vec<_> = self.columns.iter().map(Column::kind).collect();
-        // Old kernels print all of a probe's arguments as hexadecimal without a prefix, and new ones none.
-        let is_probe = self.keys.first().is_some_and(|key| key == PROBE_LOCATION);
-        let arguments = || {
-            let columns = self.keys.iter().zip(&self.columns).enumerate();
-            columns
-                .filter(|(_, (key, _))| !["caller", PROBE_LOCATION].contains(&key.as_str()))
-                .map(|(index, (_, column))| (index, column))
+        let place_count = match self.keys.as_slice() {
+            [first, second, ..] if first == PROBE_LOCATION && second == PROBE_CALLER => 2,
+            [first, ..] if first == PROBE_LOCATION => 1,
+            _ => return kinds,
         };
-        let is_old_probe = is_probe
-            && arguments().all(|(_, column)| column.may_be_bare_hexadecimal())
-            && arguments().any(|(_, column)| column.has_bare_hexadecimal);
-        if is_old_probe {
-            for (index, _) in arguments() {
-                kinds[index] = Kind::BareHexadecimal;
-            }
+        // Old kernels print all of a probe's arguments as hexadecimal without a prefix, and new ones none.
+        let arguments = &self.columns[place_count..];
+        if arguments.iter().all(Column::may_be_bare_hexadecimal)
+            && arguments.iter().any(|column| column.has_bare_hexadecimal)
+        {
+            kinds[place_count..].fill(Kind::BareHexadecimal);
         }
         kinds
     }
@@ -305,7 +304,7 @@ impl Schema {
         let is_shorter = column
             .shortest_number
             .is_some_and(|len| last.text.len() < len);
-        column.kind() != Kind::Text && (is_shorter || last.datum == Datum::Text)
+        column.kind() != Kind::Text && (is_shorter || last.datum.is_text())
     }
 
     /// The classes, in the order of their indices.

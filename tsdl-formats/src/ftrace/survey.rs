@@ -5,7 +5,7 @@ use std::io;
 use foldhash::HashMap;
 
 use super::call_stacks::{CallStacks, OpenCall, Thread};
-use super::field::{Datum, Field, Fields};
+use super::field::{Field, Fields};
 use super::graph::{self, GraphLine, Step};
 use super::line::{EventLine, GRAPH_ENTRY, GRAPH_EXIT, UNNAMED, name_and_payload};
 use super::losses::Losses;
@@ -43,6 +43,7 @@ pub struct Survey {
     /// The number of entries that the headers count.
     promised_entries: u64,
     unknown_lines: u64,
+    cut_lines: u64,
     uncounted_losses: u64,
     /// What the lines that are no events lack.
     bare_lines: Option<Remark<'static>>,
@@ -132,10 +133,11 @@ impl Survey {
         let lacks_entries = self.missing_entries() > 1;
         let ends_in_number = fields
             .last()
-            .is_some_and(|last| last.datum != Datum::Text && event.payload.ends_with(last.text));
+            .is_some_and(|last| !last.datum.is_text() && event.payload.ends_with(last.text));
 
         let Line { text, number, .. } = line;
         if falls_short && lacks_entries {
+            self.cut_lines += 1;
             self.errors.push(format!(
                 "the file is cut off in line {number}, which was left out: {text:.MAX_SHOWN_CHARACTERS$}"
             ));
@@ -332,10 +334,14 @@ impl Survey {
         self.rows.add(class, line, time, &fields)
     }
 
+    /// The number of events so far, and of lines that may be such.
+    pub fn entry_count(&self) -> u64 {
+        self.rows.count + self.unknown_lines + self.cut_lines
+    }
+
     /// How many of the entries that the headers count have had no line.
     fn missing_entries(&self) -> u64 {
-        self.promised_entries
-            .saturating_sub(self.rows.count + self.unknown_lines + self.errors.len() as u64)
+        self.promised_entries.saturating_sub(self.entry_count())
     }
 
     /// Fails if no line was understood, and sums up what was left out.

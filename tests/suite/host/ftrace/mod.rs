@@ -1,5 +1,10 @@
 //! Importing ftrace text.
 
+mod files;
+mod graphs;
+mod losses;
+mod values;
+
 use std::path::Path;
 
 use serde_json::{Value, json as value};
@@ -21,7 +26,8 @@ CPU:1 [LOST 5 EVENTS]
               ui-11    [001] ...1 12.000008: ext4_sync: dev 8,13 ino 5
 ";
 
-const CLASHING_KEYS: &str = "a-1 [000] 1.0: e: _x=1 x=2 Bool=3 Bool_=4 v={5 6} v0=7 struct=8\n";
+const CLASHING_KEYS: &str =
+    "a-1 [000] 1.0: e: _x=1 x=2 Bool=3 Bool_=4 v={5 6} v_length=7 struct=8\n";
 
 /// What `tsdl print` gives for a log.
 #[derive(Debug, PartialEq)]
@@ -76,8 +82,8 @@ fn brackets_and_system_calls_lose_nothing() {
         .map(|event| format!("{}{}", event["name"], event["payload"]));
     let wanted = [
         r#""softirq_entry"{"vec":1,"action":"TIMER"}"#,
-        r#""e"{"n":"1 [x=2]"}"#,
-        r#""sys_close"{"text":"-> 0x0"}"#,
+        r#""e"{"n":1,"x":2}"#,
+        r#""sys_exit_close"{"ret":0}"#,
     ];
     assert_eq!(Vec::from_iter(events), wanted);
 }
@@ -87,7 +93,7 @@ fn every_key_keeps_its_name() {
     let payload = print(CLASHING_KEYS.as_bytes()).events[0]["payload"].to_string();
     assert_eq!(
         payload,
-        r#"{"_x":1,"x":2,"Bool":3,"Bool_":4,"v0_":5,"v1":6,"v0":7,"struct":8}"#
+        r#"{"_x":1,"x":2,"Bool":3,"Bool_":4,"v_length_":2,"v":[5,6],"v_length":7,"struct":8}"#
     );
 }
 
@@ -127,7 +133,7 @@ fn a_file_of_lines_that_are_no_events_is_an_error() {
         "log",
         b"# tracer: function_graph\n 0)   0.5 us |  schedule();\n",
     )]);
-    tsdl!("print", folder.path().join("log")).refusal(&["function_graph"]);
+    tsdl!("print", folder.path().join("log")).refusal(&["function_graph", "funcgraph-abstime"]);
 }
 
 #[test]
