@@ -1,5 +1,7 @@
 //! Cycles and nanoseconds.
 
+use core::time::Duration;
+
 use crate::bits::mask;
 
 /// Nanoseconds in a second.
@@ -79,6 +81,58 @@ pub const fn extend_masked(clock: u64, timestamp: u64, mask: u64) -> u64 {
     clock.wrapping_add(timestamp.wrapping_sub(clock) & mask)
 }
 
+/// Follows a counter that returns to 0 before the timestamps that hold it are full.
+#[derive(Clone, Copy, Debug)]
+pub struct EarlyWrap {
+    /// The cycles after which the counter wraps. It is never 0.
+    period: u64,
+    /// The bits of the stream's clock that are the counter. The others only count wraps that were taken for full ones.
+    counter_mask: u64,
+    /// The latest value of the counter, once there has been one.
+    counter: Option<u64>,
+    /// The cycles at that value, with all wraps.
+    cycles: u64,
+}
+
+impl EarlyWrap {
+    /// A step back by at most one part in so many of the period is no wrap: the tracer has swapped two events.
+    const SWAP_PARTS: u64 = 64;
+
+    /// A counter that wraps after `period`, which is rounded to the nearest cycle.
+    pub fn new(period: Duration, timebase: Timebase, timestamp_bits: u32) -> Self {
+        let second = u128::from(NANOSECONDS);
+        let scaled = period.as_nanos().saturating_mul(timebase.frequency.into());
+        let cycles = scaled.saturating_add(second / 2) / second;
+        let period = u64::try_from(cycles).unwrap_or(u64::MAX).max(1);
+        let fits_timestamp = period - 1 <= mask(timestamp_bits);
+        Self {
+            period,
+            counter_mask: mask(if fits_timestamp { timestamp_bits } else { 64 }),
+            counter: None,
+            cycles: 0,
+        }
+    }
+
+    /// Takes in the next value of the stream's clock, and gives it with all wraps so far.
+    pub fn follow(&mut self, clock: u64) -> u64 {
+        let counter = clock & self.counter_mask;
+        self.cycles = match self.counter {
+            None => clock,
+            Some(last) if counter >= last => self.cycles.saturating_add(counter - last),
+            Some(last) if last - counter <= self.period / Self::SWAP_PARTS => {
+                self.cycles.saturating_sub(last - counter)
+            }
+            // A counter that has passed the period does not wrap there, so its step back stays one.
+            Some(last) if last - counter > self.period => {
+                self.cycles.saturating_sub(last - counter)
+            }
+            Some(last) => self.cycles.saturating_add(self.period - (last - counter)),
+        };
+        self.counter = Some(counter);
+        self.cycles
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -123,6 +177,29 @@ mod tests {
         assert_eq!(extend(0x1f0, 0xf1, 8), 0x1f1);
         assert_eq!(extend(0x1f0, 0xef, 8), 0x2ef);
         assert_eq!(extend(0x1f0, 5, 64), 5);
+    }
+
+    #[test]
+    fn a_counter_that_wraps_early_is_followed_through_a_field_of_any_width() {
+        let mut random = Rng::with_seed(4);
+        let timebase = Timebase::new(32_768, 0, 0);
+        for bits in [24, 32, 64] {
+            let mut wrap = EarlyWrap::new(Duration::from_secs(512), timebase, bits);
+            let (mut now, mut clock) = (0, 0);
+            for _ in 0..1000 {
+                now += random.u64(..15 << 20);
+                clock = extend(clock, now % (1 << 24), bits);
+                assert_eq!(wrap.follow(clock), now);
+            }
+        }
+    }
+
+    #[test]
+    fn swapped_events_are_no_early_wrap() {
+        let timebase = Timebase::new(1, 0, 0);
+        let mut wrap = EarlyWrap::new(Duration::from_secs(1000), timebase, 64);
+        let followed = [500, 499, 900, 20].map(|clock| wrap.follow(clock));
+        assert_eq!(followed, [500, 499, 900, 1020]);
     }
 
     #[test]

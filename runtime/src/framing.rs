@@ -128,11 +128,7 @@ pub fn decode_alone<'a, T>(
             Fault::Overrun => Fault::Cut(bytes.len() as u64),
             other => other,
         };
-        return Err(ReadError {
-            offset: 0,
-            fault,
-            skipped: Some(0),
-        });
+        return Err(ReadError::new(0, fault, Some(0)));
     }
     let rest = bytes
         .get(cursor.position().div_ceil(8) as usize..)

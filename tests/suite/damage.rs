@@ -229,6 +229,18 @@ fn a_tail_of_zeros_is_unused_buffer_even_if_they_spell_an_event() {
             "{count} events before {len} zeros"
         );
     }
-    // A clock that has not started tells nothing.
-    assert_eq!(generated(bare::Reader::new(&[0; 60])), [Ok(0); 10]);
+    assert_eq!(generated(bare::Reader::new(&[0; 60])), []);
+}
+
+#[test]
+fn zeros_at_the_start_of_a_stream_without_packets_are_no_events() {
+    let ticks = [5, 9, 12, 20].map(|time| [time, 1, 0, 0, 0, 1]).concat();
+    for len in [24, 25, 100, 5000] {
+        let stream = [&vec![0; len], &ticks[..]].concat();
+        assert_eq!(generated(bare::Reader::new(&stream)), [Err(0)]);
+        assert_eq!(interpret(bare::METADATA, &stream, false), [Err(0)]);
+        let resynced = [Err(0), Ok(261), Ok(265), Ok(268), Ok(276)];
+        assert_eq!(generated(bare::Reader::new(&stream).resync()), resynced);
+        assert_eq!(interpret(bare::METADATA, &stream, true), resynced);
+    }
 }

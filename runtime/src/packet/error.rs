@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::MAGIC;
+use super::console::Excerpt;
 
 /// The most array elements of no size that one event may hold. Nothing else bounds their count.
 pub const MAX_EMPTY_ELEMENTS: u64 = 1 << 20;
@@ -44,6 +45,10 @@ pub enum Fault {
     TooLarge,
     /// Zeros stand where the packet says that it has events.
     Zeroed,
+    /// Console text, such as a boot banner, stands in place of an event or a packet. [`ReadError::text`] shows it.
+    Text,
+    /// The bytes frame as an event, but those around them do not bear it out. Only resynchronising finds this.
+    Doubtful,
 }
 
 impl Fault {
@@ -61,6 +66,9 @@ impl fmt::Display for Fault {
         match self {
             Self::Overrun => f.write_str("a field reaches past the end of the packet's content"),
             Self::Cut(end) => write!(f, "the stream is cut off at byte {end}"),
+            Self::Magic(found) if found.swap_bytes() == MAGIC => f.write_str(
+                "the packet's magic number is byte-swapped, so the stream has the other byte order than the metadata",
+            ),
             Self::Magic(found) => write!(
                 f,
                 "expected a packet's magic number {MAGIC:#010X}, found {found:#010X}"
@@ -91,6 +99,8 @@ impl fmt::Display for Fault {
             Self::Zeroed => {
                 f.write_str("zeros stand in place of the packet's events, as after a loss of power")
             }
+            Self::Text => f.write_str("found console text"),
+            Self::Doubtful => f.write_str("the bytes do not fit in with the events around them"),
             Self::TooLarge => f.write_str("the event is larger than the reader's buffer"),
         }
     }
@@ -106,9 +116,31 @@ pub struct ReadError {
     pub fault: Fault,
     /// The number of bytes skipped. `None` if the place of the next packet is unknown, so that reading stops.
     pub skipped: Option<u64>,
+    pub(crate) excerpt: Excerpt,
+    pub(crate) doubtful_events: u8,
 }
 
 impl ReadError {
+    pub(crate) fn new(offset: u64, fault: Fault, skipped: Option<u64>) -> Self {
+        Self {
+            offset,
+            fault,
+            skipped,
+            excerpt: Excerpt::EMPTY,
+            doubtful_events: 0,
+        }
+    }
+
+    /// The start of the text, without its escape sequences, if the fault is [`Fault::Text`].
+    pub fn text(&self) -> Option<&str> {
+        (self.fault == Fault::Text).then(|| self.excerpt.as_str())
+    }
+
+    /// How many events the skipped bytes seem to hold that were too doubtful to give. The count stops at 255.
+    pub fn doubtful_events(&self) -> usize {
+        self.doubtful_events.into()
+    }
+
     /// Where the damage is and what was skipped, without advice that only holds for generated readers.
     pub fn describe(&self) -> impl fmt::Display {
         Description(*self)
@@ -122,11 +154,19 @@ impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(error) = self;
         write!(f, "at byte {}: {}", error.offset, error.fault)?;
+        if error.fault == Fault::Text {
+            write!(f, " {:?}", error.excerpt)?;
+        }
         match error.skipped {
             Some(0) => Ok(()),
             Some(1) => f.write_str("; skipped 1 byte"),
             Some(bytes) => write!(f, "; skipped {bytes} bytes"),
             None => f.write_str("; the rest of the stream was not read"),
+        }?;
+        match error.doubtful_events {
+            0 => Ok(()),
+            1 => f.write_str(", and with them 1 doubtful event"),
+            count => write!(f, ", and with them {count} doubtful events"),
         }
     }
 }
@@ -134,6 +174,9 @@ impl fmt::Display for Description {
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.describe().fmt(f)?;
+        if matches!(self.fault, Fault::EventId(_)) {
+            f.write_str("; the event before this one may be longer than it is declared")?;
+        }
         if self.fault.suggests_other_metadata() {
             f.write_str(" (if this is another recording than the compiled one, read it with `Trace::typed`)")?;
         }

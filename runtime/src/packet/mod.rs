@@ -2,6 +2,7 @@
 
 use core::ops::RangeInclusive;
 
+pub(crate) mod console;
 mod error;
 
 pub use error::{Fault, MAX_EMPTY_ELEMENTS, ReadError};

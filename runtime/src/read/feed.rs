@@ -1,10 +1,12 @@
 //! The generated reader of a stream that arrives in chunks.
 
 use core::ops::Range;
+use core::time::Duration;
 
 use super::walk::Walk;
 use super::{Event, Item, Window};
 use crate::bits::copy;
+use crate::clock::EarlyWrap;
 use crate::packet::ReadError;
 use crate::schema::ReadStream;
 
@@ -20,6 +22,7 @@ pub struct Feed<S: ReadStream, B> {
     window: Range<usize>,
     offset: u64,
     is_finished: bool,
+    early_wrap: Option<EarlyWrap>,
 }
 
 impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
@@ -32,6 +35,7 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
             window: 0..0,
             offset: 0,
             is_finished: false,
+            early_wrap: None,
         }
     }
 
@@ -42,9 +46,16 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
         self
     }
 
+    /// Unwraps a counter that wraps after `period`, as [`Reader::clock_period`](super::Reader::clock_period) does.
+    #[must_use]
+    pub fn clock_period(mut self, period: Duration) -> Self {
+        self.early_wrap = Walk::<S>::early_wrap(period);
+        self
+    }
+
     /// The next event, taking bytes off the front of `chunk` as they are needed. `None` once it needs another chunk.
     pub fn next(&mut self, chunk: &mut &[u8]) -> Option<Result<Event<'_, S>, ReadError>> {
-        let frame = loop {
+        let mut frame = loop {
             // The window may use the room of the header and context for as long as it holds them itself.
             let reserved = self.preamble_len.min(self.origin_index());
             let buffer = &*self.buffer.as_mut();
@@ -73,11 +84,24 @@ impl<S: ReadStream, B: AsMut<[u8]>> Feed<S, B> {
                 Item::Starved | Item::End => return None,
             }
         };
+        if let Some(wrap) = &mut self.early_wrap {
+            frame.cycles = wrap.follow(frame.cycles);
+        }
         let content_range = self.origin_index()..self.window.end;
         let buffer = &*self.buffer.as_mut();
         let preamble = buffer.get(..self.preamble_len)?;
         let content = buffer.get(content_range)?;
         Some(Ok(self.walk.event(preamble, content, frame)))
+    }
+
+    /// Says that the line has fallen silent, and gives what is left. Call it until it gives `None`.
+    ///
+    /// An event that may be console text waits for the bytes after it and so, with [`resync`](Self::resync), does
+    /// every event. This judges such events by the bytes that are there. More chunks may follow.
+    pub fn pause(&mut self) -> Option<Result<Event<'_, S>, ReadError>> {
+        let len = self.offset + self.window.len() as u64;
+        self.walk.scanner.note_pause(len);
+        self.next(&mut &[][..])
     }
 
     /// Ends the stream, and gives what is left: an error, if it ends within a packet. Call it until it gives `None`.

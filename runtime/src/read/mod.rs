@@ -12,5 +12,5 @@ pub use event::{Event, StreamId};
 pub use feed::Feed;
 pub use packet::Packet;
 pub use reader::Reader;
-pub use scanner::{Item, Scanner};
+pub use scanner::{Item, Limit, Scanner};
 pub use window::Window;

@@ -1,6 +1,7 @@
 //! The generated reader of a stream that is all in memory.
 
 use core::iter::FusedIterator;
+use core::time::Duration;
 
 use super::walk::Walk;
 use super::{Event, Item, Window};
@@ -31,11 +32,27 @@ impl<'a, S: ReadStream> Reader<'a, S> {
     }
 
     /// After damage, searches for the next packet by its magic number or, in a stream with no packets, for the next
-    /// run of plausible events. That is a guess. The error says how many bytes were skipped.
+    /// event that those around it bear out. A doubtful event is dropped. The error says what was skipped.
     #[must_use]
     pub fn resync(mut self) -> Self {
         self.walk.scanner.set_resync(true);
         self
+    }
+
+    /// Says that the counter behind the timestamps returns to 0 after `period`, before their field is full. The events'
+    /// cycles and times then include its wraps; those of packets, and those that sync points give, do not.
+    pub fn clock_period(
+        self,
+        period: Duration,
+    ) -> impl Iterator<Item = Result<Event<'a, S>, ReadError>> {
+        let mut wrap = Walk::<S>::early_wrap(period);
+        self.map(move |item| {
+            let mut event = item?;
+            if let Some(wrap) = &mut wrap {
+                event.frame.cycles = wrap.follow(event.frame.cycles);
+            }
+            Ok(event)
+        })
     }
 
     /// Moves to where an event is ready, or past damage. `None` at the end of the stream.

@@ -1,6 +1,9 @@
 //! What the generated readers of slices and of chunks share.
 
+use core::time::Duration;
+
 use super::{Event, Item, Packet, Scanner, Window};
+use crate::clock::EarlyWrap;
 use crate::framing::{Format, Frame, Framer, Progress};
 use crate::mapping::{Mapper, Track};
 use crate::packet::{Fault, PacketInfo};
@@ -54,6 +57,15 @@ impl<S: ReadStream> Walk<S> {
             tracks: S::per_link(Track::default()),
             mapped: S::per_link(None),
         }
+    }
+
+    /// Follows the stream's clock, if it has one, as a counter that wraps after `period`.
+    pub fn early_wrap(period: Duration) -> Option<EarlyWrap> {
+        Some(EarlyWrap::new(
+            period,
+            S::TIMEBASE?,
+            S::FORMAT.timestamp_bits,
+        ))
     }
 
     pub fn advance(&mut self, window: &Window) -> Item {

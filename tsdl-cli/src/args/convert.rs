@@ -22,9 +22,24 @@ pub struct Convert {
     /// Keep what follows the NUL in an array of characters, which is often old memory
     #[arg(long)]
     pub raw_text: bool,
-    /// The byte order of a CPEL file; VPP's tools read only be
-    #[arg(long, default_value = "be")]
-    pub byte_order: Order,
+    /// The byte order of a CPEL file; VPP's tools read only be. Without this option, `--to cpel` takes `--byte-order`
+    /// for it [default: be]
+    #[arg(long, value_name = "BYTE_ORDER")]
+    cpel_byte_order: Option<Order>,
+}
+
+impl Convert {
+    /// The same arguments, with a lone `--byte-order` of a conversion to CPEL taken as that of the output.
+    pub fn with_settled_byte_orders(mut self) -> Self {
+        if self.to == Target::Cpel && self.cpel_byte_order.is_none() {
+            self.cpel_byte_order = self.selection.inputs.decoding.byte_order.take();
+        }
+        self
+    }
+
+    pub fn cpel_byte_order(&self) -> Order {
+        self.cpel_byte_order.unwrap_or(Order::Be)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -7,19 +7,19 @@ use std::sync::{Arc, Mutex};
 use tsdl_metadata::{Parsed, Report, Source};
 
 use super::follow::{Follower, Watched};
-use super::open::{Folder, Index, Joined, join, list, survey};
+use super::open::{Folder, Index, Joined, Scout, join, list, survey};
 use super::trace::Trace;
 use super::{Input, StreamInput, live};
 use crate::classes::context::Context;
 use crate::classes::correlation::Provenance;
 use crate::classes::info::TraceInfo;
 use crate::merge::Supplier;
-use crate::options::Options;
+use crate::options::{Decoding, Options};
 use crate::report::error::{Error, ErrorKind};
 use crate::report::missing::Missing;
 use crate::report::warning::Warning;
 use crate::source::{FileState, StreamBytes};
-use crate::stream::{Origin, Part, StreamSource, intended_clock_group};
+use crate::stream::{Origin, Part, StreamSource, can_tell_streams_apart, intended_clock_group};
 
 pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result<Trace, Error> {
     let mut opener = Opener {
@@ -27,6 +27,7 @@ pub fn open(options: Options, inputs: impl IntoIterator<Item = Input>) -> Result
         position: 0,
         folders: Vec::new(),
         suppliers: Vec::new(),
+        scouts: Vec::new(),
     };
     for input in inputs {
         opener.add(input)?;
@@ -43,16 +44,23 @@ struct Opener {
     /// The recorded folders wait for the last input, which may hold more of the same traces.
     folders: Vec<(Folder, Provenance)>,
     suppliers: Vec<Box<dyn Supplier>>,
+    /// These bring further streams of pipes, but no metadata.
+    scouts: Vec<Box<dyn Supplier>>,
 }
 
 impl Opener {
+    fn decoding(&self) -> &Decoding {
+        &self.trace.context.options.decoding
+    }
+
     fn add(&mut self, input: Input) -> Result<(), Error> {
         match input {
             Input::Path(path) => self.add_path(path),
             Input::Parts(metadata, streams) => self.add_parts(vec![metadata], streams),
             Input::JoinedParts(metadata, streams) => self.add_parts(metadata, streams),
             Input::Memory(name, metadata, streams) => {
-                let parsed = Source::from_bytes(&name, &metadata).parse()?;
+                let source = Source::from_bytes(&name, &metadata);
+                let parsed = self.decoding().parse(source)?;
                 let shared = |(name, bytes)| (name, Arc::new(bytes) as Arc<dyn StreamBytes>);
                 self.add_memory(&name, parsed, streams.into_iter().map(shared).collect());
                 Ok(())
@@ -112,7 +120,7 @@ impl Opener {
         streams: Vec<StreamInput>,
     ) -> Result<(), Error> {
         let metadata = Vec::from_iter(metadata.into_iter().map(metadata_file));
-        let parsed = Source::from_files(&metadata).parse()?;
+        let parsed = self.decoding().parse(Source::from_files(&metadata))?;
         self.trace.files.extend(metadata.iter().cloned());
         let mut parts = Vec::new();
         let mut followed = Vec::new();
@@ -227,7 +235,14 @@ impl Opener {
     }
 
     /// Adds the streams that `parts` make up, and gives the names of the parts that are text.
-    fn add_streams(&mut self, info: &Arc<TraceInfo>, parts: Vec<Part>) -> Vec<String> {
+    fn add_streams(&mut self, info: &Arc<TraceInfo>, mut parts: Vec<Part>) -> Vec<String> {
+        if can_tell_streams_apart(info.metadata()) {
+            for part in &mut parts {
+                if let Some(scout) = Scout::attach(info, part) {
+                    self.scouts.push(Box::new(scout));
+                }
+            }
+        }
         let survey = survey(info, parts);
         self.trace.sources.extend(survey.streams);
         self.trace.warnings.extend(survey.warnings);
@@ -236,7 +251,8 @@ impl Opener {
 
     fn finish(mut self) -> Result<Trace, Error> {
         let folders = std::mem::take(&mut self.folders);
-        for joined in join(folders, &mut self.trace.invalid) {
+        let decoding = self.decoding().clone();
+        for joined in join(folders, &decoding, &mut self.trace.invalid) {
             self.add_joined(joined);
         }
         let mut trace = self.trace;
@@ -250,6 +266,7 @@ impl Opener {
         }
         trace.warnings.extend(explain_clock_groups(&trace.sources));
         trace.can_grow = !self.suppliers.is_empty();
+        self.suppliers.append(&mut self.scouts);
         trace.suppliers = Mutex::new(self.suppliers);
         trace.check_options()?;
         Ok(trace)

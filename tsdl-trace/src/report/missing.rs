@@ -46,6 +46,13 @@ pub enum Missing {
         /// How many bytes were not read, at least.
         count: u64,
     },
+    /// A followed file ended within an event or a packet when following did.
+    UnfinishedEnd {
+        /// The stream file.
+        path: PathBuf,
+        /// Where the bytes start that were not read.
+        offset: u64,
+    },
     /// A live session ended before it gave the metadata for so many of its streams.
     LiveMetadata(usize),
 }
@@ -66,6 +73,12 @@ impl fmt::Display for Missing {
             Self::Unreadable { path, reason } => write!(
                 f,
                 "{}: {reason}, so any trace in it was not read\n  = help: make it readable, or name the traces beside it",
+                path.display()
+            ),
+            Self::UnfinishedEnd { path, offset } => write!(
+                f,
+                "{}: at byte {offset}: the stream is cut off, because the event or packet here was only half written when \
+                 following ended",
                 path.display()
             ),
             Self::LinkTarget(path) => {

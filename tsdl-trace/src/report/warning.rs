@@ -4,6 +4,10 @@ use std::fmt;
 
 use tsdl_metadata::Report;
 
+const STEP_BACK_CAUSES: &str = "among the causes are a reset of the board; swapped events, if the tracer reads its clock \
+    with interrupts on; a counter that wraps before its field is full, which `--clock-period` unwraps; and a stream in the \
+    other byte order, which `--byte-order` reads";
+
 /// Something that looks wrong. Each names the stream or the file that it is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,9 +28,11 @@ pub enum Warning {
     EmptyMetadata(String),
     /// The second of these stream files has the same bytes as the first, so it may be a copy. Both are read.
     SameBytes(String, String),
+    /// The packet at this byte is of another stream than those before it, and the file could not be split beforehand.
+    MixedStreams(String, u64),
     /// Time steps back at the event at this byte. Only a stream's first such event is reported.
     TimeStepsBack(String, u64),
-    /// Time jumps by almost a whole period of the timestamp at the event at this byte. Only the first is reported.
+    /// A narrow timestamp seems to step back at the event at this byte, which reads as a jump. Only the first is reported.
     TimeJumps(String, u64),
     /// So many more events of the stream have one of those two faults.
     MoreTimeFaults(String, u64),
@@ -58,7 +64,8 @@ impl fmt::Display for Warning {
             Self::Reordered(name, offset) => write!(
                 f,
                 "{name}: at byte {offset}: time steps back between packets, as in a ring buffer that has wrapped, so the \
-                 packets were reordered to start there; a `packet_seq_num` field would tell a ring from a reset"
+                 packets were reordered to start there; a `packet_seq_num` field would tell a ring from a reset, and \
+                 `--clock-period` reads a counter that wraps early"
             ),
             Self::Rewritten(name) => write!(f, "{name}: the file was rewritten, and is read again from its start"),
             Self::EmptyMetadata(name) => write!(
@@ -70,11 +77,19 @@ impl fmt::Display for Warning {
                 f,
                 "{second}: this has the same bytes as {first}; both are read, so if one is a copy, its events come twice"
             ),
-            Self::TimeStepsBack(name, offset) => write!(f, "{name}: at byte {offset}: time steps back; events stay in the stream's order"),
+            Self::TimeStepsBack(name, offset) => write!(
+                f,
+                "{name}: at byte {offset}: time steps back; events stay in the stream's order\n  = help: {STEP_BACK_CAUSES}"
+            ),
+            Self::MixedStreams(name, offset) => write!(
+                f,
+                "{name}: at byte {offset}: packets of another stream begin; each stream keeps its own losses, but all \
+                 events stay in the file's order\n  = help: to have them merged by time, pipe the file to standard input"
+            ),
             Self::TimeJumps(name, offset) => write!(
                 f,
-                "{name}: at byte {offset}: time jumps by almost a full period of the timestamp, which looks like swapped \
-                 events; a tracer must read its clock with interrupts off"
+                "{name}: at byte {offset}: the timestamp steps back, which counts as a wrap, so time jumps by up to a full \
+                 period\n  = help: {STEP_BACK_CAUSES}"
             ),
             Self::MoreTimeFaults(name, count) => write!(f, "{name}: time steps back or jumps at {count} more events"),
             Self::SyncPointIgnored(name, cycles) => write!(f, "{name}: ignored the sync point at cycle {cycles}: a clock would step back"),

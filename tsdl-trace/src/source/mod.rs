@@ -16,7 +16,7 @@ pub use followed::{FollowedFile, FollowedMetadata, FollowedSource, MetadataFiles
 pub use growing::{GrowingMetadata, Validity};
 pub use identity::{FileId, FileState};
 pub use memory::{MemorySource, StreamBytes};
-pub use pipe::PipeSource;
+pub use pipe::{Pipe, PipeSource, STREAM_PATIENCE};
 
 use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
@@ -60,6 +60,14 @@ pub trait ByteSource: Send {
     fn len(&mut self) -> Option<u64> {
         None
     }
+
+    /// Whether the other streams are not to wait for these arriving bytes, because they arrive in the same pipe.
+    fn has_yielded(&self) -> bool {
+        false
+    }
+
+    /// Notes that the reader of a followed file waits for the rest of what starts at `offset`, or that it does not.
+    fn note_unfinished(&mut self, _offset: Option<u64>) {}
 
     /// Whether a followed file will not be written any further.
     fn is_complete(&self) -> bool {

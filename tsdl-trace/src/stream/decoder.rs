@@ -1,20 +1,22 @@
 //! From a stream's parts to its batches of events and the messages between them, all on the stream's own clock.
 
 mod open_part;
+mod recent;
 mod repeats;
 mod time_check;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use tsdl_runtime::internal::Item;
+use tsdl_runtime::internal::{EarlyWrap, Item};
 use tsdl_runtime::{Fault, PacketInfo, ReadError};
 
 use self::open_part::OpenPart;
+use self::recent::RecentEvents;
 use self::repeats::Repeats;
 use self::time_check::TimeCheck;
 use super::losses::{self, EarlierPackets, moment};
-use super::{Found, Part, PartQueue, Scan, seek};
+use super::{Found, Part, PartQueue, Scan, Sorter, StreamKey, seek};
 use crate::classes::info::TraceInfo;
 use crate::events::batch::View;
 use crate::events::content::Content;
@@ -22,6 +24,7 @@ use crate::events::message::{Inactivity, Message, Moment};
 use crate::events::packet::{Packet, PacketData, Stream};
 use crate::framing::{Framed, Observed};
 use crate::report::error::{Error, ErrorKind};
+use crate::report::warning::Warning;
 use crate::source::Nature;
 
 /// The memory that the windows of all streams share, and the least and the most that one gets.
@@ -73,6 +76,16 @@ pub struct Decoder {
     earlier_packets: EarlierPackets,
     repeats: Repeats,
     time_check: TimeCheck,
+    recent_events: RecentEvents,
+    /// Follows a counter that wraps early, if the options give its period.
+    early_wrap: Option<EarlyWrap>,
+    /// That counter as it was when the open packet began.
+    early_wrap_at_packet: Option<EarlyWrap>,
+    sorter: Sorter,
+    /// The key of the previous packet.
+    key: Option<StreamKey>,
+    /// The last packet of each other key, where a source has turned out to hold several streams too late to split it.
+    other_previous_packets: HashMap<StreamKey, PacketInfo>,
     /// The stream's clock before the open part.
     clock: u64,
     /// Packets that begin after this time are passed over.
@@ -100,6 +113,12 @@ impl Decoder {
             earlier_packets: EarlierPackets::Outside,
             repeats: Repeats::default(),
             time_check: TimeCheck::default(),
+            recent_events: RecentEvents::default(),
+            early_wrap: None,
+            early_wrap_at_packet: None,
+            sorter: Sorter::default(),
+            key: None,
+            other_previous_packets: HashMap::new(),
             clock,
             latest_begin: None,
         }
@@ -141,6 +160,12 @@ impl Decoder {
             None if self.later_parts.is_some() => Nature::Followed,
             None => Nature::Recorded,
         }
+    }
+
+    /// Whether the other streams must wait while this one has nothing.
+    pub fn blocks_others(&self) -> bool {
+        let has_yielded = |part: &OpenPart| part.scan.source.has_yielded();
+        self.nature() == Nature::Arriving && !self.open_part.as_ref().is_some_and(has_yielded)
     }
 
     pub fn push(&mut self, message: impl Into<Message>) {
@@ -253,7 +278,14 @@ impl Decoder {
         if matches!(error.fault, Fault::Cut(_)) {
             self.note_cut();
         }
-        let note = part.scan.interpreter.explain(error.fault);
+        let interpreter = &mut part.scan.interpreter;
+        let note = interpreter.explain(error.fault).or_else(|| {
+            let class = &interpreter.trace.metadata().streams[interpreter.class];
+            let timestamp_bits = interpreter.program().plan.format.timestamp_bits;
+            self.recent_events
+                .explain(error.fault, class, timestamp_bits)
+        });
+        self.recent_events.clear();
         let damage = Error::from(ErrorKind::Damage(part.name.clone(), error));
         self.push_error(damage.with_note(note));
     }
@@ -272,7 +304,10 @@ impl Decoder {
     }
 
     fn begin_packet(&mut self, scan: &mut Scan) {
-        let info = *scan.scanner.packet();
+        self.recent_events.clear();
+        self.note_key(scan);
+        self.follow_early_wrap(scan);
+        let info = self.packet_info(scan);
         let next_part_begin = self.parts.last().and_then(|part| part.first?.begin);
         let previous = self.previous_packet.as_ref();
         let is_repeated = self.repeats.begin_packet(&info, previous, next_part_begin);
@@ -295,7 +330,7 @@ impl Decoder {
             scan.scanner.preamble(&scan.buffer.window()),
             scan.interpreter.take_notes(),
         );
-        let packet = current_packet(scan, stream, preamble);
+        let packet = current_packet(scan, stream, info, preamble);
         let losses = match &self.previous_packet {
             Some(previous) => losses::between(previous, &packet),
             None => losses::before_first(&packet, self.earlier_packets),
@@ -310,9 +345,69 @@ impl Decoder {
         self.open_packet = Some(packet);
     }
 
+    /// Keeps the losses of several streams apart, if the packet that has just begun shows that there are several.
+    fn note_key(&mut self, scan: &Scan) {
+        let key = scan.packet_key(&mut self.sorter);
+        let Some(previous_key) = self.key.replace(key).filter(|&previous| previous != key) else {
+            return;
+        };
+        if self.other_previous_packets.is_empty()
+            && let Some(stream) = self.stream()
+        {
+            let offset = scan.scanner.packet_offset();
+            self.push(Warning::MixedStreams(stream.name().to_owned(), offset));
+        }
+        if let Some(previous) = self.previous_packet {
+            self.other_previous_packets.insert(previous_key, previous);
+        }
+        self.previous_packet = self.other_previous_packets.get(&key).copied();
+        self.time_check.last_cycles = None;
+    }
+
+    /// Takes in the beginning of a packet, if the options say that the clock's counter wraps early.
+    fn follow_early_wrap(&mut self, scan: &Scan) {
+        let trace = &scan.interpreter.trace;
+        let Some(period) = trace.context.options.decoding.clock_period else {
+            return;
+        };
+        let Some(clock) = trace.metadata().streams[scan.interpreter.class].clock else {
+            return;
+        };
+        let timebase = trace.metadata().clocks[clock].timebase;
+        let timestamp_bits = scan.interpreter.program().plan.format.timestamp_bits;
+        let new_wrap = || EarlyWrap::new(period, timebase, timestamp_bits);
+        let wrap = self.early_wrap.get_or_insert_with(new_wrap);
+        self.early_wrap_at_packet = Some(*wrap);
+        if let Some(begin) = scan.scanner.packet().begin {
+            wrap.follow(begin);
+        }
+    }
+
+    /// What the open packet says, with the wraps of its clock's counter added.
+    fn packet_info(&self, scan: &Scan) -> PacketInfo {
+        let mut info = *scan.scanner.packet();
+        if let Some(mut wrap) = self.early_wrap_at_packet {
+            info.begin = info.begin.map(|begin| wrap.follow(begin));
+            info.end = info.end.map(|end| wrap.follow(end));
+        }
+        info
+    }
+
     /// The stream of the packet that has just begun.
     fn identify(&self, scan: &Scan) -> Stream {
         match &self.identity {
+            // Nobody could look into a pipe before.
+            Identity::Known(stream)
+                if !self.has_begun && scan.source.nature() == Nature::Arriving =>
+            {
+                Stream::new(
+                    stream.index(),
+                    scan.scanner.packet().stream_instance.unwrap_or(stream.id()),
+                    stream.name().to_owned(),
+                    Arc::clone(&scan.interpreter.trace),
+                    scan.interpreter.class,
+                )
+            }
             Identity::Known(stream) => stream.clone(),
             Identity::Unseen(trace, id, name) => Stream::new(
                 trace.context.streams.take(1),
@@ -348,10 +443,16 @@ impl Decoder {
 
     /// The open packet, brought up to date if it or the trace's metadata has grown.
     fn updated_packet(&mut self, scan: &Scan) -> Option<Packet> {
+        let info = self.packet_info(scan);
         let packet = self.open_packet.as_mut()?;
         let has_same_metadata = Arc::ptr_eq(&packet.0.trace, &scan.interpreter.trace);
-        if !has_same_metadata || packet.info() != scan.scanner.packet() {
-            *packet = current_packet(scan, packet.stream().clone(), packet.0.preamble.clone());
+        if !has_same_metadata || *packet.info() != info {
+            *packet = current_packet(
+                scan,
+                packet.stream().clone(),
+                info,
+                packet.0.preamble.clone(),
+            );
         }
         Some(packet.clone())
     }
@@ -368,12 +469,17 @@ impl Decoder {
         }
         let mut batch = self.spare_batches.pop().unwrap_or_default();
         batch.clear();
+        let first_observed = self.observed.len();
         scan.frame_into(&mut batch, self.batch_size, &mut self.observed);
+        if let Some(wrap) = &mut self.early_wrap {
+            add_wraps(wrap, &mut batch, &mut self.observed[first_observed..]);
+        }
         self.repeats.note_events(batch.len());
         if let Some(first) = batch.first() {
             self.move_messages_before(&packet, first.cycles);
         }
         let offset = scan.scanner.origin();
+        self.recent_events.note(&batch, offset);
         let program = &packet.0.trace.programs[packet.0.class];
         let timestamp_bits = program.plan.format.timestamp_bits;
         let warning = self
@@ -442,14 +548,26 @@ impl Decoder {
     }
 }
 
+/// Adds the wraps of an early-wrapping counter to the times of a `batch`, and to what its events have `observed`.
+fn add_wraps(wrap: &mut EarlyWrap, batch: &mut [Framed], observed: &mut [Observed]) {
+    let mut observed = observed.iter_mut().peekable();
+    for event in batch {
+        let cycles = wrap.follow(event.cycles);
+        while let Some(observation) = observed.next_if(|it| it.cycles == event.cycles) {
+            observation.cycles = cycles;
+        }
+        event.cycles = cycles;
+    }
+}
+
 /// The packet that `scan` is in.
-fn current_packet(scan: &Scan, stream: Stream, preamble: Content) -> Packet {
+fn current_packet(scan: &Scan, stream: Stream, info: PacketInfo, preamble: Content) -> Packet {
     Packet(Arc::new(PacketData {
         stream,
         trace: Arc::clone(&scan.interpreter.trace),
         class: scan.interpreter.class,
         offset: scan.scanner.packet_offset(),
-        info: *scan.scanner.packet(),
+        info,
         preamble,
     }))
 }

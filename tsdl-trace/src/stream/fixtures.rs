@@ -33,6 +33,7 @@ pub fn recorded(trace: &Arc<TraceInfo>, id: u64, bytes: Vec<u8>) -> StreamSource
         range: 0..bytes.len() as u64,
         origin: Origin::Memory(Arc::new(bytes)),
         first: None,
+        share: None,
     };
     StreamSource {
         stream,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use tsdl_metadata::model::Uuid;
-use tsdl_runtime::internal::{Cursor, Format, Frame, Framer, Progress, Scanner};
-use tsdl_runtime::{Fault, PacketInfo};
+use tsdl_metadata::model::{ByteOrder, Uuid};
+use tsdl_runtime::internal::{Cursor, Format, Frame, Framer, Progress, Scanner, mask};
+use tsdl_runtime::{Fault, MAGIC, PacketInfo};
 
 use crate::classes::info::TraceInfo;
 use crate::framing::{Framed, Machine, Observed, Program, SlotValue};
@@ -49,14 +49,51 @@ impl Interpreter {
 
     /// What else is known about `fault`, which has just been found.
     pub fn explain(&mut self, fault: Fault) -> Option<String> {
-        let found = Uuid(self.machine.foreign_uuid.take()?);
-        if fault != Fault::Uuid {
-            return None;
+        let foreign_uuid = self.machine.foreign_uuid.take();
+        let other_order = match self.trace.metadata().byte_order {
+            ByteOrder::Little => "be",
+            ByteOrder::Big => "le",
+        };
+        match fault {
+            Fault::Uuid => Some(format!(
+                "the packet has the UUID {}, and the metadata {}",
+                Uuid(foreign_uuid?),
+                Uuid(self.machine.required_uuid?)
+            )),
+            Fault::Magic(found) if found.swap_bytes() == MAGIC => {
+                Some(format!("`--byte-order {other_order}` reads such a stream"))
+            }
+            _ if self.is_byte_swapped(fault) => Some(format!(
+                "this would make sense byte-swapped; `--byte-order {other_order}` reads a stream that has the other \
+                 byte order than its metadata"
+            )),
+            _ => None,
         }
-        let required = Uuid(self.machine.required_uuid?);
-        Some(format!(
-            "the packet has the UUID {found}, and the metadata {required}"
-        ))
+    }
+
+    /// Whether the number that `fault` is about would be right in the other byte order.
+    fn is_byte_swapped(&self, fault: Fault) -> bool {
+        let swapped = |number: u64| {
+            let widths = [16, 32, 64].into_iter();
+            let fitting = widths.filter(move |&bits| number <= mask(bits));
+            fitting.map(move |bits| number.swap_bytes() >> (64 - bits))
+        };
+        let classes = &self.trace.metadata().streams;
+        match fault {
+            // An id that is only one byte wide has no order.
+            Fault::EventId(id) if id > u8::MAX.into() => {
+                let events = &classes[self.class].events;
+                swapped(id).any(|id| events.iter().any(|class| class.id == id))
+            }
+            Fault::StreamClass(id) => {
+                swapped(id).any(|id| classes.iter().any(|class| class.id == id))
+            }
+            Fault::Sizes { content, packet } if !self.format().has_magic => {
+                let mut sizes = swapped(content).zip(swapped(packet));
+                sizes.any(|(content, packet)| 0 < content && content <= packet && packet % 8 == 0)
+            }
+            _ => false,
+        }
     }
 
     /// The steps of the latest packet's stream class.

@@ -13,6 +13,7 @@ mod parts;
 mod reader;
 mod scan;
 mod seek;
+mod share;
 mod time_resolver;
 #[cfg(test)]
 mod time_tests;
@@ -24,4 +25,5 @@ pub use parts::{PacketSource, StreamSource};
 pub(crate) use reader::{Head, StreamReader, TakenEvent};
 pub(crate) use scan::{Found, METADATA_GRACE, Scan};
 pub(crate) use seek::{HEADER_READ_SIZE, Header, Headers, has_whole_begin};
+pub(crate) use share::{Share, Sorter, StreamKey, can_tell_streams_apart, later_stream_name};
 pub(crate) use time_resolver::intended_clock_group;

@@ -13,11 +13,13 @@ use tsdl_runtime::PacketInfo;
 
 pub use self::queue::PartQueue;
 pub use self::sources::{PacketSource, StreamSource};
-use super::Scan;
+use super::{Scan, Share};
 use crate::classes::info::TraceInfo;
 use crate::source::{
-    ByteSource, FileSource, FollowedFile, FollowedSource, MemorySource, PipeSource, StreamBytes,
+    ByteSource, FileSource, FollowedFile, FollowedSource, MemorySource, Pipe, StreamBytes,
 };
+
+type SharedReader = Arc<Mutex<Option<Box<dyn Read + Send>>>>;
 
 /// What holds a part's bytes.
 #[derive(Clone)]
@@ -27,7 +29,9 @@ pub enum Origin {
     Memory(Arc<dyn StreamBytes>),
     Device(PathBuf),
     /// The first scan of the part takes the reader.
-    Reader(Arc<Mutex<Option<Box<dyn Read + Send>>>>),
+    Reader(SharedReader),
+    /// A device or a reader that has been opened, so that several streams can share it.
+    Pipe(Pipe),
 }
 
 /// Consecutive packets in one place. A stream that was split or rotated has several.
@@ -39,6 +43,8 @@ pub struct Part {
     pub range: Range<u64>,
     /// The first packet, if that was looked at.
     pub first: Option<PacketInfo>,
+    /// Which packets are the stream's own, if other streams have some in the same place.
+    pub share: Option<Box<Share>>,
 }
 
 impl Part {
@@ -49,6 +55,7 @@ impl Part {
             origin,
             range: 0..len,
             first: None,
+            share: None,
         }
     }
 
@@ -96,18 +103,36 @@ impl Part {
             Origin::File(path) => Box::new(FileSource::new(path, self.range.end)),
             Origin::Followed(file) => Box::new(FollowedSource(file)),
             Origin::Memory(bytes) => Box::new(MemorySource(bytes)),
-            Origin::Device(path) => Box::new(PipeSource::new(self.name.clone(), || {
-                Ok(Box::new(File::open(path)?))
-            })),
-            Origin::Reader(shared) => Box::new(PipeSource::new(self.name.clone(), move || {
-                let reader = shared.lock().ok().and_then(|mut reader| reader.take());
-                reader.ok_or_else(|| io::Error::other("it can be read only once"))
-            })),
+            Origin::Device(path) => Box::new(self.open_device(path).source(0)),
+            Origin::Reader(reader) => Box::new(self.open_reader(reader).source(0)),
+            Origin::Pipe(pipe) => Box::new(pipe.stream_source(self.range.start)),
         }
+    }
+
+    /// Starts to read the part, if it is a device or a reader.
+    pub fn open_pipe(&self) -> Option<Pipe> {
+        match self.origin.clone() {
+            Origin::Device(path) => Some(self.open_device(path)),
+            Origin::Reader(reader) => Some(self.open_reader(reader)),
+            Origin::File(_) | Origin::Followed(_) | Origin::Memory(_) | Origin::Pipe(_) => None,
+        }
+    }
+
+    fn open_device(&self, path: PathBuf) -> Pipe {
+        Pipe::new(self.name.clone(), || Ok(Box::new(File::open(path)?)))
+    }
+
+    fn open_reader(&self, shared: SharedReader) -> Pipe {
+        Pipe::new(self.name.clone(), move || {
+            let reader = shared.lock().ok().and_then(|mut reader| reader.take());
+            reader.ok_or_else(|| io::Error::other("it can be read only once"))
+        })
     }
 
     pub fn scan(&self, trace: &Arc<TraceInfo>, clock: u64, read_size: usize) -> Scan {
         let trace = Arc::clone(trace);
-        Scan::new(self.source(), trace, &self.range, clock, read_size)
+        let mut scan = Scan::new(self.source(), trace, &self.range, clock, read_size);
+        scan.share.clone_from(&self.share);
+        scan
     }
 }

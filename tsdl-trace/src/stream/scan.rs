@@ -10,6 +10,7 @@ use tsdl_runtime::{Fault, PacketInfo};
 
 use super::buffer::Buffer;
 use super::interpreter::{EventBytes, Interpreter};
+use super::{Share, Sorter, StreamKey};
 use crate::classes::info::TraceInfo;
 use crate::framing::{Framed, Observed};
 use crate::report::error::Error;
@@ -20,6 +21,12 @@ pub const METADATA_GRACE: Duration = Duration::from_secs(5);
 
 /// How long an empty packet at the end of a followed file may be on its way to another size.
 const PACKET_GRACE: Duration = Duration::from_millis(20);
+
+/// How long a line must be silent before the events that wait for later bytes are judged without them.
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// How many events are framed at once where they are only passed over.
+const PASSED_BATCH_SIZE: usize = 1024;
 
 /// What comes next in a source.
 pub enum Found {
@@ -58,6 +65,10 @@ pub struct Scan {
     pub interpreter: Interpreter,
     /// Since when the scan has been waiting for something that may never come.
     waiting_since: Option<Instant>,
+    /// Since when the source has had no new bytes.
+    silent_since: Option<Instant>,
+    /// Which packets to give, if the source holds several streams.
+    pub share: Option<Box<Share>>,
 }
 
 impl Scan {
@@ -78,11 +89,61 @@ impl Scan {
             scanner,
             interpreter: Interpreter::new(trace),
             waiting_since: None,
+            silent_since: None,
+            share: None,
         }
     }
 
     /// Finds out what comes next, and reads as much as that takes.
     pub fn advance(&mut self) -> Result<Found, Error> {
+        loop {
+            let clock = self.scanner.clock();
+            let found = self.advance_in_source()?;
+            let (Some(share), &Found::Item(item)) = (&mut self.share, &found) else {
+                return Ok(found);
+            };
+            if item == Item::PacketBegin {
+                let class = &self.interpreter.trace.metadata().streams[self.interpreter.class];
+                let preamble = self.scanner.preamble(&self.buffer.window());
+                share.begin_packet(class, self.scanner.packet(), preamble);
+                share.clock = clock;
+            }
+            if !share.is_in_other_stream {
+                return Ok(found);
+            }
+            match item {
+                Item::PacketBegin => self.pass_packet(),
+                Item::Events => self.pass_events(),
+                Item::PacketEnd => self.scanner.set_clock(share.clock),
+                Item::Damage(_) | Item::Starved => {}
+                Item::End => return Ok(found),
+            }
+        }
+    }
+
+    /// The key that `sorter` gives the packet that has just begun.
+    pub fn packet_key(&self, sorter: &mut Sorter) -> StreamKey {
+        let class = &self.interpreter.trace.metadata().streams[self.interpreter.class];
+        let preamble = self.scanner.preamble(&self.buffer.window());
+        sorter.key(class, self.scanner.packet(), preamble)
+    }
+
+    /// Skips the packet that has just begun, unless the scan resynchronises: its events may then show that the next
+    /// packet is not where the size says.
+    pub fn pass_packet(&mut self) {
+        if !self.interpreter.trace.context.options.decoding.resync {
+            self.scanner.skip_packet();
+        }
+    }
+
+    /// Moves past some events, which nobody needs.
+    pub fn pass_events(&mut self) {
+        self.frame_batch(&mut Vec::new(), PASSED_BATCH_SIZE, &mut Vec::new());
+    }
+
+    /// Finds the next item of any stream in the source.
+    fn advance_in_source(&mut self) -> Result<Found, Error> {
+        let mut has_noted_pause = false;
         loop {
             let may_change = self.source.nature() != Nature::Recorded;
             let checkpoint = may_change.then(|| self.scanner.clone());
@@ -91,6 +152,13 @@ impl Scan {
             if item == Item::Starved {
                 match self.refill()? {
                     Supply::Bytes(_) | Supply::End(_) => continue,
+                    Supply::Pending if self.is_silent() && !has_noted_pause => {
+                        let window = self.buffer.window();
+                        self.scanner
+                            .note_pause(window.offset + window.bytes.len() as u64);
+                        has_noted_pause = true;
+                        continue;
+                    }
                     Supply::Pending => return Ok(Found::Pending),
                     Supply::Idle { class, cycles } => return Ok(Found::Idle { class, cycles }),
                 }
@@ -115,20 +183,37 @@ impl Scan {
         room: usize,
         observed: &mut Vec<Observed>,
     ) {
+        self.frame_batch(batch, room, observed);
+        if let (Some(first), Some(last)) = (batch.first(), batch.last()) {
+            // Unlike a packet's context, the whole bytes of events never change once they are written.
+            let start = first.header.div_ceil(8) as usize;
+            let end = last.end as usize / 8;
+            let bytes = &self.buffer.bytes[self.start()..];
+            let events = bytes.get(start..end).unwrap_or_default();
+            let offset = self.scanner.origin() + start as u64;
+            self.source.note_consumed(offset, events);
+        }
+    }
+
+    fn frame_batch(&mut self, batch: &mut Vec<Framed>, room: usize, observed: &mut Vec<Observed>) {
         let bytes = EventBytes {
             content: self.scanner.content(&self.buffer.window()),
             with_slack: &self.buffer.bytes[self.start()..],
         };
         self.interpreter
             .frame_into(&mut self.scanner, bytes, batch, room, observed);
-        if let (Some(first), Some(last)) = (batch.first(), batch.last()) {
-            // Unlike a packet's context, the whole bytes of events never change once they are written.
-            let start = first.header.div_ceil(8) as usize;
-            let end = last.end as usize / 8;
-            let events = bytes.with_slack.get(start..end).unwrap_or_default();
-            let offset = self.scanner.origin() + start as u64;
-            self.source.note_consumed(offset, events);
-        }
+    }
+
+    /// Whether the source has had nothing new for a while, and the scanner holds bytes that it has not judged yet.
+    fn is_silent(&self) -> bool {
+        let has_waited = self
+            .silent_since
+            .is_some_and(|since| since.elapsed() >= PAUSE);
+        has_waited
+            && self
+                .scanner
+                .unfinished_offset(&self.buffer.window())
+                .is_some()
     }
 
     /// The index in the buffer from which the positions of events count.
@@ -145,7 +230,10 @@ impl Scan {
         let bytes_read = &self.interpreter.trace.context.bytes_read;
         bytes_read.fetch_add(passed, Ordering::Relaxed);
 
-        if !matches!(supply, Supply::Pending) {
+        if matches!(supply, Supply::Pending) {
+            self.silent_since.get_or_insert_with(Instant::now);
+        } else {
+            self.silent_since = None;
             self.take_in_metadata(false)?;
         }
         Ok(supply)

@@ -4,7 +4,7 @@ use tsdl_metadata::model::{Role, StreamClass};
 use tsdl_runtime::PacketInfo;
 use tsdl_runtime::internal::Item;
 
-use super::{Found, Part, Scan};
+use super::{Found, Part, Scan, Sorter, StreamKey};
 use crate::events::packet::Stream;
 use crate::report::error::Error;
 
@@ -63,6 +63,16 @@ impl Headers {
         self.scan.scanner.clock()
     }
 
+    /// The index of the latest packet's stream class.
+    pub fn class(&self) -> usize {
+        self.scan.interpreter.class
+    }
+
+    /// The key that `sorter` gives the latest packet.
+    pub fn key(&self, sorter: &mut Sorter) -> StreamKey {
+        self.scan.packet_key(sorter)
+    }
+
     /// The next packet.
     pub fn next(&mut self) -> Result<Option<Header>, Error> {
         let mut batch = Vec::new();
@@ -107,7 +117,8 @@ pub fn skip_to(
     let Some(clock) = stream.class().clock else {
         return Ok(None);
     };
-    if !has_whole_begin(stream.class()) || !parts.iter().all(Part::is_recorded) {
+    let wraps_early = stream.trace().context.options.decoding.wraps_early();
+    if !has_whole_begin(stream.class()) || wraps_early || !parts.iter().all(Part::is_recorded) {
         return Ok(None);
     }
     let begins_before = |packet: &PacketInfo| {

@@ -22,7 +22,7 @@ impl Scanner {
                 return Some(self.report(window, error));
             }
             self.state = State::Search(error);
-            self.move_to_next_byte();
+            self.is_in_junk = false;
             return None;
         }
         if content_end == Some(len * 8) {
@@ -52,9 +52,16 @@ impl Scanner {
         window: &Window,
         framer: &mut dyn Framer,
         mut error: ReadError,
-    ) -> Item {
-        match self.search(window, framer) {
-            Verdict::Unknown => return Item::Starved,
+    ) -> Option<Item> {
+        let verdict = if self.can_weigh_readings(framer) {
+            let verdict = self.search_readings(window, framer, &mut error);
+            self.state = State::Search(error);
+            verdict?
+        } else {
+            self.search(window, framer, error.offset)
+        };
+        match verdict {
+            Verdict::Unknown => return Some(Item::Starved),
             Verdict::Sound(()) if self.in_packet => self.state = State::Events,
             Verdict::Sound(()) => self.state = State::Packet,
             Verdict::Damaged(_) => self.stop(),
@@ -63,7 +70,7 @@ impl Scanner {
         self.checked_for_holes = 0;
         let reached = self.offset().min(window.end.unwrap_or(u64::MAX));
         error.skipped = Some(reached.saturating_sub(error.offset));
-        Item::Damage(error)
+        Some(Item::Damage(error))
     }
 
     /// Reports damage, and goes on at the next packet if its place is known.

@@ -1,18 +1,18 @@
 //! The scanner's step within a packet: whether an event comes next, and how far the hot path may go from there.
 
 use super::zeros::{Finding, FramedEvent, ZeroCheck};
-use super::{Item, Scanner, State, Verdict};
+use super::{Item, Limit, Scanner, State, Verdict};
 use crate::framing::{Framer, Progress};
 use crate::packet::Fault;
 use crate::read::Window;
 use crate::value::Cursor;
 
 /// The part of the packet's content that is in the window.
-struct Content<'a> {
+pub(super) struct Content<'a> {
     /// The bytes, from the origin on.
-    bytes: &'a [u8],
+    pub bytes: &'a [u8],
     /// The position at which the content or the window ends. It may lie within the last byte.
-    end: u64,
+    pub end: u64,
 }
 
 impl Scanner {
@@ -36,8 +36,35 @@ impl Scanner {
             Verdict::Damaged(fault) => return self.fail_event(window, framer, fault),
             Verdict::Unknown => return Some(Item::Starved),
         }
-        self.limit = self.checked_for_tail.min(content.end);
+        match self.check_event(event, window, &content, framer) {
+            Verdict::Sound(()) => {}
+            Verdict::Damaged(fault) => return self.fail_event(window, framer, fault),
+            Verdict::Unknown => return Some(Item::Starved),
+        }
+        self.limit.position = self.checked_for_tail.min(content.end);
+        if self.doubts_every_event(framer) {
+            self.learn_from_event(&content, framer);
+            self.limit.position = event.end;
+            self.checked_for_holes = self.checked_for_holes.max(event.end);
+        } else if self.limit.watches_for_text() {
+            self.stop_before_text(event, window);
+        }
+        self.has_time = true;
         Some(Item::Events)
+    }
+
+    /// Lowers the limit, so that the hot path gives `event` and then none whose first bytes it has not looked at.
+    fn stop_before_text(&mut self, event: FramedEvent, window: &Window) {
+        let bytes = window.from(self.origin);
+        let after_event = Cursor::new(bytes, event.end);
+        if self.limit.is_before_suspect_bytes(&after_event) {
+            self.checked_for_holes = self.checked_for_holes.max(event.end);
+        }
+        let mut end = (bytes.len() as u64).saturating_sub(Limit::LOOKAHEAD_BYTES) * 8;
+        if self.checked_for_holes >= event.end {
+            end = end.min(self.checked_for_holes);
+        }
+        self.limit.position = self.limit.position.min(end.max(event.end));
     }
 
     /// Judges `event` by any zeros that it reaches into, and notes how far that need not be done again.
@@ -71,7 +98,7 @@ impl Scanner {
         Verdict::Sound(())
     }
 
-    fn content_in<'a>(&self, window: &Window<'a>) -> Content<'a> {
+    pub(super) fn content_in<'a>(&self, window: &Window<'a>) -> Content<'a> {
         let bytes = window.from(self.origin);
         let window_end = bytes.len() as u64 * 8;
         let end = self.content_end().unwrap_or(u64::MAX).min(window_end);
@@ -82,7 +109,7 @@ impl Scanner {
     }
 
     /// Whether a later window can show more of the packet's content, and still hold the position.
-    fn may_grow(&self, window: &Window, content: &Content, framer: &dyn Framer) -> bool {
+    pub(super) fn may_grow(&self, window: &Window, content: &Content, framer: &dyn Framer) -> bool {
         let is_whole = self.content_end() == Some(content.end)
             || window.ends_before(self.origin, content.end + 1);
         let has_room = !window.is_full_from(self.origin) || self.can_make_room(window, framer);
@@ -135,7 +162,9 @@ impl Scanner {
 
     /// Decides what follows from there being no sound event at the position.
     fn fail_event(&mut self, window: &Window, framer: &dyn Framer, fault: Fault) -> Option<Item> {
-        let error = self.error_here(fault);
+        let Some(error) = self.name_damage(window, framer, fault) else {
+            return Some(Item::Starved);
+        };
         if self.packet.content_size.is_some() {
             if self.can_search_for_magic(framer) {
                 self.state = State::Leaving(error);

@@ -7,13 +7,19 @@
 //! states. Such a step gives `None` if it has only changed the state, and has nothing to report.
 
 mod damage;
+mod doubts;
 mod events;
+mod habits;
+mod limit;
 mod packets;
+mod readings;
 mod resync;
 #[cfg(test)]
 mod tests;
 mod zeros;
 
+use self::habits::Habits;
+pub use self::limit::Limit;
 use super::Window;
 use crate::framing::{Framer, Progress};
 use crate::packet::{Fault, PacketInfo, ReadError};
@@ -72,8 +78,8 @@ pub struct Scanner {
     origin: u64,
     /// How far reading has come, in bits from the origin.
     position: u64,
-    /// The position up to which [`Self::event`] may frame.
-    limit: u64,
+    /// How far [`Self::event`] may frame.
+    limit: Limit,
     /// The position up to which events are known to have lost nothing to a tail of zeros.
     checked_for_tail: u64,
     /// The position up to which the zeros after an event are known to be no hole.
@@ -85,6 +91,20 @@ pub struct Scanner {
     resync: bool,
     /// How many bytes before the origin a search may start: a packet that has lost bytes ends before it says.
     slack: u64,
+    /// Whether an event has been given, so that the clock tells the time of the next.
+    has_time: bool,
+    /// Whether an event has ended within a byte.
+    has_bit_fields: bool,
+    /// What the events so far were like. It is only kept while every event is doubted.
+    habits: Habits,
+    /// The stream offset of the event that the last search has found.
+    believed_offset: Option<u64>,
+    /// How many bytes from the position on must be in view before they are weighed again.
+    awaited_bytes: usize,
+    /// Whether a search that is under way has passed anything but text.
+    is_in_junk: bool,
+    /// The length that the stream had when it last fell silent.
+    pause_offset: Option<u64>,
 }
 
 impl Scanner {
@@ -94,7 +114,7 @@ impl Scanner {
             state: State::Packet,
             origin: offset,
             position: 0,
-            limit: 0,
+            limit: Limit::at(0),
             checked_for_tail: 0,
             checked_for_holes: 0,
             clock,
@@ -103,12 +123,43 @@ impl Scanner {
             packet: PacketInfo::default(),
             resync: false,
             slack: 0,
+            has_time: false,
+            has_bit_fields: false,
+            habits: Habits::NONE,
+            believed_offset: None,
+            awaited_bytes: 0,
+            is_in_junk: false,
+            pause_offset: None,
         }
     }
 
     /// Sets whether to search for a place to go on after damage, where none is known.
     pub fn set_resync(&mut self, resync: bool) {
         self.resync = resync;
+    }
+
+    /// Notes that the stream has fallen silent after `len` bytes. What waits for later bytes to bear it out is then
+    /// judged without them.
+    pub fn note_pause(&mut self, len: u64) {
+        self.pause_offset = Some(len);
+    }
+
+    /// Whether the scanner, which is starved, has seen bytes that are no whole event or packet yet. Gives their offset.
+    pub fn unfinished_offset(&self, window: &Window) -> Option<u64> {
+        let start = self.origin + self.position.div_ceil(8);
+        let has_data = window.from(start).iter().any(|&byte| byte != 0);
+        let promises_more = self.in_packet
+            && self.packet.content_size.is_some()
+            && self.content_end() > Some(self.position);
+        match self.state {
+            State::Packet | State::Events => (has_data || promises_more).then(|| self.offset()),
+            State::Search(error) => Some(error.offset),
+            State::Closing
+            | State::ClosingLast
+            | State::Zeros(_)
+            | State::Leaving(_)
+            | State::Done => None,
+        }
     }
 
     /// The first stream offset that the scanner still needs.
@@ -119,6 +170,11 @@ impl Scanner {
     /// The stream's clock.
     pub fn clock(&self) -> u64 {
         self.clock
+    }
+
+    /// Sets the stream's clock, between packets. A packet of another stream must leave it as it was.
+    pub fn set_clock(&mut self, clock: u64) {
+        self.clock = clock;
     }
 
     /// The latest packet.
@@ -141,16 +197,18 @@ impl Scanner {
 
     /// The bytes that the positions in frames refer to, after [`Item::Events`].
     pub fn content<'a>(&self, window: &Window<'a>) -> &'a [u8] {
-        window
-            .from(self.origin)
-            .get(..self.limit.div_ceil(8) as usize)
-            .unwrap_or_default()
+        let bytes = window.from(self.origin);
+        let mut len = self.limit.position.div_ceil(8);
+        if self.limit.watches_for_text() {
+            len += Limit::LOOKAHEAD_BYTES;
+        }
+        bytes.get(..len as usize).unwrap_or(bytes)
     }
 
     /// Leaves the rest of the current packet unread.
     pub fn skip_packet(&mut self) {
         self.state = State::Closing;
-        self.limit = 0;
+        self.limit.position = 0;
     }
 
     /// Takes in a later state of the open packet, whose writer has added events since it was first seen.
@@ -165,16 +223,17 @@ impl Scanner {
         content: &[u8],
         frame: impl FnOnce(&mut Cursor, &mut Progress) -> Result<T, Fault>,
     ) -> Option<T> {
-        if self.position >= self.limit {
+        if self.position >= self.limit.position {
             return None;
         }
         let mut cursor = Cursor::new(content, self.position);
         let mut progress = Progress::new(self.clock);
         let frame = frame(&mut cursor, &mut progress).ok()?;
-        if cursor.position() > self.limit || cursor.position() == self.position {
+        if cursor.position() > self.limit.position || cursor.position() == self.position {
             return None;
         }
-        if cursor.is_before_zeros() && cursor.position() > self.checked_for_holes {
+        if self.limit.is_before_suspect_bytes(&cursor) && cursor.position() > self.checked_for_holes
+        {
             return None;
         }
         self.position = cursor.position();
@@ -182,11 +241,11 @@ impl Scanner {
         Some(frame)
     }
 
-    /// Has `frame` move past any number of whole events, none of which may end after the position that it is given, or
-    /// [before zeros](Cursor::is_before_zeros).
+    /// Has `frame` move past any number of whole events, none of which may end after the position of the limit that
+    /// it is given, or [before suspect bytes](Limit::is_before_suspect_bytes).
     /// `bytes` start as [`Self::content`] does, and may go on after it.
     #[inline]
-    pub fn events(&mut self, bytes: &[u8], frame: impl FnOnce(&mut Cursor, &mut Progress, u64)) {
+    pub fn events(&mut self, bytes: &[u8], frame: impl FnOnce(&mut Cursor, &mut Progress, Limit)) {
         let mut cursor = Cursor::new(bytes, self.position);
         let mut progress = Progress::new(self.clock);
         frame(&mut cursor, &mut progress, self.limit);
@@ -196,7 +255,7 @@ impl Scanner {
 
     /// Finds out what comes next.
     pub fn advance(&mut self, window: &Window, framer: &mut dyn Framer) -> Item {
-        self.limit = 0;
+        self.limit.position = 0;
         loop {
             let item = match self.state {
                 State::Packet => self.begin_packet(window, framer),
@@ -205,7 +264,7 @@ impl Scanner {
                 State::ClosingLast => Some(self.end_last_packet()),
                 State::Leaving(error) => Some(self.leave_packet(error)),
                 State::Zeros(error) => self.pass_zeros(window, error),
-                State::Search(error) => Some(self.pass_damage(window, framer, error)),
+                State::Search(error) => self.pass_damage(window, framer, error),
                 State::Done => Some(Item::End),
             };
             match item {
@@ -230,11 +289,7 @@ impl Scanner {
 
     /// An error at the position, of which it is not known yet how much it makes the scanner skip.
     fn error_here(&self, fault: Fault) -> ReadError {
-        ReadError {
-            offset: self.offset(),
-            fault,
-            skipped: None,
-        }
+        ReadError::new(self.offset(), fault, None)
     }
 
     /// The whole bytes before the position that the origin can pass, and stay aligned.

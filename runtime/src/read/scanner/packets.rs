@@ -58,30 +58,25 @@ impl Scanner {
             return Some(Item::Starved);
         }
         let slack = core::mem::take(&mut self.slack);
-        match self.try_packet(window, framer) {
-            Verdict::Sound(packet) => Some(self.enter_packet(packet)),
-            Verdict::Unknown => {
-                // The slack is given up where it takes the room that the header needs.
-                if !window.is_full_from(self.origin - slack) {
-                    self.slack = slack;
-                }
-                Some(Item::Starved)
+        let error = match self.try_packet(window, framer) {
+            Verdict::Sound(packet) => return Some(self.enter_packet(packet, window, framer)),
+            Verdict::Unknown => None,
+            Verdict::Damaged(fault) => self.name_damage(window, framer, fault),
+        };
+        let Some(error) = error else {
+            // The slack is given up where it takes the room that the header needs.
+            if !window.is_full_from(self.origin - slack) {
+                self.slack = slack;
             }
-            Verdict::Damaged(fault) => {
-                let error = ReadError {
-                    offset: self.origin,
-                    fault,
-                    skipped: None,
-                };
-                if slack > 0 && bytes.iter().any(|&byte| byte != 0) {
-                    self.state = State::Search(error);
-                    self.origin -= slack;
-                } else {
-                    self.state = State::Zeros(error);
-                }
-                None
-            }
+            return Some(Item::Starved);
+        };
+        if slack > 0 && bytes.iter().any(|&byte| byte != 0) {
+            self.state = State::Search(error);
+            self.origin -= slack;
+        } else {
+            self.state = State::Zeros(error);
         }
+        None
     }
 
     /// Ends a stream of `len` bytes, which has none left for another packet.
@@ -91,30 +86,26 @@ impl Scanner {
             return None;
         }
         // The last packet has lost some of its padding.
-        Some(Item::Damage(ReadError {
-            offset: self.packet_offset,
-            fault: Fault::Cut(len),
-            skipped: Some(0),
-        }))
+        let error = ReadError::new(self.packet_offset, Fault::Cut(len), Some(0));
+        Some(Item::Damage(error))
     }
 
-    fn enter_packet(&mut self, packet: FramedPacket) -> Item {
+    fn enter_packet(&mut self, packet: FramedPacket, window: &Window, framer: &dyn Framer) -> Item {
         self.packet = packet.info;
         self.clock = packet.clock;
         self.packet_offset = self.origin;
         if let Some(fault) = self.packet.unreadable {
             self.end_packet();
-            return Item::Damage(ReadError {
-                offset: self.packet_offset,
-                fault,
-                skipped: self.packet.size_in_bytes(),
-            });
+            let skipped = self.packet.size_in_bytes();
+            return Item::Damage(ReadError::new(self.packet_offset, fault, skipped));
         }
         self.state = State::Events;
         self.in_packet = true;
         self.position = self.packet.events_start;
         self.checked_for_tail = 0;
         self.checked_for_holes = 0;
+        let may_hold_text = self.may_hold_text(window, framer);
+        self.limit.set_watches_for_text(may_hold_text);
         Item::PacketBegin
     }
 

@@ -1,21 +1,23 @@
 //! Guessing where a damaged stream goes on.
 
+use super::readings::{Before, SPAN};
 use super::zeros::{FramedEvent, is_unlikely_event};
 use super::{Scanner, Verdict};
 use crate::bits::mask;
 use crate::framing::{Framer, Progress};
-use crate::packet::Fault;
+use crate::packet::console::{Excerpt, is_text};
+use crate::packet::{Fault, ReadError};
 use crate::read::Window;
 use crate::value::Cursor;
 
 /// How many consecutive events make a place plausible, unless the stream ends before.
-const TRIAL_EVENTS: usize = 8;
+pub(super) const TRIAL_EVENTS: usize = 8;
 
 /// How many consecutive events are enough if the next one is cut off, or too large to see.
 const MIN_EVENTS_BEFORE_CUT: usize = 3;
 
 /// How far the events of a trial may reach. It bounds the work spent on each place.
-const TRIAL_BYTES: usize = 1 << 16;
+pub(super) const TRIAL_BYTES: usize = 1 << 16;
 
 /// How many of the last bytes of zeros, or of a packet that has lost some, may belong to what follows.
 pub(super) const OVERLAP_BYTES: u64 = 64;
@@ -31,7 +33,7 @@ impl Scanner {
     }
 
     /// Moves to the next byte. Where alignment has no packet header to count from, it counts from there.
-    pub(super) fn move_to_next_byte(&mut self) {
+    fn move_to_next_byte(&mut self) {
         self.position = (self.position / 8 + 1) * 8;
         if !self.in_packet || self.packet.events_start == 0 {
             self.origin += self.position / 8;
@@ -39,8 +41,72 @@ impl Scanner {
         }
     }
 
-    /// Moves to the next plausible packet or, within a packet that has no size, event. Fails at the stream's end.
-    pub(super) fn search(&mut self, window: &Window, framer: &mut dyn Framer) -> Verdict<()> {
+    /// Moves towards the next event that is believed, and adds what it passes to `error`. Fails at the stream's end.
+    /// Gives `None` if the search is to go on.
+    pub(super) fn search_readings(
+        &mut self,
+        window: &Window,
+        framer: &mut dyn Framer,
+        error: &mut ReadError,
+    ) -> Option<Verdict<()>> {
+        let content = self.content_in(window);
+        let may_grow = self.may_grow(window, &content, framer);
+        let mut question = self.question(&content);
+        if question.bytes.is_empty() {
+            return Some(match window.end {
+                Some(end) if !may_grow => Verdict::Damaged(Fault::Cut(end)),
+                Some(_) | None => Verdict::Unknown,
+            });
+        }
+        let is_at_error = self.offset() == error.offset;
+        if is_at_error {
+            question.allows_first_byte = matches!(error.fault, Fault::Doubtful | Fault::Text);
+        } else if self.is_in_junk {
+            question.before = Before::Junk;
+        } else {
+            question.before = Before::Boundary;
+        }
+        let may_wait = self.may_wait(window, &content, framer);
+        let Some(readings) = self.weigh(question, may_wait, framer) else {
+            return Some(Verdict::Unknown);
+        };
+        if self.has_bit_fields {
+            return None;
+        }
+        let mut resumption = readings.resumption();
+        let len = question.bytes.len();
+        if !resumption.has_event && may_grow && len <= SPAN {
+            // What a pause leaves open is judged with the bytes after it.
+            return Some(Verdict::Unknown);
+        }
+        if !resumption.has_event && len <= SPAN && window.end.is_none() {
+            // A small buffer is full, and the start of an event may lie at its end.
+            resumption.skipped = len.div_ceil(3);
+        }
+        if is_at_error && resumption.text_len > 0 {
+            error.fault = Fault::Text;
+            error.excerpt = Excerpt::new(&question.bytes[..resumption.text_len]);
+        }
+        error.doubtful_events = error
+            .doubtful_events
+            .saturating_add(resumption.doubtful_events);
+        self.is_in_junk |= resumption.text_len < resumption.skipped;
+        self.position = (self.position / 8 + resumption.skipped as u64) * 8;
+        if !resumption.has_event {
+            return None;
+        }
+        self.believed_offset = Some(self.offset());
+        Some(Verdict::Sound(()))
+    }
+
+    /// Moves to the next plausible packet or, within a packet that has no size, event, other than that at the offset
+    /// `damage`. Fails at the stream's end.
+    pub(super) fn search(
+        &mut self,
+        window: &Window,
+        framer: &mut dyn Framer,
+        damage: u64,
+    ) -> Verdict<()> {
         loop {
             if let Some(end) = window.end
                 && window.ends_before(self.origin, self.position + 1)
@@ -50,7 +116,10 @@ impl Scanner {
             if window.from(self.origin).len() as u64 <= self.position / 8 {
                 return Verdict::Unknown;
             }
-            let verdict = if self.in_packet {
+            let is_ruled_out = self.offset() == damage || is_text(window.from(self.offset()));
+            let verdict = if self.in_packet && is_ruled_out {
+                Verdict::Damaged(Fault::Text)
+            } else if self.in_packet {
                 self.judge_events(window, framer, self.position, None)
             } else {
                 self.judge_packet(window, framer)

@@ -9,6 +9,7 @@ use std::vec::Vec;
 use super::{Item, Scanner};
 use crate::bits::ByteOrder::Little;
 use crate::framing::{Format, Frame, Framer, Progress};
+use crate::packet::console::Excerpt;
 use crate::packet::{Fault, MAGIC, PacketInfo, ReadError, Role};
 use crate::read::Window;
 use crate::value::Cursor;
@@ -219,19 +220,11 @@ fn sound(times: &[u64]) -> Vec<Outcome> {
 }
 
 fn damage(offset: usize, fault: Fault, skipped: usize) -> Outcome {
-    Err(ReadError {
-        offset: offset as u64,
-        fault,
-        skipped: Some(skipped as u64),
-    })
+    Err(ReadError::new(offset as u64, fault, Some(skipped as u64)))
 }
 
 fn fatal(offset: usize, fault: Fault) -> Outcome {
-    Err(ReadError {
-        offset: offset as u64,
-        fault,
-        skipped: None,
-    })
+    Err(ReadError::new(offset as u64, fault, None))
 }
 
 #[test]
@@ -462,12 +455,17 @@ fn arrays_of_zeros_are_values_and_do_not_stop_the_hot_path() {
 #[test]
 fn resync_finds_the_magic_number_after_foreign_bytes() {
     let stream = [b"booting\r\n".to_vec(), PACKETS.packet_of(&[1, 2], 0)].concat();
-    let fault = Fault::Magic(u32::from_le_bytes(*b"boot"));
-    assert_eq!(PACKETS.read(&stream), [fatal(0, fault)]);
+    let with_text = |outcome: Outcome| {
+        outcome.map_err(|error| ReadError {
+            excerpt: Excerpt::new(b"booting\r\n"),
+            ..error
+        })
+    };
+    assert_eq!(PACKETS.read(&stream), [with_text(fatal(0, Fault::Text))]);
     for chunk in [1, 7, 100] {
         assert_eq!(
             PACKETS.scan(&stream, true, chunk, 128).outcomes,
-            [damage(0, fault, 9), Ok(1), Ok(2)]
+            [with_text(damage(0, Fault::Text, 9)), Ok(1), Ok(2)]
         );
     }
 }
@@ -485,13 +483,22 @@ fn resync_finds_a_packet_that_starts_early() {
 #[test]
 fn resync_finds_events_after_garbage_or_a_hole() {
     let times = times(30);
-    for (filler, fault) in [(0x55, Fault::EventId(0x55)), (0, Fault::Zeroed)] {
+    let with_filler = |filler: u8| {
         let before = BARE.events(&times[..10]);
         let stream = [before, vec![filler; 300], BARE.events(&times[10..])].concat();
-        let mut expected = sound(&times);
-        expected.insert(10, damage(60, fault, 300));
-        assert_eq!(BARE.scan_whole(&stream, true).outcomes, expected);
-    }
+        BARE.scan_whole(&stream, true).outcomes
+    };
+    let mut expected = sound(&times);
+    expected.insert(10, damage(60, Fault::Zeroed, 300));
+    assert_eq!(with_filler(0), expected);
+
+    // The event before garbage may have lost bytes to it.
+    let mut expected = sound(&times);
+    expected[9] = Err(ReadError {
+        doubtful_events: 1,
+        ..ReadError::new(54, Fault::Doubtful, Some(306))
+    });
+    assert_eq!(with_filler(0x99), expected);
 }
 
 #[test]

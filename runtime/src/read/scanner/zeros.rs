@@ -4,7 +4,8 @@
 //! a value whose low bits are all 0. Either of these proves that they were not recorded:
 //!
 //! - One event of zeros takes the clock out of the time that its packet says it covers.
-//! - Two events of zeros follow each other, and the first moves the clock with a wide timestamp.
+//! - Two events of zeros follow each other, and the first moves the clock with a wide timestamp, or is the first of a
+//!   stream with no packets.
 //!
 //! Zeros are looked for in two places. A *tail*, at the end of the content, is found once, and the hot path's limit is
 //! set before it. A *hole* has data after it, and the hot path finds it by looking at the bytes after each event. Those
@@ -45,7 +46,7 @@ impl FramedEvent {
         })
     }
 
-    fn frame_next(self, bytes: &[u8], framer: &mut dyn Framer) -> Result<Self, Fault> {
+    pub fn frame_next(self, bytes: &[u8], framer: &mut dyn Framer) -> Result<Self, Fault> {
         Self::frame(bytes, self.end, self.clock_after, framer)
     }
 
@@ -105,7 +106,11 @@ impl ZeroCheck<'_> {
         let rest = self.content.get(end as usize..).unwrap_or_default();
         let zeros_after = count_zeros(rest.iter()) as u64;
         let zeros = (end - zeros_within) * 8..(end + zeros_after) * 8;
-        self.judge_event(event, &zeros, framer)
+        match self.judge_event(event, &zeros, framer) {
+            // The hot path must look at the bytes after the zeros again, which may be text.
+            Finding::EventsUntil(position) => Finding::EventsUntil(position.min(zeros.end)),
+            finding => finding,
+        }
     }
 
     fn content_end(&self) -> u64 {
@@ -160,6 +165,9 @@ impl ZeroCheck<'_> {
             .content
             .get(..(zeros.end / 8) as usize)
             .unwrap_or_default();
+        // A clock that no packet has started reads 0 for want of a time. Any other value shows whether zeros move it.
+        let is_unset = clock == 0 && self.packet.content_bits().is_none();
+        let clock = if is_unset { 1 } else { clock };
         let first = match FramedEvent::frame(bytes, zeros.start, clock, framer) {
             Ok(first) => first,
             Err(fault) if fault != Fault::Overrun && are_enough => return Zeros::NoEvent,
@@ -192,7 +200,7 @@ pub(super) fn is_unlikely_event(bytes: &[u8], event: FramedEvent, framer: &dyn F
     has_wide_timestamp(framer) && event.moves_clock() && own_bytes.iter().all(|&byte| byte == 0)
 }
 
-fn has_wide_timestamp(framer: &dyn Framer) -> bool {
+pub(super) fn has_wide_timestamp(framer: &dyn Framer) -> bool {
     framer.format().timestamp_bits >= MIN_TIMESTAMP_BITS
 }
 

@@ -10,6 +10,7 @@ use tsdl_runtime::Fault;
 use super::Messages;
 use super::new_file::NewFile;
 use crate::input::open::{self, Folder, FoundFile, Look};
+use crate::report::missing::Missing;
 use crate::report::warning::Warning;
 use crate::source::{FileId, FileState, FollowedFile, FollowedMetadata, UNFINISHED_GRACE};
 
@@ -36,6 +37,18 @@ pub struct Files(HashMap<FileId, KnownFile>);
 impl Files {
     pub fn count(&self) -> usize {
         self.0.len()
+    }
+
+    /// The half-written events and packets that the followed files end with, by their paths.
+    pub fn unfinished_ends(&self) -> Vec<Missing> {
+        let mut ends = Vec::new();
+        for known in self.0.values() {
+            if let Status::Followed(file) = &known.status {
+                ends.extend(file.unfinished_end());
+            }
+        }
+        ends.sort_by_cached_key(Missing::to_string);
+        ends
     }
 
     pub fn note_followed(&mut self, found: &FoundFile, file: Arc<FollowedFile>) {

@@ -153,6 +153,7 @@ impl State {
                 missing.extend(self.audit.check_indexes(&trace.latest(), folder));
             }
         }
+        missing.extend(self.files.unfinished_ends());
         missing
     }
 }

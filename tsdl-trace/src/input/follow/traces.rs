@@ -94,9 +94,9 @@ impl Traces {
         let files = MetadataFiles::look_at(&folder.metadata);
         let mut state = self.folders.remove(&folder.metadata).unwrap_or_default();
         if state.files.as_ref() != Some(&files) {
-            let parsed = state
-                .validity
-                .note(Source::from_files(&files.paths).parse());
+            let decoding = &self.context.options.decoding;
+            let outcome = decoding.parse(Source::from_files(&files.paths));
+            let parsed = state.validity.note(outcome);
             if let Some(parsed) = parsed {
                 let known = self.add_to_known(state.trace.as_ref(), &parsed, &files);
                 state.trace = match known {

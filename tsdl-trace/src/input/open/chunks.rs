@@ -8,6 +8,7 @@ use tsdl_metadata::{Parsed, Report, Source};
 
 use super::folders::{Folder, drop_repeated_streams};
 use crate::classes::correlation::Provenance;
+use crate::options::Decoding;
 
 /// A trace in one folder or several.
 pub struct Joined {
@@ -37,12 +38,16 @@ impl Joined {
 }
 
 /// The traces that `folders` hold. Metadata that is invalid adds to `invalid`.
-pub fn join(mut folders: Vec<(Folder, Provenance)>, invalid: &mut Vec<Report>) -> Vec<Joined> {
+pub fn join(
+    mut folders: Vec<(Folder, Provenance)>,
+    decoding: &Decoding,
+    invalid: &mut Vec<Report>,
+) -> Vec<Joined> {
     let mut all_folders = Vec::from_iter(folders.iter_mut().map(|(folder, _)| folder));
     drop_repeated_streams(&mut all_folders);
     let mut joiner = Joiner::default();
     for (folder, provenance) in folders {
-        let outcome = joiner.add(folder, provenance);
+        let outcome = joiner.add(folder, provenance, decoding);
         invalid.extend(outcome.err());
     }
     joiner.traces
@@ -58,13 +63,18 @@ struct Joiner {
 }
 
 impl Joiner {
-    fn add(&mut self, folder: Folder, provenance: Provenance) -> Result<(), Report> {
+    fn add(
+        &mut self,
+        folder: Folder,
+        provenance: Provenance,
+        decoding: &Decoding,
+    ) -> Result<(), Report> {
         let metadata_key = (folder.metadata.clone(), provenance.clock_offset);
         if let Some(&index) = self.by_metadata.get(&metadata_key) {
             self.traces[index].folders.push(folder);
             return Ok(());
         }
-        let parsed = Source::from_files(&folder.metadata).parse()?;
+        let parsed = decoding.parse(Source::from_files(&folder.metadata))?;
         if let Some(uuid) = parsed.metadata.uuid {
             let uuid_key = (uuid, provenance.clock_offset);
             let namesakes = self.by_uuid.entry(uuid_key).or_default();

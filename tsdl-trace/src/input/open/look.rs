@@ -56,7 +56,7 @@ pub fn look(trace: &Arc<TraceInfo>, part: &Part) -> Look {
             Ok(Found::Item(Item::Damage(error))) => {
                 let may_be_text = has_magic
                     && error.offset == 0
-                    && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_));
+                    && matches!(error.fault, Fault::Magic(_) | Fault::Cut(_) | Fault::Text);
                 if may_be_text && is_text(part) {
                     return Look::Text;
                 }

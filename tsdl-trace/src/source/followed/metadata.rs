@@ -78,7 +78,9 @@ impl FollowedMetadata {
         }
         self.state().files = files.clone();
         // Metadata that is cut in mid-declaration is tried again when it grows.
-        if let Ok(parsed) = Source::from_files(&files.paths).parse() {
+        let trace = self.latest();
+        let decoding = &trace.context.options.decoding;
+        if let Ok(parsed) = decoding.parse(Source::from_files(&files.paths)) {
             self.take_in(&parsed.metadata, &files);
         }
     }

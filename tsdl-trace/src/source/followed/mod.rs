@@ -99,6 +99,16 @@ impl FollowedFile {
         state.is_complete || state.is_rewritten || !state.has_reader
     }
 
+    /// The event or packet that the file ends within, if its reader has seen all of the file and waits for the rest.
+    pub fn unfinished_end(&self) -> Option<Missing> {
+        let mut state = self.state();
+        let offset = state.unfinished_offset.filter(|_| state.has_reader)?;
+        let len = state.with_descriptor(|_, descriptor| Ok(descriptor.metadata()?.len()));
+        let has_grown = len.ok()?? > state.read_len;
+        let path = state.path.clone();
+        (!has_grown).then_some(Missing::UnfinishedEnd { path, offset })
+    }
+
     pub fn has_given_events(&self) -> bool {
         self.state().samples.has_events()
     }
@@ -192,6 +202,10 @@ impl ByteSource for FollowedSource {
         if !events.is_empty() {
             state.samples.remember_events(offset, events);
         }
+    }
+
+    fn note_unfinished(&mut self, offset: Option<u64>) {
+        self.0.state().unfinished_offset = offset;
     }
 
     fn has_hole(&mut self, offset: u64) -> bool {

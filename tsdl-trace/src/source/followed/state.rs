@@ -26,6 +26,8 @@ pub struct State {
     pub read_len: u64,
     /// How far its events have been taken, or its padding passed over.
     pub consumed_len: u64,
+    /// The offset of the event or packet whose rest the reader is waiting for.
+    pub unfinished_offset: Option<u64>,
     pub samples: Samples,
     zeros: TrailingZeros,
     /// Whether the reader holds zeros that data has replaced since.
@@ -56,6 +58,7 @@ impl State {
             seen_len: found.len,
             read_len: 0,
             consumed_len: 0,
+            unfinished_offset: None,
             samples: Samples::default(),
             zeros: TrailingZeros::default(),
             has_filled_zeros: false,

@@ -35,6 +35,19 @@ impl OpenPart {
         if self.scan.source.nature() != Nature::Followed {
             return self.scan.advance();
         }
+        let found = self.advance_in_followed_file()?;
+        let unfinished_offset = match found {
+            Found::Pending => self
+                .scan
+                .scanner
+                .unfinished_offset(&self.scan.buffer.window()),
+            Found::Item(_) | Found::Idle { .. } => None,
+        };
+        self.scan.source.note_unfinished(unfinished_offset);
+        Ok(found)
+    }
+
+    fn advance_in_followed_file(&mut self) -> Result<Found, Error> {
         let checkpoint = match self.checkpoint.take() {
             Some(checkpoint) => checkpoint,
             None => self.scan.scanner.clone(),

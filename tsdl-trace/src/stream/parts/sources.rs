@@ -49,7 +49,8 @@ impl StreamSource {
                 part: part.clone(),
                 clock,
             };
-            if part.is_recorded() {
+            // A counter that wraps early can only be followed from the stream's start.
+            if part.is_recorded() && !self.stream.trace().context.options.decoding.wraps_early() {
                 let mut headers = Headers::new(part, &self.stream, clock);
                 while let Some(header) = headers.next()? {
                     if header.offset > rest.offset() {

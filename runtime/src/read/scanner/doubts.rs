@@ -1,0 +1,265 @@
+//! The scanner's steps for bytes that frame as an event, and may yet be console text or junk.
+//!
+//! By default, only an event that starts like text is doubted. While resynchronising, so is any that does not follow the
+//! stream's habits, or whose successor does not. The bytes after it decide, so a doubted event waits for them.
+
+use super::events::Content;
+use super::habits::step_between;
+use super::readings::{Before, Question, Readings, SPAN};
+use super::resync::{TRIAL_BYTES, TRIAL_EVENTS};
+use super::zeros::FramedEvent;
+use super::{Scanner, Verdict};
+use crate::bits::mask;
+use crate::framing::{Framer, Progress};
+use crate::packet::console::{Excerpt, SUSPECT_TEXT_BYTES, is_text, leading_text, may_be_text};
+use crate::packet::{Fault, ReadError};
+use crate::read::Window;
+use crate::value::Cursor;
+
+/// Text moves the clock by a random part of the timestamp's period. A step within one part in so many is not doubted.
+const SHORT_STEP_PARTS: u64 = 1 << 14;
+
+/// An event with so much evidence needs no second thought, if the next one has as much.
+const ORDINARY_EVIDENCE: i32 = 9;
+
+/// The largest packet that is searched for text by default. Serial lines carry small ones.
+const MAX_WATCHED_PACKET_BYTES: u64 = 4096;
+
+impl Scanner {
+    /// Whether the events of the packet that has just begun may have text among them.
+    pub(super) fn may_hold_text(&self, window: &Window, framer: &dyn Framer) -> bool {
+        let Some(size) = self.packet.size_in_bytes() else {
+            return true;
+        };
+        // Text within a packet pushes the next one from its place.
+        let next = self.packet_offset.saturating_add(size);
+        let starts_alike = window.from(next).first_chunk::<4>()
+            == window.from(self.packet_offset).first_chunk::<4>();
+        let is_in_place = window.end == Some(next) || (framer.format().has_magic && starts_alike);
+        !is_in_place && (self.resync || size <= MAX_WATCHED_PACKET_BYTES)
+    }
+
+    /// Whether every event is to be judged, because nothing but the events themselves shows damage.
+    pub(super) fn doubts_every_event(&self, framer: &dyn Framer) -> bool {
+        self.resync && self.can_weigh_readings(framer)
+    }
+
+    /// Whether events follow each other byte by byte, with no packet's size to bound them.
+    pub(super) fn can_weigh_readings(&self, framer: &dyn Framer) -> bool {
+        let is_bytewise = framer.format().alignment == 1 && !self.has_bit_fields;
+        self.in_packet && self.packet.content_bits().is_none() && is_bytewise
+    }
+
+    /// Whether `event`, which is at the position, was recorded as one.
+    pub(super) fn check_event(
+        &mut self,
+        event: FramedEvent,
+        window: &Window,
+        content: &Content,
+        framer: &mut dyn Framer,
+    ) -> Verdict<()> {
+        if !self.limit.watches_for_text() || self.believed_offset == Some(self.offset()) {
+            return Verdict::Sound(());
+        }
+        self.has_bit_fields |= !(event.start | event.end).is_multiple_of(8);
+        let may_wait = self.may_wait(window, content, framer);
+        if self.doubts_every_event(framer) {
+            return self.check_habits(event, content, may_wait, framer);
+        }
+        let bytes = &content.bytes[(event.start / 8) as usize..];
+        if has_short_step(event, framer) || !event.start.is_multiple_of(8) {
+            return Verdict::Sound(());
+        }
+        if may_wait && bytes.len() < SUSPECT_TEXT_BYTES && leading_text(bytes) == bytes {
+            return Verdict::Unknown;
+        }
+        if !may_be_text(bytes) {
+            return Verdict::Sound(());
+        }
+        if !self.can_weigh_readings(framer) {
+            return self.check_by_later_events(event, content, may_wait, framer);
+        }
+        match self.weigh(self.question(content), may_wait, framer) {
+            None => Verdict::Unknown,
+            Some(readings) if readings.starts_with_text() => Verdict::Damaged(Fault::Text),
+            Some(_) => Verdict::Sound(()),
+        }
+    }
+
+    /// Judges an event while resynchronising.
+    fn check_habits(
+        &mut self,
+        event: FramedEvent,
+        content: &Content,
+        may_wait: bool,
+        framer: &mut dyn Framer,
+    ) -> Verdict<()> {
+        if self.has_time
+            && let Some(next) = self.ordinary_event(content, event.start, self.clock, framer)
+            && let Some(_) = self.ordinary_event(content, next.end, next.clock_after, framer)
+        {
+            return Verdict::Sound(());
+        }
+        let Some(readings) = self.weigh(self.question(content), may_wait, framer) else {
+            return Verdict::Unknown;
+        };
+        let resumption = readings.resumption();
+        if self.has_bit_fields || (resumption.has_event && resumption.skipped == 0) {
+            Verdict::Sound(())
+        } else {
+            Verdict::Damaged(Fault::Doubtful)
+        }
+    }
+
+    /// The event at the position `start`, if it is like the stream's others and unlike text.
+    fn ordinary_event(
+        &self,
+        content: &Content,
+        start: u64,
+        clock: u64,
+        framer: &mut dyn Framer,
+    ) -> Option<FramedEvent> {
+        let mut cursor = Cursor::new(content.bytes, start);
+        let mut progress = Progress::new(clock);
+        let frame = framer.event(&mut cursor, &mut progress).ok()?;
+        cursor.try_stay().ok()?;
+        let timestamp_bits = framer.format().timestamp_bits;
+        let step = step_between(clock, progress.clock, timestamp_bits);
+        let evidence = self.habits.class_evidence(frame.class as u8)
+            + self.habits.step_evidence(step, timestamp_bits);
+        let event = FramedEvent {
+            start,
+            end: cursor.position(),
+            clock_before: clock,
+            clock_after: progress.clock,
+        };
+        let bytes = &content.bytes[(start / 8) as usize..];
+        let is_like_text = !has_short_step(event, framer) && starts_like_any_text(bytes);
+        (evidence >= ORDINARY_EVIDENCE && !is_like_text).then_some(event)
+    }
+
+    /// Notes that the event at the position is believed, and is the next to be given.
+    pub(super) fn learn_from_event(&mut self, content: &Content, framer: &mut dyn Framer) {
+        let mut cursor = Cursor::new(content.bytes, self.position);
+        let mut progress = Progress::new(self.clock);
+        if let Ok(frame) = framer.event(&mut cursor, &mut progress) {
+            self.habits.note_class(frame.class as u8);
+        }
+        if self.has_time {
+            let timestamp_bits = framer.format().timestamp_bits;
+            let step = step_between(self.clock, progress.clock, timestamp_bits);
+            self.habits.note_step(step);
+        }
+    }
+
+    /// Judges an event that starts like text, where events are aligned or lie in packets: it is text if the events that
+    /// it would lead to are not there.
+    fn check_by_later_events(
+        &self,
+        mut event: FramedEvent,
+        content: &Content,
+        may_wait: bool,
+        framer: &mut dyn Framer,
+    ) -> Verdict<()> {
+        for _ in 0..TRIAL_EVENTS {
+            let rest = &content.bytes[event.end.div_ceil(8) as usize..];
+            let is_at_end = self.content_end() == Some(event.end);
+            let may_be_unused = self.packet.content_size.is_none()
+                && rest.iter().take(TRIAL_BYTES).all(|&byte| byte == 0);
+            if is_at_end || (may_be_unused && !may_wait) {
+                break;
+            }
+            event = match event.frame_next(content.bytes, framer) {
+                Ok(next) => next,
+                Err(Fault::Overrun) if may_wait => return Verdict::Unknown,
+                // A stream that is cut off proves nothing, unlike a packet that ends within an event.
+                Err(Fault::Overrun) if self.content_end() != Some(content.end) => break,
+                Err(_) => return Verdict::Damaged(Fault::Text),
+            };
+        }
+        Verdict::Sound(())
+    }
+
+    /// The bytes from the position on, to be weighed.
+    pub(super) fn question<'a>(&self, content: &Content<'a>) -> Question<'a> {
+        let bytes = content.bytes.get((self.position / 8) as usize..);
+        let bytes = bytes.unwrap_or_default();
+        Question {
+            bytes: bytes.get(..TRIAL_BYTES).unwrap_or(bytes),
+            before: if self.has_time {
+                Before::Boundary
+            } else {
+                Before::Nothing
+            },
+            clock: self.clock,
+            has_time: self.has_time,
+            habits: self.habits,
+            allows_first_byte: true,
+            looks_past_junk: self.resync,
+        }
+    }
+
+    /// The readings of `question`. `None` if they need more bytes, which the scanner `may_wait` for.
+    pub(super) fn weigh<'a>(
+        &mut self,
+        question: Question<'a>,
+        may_wait: bool,
+        framer: &mut dyn Framer,
+    ) -> Option<Readings<'a>> {
+        let len = question.bytes.len();
+        if may_wait && len < SPAN.max(self.awaited_bytes) {
+            return None;
+        }
+        let readings = Readings::weigh(question, framer);
+        self.has_bit_fields |= readings.has_bit_fields;
+        if may_wait && readings.wants_more && len < TRIAL_BYTES {
+            // Weighing again after each further byte would take quadratic time.
+            self.awaited_bytes = (2 * len).min(TRIAL_BYTES);
+            return None;
+        }
+        self.awaited_bytes = 0;
+        Some(readings)
+    }
+
+    /// Whether more bytes can come into view, and are not known to be slow in coming.
+    pub(super) fn may_wait(&self, window: &Window, content: &Content, framer: &dyn Framer) -> bool {
+        self.may_grow(window, content, framer) && !self.is_paused(window)
+    }
+
+    pub(super) fn is_paused(&self, window: &Window) -> bool {
+        self.pause_offset == Some(window.offset + window.bytes.len() as u64)
+    }
+
+    /// The error for `fault` at the position, which says so if text lies there. `None` until enough of that is in view.
+    pub(super) fn name_damage(
+        &self,
+        window: &Window,
+        framer: &dyn Framer,
+        fault: Fault,
+    ) -> Option<ReadError> {
+        let mut error = self.error_here(fault);
+        let bytes = window.from(self.offset());
+        let sample = bytes.get(..Excerpt::SOURCE_BYTES).unwrap_or(bytes);
+        let may_go_on = sample.len() < Excerpt::SOURCE_BYTES && leading_text(sample) == sample;
+        if may_go_on && self.may_wait(window, &self.content_in(window), framer) {
+            return None;
+        }
+        if fault == Fault::Text || is_text(sample) {
+            error.fault = Fault::Text;
+            error.excerpt = Excerpt::new(sample);
+        }
+        Some(error)
+    }
+}
+
+/// Whether `event` moves the clock, and by so little that text is very unlikely to have done that.
+fn has_short_step(event: FramedEvent, framer: &dyn Framer) -> bool {
+    let step = event.clock_after.wrapping_sub(event.clock_before);
+    step != 0 && step <= mask(framer.format().timestamp_bits) / SHORT_STEP_PARTS
+}
+
+/// Whether `bytes` start like text, however short: with a line end, or with a prompt of one character.
+fn starts_like_any_text(bytes: &[u8]) -> bool {
+    let text = leading_text(bytes.get(..SUSPECT_TEXT_BYTES).unwrap_or(bytes));
+    may_be_text(bytes) || text.contains(&b'\n') || text.get(1) == Some(&b' ')
+}

@@ -1,1 +1,0 @@
-//! Serial captures as boards really send them.

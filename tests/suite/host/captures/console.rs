@@ -1,0 +1,355 @@
+//! Console text among events, and captures that start within an event.
+
+use std::fs;
+use std::io::Write;
+use std::time::Duration;
+
+use fastrand::Rng;
+use tsdl_metadata::Source;
+use tsdl_runtime::{Fault, ReadError};
+use tsdl_tests::corpus;
+use tsdl_trace::{ErrorKind, Input, Next, StreamInput, Trace};
+
+use super::board::{CONSOLE_TEXTS, Capture, Pace, ReadEvent, Recorded, record};
+use crate::fixtures::{PREAMBLE, SAMPLE, samples, starter};
+
+mod board {
+    tsdl_macros::tsdl!("fixtures/captures/board.tsdl");
+}
+
+const PACES: [Pace; 3] = [Pace::Busy, Pace::Bursty, Pace::Slow];
+
+/// The texts that are long enough to be told from an event without resynchronising.
+const PLAIN_TEXTS: &[&str] = CONSOLE_TEXTS.split_last().unwrap().1;
+
+type Items = Vec<Result<ReadEvent, ReadError>>;
+
+/// What the interpreter finds in each of the `captures`.
+fn interpret(metadata: &str, captures: &[Capture], resync: bool) -> Vec<Items> {
+    let streams = captures.iter().enumerate();
+    let streams = streams.map(|(index, capture)| (index.to_string(), capture.bytes.clone()));
+    let input = Input::Memory("board".into(), metadata.into(), streams.collect());
+    let trace = Trace::options().resync(resync).open_all([input]).unwrap();
+    assert_eq!(trace.streams().len(), captures.len());
+    let item = |event: Result<tsdl_trace::Event, tsdl_trace::Error>| match event {
+        Ok(event) => Ok(ReadEvent {
+            offset: event.offset(),
+            cycles: event.cycles().unwrap(),
+        }),
+        Err(error) => match error.kind() {
+            ErrorKind::Damage(_, damage) => Err(*damage),
+            _ => panic!("{error}"),
+        },
+    };
+    let streams = trace.streams().iter();
+    streams
+        .map(|stream| stream.messages().events().map(item).collect())
+        .collect()
+}
+
+fn recording(metadata: &str, pace: Pace, count: usize, random: &mut Rng) -> Vec<Recorded> {
+    let parsed = Source::from_bytes("metadata", metadata.as_bytes()).parse();
+    record(&parsed.unwrap().metadata, pace, count, random)
+}
+
+/// One capture for each byte of the first events, with console text before one later event in ten.
+fn disturbed_captures(metadata: &str, pace: Pace, random: &mut Rng) -> Vec<Capture> {
+    let events = recording(metadata, pace, 50, random);
+    let mut capture = |join: usize| {
+        Capture::new(&events, join, |_| {
+            let text = CONSOLE_TEXTS[random.usize(..CONSOLE_TEXTS.len())];
+            (random.u8(..10) == 0).then_some(text)
+        })
+    };
+    (0..60).map(&mut capture).collect()
+}
+
+fn assert_resync_invents_nothing(metadata: &str, seeds: u64) {
+    let mut faults = Vec::new();
+    for seed in 0..seeds {
+        for pace in PACES {
+            let captures = disturbed_captures(metadata, pace, &mut Rng::with_seed(seed));
+            let all_items = interpret(metadata, &captures, true);
+            for (join, (capture, items)) in captures.iter().zip(all_items).enumerate() {
+                let events = Vec::from_iter(items.iter().copied().flatten());
+                if let Some(fault) = capture.fault_in(&events) {
+                    faults.push(format!(
+                        "seed {seed}, {pace:?}, joined at {join}: {fault} {:?}",
+                        capture.text_offsets
+                    ));
+                }
+            }
+        }
+    }
+    assert!(
+        faults.is_empty(),
+        "{} faults:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
+}
+
+fn assert_text_is_an_error(metadata: &str, seeds: u64) {
+    let mut faults = Vec::new();
+    for seed in 0..seeds {
+        let mut random = Rng::with_seed(seed);
+        for pace in PACES {
+            let events = recording(metadata, pace, 30, &mut random);
+            let mut captures = Vec::new();
+            for &text in PLAIN_TEXTS {
+                for place in [0, random.usize(1..events.len())] {
+                    captures.push(Capture::new(&events, 0, |index| {
+                        (index == place).then_some(text)
+                    }));
+                }
+            }
+            for (capture, mut items) in captures.iter().zip(interpret(metadata, &captures, false)) {
+                let error = items.pop().and_then(Result::err);
+                let found = error.map(|error| (error.offset, error.fault));
+                let events = Vec::from_iter(items.into_iter().flatten());
+                if found != Some((capture.text_offsets[0], Fault::Text))
+                    || events != capture.events_before_text()
+                {
+                    let text = &capture.bytes[capture.text_offsets[0] as usize..][..8];
+                    faults.push(format!(
+                        "seed {seed}, {pace:?}: {} {:?} gives {found:?}",
+                        text.escape_ascii(),
+                        capture.text_offsets
+                    ));
+                }
+            }
+        }
+    }
+    assert!(
+        faults.is_empty(),
+        "{} faults:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
+}
+
+fn assert_no_event_is_taken_for_text(metadata: &str, seeds: u64) {
+    for seed in 0..seeds {
+        let mut random = Rng::with_seed(seed);
+        let captures = PACES
+            .map(|pace| Capture::new(&recording(metadata, pace, 1000, &mut random), 0, |_| None));
+        for resync in [false, true] {
+            for (capture, items) in captures.iter().zip(interpret(metadata, &captures, resync)) {
+                let events = Vec::from_iter(items.into_iter().flatten());
+                assert_eq!(capture.fault_in(&events), None, "seed {seed}");
+                assert!(
+                    resync || events == capture.events_before_text(),
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn resync_invents_no_event_and_no_time() {
+    assert_resync_invents_nothing(board::METADATA, 3);
+}
+
+#[test]
+fn text_is_an_error_by_default() {
+    assert_text_is_an_error(board::METADATA, 10);
+}
+
+#[test]
+fn no_event_is_taken_for_text() {
+    assert_no_event_is_taken_for_text(board::METADATA, 3);
+}
+
+fn zephyr() -> String {
+    fs::read_to_string(corpus("traces/zephyr/metadata")).unwrap()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn resync_invents_nothing_with_zephyrs_metadata() {
+    assert_resync_invents_nothing(&zephyr(), 10);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn text_is_told_from_events_with_zephyrs_metadata() {
+    assert_text_is_an_error(&zephyr(), 30);
+    assert_no_event_is_taken_for_text(&zephyr(), 10);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn zephyrs_own_stream_is_joined_at_every_byte_and_takes_any_text() {
+    const EVENT_BYTES: usize = 33;
+    let stream = fs::read(corpus("traces/zephyr/channel0_0")).unwrap();
+    let trace = Trace::open(corpus("traces/zephyr")).unwrap();
+    let recorded = |(event, bytes): (Result<tsdl_trace::Event, _>, &[u8])| Recorded {
+        cycles: event.ok().unwrap().cycles().unwrap(),
+        bytes: bytes.to_vec(),
+    };
+    let events = Vec::from_iter(trace.events().zip(stream.chunks(EVENT_BYTES)).map(recorded));
+    let joins = 0..stream.len() - EVENT_BYTES;
+    let mut captures = Vec::from_iter(joins.map(|join| Capture::new(&events, join, |_| None)));
+    for text in CONSOLE_TEXTS {
+        for place in 0..events.len() {
+            captures.push(Capture::new(&events, 0, |index| {
+                (index == place).then_some(text)
+            }));
+        }
+    }
+    let mut faults = Vec::new();
+    for (index, (capture, items)) in captures
+        .iter()
+        .zip(interpret(&zephyr(), &captures, true))
+        .enumerate()
+    {
+        let events = Vec::from_iter(items.into_iter().flatten());
+        faults.extend(
+            capture
+                .fault_in(&events)
+                .map(|fault| format!("capture {index}: {fault}")),
+        );
+    }
+    assert!(
+        faults.is_empty(),
+        "{} faults:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
+}
+
+/// What a `Feed` finds in `bytes`, which come in chunks of `chunk_len`.
+fn feed(bytes: &[u8], resync: bool, chunk_len: usize) -> Vec<Result<u64, ReadError>> {
+    let mut feed = board::Feed::new(vec![0; 2048]);
+    if resync {
+        feed = feed.resync();
+    }
+    let mut items = Vec::new();
+    for mut chunk in bytes.chunks(chunk_len) {
+        while let Some(item) = feed.next(&mut chunk) {
+            items.push(item.map(|event| event.cycles().unwrap()));
+        }
+    }
+    while let Some(item) = feed.finish() {
+        items.push(item.map(|event| event.cycles().unwrap()));
+    }
+    items
+}
+
+#[test]
+fn generated_readers_and_feeds_agree_with_the_interpreter() {
+    let mut random = Rng::with_seed(7);
+    for pace in PACES {
+        let mut captures = disturbed_captures(board::METADATA, pace, &mut random);
+        for resync in [true, false] {
+            if !resync {
+                // By default, only a capture that starts with an event can be read.
+                captures.truncate(1);
+            }
+            for (capture, items) in
+                captures
+                    .iter()
+                    .zip(interpret(board::METADATA, &captures, resync))
+            {
+                let expected =
+                    Vec::from_iter(items.into_iter().map(|item| item.map(|it| it.cycles)));
+                let mut reader = board::Reader::new(&capture.bytes);
+                if resync {
+                    reader = reader.resync();
+                }
+                let read = reader.map(|item| item.map(|event| event.cycles().unwrap()));
+                assert_eq!(Vec::from_iter(read), expected);
+                assert_eq!(feed(&capture.bytes, resync, random.usize(1..100)), expected);
+            }
+        }
+    }
+}
+
+#[test]
+fn an_error_shows_the_text_and_counts_the_doubtful_events() {
+    let events = recording(board::METADATA, Pace::Busy, 20, &mut Rng::with_seed(1));
+    let capture = Capture::new(&events, 0, |index| (index == 5).then_some(CONSOLE_TEXTS[2]));
+    let mut errors = board::Reader::new(&capture.bytes)
+        .resync()
+        .filter_map(Result::err);
+    let offset = capture.text_offsets[0];
+    let message = format!("at byte {offset}: found console text \"uart:~$ \"; skipped 18 bytes");
+    assert_eq!(errors.next().unwrap().to_string(), message);
+
+    // The line loses a byte of an event.
+    let mut bytes = Capture::new(&events, 0, |_| None).bytes;
+    bytes.remove(offset as usize + 1);
+    let items = feed(&bytes, true, 64);
+    let times = Vec::from_iter(items.iter().copied().flatten());
+    assert!(
+        times
+            .iter()
+            .all(|&time| events.iter().any(|event| event.cycles == time))
+    );
+    let dropped: usize = items
+        .iter()
+        .filter_map(|item| Some(item.err()?.doubtful_events()))
+        .sum();
+    assert!(dropped > 0 && times.len() >= events.len() - 3, "{items:?}");
+}
+
+#[test]
+fn a_long_boot_log_is_skipped_whole() {
+    let events = recording(board::METADATA, Pace::Busy, 20, &mut Rng::with_seed(2));
+    let log = CONSOLE_TEXTS.concat().repeat(20);
+    let bytes = [log.as_bytes(), &Capture::new(&events, 0, |_| None).bytes].concat();
+    let items = feed(&bytes, true, 50);
+    assert_eq!(items[0].unwrap_err().skipped, Some(log.len() as u64));
+    assert_eq!(
+        items[1..],
+        Vec::from_iter(events.iter().map(|event| Ok(event.cycles)))
+    );
+}
+
+#[test]
+fn text_within_a_packet_is_no_event() {
+    let mut stream = samples((1..=8).map(|time| time << 20));
+    let offset = PREAMBLE + SAMPLE;
+    stream.splice(offset..offset, *b"watchdog was fed\r\n");
+    let items = Vec::from_iter(
+        starter::Reader::new(&stream)
+            .resync()
+            .map(|item| item.map(|it| it.cycles())),
+    );
+    let error = items[1].unwrap_err();
+    assert_eq!(
+        (error.offset, error.text()),
+        (offset as u64, Some("watchdog was fed\r\n"))
+    );
+    assert_eq!(items[2..], [5, 6, 7, 8].map(|time| Ok(Some(time << 20))));
+}
+
+#[test]
+fn events_that_wait_for_later_ones_are_given_when_the_line_falls_silent() {
+    let events = recording(board::METADATA, Pace::Busy, 6, &mut Rng::with_seed(3));
+    let bytes = Capture::new(&events, 0, |_| None).bytes;
+
+    let mut feed = board::Feed::new([0; 1024]).resync();
+    assert!(feed.next(&mut &bytes[..]).is_none());
+    for event in &events {
+        assert_eq!(feed.pause().unwrap().unwrap().cycles(), Some(event.cycles));
+    }
+
+    let folder = tsdl_tests::folder_with(&[("metadata", board::METADATA.as_bytes())]);
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let stream = StreamInput::Reader("line".into(), Box::new(reader));
+    let input = Input::Parts(folder.path().join("metadata"), vec![stream]);
+    let mut read = Trace::options()
+        .resync(true)
+        .open_all([input])
+        .unwrap()
+        .events();
+    writer.write_all(&bytes).unwrap();
+    for event in &events {
+        let Next::Item(Ok(next)) = read.next_timeout(Duration::from_secs(60)) else {
+            panic!("the event at {} does not come", event.cycles);
+        };
+        assert_eq!(next.cycles(), Some(event.cycles));
+    }
+}
