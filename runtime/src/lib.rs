@@ -56,10 +56,10 @@ pub use write::{
 pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
     pub use crate::bits::{bit_field, load, mask, sign_extend, sign_extend_wide, to_bit_field};
-    pub use crate::clock::{NANOSECONDS, extend};
+    pub use crate::clock::{EarlyWrap, NANOSECONDS, extend};
     pub use crate::framing::{Format, Frame, Framer, Progress, decode_alone};
     pub use crate::mapping::{Ignored, Link, Mapper, Observation, Pace, Point, Track, Trigger};
-    pub use crate::read::{Item, Scanner, Window};
+    pub use crate::read::{Item, Limit, Scanner, Window};
     pub use crate::support::{keep, kept, labels, require_version};
     pub use crate::value::float_value;
     #[cfg(feature = "serde")]

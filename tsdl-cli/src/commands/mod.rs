@@ -33,7 +33,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Stats(selection) => stats::run(&selection, &console),
         Command::Spans(arguments) => spans::run(&arguments, &console),
         Command::Schema(arguments) => schema::run(&arguments, &console),
-        Command::Convert(arguments) => convert::run(&arguments, &console),
+        Command::Convert(arguments) => {
+            convert::run(&arguments.with_settled_byte_orders(), &console)
+        }
         Command::Completions { shell } => print_completions(shell),
     };
     if let Err(error) = result

@@ -5,7 +5,7 @@
 
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::plan::Step;
-use tsdl_runtime::internal::{Cursor, Frame, Progress};
+use tsdl_runtime::internal::{Cursor, Frame, Limit, Progress};
 
 use super::framed::Framed;
 use super::shapes::{HeaderShape, ScopeShape, has_padding};
@@ -65,7 +65,7 @@ impl FastFramer {
         });
     }
 
-    /// Frames events that end by the position `limit`, until `batch` has `room` of them.
+    /// Frames events that end within `limit`, until `batch` has `room` of them.
     ///
     /// It moves `cursor` and the clock of `progress` past those events. The id of `progress` is left alone: each
     /// framed event has its class.
@@ -73,7 +73,7 @@ impl FastFramer {
         &self,
         cursor: &mut Cursor,
         progress: &mut Progress,
-        limit: u64,
+        limit: Limit,
         batch: &mut Vec<Framed>,
         room: usize,
     ) {
@@ -92,7 +92,7 @@ impl FastFramer {
         &self,
         mut cursor: Cursor<'a>,
         mut progress: Progress,
-        limit: u64,
+        limit: Limit,
         batch: &mut Vec<Framed>,
         room: usize,
     ) -> (Cursor<'a>, Progress) {
@@ -104,11 +104,11 @@ impl FastFramer {
             let Some(frame) = attempt else {
                 break;
             };
-            if end.position() > limit || end.position() == cursor.position() {
+            if end.position() > limit.position || end.position() == cursor.position() {
                 break;
             }
-            // Only the scanner can tell whether zeros are a hole, to which the event has lost values.
-            if end.is_before_zeros() {
+            // Only the scanner can tell whether zeros are a hole, or characters are console text.
+            if limit.is_before_suspect_bytes(&end) {
                 break;
             }
             batch.push(Framed::new(frame, end.position()));

@@ -7,7 +7,7 @@ mod selection;
 use std::path::PathBuf;
 
 pub use self::debug_info::DebugInfo;
-use self::decoding::Decoding;
+pub(crate) use self::decoding::Decoding;
 pub(crate) use self::selection::Selection;
 
 /// How cycles become nanoseconds, for a clock that does not run at 1 GHz.

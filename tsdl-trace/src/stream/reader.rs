@@ -188,7 +188,7 @@ impl StreamReader {
                 Some(Entry::Message(message)) => self.accept_message(message),
                 None if self.is_decoded => return Head::Done,
                 None => {
-                    let blocks = self.decoder.nature() == Nature::Arriving;
+                    let blocks = self.decoder.blocks_others();
                     return Head::Pending { blocks };
                 }
             }

@@ -92,7 +92,7 @@ fn write(
     let text_arrays = text_arrays(arguments.raw_text);
     let summary = match arguments.to {
         Target::Ctf => ctf::write(trace, path, text_arrays, console),
-        Target::Cpel => cpel::write(trace, path, arguments.byte_order.into(), console),
+        Target::Cpel => cpel::write(trace, path, arguments.cpel_byte_order().into(), console),
         Target::Csv => csv::write(trace, path, text_arrays, console),
         Target::Parquet => parquet::write(trace, path, text_arrays, console),
         Target::Perfetto => perfetto::write(trace, path, text_arrays, console),

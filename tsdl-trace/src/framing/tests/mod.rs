@@ -5,7 +5,7 @@ mod layouts;
 
 use std::sync::LazyLock;
 
-use tsdl_runtime::internal::{Cursor, Progress};
+use tsdl_runtime::internal::{Cursor, Limit, Progress};
 
 use self::layouts::Layout;
 use fastrand::Rng;
@@ -81,7 +81,13 @@ fn frame_fast(layout: &Layout, bytes: &[u8], start: Start) -> Option<Outcome> {
     let mut cursor = Cursor::new(bytes, start.position);
     let mut progress = Progress::new(start.clock);
     let mut batch = Vec::new();
-    framer.frame(&mut cursor, &mut progress, start.limit, &mut batch, 1);
+    framer.frame(
+        &mut cursor,
+        &mut progress,
+        Limit::at(start.limit),
+        &mut batch,
+        1,
+    );
     let Some(event) = batch.first() else {
         assert_eq!(cursor.position(), start.position, "{}", layout.name);
         assert_eq!(progress.clock, start.clock, "{}", layout.name);
@@ -176,7 +182,13 @@ fn a_batch_holds_the_events_that_the_steps_find_one_by_one() {
         let mut cursor = Cursor::new(&bytes, start.position);
         let mut progress = Progress::new(start.clock);
         let mut batch = Vec::new();
-        framer.frame(&mut cursor, &mut progress, limit, &mut batch, ROOM);
+        framer.frame(
+            &mut cursor,
+            &mut progress,
+            Limit::at(limit),
+            &mut batch,
+            ROOM,
+        );
 
         let common = sound
             .events
