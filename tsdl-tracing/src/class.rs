@@ -7,7 +7,7 @@ use tsdl_metadata::UniqueNames;
 use tsdl_metadata::declarations::{Event, FieldType, Length, Member, Struct};
 use tsdl_metadata::model::{ByteOrder, Enumeration, Float, Integer, Mapping, ValueRange};
 
-use crate::payload::{Column, ValueType};
+use crate::columns::{Columns, ValueType};
 
 /// What has happened at a callsite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,13 +57,13 @@ fn event_name(callsite: &Metadata) -> String {
 }
 
 /// The class of the calls at `callsite` that have these `columns`.
-pub fn declare(callsite: &Metadata, occasion: Occasion, columns: &[Column]) -> Event {
+pub fn declare(callsite: &Metadata, occasion: Occasion, columns: &Columns) -> Event {
     let id_names = occasion.id_names();
     let mut members = Vec::from_iter(id_names.iter().map(|&name| Member::new(name, unsigned(64))));
     // An event with a `span_id` of the user's must not pass for a part of a span.
     let mut names = UniqueNames::new(&[id_names, &["span_id"]].concat());
     let fields = Vec::from_iter(callsite.fields().iter());
-    for column in columns {
+    for column in columns.iter() {
         let field = fields.get(column.field as usize);
         let name = names.claim(&field_name(field.map_or("", |field| field.name())));
         let ty = match column.ty {

@@ -19,6 +19,8 @@
 #![forbid(unsafe_code)]
 
 // Each module uses only those that are listed before it.
+mod columns;
+
 mod payload;
 
 mod class;

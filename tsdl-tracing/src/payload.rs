@@ -4,33 +4,15 @@ use std::error::Error;
 use std::fmt::{self, Debug, Write};
 
 use tracing_core::field::{Field, Visit};
+use tsdl_runtime::internal::find_nul;
 
-/// How a value is stored. Numbers are little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ValueType {
-    Signed,
-    Unsigned,
-    Float,
-    Bool,
-    /// Text that a NUL ends.
-    String,
-    /// A length of 32 bits, and so many bytes.
-    Bytes,
-}
-
-/// A field that a call has given a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Column {
-    /// The index of the field among those of its callsite.
-    pub field: u32,
-    pub ty: ValueType,
-}
+use crate::columns::{Column, Columns, ValueType};
 
 /// The bytes of a payload, and the columns that describe those after its ids.
 #[derive(Debug, Default)]
 pub struct Payload {
     pub bytes: Vec<u8>,
-    pub columns: Vec<Column>,
+    pub columns: Columns,
 }
 
 impl Payload {
@@ -60,24 +42,37 @@ impl Payload {
     #[inline]
     fn add_text(&mut self, field: &Field, write: impl FnOnce(&mut TextSink) -> fmt::Result) {
         let start = self.bytes.len();
-        write(&mut TextSink(&mut self.bytes)).ok();
-        if memchr::memchr(0, &self.bytes[start..]).is_some() {
-            // A string would end at that NUL.
-            let text = self.bytes.split_off(start);
-            self.record_bytes(field, &text);
+        let mut sink = TextSink {
+            bytes: &mut self.bytes,
+            has_nul: false,
+        };
+        write(&mut sink).ok();
+        if sink.has_nul {
+            self.add_text_as_bytes(field, start);
         } else {
             self.bytes.push(0);
             self.add_column(field, ValueType::String);
         }
     }
+
+    /// Adds the text from `start` on as bytes, since a string would end at its NUL.
+    #[cold]
+    fn add_text_as_bytes(&mut self, field: &Field, start: usize) {
+        let text = self.bytes.split_off(start);
+        self.record_bytes(field, &text);
+    }
 }
 
-struct TextSink<'b>(&'b mut Vec<u8>);
+struct TextSink<'b> {
+    bytes: &'b mut Vec<u8>,
+    has_nul: bool,
+}
 
 impl Write for TextSink<'_> {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.extend_from_slice(text.as_bytes());
+        self.has_nul |= find_nul(text.as_bytes()).is_some();
+        self.bytes.extend_from_slice(text.as_bytes());
         Ok(())
     }
 }

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use tracing_core::Metadata;
 use tsdl_trace::{Error, GrowingRecording, Recording};
 
-use crate::cache::{ClassCache, Site};
+use crate::cache::{ClassCache, RecentClasses, Site};
 use crate::class::{self, Occasion};
-use crate::payload::{Column, Payload};
+use crate::columns::Columns;
+use crate::payload::Payload;
 
 mod schema {
     tsdl_macros::tsdl!("src/stream.tsdl", readers = false);
@@ -26,7 +27,7 @@ const KEPT_BUFFER_BYTES: usize = 1 << 20;
 #[derive(Default)]
 struct Scratch {
     payload: Payload,
-    classes: ClassCache,
+    classes: RecentClasses,
 }
 
 thread_local! {
@@ -99,10 +100,8 @@ impl Recorder {
     fn write(&self, scratch: &mut Scratch, callsite: &'static Metadata, occasion: Occasion) {
         let Scratch { payload, classes } = scratch;
         let site = Site::new(self.number, callsite, occasion);
-        let id = classes.get(site, &payload.columns).or_else(|| {
-            let id = self.find_or_declare(callsite, occasion, &payload.columns)?;
-            classes.insert(site, &payload.columns, id);
-            Some(id)
+        let id = classes.get_or_insert_with(site, &payload.columns, || {
+            self.find_or_declare(callsite, occasion, &payload.columns)
         });
         match id {
             Some(id) => self.recording.write(id, &payload.bytes),
@@ -119,7 +118,7 @@ impl Recorder {
         &self,
         callsite: &'static Metadata,
         occasion: Occasion,
-        columns: &[Column],
+        columns: &Columns,
     ) -> Option<u64> {
         let site = Site::new(self.number, callsite, occasion);
         if let Ok(classes) = self.classes.try_read()
