@@ -59,6 +59,7 @@ pub mod internal {
     pub use crate::clock::{EarlyWrap, NANOSECONDS, extend};
     pub use crate::framing::{Format, Frame, Framer, Progress, decode_alone};
     pub use crate::mapping::{Ignored, Link, Mapper, Observation, Pace, Point, Track, Trigger};
+    pub use crate::nul::find_nul;
     pub use crate::read::{Item, Limit, Scanner, Window};
     pub use crate::support::{keep, kept, labels, require_version};
     pub use crate::value::float_value;
