@@ -25,10 +25,9 @@ use tsdl_trace::model::{Field, Type};
 use tsdl_trace::{Trace, Value, WideNumber};
 
 use crate::error::Error;
-use crate::export;
 use crate::export::appender::Appender;
 use crate::json::values as json;
-use crate::observer::{Observer, Summary};
+use crate::observer::{Observer, Summary, each_of_all};
 use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer};
 use crate::tables::cell::{cell_label, cell_text};
 use crate::tables::format::{ColumnType, Subject, TableFormat};
@@ -38,7 +37,7 @@ use tsdl_metadata::UniqueNames;
 /// How much text is collected for one write.
 const WRITE_BYTES: usize = 200 << 10;
 
-/// Writes `trace` as the folder `path`, with a CSV file for each event name and one of losses.
+/// Writes `trace` as the folder `path`, with a CSV file for each event name, one of losses and one of spans.
 ///
 /// # Errors
 /// If `path` exists or cannot be written. Part of the output may then be left.
@@ -53,9 +52,13 @@ pub fn write(
         folder: path.to_owned(),
         text_arrays,
     };
-    let tables = Tables::new(trace, format, &Choice::All).map_err(Error)?;
-    let messages = tables.messages();
-    export::run_on(tables, messages, trace, observer)
+    let write_tables = || {
+        let mut tables = Tables::new(trace, format, &Choice::All)?;
+        each_of_all(trace, tables.messages(), observer, |message| tables.add(message))?;
+        tables.finish(observer)?;
+        Ok(tables.summary)
+    };
+    write_tables().map_err(Error)
 }
 
 struct Csv {

@@ -105,13 +105,13 @@ struct Slots<'a> {
 
 impl Slots<'_> {
     fn len(&self) -> usize {
-        self.levels.runs.iter().map(|run| run.len).sum()
+        self.levels.runs().map(|run| run.len).sum()
     }
 
     fn nulls(&self) -> Option<NullBuffer> {
         let mut validity = NullBufferBuilder::new(self.len());
-        for run in &self.levels.runs {
-            if self.levels.has_values(run) {
+        for run in self.levels.runs() {
+            if self.levels.has_values(&run) {
                 validity.append_n_non_nulls(run.len);
             } else {
                 validity.append_n_nulls(run.len);
@@ -127,8 +127,8 @@ impl Slots<'_> {
         convert: impl Fn(S) -> T,
     ) -> Vec<T> {
         let mut spread = Vec::with_capacity(self.len());
-        for run in &self.levels.runs {
-            if self.levels.has_values(run) {
+        for run in self.levels.runs() {
+            if self.levels.has_values(&run) {
                 let (of_run, later) = values.split_at(run.len);
                 spread.extend(of_run.iter().map(|&value| convert(value)));
                 values = later;
@@ -155,8 +155,8 @@ impl Slots<'_> {
         let mut offsets = Vec::with_capacity(self.len() + 1);
         offsets.push(0);
         let mut end = 0;
-        for run in &self.levels.runs {
-            if self.levels.has_values(run) {
+        for run in self.levels.runs() {
+            if self.levels.has_values(&run) {
                 for length in lengths.by_ref().take(run.len) {
                     end += length;
                     offsets.push(end as i32);

@@ -2,7 +2,12 @@
 //!
 //! A column has a slot for each value, and one for each null or empty list, its own or one that it lies within.
 
+use std::rc::Rc;
+
 use super::columns::{Column, Stretch};
+
+/// The definition level that is stored for slots with values, so that a column without nulls can share the runs around it.
+const DEFINED: u16 = u16::MAX;
 
 /// Consecutive slots with the same levels.
 #[derive(Clone, Copy)]
@@ -16,7 +21,7 @@ pub struct Run {
 
 /// The slots of a column.
 pub struct Levels {
-    pub runs: Vec<Run>,
+    runs: Rc<Vec<Run>>,
     /// A slot with this definition level has a value.
     pub max_definition: u16,
     pub max_repetition: u16,
@@ -38,15 +43,22 @@ impl Levels {
     /// The slots of so many rows, outside any column.
     pub fn of_rows(len: usize) -> Self {
         let run = Run {
-            definition: 0,
+            definition: DEFINED,
             repetition: 0,
             len,
         };
         Self {
-            runs: vec![run],
+            runs: Rc::new(vec![run]),
             max_definition: 0,
             max_repetition: 0,
         }
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = Run> {
+        self.runs.iter().map(|&run| Run {
+            definition: run.definition.min(self.max_definition),
+            ..run
+        })
     }
 
     pub fn has_values(&self, run: &Run) -> bool {
@@ -56,13 +68,20 @@ impl Levels {
     /// The slots of `column`, which has a row for each value of these.
     pub fn of_column(&self, column: &Column) -> Self {
         let max_definition = self.max_definition + 1;
+        if column.null_count() == 0 {
+            return Self {
+                runs: Rc::clone(&self.runs),
+                max_definition,
+                ..*self
+            };
+        }
         let mut runs = Vec::with_capacity(self.runs.len());
         let mut stretches = column.stretches();
         let mut left = Stretch {
             values: 0,
             nulls: 0,
         };
-        for &(mut run) in &self.runs {
+        for mut run in self.runs() {
             if !self.has_values(&run) {
                 append(&mut runs, run);
                 continue;
@@ -71,7 +90,7 @@ impl Levels {
                 let values = left.values.min(run.len);
                 let nulls = left.nulls.min(run.len - values);
                 let of_values = Run {
-                    definition: max_definition,
+                    definition: DEFINED,
                     len: values,
                     ..run
                 };
@@ -88,7 +107,7 @@ impl Levels {
             }
         }
         Self {
-            runs,
+            runs: Rc::new(runs),
             max_definition,
             max_repetition: self.max_repetition,
         }
@@ -100,19 +119,19 @@ impl Levels {
         let max_repetition = self.max_repetition + 1;
         let mut runs = Vec::new();
         let mut lengths = lists.lengths();
-        for &run in &self.runs {
+        for run in self.runs() {
             if !self.has_values(&run) {
                 append(&mut runs, run);
                 continue;
             }
             for length in lengths.by_ref().take(run.len) {
                 let first = Run {
-                    definition: run.definition + u16::from(length > 0),
+                    definition: if length > 0 { DEFINED } else { run.definition },
                     len: 1,
                     ..run
                 };
                 let further = Run {
-                    definition: max_definition,
+                    definition: DEFINED,
                     repetition: max_repetition,
                     len: length.saturating_sub(1),
                 };
@@ -121,7 +140,7 @@ impl Levels {
             }
         }
         Self {
-            runs,
+            runs: Rc::new(runs),
             max_definition,
             max_repetition,
         }

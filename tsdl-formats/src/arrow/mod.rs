@@ -1,4 +1,4 @@
-//! A trace as Arrow record batches: a table for each event name, and one of losses.
+//! A trace as Arrow record batches: a table for each event name, one of losses and one of spans.
 //!
 //! ```
 //! use tsdl_formats::arrow::RecordBatches;
@@ -13,7 +13,7 @@
 //!     let batch = batch?;
 //!     tables.push((batch.table.to_string(), batch.rows.num_rows()));
 //! }
-//! assert_eq!(tables, [("tick".to_owned(), 2), ("losses".to_owned(), 0)]);
+//! assert_eq!(tables, [("tick".into(), 2), ("losses".into(), 0), ("spans".into(), 0)]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -2,11 +2,10 @@
 
 use std::time::Instant;
 
-use tsdl_trace::{Message, Messages, Next, Trace};
+use tsdl_trace::{Error, Message, Messages, Next, Trace};
 
 use super::table::{Columnar, Part, Purpose};
-use crate::export::Export;
-use crate::observer::{Notice, Observer, PATIENCE, report_unfinished};
+use crate::observer::{Notice, Observer, PATIENCE, Summary};
 use crate::render::TextArrays;
 use crate::tables::{Choice, Tables};
 
@@ -32,7 +31,7 @@ impl<'t> Parts<'t> {
         let mut tables = Tables::new(trace, format, choice)?;
         if !matches!(choice, Choice::All) {
             // An empty part tells the columns before anything is read.
-            tables.flush(|_| true)?;
+            tables.flush(0)?;
         }
         let is_awaited = matches!(purpose, Purpose::RecordBatches) && trace.size().is_none();
         Ok(Self {
@@ -44,6 +43,21 @@ impl<'t> Parts<'t> {
         })
     }
 
+    pub fn summary(&self) -> Summary {
+        self.tables.summary
+    }
+
+    /// Tells the observer what it should know of a message.
+    fn report(&self, message: Result<Message, Error>) {
+        let notice = match message {
+            Ok(Message::Warning(warning)) => Notice::Warning(warning),
+            Ok(Message::Loss(loss)) if self.trace.selects_loss(&loss) => Notice::Loss(loss),
+            Ok(_) => return,
+            Err(error) => Notice::Damage(error),
+        };
+        self.observer.notice(notice);
+    }
+
     /// Reads until a part is ready, and says whether the trace may go on.
     fn read(&mut self, messages: &mut Messages) -> anyhow::Result<bool> {
         while self.tables.format.ready.is_empty() {
@@ -51,20 +65,13 @@ impl<'t> Parts<'t> {
                 return Ok(false);
             }
             while let Some(event) = messages.ready_event() {
-                self.tables.event(&event)?;
+                self.tables.add_event(&event)?;
             }
             match messages.next_timeout(PATIENCE) {
-                Next::Item(Ok(Message::Event(event))) => self.tables.event(&event)?,
-                Next::Item(Ok(Message::Warning(warning))) => {
-                    self.observer.notice(Notice::Warning(warning))
+                Next::Item(message) => {
+                    self.tables.add(message.as_ref())?;
+                    self.report(message);
                 }
-                Next::Item(Ok(message)) => {
-                    self.tables.message(&message)?;
-                    if let Message::Loss(loss) = message {
-                        self.observer.notice(Notice::Loss(loss));
-                    }
-                }
-                Next::Item(Err(error)) => self.observer.notice(Notice::Damage(error)),
                 Next::TimedOut => {}
                 Next::End => return Ok(false),
             }
@@ -72,7 +79,7 @@ impl<'t> Parts<'t> {
                 .handed_on
                 .is_some_and(|time| time.elapsed() >= PATIENCE)
             {
-                self.tables.flush(|bytes| bytes > 0)?;
+                self.tables.flush(1)?;
                 self.handed_on = Some(Instant::now());
             }
         }
@@ -85,9 +92,8 @@ impl<'t> Parts<'t> {
             if self.read(&mut messages)? {
                 self.messages = Some(messages);
             } else {
-                self.tables.finish()?;
+                self.tables.finish(self.observer)?;
                 self.tables.format.report(self.observer);
-                report_unfinished(self.trace, self.observer);
             }
         }
         Ok(std::mem::take(&mut self.tables.format.ready))

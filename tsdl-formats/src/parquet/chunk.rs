@@ -194,7 +194,7 @@ impl Pages<'_> {
     fn write_data(&mut self, levels: &Levels, values: &mut Values) -> anyhow::Result<usize> {
         let mut slot_count = 0;
         let mut page = OpenPage::new(levels);
-        for &(mut run) in &levels.runs {
+        for mut run in levels.runs() {
             slot_count += run.len;
             while run.len > 0 {
                 let starts_rows = run.repetition == 0;

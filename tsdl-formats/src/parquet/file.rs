@@ -16,7 +16,7 @@ use crate::arrow::table::{Heading, PART_ROWS, Part};
 
 /// A row group has at least so many rows or so many bytes of values, unless it is the last or a large one follows.
 const ROW_GROUP_ROWS: usize = PART_ROWS;
-const ROW_GROUP_BYTES: usize = 8 << 20;
+const ROW_GROUP_BYTES: usize = 4 << 20;
 
 type Writer = SerializedFileWriter<Output>;
 

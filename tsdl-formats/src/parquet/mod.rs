@@ -39,9 +39,8 @@ use crate::error::Error;
 use crate::observer::{Observer, Summary};
 use crate::render::TextArrays;
 use crate::tables::Choice;
-use crate::tables::format::Subject;
 
-/// Writes `trace` as the folder `path`, with a Parquet file for each event name and one of losses.
+/// Writes `trace` as the folder `path`, with a Parquet file for each event name, one of losses and one of spans.
 ///
 /// # Errors
 /// If `path` exists or cannot be written. Part of the output may then be left.
@@ -67,18 +66,15 @@ pub fn write(
 }
 
 fn collect(mut parts: Parts, encoder: SyncSender<Vec<Part>>) -> anyhow::Result<Summary> {
-    let mut summary = Summary::default();
     loop {
         let ready = parts.next_parts()?;
         if ready.is_empty() {
-            return Ok(summary);
+            return Ok(parts.summary());
         }
-        let is_of_events = |part: &Part| matches!(part.heading.subject, Subject::Events(_));
-        summary.has_events |= ready.iter().any(is_of_events);
         // The encoder only stops early for an error of its own.
         let has_stopped = encoder.send(ready).is_err();
         if has_stopped {
-            return Ok(summary);
+            return Ok(parts.summary());
         }
     }
 }

@@ -3,11 +3,12 @@
 use anyhow::bail;
 use foldhash::HashMap;
 use tsdl_metadata::{Patterns, UniqueNames};
-use tsdl_trace::{Class, Event, Struct, Trace, Value};
+use tsdl_trace::{Class, Event, Struct, Thread, Trace, Value};
 
 use super::format::{Subject, TableFormat};
 use super::layout::{self, Layout, Route, Routes, SCOPES};
 use super::names::Names;
+use super::threads::fill_thread;
 use crate::dense_map::{DenseMap, PacketCache};
 use crate::export::file_names::claim_file_name;
 
@@ -175,6 +176,7 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
         format: &mut F,
         names: &mut Names<F>,
         event: &Event,
+        thread: Option<&Thread>,
     ) -> anyhow::Result<()> {
         let key = event.class_key();
         if self.destinations.slot(key).is_none() {
@@ -214,13 +216,8 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
 
         let trailing = layout.first_trailing;
         F::name_cell(rows, trailing + layout::EVENT_NAME, &destination.event_name);
-        if let Some(thread) = event.thread() {
-            F::plain_cell(rows, trailing + layout::PID, thread.pid.map(Value::Signed));
-            F::plain_cell(rows, trailing + layout::TID, thread.tid.map(Value::Signed));
-            if let Some(text) = &thread.name {
-                let name = names.thread(format, event.stream(), text);
-                F::name_cell(rows, trailing + layout::THREAD_NAME, name);
-            }
+        if let Some(thread) = thread {
+            fill_thread(format, names, rows, trailing + layout::THREAD, thread);
         }
         format.end_row(rows)
     }

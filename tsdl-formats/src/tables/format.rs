@@ -6,8 +6,6 @@ use tsdl_trace::Value;
 use tsdl_trace::model::{ByteOrder, Field, Integer, Type};
 
 /// What the rows of a table stand for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Subject {
     /// The events with this name, or those that this pattern matches.
     Events(Arc<str>),

@@ -7,6 +7,7 @@ use tsdl_trace::model::{Field, Integer, Role, Scope, Type};
 use tsdl_metadata::UniqueNames;
 
 use super::format::{Cells, ColumnType};
+use super::threads::thread_columns;
 
 // The indices of the columns that the tables of events and losses start with.
 pub const TIME: usize = 0;
@@ -23,18 +24,12 @@ pub fn leading_columns() -> Vec<ColumnType> {
 
 // The indices of the columns that a table of events ends with, counted from the first of them.
 pub const EVENT_NAME: usize = 0;
-pub const PID: usize = 1;
-pub const TID: usize = 2;
-pub const THREAD_NAME: usize = 3;
+pub const THREAD: usize = 1;
 
 /// Many payloads have a `name`, a `pid` or a `tid` of another meaning, so these columns have a prefix.
-fn trailing_columns() -> [ColumnType; 4] {
-    [
-        ColumnType::new("event_name", Cells::Names),
-        ColumnType::new("event_pid", Cells::signed()),
-        ColumnType::new("event_tid", Cells::signed()),
-        ColumnType::new("event_comm", Cells::Names),
-    ]
+fn trailing_columns() -> impl Iterator<Item = ColumnType> {
+    let name = ColumnType::new("event_name", Cells::Names);
+    std::iter::once(name).chain(thread_columns("event_"))
 }
 
 /// A scope that has columns.

@@ -15,8 +15,11 @@ pub struct Origin<N> {
     pub stream: N,
 }
 
-/// The name of the thread that had a stream's latest event. The next event mostly has the same.
-struct LatestThread<N> {
+/// How many shared texts are recognised by their address, without hashing them.
+const RECENT_TEXTS: usize = 251;
+
+/// A shared text that was seen lately. Holding it keeps its address from being used for another.
+struct Recent<N> {
     text: Arc<str>,
     name: N,
 }
@@ -24,9 +27,9 @@ struct LatestThread<N> {
 pub struct Names<F: TableFormat> {
     labels: Labels,
     prepared: HashMap<String, F::Name>,
-    /// By the index of the stream, as is the next.
+    /// By the index of the stream.
     origins: DenseMap<Origin<F::Name>>,
-    latest_threads: DenseMap<LatestThread<F::Name>>,
+    recent: DenseMap<Recent<F::Name>>,
 }
 
 impl<F: TableFormat> Names<F> {
@@ -35,7 +38,7 @@ impl<F: TableFormat> Names<F> {
             labels: Labels::new(trace),
             prepared: HashMap::default(),
             origins: DenseMap::default(),
-            latest_threads: DenseMap::default(),
+            recent: DenseMap::default(),
         }
     }
 
@@ -50,16 +53,16 @@ impl<F: TableFormat> Names<F> {
         })
     }
 
-    /// The name `text` of a thread that has an event in `stream`.
+    /// The name for a text that many rows share by reference, as they do the name of their thread.
     #[inline]
-    pub fn thread(&mut self, format: &mut F, stream: &Stream, text: &Arc<str>) -> &F::Name {
-        let slot = self.latest_threads.slot(stream.index());
-        slot.take_if(|latest| !Arc::ptr_eq(&latest.text, text));
-        let latest = slot.get_or_insert_with(|| LatestThread {
+    pub fn shared(&mut self, format: &mut F, text: &Arc<str>) -> &F::Name {
+        let slot = self.recent.slot(text.as_ptr().addr() % RECENT_TEXTS);
+        slot.take_if(|recent| !Arc::ptr_eq(&recent.text, text));
+        let recent = slot.get_or_insert_with(|| Recent {
             text: Arc::clone(text),
             name: prepare(&mut self.prepared, format, text),
         });
-        &latest.name
+        &recent.name
     }
 }
 
