@@ -54,7 +54,9 @@ pub fn write(
     };
     let write_tables = || {
         let mut tables = Tables::new(trace, format, &Choice::All)?;
-        each_of_all(trace, tables.messages(), observer, |message| tables.add(message))?;
+        each_of_all(trace, tables.messages(), observer, |message| {
+            tables.add(message)
+        })?;
         tables.finish(observer)?;
         Ok(tables.summary)
     };
