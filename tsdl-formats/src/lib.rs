@@ -70,7 +70,7 @@ pub use dense_map::DenseMap;
 pub use error::Error;
 pub use import::{Import, SAMPLE_BYTES};
 pub use labels::Labels;
-pub use observer::{LogWait, Notice, Observer, PATIENCE, Summary, each_message};
+pub use observer::{LogWait, Notice, Observer, PATIENCE, Summary, each_message, report_unfinished};
 pub use recognise::{
     ImportError, Likeness, foreign_format, import, import_file, import_reader, likeness,
 };

@@ -186,7 +186,7 @@ fn each_result<E>(
 }
 
 /// Tells `observer` what a followed `trace` still lacks, now that reading has ended. Other inputs have said that already.
-pub(crate) fn report_unfinished(trace: &Trace, observer: &dyn Observer) {
+pub fn report_unfinished(trace: &Trace, observer: &dyn Observer) {
     for warning in trace.final_warnings() {
         observer.notice(Notice::Warning(Box::new(warning)));
     }

@@ -4,6 +4,7 @@ mod building;
 mod ftrace;
 mod inputs;
 mod live;
+mod python;
 mod reading;
 mod scale;
 mod specialised;
@@ -27,6 +28,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("tracing", tracing_layers::run),
     ("live", live::run),
     ("ftrace", ftrace::run),
+    ("python", python::run),
     ("building", building::run),
 ];
 
