@@ -1,7 +1,7 @@
 //! Fields that are found by name once for each class, and then read from its events.
 
 use tsdl_trace::model::{Field, Scope, Type};
-use tsdl_trace::{Class, Event, Handle, Value};
+use tsdl_trace::{Class, Event, FixedField, Handle, Value};
 
 /// The scopes that say where an event happened, the most specific first.
 pub const CONTEXTS: &[Scope] = &[
@@ -19,11 +19,19 @@ pub const ALL_SCOPES: &[Scope] = &[
     Scope::PacketContext,
 ];
 
+/// The payload alone, as the scopes to look for a [`Member`] in.
 pub const PAYLOAD: &[Scope] = &[Scope::Payload];
 
 /// A field of the events of one class, which the class may lack.
 #[derive(Clone, Debug, Default)]
-pub struct Member(Option<Box<Handle>>);
+pub struct Member(Option<Box<Access>>);
+
+#[derive(Clone, Debug)]
+struct Access {
+    /// The faster way to the field, if it has a constant place.
+    fixed: Option<FixedField>,
+    handle: Handle,
+}
 
 impl Member {
     /// The first of `names` that one of `scopes` has as an integer.
@@ -46,7 +54,9 @@ impl Member {
             for &scope in scopes {
                 let field = class.scope(scope).and_then(|field| field.member(name));
                 if field.is_some_and(fits) {
-                    return Self(class.handle(scope, name).map(Box::new));
+                    let fixed = class.fixed_field(scope, name);
+                    let handle = class.handle(scope, name);
+                    return Self(handle.map(|handle| Box::new(Access { fixed, handle })));
                 }
             }
         }
@@ -68,32 +78,45 @@ impl Member {
     /// The field's value in `event`.
     #[inline]
     pub fn value<'e>(&self, event: &'e Event) -> Option<Value<'e>> {
-        event.get(self.0.as_ref()?)
+        decode(event, &self.0.as_ref()?.handle)
     }
 
     /// The field's value in `event`, if it is an integer. One that is too large keeps its bits.
     #[inline]
     pub fn number(&self, event: &Event) -> Option<i64> {
-        read_number(event, self.0.as_ref()?)
+        self.0.as_ref()?.number(event)
     }
 
     /// The field's bytes in `event`, if it is text that is not empty.
     #[inline]
     pub fn bytes<'e>(&self, event: &'e Event) -> Option<&'e [u8]> {
-        read_bytes(event, self.0.as_ref()?)
+        self.0.as_ref()?.bytes(event)
     }
 }
 
 // Decoding is large when it is inlined, and these two have dozens of callers.
-#[inline(never)]
-fn read_number(event: &Event, handle: &Handle) -> Option<i64> {
-    Some(event.get(handle)?.as_i128()? as i64)
+impl Access {
+    #[inline(never)]
+    fn number(&self, event: &Event) -> Option<i64> {
+        match &self.fixed {
+            Some(fixed) => fixed.number(event),
+            None => Some(decode(event, &self.handle)?.as_i128()? as i64),
+        }
+    }
+
+    #[inline(never)]
+    fn bytes<'e>(&self, event: &'e Event) -> Option<&'e [u8]> {
+        let bytes = match &self.fixed {
+            Some(fixed) => fixed.bytes(event)?,
+            None => decode(event, &self.handle)?.as_text()?.as_bytes(),
+        };
+        (!bytes.is_empty()).then_some(bytes)
+    }
 }
 
 #[inline(never)]
-fn read_bytes<'e>(event: &'e Event, handle: &Handle) -> Option<&'e [u8]> {
-    let bytes = event.get(handle)?.as_text()?.as_bytes();
-    (!bytes.is_empty()).then_some(bytes)
+fn decode<'e>(event: &'e Event, handle: &Handle) -> Option<Value<'e>> {
+    event.get(handle)
 }
 
 pub fn is_text(field: &Field) -> bool {

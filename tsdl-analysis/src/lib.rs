@@ -12,5 +12,6 @@ pub mod symbols;
 pub mod threads;
 
 pub use dense_map::DenseMap;
-pub use spans::{Span, SpanOptions, SpanRule};
+pub use fields::{Member, PAYLOAD, short_name};
+pub use spans::{Span, SpanOptions, SpanRule, can_have_spans};
 pub use threads::{can_tell_threads, messages_with_threads, select_threads};

@@ -225,6 +225,7 @@ impl EdgeFinder {
                 match side {
                     Side::Begin => sides.begins.push(class),
                     Side::End => sides.ends.push(class),
+                    Side::Within => {}
                 }
             }
         }
@@ -258,7 +259,10 @@ impl EdgeFinder {
             (Discipline::Free, KeyFields::inferred(&shared))
         };
         let naming = |class: Class, keys: &KeyFields| match short_stem {
-            "softirq" | "irq_softirq" => Naming::by_field(&stem, class, "vec"),
+            "softirq" | "irq_softirq" => Naming::by_field(&stem, class, "vec").after_stem(),
+            _ if discipline == Discipline::Interrupt => {
+                Naming::inferred(&stem, class, keys, false).after_stem()
+            }
             _ => Naming::inferred(&stem, class, keys, is_function),
         };
         let pairing = Pairing {
@@ -353,6 +357,7 @@ fn side_of_tracing_span(class: Class<'_>) -> Option<(Side, &str)> {
     let side = match word {
         "begin" => Side::Begin,
         "end" => Side::End,
+        "record" => Side::Within,
         _ => return None,
     };
     has_span_id(class).then_some((side, stem))

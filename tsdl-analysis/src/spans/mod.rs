@@ -17,17 +17,18 @@ mod wakeups;
 mod words;
 
 use tsdl_metadata::Report;
-use tsdl_trace::{Class, Error, ErrorKind, Event, Message, Messages, Reach, Trace};
+use tsdl_trace::{Class, Error, ErrorKind, Event, Message, Messages, Reach, Trace, TraceInfo};
 
 pub use self::durations::Durations;
 use self::edges::{Edge, EdgeFinder};
+use self::naming::Names;
 use self::pairing::{Occasion, Pairing};
 pub use self::rule::{InvalidRule, SpanOptions, SpanRule};
 pub use self::span::{Change, Lane, Span, SpanId};
 use self::wakeups::Wakeups;
 use crate::dense_map::DenseMap;
 use crate::fields::{Member, PAYLOAD};
-use crate::threads::{Action, Gap, Step, Threads, can_tell_wakeups};
+use crate::threads::{Action, Gap, HostIndex, Step, Threads, can_tell_wakeups};
 use crate::tracer::Tracer;
 
 /// Finds the spans of a trace.
@@ -84,7 +85,7 @@ impl<'t> Spans<'t> {
             threads: Threads::default(),
             finder: EdgeFinder::new(options.rules.clone(), follows_names),
             classes: DenseMap::default(),
-            pairing: Pairing::default(),
+            pairing: Pairing::new(Names::new(trace)),
             wakeups: options.wants_wakeups.then(new_wakeups),
         })
     }
@@ -107,6 +108,7 @@ impl<'t> Spans<'t> {
     #[inline]
     pub fn follow_event(&mut self, event: &Event, time: i128) -> Step {
         let step = self.threads.follow_event(event);
+        self.pairing.names.observe(event);
         let is_in_range = self.is_in_range(event);
         let plan = self.classes.get(event.class_key(), || ClassPlan {
             edges: self.finder.take(event.class()),
@@ -180,10 +182,28 @@ impl<'t> Spans<'t> {
         &self.threads
     }
 
+    /// The host that `trace` comes from.
+    pub fn host_of_trace(&mut self, trace: &TraceInfo) -> HostIndex {
+        self.threads.host_of_trace(trace)
+    }
+
+    /// Takes the warnings that say why functions have no symbols.
+    pub fn take_symbol_warnings(&mut self) -> Vec<String> {
+        self.pairing.names.take_warnings()
+    }
+
     /// How many selected events would have begun a span, had their thread been known.
     pub fn threadless_count(&self) -> u64 {
         self.pairing.threadless_count
     }
+}
+
+/// Whether the names of the events of `trace` suggest any span. Those of a live or followed trace always may.
+pub fn can_have_spans(trace: &Trace) -> bool {
+    let mut finder = EdgeFinder::new(Vec::new(), true);
+    let mut classes = trace.traces().flat_map(TraceInfo::classes);
+    trace.size().is_none()
+        || classes.any(|class| finder.take(class).iter().any(|edge| edge.is_wanted))
 }
 
 fn check(trace: &Trace, options: &SpanOptions) -> Result<(), Report> {

@@ -1,10 +1,11 @@
 //! What a span is called.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use tsdl_trace::model::{Field, Type};
-use tsdl_trace::{Class, Event, Value};
+use tsdl_trace::{Class, Event, Trace, Value};
 
 use super::keys::{KeyFields, SPAN_ID, own_fields};
 use crate::fields::{ALL_SCOPES, Member, is_text};
@@ -38,6 +39,8 @@ enum Source {
     Stem,
     /// The text or the label of a field. A number follows the stem.
     Value(Member),
+    /// The stem, and then the value of a field.
+    Detail(Member),
     /// The function at the address in a field.
     Code(Member),
 }
@@ -55,6 +58,15 @@ impl Naming {
             stem: stem.into(),
             source: Source::Value(Member::any(class, ALL_SCOPES, &[name])),
         }
+    }
+
+    /// The same naming, but with the stem before any text or label.
+    pub fn after_stem(self) -> Self {
+        let source = match self.source {
+            Source::Value(member) => Source::Detail(member),
+            other @ (Source::Stem | Source::Detail(_) | Source::Code(_)) => other,
+        };
+        Self { source, ..self }
     }
 
     /// The naming that the fields of `class` suggest. The `addr` of a function's entry is that of the function.
@@ -104,30 +116,64 @@ pub struct Process {
 #[derive(Default)]
 pub struct Names {
     kept: HashSet<Arc<str>>,
+    /// The last name that was put together, kept for its memory.
+    scratch: String,
     /// The names that are a stem and a number, by the address of the stem and the number.
     numbered: HashMap<(*const u8, i128), Arc<str>>,
     callbacks: HashMap<(Process, i64), Arc<str>>,
     /// The address that first had each symbol.
     symbol_owners: HashMap<(Process, Arc<str>), i64>,
+    #[cfg(feature = "symbols")]
+    symbols: Option<crate::symbols::Symbols>,
 }
 
 impl Names {
+    /// The names for one reading of `trace`. If its options ask for debug info, they include its symbols.
+    #[cfg_attr(not(feature = "symbols"), expect(unused_variables))]
+    pub fn new(trace: &Trace) -> Self {
+        Self {
+            #[cfg(feature = "symbols")]
+            symbols: crate::symbols::Symbols::for_trace(trace),
+            ..Self::default()
+        }
+    }
+
+    /// Takes each event, which may say that a binary is loaded.
+    #[inline]
+    #[cfg_attr(not(feature = "symbols"), expect(unused_variables))]
+    pub fn observe(&mut self, event: &Event) {
+        #[cfg(feature = "symbols")]
+        if let Some(symbols) = &mut self.symbols {
+            symbols.observe(event);
+        }
+    }
+
+    /// Takes the warnings that say why symbols are missing.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        #[cfg(feature = "symbols")]
+        if let Some(symbols) = &mut self.symbols {
+            return symbols.take_warnings();
+        }
+        Vec::new()
+    }
+
     /// The name of the span that `event` begins.
     #[inline]
     pub fn of(&mut self, naming: &Naming, event: &Event, process: Process) -> Arc<str> {
         let name = match &naming.source {
             Source::Stem => None,
-            Source::Value(member) => self.of_value(&naming.stem, member.value(event)),
+            Source::Value(member) => self.of_value(&naming.stem, false, member.value(event)),
+            Source::Detail(member) => self.of_value(&naming.stem, true, member.value(event)),
             Source::Code(member) => member
                 .number(event)
-                .map(|address| self.of_code(&naming.stem, address, process)),
+                .map(|address| self.of_code(&naming.stem, event, address, process)),
         };
         name.unwrap_or_else(|| Arc::clone(&naming.stem))
     }
 
     /// Notes the symbol of a callback, as ROS 2 records it. If two callbacks have one, their addresses tell them apart.
     pub fn register(&mut self, process: Process, address: i64, symbol: &[u8]) {
-        let mut name = self.keep(&String::from_utf8_lossy(symbol));
+        let mut name = keep(&mut self.kept, &String::from_utf8_lossy(symbol));
         let owner = self.symbol_owners.entry((process, Arc::clone(&name)));
         if *owner.or_insert(address) != address {
             name = format!("{name} {address:#x}").into();
@@ -135,24 +181,51 @@ impl Names {
         self.callbacks.insert((process, address), name);
     }
 
-    fn of_value(&mut self, stem: &Arc<str>, value: Option<Value>) -> Option<Arc<str>> {
+    fn of_value(
+        &mut self,
+        stem: &Arc<str>,
+        keeps_stem: bool,
+        value: Option<Value>,
+    ) -> Option<Arc<str>> {
         let value = value?;
-        if let Some(text) = value.as_text() {
-            let text = String::from_utf8_lossy(text.as_bytes());
-            return (!text.is_empty()).then(|| self.keep(&text));
+        let text = if let Value::Enumeration(value) = value {
+            value.labels().next().map(Cow::Borrowed)
+        } else {
+            value
+                .as_text()
+                .map(|text| String::from_utf8_lossy(text.as_bytes()))
+        };
+        let Some(text) = text.filter(|text| !text.is_empty()) else {
+            let number = value.as_i128()?;
+            return Some(self.number(stem, number, || format!("{stem} {number}")));
+        };
+        if !keeps_stem {
+            return Some(keep(&mut self.kept, &text));
         }
-        if let Value::Enumeration(value) = value
-            && let Some(label) = value.labels().next()
-        {
-            return Some(self.keep(label));
-        }
-        let number = value.as_i128()?;
-        Some(self.number(stem, number, || format!("{stem} {number}")))
+        self.scratch.clear();
+        self.scratch.extend([stem, " ", &text]);
+        Some(keep(&mut self.kept, &self.scratch))
     }
 
-    fn of_code(&mut self, stem: &Arc<str>, address: i64, process: Process) -> Arc<str> {
+    #[cfg_attr(not(feature = "symbols"), expect(unused_variables))]
+    fn of_code(
+        &mut self,
+        stem: &Arc<str>,
+        event: &Event,
+        address: i64,
+        process: Process,
+    ) -> Arc<str> {
         if let Some(name) = self.callbacks.get(&(process, address)) {
             return Arc::clone(name);
+        }
+        #[cfg(feature = "symbols")]
+        if let Some(symbols) = &mut self.symbols
+            && let Some(location) = symbols.locate(event, address.cast_unsigned())
+        {
+            return keep(
+                &mut self.kept,
+                location.function().unwrap_or(location.bin()),
+            );
         }
         self.number(stem, address.into(), || format!("{stem} {address:#x}"))
     }
@@ -164,16 +237,17 @@ impl Names {
         let name = self.numbered.entry((stem.as_ptr(), number));
         Arc::clone(name.or_insert_with(|| make().into()))
     }
+}
 
-    fn keep(&mut self, name: &str) -> Arc<str> {
-        if let Some(kept) = self.kept.get(name) {
-            return Arc::clone(kept);
-        }
-        if self.kept.len() == MAX_KEPT_NAMES {
-            self.kept.clear();
-        }
-        let name = Arc::from(name);
-        self.kept.insert(Arc::clone(&name));
-        name
+/// `name`, shared with the spans that have had it before.
+fn keep(kept: &mut HashSet<Arc<str>>, name: &str) -> Arc<str> {
+    if let Some(name) = kept.get(name) {
+        return Arc::clone(name);
     }
+    if kept.len() == MAX_KEPT_NAMES {
+        kept.clear();
+    }
+    let name = Arc::from(name);
+    kept.insert(Arc::clone(&name));
+    name
 }

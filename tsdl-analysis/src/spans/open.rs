@@ -60,6 +60,10 @@ impl OpenSpans {
         Some(span)
     }
 
+    pub fn get(&self, kind: Kind, id: SpanId) -> Option<&OpenSpan> {
+        self.stacks.get(&(kind, id.lane))?.get(&id.serial)
+    }
+
     /// The span of `kind` that has begun last on `lane`.
     pub fn latest(&mut self, kind: Kind, lane: Lane) -> Option<&mut OpenSpan> {
         let stack = self.stacks.get_mut(&(kind, lane))?;

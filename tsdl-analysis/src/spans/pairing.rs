@@ -78,6 +78,13 @@ pub struct Pairing {
 }
 
 impl Pairing {
+    pub fn new(names: Names) -> Self {
+        Self {
+            names,
+            ..Self::default()
+        }
+    }
+
     /// Does what `edge` says of the event.
     pub fn apply(&mut self, edge: &Edge, occasion: Occasion) {
         if let Some((field, letter)) = &edge.condition
@@ -97,6 +104,7 @@ impl Pairing {
         match edge.side {
             Side::Begin => self.begin(edge, occasion, lane, keys),
             Side::End => self.end(edge, occasion, lane, certainty, keys),
+            Side::Within => self.annotate(edge, occasion, lane, keys),
         }
     }
 
@@ -211,6 +219,37 @@ impl Pairing {
         self.report(span, ending, occasion.threads);
     }
 
+    fn annotate(&mut self, edge: &Edge, occasion: Occasion, lane: Lane, keys: Keys) {
+        if let Some(id) = self.find_by_keys(edge, occasion, lane, keys)
+            && occasion.is_selected
+            && self
+                .open
+                .get(edge.kind, id)
+                .is_some_and(|span| span.is_wanted)
+        {
+            self.changes.push(Change::Annotated(id));
+        }
+    }
+
+    /// The latest begin whose keys agree. One on `lane` is preferred.
+    fn find_by_keys(
+        &self,
+        edge: &Edge,
+        occasion: Occasion,
+        lane: Lane,
+        keys: Keys,
+    ) -> Option<SpanId> {
+        keys.iter().find_map(|hash| {
+            let key = Key {
+                hash,
+                kind: edge.kind,
+                host: occasion.step.host,
+            };
+            let own = self.open.latest_with(key, lane);
+            own.or_else(|| self.find_elsewhere(key, edge, occasion))
+        })
+    }
+
     /// The begin whose keys agree or, if keys do not decide, the latest on `lane`.
     fn find_begin(
         &mut self,
@@ -220,20 +259,12 @@ impl Pairing {
         certainty: Certainty,
         keys: Keys,
     ) -> Option<Match> {
-        for hash in keys.iter() {
-            let key = Key {
-                hash,
-                kind: edge.kind,
-                host: occasion.step.host,
-            };
-            let own = self.open.latest_with(key, lane);
-            if let Some(id) = own.or_else(|| self.find_elsewhere(key, edge, occasion)) {
-                self.evidence(edge.kind).agree();
-                return Some(Match {
-                    id,
-                    is_by_key: true,
-                });
-            }
+        if let Some(id) = self.find_by_keys(edge, occasion, lane, keys) {
+            self.evidence(edge.kind).agree();
+            return Some(Match {
+                id,
+                is_by_key: true,
+            });
         }
         if keys.required.is_some() || certainty == Certainty::Unknown {
             return None;

@@ -48,6 +48,8 @@ pub struct SpanId {
 pub enum Change {
     /// The last event has begun a span.
     Begun(SpanId),
+    /// The last event has given an open span more fields.
+    Annotated(SpanId),
     /// A span is over. If it has a duration, the last event has ended it.
     Over {
         /// Which span it is.

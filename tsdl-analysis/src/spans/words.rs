@@ -26,11 +26,13 @@ const SEPARATORS: [char; 5] = ['_', ':', '.', '-', ' '];
 /// How many words of a name, from its end, are looked at. Each that is in [`PAIRS`] costs a copy of the name.
 const MAX_WORDS: usize = 16;
 
-/// One of the two ends of a span.
+/// Where in a span an event lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Begin,
     End,
+    /// The event only adds fields to the span.
+    Within,
 }
 
 /// A name, split into a word from [`PAIRS`] and the rest.

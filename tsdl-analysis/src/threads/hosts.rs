@@ -55,10 +55,19 @@ pub struct Cpu {
     pub host: HostIndex,
     /// Its number on that host.
     pub number: Option<i64>,
+    /// The stream of its first event.
+    pub stream: Stream,
     /// The thread that it runs, if that is known.
     pub(super) current: Option<ThreadIndex>,
     /// The index of the stream that has its switches.
     pub(super) switch_stream: Option<usize>,
+}
+
+impl Cpu {
+    /// The thread that it runs, if that is known.
+    pub fn current(&self) -> Option<ThreadIndex> {
+        self.current
+    }
 }
 
 /// Where a stream's last event happened.
@@ -94,10 +103,6 @@ impl Hosts {
         })
     }
 
-    pub fn name(&self, host: HostIndex) -> Option<&str> {
-        self.hosts[host.0].name.as_deref()
-    }
-
     /// The CPU of an event of `stream` that names this `number`.
     #[inline]
     pub fn cpu_of(&mut self, stream: &Stream, number: Option<i64>) -> CpuIndex {
@@ -113,6 +118,7 @@ impl Hosts {
             self.cpus.push(Cpu {
                 host,
                 number,
+                stream: stream.clone(),
                 current: None,
                 switch_stream: None,
             });

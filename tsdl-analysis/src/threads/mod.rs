@@ -45,7 +45,7 @@ pub fn can_tell_threads(trace: &Trace) -> bool {
 pub(crate) fn can_tell_wakeups(trace: &Trace) -> bool {
     let classes = trace.traces().flat_map(TraceInfo::classes);
     let roles: Vec<_> = classes.map(ClassRoles::of).collect();
-    let is_wakeup = |roles: &ClassRoles| matches!(roles.role, Some(Role::Wake(_)));
+    let is_wakeup = |roles: &ClassRoles| matches!(roles.role.as_deref(), Some(Role::Wake(_)));
     roles.iter().any(is_wakeup) && roles.iter().any(ClassRoles::is_switch)
 }
 

@@ -186,7 +186,8 @@ impl Role {
 /// All that the events of one class say about threads.
 pub struct ClassRoles {
     pub whereabouts: Whereabouts,
-    pub role: Option<Role>,
+    /// Few classes have a role, and without it many fit the cache.
+    pub role: Option<Box<Role>>,
     pub tracer: Tracer,
 }
 
@@ -195,14 +196,17 @@ impl ClassRoles {
         let tracer = Tracer::of(class.trace());
         Self {
             whereabouts: Whereabouts::of(class, tracer),
-            role: Role::of(class, tracer),
+            role: Role::of(class, tracer).map(Box::new),
             tracer,
         }
     }
 
     /// Whether the events give a CPU to a thread.
     pub fn is_switch(&self) -> bool {
-        matches!(self.role, Some(Role::Switch { .. } | Role::SwitchIn(_)))
+        matches!(
+            self.role.as_deref(),
+            Some(Role::Switch { .. } | Role::SwitchIn(_))
+        )
     }
 
     /// Whether the events tell their own thread, or that of later ones.

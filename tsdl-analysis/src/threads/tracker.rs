@@ -131,21 +131,15 @@ impl Threads {
         self.machines.table[index].host
     }
 
-    /// The name of a host, if its traces give one.
-    pub fn host_name(&self, host: HostIndex) -> Option<&str> {
-        self.machines.hosts.name(host)
+    /// The host that `trace` comes from.
+    pub fn host_of_trace(&mut self, trace: &TraceInfo) -> HostIndex {
+        self.machines.hosts.host_of(trace)
     }
 
     /// What is known of a CPU.
     #[inline]
     pub fn cpu(&self, index: CpuIndex) -> &Cpu {
         &self.machines.hosts.cpus[index.0]
-    }
-
-    /// Whether a switch has been seen on a CPU, so that its events belong to threads, known or not.
-    #[inline]
-    pub fn is_scheduled(&self, index: CpuIndex) -> bool {
-        self.cpu(index).switch_stream.is_some()
     }
 }
 

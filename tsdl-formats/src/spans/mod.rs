@@ -51,7 +51,7 @@ pub fn each<E: Into<anyhow::Error>>(
             match change {
                 _ if !has_time => return Err(lacks_clock().into()),
                 Change::Over { span, .. } => handle(&span).map_err(Into::into)?,
-                Change::Begun(_) | Change::Dropped(_) => {}
+                Change::Begun(_) | Change::Annotated(_) | Change::Dropped(_) => {}
             }
         }
         Ok(())
@@ -68,11 +68,23 @@ pub fn each<E: Into<anyhow::Error>>(
     read.map_err(Error)?;
     spans.finish();
     pass_on(&mut spans, true).map_err(Error)?;
+    report_omissions(&mut spans, observer);
+    report_unfinished(trace, observer);
+    Ok(())
+}
+
+/// Tells `observer` what the spans lack, now that reading has ended.
+pub(crate) fn report_omissions(spans: &mut Spans, observer: &dyn Observer) {
     if spans.threadless_count() > 0 {
         observer.notice(Notice::SpansWithoutThread(spans.threadless_count()));
     }
-    report_unfinished(trace, observer);
-    Ok(())
+    report_missing_symbols(spans, observer);
+}
+
+pub(crate) fn report_missing_symbols(spans: &mut Spans, observer: &dyn Observer) {
+    for warning in spans.take_symbol_warnings() {
+        observer.notice(Notice::Suspicion(warning));
+    }
 }
 
 fn lacks_clock() -> tsdl_trace::Error {

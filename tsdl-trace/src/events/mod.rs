@@ -4,6 +4,7 @@ pub mod batch;
 pub mod bundle;
 pub mod content;
 pub mod event;
+pub mod fixed_field;
 pub mod handle;
 pub mod message;
 pub mod packet;
