@@ -6,6 +6,7 @@ macro_rules! pages {
 
 pages! {
     readme: "../README.md",
+    analysis: "../docs/analysis.md",
     binding: "../docs/binding.md",
     clocks: "../docs/clocks.md",
     concepts: "../docs/concepts.md",

@@ -48,6 +48,7 @@ pub use classes::info::TraceInfo;
 pub use events::batch::Reach;
 pub use events::bundle::Bundle;
 pub use events::event::Event;
+pub use events::fixed_field::FixedField;
 pub use events::handle::Handle;
 pub use events::message::{Inactivity, Loss, Lost, Message, Moment};
 pub use events::packet::{Packet, Stream};

@@ -1,5 +1,6 @@
 //! Times every interface beside its peer, in one run. `tests/bench/run` starts it.
 
+mod analysis;
 mod building;
 mod ftrace;
 mod inputs;
@@ -29,6 +30,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("live", live::run),
     ("ftrace", ftrace::run),
     ("python", python::run),
+    ("analysis", analysis::run),
     ("building", building::run),
 ];
 

@@ -121,24 +121,10 @@ fn options_line_traces_up() {
 }
 
 #[test]
-fn formats_with_one_axis_of_time_put_unrelated_traces_one_after_the_other() {
+fn cpel_puts_unrelated_traces_one_after_the_other() {
     let folder = two_traces(["", ""]);
-    for to in ["cpel", "perfetto"] {
-        tsdl!("convert", "a", "b", "--to", to, "-o", to)
-            .current_dir(&folder)
-            .text();
-    }
+    tsdl!("convert", "a", "b", "--to=cpel", "-o", "cpel")
+        .current_dir(&folder)
+        .text();
     assert_eq!(times(&folder, &["cpel"]), [0, 2000, 3000]);
-    let timeline: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(folder.path().join("perfetto")).unwrap()).unwrap();
-    let records = timeline["traceEvents"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|record| record["ph"] == "i");
-    assert_eq!(
-        Vec::from_iter(records.map(|record| record["ts"].as_f64().unwrap())),
-        [1e6, 3e6, 4e6]
-    );
-    assert_eq!(timeline["metadata"]["later_origins_ns"][0], "-2000000000");
 }

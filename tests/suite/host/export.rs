@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use serde_json::Value;
 use tempfile::TempDir;
 use tsdl_tests::process::Run;
 use tsdl_tests::{command, corpus, entries, folder_with, repository};
@@ -103,22 +102,6 @@ fn losses_keep_their_counts_and_times() {
     let original = losses(trace.path());
     assert_eq!(original.len(), 5);
     assert_eq!(losses(&convert(trace.path(), "ctf").path), original);
-
-    let timeline: Value =
-        serde_json::from_slice(&fs::read(&convert(trace.path(), "perfetto").path).unwrap())
-            .unwrap();
-    let records = timeline["traceEvents"].as_array().unwrap();
-    let time = |name: &str| {
-        records
-            .iter()
-            .find(|record| record["name"].to_string().contains(name))
-            .unwrap()["ts"]
-            .to_string()
-    };
-    assert_eq!(
-        [time("tick"), time("3 events")],
-        ["3600000000.000", "3600000000.003"]
-    );
 }
 
 #[test]
@@ -314,38 +297,6 @@ fn parquet_keeps_types() {
     ] {
         assert!(row.contains(part), "{row}");
     }
-}
-
-#[test]
-fn a_timeline_has_slices_counters_and_instants() {
-    let log = "\
-        a-1 [000] 1.000001: sched_switch: a:1 [120] S ==> b:2 [120]
-        b-2 [000] 1.000002: irq_handler_entry: irq=3 name=uart
-        b-2 [000] 1.000004: irq_handler_exit: irq=3 ret=handled
-        b-2 [000] 1.000005: clock_set_rate: pll state=800 cpu_id=0
-        b-2 [000] 1.000006: note: level=2
-        b-2 [000] 1.000009: sched_switch: b:2 [120] S ==> a:1 [120]";
-    let converted = convert(
-        &folder_with(&[("log", log.as_bytes())]).path().join("log"),
-        "perfetto",
-    );
-    let out = &converted.path;
-    let timeline: Value = serde_json::from_slice(&fs::read(out).unwrap()).unwrap();
-    let has = |phases: &str, name: &str| {
-        let is_it = |event: &Value| {
-            phases.contains(event["ph"].as_str().unwrap())
-                && event["name"].to_string().contains(name)
-        };
-        timeline["traceEvents"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(is_it)
-    };
-    assert!(
-        has("BX", "irq_handler") && has("BX", "\"b") && has("C", "pll") && has("i", "note"),
-        "{timeline}"
-    );
 }
 
 #[test]

@@ -31,9 +31,4 @@ impl Succession {
         self.latest = self.latest.max(Some(place));
         place
     }
-
-    /// What is added to the times of the present clock.
-    pub fn shift(&self) -> i128 {
-        self.shift
-    }
 }
