@@ -33,6 +33,12 @@ pub const fn to_bit_field(value: u64, shift: u32, bits: u32) -> u64 {
     (value & mask(bits)) << shift
 }
 
+/// The low `bits` bits of `word`, in the opposite order.
+#[inline]
+pub const fn reverse(word: u64, bits: u32) -> u64 {
+    word.reverse_bits() >> (64 - bits)
+}
+
 /// Reads the low `bits` bits of `value` as two's complement.
 #[inline]
 pub const fn sign_extend(value: u64, bits: u32) -> i64 {

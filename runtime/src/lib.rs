@@ -39,7 +39,7 @@ pub use read::{Event, Feed, Packet, Reader, StreamId};
 pub use schema::{
     EventClass, Payload, ReadSchema, ReadStream, Schema, SpecificContext, StreamClass,
 };
-pub use value::{Array, Be, Bits, Elements, Float, Layout, Le, Number, Text};
+pub use value::{Array, Be, Bits, Elements, Encoding, Float, Layout, Le, Number, Text, WideText};
 #[cfg(feature = "embedded-io")]
 pub use write::EmbeddedIo;
 #[cfg(feature = "std")]
@@ -55,17 +55,19 @@ pub use write::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::bits::ByteOrder::{Big as BE, Little as LE};
-    pub use crate::bits::{bit_field, load, mask, sign_extend, sign_extend_wide, to_bit_field};
+    pub use crate::bits::{
+        bit_field, load, mask, reverse, sign_extend, sign_extend_wide, to_bit_field,
+    };
     pub use crate::clock::{EarlyWrap, NANOSECONDS, extend};
     pub use crate::framing::{Format, Frame, Framer, Progress, decode_alone};
     pub use crate::mapping::{Ignored, Link, Mapper, Observation, Pace, Point, Track, Trigger};
     pub use crate::nul::find_nul;
     pub use crate::read::{Item, Limit, Scanner, Window};
-    pub use crate::support::{keep, kept, labels, require_version};
+    pub use crate::support::{UNSET, flags, keep, kept, labels, require_version, write_named};
     pub use crate::value::float_value;
     #[cfg(feature = "serde")]
     pub use crate::value::serialize_text_sequence;
-    pub use crate::value::{Cursor, MAX_RUN_BYTES, Run};
+    pub use crate::value::{Cursor, MAX_RUN_BYTES, Run, VariableInteger};
     pub use crate::write::{
         Additions, CompiledPreamble, Output, PacketFormat, PacketValues, Packets, Preamble, Scalar,
         Thread, agree, encode_alone, fit, fit_signed, fit_wide,

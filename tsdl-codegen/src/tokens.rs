@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use tsdl_metadata::model::{ByteOrder, Slot, Timebase, ValueRange};
+use tsdl_metadata::model::{ByteOrder, Encoding, Slot, Timebase, ValueRange};
 use tsdl_metadata::plan::Count;
 
 /// A number without a suffix, which takes whatever type its place needs.
@@ -21,6 +21,24 @@ pub fn order(order: ByteOrder) -> TokenStream {
         ByteOrder::Little => quote!(LE),
         ByteOrder::Big => quote!(BE),
     }
+}
+
+/// The constant for an encoding of text.
+pub fn encoding(encoding: Encoding) -> TokenStream {
+    let order = order(encoding.order());
+    match encoding {
+        Encoding::Utf16(_) => quote!(rt::Encoding::Utf16(#order)),
+        Encoding::Utf32(_) => quote!(rt::Encoding::Utf32(#order)),
+    }
+}
+
+/// The `bits` bits of `word` as their value has them, or the reverse. They change places if the field `is_reversed`.
+pub fn in_bit_order(word: TokenStream, bits: u32, is_reversed: bool) -> TokenStream {
+    if !is_reversed {
+        return word;
+    }
+    let bits = number(bits);
+    quote!(sys::reverse(#word, #bits))
 }
 
 /// An expression of type `Option`.
@@ -68,6 +86,45 @@ pub fn keep(slot: Slot, word: &TokenStream) -> TokenStream {
         Slot::Shared(index) => {
             let index = number(index);
             quote!(sys::keep(shared, #index, #word);)
+        }
+    }
+}
+
+/// The slots that the options of a variant may fill for the fields after it.
+///
+/// Each arm of the variant's `match` ends in the values of the local ones. Its own variables hide the unset ones.
+pub struct Exports {
+    /// Statements that unset the slots, to stand before the `match`.
+    pub unset: TokenStream,
+    /// The variables of the local slots, each before a comma.
+    pub variables: TokenStream,
+}
+
+impl Exports {
+    pub fn new(slots: &[Slot]) -> Self {
+        let locals = slots.iter().filter(|slot| matches!(slot, Slot::Local(_)));
+        let variables = locals.copied().map(slot_variable);
+        Self {
+            unset: slots
+                .iter()
+                .map(|&slot| keep(slot, &quote!(sys::UNSET)))
+                .collect(),
+            variables: quote!(#(#variables,)*),
+        }
+    }
+
+    /// What ends an arm that has no value of its own.
+    pub fn end_of_arm(&self) -> Option<TokenStream> {
+        let variables = &self.variables;
+        (!variables.is_empty()).then(|| quote!((#variables)))
+    }
+
+    /// Statements that run `selection`, a `match` whose arms have no value of their own.
+    pub fn around(&self, selection: TokenStream) -> TokenStream {
+        let unset = &self.unset;
+        match self.end_of_arm() {
+            Some(pattern) => quote!(#unset let #pattern = #selection;),
+            None => quote!(#unset #selection),
         }
     }
 }

@@ -36,10 +36,9 @@ pub enum Shape<'m> {
         name: Ident,
         members: Vec<Member<'m>>,
     },
-    /// An enum with one case for each of the variant's choices, in order.
+    /// An enum with one case for each of the variant's choices, in order. For an optional field, it is `Option`.
     Variant {
         variant: &'m Variant,
-        name: Ident,
         options: Vec<VariantOption<'m>>,
     },
 }
@@ -60,10 +59,23 @@ pub enum Presence {
     Skipped,
 }
 
-/// An option of a variant, and the name of its case in the Rust enum.
+/// An option of a variant.
 pub struct VariantOption<'m> {
-    pub name: Ident,
-    pub typed: TypedField<'m>,
+    /// The path of its case in the Rust enum, such as `Shape::Circle` or `Some`.
+    pub case: TokenStream,
+    /// What the case holds. `None` itself holds nothing.
+    pub typed: Option<TypedField<'m>>,
+}
+
+impl VariantOption<'_> {
+    /// The pattern for its case, with `contents` as the pattern for what that holds.
+    pub fn pattern(&self, contents: &TokenStream) -> TokenStream {
+        let case = &self.case;
+        match self.typed {
+            Some(_) => quote!(#case(#contents)),
+            None => case.clone(),
+        }
+    }
 }
 
 impl<'m> TypedField<'m> {

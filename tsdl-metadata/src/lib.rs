@@ -1,4 +1,5 @@
-//! Parses and checks TSDL, the metadata of the Common Trace Format (CTF) 1.8, and plans the layout of its fields.
+//! Parses and checks the metadata of the Common Trace Format (CTF), and plans the layout of its fields. That of CTF 1.8
+//! is TSDL, and that of CTF 2 is JSON.
 //!
 //! A [`Source`] turns text into [`declarations`], which a program can also build by itself. Resolving those gives the
 //! [`model`], and the [`plan`] works out where its fields lie. Errors accumulate, and read like rustc's.
@@ -37,6 +38,12 @@ pub mod declarations;
 mod resolve;
 
 mod tsdl;
+
+mod ctf2;
+
+mod versions;
+
+mod packetized;
 
 mod source;
 

@@ -9,7 +9,7 @@ pub const MAX_TOKENS: usize = 16 << 20;
 /// The names, keywords and colons among those, apart from the ones in attributes.
 pub const MAX_NAMES: usize = 4 << 20;
 
-/// The `event`, `stream` and other blocks.
+/// The `event`, `stream` and other blocks, or the fragments of CTF 2.
 pub const MAX_BLOCKS: usize = 500_000;
 
 /// How deeply types may nest, through aliases too.
@@ -44,3 +44,6 @@ pub const MAX_CLOCKS: usize = 256;
 
 /// The errors, and the warnings, that are shown for one metadata.
 pub const MAX_DIAGNOSTICS: usize = 100;
+
+/// The bytes of one fragment of CTF 2, such as an event class.
+pub const MAX_FRAGMENT_BYTES: usize = 16 << 20;

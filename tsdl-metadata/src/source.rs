@@ -14,7 +14,7 @@ use crate::report::{Report, SourceText};
 use crate::resolve::{missing_field, resolve};
 use crate::tsdl::syntax::tree::Item;
 use crate::tsdl::syntax::{self, Repeats};
-use crate::tsdl::{self, packetized};
+use crate::{ctf2, packetized, tsdl};
 
 /// The metadata of one trace: text or packetized, in one file or several.
 #[derive(Clone, Debug, Default)]
@@ -119,8 +119,11 @@ impl Source {
         Ok(self.text.files().map(|(_, text)| text).collect())
     }
 
-    /// Whether it has a `trace` block. Without one, it can only be part of a trace's metadata.
+    /// Whether it has a `trace` block, or the preamble of CTF 2. Without one, it can only be part of a trace's metadata.
     pub fn has_trace_block(&self) -> bool {
+        if ctf2::is_ctf2(self.text.joined()) {
+            return ctf2::starts_with_preamble(self.text.joined());
+        }
         let items = syntax::parse(
             self.text.joined(),
             Repeats::Skipped,
@@ -140,12 +143,13 @@ impl Source {
     /// Every syntax error or, if there is none, every error of meaning; with the warnings.
     pub fn parse(&self) -> Result<Parsed, Report> {
         let mut diagnostics = self.diagnostics.clone();
-        let mut metadata = self.analyse(Repeats::Skipped, &mut diagnostics);
-        // Skipping repeats is faster, but a diagnostic needs every place that it is about.
-        if !diagnostics.shown.is_empty() {
-            diagnostics = self.diagnostics.clone();
-            metadata = self.analyse(Repeats::Read, &mut diagnostics);
-        }
+        let metadata = if diagnostics.errors > 0 {
+            None
+        } else if ctf2::is_ctf2(self.text.joined()) {
+            self.analyse_ctf2(&mut diagnostics)
+        } else {
+            self.analyse_tsdl(&mut diagnostics)
+        };
         let report = Report::new(&self.text, diagnostics);
         match metadata {
             Some(metadata) => Ok(Parsed {
@@ -156,11 +160,26 @@ impl Source {
         }
     }
 
-    /// The model, unless there is an error. Errors in the files or in their syntax end the analysis.
-    fn analyse(&self, repeats: Repeats, diagnostics: &mut Diagnostics) -> Option<Metadata> {
-        if diagnostics.errors > 0 {
-            return None;
+    /// The model of CTF 2 text, unless there is an error.
+    fn analyse_ctf2(&self, diagnostics: &mut Diagnostics) -> Option<Metadata> {
+        let declarations = ctf2::declare(self.text.joined(), self.forced_order, diagnostics)?;
+        let resolved = resolve(&declarations, diagnostics);
+        (diagnostics.errors == 0).then_some(resolved.metadata)
+    }
+
+    /// The model of TSDL, unless there is an error.
+    fn analyse_tsdl(&self, diagnostics: &mut Diagnostics) -> Option<Metadata> {
+        let metadata = self.analyse(Repeats::Skipped, diagnostics);
+        if diagnostics.shown.is_empty() {
+            return metadata;
         }
+        // Skipping repeats is faster, but a diagnostic needs every place that it is about.
+        *diagnostics = self.diagnostics.clone();
+        self.analyse(Repeats::Read, diagnostics)
+    }
+
+    /// One pass over TSDL. Errors in the syntax end it.
+    fn analyse(&self, repeats: Repeats, diagnostics: &mut Diagnostics) -> Option<Metadata> {
         let items = syntax::parse(self.text.joined(), repeats, diagnostics);
         if diagnostics.errors > 0 {
             return None;
@@ -201,7 +220,7 @@ fn read_past_limit(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Refuses text that is plainly not TSDL.
+/// Refuses text that is plainly in neither language.
 fn check_language(text: &str) -> Result<(), Diagnostic> {
     match text.trim_start().chars().next() {
         None => {
@@ -209,9 +228,9 @@ fn check_language(text: &str) -> Result<(), Diagnostic> {
                 "a tracer may write its metadata last: let it finish, or copy the file again";
             Err(Diagnostic::error("the file is empty").help(help))
         }
-        Some('\u{1e}' | '{' | '[') => {
-            let error = Diagnostic::error("this is CTF 2 (JSON) metadata, which is not supported");
-            Err(error.help("record the trace as CTF 1.8, whose metadata is TSDL"))
+        Some('{' | '[') => {
+            let error = Diagnostic::error("this is JSON, but not the text sequence that CTF 2 has");
+            Err(error.help("put a record separator, the byte 0x1E, before each fragment; an editor may have dropped them"))
         }
         Some(_) => Ok(()),
     }
@@ -220,6 +239,10 @@ fn check_language(text: &str) -> Result<(), Diagnostic> {
 /// Whether the bytes hold no control character that text does not. A packet's magic number has one.
 fn is_text(bytes: &[u8]) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let is_of_text = |c: char| !c.is_ascii_control() || c.is_ascii_whitespace() || c == '\x1b';
+    let is_of_text = |c: char| {
+        !c.is_ascii_control()
+            || c.is_ascii_whitespace()
+            || matches!(c, '\x1b' | ctf2::RECORD_SEPARATOR)
+    };
     text.contains(|c: char| c.is_ascii()) && text.chars().all(is_of_text)
 }

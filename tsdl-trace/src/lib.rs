@@ -54,7 +54,7 @@ pub use events::message::{Inactivity, Loss, Lost, Message, Moment};
 pub use events::packet::{Packet, Stream};
 pub use events::thread::{Thread, ThreadSelection};
 pub use events::value::{
-    Array, Elements, Enumeration, Members, Struct, Value, Variant, WideNumber,
+    Array, BitMap, Elements, Enumeration, Members, Optional, Struct, Value, Variant, WideNumber,
 };
 pub use filter::FilterField;
 pub use input::trace::Trace;
@@ -69,7 +69,7 @@ pub use report::warning::Warning;
 pub use source::StreamBytes;
 pub use stream::{PacketSource, StreamSource};
 pub use tsdl_metadata::model;
-pub use tsdl_runtime::{Bits, Text};
+pub use tsdl_runtime::{Bits, Text, WideText};
 pub use typed::{Typed, TypedEvent};
 #[doc(hidden)]
 pub use write::GrowingRecording;

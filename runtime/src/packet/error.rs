@@ -37,6 +37,8 @@ pub enum Fault {
     EventId(u64),
     /// A variant has no option for this value of its tag.
     Tag(u64),
+    /// A variable-length integer has a value of over 64 bits.
+    WideInteger,
     /// The event takes no bits, so the stream would never advance.
     EmptyEvent,
     /// The event has more than [`MAX_EMPTY_ELEMENTS`] array elements of no size.
@@ -91,6 +93,9 @@ impl fmt::Display for Fault {
                 "a variant has no option for the tag value {}",
                 value.cast_signed()
             ),
+            Self::WideInteger => {
+                f.write_str("a variable-length integer has a value of over 64 bits")
+            }
             Self::EmptyEvent => f.write_str("the event has no size, but bytes remain"),
             Self::EmptyElements => write!(
                 f,

@@ -6,7 +6,7 @@
 use crate::bits::{self, ByteOrder, IS_SMALL};
 use crate::nul::{BLOCK_BYTES, before_nul, find_nul};
 use crate::packet::Fault;
-use crate::value::{Bits, Text};
+use crate::value::{Bits, Encoding, Text, VariableInteger, WideText};
 
 /// The longest run of fields behind one bounds check.
 pub const MAX_RUN_BYTES: usize = 512;
@@ -157,7 +157,6 @@ impl<'a> Cursor<'a> {
     /// Takes a string and its terminator.
     #[inline(always)]
     pub fn try_string(&mut self) -> Result<Text<'a>, Fault> {
-        let first = self.position / 8;
         // Most strings end within one block, which is searched with no loop.
         if !IS_SMALL && let Some(block) = self.ahead() {
             let len = before_nul(block);
@@ -166,10 +165,7 @@ impl<'a> Cursor<'a> {
                 return Ok(Text::new(&block[..len]));
             }
         }
-        let tail = usize::try_from(first)
-            .ok()
-            .and_then(|first| self.bytes.get(first..))
-            .unwrap_or_default();
+        let tail = self.tail();
         let len = find_nul(tail);
         // Without a terminator the position passes the end, which tells the scanner that more bytes may help.
         self.position += (len.unwrap_or(tail.len()) as u64 + 1) * 8;
@@ -190,6 +186,56 @@ impl<'a> Cursor<'a> {
         let text = Text::new(self.slice(self.position / 8, len).unwrap_or_default());
         self.position += len * 8;
         text
+    }
+
+    /// Takes a string in `encoding`, and its terminator.
+    pub fn try_wide_string(&mut self, encoding: Encoding) -> Result<WideText<'a>, Fault> {
+        let tail = self.tail();
+        // Without a terminator the position passes the end, as it does for any string.
+        let text = self.wide_text(
+            encoding.find_nul(tail).unwrap_or(tail.len()) as u64,
+            encoding,
+        );
+        self.position += 8 * encoding.unit_bytes() as u64;
+        self.try_stay().map(|()| text)
+    }
+
+    /// [`try_wide_string`](Self::try_wide_string), after framing.
+    pub fn wide_string(&mut self, encoding: Encoding) -> WideText<'a> {
+        self.try_wide_string(encoding).unwrap_or_default()
+    }
+
+    /// Takes `len` bytes of text in `encoding`.
+    #[inline]
+    pub fn wide_text(&mut self, len: u64, encoding: Encoding) -> WideText<'a> {
+        WideText::encoded(self.blob(len), encoding)
+    }
+
+    /// Takes `len` bytes.
+    #[inline]
+    pub fn blob(&mut self, len: u64) -> &'a [u8] {
+        self.text(len).all_bytes()
+    }
+
+    /// Takes a variable-length integer.
+    #[inline]
+    pub fn try_variable(&mut self, signed: bool) -> Result<VariableInteger, Fault> {
+        let tail = self.tail();
+        let integer = VariableInteger::read(tail, signed);
+        let len = match integer {
+            Ok(integer) => integer.len,
+            // The position passes the end, which tells the scanner that more bytes may help.
+            Err(Fault::Overrun) => tail.len() + 1,
+            Err(_) => 0,
+        };
+        self.position += 8 * len as u64;
+        integer
+    }
+
+    /// The value of [`try_variable`](Self::try_variable), after framing.
+    #[inline]
+    pub fn variable(&mut self, signed: bool) -> u64 {
+        self.try_variable(signed).unwrap_or_default().word
     }
 
     /// Takes an integer of up to 128 bits.
@@ -217,6 +263,15 @@ impl<'a> Cursor<'a> {
         } else {
             Err(Fault::Uuid)
         }
+    }
+
+    /// The bytes from the one at the position on.
+    #[inline]
+    fn tail(&self) -> &'a [u8] {
+        let first = usize::try_from(self.position / 8).ok();
+        first
+            .and_then(|first| self.bytes.get(first..))
+            .unwrap_or_default()
     }
 
     #[inline]

@@ -7,7 +7,9 @@ mod layout;
 #[cfg(feature = "serde")]
 mod serialize;
 mod text;
+mod variable;
 mod wide;
+mod wide_text;
 
 pub use array::{Array, Elements};
 pub use cursor::{Cursor, MAX_RUN_BYTES, Run};
@@ -16,4 +18,6 @@ pub use layout::{Be, Layout, Le, Number};
 #[cfg(feature = "serde")]
 pub use serialize::serialize_text_sequence;
 pub use text::Text;
+pub use variable::VariableInteger;
 pub use wide::Bits;
+pub use wide_text::{Encoding, WideText};

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::{Array, Bits, Float, Layout, Text};
+use super::{Array, Bits, Float, Layout, Text, WideText};
 
 /// The text before the first NUL: a string, or bytes if it is not UTF-8.
 impl Serialize for Text<'_> {
@@ -29,6 +29,12 @@ fn string_or_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, 
 impl<'a, T: Copy + Serialize, L: Layout<'a, T>> Serialize for Array<'a, T, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self)
+    }
+}
+
+impl Serialize for WideText<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

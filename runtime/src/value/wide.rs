@@ -3,7 +3,7 @@
 use core::fmt;
 use core::hash::{Hash, Hasher};
 
-use crate::bits::{ByteOrder, load};
+use crate::bits::{ByteOrder, load, reverse};
 
 /// An integer of any width, as a view of its bits.
 ///
@@ -18,6 +18,7 @@ pub struct Bits<'a> {
     start: u64,
     width: u64,
     order: ByteOrder,
+    is_reversed: bool,
 }
 
 impl<'a> Bits<'a> {
@@ -33,6 +34,16 @@ impl<'a> Bits<'a> {
             start,
             width,
             order,
+            is_reversed: false,
+        }
+    }
+
+    /// The integer whose bits are these in the opposite order.
+    #[must_use]
+    pub const fn reversed(self) -> Self {
+        Self {
+            is_reversed: !self.is_reversed,
+            ..self
         }
     }
 
@@ -63,17 +74,14 @@ impl<'a> Bits<'a> {
         if count == 0 {
             return 0;
         }
-        let offset = if self.order == ByteOrder::Little {
+        let offset = if (self.order == ByteOrder::Little) != self.is_reversed {
             low
         } else {
             self.width - low - count
         };
-        load(
-            self.bytes,
-            self.start.saturating_add(offset),
-            count as u32,
-            self.order,
-        )
+        let count = count as u32;
+        let word = load(self.bytes, self.start.saturating_add(offset), count, self.order);
+        if self.is_reversed { reverse(word, count) } else { word }
     }
 }
 

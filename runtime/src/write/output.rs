@@ -1,11 +1,11 @@
 //! A position in a packet that is being written, and the steps that move it.
 
-use super::Refusal;
 use super::run::{RunMut, pad_text};
+use super::{Refusal, agree};
 use crate::bits::{self, ByteOrder, copy, mask};
 use crate::clock::extend;
 use crate::nul::find_nul;
-use crate::value::{Array, Bits, Layout, Number, Text};
+use crate::value::{Array, Bits, Encoding, Layout, Number, Text, VariableInteger, WideText};
 
 /// Where fields are appended.
 ///
@@ -176,6 +176,76 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
         pad_text(self.take_bytes(len)?, len, text, field)
     }
 
+    /// Appends a BLOB, which must have `len` bytes.
+    #[inline]
+    pub fn blob(&mut self, len: u64, bytes: &[u8], field: &'static str) -> Result<(), Refusal> {
+        agree(bytes.len(), len, field)?;
+        copy(self.take_bytes(bytes.len())?, bytes);
+        Ok(())
+    }
+
+    /// Appends a string in `encoding`, and its terminator.
+    pub fn wide_string(
+        &mut self,
+        encoding: Encoding,
+        text: WideText,
+        field: &'static str,
+    ) -> Result<(), Refusal> {
+        let before_nul = text.before_nul();
+        let len = before_nul
+            .len_in(encoding)
+            .next_multiple_of(encoding.unit_bytes());
+        if has_more_than_zeros(text, before_nul) {
+            return Err(Refusal::Nul(field));
+        }
+        self.wide_text(
+            (len + encoding.unit_bytes()) as u64,
+            encoding,
+            before_nul,
+            field,
+        )
+    }
+
+    /// Appends `len` bytes: the text in `encoding`, then zeros.
+    pub fn wide_text(
+        &mut self,
+        len: u64,
+        encoding: Encoding,
+        text: WideText,
+        field: &'static str,
+    ) -> Result<(), Refusal> {
+        if let Some(bytes) = text.bytes_in(encoding) {
+            return self.text(len, Text::new(bytes), field);
+        }
+        let before_nul = text.before_nul();
+        let text = if has_more_than_zeros(text, before_nul) {
+            text
+        } else {
+            before_nul
+        };
+        let spare = len.checked_sub(text.len_in(encoding) as u64);
+        let spare = spare.ok_or(Refusal::OutOfRange(field))?;
+        let unit_bits = 8 * encoding.unit_bytes() as u32;
+        for unit in text
+            .all_chars()
+            .flat_map(|character| encoding.units(character))
+        {
+            self.run(0, unit_bits)?
+                .store(0, unit_bits, encoding.order(), unit.into());
+        }
+        self.text(spare, Text::default(), field)
+    }
+
+    /// Appends `word` as a variable-length integer, in as few bytes as will hold it.
+    #[inline]
+    pub fn variable(&mut self, word: u64, signed: bool) -> Result<(), Refusal> {
+        let integer = VariableInteger::shortest(word, signed);
+        for (index, byte) in self.take_bytes(integer.len)?.iter_mut().enumerate() {
+            *byte = integer.byte(index, signed);
+        }
+        Ok(())
+    }
+
     /// Appends numbers that lie side by side.
     #[inline]
     pub fn numbers<'a, T: Number, L: Layout<'a, T>>(
@@ -244,6 +314,12 @@ impl<'b, const DRY: bool> Output<'b, DRY> {
         }
         Ok(())
     }
+}
+
+/// Whether `text` has anything but zeros after the part `before_nul`. Zeros alone are padding, as in a C buffer.
+fn has_more_than_zeros(text: WideText, before_nul: WideText) -> bool {
+    let mut rest = text.all_chars().skip(before_nul.all_chars().count());
+    rest.any(|character| character != '\0')
 }
 
 /// Encodes a struct at the start of `bytes`, and gives the number of bytes that it takes.

@@ -36,7 +36,7 @@ pub fn items(
         .readers
         .then(|| read_schema(streams, events, options, types));
     quote! {
-        /// The metadata as CTF 1.8 text, to store as the file `metadata` beside the streams.
+        /// The metadata, in the version of CTF that it was compiled from, to store as the file `metadata` beside the streams.
         pub const METADATA: &str = #text;
 
         /// The compiled metadata, as in `Trace::typed::<Schema>()`.

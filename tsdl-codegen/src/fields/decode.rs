@@ -9,7 +9,9 @@ use tsdl_metadata::plan::{KnownAlignment, Leaf, Piece, Run, cut};
 
 use super::word::Word;
 use crate::names::{Case, Names};
-use crate::tokens::{self, keep, number, order, pattern, phase, slot_value, slot_variable};
+use crate::tokens::{
+    self, Exports, in_bit_order, keep, number, order, pattern, phase, slot_value, slot_variable,
+};
 use crate::typed::{Shape, TypedField, VariantOption, integer_type, rust_bits};
 
 /// The private method `decode_scope` of a scope's struct, with the attributes `inline`.
@@ -35,6 +37,18 @@ pub fn scope_method(
 
 /// Statements and a last expression that decode a field. The slots that it takes from outside must be in variables.
 pub fn block(typed: &TypedField, start: KnownAlignment) -> TokenStream {
+    let Decoded { statements, result } = decode(typed, start);
+    quote!(#statements #result)
+}
+
+/// The code that decodes a field.
+struct Decoded {
+    statements: TokenStream,
+    /// The expression for its value, after those.
+    result: TokenStream,
+}
+
+fn decode(typed: &TypedField, start: KnownAlignment) -> Decoded {
     let mut variables = Variables {
         names: Names::new(Case::Value, &["cursor", "run", "shared", "word"]),
         leaves: Vec::new(),
@@ -50,14 +64,13 @@ pub fn block(typed: &TypedField, start: KnownAlignment) -> TokenStream {
             }
             Piece::Run(run) => statements.extend(decode_run(&run, &mut leaves)),
             Piece::Single(_, start) => {
-                if let Some(Variable { name, typed }) = leaves.next() {
-                    let value = single(typed, start);
-                    statements.extend(quote!(let #name = #value;));
+                if let Some(variable) = leaves.next() {
+                    statements.extend(bind_single(variable, start));
                 }
             }
         }
     }
-    quote!(#statements #result)
+    Decoded { statements, result }
 }
 
 /// The variable that a leaf is decoded into.
@@ -139,12 +152,26 @@ fn bind_text(Variable { name, .. }: &Variable, leaf: &Leaf) -> TokenStream {
 fn bind_number(variable: &Variable, word: &TokenStream) -> TokenStream {
     let Variable { name, typed } = variable;
     let ty = &typed.ty;
-    match &typed.field.ty {
+    let field = typed.field;
+    let bits = field.scalar().map_or(64, |(bits, _)| bits);
+    let word = &in_bit_order(word.clone(), bits, field.is_reversed());
+    match &field.ty {
         Type::Integer(integer) => bind_integer(variable, integer, word),
         Type::Enumeration(enumeration) => bind_integer(variable, &enumeration.container, word),
+        Type::BitMap(map) => bind_integer(variable, &map.container, word),
+        Type::Boolean(_) => {
+            let keep_slot = field.local_slot.map(|slot| keep(Slot::Local(slot), word));
+            quote!(#keep_slot let #name = #word != 0;)
+        }
         Type::Float(float) if float.is_native() => quote!(let #name = #ty::from_bits(#word as _);),
         Type::Float(_) => quote!(let #name: #ty = rt::Float(#word as u128);),
-        Type::String | Type::Text(_) | Type::Array(_) | Type::Struct(_) | Type::Variant(_) => {
+        Type::String
+        | Type::Text(_)
+        | Type::WideText(_)
+        | Type::Blob(_)
+        | Type::Array(_)
+        | Type::Struct(_)
+        | Type::Variant(_) => {
             unreachable!("the plan puts only numbers in a word")
         }
     }
@@ -172,9 +199,14 @@ fn bind_integer(variable: &Variable, integer: &Integer, word: &TokenStream) -> T
     }
 }
 
-/// An expression that decodes a [`Piece::Single`].
-fn single(typed: &TypedField, start: KnownAlignment) -> TokenStream {
-    match &typed.shape {
+/// Statements that give `variable` the value of a [`Piece::Single`].
+fn bind_single(variable: &Variable, start: KnownAlignment) -> TokenStream {
+    let Variable { name, typed } = variable;
+    if let Some(Integer { signed, .. }) = typed.field.variable_integer() {
+        let bind = bind_number(variable, &quote!(word));
+        return quote!(let word = cursor.variable(#signed); #bind);
+    }
+    let value = match &typed.shape {
         Shape::Plain => number_or_text(typed.field),
         Shape::Numbers { array, layout } => {
             let len = count(&array.length);
@@ -190,16 +222,13 @@ fn single(typed: &TypedField, start: KnownAlignment) -> TokenStream {
             let captured = captured.iter().copied().map(slot_variable);
             quote!(rt::Array::decode(cursor, #len, #layout(#(#captured),*)))
         }
-        Shape::Variant {
-            variant,
-            name,
-            options,
-        } => select_option(variant, name, options, start),
+        Shape::Variant { variant, options } => return bind_option(name, variant, options, start),
         Shape::Struct { .. } => unreachable!("the plan replaces a struct by its members"),
-    }
+    };
+    quote!(let #name = #value;)
 }
 
-/// An expression that decodes text, or a number of over 64 bits.
+/// An expression that decodes text, a BLOB, or a number of over 64 bits.
 fn number_or_text(field: &Field) -> TokenStream {
     match &field.ty {
         Type::Integer(integer) => {
@@ -223,8 +252,19 @@ fn number_or_text(field: &Field) -> TokenStream {
             let len = count(length);
             quote!(cursor.text(#len))
         }
-        Type::Enumeration(_) => {
-            unreachable!("an enumeration has at most 64 bits, so it lies in a run")
+        Type::WideText(text) => {
+            let encoding = tokens::encoding(text.encoding);
+            match text.length.as_ref().map(count) {
+                Some(len) => quote!(cursor.wide_text(#len, #encoding)),
+                None => quote!(cursor.wide_string(#encoding)),
+            }
+        }
+        Type::Blob(blob) => {
+            let len = count(&blob.length);
+            quote!(cursor.blob(#len))
+        }
+        Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_) => {
+            unreachable!("these have at most 64 bits, so they are decoded from a word")
         }
         Type::Array(_) | Type::Struct(_) | Type::Variant(_) => {
             unreachable!("a compound type has a shape of its own")
@@ -232,14 +272,27 @@ fn number_or_text(field: &Field) -> TokenStream {
     }
 }
 
-fn select_option(
+/// Statements that give the variable `name` the option that the tag of `variant` selects.
+fn bind_option(
+    name: &Ident,
     variant: &Variant,
-    enum_name: &Ident,
     options: &[VariantOption],
     start: KnownAlignment,
 ) -> TokenStream {
+    // Framing has filled the shared slots already.
+    let mut local_slots = variant.exported_slots.clone();
+    local_slots.retain(|slot| matches!(slot, Slot::Local(_)));
+    let Exports { unset, variables } = Exports::new(&local_slots);
+    let with_exports = |value: TokenStream| {
+        if variables.is_empty() {
+            value
+        } else {
+            quote!((#variables #value))
+        }
+    };
+
     let mut arms = Vec::new();
-    for (choice, VariantOption { name, typed }) in variant.choices.iter().zip(options) {
+    for (choice, option) in variant.choices.iter().zip(options) {
         // Framing has checked the tag, so the last option takes whatever the others leave.
         let is_last = arms.len() + 1 == options.len();
         let pattern = if is_last {
@@ -247,11 +300,19 @@ fn select_option(
         } else {
             pattern(&choice.ranges)
         };
-        let body = block(typed, start);
-        arms.push(quote!(#pattern => #enum_name::#name({ #body })));
+        let VariantOption { case, typed } = option;
+        let arm = match typed.as_ref().map(|typed| decode(typed, start)) {
+            Some(Decoded { statements, result }) => {
+                let value = with_exports(quote!(#case(#result)));
+                quote!({ #statements #value })
+            }
+            None => with_exports(case.clone()),
+        };
+        arms.push(quote!(#pattern => #arm));
     }
     let tag = slot_variable(variant.tag.slot);
-    quote!(match #tag { #(#arms),* })
+    let bound = with_exports(quote!(#name));
+    quote!(#unset let #bound = match #tag { #(#arms),* };)
 }
 
 fn count(length: &Length) -> TokenStream {

@@ -1,13 +1,13 @@
 //! Code that checks and appends fields. It uses `out` and `shared`, and returns early with a `Refusal`.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use tsdl_metadata::model::{Field, Integer, Length, Role, Type, Variant};
+use tsdl_metadata::model::{Field, Integer, Length, Role, Type, Variant, WideText};
 use tsdl_metadata::plan::{KnownAlignment, Leaf, Piece, Run, cut};
 
 use super::leaves::{self, Given, LeafValue};
 use super::word::Word;
-use crate::tokens::{self, keep, number, order, pattern, phase, slot_value};
+use crate::tokens::{self, Exports, in_bit_order, keep, number, order, pattern, phase, slot_value};
 use crate::typed::{Shape, TypedField, VariantOption, rust_bits};
 
 /// Statements that append the value at `place`.
@@ -89,6 +89,7 @@ fn store_word(
     let mut parts = Vec::new();
     for (leaf, value) in leaves.iter().zip(values) {
         let encoding = noted_encoding(leaf, value, before);
+        let encoding = in_bit_order(encoding, leaf.bits, leaf.field.is_reversed());
         if leaves.len() == 1 {
             parts.push(encoding);
         } else {
@@ -142,9 +143,17 @@ fn encoding(leaf: &Leaf, value: &LeafValue) -> TokenStream {
             Type::Enumeration(enumeration) => {
                 integer_encoding(&enumeration.container, &quote!(#place.0), name)
             }
+            Type::BitMap(map) => integer_encoding(&map.container, &quote!(#place.0), name),
+            Type::Boolean(_) => quote!(#place as u64),
             Type::Float(float) if float.is_native() => quote!(#place.to_bits() as u64),
             Type::Float(_) => quote!(sys::fit_wide(#place.0, #bits, #name)?),
-            Type::String | Type::Text(_) | Type::Array(_) | Type::Struct(_) | Type::Variant(_) => {
+            Type::String
+            | Type::Text(_)
+            | Type::WideText(_)
+            | Type::Blob(_)
+            | Type::Array(_)
+            | Type::Struct(_)
+            | Type::Variant(_) => {
                 unreachable!("the plan puts only numbers in a word")
             }
         },
@@ -202,6 +211,19 @@ impl<'m> Text<'m> {
 
 /// Statements that append a [`Piece::Single`].
 fn single(field: &Field, value: &LeafValue, start: KnownAlignment) -> TokenStream {
+    if let Some(&Integer { bits, signed, .. }) = field.variable_integer() {
+        let mut before = TokenStream::new();
+        let word = noted_encoding(
+            &Leaf {
+                offset: 0,
+                bits,
+                field,
+            },
+            value,
+            &mut before,
+        );
+        return quote!(#before out.variable(#word, #signed)?;);
+    }
     let LeafValue::Given(given) = value else {
         return bytes_or_zeros(field, &Text::of(value));
     };
@@ -224,8 +246,13 @@ fn single(field: &Field, value: &LeafValue, start: KnownAlignment) -> TokenStrea
                 quote!(out.wide(#bits, #order, false, #place.0, #name)?;)
             }
             Type::String | Type::Text(_) => bytes_or_zeros(field, &Text::of(value)),
-            Type::Enumeration(_) => {
-                unreachable!("an enumeration has at most 64 bits, so it lies in a run")
+            Type::WideText(text) => append_wide_text(text, place, name),
+            Type::Blob(blob) => {
+                let len = count(&blob.length);
+                quote!(out.blob(#len, #place, #name)?;)
+            }
+            Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_) => {
+                unreachable!("these have at most 64 bits, so they are encoded as a word")
             }
             Type::Array(_) | Type::Struct(_) | Type::Variant(_) => {
                 unreachable!("a compound type has a shape of its own")
@@ -249,13 +276,20 @@ fn single(field: &Field, value: &LeafValue, start: KnownAlignment) -> TokenStrea
             let body = append_given(element, start.between_elements(&array.element));
             quote!(sys::agree(#place.len(), #len, #name)?; for element in #place.iter() { #body })
         }
-        Shape::Variant {
-            variant,
-            name: enum_name,
-            options,
-        } => append_option(given, variant, enum_name, options, start),
+        Shape::Variant { variant, options } => append_option(given, variant, options, start),
         Shape::Struct { .. } => unreachable!("the plan replaces a struct by its members"),
     }
+}
+
+fn append_wide_text(text: &WideText, place: &TokenStream, name: &str) -> TokenStream {
+    let encoding = tokens::encoding(text.encoding);
+    let Some(length) = &text.length else {
+        return quote!(out.wide_string(#encoding, #place, #name)?;);
+    };
+    let len = count(length);
+    let agree = matches!(length, Length::Field(_))
+        .then(|| quote!(sys::agree(#place.len_in(#encoding), #len, #name)?;));
+    quote!(#agree out.wide_text(#len, #encoding, #place, #name)?;)
 }
 
 /// Statements that append `text` as `field`, or zeros if that is a number.
@@ -269,11 +303,15 @@ fn bytes_or_zeros(field: &Field, Text { place, name }: &Text) -> TokenStream {
             let len = count(length);
             quote!(sys::agree(#place.all_bytes().len(), #len, #name)?; out.text(#len, #place, #name)?;)
         }
-        Type::Text(Length::Fixed(_)) | Type::Array(_) => {
+        Type::Text(Length::Fixed(_)) | Type::WideText(_) | Type::Blob(_) | Type::Array(_) => {
             let len = number(size / 8);
             quote!(out.text(#len, #place, #name)?;)
         }
-        Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => {
+        Type::Integer(_)
+        | Type::Enumeration(_)
+        | Type::Boolean(_)
+        | Type::BitMap(_)
+        | Type::Float(_) => {
             let bits = number(size);
             quote!(out.zeros(#bits)?;)
         }
@@ -287,19 +325,35 @@ fn bytes_or_zeros(field: &Field, Text { place, name }: &Text) -> TokenStream {
 fn append_option(
     Given { place, name, .. }: &Given,
     variant: &Variant,
-    enum_name: &Ident,
     options: &[VariantOption],
     start: KnownAlignment,
 ) -> TokenStream {
     let refuse = quote!(return Err(rt::Refusal::Disagrees(#name)));
+    let exports = Exports::new(&variant.exported_slots);
+    let end = exports.end_of_arm();
     let arms = variant.choices.iter().zip(options).map(|(choice, option)| {
         let pattern = pattern(&choice.ranges);
-        let case = &option.name;
-        let body = value(&option.typed, quote!(option), start);
-        quote!(#pattern => { let #enum_name::#case(option) = #place else { #refuse }; #body })
+        let case = option.pattern(&quote!(option));
+        let body = option.typed.as_ref().map(|typed| {
+            // The content of an optional field has no name in the metadata.
+            let name = if variant.is_optional {
+                name
+            } else {
+                typed.field.name()
+            };
+            append_given(
+                Given {
+                    typed,
+                    place: quote!(option),
+                    name,
+                },
+                start,
+            )
+        });
+        quote!(#pattern => { let #case = #place else { #refuse }; #body #end })
     });
     let tag = slot_value(variant.tag.slot);
-    quote!(match #tag { #(#arms)* _ => #refuse })
+    exports.around(quote!(match #tag { #(#arms)* _ => #refuse }))
 }
 
 fn count(length: &Length) -> TokenStream {

@@ -5,7 +5,9 @@ use quote::{format_ident, quote};
 use tsdl_metadata::model::{Field, Role};
 use tsdl_metadata::plan::{self, KnownAlignment, Load, Step};
 
-use crate::tokens::{count, keep, number, order, pattern, phase, slot_value};
+use crate::tokens::{
+    Exports, count, encoding, in_bit_order, keep, number, order, pattern, phase, slot_value,
+};
 
 /// Statements that frame a scope, if there is one.
 pub fn scope(field: Option<&Field>, start: KnownAlignment) -> TokenStream {
@@ -34,10 +36,20 @@ fn statement(step: &Step) -> TokenStream {
         } => {
             let phase = phase(*known, &quote!(cursor));
             let bits = number(*bits);
-            let loads = loads.iter().map(load);
+            let loads = loads.iter().map(load_from_run);
             quote!(let run = cursor.try_run(#phase, #bits)?; #(#loads)*)
         }
         Step::String => quote!(cursor.try_string()?;),
+        Step::WideString(unit) => {
+            let encoding = encoding(*unit);
+            quote!(cursor.try_wide_string(#encoding)?;)
+        }
+        Step::Variable { signed, loads } => {
+            let uses = loads
+                .iter()
+                .map(|load| use_word(load, &quote!(word), &quote!(integer.bits())));
+            quote!(let integer = cursor.try_variable(#signed)?; let word = integer.word; #(#uses)*)
+        }
         Step::Uuid => quote!(cursor.try_uuid(<Schema as rt::Schema>::UUID.as_ref())?;),
         Step::Elements {
             count,
@@ -54,26 +66,43 @@ fn statement(step: &Step) -> TokenStream {
             let body = statements(steps);
             quote!(progress.repeat(cursor, #times, |cursor, progress| { #body Ok(()) })?;)
         }
-        Step::Select(tag, branches) => {
+        Step::Select {
+            tag,
+            branches,
+            exported,
+        } => {
             let patterns = branches.iter().map(|branch| pattern(&branch.ranges));
             let tag = slot_value(*tag);
             let bodies = branches.iter().map(|branch| statements(&branch.steps));
-            quote!(match #tag { #(#patterns => { #bodies })* tag => return Err(rt::Fault::Tag(tag)) })
+            let exports = Exports::new(exported);
+            let end = exports.end_of_arm();
+            exports.around(quote!(match #tag { #(#patterns => { #bodies #end })* tag => return Err(rt::Fault::Tag(tag)) }))
         }
     }
 }
 
-/// Statements that load one number of a run, keep it in its slots, and act on its role.
-fn load(load: &Load) -> TokenStream {
+/// Statements that load one number of a run, and use it.
+fn load_from_run(load: &Load) -> TokenStream {
     let offset = number(load.offset);
     let bits = number(load.bits);
     let order = order(load.order);
+    let word = in_bit_order(
+        quote!(run.load(#offset, #bits, #order)),
+        load.bits,
+        load.is_reversed,
+    );
     let value = if load.signed {
         quote!(sys::sign_extend(word, #bits) as u64)
     } else {
         quote!(word)
     };
-    let slots = load.slots.iter().map(|&slot| keep(slot, &value));
+    let uses = use_word(load, &value, &quote!(#bits));
+    quote!(let word = #word; #uses)
+}
+
+/// Statements that keep `value` in the slots of `load`, and give the variable `word` of so many `bits` to its role.
+fn use_word(load: &Load, value: &TokenStream, bits: &TokenStream) -> TokenStream {
+    let slots = load.slots.iter().map(|&slot| keep(slot, value));
     let effect = load.role.map(|role| match role {
         Role::EventId => quote!(progress.id = word;),
         Role::Timestamp => quote!(progress.tick(word, #bits);),
@@ -94,5 +123,5 @@ fn load(load: &Load) -> TokenStream {
             quote!(info.record(rt::Role::#role, word, #bits, &mut progress.clock)?;)
         }
     });
-    quote!(let word = run.load(#offset, #bits, #order); #(#slots)* #effect)
+    quote!(#(#slots)* #effect)
 }

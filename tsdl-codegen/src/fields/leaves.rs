@@ -2,9 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use tsdl_metadata::model::ValueRange;
+use tsdl_metadata::model::Type;
 
-use crate::tokens::number;
+use crate::tokens::{encoding, number};
 use crate::typed::{Member, Presence, Shape, TypedField};
 
 /// What generated code puts in a leaf.
@@ -85,21 +85,25 @@ fn length_or_tag<'t, 'm>(user: &TypedField<'m>, place: &TokenStream) -> LeafValu
         name: user.field.name(),
     };
     match &user.shape {
-        // The only plain field that has a length is a sequence of characters.
-        Shape::Plain => length(quote!(#place.all_bytes().len() as u64)),
+        Shape::Plain => length(match &user.field.ty {
+            Type::Blob(_) => quote!(#place.len() as u64),
+            Type::WideText(text) => {
+                let encoding = encoding(text.encoding);
+                quote!(#place.len_in(#encoding) as u64)
+            }
+            // The only other plain field that has a length is a sequence of characters.
+            _ => quote!(#place.all_bytes().len() as u64),
+        }),
         Shape::Numbers { .. } | Shape::Array { .. } => length(quote!(#place.len() as u64)),
-        Shape::Variant {
-            variant,
-            name,
-            options,
-        } => {
-            let options = options.iter().map(|option| &option.name);
-            // A tag is only derived if each option has one value.
-            let tags = variant
+        Shape::Variant { variant, options } => {
+            let patterns = options.iter().map(|option| option.pattern(&quote!(_)));
+            // A tag is only derived if all its values that select an option mean the same.
+            let first_values = variant
                 .choices
                 .iter()
-                .map(|choice| number(ValueRange::only_value(&choice.ranges).unwrap_or(0) as u64));
-            LeafValue::Wrapping(quote!(match #place { #(#name::#options(_) => #tags),* }))
+                .map(|choice| choice.ranges.first().map_or(0, |range| range.low));
+            let tags = first_values.map(|value| number(value as u64));
+            LeafValue::Wrapping(quote!(match #place { #(#patterns => #tags),* }))
         }
         Shape::Struct { .. } => unreachable!("a struct has no length and no tag"),
     }

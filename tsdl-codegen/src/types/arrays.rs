@@ -103,6 +103,10 @@ fn side_by_side(element: &Field) -> Option<ByteOrder> {
         }
         Type::Float(float) => float.is_native(),
         Type::Enumeration(_)
+        | Type::Boolean(_)
+        | Type::BitMap(_)
+        | Type::WideText(_)
+        | Type::Blob(_)
         | Type::String
         | Type::Text(_)
         | Type::Array(_)
@@ -110,7 +114,7 @@ fn side_by_side(element: &Field) -> Option<ByteOrder> {
         | Type::Variant(_) => false,
     };
     let (bits, order) = element.scalar()?;
-    if !is_rust_number || !(8..=bits).contains(&element.alignment) {
+    if !is_rust_number || element.is_reversed() || !(8..=bits).contains(&element.alignment) {
         return None;
     }
     Some(if bits == 8 { ByteOrder::Little } else { order })

@@ -11,8 +11,8 @@ use crate::names::{Case, Names};
 use crate::tokens::number;
 use crate::typed::integer_type;
 
-/// The traits that an enumeration derives besides those of all data.
-const INTEGER_TRAITS: [&str; 4] = ["Eq", "PartialOrd", "Ord", "Hash"];
+/// The traits that an enumeration or a bit map derives besides those of all data.
+pub const INTEGER_TRAITS: [&str; 4] = ["Eq", "PartialOrd", "Ord", "Hash"];
 
 impl Types<'_> {
     pub(super) fn enumeration(&mut self, enumeration: &Enumeration, hint: &str) -> TokenStream {

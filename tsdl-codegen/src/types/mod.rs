@@ -1,6 +1,7 @@
 //! The Rust type of each field, and the definitions of those types.
 
 mod arrays;
+mod bit_maps;
 mod derives;
 mod enumerations;
 mod namesakes;
@@ -82,6 +83,10 @@ impl<'o> Types<'o> {
                 TypedField::owned(field, self.enumeration(enumeration, hint))
             }
             Type::String | Type::Text(_) => TypedField::borrowed(field, quote!(rt::Text<'a>)),
+            Type::Boolean(_) => TypedField::owned(field, quote!(bool)),
+            Type::BitMap(map) => TypedField::owned(field, self.bit_map(map, hint)),
+            Type::WideText(_) => TypedField::borrowed(field, quote!(rt::WideText<'a>)),
+            Type::Blob(_) => TypedField::borrowed(field, quote!(&'a [u8])),
             Type::Array(array) => self.array(field, array, hint, start),
             Type::Struct(inner) => {
                 let name = inner.name.as_deref().unwrap_or(hint);
@@ -89,6 +94,9 @@ impl<'o> Types<'o> {
                 self.structure(field, Naming::Wanted(&wanted), start)
             }
             Type::Variant(variant) => {
+                if let Some(content) = variant.optional_content() {
+                    return Self::optional(field, variant, self.of(content, hint, start));
+                }
                 let wanted = variant.name.as_deref().unwrap_or(hint);
                 self.variant(field, variant, wanted, start)
             }

@@ -1,4 +1,4 @@
-//! Variants, as Rust enums.
+//! Variants as Rust enums, and optional fields as `Option`.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -21,39 +21,74 @@ impl Types<'_> {
     ) -> TypedField<'m> {
         let labels: Vec<_> = field.children().map(Field::name).collect();
         let names = Names::new(Case::Type, &[]).claim_all(&labels, "option");
-        let mut options = Vec::new();
+        let mut contents = Vec::new();
         for (name, option) in names.into_iter().zip(field.children()) {
-            let typed = self.of(option, &format!("{wanted} {}", option.name()), start);
-            options.push(VariantOption { name, typed });
+            contents.push((
+                name,
+                self.of(option, &format!("{wanted} {}", option.name()), start),
+            ));
         }
-        let borrows = options.iter().any(|option| option.typed.borrows);
-        let contents = options
+        let borrows = contents.iter().any(|(_, typed)| typed.borrows);
+        let identity = contents
             .iter()
-            .map(|option| format!("{}({})", option.name, option.typed.ty));
-        let Interned { name, is_new } = self.intern(wanted, contents.collect());
-        if is_new && let Some(VariantOption { name: first, .. }) = options.first() {
+            .map(|(name, typed)| format!("{name}({})", typed.ty));
+        let Interned { name, is_new } = self.intern(wanted, identity.collect());
+        if is_new && let Some((first, _)) = contents.first() {
             let doc = format!(
                 "A variant, selected by {}.",
                 docs::code(&variant.tag.path.to_string())
             );
-            let cases: Vec<_> = options.iter().map(|option| self.case(option)).collect();
+            let cases: Vec<_> = contents
+                .iter()
+                .map(|(name, typed)| self.case(name, typed))
+                .collect();
             let default = quote!(Self::#first(::core::default::Default::default()));
             self.define_enum(&doc, &name, borrows, &cases, &default);
         }
         let lifetime = lifetime(borrows);
+        let options = contents.into_iter().map(|(case, typed)| VariantOption {
+            case: quote!(#name::#case),
+            typed: Some(typed),
+        });
         TypedField {
             field,
             ty: quote!(#name #lifetime),
             borrows,
             shape: Shape::Variant {
                 variant,
-                name,
-                options,
+                options: options.collect(),
             },
         }
     }
 
-    fn case(&self, VariantOption { name, typed }: &VariantOption) -> TokenStream {
+    /// The type of the optional `field`, whose content has the type `content`.
+    pub(super) fn optional<'m>(
+        field: &'m Field,
+        variant: &'m Variant,
+        content: TypedField<'m>,
+    ) -> TypedField<'m> {
+        let content_type = &content.ty;
+        let ty = quote!(Option<#content_type>);
+        let borrows = content.borrows;
+        let options = vec![
+            VariantOption {
+                case: quote!(Some),
+                typed: Some(content),
+            },
+            VariantOption {
+                case: quote!(None),
+                typed: None,
+            },
+        ];
+        TypedField {
+            field,
+            ty,
+            borrows,
+            shape: Shape::Variant { variant, options },
+        }
+    }
+
+    fn case(&self, name: &Ident, typed: &TypedField) -> TokenStream {
         let doc = docs::field(typed.field, None);
         let serde = self.derives.serde_attribute(typed.field);
         let ty = &typed.ty;

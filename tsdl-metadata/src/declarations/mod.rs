@@ -1,6 +1,6 @@
 //! What metadata declares, as plain data that any program can build.
 //!
-//! The TSDL parser is one client, and the importers of other logs are others. [`Declarations::resolve`] checks the
+//! The parsers of TSDL and of CTF 2 are two clients, and the importers of other logs are others. [`Declarations::resolve`] checks the
 //! declarations and gives the [model](crate::model), in which lengths, tags, roles and sizes are settled.
 //!
 //! ```
@@ -29,15 +29,19 @@ mod from_model;
 mod types;
 
 pub use clock::{Clock, PayloadField, SyncMap};
-pub use types::{Array, Body, FieldType, Length, Member, Path, Struct, Visitor};
+pub use types::{Array, Body, FieldType, Length, Member, Optional, Path, Struct, Visitor};
 
 use crate::diagnostic::Span;
-use crate::model::{ByteOrder, Callsite, EnvValue, Uuid};
+use crate::model::{Annotations, ByteOrder, Callsite, EnvValue, Uuid, Version};
 
 /// Everything that one trace declares.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Declarations {
+    /// The version of the format. It decides which types there may be, and how a path finds a length or a tag.
+    pub version: Version,
+    /// The trace's identity and attributes.
+    pub annotations: Annotations,
     /// The trace's own byte order.
     pub byte_order: ByteOrder,
     /// The trace's UUID.
@@ -59,9 +63,11 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    /// A trace that declares nothing yet.
+    /// A trace of CTF 1.8 that declares nothing yet.
     pub fn new(byte_order: ByteOrder) -> Self {
         Self {
+            version: Version::Ctf1,
+            annotations: Annotations::default(),
             byte_order,
             uuid: None,
             environment: Vec::new(),
@@ -81,6 +87,10 @@ impl Declarations {
 pub struct Stream {
     /// Its id.
     pub id: u64,
+    /// Its identity and attributes.
+    pub annotations: Annotations,
+    /// The index of its clock, for timestamps whose types name none.
+    pub default_clock: Option<usize>,
     /// The context of each packet.
     pub packet_context: Option<Struct>,
     /// The header of each event.
@@ -102,15 +112,21 @@ impl Stream {
         }
     }
 
+    /// Every scope that it and its event classes declare.
+    pub fn scopes_mut(&mut self) -> impl Iterator<Item = &mut Struct> {
+        let own = [
+            &mut self.packet_context,
+            &mut self.header,
+            &mut self.common_context,
+        ];
+        let of_events = self.events.iter_mut().flat_map(Event::scopes_mut);
+        own.into_iter().flatten().chain(of_events)
+    }
+
     /// The contexts and payloads of its events: every scope after the event header.
     pub fn body_scopes_mut(&mut self) -> impl Iterator<Item = &mut Struct> {
-        let of_events = self
-            .events
-            .iter_mut()
-            .flat_map(|event| [&mut event.specific_context, &mut event.payload]);
-        std::iter::once(&mut self.common_context)
-            .chain(of_events)
-            .flatten()
+        let of_events = self.events.iter_mut().flat_map(Event::scopes_mut);
+        self.common_context.iter_mut().chain(of_events)
     }
 }
 
@@ -122,6 +138,8 @@ pub struct Event {
     pub id: u64,
     /// Its name.
     pub name: String,
+    /// Its identity and attributes.
+    pub annotations: Annotations,
     /// Its log level.
     pub log_level: Option<i64>,
     /// The URI of its model in the Eclipse Modeling Framework.
@@ -135,6 +153,10 @@ pub struct Event {
 }
 
 impl Event {
+    fn scopes_mut(&mut self) -> impl Iterator<Item = &mut Struct> {
+        self.specific_context.iter_mut().chain(&mut self.payload)
+    }
+
     /// An event class with no fields.
     pub fn new(id: u64, name: impl Into<String>) -> Self {
         Self {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use crate::diagnostic::Span;
-use crate::model::{Enumeration, FieldPath, Float, Integer, Name, Role};
+use crate::model::{
+    BitMap, Encoding, Enumeration, FieldPath, Float, Integer, Name, Role, RoleSet, ValueRange,
+};
 
 /// The type of a field. A copy is cheap, and shares what the type holds.
 #[derive(Clone, Debug)]
@@ -23,6 +25,20 @@ pub enum FieldType {
         /// Its alignment in bits, which is a power of two.
         alignment: u32,
     },
+    /// A truth value. Only CTF 2 has it.
+    Boolean {
+        /// The unsigned integer that holds it.
+        integer: Integer,
+        /// Its alignment in bits, which is a power of two.
+        alignment: u32,
+    },
+    /// An integer whose bits are flags. Only CTF 2 has it.
+    BitMap {
+        /// Its integer type and its flags.
+        map: Arc<BitMap>,
+        /// Its alignment in bits, which is a power of two.
+        alignment: u32,
+    },
     /// A floating-point number.
     Float {
         /// Its widths and byte order.
@@ -34,11 +50,28 @@ pub enum FieldType {
     String,
     /// Text of so many bytes.
     Text(Length),
+    /// Text in UTF-16 or UTF-32. Only CTF 2 has it.
+    WideText {
+        /// Its encoding.
+        encoding: Encoding,
+        /// The number of its bytes. Without one, a NUL ends it.
+        length: Option<Length>,
+    },
+    /// Bytes that mean nothing to the format. Only CTF 2 has them.
+    Blob {
+        /// Their number.
+        length: Length,
+        /// What they are, such as `image/png`.
+        media_type: Arc<str>,
+    },
     /// An array or a sequence.
     Array(Arc<Array>),
+    /// A field that may be absent. Only CTF 2 has it.
+    Optional(Arc<Optional>),
     /// A struct.
     Struct(Struct),
-    /// A variant. The label of its tag selects the option of the same name.
+    /// A variant. The label of its tag selects the option of the same name, unless the options have
+    /// [ranges](Member::selected_by).
     Variant {
         /// Its options.
         options: Arc<Body>,
@@ -60,7 +93,19 @@ impl FieldType {
 
     /// An array or a sequence of `element`.
     pub fn array(element: Self, length: Length) -> Self {
-        Self::Array(Arc::new(Array { length, element }))
+        Self::Array(Arc::new(Array {
+            length,
+            element,
+            alignment: 1,
+        }))
+    }
+
+    /// A field of the type `content` that is there if the truth value at `selector` is true.
+    pub fn optional(selector: FieldPath, content: Self) -> Self {
+        Self::Optional(Arc::new(Optional {
+            selector: Arc::new(selector.into()),
+            content: Member::new(Optional::PRESENT, content),
+        }))
     }
 
     /// A variant that the enumeration at `tag` selects an option of.
@@ -82,10 +127,23 @@ impl FieldType {
         match self {
             Self::Integer { .. }
             | Self::Enumeration { .. }
+            | Self::Boolean { .. }
+            | Self::BitMap { .. }
+            | Self::WideText { length: None, .. }
             | Self::Float { .. }
             | Self::String
             | Self::Invalid => {}
-            Self::Text(length) => length.visit_mut(visit),
+            Self::Text(length)
+            | Self::WideText {
+                length: Some(length),
+                ..
+            }
+            | Self::Blob { length, .. } => length.visit_mut(visit),
+            Self::Optional(optional) => {
+                let optional = Arc::make_mut(optional);
+                visit.path(&mut Arc::make_mut(&mut optional.selector).target);
+                optional.content.visit_mut(visit);
+            }
             Self::Array(array) => {
                 let array = Arc::make_mut(array);
                 array.length.visit_mut(visit);
@@ -120,6 +178,25 @@ pub struct Array {
     pub length: Length,
     /// The type of each.
     pub element: FieldType,
+    /// Its least alignment in bits. The elements may need more. Only CTF 2 can ask for more than they do.
+    pub alignment: u32,
+}
+
+/// A field that may be absent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Optional {
+    /// The truth value or the integer that says whether it is there.
+    pub selector: Arc<Path>,
+    /// What it holds then. If the selector is an integer, this has the [values](Member::selected_by) that say so.
+    pub content: Member,
+}
+
+impl Optional {
+    /// The name of the content among the choices of the model.
+    pub(crate) const PRESENT: &str = "present";
+    /// The name of the other choice.
+    pub(crate) const ABSENT: &str = "absent";
 }
 
 /// The number of elements of an array, or of bytes of a text.
@@ -137,10 +214,7 @@ pub enum Length {
 impl Length {
     /// The value of the nearest earlier member called `name`.
     pub fn of_member(name: impl Into<Name>) -> Self {
-        let target = FieldPath {
-            scope: None,
-            names: vec![name.into()],
-        };
+        let target = FieldPath::from(name.into());
         Self::Field(Arc::new(target.into()))
     }
 
@@ -160,6 +234,10 @@ pub struct Path {
     pub(crate) span: Span,
     /// The body that holds the start of the path where it was written. That one counts wherever the type is used.
     pub(crate) anchor: Option<Span>,
+    /// In CTF 2, how many structs above the user's own a relative path starts.
+    pub(crate) parents: usize,
+    /// Whether TSDL can spell it.
+    pub(crate) is_for_tsdl: bool,
 }
 
 impl From<FieldPath> for Path {
@@ -168,6 +246,8 @@ impl From<FieldPath> for Path {
             target,
             span: Span::default(),
             anchor: None,
+            parents: 0,
+            is_for_tsdl: true,
         }
     }
 }
@@ -213,7 +293,7 @@ pub struct Body {
 }
 
 impl Body {
-    fn new(members: impl IntoIterator<Item = Member>) -> Self {
+    pub(crate) fn new(members: impl IntoIterator<Item = Member>) -> Self {
         Self {
             name: None,
             members: members.into_iter().collect(),
@@ -238,6 +318,10 @@ pub struct Member {
     pub ty: FieldType,
     /// What it means to the format. In an array, each integer has that meaning.
     pub role: Option<Role>,
+    /// Its other roles. They only count if it has a first one.
+    pub(crate) further_roles: RoleSet,
+    /// For an option, the values of the tag that select it. With none, the label of its name does.
+    pub selected_by: Vec<ValueRange>,
     /// Its width, if it is a C bit field. Only such a member may have an empty name.
     pub(crate) width: Option<u32>,
     pub(crate) span: Span,
@@ -250,6 +334,8 @@ impl Member {
             name: name.into(),
             ty,
             role: None,
+            further_roles: RoleSet::default(),
+            selected_by: Vec::new(),
             width: None,
             span: Span::default(),
         }

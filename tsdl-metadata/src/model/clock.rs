@@ -1,13 +1,15 @@
 //! Clock classes.
 
-use super::{Timebase, Uuid};
+use super::{Annotations, Identity, Timebase, Uuid};
 
 /// A clock.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ClockClass {
-    /// Its name.
+    /// Its name, which CTF 2 calls its id.
     pub name: String,
+    /// Its identity and attributes.
+    pub annotations: Annotations,
     /// Its UUID.
     pub uuid: Option<Uuid>,
     /// What it is.
@@ -16,8 +18,14 @@ pub struct ClockClass {
     pub timebase: Timebase,
     /// The uncertainty of its values, in cycles.
     pub precision: u64,
+    /// Whether the metadata leaves the precision open, which only CTF 2 can. It is then 0 here.
+    pub has_unknown_precision: bool,
+    /// The greatest error of its values, in cycles.
+    pub accuracy: Option<u64>,
     /// Whether its origin is the Unix epoch.
     pub absolute: bool,
+    /// Its origin, if that is another one that has a name.
+    pub origin: Option<Identity>,
     /// The events that relate it to other clocks. The first map's parent gives events their time.
     pub maps: Vec<SyncMap>,
     /// The field that announces a new frequency.
@@ -33,7 +41,11 @@ impl ClockClass {
             description: None,
             timebase: Timebase::new(tsdl_runtime::internal::NANOSECONDS, 0, 0),
             precision: 0,
+            has_unknown_precision: false,
+            accuracy: None,
             absolute: false,
+            origin: None,
+            annotations: Annotations::default(),
             maps: Vec::new(),
             frequency_update: None,
         }

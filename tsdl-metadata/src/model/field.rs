@@ -3,7 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use super::{ByteOrder, Integer, Length, Name, Reference, Role, Slot, Struct, Type, ValueRange};
+use super::roles::RoleSet;
+use super::{
+    ByteOrder, Integer, Length, Name, Packing, Reference, Role, Slot, Struct, Type, ValueRange,
+};
 
 /// A scope, a member of a struct, an option of a variant, or the element of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +16,8 @@ pub struct Field {
     pub ty: Type,
     /// What it means to the format.
     pub role: Option<Role>,
+    /// What else it means. Only CTF 2 can give a field several roles.
+    pub(crate) further_roles: RoleSet,
     /// Its alignment in bits. A variant has none of its own: each option aligns itself.
     pub alignment: u32,
     /// Its size in bits, unless that depends on data.
@@ -53,6 +58,7 @@ impl Field {
                 members: Vec::new(),
             }),
             role: None,
+            further_roles: RoleSet::default(),
             alignment: 1,
             size: Some(0),
             local_slot: None,
@@ -90,22 +96,38 @@ impl Field {
         self.members().iter().find(|member| member.name() == name)
     }
 
-    /// Its member that has `role`.
-    pub fn member_with(&self, role: Role) -> Option<&Self> {
-        self.members()
-            .iter()
-            .find(|member| member.role == Some(role))
+    /// All that it means to the format: its [`role`](Self::role), and then any others.
+    pub fn roles(&self) -> impl Iterator<Item = Role> + use<> {
+        self.role.into_iter().chain(self.further_roles.iter())
     }
 
-    /// Its integer type, if it is an integer or an enumeration.
+    /// Whether `role` is among its roles.
+    pub fn has_role(&self, role: Role) -> bool {
+        self.role == Some(role) || self.further_roles.contains(role)
+    }
+
+    /// Whether it, or any field within it, has `role`.
+    pub fn holds_role(&self, role: Role) -> bool {
+        self.any(&|field| field.has_role(role))
+    }
+
+    /// Its member that has `role`.
+    pub fn member_with(&self, role: Role) -> Option<&Self> {
+        self.members().iter().find(|member| member.has_role(role))
+    }
+
+    /// Its integer type, if it is an integer, an enumeration, a truth value or a bit map.
     #[inline]
     pub fn integer(&self) -> Option<&Integer> {
         match &self.ty {
-            Type::Integer(integer) => Some(integer),
+            Type::Integer(integer) | Type::Boolean(integer) => Some(integer),
+            Type::BitMap(map) => Some(&map.container),
             Type::Enumeration(enumeration) => Some(&enumeration.container),
             Type::Float(_)
             | Type::String
             | Type::Text(_)
+            | Type::WideText(_)
+            | Type::Blob(_)
             | Type::Array(_)
             | Type::Struct(_)
             | Type::Variant(_) => None,
@@ -118,20 +140,41 @@ impl Field {
         self.integer().filter(|integer| integer.bits <= 64)
     }
 
-    /// Its width and byte order, if it is a number.
+    /// Whether it is a number whose bits lie in the opposite order to the one that goes with its byte order.
+    pub fn is_reversed(&self) -> bool {
+        match &self.ty {
+            Type::Float(float) => float.is_reversed,
+            _ => self
+                .integer()
+                .is_some_and(|integer| integer.packing == Packing::Reversed),
+        }
+    }
+
+    /// Its integer type, if that has a variable length.
+    pub fn variable_integer(&self) -> Option<&Integer> {
+        self.integer()
+            .filter(|integer| integer.packing == Packing::Variable)
+    }
+
+    /// Its width and byte order, if it is a number of a fixed size.
     pub fn scalar(&self) -> Option<(u32, ByteOrder)> {
         if let Type::Float(float) = &self.ty {
             return Some((float.bits(), float.order));
         }
-        self.integer().map(|integer| (integer.bits, integer.order))
+        let integer = self.integer().filter(|_| self.size.is_some())?;
+        Some((integer.bits, integer.order))
     }
 
-    /// Its length, if it is an array, a sequence, or text other than a string.
+    /// Its length, if it is an array, a sequence, a BLOB, or text that no NUL ends.
     pub fn length(&self) -> Option<&Length> {
         match &self.ty {
             Type::Text(length) => Some(length),
+            Type::WideText(text) => text.length.as_ref(),
+            Type::Blob(blob) => Some(&blob.length),
             Type::Array(array) => Some(&array.length),
             Type::Integer(_)
+            | Type::Boolean(_)
+            | Type::BitMap(_)
             | Type::Enumeration(_)
             | Type::Float(_)
             | Type::String
@@ -168,7 +211,11 @@ impl Field {
             | Type::Enumeration(_)
             | Type::Float(_)
             | Type::String
-            | Type::Text(_) => (&[], &[]),
+            | Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::Text(_)
+            | Type::WideText(_)
+            | Type::Blob(_) => (&[], &[]),
         };
         let options = choices.iter().map(|choice| &choice.field);
         fields.iter().chain(options)
@@ -217,8 +264,9 @@ impl Field {
             .iter()
             .map(|choice| ValueRange::only_value(&choice.ranges))
             .collect();
+        let has_one_value_each = values.is_some_and(|values| values.len() == variant.choices.len());
         // A writer chooses among the forms of a header itself, so their tag does not follow from the caller's value.
-        values.is_some_and(|values| values.len() == variant.choices.len()) && self.is_data()
+        (has_one_value_each || variant.tag.is_boolean) && self.is_data()
     }
 
     /// Whether it has a role that framing must look at.
@@ -237,6 +285,11 @@ impl Field {
             field.role.is_none() && !matches!(field.ty, Type::Struct(_) | Type::Variant(_))
         };
         !self.is_data() && self.any(&is_value)
+    }
+
+    /// Whether a copy under other framing keeps this member of a packet's header or context, as plain data.
+    pub fn outlives_framing(&self) -> bool {
+        self.is_data() || self.users > 0 || self.mixes_data()
     }
 
     /// The slots that it reads and does not fill itself, in order.
@@ -282,7 +335,42 @@ impl Field {
             | Type::Enumeration(_)
             | Type::Float(_)
             | Type::String
-            | Type::Text(_) => {}
+            | Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::Text(_)
+            | Type::WideText(_)
+            | Type::Blob(_) => {}
+        }
+    }
+
+    /// Gives it these roles. A size that is both that of the packet and that of its content only needs to be the first.
+    pub(crate) fn set_roles(&mut self, roles: RoleSet) {
+        let is_implied =
+            |role: &Role| *role == Role::ContentSize && roles.contains(Role::PacketSize);
+        let mut needed = roles.iter().filter(|role| !is_implied(role));
+        self.role = needed.next();
+        self.further_roles = needed.collect();
+    }
+
+    /// The length or tag that it depends on itself.
+    pub(crate) fn reference_mut(&mut self) -> Option<&mut Reference> {
+        let length = match &mut self.ty {
+            Type::Variant(variant) => return Some(&mut variant.tag),
+            Type::Text(length) => length,
+            Type::WideText(text) => text.length.as_mut()?,
+            Type::Blob(blob) => &mut blob.length,
+            Type::Array(array) => &mut array.length,
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::Float(_)
+            | Type::String
+            | Type::Struct(_) => return None,
+        };
+        match length {
+            Length::Field(reference) => Some(reference),
+            Length::Fixed(_) => None,
         }
     }
 

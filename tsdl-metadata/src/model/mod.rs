@@ -3,10 +3,12 @@
 //! Aliases, byte orders and alignments are settled. Special fields carry a [`Role`], and lengths and tags a [`Slot`],
 //! so that nothing after the model looks at a field's name.
 
+mod annotations;
 mod clock;
 mod describe;
 mod field;
 mod name;
+mod roles;
 mod scalar;
 mod types;
 mod uuid;
@@ -14,19 +16,33 @@ mod uuid;
 use std::collections::HashMap;
 use std::fmt;
 
+pub use annotations::{Annotations, Identity};
 pub use clock::{ClockClass, EventField, SyncMap};
 pub use field::{Access, Field};
 pub use name::{FieldPath, Name};
-pub use scalar::{Enumeration, Float, Integer, Mapping, ValueRange};
-pub use tsdl_runtime::{ByteOrder, Role, Timebase};
-pub use types::{Array, Choice, Length, Reference, Slot, Struct, Type, Variant};
+pub(crate) use roles::RoleSet;
+pub use scalar::{BitMap, Enumeration, Flag, Float, Integer, Mapping, Packing, ValueRange};
+pub use tsdl_runtime::{ByteOrder, Encoding, Role, Timebase};
+pub use types::{Array, Blob, Choice, Length, Reference, Slot, Struct, Type, Variant, WideText};
 pub use uuid::Uuid;
 
-/// Everything that one trace's metadata declares. It displays as CTF 1.8 text that other tools accept.
+/// A version of the Common Trace Format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Version {
+    /// CTF 1.8, whose metadata is TSDL.
+    Ctf1,
+    /// CTF 2, whose metadata is JSON.
+    Ctf2,
+}
+
+/// Everything that one trace's metadata declares. It displays as text of its own version, which other tools accept.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Metadata {
-    /// The byte order of fields that name none.
+    pub(crate) version: Version,
+    /// Its identity and attributes.
+    pub annotations: Annotations,
+    /// The byte order of fields that name none. In CTF 2 all do, and this is the order of the fields that frame.
     pub byte_order: ByteOrder,
     /// The trace's UUID.
     pub uuid: Option<Uuid>,
@@ -50,6 +66,8 @@ impl Metadata {
     /// The metadata of a trace that declares nothing.
     pub fn empty(byte_order: ByteOrder) -> Self {
         Self {
+            version: Version::Ctf1,
+            annotations: Annotations::default(),
             byte_order,
             uuid: None,
             environment: Vec::new(),
@@ -62,9 +80,22 @@ impl Metadata {
         }
     }
 
+    /// The version of the format that it is written in.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
     /// The event classes of every stream class.
     pub fn events(&self) -> impl Iterator<Item = &EventClass> {
         self.streams.iter().flat_map(|stream| &stream.events)
+    }
+
+    /// Every scope that it declares.
+    pub fn scopes(&self) -> impl Iterator<Item = &Field> {
+        let of_streams = self.streams.iter().flat_map(StreamClass::scopes);
+        self.packet_header
+            .iter()
+            .chain(of_streams.map(|(_, field)| field))
     }
 
     /// Whether it has all the classes of `other`, so that it finds the same fields in the streams of that.
@@ -87,7 +118,7 @@ impl Metadata {
     /// Whether packets say which stream class they belong to. If not, the trace has only one.
     pub fn has_stream_ids(&self) -> bool {
         let header = self.packet_header.as_ref();
-        header.is_some_and(|header| header.member_with(Role::StreamClass).is_some())
+        header.is_some_and(|header| header.holds_role(Role::StreamClass))
     }
 
     /// Whether `clock` counts from the Unix epoch. LTTng's clocks do, and do not say so.
@@ -129,6 +160,8 @@ impl fmt::Display for EnvValue {
 pub struct StreamClass {
     /// Its id.
     pub id: u64,
+    /// Its identity and attributes.
+    pub annotations: Annotations,
     /// The index of the clock that its timestamps count.
     pub clock: Option<usize>,
     /// The context of each packet.
@@ -188,7 +221,7 @@ impl StreamClass {
     pub fn has_event_ids(&self) -> bool {
         self.header
             .as_ref()
-            .is_some_and(|header| header.any(&|field| field.role == Some(Role::EventId)))
+            .is_some_and(|header| header.holds_role(Role::EventId))
     }
 }
 
@@ -200,6 +233,8 @@ pub struct EventClass {
     pub id: u64,
     /// Its name.
     pub name: String,
+    /// Its identity and attributes.
+    pub annotations: Annotations,
     /// Its log level.
     pub log_level: Option<i64>,
     /// The URI of its model in the Eclipse Modeling Framework.

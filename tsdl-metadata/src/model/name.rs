@@ -112,6 +112,16 @@ pub struct FieldPath {
     pub names: Vec<Name>,
 }
 
+/// The path to the nearest earlier member of this name.
+impl From<Name> for FieldPath {
+    fn from(name: Name) -> Self {
+        Self {
+            scope: None,
+            names: vec![name],
+        }
+    }
+}
+
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let start = self.scope.map(Scope::path);

@@ -15,6 +15,19 @@ pub struct Integer {
     pub base: u8,
     /// The index of the clock that it is mapped to.
     pub clock: Option<usize>,
+    /// How its bits lie in the stream.
+    pub packing: Packing,
+}
+
+/// How the bits of an integer lie in a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Packing {
+    /// All its bits, in the order that goes with its byte order: the lowest first if it is little-endian.
+    Plain,
+    /// All its bits, at most 64, in the opposite order.
+    Reversed,
+    /// As many bytes of LEB128 as its value needs. Its width is 64 bits.
+    Variable,
 }
 
 impl Integer {
@@ -26,7 +39,22 @@ impl Integer {
             order,
             base: 10,
             clock: None,
+            packing: Packing::Plain,
         }
+    }
+
+    /// An integer of variable length.
+    pub const fn variable(signed: bool) -> Self {
+        Self {
+            signed,
+            packing: Packing::Variable,
+            ..Self::unsigned(64, ByteOrder::Little)
+        }
+    }
+
+    /// Its size in bits, unless that depends on its value.
+    pub fn size(&self) -> Option<u64> {
+        (self.packing != Packing::Variable).then_some(self.bits.into())
     }
 
     /// The lowest and highest values of its first 64 bits.
@@ -64,9 +92,28 @@ pub struct Float {
     pub mantissa: u32,
     /// Its byte order.
     pub order: ByteOrder,
+    /// Whether its bits, at most 64, lie in the opposite order to the one that goes with its byte order.
+    pub is_reversed: bool,
 }
 
 impl Float {
+    /// The float of IEEE 754 that has 16, 32, 64 or 128 `bits`.
+    pub const fn standard(bits: u32, order: ByteOrder) -> Option<Self> {
+        let exponent = match bits {
+            16 => 5,
+            32 => 8,
+            64 => 11,
+            128 => 15,
+            _ => return None,
+        };
+        Some(Self {
+            exponent,
+            mantissa: bits - exponent,
+            order,
+            is_reversed: false,
+        })
+    }
+
     /// Its width.
     pub const fn bits(&self) -> u32 {
         self.exponent + self.mantissa
@@ -100,6 +147,46 @@ impl Enumeration {
     }
 }
 
+/// An unsigned integer type whose bits have names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BitMap {
+    /// Its integer type, of at most 64 bits.
+    pub container: Integer,
+    /// Its flags, in the order of the metadata. Their bits may overlap.
+    pub flags: Vec<Flag>,
+}
+
+impl BitMap {
+    /// The names of the flags that have any bit set in `word`.
+    pub fn active_flags(&self, word: u64) -> impl Iterator<Item = &str> {
+        let active = self.flags.iter().filter(move |flag| flag.bits & word != 0);
+        active.map(|flag| flag.name.as_str())
+    }
+}
+
+/// A name for some bits of a [`BitMap`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Flag {
+    /// The name.
+    pub name: String,
+    /// The value in which just those bits are set.
+    pub bits: u64,
+}
+
+impl Flag {
+    /// The indices of its bits, from the lowest on.
+    pub fn index_ranges(&self) -> Vec<ValueRange> {
+        let mut ranges: Vec<ValueRange> = Vec::new();
+        for index in (0..64).filter(|index| (self.bits >> index) & 1 == 1) {
+            match ranges.last_mut() {
+                Some(last) if last.high + 1 == index => last.high = index,
+                _ => ranges.push(ValueRange::single(index)),
+            }
+        }
+        ranges
+    }
+}
+
 /// A label and the values that have it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mapping {
@@ -119,6 +206,49 @@ pub struct ValueRange {
 }
 
 impl ValueRange {
+    /// The range that has only `value`.
+    pub const fn single(value: i128) -> Self {
+        Self {
+            low: value,
+            high: value,
+        }
+    }
+
+    /// The values that are in `other` too, if there are any.
+    pub fn intersection(&self, other: &Self) -> Option<Self> {
+        self.overlaps(other).then(|| Self {
+            low: self.low.max(other.low),
+            high: self.high.min(other.high),
+        })
+    }
+
+    /// The values that are in none of the `excluded` ranges, from the lowest on.
+    pub fn without(&self, excluded: &[Self]) -> Vec<Self> {
+        let mut excluded: Vec<_> = excluded
+            .iter()
+            .filter_map(|range| range.intersection(self))
+            .collect();
+        excluded.sort();
+        let mut rest = Vec::new();
+        let mut low = self.low;
+        for range in excluded {
+            if low < range.low {
+                rest.push(Self {
+                    low,
+                    high: range.low - 1,
+                });
+            }
+            low = low.max(range.high + 1);
+        }
+        if low <= self.high {
+            rest.push(Self {
+                low,
+                high: self.high,
+            });
+        }
+        rest
+    }
+
     /// Whether `value` is one of them.
     pub fn contains(&self, value: i128) -> bool {
         self.low <= value && value <= self.high

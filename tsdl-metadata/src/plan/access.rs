@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Access, ByteOrder, Field, Metadata, Slot, Type};
+use crate::model::{Access, ByteOrder, Field, Metadata, Packing, Slot, Type};
 
 /// The way to a field of the type `ty` that is no length or tag, and uses none.
 pub(super) fn direct_access(ty: &Type, alignment: u32) -> Access {
     let Type::Integer(integer) = ty else {
         return Access::General;
     };
-    if integer.bits > 64 || integer.order != ByteOrder::Little || alignment < 8 {
+    let is_plain_word = integer.bits <= 64 && integer.packing == Packing::Plain;
+    if !is_plain_word || integer.order != ByteOrder::Little || alignment < 8 {
         Access::General
     } else if integer.signed {
         Access::Signed(integer.bits as u8)

@@ -91,9 +91,13 @@ impl KnownAlignment {
                 Some((stride, size)) => start.or(start.advanced(stride)).or(start.advanced(size)),
                 None => start.between_elements(&array.element),
             },
-            Type::String | Type::Text(_) => Self::BYTE,
-            // Numbers have a size, and are dealt with above.
-            Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => Self::ANYWHERE,
+            Type::String | Type::Text(_) | Type::WideText(_) | Type::Blob(_) => Self::BYTE,
+            // A number that has no size is a variable number of bytes.
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::Float(_) => Self::BYTE,
         }
     }
 

@@ -16,14 +16,20 @@ pub fn have_same_layout(first: &Field, second: &Field) -> bool {
 
 /// Whether the types agree in all but the fields within them.
 fn have_same_kind(first: &Field, second: &Field) -> bool {
-    let encoding = |integer: &Integer| (integer.bits, integer.signed, integer.order);
+    let encoding =
+        |integer: &Integer| (integer.bits, integer.signed, integer.order, integer.packing);
     let have_same_count = first.length().map(Count::from) == second.length().map(Count::from);
     match &first.ty {
-        Type::Integer(_) | Type::Enumeration(_) => {
+        Type::Integer(_) | Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_) => {
             first.integer().map(encoding) == second.integer().map(encoding)
         }
         Type::Float(_) | Type::String => first.ty == second.ty,
         Type::Text(_) => matches!(second.ty, Type::Text(_)) && have_same_count,
+        Type::WideText(ours) => {
+            matches!(&second.ty, Type::WideText(theirs) if theirs.encoding == ours.encoding)
+                && have_same_count
+        }
+        Type::Blob(_) => matches!(second.ty, Type::Blob(_)) && have_same_count,
         Type::Array(_) => matches!(second.ty, Type::Array(_)) && have_same_count,
         Type::Struct(_) => matches!(second.ty, Type::Struct(_)),
         Type::Variant(ours) => {

@@ -14,7 +14,8 @@ pub enum Piece<'m> {
     Align(u32),
     /// Fields and padding of constant size.
     Run(Run<'m>),
-    /// A string, an array, a variant, a number of over 64 bits, or long text; already aligned, at the known position.
+    /// Any field that is no struct and lies in no run, such as a string or an array. It is already aligned, at the known
+    /// position.
     Single(&'m Field, KnownAlignment),
 }
 
@@ -140,9 +141,18 @@ impl<'m> Cutter<'m> {
                 }
                 return;
             }
-            Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => 64,
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::Float(_) => 64,
             Type::Text(_) if field.role.is_none() => MAX_RUN_BITS,
-            Type::Text(_) | Type::String | Type::Array(_) | Type::Variant(_) => 0,
+            Type::Text(_)
+            | Type::WideText(_)
+            | Type::Blob(_)
+            | Type::String
+            | Type::Array(_)
+            | Type::Variant(_) => 0,
         };
         match field.size {
             Some(bits) if (1..=most_bits_in_run.into()).contains(&bits) => {

@@ -1,7 +1,7 @@
 //! The alignment and size of a type.
 
 use super::access::direct_access;
-use crate::model::{Field, Length, Name, Type};
+use crate::model::{Field, Integer, Length, Name, RoleSet, Type};
 
 impl Field {
     /// A field by itself, aligned to `alignment` bits or to what its type needs, if that is more.
@@ -13,6 +13,7 @@ impl Field {
             access: direct_access(&ty, alignment),
             ty,
             role: None,
+            further_roles: RoleSet::default(),
             alignment,
             size,
             local_slot: None,
@@ -32,11 +33,14 @@ impl Field {
 /// A struct is aligned as strictly as any member, so the padding within it is the same wherever it lies.
 fn measure(ty: &Type) -> (u32, Option<u64>) {
     match ty {
-        Type::Integer(integer) => (1, Some(integer.bits.into())),
-        Type::Enumeration(enumeration) => (1, Some(enumeration.container.bits.into())),
+        Type::Integer(integer) | Type::Boolean(integer) => measure_integer(integer),
+        Type::Enumeration(enumeration) => measure_integer(&enumeration.container),
+        Type::BitMap(map) => measure_integer(&map.container),
         Type::Float(float) => (1, Some(float.bits().into())),
-        Type::String | Type::Text(Length::Field(_)) => (8, None),
-        Type::Text(Length::Fixed(len)) => (8, Some(len.saturating_mul(8))),
+        Type::String => measure_bytes(None),
+        Type::Text(length) => measure_bytes(Some(length)),
+        Type::WideText(text) => measure_bytes(text.length.as_ref()),
+        Type::Blob(blob) => measure_bytes(Some(&blob.length)),
         Type::Array(array) => {
             let size = match (&array.length, spacing(&array.element)) {
                 (Length::Fixed(len), Some((stride, size))) => {
@@ -54,6 +58,21 @@ fn measure(ty: &Type) -> (u32, Option<u64>) {
             )
         }
         Type::Variant(_) => (1, None),
+    }
+}
+
+fn measure_integer(integer: &Integer) -> (u32, Option<u64>) {
+    match integer.size() {
+        Some(size) => (1, Some(size)),
+        None => measure_bytes(None),
+    }
+}
+
+/// [`measure`] for a number of bytes. Without a `length`, the bytes themselves say where they end.
+fn measure_bytes(length: Option<&Length>) -> (u32, Option<u64>) {
+    match length {
+        Some(Length::Fixed(len)) => (8, Some(len.saturating_mul(8))),
+        Some(Length::Field(_)) | None => (8, None),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The steps that frame a scope: they find its end, and look only at lengths, tags and fields with a role.
 
-use super::{Access, KnownAlignment, Leaf, Piece, Run, cut, spacing};
-use crate::model::{Array, ByteOrder, Field, Length, Role, Slot, Type, ValueRange};
+use super::{Access, KnownAlignment, Piece, Run, cut, spacing};
+use crate::model::{Array, ByteOrder, Encoding, Field, Length, Role, Slot, Type, ValueRange};
 
 /// One step of framing. Names play no part, so scopes with equal layouts have equal steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +21,15 @@ pub enum Step {
     },
     /// Move past a NUL.
     String,
+    /// Move past a code unit of this encoding that is zero.
+    WideString(Encoding),
+    /// Move past a variable-length integer.
+    Variable {
+        /// Whether it is signed.
+        signed: bool,
+        /// What framing does with its value. Their offsets, widths and orders do not apply.
+        loads: Vec<Load>,
+    },
     /// Check the trace's UUID.
     Uuid,
     /// Move past the elements of a sequence, none of which has to be looked at.
@@ -34,8 +43,15 @@ pub enum Step {
     },
     /// Take the steps of an element, so many times.
     Repeat(Count, Vec<Step>),
-    /// Take the steps of the first branch that has the value in the slot.
-    Select(Slot, Vec<Branch>),
+    /// Take the steps of the first branch that has the value of the tag.
+    Select {
+        /// Where the tag is kept.
+        tag: Slot,
+        /// The options.
+        branches: Vec<Branch>,
+        /// The slots that a branch may fill for later steps. If it does not, they are unset.
+        exported: Vec<Slot>,
+    },
 }
 
 /// How often to repeat.
@@ -66,7 +82,7 @@ pub struct Branch {
     pub steps: Vec<Step>,
 }
 
-/// An integer that framing needs.
+/// An integer that framing needs. One with several roles is loaded once for each.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Load {
     /// Bits from the start of its run.
@@ -75,6 +91,8 @@ pub struct Load {
     pub bits: u32,
     /// Its byte order.
     pub order: ByteOrder,
+    /// Whether its bits lie in the opposite order.
+    pub is_reversed: bool,
     /// Whether its sign is extended in slots.
     pub signed: bool,
     /// What it means to the format.
@@ -110,7 +128,11 @@ fn steps_of(field: &Field, start: KnownAlignment) -> Vec<Step> {
 }
 
 fn run_step(run: &Run) -> Step {
-    let loads: Vec<Load> = run.leaves.iter().filter_map(load).collect();
+    let loads: Vec<Load> = run
+        .leaves
+        .iter()
+        .flat_map(|leaf| loads(leaf.field, leaf.offset))
+        .collect();
     if loads.is_empty() {
         return Step::Skip(run.bits.into());
     }
@@ -121,22 +143,29 @@ fn run_step(run: &Run) -> Step {
     }
 }
 
-/// The load for `leaf`, if framing needs its value.
-fn load(leaf: &Leaf) -> Option<Load> {
-    let field = leaf.field;
-    if !field.has_meaning() && field.users == 0 {
-        return None;
-    }
-    let integer = field.integer()?;
-    Some(Load {
-        offset: leaf.offset,
+/// The loads for `field`, which lies at `offset` in its run. There is none unless framing needs its value.
+fn loads(field: &Field, offset: u32) -> Vec<Load> {
+    let is_needed = field.has_meaning() || field.users > 0;
+    let Some(integer) = field.integer().filter(|_| is_needed) else {
+        return Vec::new();
+    };
+    let for_role = |role| Load {
+        offset,
         bits: integer.bits,
         order: integer.order,
+        is_reversed: field.is_reversed(),
         signed: integer.signed,
-        role: field.role.filter(|_| field.has_meaning()),
+        role,
+        slots: Vec::new(),
+        is_far: false,
+    };
+    let mut loads = vec![Load {
         slots: field.slots().collect(),
         is_far: field.users > 0 && field.access != Access::Near,
-    })
+        ..for_role(field.role.filter(|_| field.has_meaning()))
+    }];
+    loads.extend(field.further_roles.iter().map(Some).map(for_role));
+    loads
 }
 
 /// The step for a field that is in no run.
@@ -149,12 +178,19 @@ fn single_step(field: &Field, start: KnownAlignment) -> Step {
     {
         return Step::Skip(size);
     }
+    if let Some(integer) = field.variable_integer() {
+        return Step::Variable {
+            signed: integer.signed,
+            loads: loads(field, 0),
+        };
+    }
     match &field.ty {
         Type::String => Step::String,
-        Type::Text(Length::Field(length)) => Step::Elements {
-            count: length.slot,
-            stride: 8,
-            size: 8,
+        Type::Text(length) => bytes_step(length),
+        Type::Blob(blob) => bytes_step(&blob.length),
+        Type::WideText(text) => match &text.length {
+            Some(length) => bytes_step(length),
+            None => Step::WideString(text.encoding),
         },
         Type::Array(array) => array_step(array, start),
         Type::Variant(variant) => {
@@ -162,14 +198,30 @@ fn single_step(field: &Field, start: KnownAlignment) -> Step {
                 ranges: choice.ranges.clone(),
                 steps: steps_of(&choice.field, start),
             });
-            Step::Select(variant.tag.slot, branches.collect())
+            Step::Select {
+                tag: variant.tag.slot,
+                branches: branches.collect(),
+                exported: variant.exported_slots.clone(),
+            }
         }
         // These have a size and no role here, and a struct is never one piece.
         Type::Integer(_)
         | Type::Enumeration(_)
+        | Type::Boolean(_)
+        | Type::BitMap(_)
         | Type::Float(_)
-        | Type::Text(Length::Fixed(_))
         | Type::Struct(_) => Step::Skip(field.size.unwrap_or(0)),
+    }
+}
+
+fn bytes_step(length: &Length) -> Step {
+    match length {
+        Length::Fixed(len) => Step::Skip(len * 8),
+        Length::Field(length) => Step::Elements {
+            count: length.slot,
+            stride: 8,
+            size: 8,
+        },
     }
 }
 

@@ -106,7 +106,7 @@ fn strictest_alignment(metadata: &Metadata, stream: &StreamClass) -> u32 {
 fn widest_timestamp(stream: &StreamClass) -> Option<u32> {
     let mut widest = None;
     stream.header.as_ref()?.walk(&mut |field| {
-        if field.role == Some(Role::Timestamp) {
+        if field.has_role(Role::Timestamp) {
             widest = widest.max(field.integer().map(|integer| integer.bits));
         }
     });

@@ -12,7 +12,7 @@ use crate::model::{EnvValue, EventClass, Field, Metadata, Scope, StreamClass};
 /// The model of `declarations`, with no clocks yet.
 pub fn instantiate(declarations: &Declarations, diagnostics: &mut Diagnostics) -> Resolved {
     let environment = latest_entries(&declarations.environment);
-    let mut totals = Totals::new(&environment, diagnostics);
+    let mut totals = Totals::new(declarations.version, &environment, diagnostics);
     let structs = standalone_structs(declarations, &mut totals);
     let declared_header = &declarations.packet_header;
     let mut packet_header = scope(&mut totals, Scope::PacketHeader, declared_header, []);
@@ -41,6 +41,8 @@ pub fn instantiate(declarations: &Declarations, diagnostics: &mut Diagnostics) -
         ..
     } = totals;
     let metadata = Metadata {
+        version: declarations.version,
+        annotations: declarations.annotations.clone(),
         byte_order: declarations.byte_order,
         uuid: declarations.uuid,
         environment,
@@ -105,6 +107,7 @@ fn stream_class(
     );
     StreamClass {
         id: stream.id,
+        annotations: stream.annotations.clone(),
         clock: None,
         packet_context,
         header,
@@ -142,6 +145,7 @@ fn event_class(
     EventClass {
         id: event.id,
         name: event.name.clone(),
+        annotations: event.annotations.clone(),
         log_level: event.log_level,
         emf_uri: event.emf_uri.clone(),
         specific_context,

@@ -4,15 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::bit_fields::{Packer, settle_padding};
-use crate::declarations::{self, Body, FieldType, Member, Path};
+use crate::declarations::{self, Body, FieldType, Member};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::{MAX_FIELD_BITS, MAX_FIELDS, MAX_NAME_BYTES};
 use crate::model::{
-    Array, Choice, Enumeration, EnvValue, Field, Name, Role, Scope, Struct, Type, Variant,
+    Array, Blob, Enumeration, EnvValue, Field, Name, Role, RoleSet, Scope, Struct, Type, Version,
+    WideText,
 };
 
 /// What all scopes of one trace draw on.
 pub struct Totals<'t> {
+    pub version: Version,
     pub diagnostics: &'t mut Diagnostics,
     pub environment: HashMap<&'t str, &'t EnvValue>,
     pub shared_slots: u32,
@@ -22,9 +24,14 @@ pub struct Totals<'t> {
 }
 
 impl<'t> Totals<'t> {
-    pub fn new(environment: &'t [(String, EnvValue)], diagnostics: &'t mut Diagnostics) -> Self {
+    pub fn new(
+        version: Version,
+        environment: &'t [(String, EnvValue)],
+        diagnostics: &'t mut Diagnostics,
+    ) -> Self {
         let by_name = environment.iter().map(|(name, value)| (&**name, value));
         Self {
+            version,
             diagnostics,
             environment: by_name.collect(),
             shared_slots: 0,
@@ -39,7 +46,7 @@ impl<'t> Totals<'t> {
     }
 
     /// Counts work against the limits, since a few nested aliases can stand for any number of fields.
-    fn spend(&mut self, fields: usize, name_bytes: usize, span: Span) -> Option<()> {
+    pub fn spend(&mut self, fields: usize, name_bytes: usize, span: Span) -> Option<()> {
         if self.is_over_limit() || self.diagnostics.is_full() {
             return None;
         }
@@ -58,7 +65,7 @@ impl<'t> Totals<'t> {
     }
 
     /// Counts a use of the labels of `enumeration`, where each range costs as much as `range_bytes` of a name.
-    fn spend_on_labels(
+    pub fn spend_on_labels(
         &mut self,
         enumeration: &Enumeration,
         range_bytes: usize,
@@ -74,6 +81,7 @@ impl<'t> Totals<'t> {
 /// A struct or variant whose members are being expanded.
 pub struct OpenBody<'d> {
     pub span: Span,
+    pub is_variant: bool,
     /// The finished members, if it is a struct. An option of a variant cannot refer to another.
     pub members: Vec<Field>,
     /// The members that are missing because of an error.
@@ -127,7 +135,10 @@ impl<'a, 't, 'd> Instantiator<'a, 't, 'd> {
     pub fn member(&mut self, member: &'d Member) -> Option<Field> {
         let mut field = self.field(member.name.clone(), &member.ty, member.span)?;
         if let Some(role) = member.role {
-            give_role(&mut field, role);
+            give_roles(
+                &mut field,
+                member.further_roles.iter().chain([role]).collect(),
+            );
         }
         Some(field)
     }
@@ -150,7 +161,35 @@ impl<'a, 't, 'd> Instantiator<'a, 't, 'd> {
             }
             FieldType::String => Field::new(name, Type::String, 1),
             FieldType::Text(length) => Field::new(name, Type::Text(self.length(length)?), 1),
-            FieldType::Array(array) => Field::new(name, self.array(array, span)?, 1),
+            &FieldType::Boolean { integer, alignment } => {
+                Field::new(name, Type::Boolean(integer), alignment)
+            }
+            FieldType::BitMap { map, alignment } => {
+                let flag_bytes = map.flags.iter().map(|flag| flag.name.len() + 8);
+                self.totals.spend(0, flag_bytes.sum(), span)?;
+                Field::new(name, Type::BitMap(Arc::clone(map)), *alignment)
+            }
+            FieldType::WideText { encoding, length } => {
+                let length = match length {
+                    Some(length) => Some(self.length(length)?),
+                    None => None,
+                };
+                let text = WideText {
+                    encoding: *encoding,
+                    length,
+                };
+                Field::new(name, Type::WideText(Box::new(text)), 1)
+            }
+            FieldType::Blob { length, media_type } => {
+                self.totals.spend(0, media_type.len(), span)?;
+                let blob = Blob {
+                    length: self.length(length)?,
+                    media_type: Arc::clone(media_type),
+                };
+                Field::new(name, Type::Blob(Box::new(blob)), 1)
+            }
+            FieldType::Array(array) => Field::new(name, self.array(array, span)?, array.alignment),
+            FieldType::Optional(optional) => Field::new(name, self.optional(optional)?, 1),
             FieldType::Struct(declared) => self.structure(name, declared),
             FieldType::Variant {
                 options,
@@ -175,9 +214,10 @@ impl<'a, 't, 'd> Instantiator<'a, 't, 'd> {
     }
 
     /// Expands the members of `body`, and gives those that `keep` has added to the open body.
-    fn each_member(
+    pub fn each_member(
         &mut self,
         body: &'d Body,
+        is_variant: bool,
         mut keep: impl FnMut(&mut OpenBody, &Member, Field),
     ) -> Vec<Field> {
         let Some(first) = body.members.first() else {
@@ -186,6 +226,7 @@ impl<'a, 't, 'd> Instantiator<'a, 't, 'd> {
         let level = self.open.len();
         self.open.push(OpenBody {
             span: body.span,
+            is_variant,
             members: Vec::with_capacity(body.members.len()),
             failed: Vec::new(),
             current: &first.name,
@@ -206,11 +247,13 @@ impl<'a, 't, 'd> Instantiator<'a, 't, 'd> {
     fn structure(&mut self, name: Name, declared: &'d declarations::Struct) -> Field {
         let mut packer = Packer::new();
         let mut members =
-            self.each_member(&declared.body, |open, member, field| match member.width {
-                Some(width) => open.members.extend(packer.pack(field, width)),
-                None => {
-                    packer.pass(&field);
-                    open.members.push(field);
+            self.each_member(&declared.body, false, |open, member, field| {
+                match member.width {
+                    Some(width) => open.members.extend(packer.pack(field, width)),
+                    None => {
+                        packer.pass(&field);
+                        open.members.push(field);
+                    }
                 }
             });
         settle_padding(&mut members);
@@ -219,39 +262,6 @@ impl<'a, 't, 'd> Instantiator<'a, 't, 'd> {
             members,
         });
         Field::new(name, ty, declared.alignment.max(packer.alignment))
-    }
-
-    fn variant(&mut self, body: &'d Body, path: &Path) -> Option<Type> {
-        let tag = self.follow(path);
-        let mut options = Vec::new();
-        self.each_member(body, |_, member, field| match member.width {
-            Some(width) => options.extend(Packer::new().pack(field, width)),
-            None => options.push(field),
-        });
-        let tag = tag?;
-        let Some(enumeration) = tag.enumeration else {
-            let message = format!("the tag `{}` is not an enumeration", path.target);
-            let help = "declare it as `enum : uint8_t { ... }`, with a label for each option";
-            return self.fail(Diagnostic::error(message).at(path.span).help(help));
-        };
-        self.totals.spend_on_labels(&enumeration, 32, path.span)?;
-        let has_every_option = options.len() == body.members.len();
-        let choices = choices(options, &enumeration);
-        if choices.is_empty() {
-            if has_every_option {
-                let message = format!("no label of the tag `{}` selects an option", path.target);
-                let help = "give each option the name of a label";
-                self.totals
-                    .diagnostics
-                    .push(Diagnostic::error(message).at(path.span).help(help));
-            }
-            return None;
-        }
-        Some(Type::Variant(Box::new(Variant {
-            name: body.name.clone(),
-            tag: tag.reference,
-            choices,
-        })))
     }
 
     fn array(&mut self, array: &'d declarations::Array, span: Span) -> Option<Type> {
@@ -265,45 +275,11 @@ impl<'a, 't, 'd> Instantiator<'a, 't, 'd> {
     }
 }
 
-/// Gives `role` to `field` or, for an array, to its elements. Only the UUID is an array as a whole.
-fn give_role(field: &mut Field, role: Role) {
-    if let (Type::Array(array), false) = (&mut field.ty, role == Role::Uuid) {
-        give_role(&mut array.element, role);
+/// Gives `roles` to `field` or, for an array, to its elements. Only the UUID is an array as a whole.
+fn give_roles(field: &mut Field, roles: RoleSet) {
+    if let (Type::Array(array), false) = (&mut field.ty, roles.contains(Role::Uuid)) {
+        give_roles(&mut array.element, roles);
     } else {
-        field.role = Some(role);
+        field.set_roles(roles);
     }
-}
-
-/// The options that the tag can select. Tracers escape the name of an option and its label alike, or only one of them.
-fn choices(options: Vec<Field>, tag: &Enumeration) -> Vec<Choice> {
-    let mut unused_labels: HashMap<_, _> = tag
-        .mappings
-        .iter()
-        .map(|mapping| (mapping.label.as_str(), &mapping.ranges))
-        .collect();
-    let exact_matches: Vec<_> = options
-        .iter()
-        .map(|option| unused_labels.remove(option.spelling()))
-        .collect();
-    let mut choices = Vec::new();
-    for (mut field, exact_match) in options.into_iter().zip(exact_matches) {
-        let ranges = exact_match.or_else(|| {
-            // Other tools need the option to be spelled as its label is, so printed metadata has it so.
-            if let Some(ranges) = unused_labels.remove(field.name()) {
-                field.name = field.name().into();
-                return Some(ranges);
-            }
-            let escaped = format!("_{}", field.name());
-            let ranges = unused_labels.remove(&*escaped)?;
-            field.name = Name::spelled(&escaped, true);
-            Some(ranges)
-        });
-        if let Some(ranges) = ranges {
-            choices.push(Choice {
-                ranges: ranges.clone(),
-                field,
-            });
-        }
-    }
-    choices
 }

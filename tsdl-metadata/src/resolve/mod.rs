@@ -8,12 +8,15 @@ mod byte_orders;
 mod classes;
 mod clocks;
 mod instantiate;
+mod locations;
 mod references;
 mod roles;
 mod shapes;
 mod standard_names;
 #[cfg(test)]
 mod tests;
+mod variants;
+mod versions;
 
 use std::collections::HashSet;
 
@@ -37,6 +40,7 @@ impl Declarations {
         shapes::check(self, &mut diagnostics);
         if diagnostics.errors == 0 {
             let resolved = resolve(self, &mut diagnostics);
+            diagnostics.take(versions::check(&resolved.metadata));
             if diagnostics.errors == 0 {
                 return Ok(resolved.metadata);
             }

@@ -7,6 +7,7 @@ use crate::declarations::{self, Path};
 use crate::diagnostic::Diagnostic;
 use crate::model::{
     Enumeration, EnvValue, Field, FieldPath, Integer, Length, Name, Reference, Scope, Slot, Type,
+    Version,
 };
 use crate::suggest;
 
@@ -34,8 +35,37 @@ enum Root {
 /// The field at the end of a path.
 pub struct Found {
     pub reference: Reference,
+    /// Its integer type, if it has one of at most 64 bits and is no bit map.
     pub integer: Option<Integer>,
     pub enumeration: Option<Arc<Enumeration>>,
+}
+
+impl Found {
+    /// What users need to know of `field`, which lies at `path` and keeps its value in `slot`.
+    pub fn new(field: &Field, slot: Slot, path: FieldPath) -> Self {
+        let integer = field
+            .word()
+            .copied()
+            .filter(|_| !matches!(field.ty, Type::BitMap(_)));
+        let enumeration = if let Type::Enumeration(enumeration) = &field.ty {
+            Some(Arc::clone(enumeration))
+        } else {
+            None
+        };
+        let reference = Reference {
+            slot,
+            signed: integer.is_some_and(|integer| integer.signed),
+            highest: integer.map_or(0, |integer| integer.range().high as u64),
+            is_boolean: matches!(field.ty, Type::Boolean(_)),
+            path,
+            has_tsdl_path: true,
+        };
+        Self {
+            reference,
+            integer,
+            enumeration,
+        }
+    }
 }
 
 /// The index of the member that is spelled as `name` is or, failing that, has that name.
@@ -58,7 +88,7 @@ fn descend(mut members: &[Field], names: &[Name]) -> Option<Vec<usize>> {
 }
 
 /// The number in `slot`. If there is none yet, it gets the next that `count` has not handed out.
-fn allocate(slot: &mut Option<u32>, count: &mut u32) -> u32 {
+pub fn allocate(slot: &mut Option<u32>, count: &mut u32) -> u32 {
     *slot.get_or_insert_with(|| {
         *count += 1;
         *count - 1
@@ -90,17 +120,23 @@ impl Instantiator<'_, '_, '_> {
         let found = self.follow(path)?;
         if let Some(integer) = found.integer
             && !integer.signed
-            && integer.bits <= 64
+            && !found.reference.is_boolean
         {
             return Some(Length::Field(found.reference));
         }
         let message = format!("the length `{}` is not an unsigned integer", path.target);
-        let help = "declare it as an `integer` with `signed = false` and at most 64 bits";
+        let help = match self.totals.version {
+            Version::Ctf1 => "declare it as an `integer` with `signed = false` and at most 64 bits",
+            Version::Ctf2 => "name an unsigned integer of at most 64 bits",
+        };
         self.fail(Diagnostic::error(message).at(path.span).help(help))
     }
 
     /// The field at `path`, which then has a slot and one more user.
     pub fn follow(&mut self, path: &Path) -> Option<Found> {
+        if self.totals.version == Version::Ctf2 {
+            return self.locate(path);
+        }
         let FieldPath { scope, names } = &path.target;
         let anchor_level = self
             .open
@@ -218,23 +254,7 @@ impl Instantiator<'_, '_, '_> {
             )),
             Root::Open(_) => Slot::Local(allocate(&mut field.local_slot, &mut self.local_slots)),
         };
-        let integer = field.integer().copied();
-        let enumeration = if let Type::Enumeration(enumeration) = &field.ty {
-            Some(Arc::clone(enumeration))
-        } else {
-            None
-        };
-        let reference = Reference {
-            slot,
-            signed: integer.is_some_and(|integer| integer.signed),
-            highest: integer.map_or(0, |integer| integer.range().high as u64),
-            path,
-        };
-        Some(Found {
-            reference,
-            integer,
-            enumeration,
-        })
+        Some(Found::new(field, slot, path))
     }
 
     fn report_missing(&mut self, path: &Path) {

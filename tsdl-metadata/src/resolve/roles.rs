@@ -1,8 +1,8 @@
 //! Settling the roles of special fields, and the clock of each stream class.
 
-use crate::declarations::Declarations;
+use crate::declarations::{Declarations, Stream};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::model::{ClockClass, Field, Metadata, Role, Scope, StreamClass, Type};
+use crate::model::{ClockClass, Field, Metadata, Role, Scope, StreamClass, Type, Version};
 
 pub fn settle(declarations: &Declarations, metadata: &mut Metadata, diagnostics: &mut Diagnostics) {
     if let Some(header) = &mut metadata.packet_header {
@@ -14,14 +14,24 @@ pub fn settle(declarations: &Declarations, metadata: &mut Metadata, diagnostics:
         && !metadata.has_stream_ids()
     {
         let error = Diagnostic::error("packets cannot say which of the streams they belong to");
-        let help = "add an integer `stream_id` to the trace's `packet.header`";
+        let help = match declarations.version {
+            Version::Ctf1 => "add an integer `stream_id` to the trace's `packet.header`",
+            Version::Ctf2 => {
+                "add an integer with the role `data-stream-class-id` to the packet header"
+            }
+        };
         diagnostics.push(error.at(second.span).help(help));
     }
     for (stream, declared) in metadata.streams.iter_mut().zip(&declarations.streams) {
+        if declarations.version == Version::Ctf2
+            && let Some(context) = &mut stream.packet_context
+        {
+            context.walk_mut(&mut make_timestamp_the_beginning);
+        }
         for (scope, field) in stream.scopes() {
             diagnostics.take(check_roles(field, scope));
         }
-        let clock = choose_clock(stream, &mut metadata.clocks);
+        let clock = choose_clock(stream, declared, &mut metadata.clocks);
         stream.clock = diagnostics
             .take(clock.map_err(|error| error.at(declared.span)))
             .flatten();
@@ -32,9 +42,28 @@ pub fn settle(declarations: &Declarations, metadata: &mut Metadata, diagnostics:
             && diagnostics.errors == 0
         {
             let message = "events cannot say which of their stream's classes they belong to";
-            let help = "add an integer `id` to the stream's `event.header`";
+            let help = match declarations.version {
+                Version::Ctf1 => "add an integer `id` to the stream's `event.header`",
+                Version::Ctf2 => {
+                    "add an integer with the role `event-record-class-id` to the event record header"
+                }
+            };
             diagnostics.push(Diagnostic::error(message).at(second.span).help(help));
         }
+    }
+}
+
+/// CTF 2 has one role for the time of an event and for the time at which a packet begins.
+fn make_timestamp_the_beginning(field: &mut Field) {
+    if field.has_role(Role::Timestamp) {
+        let roles = field.roles().map(|role| {
+            if role == Role::Timestamp {
+                Role::Begin
+            } else {
+                role
+            }
+        });
+        field.set_roles(roles.collect());
     }
 }
 
@@ -58,11 +87,10 @@ fn check_roles(root: &Field, scope: Scope) -> Result<(), Diagnostic> {
     for member in root.members() {
         let mut misfit = None;
         member.walk(&mut |field| {
-            if let Some(role) = field.role
-                && !can_have(field, role, scope, std::ptr::eq(field, member))
-            {
-                misfit = Some(role);
-            }
+            let is_member = std::ptr::eq(field, member);
+            misfit = misfit.or(field
+                .roles()
+                .find(|&role| !can_have(field, role, scope, is_member)));
         });
         if let Some(role) = misfit {
             let (name, scope) = (member.name(), scope.path());
@@ -76,10 +104,11 @@ fn check_roles(root: &Field, scope: Scope) -> Result<(), Diagnostic> {
 
 /// Whether `field` can have `role` within `scope`. `is_member` says whether it is a member of the scope itself.
 fn can_have(field: &Field, role: Role, scope: Scope, is_member: bool) -> bool {
-    let is_word = field.word().is_some();
-    let is_in_packet_header = is_member && scope == Scope::PacketHeader;
+    let is_word =
+        field.word().is_some() && matches!(field.ty, Type::Integer(_) | Type::Enumeration(_));
+    let is_in_packet_header = scope == Scope::PacketHeader;
     match role {
-        Role::Magic => is_in_packet_header && is_word && field.size == Some(32),
+        Role::Magic => is_in_packet_header && is_member && is_word && field.size == Some(32),
         Role::Uuid => is_in_packet_header && can_be_uuid(field),
         Role::StreamClass | Role::StreamInstance => is_in_packet_header && is_word,
         Role::PacketSize
@@ -89,7 +118,7 @@ fn can_have(field: &Field, role: Role, scope: Scope, is_member: bool) -> bool {
         | Role::Discarded
         | Role::Sequence
         | Role::Compression
-        | Role::Encryption => is_member && scope == Scope::PacketContext && is_word,
+        | Role::Encryption => scope == Scope::PacketContext && is_word,
         Role::EventId => scope == Scope::Header && is_word,
         Role::Timestamp => scope != Scope::PacketHeader && is_word,
         Role::Padding => field.integer().is_some(),
@@ -97,18 +126,27 @@ fn can_have(field: &Field, role: Role, scope: Scope, is_member: bool) -> bool {
 }
 
 fn is_time(field: &Field) -> bool {
-    matches!(field.role, Some(Role::Begin | Role::End | Role::Timestamp))
+    field
+        .roles()
+        .any(|role| matches!(role, Role::Begin | Role::End | Role::Timestamp))
 }
 
-/// The clock of the first mapped field, in the event header if that has one, or else the only clock that suits.
+/// The clock of the first mapped field, in the event header if that has one; or else the declared one, or the only one
+/// that suits.
 fn choose_clock(
     stream: &StreamClass,
+    declared: &Stream,
     clocks: &mut Vec<ClockClass>,
 ) -> Result<Option<usize>, Diagnostic> {
     let framing = [&stream.header, &stream.packet_context];
     let framing: Vec<&Field> = framing.into_iter().flatten().collect();
     if let Some(clock) = first_mapped_clock(framing.iter().copied()) {
         return Ok(Some(clock));
+    }
+    match declared.default_clock {
+        Some(clock) if clock >= clocks.len() => return Err(super::clocks::no_such_clock(clock)),
+        Some(clock) => return Ok(Some(clock)),
+        None => {}
     }
     // A field in the body of an event only decides for a stream that has no timestamps.
     if !framing.iter().any(|scope| scope.any(&is_time)) {

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::limits::{
     MAX_ALIGNMENT, MAX_DEPTH, MAX_EXPONENT_BITS, MAX_FLOAT_BITS, MAX_INTEGER_BITS, MAX_MEMBERS,
 };
-use crate::model::{Enumeration, Float, Integer, ValueRange};
+use crate::model::{Enumeration, Float, Integer, Packing, ValueRange};
 
 pub fn check(declarations: &Declarations, diagnostics: &mut Diagnostics) {
     let mut checker = Checker {
@@ -61,8 +61,23 @@ impl Checker {
                 check_float(float)?;
                 check_alignment(*alignment)
             }
-            FieldType::String | FieldType::Text(_) => Ok(()),
-            FieldType::Array(array) => self.field_type(&array.element, deeper(depth)?),
+            FieldType::Boolean { integer, alignment } => {
+                self.bits(integer)?;
+                check_alignment(*alignment)
+            }
+            FieldType::BitMap { map, alignment } => {
+                self.bits(&map.container)?;
+                check_alignment(*alignment)
+            }
+            FieldType::String
+            | FieldType::Text(_)
+            | FieldType::WideText { .. }
+            | FieldType::Blob { .. } => Ok(()),
+            FieldType::Array(array) => {
+                check_alignment(array.alignment)?;
+                self.field_type(&array.element, deeper(depth)?)
+            }
+            FieldType::Optional(optional) => self.field_type(&optional.content.ty, deeper(depth)?),
             FieldType::Struct(inner) => self.structure(inner, depth),
             FieldType::Variant { options, .. } => self.body("variant", options, depth),
             FieldType::Invalid => {
@@ -98,9 +113,18 @@ impl Checker {
     }
 
     fn integer(&self, integer: &Integer, most_bits: u32) -> Result<(), Diagnostic> {
-        if !(1..=most_bits).contains(&integer.bits) {
+        let widths = match integer.packing {
+            Packing::Plain => 1..=most_bits,
+            Packing::Reversed => 1..=64,
+            Packing::Variable => 64..=64,
+        };
+        if !widths.contains(&integer.bits) {
             let error = Diagnostic::error(format!("an integer cannot have {} bits", integer.bits));
-            return Err(error.help(format!("give it from 1 to {most_bits}")));
+            return Err(error.help(format!(
+                "give it from {} to {}",
+                widths.start(),
+                widths.end()
+            )));
         }
         if ![2, 8, 10, 16].contains(&integer.base) {
             let error = Diagnostic::error(format!("there is no base {}", integer.base));
@@ -110,6 +134,17 @@ impl Checker {
             Some(clock) if clock >= self.clock_count => Err(super::clocks::no_such_clock(clock)),
             _ => Ok(()),
         }
+    }
+
+    /// Checks the integer type of a truth value or a bit map.
+    fn bits(&self, integer: &Integer) -> Result<(), Diagnostic> {
+        if integer.signed || integer.packing == Packing::Variable {
+            let error = Diagnostic::error(
+                "a boolean or a bit map needs an unsigned integer of a fixed size",
+            );
+            return Err(error.help("declare one"));
+        }
+        self.integer(integer, 64)
     }
 
     fn enumeration(&self, enumeration: &Enumeration) -> Result<(), Diagnostic> {
@@ -140,6 +175,7 @@ fn check_alignment(bits: u32) -> Result<(), Diagnostic> {
 fn check_float(float: &Float) -> Result<(), Diagnostic> {
     if (1..=MAX_EXPONENT_BITS).contains(&float.exponent)
         && (1..=MAX_FLOAT_BITS - float.exponent).contains(&float.mantissa)
+        && (!float.is_reversed || float.bits() <= 64)
     {
         return Ok(());
     }

@@ -5,15 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tsdl_metadata::model::{ClockClass, Metadata, Timebase, Uuid};
+use tsdl_metadata::model::{ClockClass, Identity, Metadata, Timebase, Uuid};
 use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::options::{ClockOffset, Options};
 
 /// A set of clocks that count from the same origin, so that their times can be compared.
 ///
-/// As in babeltrace2, all clocks that count from the Unix epoch are one group, and so are those with the same UUID. Any
-/// other clock is a group of its own. Groups are read one after another, in the order in which they compare.
+/// As in babeltrace2, all clocks that count from the Unix epoch are one group, and so are those with the same UUID,
+/// identity or named origin. Any other clock is a group of its own. Groups are read one after another, in the order in which they compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClockGroup {
     /// The position of the input that first had a clock of the group.
@@ -40,6 +40,10 @@ enum Origin {
     Epoch,
     /// Whatever all clocks with this UUID count from.
     Uuid(Uuid),
+    /// The origin that CTF 2 gives this identity.
+    Named(Identity),
+    /// Whatever all clocks with this identity count from.
+    OfClock(Identity),
     /// The traces of a live session come from one host at one time.
     LiveSession { input: usize },
     /// Nothing is known of the origin, so the clock is related only to itself.
@@ -52,12 +56,16 @@ impl Origin {
         let is_live = provenance.place.is_none();
         if metadata.counts_from_epoch(clock) {
             Self::Epoch
+        } else if let Some(origin) = &clock.origin {
+            Self::Named(origin.clone())
         } else if is_live {
             Self::LiveSession {
                 input: provenance.input,
             }
         } else if let Some(uuid) = clock.uuid {
             Self::Uuid(uuid)
+        } else if clock.annotations.identity.is_unique() {
+            Self::OfClock(clock.annotations.identity.clone())
         } else {
             Self::Own {
                 trace,

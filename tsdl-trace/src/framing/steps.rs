@@ -2,7 +2,7 @@
 
 use tsdl_metadata::model::{Role, Slot};
 use tsdl_metadata::plan::{Branch, Count, Load, Step};
-use tsdl_runtime::internal::{Cursor, Progress, sign_extend};
+use tsdl_runtime::internal::{Cursor, Progress, UNSET, reverse, sign_extend};
 use tsdl_runtime::{Fault, PacketInfo};
 
 /// The most notes that are kept at once. It bounds the memory that a damaged event can take.
@@ -59,6 +59,15 @@ impl Machine {
                 Step::String => {
                     cursor.try_string()?;
                 }
+                Step::WideString(encoding) => {
+                    cursor.try_wide_string(*encoding)?;
+                }
+                Step::Variable { signed, loads } => {
+                    let integer = cursor.try_variable(*signed)?;
+                    for load in loads {
+                        self.use_value(load, integer.word, integer.bits(), cursor.position(), progress)?;
+                    }
+                }
                 Step::Uuid => self.check_uuid(cursor)?,
                 Step::Elements {
                     count,
@@ -74,8 +83,12 @@ impl Machine {
                         self.run(element, cursor, progress)
                     })?;
                 }
-                Step::Select(tag, branches) => {
+                Step::Select { tag, branches, exported } => {
                     let branch = select(branches, self.slot(*tag))?;
+                    for &slot in exported {
+                        self.keep(slot, UNSET);
+                        self.note(slot, cursor.position(), UNSET)?;
+                    }
                     self.run(&branch.steps, cursor, progress)?;
                 }
             }
@@ -116,31 +129,43 @@ impl Machine {
     /// Reads one integer of the run that starts at `run`, and gives it to its slots and its role.
     #[inline]
     fn load(&mut self, load: &Load, run: &Cursor, progress: &mut Progress) -> Result<(), Fault> {
-        let word = run.peek(load.offset.into(), load.bits, load.order);
+        let mut word = run.peek(load.offset.into(), load.bits, load.order);
+        if load.is_reversed {
+            word = reverse(word, load.bits);
+        }
+        let end = run.position() + u64::from(load.offset + load.bits);
+        self.use_value(load, word, load.bits, end, progress)
+    }
+
+    fn note(&mut self, slot: Slot, end: u64, value: u64) -> Result<(), Fault> {
+        if self.notes.len() >= MAX_NOTES {
+            return Err(Fault::TooLarge);
+        }
+        self.notes.push(SlotValue { slot, end, value });
+        Ok(())
+    }
+
+    /// Gives `word`, which has so many `bits` and whose field ends at `end`, to the slots and the role of `load`.
+    #[inline]
+    fn use_value(&mut self, load: &Load, word: u64, bits: u32, end: u64, progress: &mut Progress) -> Result<(), Fault> {
         let value = if load.signed {
-            sign_extend(word, load.bits).cast_unsigned()
+            sign_extend(word, bits).cast_unsigned()
         } else {
             word
         };
         for &slot in &load.slots {
             self.keep(slot, value);
-        }
-        if load.is_far {
-            if self.notes.len() >= MAX_NOTES {
-                return Err(Fault::TooLarge);
-            }
-            let end = run.position() + u64::from(load.offset + load.bits);
-            for &slot in &load.slots {
-                self.notes.push(SlotValue { slot, end, value });
+            if load.is_far {
+                self.note(slot, end, value)?;
             }
         }
         match load.role {
             None => {}
             Some(Role::EventId) => progress.id = word,
-            Some(Role::Timestamp) => progress.tick(word, load.bits),
+            Some(Role::Timestamp) => progress.tick(word, bits),
             Some(packet_role) => {
                 self.packet
-                    .record(packet_role, word, load.bits, &mut progress.clock)?;
+                    .record(packet_role, word, bits, &mut progress.clock)?;
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use tsdl_metadata::model::{
-    Choice, Enumeration, Field, Float, Integer, Length, Role, Scope, Slot, Type, ValueRange,
+    BitMap, Choice, Enumeration, Field, Float, Integer, Length, Role, Scope, Slot, Type, ValueRange,
     Variant,
 };
 use tsdl_metadata::plan::{Count, KnownAlignment, have_same_layout};
@@ -24,6 +24,7 @@ type Difference = &'static str;
 const OTHER_TYPE: Difference = "";
 const OTHER_LENGTH: Difference = " with another length";
 const OTHER_OPTIONS: Difference = " with other options or another tag";
+const OTHER_FLAGS: Difference = " whose flags have other bits";
 const OTHER_LABELS: Difference = " whose labels have other values";
 
 /// Matches the `scope` of the recorded `class` with the `compiled` one, whose struct lacks what `is_skipped`.
@@ -157,7 +158,24 @@ impl<'a> Matcher<'a> {
 
     fn try_field(&mut self, compiled: &'a Field, recorded: &Field) -> Result<Recipe, Difference> {
         match (&compiled.ty, &recorded.ty) {
-            (Type::Integer(_) | Type::Enumeration(_), _) => self.integer(compiled, recorded),
+            (Type::BitMap(ours), Type::BitMap(theirs)) if !flags_agree(ours, theirs) => Err(OTHER_FLAGS),
+            // A truth value may have any bits, and an integer would show them.
+            (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), Type::Boolean(_)) => Err(OTHER_TYPE),
+            (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), _) | (Type::Boolean(_), Type::Boolean(_)) => {
+                self.integer(compiled, recorded)
+            }
+            (Type::String, Type::WideText(_)) => Ok(Recipe::Copy),
+            (Type::WideText(ours), Type::WideText(theirs)) => {
+                let fits = match &ours.length {
+                    None => true,
+                    Some(length) => ours.encoding == theirs.encoding && self.takes_text(length, theirs.length.as_ref()),
+                };
+                fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
+            }
+            (Type::Blob(_), Type::Blob(_)) => self.bytes(compiled, recorded),
+            (Type::Blob(_), Type::Array(array)) | (Type::Array(array), Type::Blob(_)) if is_byte(&array.element) => {
+                self.bytes(compiled, recorded)
+            }
             (Type::Float(compiled), Type::Float(recorded)) if holds_float(compiled, recorded) => {
                 Ok(Recipe::Copy)
             }
@@ -180,11 +198,11 @@ impl<'a> Matcher<'a> {
             (Type::Struct(_), Type::Struct(_)) => {
                 Ok(Recipe::Struct(self.members(compiled, recorded, &|_| false)))
             }
-            (Type::Variant(compiled), Type::Variant(recorded)) => {
+            (Type::Variant(compiled), Type::Variant(recorded)) if compiled.is_optional == recorded.is_optional => {
                 self.variant(compiled, recorded).ok_or(OTHER_OPTIONS)
             }
             (
-                Type::Float(_)
+                Type::Float(_) | Type::Boolean(_) | Type::WideText(_) | Type::Blob(_)
                 | Type::String
                 | Type::Text(_)
                 | Type::Array(_)
@@ -203,7 +221,8 @@ impl<'a> Matcher<'a> {
             return Err(OTHER_LABELS);
         }
         let integers = compiled.integer().zip(recorded.integer());
-        if !integers.is_some_and(|(compiled, recorded)| holds_integer(compiled, recorded)) {
+        let is_held = integers.is_some_and(|(compiled, recorded)| holds_integer(compiled, recorded));
+        if !is_held && !matches!(compiled.ty, Type::Boolean(_)) {
             return Err(OTHER_TYPE);
         }
         if let Some(slot) = compiled.local_slot {
@@ -211,6 +230,12 @@ impl<'a> Matcher<'a> {
             self.origins.insert(Slot::Local(slot), origins);
         }
         Ok(Recipe::Copy)
+    }
+
+    /// Matches a BLOB with another, or with an array of bytes.
+    fn bytes(&mut self, compiled: &Field, recorded: &Field) -> Result<Recipe, Difference> {
+        let fits = compiled.length().is_some_and(|length| self.takes_length(length, recorded.length()));
+        fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
     }
 
     /// Whether the compiled `slot` always has the value of the recorded `origin`. Its first user may decide that.
@@ -263,7 +288,7 @@ impl<'a> Matcher<'a> {
             let recipe = self.field(&namesake.field, &choice.field);
             self.path.pop();
             // A tag that is copied must select the same option in both. One that is not gets a value that does.
-            let tag_values = if is_tag_copied {
+            let tag_values = if is_tag_copied && !recorded.tag.is_boolean {
                 &choice.ranges
             } else {
                 namesake.ranges.get(..1)?
@@ -291,6 +316,26 @@ fn selects(variant: &Variant, values: &ValueRange, index: usize) -> bool {
     let mut own_ranges = variant.choices[index].ranges.iter();
     own_ranges.any(|own| own.low <= values.low && values.high <= own.high)
         && !earlier_ranges.any(|earlier| earlier.overlaps(values))
+}
+
+fn is_byte(element: &Field) -> bool {
+    matches!(element.ty, Type::Integer(Integer { bits: 8, signed: false, .. }))
+}
+
+/// Whether no recorded bit makes a compiled flag active that it does not make active in the recording, and the reverse.
+fn flags_agree(compiled: &BitMap, recorded: &BitMap) -> bool {
+    let compiled_bits: HashMap<_, _> = compiled.flags.iter().map(|flag| (&flag.name, flag.bits)).collect();
+    let mut shared_bits = 0;
+    let mut new_bits = 0;
+    for flag in &recorded.flags {
+        match compiled_bits.get(&flag.name) {
+            Some(&bits) if bits != flag.bits => return false,
+            Some(_) => shared_bits |= flag.bits,
+            None => new_bits |= flag.bits,
+        }
+    }
+    // A new flag may only have the bits of a compiled one that the recording has too.
+    compiled.flags.iter().all(|flag| flag.bits & new_bits & !shared_bits == 0)
 }
 
 fn holds_integer(compiled: &Integer, recorded: &Integer) -> bool {

@@ -23,13 +23,14 @@ struct Word {
 impl Word {
     fn of(field: &Field) -> Option<Self> {
         let (bits, order) = field.scalar()?;
-        (bits <= 64).then_some(Self { bits, order })
+        (bits <= 64 && !field.is_reversed()).then_some(Self { bits, order })
     }
 
-    /// The word of `compiled`, if it takes the bits of `recorded` as they are. A float of another width does not.
+    /// The word of `compiled`, if it takes the bits of `recorded` as they are. A float or a truth value of
+    /// another width does not.
     fn taking(compiled: &Field, recorded: &Field) -> Option<Self> {
-        Self::of(compiled)
-            .filter(|_| compiled.integer().is_some() || compiled.size == recorded.size)
+        let can_widen = compiled.integer().is_some() && !matches!(compiled.ty, Type::Boolean(_));
+        Self::of(compiled).filter(|_| can_widen || compiled.size == recorded.size)
     }
 }
 
@@ -133,11 +134,11 @@ impl RecordedLayout<'_> {
         }
         match &field.ty {
             Type::String => Some(Extent::String),
-            Type::Text(_) => Some(elements(self.count(field)?, (8, 8))),
+            Type::Text(_) | Type::WideText(_) | Type::Blob(_) => Some(elements(self.count(field)?, (8, 8))),
             Type::Array(array) => Some(elements(self.count(field)?, spacing(&array.element)?)),
             Type::Integer(_)
             | Type::Enumeration(_)
-            | Type::Float(_)
+            | Type::Float(_) | Type::Boolean(_) | Type::BitMap(_)
             | Type::Struct(_)
             | Type::Variant(_) => None,
         }
@@ -161,7 +162,7 @@ impl RecordedLayout<'_> {
         let recorded = &self.members[index];
         let place = self.places[index];
         match &recorded.ty {
-            Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => Some(Move::Number {
+            Type::Integer(_) | Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_) | Type::Float(_) => Some(Move::Number {
                 from: Number::recorded(recorded, place)?,
                 to: Word::taking(compiled, recorded)?,
             }),
@@ -193,7 +194,7 @@ impl RecordedLayout<'_> {
                     alignment: compiled_element.alignment,
                 })
             }
-            Type::Struct(_) | Type::Variant(_) => None,
+            Type::WideText(_) | Type::Blob(_) | Type::Struct(_) | Type::Variant(_) => None,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Where each compiled field takes its value from, and following that for any scope.
 
-use tsdl_metadata::model::{Field, Type};
+use tsdl_metadata::model::{Field, Type, Variant};
 use tsdl_runtime::Refusal;
 
 use crate::events::value::{Struct, Value};
@@ -44,7 +44,7 @@ pub fn follow(
     value: Value,
 ) -> Result<(), Refusal> {
     match value {
-        Value::Struct(_) | Value::Array(_) | Value::Variant(_) => {
+        Value::Struct(_) | Value::Array(_) | Value::Variant(_) | Value::Optional(_) => {
             compound(encoder, compiled, recipe, &value)
         }
         value => encoder.value(compiled, value),
@@ -102,6 +102,15 @@ fn compound(
             let field = &variant.choices[option.compiled].field;
             follow(encoder, field, &option.recipe, recorded.value())
         }
+        (Type::Variant(optional), Recipe::Variant(options), Value::Optional(recorded)) => {
+            let Some(content) = recorded.value() else {
+                return encoder.select(optional, Variant::ABSENT);
+            };
+            encoder.select(optional, Variant::PRESENT)?;
+            let field = &optional.choices[Variant::PRESENT].field;
+            follow(encoder, field, &options[Variant::PRESENT].recipe, content)
+        }
+        (Type::Blob(_), Recipe::Copy, Value::Array(_)) => encoder.rare_value(compiled, *value),
         // Matching only makes recipes for types of one kind.
         _ => Err(Refusal::Class),
     }

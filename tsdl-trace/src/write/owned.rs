@@ -13,7 +13,7 @@ use crate::events::value::Value;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum OwnedValue {
-    /// A number for an integer or an enumeration of any width and either signedness that can hold it.
+    /// A number for an integer, an enumeration or a bit map that can hold it. A truth value takes 0 or 1.
     Unsigned(u128),
     /// A number that may be negative, for the same fields as `Unsigned`.
     Signed(i128),
@@ -23,8 +23,12 @@ pub enum OwnedValue {
     ///
     /// It has as many bytes as the field needs, least significant first. The spare bits of the last are zeros.
     Bits(Vec<u8>),
-    /// The bytes of a string, or of an array or a sequence of characters.
+    /// The bytes of a string, or of an array or a sequence of characters. For UTF-16 and UTF-32 they are UTF-8.
     Text(Vec<u8>),
+    /// The bytes of a BLOB.
+    Blob(Vec<u8>),
+    /// What an optional field holds, if it is there. Its selector must agree.
+    Optional(Option<Box<OwnedValue>>),
     /// The elements of any other array or sequence.
     Array(Vec<OwnedValue>),
     /// Each member of a struct with its name, in any order. The padding between C bit fields is left out.
@@ -101,6 +105,12 @@ impl From<Bits<'_>> for OwnedValue {
     }
 }
 
+impl<T: Into<Self>> From<Option<T>> for OwnedValue {
+    fn from(content: Option<T>) -> Self {
+        Self::Optional(content.map(|value| Box::new(value.into())))
+    }
+}
+
 /// Collects the elements of an array.
 impl<T: Into<Self>> FromIterator<T> for OwnedValue {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
@@ -130,6 +140,11 @@ impl From<Value<'_>> for OwnedValue {
             Value::Bits(bits) => bits.into(),
             Value::Enumeration(enumeration) => enumeration.value().into(),
             Value::Text(text) => text.into(),
+            Value::Boolean(value) => value.into(),
+            Value::BitMap(map) => map.bits().into(),
+            Value::WideText(text) => String::from_iter(text.all_chars()).into(),
+            Value::Blob(bytes) => Self::Blob(bytes.to_vec()),
+            Value::Optional(optional) => optional.value().into(),
             Value::Array(elements) => elements.iter().collect(),
             Value::Struct(members) => Self::structure(
                 members

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tsdl_metadata::model::{Field, Metadata, StreamClass};
-use tsdl_metadata::plan::writing::{PacketValue, packet_time_bits};
+use tsdl_metadata::plan::writing::{PacketValue, is_writable_in_packet, packet_time_bits};
 use tsdl_runtime::internal::{Output, PacketFormat, PacketValues, Preamble, fit};
 use tsdl_runtime::{MAGIC, Refusal};
 
@@ -159,7 +159,7 @@ impl<const DRY: bool> ScopeEncoder<'_, '_, DRY> {
         let data_count =
             |members: &[Field]| members.iter().filter(|member| member.is_data()).count();
         let keeps_lengths = data_count(scope.members()) > data_count(old.fields());
-        let is_kept = |member: &Field| member.is_data() || (keeps_lengths && member.users > 0);
+        let is_kept = |member: &Field| member.is_data() || (keeps_lengths && member.outlives_framing());
         let mut data = old.iter().filter(|(member, _)| is_kept(member));
         self.encode(scope, |encoder, member| {
             let (_, value) = data.next().ok_or(Refusal::Values)?;
@@ -173,6 +173,9 @@ impl<const DRY: bool> ScopeEncoder<'_, '_, DRY> {
         scope: &Field,
         mut append_given: impl FnMut(&mut Encoder<DRY>, &Field) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
+        if !is_writable_in_packet(scope) {
+            return Err(Refusal::Class);
+        }
         let encoder = &mut self.encoder;
         let values = self.values;
         if let Some(bits) = packet_time_bits(scope) {

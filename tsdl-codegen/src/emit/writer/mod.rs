@@ -9,7 +9,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use tsdl_metadata::Report;
 use tsdl_metadata::plan::KnownAlignment;
-use tsdl_metadata::plan::writing::is_derived;
+use tsdl_metadata::plan::writing::{is_derived, is_writable_in_packet};
 
 use self::given::{Gatherer, GivenStruct};
 use super::events::EventStruct;
@@ -33,7 +33,15 @@ pub fn items(
     types: &mut Types,
 ) -> Result<Items, String> {
     let module = &stream.module;
-    let header = header_encoding(stream, types).ok_or_else(|| no_writer(stream))?;
+    let mut packet_scopes = stream.packet_header.iter().chain(&stream.packet_context);
+    if !packet_scopes.all(|scope| is_writable_in_packet(scope.field)) {
+        let help = "make each field with a role a member of its scope, with one role; give sizes, the end and the count of discarded events a fixed length";
+        return Err(no_writer(stream, "packet header or context", help));
+    }
+    let Some(header) = header_encoding(stream, types) else {
+        let help = "keep ids and timestamps out of arrays, and sequences and overlapping tags out of the variants around them";
+        return Err(no_writer(stream, "event header", help));
+    };
     let packet = packet_encoding(stream, types);
     let mut implementations = write_stream(stream, &packet, &header);
     implementations.extend(thread::implementations(stream, &packet.given));
@@ -97,13 +105,11 @@ fn packet_encoding(stream: &Stream, types: &mut Types) -> Encoding {
     Encoding { statements, given }
 }
 
-fn no_writer(stream: &Stream) -> String {
-    let message = format!(
-        "the stream with id {} gets no writer, because its event header cannot be derived",
-        stream.class.id
-    );
-    let help = "keep ids and timestamps out of arrays, and sequences and overlapping tags out of the variants around them; or turn writers off";
-    Report::error(message, help)
+/// The warning for a `stream` whose `scope` a writer cannot fill in.
+fn no_writer(stream: &Stream, scope: &str, help: &str) -> String {
+    let id = stream.class.id;
+    let message = format!("the stream with id {id} gets no writer, because its {scope} cannot be derived");
+    Report::error(message, format!("{help}; or turn writers off"))
         .to_string()
         .replacen("error", "warning", 1)
 }

@@ -45,10 +45,15 @@ pub fn expand<'m>(field: &'m Field, mut drafts: Vec<Draft<'m>>) -> Option<Vec<Dr
             }
         }
         Type::Variant(variant) => drafts = expand_variant(variant, &drafts)?,
-        Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) | Type::String => {
+        Type::Integer(_)
+        | Type::Enumeration(_)
+        | Type::Boolean(_)
+        | Type::BitMap(_)
+        | Type::Float(_)
+        | Type::String => {
             push(&mut drafts, DraftPart::Derived(field));
         }
-        Type::Text(_) | Type::Array(_) => {
+        Type::Text(_) | Type::WideText(_) | Type::Blob(_) | Type::Array(_) => {
             // Zeros fill an array, so it must be a constant number of whole bytes that tell a reader nothing.
             let is_whole_bytes = field.size?.is_multiple_of(8) && field.alignment >= 8;
             if !is_whole_bytes || holds_id_or_time(field) {
@@ -112,12 +117,7 @@ impl<'m> Draft<'m> {
 pub fn intersection(left: &[ValueRange], right: &[ValueRange]) -> Vec<ValueRange> {
     let mut common = Vec::new();
     for left in left {
-        for right in right.iter().filter(|right| left.overlaps(right)) {
-            common.push(ValueRange {
-                low: left.low.max(right.low),
-                high: left.high.min(right.high),
-            });
-        }
+        common.extend(right.iter().filter_map(|right| left.intersection(right)));
     }
     common
 }

@@ -25,9 +25,12 @@ pub struct HeaderPlan {
 impl HeaderPlan {
     /// Plans `header`, which comes at `start`.
     ///
-    /// `None` if an id or a timestamp lies in an array, or the variants around them hold a sequence, have overlapping
-    /// options or give too many forms.
+    /// `None` if an id or a timestamp lies in an array, if one field is both, or if the variants around them hold a
+    /// sequence, have overlapping options or give too many forms.
     pub fn new(header: &Field, start: KnownAlignment) -> Option<Self> {
+        if header.any(&|field| !field.further_roles.is_empty()) {
+            return None;
+        }
         let mut drafts = vec![Draft::default()];
         expansion::push(&mut drafts, DraftPart::Align(header.alignment));
         for (index, member) in header.members().iter().enumerate() {
@@ -44,7 +47,7 @@ impl HeaderPlan {
         forms.sort_by_cached_key(|form| form.run_bits(header, start));
         Some(Self {
             forms,
-            sets_clock: has_role(header, Role::Timestamp),
+            sets_clock: header.holds_role(Role::Timestamp),
         })
     }
 }
@@ -60,10 +63,6 @@ pub fn is_derived(header: &Field, member: &Field) -> bool {
     holds_id_or_time(member) || member.any(&|field| field.slots().any(selects_form))
 }
 
-fn has_role(header: &Field, role: Role) -> bool {
-    header.any(&|field| field.role == Some(role))
-}
-
 /// The form for a `draft` of `header`. `None` if no id can use it.
 fn finish(draft: &Draft, header: &Field) -> Option<HeaderForm> {
     // Of several ids, a reader takes the last.
@@ -74,7 +73,7 @@ fn finish(draft: &Draft, header: &Field) -> Option<HeaderForm> {
             None => intersection(&[field.integer()?.range()], &[ALL_IDS]),
         },
         // A reader that finds no id in this form takes it to be 0.
-        None if has_role(header, Role::EventId) => vec![ValueRange { low: 0, high: 0 }],
+        None if header.holds_role(Role::EventId) => vec![ValueRange { low: 0, high: 0 }],
         None => vec![ALL_IDS],
     };
     if ids.is_empty() {
@@ -125,7 +124,7 @@ fn time_reach(draft: &Draft, header: &Field) -> TimeReach {
         .fields_with(Role::Timestamp)
         .filter_map(|field| Some(field.integer()?.bits))
         .collect();
-    if widths.contains(&64) || !has_role(header, Role::Timestamp) {
+    if widths.contains(&64) || !header.holds_role(Role::Timestamp) {
         return TimeReach::Any;
     }
     match widths.first() {

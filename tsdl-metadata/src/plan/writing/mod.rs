@@ -9,4 +9,4 @@ mod packet;
 
 pub use form::{HeaderForm, HeaderPart, HeaderValue, OuterTag, TimeReach};
 pub use header::{HeaderPlan, is_derived};
-pub use packet::{PacketValue, packet_time_bits};
+pub use packet::{PacketValue, is_writable_in_packet, packet_time_bits};

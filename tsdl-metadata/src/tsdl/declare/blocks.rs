@@ -116,9 +116,9 @@ impl Blocks {
             packet_context,
             header,
             common_context,
-            events: Vec::new(),
             span,
             id_span: id.map_or(span, |id| id.span),
+            ..Stream::default()
         });
     }
 
@@ -140,6 +140,7 @@ impl Blocks {
             payload,
             span,
             id_span: id.map_or(span, |id| id.span),
+            ..Event::default()
         };
         let stream_id = attributes.get("stream_id", diagnostics, written_id);
         self.events.push((event, stream_id));

@@ -114,11 +114,10 @@ impl<'s> Declarer<'s, '_> {
         self.scope.member_places.insert(name.text, name.span);
         self.scope.depth = self.scope.depth.max(ty.depth);
         self.scope.members.push(Member {
-            name: read_name(name.text),
-            ty: ty.declared,
             role: is_padding.then_some(Role::Padding),
             width,
             span: name.span,
+            ..Member::new(read_name(name.text), ty.declared)
         });
     }
 
@@ -189,6 +188,11 @@ fn bit_width(name: Word, ty: &TsdlType, width: &Expression) -> Result<u32, Diagn
         FieldType::Float { .. }
         | FieldType::String
         | FieldType::Text(_)
+        | FieldType::Boolean { .. }
+        | FieldType::BitMap { .. }
+        | FieldType::WideText { .. }
+        | FieldType::Blob { .. }
+        | FieldType::Optional(_)
         | FieldType::Array(_)
         | FieldType::Struct(_)
         | FieldType::Variant { .. } => {

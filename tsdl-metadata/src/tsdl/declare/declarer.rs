@@ -228,9 +228,9 @@ impl<'s, 'd> Declarer<'s, 'd> {
             .find(|scope| scope.is_struct && scope.member_places.contains_key(first))
             .and_then(|scope| scope.body);
         let path = Arc::new(Path {
-            target: read_path(text),
             span,
             anchor,
+            ..read_path(text).into()
         });
         if anchor.is_none() && path.target.scope.is_none() {
             self.loose_paths.push(Arc::clone(&path));

@@ -59,6 +59,11 @@ impl TsdlType {
             | FieldType::Float { .. }
             | FieldType::String
             | FieldType::Text(_)
+            | FieldType::Boolean { .. }
+            | FieldType::BitMap { .. }
+            | FieldType::WideText { .. }
+            | FieldType::Blob { .. }
+            | FieldType::Optional(_)
             | FieldType::Array(_)
             | FieldType::Invalid => {}
         }

@@ -72,11 +72,10 @@ impl<'s> Declarer<'s, '_> {
             return TsdlType::INVALID;
         };
         let integer = Integer {
-            bits,
             signed: signed.unwrap_or(false),
-            order,
             base: base.unwrap_or(10),
             clock,
+            ..Integer::unsigned(bits, order)
         };
         let ty = TsdlType {
             is_character: is_text == Some(true) && bits == 8 && alignment == 8,
@@ -118,6 +117,7 @@ impl<'s> Declarer<'s, '_> {
             exponent,
             mantissa,
             order,
+            is_reversed: false,
         };
         FieldType::Float { float, alignment }.into()
     }

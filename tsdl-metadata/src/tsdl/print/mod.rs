@@ -16,21 +16,20 @@ use aliases::Aliases;
 use literals::{order_name, quote};
 use types::TypePrinter;
 
-impl Display for Metadata {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        // The aliases come first in the text, but are only known once the blocks have been printed.
-        let mut printer = BlockPrinter {
-            metadata: self,
-            aliases: Aliases::new(self),
-            text: String::new(),
-        };
-        printer.blocks()?;
-        f.write_str("/* CTF 1.8 */\n\n")?;
-        for clock in &self.clocks {
-            clocks::write_clock(f, self, clock)?;
-        }
-        write!(f, "{}{}", printer.aliases.declarations(), printer.text)
+/// Writes `metadata`, which is of CTF 1.8.
+pub fn print(metadata: &Metadata, f: &mut Formatter<'_>) -> fmt::Result {
+    // The aliases come first in the text, but are only known once the blocks have been printed.
+    let mut printer = BlockPrinter {
+        metadata,
+        aliases: Aliases::new(metadata),
+        text: String::new(),
+    };
+    printer.blocks()?;
+    f.write_str("/* CTF 1.8 */\n\n")?;
+    for clock in &metadata.clocks {
+        clocks::write_clock(f, metadata, clock)?;
     }
+    write!(f, "{}{}", printer.aliases.declarations(), printer.text)
 }
 
 impl Metadata {

@@ -41,6 +41,10 @@ impl TypePrinter<'_, '_> {
                 };
                 self.aliases.write_name(character, self.text)
             }
+            // Resolving refuses these in a model of CTF 1.8.
+            Type::Boolean(_) | Type::BitMap(_) | Type::WideText(_) | Type::Blob(_) => {
+                Err(fmt::Error)
+            }
             Type::Array(array) => self.specifier(&array.element, depth),
             Type::Struct(_) => self.structure(field, depth),
             Type::Variant(variant) => {

@@ -1,4 +1,4 @@
-//! Structs, arrays and variants.
+//! Structs, arrays, variants and optional fields.
 
 use std::fmt;
 
@@ -320,5 +320,36 @@ impl<'a> Variant<'a> {
     #[inline(always)]
     pub fn value(&self) -> Value<'a> {
         Walker::new(self.option).take(self.option.field)
+    }
+}
+
+/// A field that may be absent.
+#[derive(Clone, Copy)]
+pub struct Optional<'a> {
+    pub(super) content: Place<'a>,
+    pub(super) is_present: bool,
+}
+
+impl<'a> Optional<'a> {
+    /// The type of what it holds if it is there.
+    #[inline]
+    pub fn content(&self) -> &'a Field {
+        self.content.field
+    }
+
+    /// What it holds, if it is there.
+    pub fn value(&self) -> Option<Value<'a>> {
+        self.is_present.then(|| Walker::new(self.content).take(self.content.field))
+    }
+
+    /// [`value`](Self::value), also of any optional field that it holds.
+    #[inline(never)]
+    pub(super) fn innermost(&self) -> Option<Value<'a>> {
+        self.value()?.present()
+    }
+
+    #[inline(never)]
+    pub(super) fn integer(&self) -> Option<i128> {
+        self.value()?.as_i128()
     }
 }

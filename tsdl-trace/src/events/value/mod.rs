@@ -4,11 +4,12 @@ mod compound;
 mod walker;
 mod wide;
 
+use std::borrow::Cow;
 use std::fmt;
 
-pub use compound::{Array, Elements, Members, Struct, Variant};
+pub use compound::{Array, Elements, Members, Optional, Struct, Variant};
 use tsdl_metadata::model;
-use tsdl_runtime::{Bits, Text};
+use tsdl_runtime::{Bits, Text, WideText};
 pub use wide::WideNumber;
 
 /// The value of a field.
@@ -32,16 +33,38 @@ pub enum Value<'a> {
     Struct(Struct<'a>),
     /// A variant.
     Variant(Variant<'a>),
+    /// A truth value.
+    Boolean(bool),
+    /// An integer whose bits are flags.
+    BitMap(BitMap<'a>),
+    /// A string in UTF-16 or UTF-32.
+    WideText(WideText<'a>),
+    /// The bytes of a BLOB.
+    Blob(&'a [u8]),
+    /// A field that may be absent.
+    Optional(Optional<'a>),
 }
 
 impl<'a> Value<'a> {
-    /// The value of an integer or an enumeration.
+    /// What an optional field holds, or any other value itself. The other accessors also look into optional fields.
+    #[inline]
+    pub fn present(self) -> Option<Self> {
+        match self {
+            Self::Optional(optional) => optional.innermost(),
+            other => Some(other),
+        }
+    }
+
+    /// The value of an integer, an enumeration or a bit map. A truth value gives 0 or 1.
     #[inline]
     pub fn as_i128(&self) -> Option<i128> {
         match self {
             Self::Unsigned(value) => Some((*value).into()),
             Self::Signed(value) => Some((*value).into()),
             Self::Enumeration(value) => Some(value.value()),
+            Self::Boolean(value) => Some((*value).into()),
+            Self::BitMap(map) => Some(map.bits().into()),
+            Self::Optional(optional) => optional.integer(),
             _ => None,
         }
     }
@@ -61,18 +84,38 @@ impl<'a> Value<'a> {
     /// The value of a float, or the nearest to that of an integer or an enumeration.
     #[inline]
     pub fn as_f64(&self) -> Option<f64> {
-        if let Self::Float(value) = self {
-            Some(*value)
+        if let Self::Float(value) = self.present()? {
+            Some(value)
         } else {
             self.as_i128().map(|value| value as f64)
         }
     }
 
-    /// The text.
+    /// The truth value.
+    #[inline]
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Boolean(value) = self.present()? { Some(value) } else { None }
+    }
+
+    /// The bytes of a BLOB.
+    #[inline]
+    pub fn as_blob(&self) -> Option<&'a [u8]> {
+        if let Self::Blob(bytes) = self.present()? { Some(bytes) } else { None }
+    }
+
+    /// The text before the first NUL as UTF-8, whatever its encoding. What is invalid in that is replaced.
+    pub fn to_text(&self) -> Option<Cow<'a, str>> {
+        match self.present()? {
+            Self::WideText(text) => Some(text.chars().collect()),
+            other => Some(String::from_utf8_lossy(other.as_text()?.as_bytes())),
+        }
+    }
+
+    /// The text, unless it is in UTF-16 or UTF-32.
     #[inline]
     pub fn as_text(&self) -> Option<Text<'a>> {
-        if let Self::Text(text) = self {
-            Some(*text)
+        if let Self::Text(text) = self.present()? {
+            Some(text)
         } else {
             None
         }
@@ -86,7 +129,7 @@ impl<'a> Value<'a> {
 
     /// The member of a struct, or the selected option of a variant, that is called `name`.
     pub fn get(&self, name: &str) -> Option<Self> {
-        match self {
+        match self.present()? {
             Self::Struct(inner) => inner.get(name),
             Self::Variant(variant) => (variant.option().name() == name).then(|| variant.value()),
             _ => None,
@@ -105,6 +148,11 @@ impl fmt::Debug for Value<'_> {
             Self::Text(value) => value.fmt(f),
             Self::Array(array) => f.debug_list().entries(array.iter()).finish(),
             Self::Struct(inner) => inner.fmt(f),
+            Self::Boolean(value) => value.fmt(f),
+            Self::BitMap(map) => write!(f, "{:#x}", map.bits()),
+            Self::WideText(text) => text.fmt(f),
+            Self::Blob(bytes) => bytes.fmt(f),
+            Self::Optional(optional) => optional.value().fmt(f),
             Self::Variant(variant) => f
                 .debug_tuple(variant.option().name())
                 .field(&variant.value())
@@ -131,5 +179,25 @@ impl<'a> Enumeration<'a> {
     /// Its labels, in the order of the metadata: none, one, or several.
     pub fn labels(self) -> impl Iterator<Item = &'a str> {
         self.ty.labels(self.value())
+    }
+}
+
+/// The value of a bit map.
+#[derive(Clone, Copy, Debug)]
+pub struct BitMap<'a> {
+    ty: &'a model::BitMap,
+    bits: u64,
+}
+
+impl<'a> BitMap<'a> {
+    /// All its bits.
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.bits
+    }
+
+    /// The names of the flags that have a bit set, in the order of the metadata.
+    pub fn flags(self) -> impl Iterator<Item = &'a str> {
+        self.ty.active_flags(self.bits)
     }
 }

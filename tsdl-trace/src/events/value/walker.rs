@@ -5,12 +5,12 @@
 //!
 //! Nothing here owns anything, so a walker and its values can stay in registers.
 
-use tsdl_metadata::model::{Field, Integer, Length, Reference, Type, Variant as VariantType};
+use tsdl_metadata::model::{Field, Integer, Length, Packing, Reference, Type, Variant as VariantType};
 use tsdl_metadata::plan::{Access, spacing};
-use tsdl_runtime::internal::{Cursor, mask, sign_extend};
+use tsdl_runtime::internal::{Cursor, mask, reverse, sign_extend};
 
-use super::compound::{Array, Struct, Variant};
-use super::{Enumeration, Value};
+use super::compound::{Array, Optional, Struct, Variant};
+use super::{BitMap, Enumeration, Value};
 use crate::events::content::Content;
 
 /// A field, and where it starts.
@@ -73,7 +73,10 @@ impl<'a> Walker<'a> {
                 word: self.integer(field, &ty.container),
             })),
             Type::Float(float) if float.is_native() => {
-                let word = self.cursor.number(float.bits(), float.order);
+                let mut word = self.cursor.number(float.bits(), float.order);
+                if float.is_reversed {
+                    word = reverse(word, float.bits());
+                }
                 let value = if float.bits() == 32 {
                     f32::from_bits(word as u32).into()
                 } else {
@@ -84,9 +87,10 @@ impl<'a> Walker<'a> {
             Type::Integer(integer) => consume(Value::Bits(
                 self.cursor.bits(integer.bits.into(), integer.order),
             )),
-            Type::Float(float) => consume(Value::Bits(
-                self.cursor.bits(float.bits().into(), float.order),
-            )),
+            Type::Float(float) => {
+                let bits = self.cursor.bits(float.bits().into(), float.order);
+                consume(Value::Bits(if float.is_reversed { bits.reversed() } else { bits }))
+            }
             Type::String => consume(Value::Text(self.cursor.string())),
             Type::Text(length) => consume(Value::Text(self.cursor.text(self.count(field, length)))),
             Type::Array(array) => {
@@ -99,14 +103,51 @@ impl<'a> Walker<'a> {
                 }))
             }
             Type::Struct(_) => consume(Value::Struct(Struct(self.pass(field)))),
-            Type::Variant(variant) => {
+            Type::Variant(variant) if !variant.is_optional => {
                 let index = self.option(field, variant);
                 consume(Value::Variant(Variant {
                     option: self.pass(&variant.choices[index].field),
                     index,
                 }))
             }
+            Type::Boolean(_) | Type::BitMap(_) | Type::WideText(_) | Type::Blob(_) | Type::Variant(_) => {
+                let value;
+                (value, *self) = self.take_rare(field);
+                consume(value)
+            }
         }
+    }
+
+    /// Decodes a `field` of a type that only CTF 2 has. The walker goes in and out by value, and so stays in registers.
+    #[inline(never)]
+    fn take_rare(mut self, field: &'a Field) -> (Value<'a>, Self) {
+        let value = match &field.ty {
+            Type::Boolean(integer) => Value::Boolean(self.integer(field, integer) != 0),
+            Type::BitMap(ty) => Value::BitMap(BitMap {
+                ty,
+                bits: self.integer(field, &ty.container),
+            }),
+            Type::WideText(text) => Value::WideText(match &text.length {
+                Some(length) => self.cursor.wide_text(self.count(field, length), text.encoding),
+                None => self.cursor.wide_string(text.encoding),
+            }),
+            Type::Blob(blob) => Value::Blob(self.cursor.blob(self.count(field, &blob.length))),
+            Type::Variant(optional) if optional.is_optional => {
+                let content = &optional.choices[VariantType::PRESENT].field;
+                let is_present = self.option(field, optional) == VariantType::PRESENT;
+                let content = if is_present { self.pass(content) } else { self.place(content) };
+                Value::Optional(Optional { content, is_present })
+            }
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Float(_)
+            | Type::String
+            | Type::Text(_)
+            | Type::Array(_)
+            | Type::Struct(_)
+            | Type::Variant(_) => self.take(field),
+        };
+        (value, self)
     }
 
     /// Moves `bits` on from the start of a byte, and gives the 64 little-endian bits there.
@@ -122,7 +163,14 @@ impl<'a> Walker<'a> {
 
     #[inline(always)]
     fn integer(&mut self, field: &Field, integer: &Integer) -> u64 {
-        let word = self.cursor.number(integer.bits, integer.order);
+        let word;
+        if integer.packing == Packing::Plain {
+            word = self.cursor.number(integer.bits, integer.order);
+        } else {
+            let bits;
+            (word, bits) = unpack(integer, self.cursor.bytes(), self.cursor.position());
+            self.cursor.skip(bits);
+        }
         let word = if integer.signed {
             sign_extend(word, integer.bits).cast_unsigned()
         } else {
@@ -199,6 +247,18 @@ impl<'a> Walker<'a> {
             }
         }
     }
+}
+
+/// The encoding of the `integer` at `position`, which is not packed plainly, and the bits that it takes there.
+#[inline(never)]
+fn unpack(integer: &Integer, bytes: &[u8], position: u64) -> (u64, u64) {
+    let mut cursor = Cursor::new(bytes, position);
+    let word = match integer.packing {
+        Packing::Variable => cursor.variable(integer.signed),
+        Packing::Reversed => reverse(cursor.number(integer.bits, integer.order), integer.bits),
+        Packing::Plain => cursor.number(integer.bits, integer.order),
+    };
+    (word, cursor.position() - position)
 }
 
 /// The bits of the field at `place`, whose size depends on data. `near` is the walker's value of that name.

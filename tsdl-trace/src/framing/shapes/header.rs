@@ -52,7 +52,7 @@ impl HeaderShape {
             [] => Some(Self::of_one_form(alignment, Form::plain(skipped_bits))),
             _ if skipped_bits != 0 => None,
             [run] => Some(Self::of_one_form(alignment, Form::of_run(run, order)?)),
-            [run, Step::Select(tag, branches)] if loads_only_an_id(run, *tag) => {
+            [run, Step::Select { tag, branches, .. }] if loads_only_an_id(run, *tag) => {
                 let leading = Form::of_run(run, order)?;
                 Self::of_variant(alignment, &leading, branches, order)
             }

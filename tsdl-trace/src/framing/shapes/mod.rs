@@ -21,10 +21,10 @@ pub use scope::ScopeShape;
 pub fn has_padding(steps: &[Step]) -> bool {
     steps.iter().any(|step| match step {
         Step::Align(_) => true,
-        Step::Select(_, branches) => branches.iter().any(|branch| has_padding(&branch.steps)),
+        Step::Select { branches, .. } => branches.iter().any(|branch| has_padding(&branch.steps)),
         // Steps that repeat have no shape, so their padding does not count.
         Step::Repeat(..) => false,
-        Step::Skip(_) | Step::Run { .. } | Step::String | Step::Uuid | Step::Elements { .. } => {
+        Step::Skip(_) | Step::Run { .. } | Step::String | Step::WideString(_) | Step::Variable { .. } | Step::Uuid | Step::Elements { .. } => {
             false
         }
     })
@@ -105,12 +105,12 @@ impl Probe {
 
     /// The probe for `load`, whose run starts at bit `run_phase` of a byte if that is constant.
     ///
-    /// `None` if the integer is signed, is not in the byte `order`, may reach into a ninth byte, or has to be noted
+    /// `None` if the integer is signed, is not in the byte `order` and its bit order, may reach into a ninth byte, or has to be noted
     /// for users that are far from it.
     fn new(load: &Load, run_phase: Option<u32>, order: ByteOrder) -> Option<Self> {
         let worst_phase = run_phase.map_or(7, |phase| (phase + load.offset) % 8);
         let fits_one_load = worst_phase + load.bits <= 64;
-        if !fits_one_load || load.order != order || load.signed || load.is_far {
+        if !fits_one_load || load.order != order || load.is_reversed || load.signed || load.is_far {
             return None;
         }
         Some(Self {

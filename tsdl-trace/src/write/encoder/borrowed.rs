@@ -2,7 +2,7 @@
 
 use tsdl_metadata::model::{self, Field, Length, Type};
 use tsdl_runtime::internal::{fit_signed, mask};
-use tsdl_runtime::{Refusal, Text};
+use tsdl_runtime::{Refusal, Text, WideText};
 
 use super::{Encoder, FIELD, Purpose};
 use crate::events::value::{Array, Struct, Value};
@@ -35,7 +35,7 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
     pub fn rare_value(&mut self, field: &Field, value: Value) -> Result<(), Refusal> {
         match (&field.ty, value) {
             (Type::Integer(_) | Type::Float(_), Value::Bits(bits)) => self.bits(field, bits),
-            (Type::Integer(_) | Type::Enumeration(_), _) => {
+            (Type::Integer(_) | Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_), _) => {
                 self.signed(field, value.as_i128().ok_or(Refusal::Values)?)
             }
             (Type::Float(ty), Value::Float(number)) if ty.is_native() => {
@@ -49,8 +49,35 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
                 self.select(variant, option.index())?;
                 self.rare_value(&variant.choices[option.index()].field, option.value())
             }
+            (Type::Variant(variant), Value::Optional(optional)) => self.optional(variant, optional.value()),
+            (Type::Blob(blob), Value::Blob(bytes)) => {
+                self.begin_array(field, &blob.length, bytes.len())?;
+                self.bytes(bytes)
+            }
+            (Type::Array(array), Value::Blob(bytes)) => {
+                self.begin_array(field, &array.length, bytes.len())?;
+                bytes.iter().try_for_each(|&byte| self.value(&array.element, Value::Unsigned(byte.into())))
+            }
+            (Type::Blob(blob), Value::Array(elements)) => {
+                let byte = |element: Value| u8::try_from(element.as_u64()?).ok();
+                let bytes: Option<Vec<u8>> = elements.iter().map(byte).collect();
+                self.begin_array(field, &blob.length, elements.len())?;
+                self.bytes(&bytes.ok_or(Refusal::Values)?)
+            }
+            (Type::WideText(ty), Value::WideText(text)) => self.wide_text(field, ty, text),
+            (Type::WideText(ty), Value::Text(text)) => {
+                let text = str::from_utf8(text.all_bytes()).map_err(|_| Refusal::Values)?;
+                self.wide_text(field, ty, text.into())
+            }
+            (Type::String, Value::WideText(text)) => self.string(field, text.to_string().as_str().into()),
+            // A struct that only gives its second member a length or a tag takes the value of that.
+            (Type::Struct(inner), _) if field.derived_members() == [Some(1), None] => {
+                self.align(field)?;
+                self.zero(&inner.members[0])?;
+                self.rare_value(&inner.members[1], value)
+            }
             (
-                Type::Float(_)
+                Type::Float(_) | Type::WideText(_) | Type::Blob(_)
                 | Type::String
                 | Type::Text(_)
                 | Type::Struct(_)
@@ -59,6 +86,35 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
                 _,
             ) => Err(Refusal::Values),
         }
+    }
+
+    /// Appends the `content` of an optional field, if there is any.
+    fn optional(&mut self, optional: &model::Variant, content: Option<Value>) -> Result<(), Refusal> {
+        match content {
+            Some(value) => {
+                self.select(optional, model::Variant::PRESENT)?;
+                self.rare_value(&optional.choices[model::Variant::PRESENT].field, value)
+            }
+            None => self.select(optional, model::Variant::ABSENT),
+        }
+    }
+
+    fn wide_text(&mut self, field: &Field, ty: &model::WideText, text: WideText) -> Result<(), Refusal> {
+        self.align(field)?;
+        let len = match &ty.length {
+            None if self.purpose == Purpose::Binding => return self.out.wide_string(ty.encoding, text.before_nul(), FIELD),
+            None => return self.out.wide_string(ty.encoding, text, FIELD),
+            Some(Length::Fixed(len)) if self.purpose == (Purpose::Stream { clears_stale_text: true }) => {
+                return self.out.wide_text(*len, ty.encoding, text.before_nul(), FIELD);
+            }
+            Some(Length::Fixed(len)) => *len,
+            Some(Length::Field(length)) => {
+                let len = text.len_in(ty.encoding) as u64;
+                self.settle(length.slot, len)?;
+                len
+            }
+        };
+        self.out.wide_text(len, ty.encoding, text, FIELD)
     }
 
     /// Appends `text` as a string. For binding it comes from an array, and ends at its first NUL.

@@ -7,8 +7,8 @@ mod numbers;
 mod owned;
 mod slots;
 
-use tsdl_metadata::model::{Field, Length, Slot, Type, Variant};
-use tsdl_runtime::internal::{Output, agree};
+use tsdl_metadata::model::{ByteOrder, Field, Length, Packing, Slot, Type, Variant};
+use tsdl_runtime::internal::{Output, VariableInteger, agree, reverse};
 use tsdl_runtime::{Refusal, Text};
 
 use self::slots::{LocalSlot, Location, Slots};
@@ -97,7 +97,7 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             Slot::Local(index) => {
                 let local = self.slots.local_mut(index);
                 if let Some(at) = local.unsettled {
-                    self.out.replace(at.position, at.bits, at.order, value);
+                    replace(self.out, at, value);
                     *local = LocalSlot::settled(value);
                 }
                 local.value
@@ -173,28 +173,43 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
                 self.out.text(len, Text::default(), FIELD)
             }
             Type::String => self.out.string(Text::default(), FIELD),
+            Type::Blob(blob) => {
+                let len = self.current_len(&blob.length);
+                self.out.text(len, Text::default(), FIELD)
+            }
+            Type::WideText(text) => {
+                let terminator = text.encoding.unit_bytes() as u64;
+                let len = text.length.as_ref().map_or(terminator, |length| self.current_len(length));
+                self.out.text(len, Text::default(), FIELD)
+            }
             Type::Variant(variant) => {
                 let tag = self.slots.value(variant.tag.slot);
                 let index = variant.select(tag).unwrap_or(0);
                 self.select(variant, index)?;
                 self.zero(&variant.choices[index].field)
             }
-            Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) => {
-                let (bits, order) = field.scalar().ok_or(Refusal::Class)?;
-                if let Some(slot) = field.local_slot {
-                    let location = Location {
-                        position: self.position(),
-                        bits,
-                        order,
-                    };
-                    *self.slots.local_mut(slot) = LocalSlot {
-                        value: 0,
-                        unsettled: Some(location),
-                    };
-                }
-                self.out.zeros(bits)
-            }
+            Type::Integer(_) | Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_) | Type::Float(_) => self.zero_number(field),
         }
+    }
+
+    fn zero_number(&mut self, field: &Field) -> Result<(), Refusal> {
+        let position = self.position();
+        let (Some(slot), Some(&integer)) = (field.local_slot, field.integer()) else {
+            // A variable-length zero is one byte.
+            return self.out.zeros(field.scalar().map_or(8, |(bits, _)| bits));
+        };
+        let location = Location { position, integer };
+        *self.slots.local_mut(slot) = LocalSlot {
+            value: 0,
+            unsettled: Some(location),
+        };
+        // A variable-length integer gets room for any value.
+        let bits = integer.size().unwrap_or(8 * VariableInteger::MAX_BYTES as u64);
+        self.out.zeros(bits as u32)?;
+        if integer.packing == Packing::Variable {
+            replace(self.out, location, 0);
+        }
+        Ok(())
     }
 
     /// The number of elements that a reader would expect here.
@@ -202,6 +217,22 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
         match length {
             Length::Fixed(len) => *len,
             Length::Field(length) => self.slots.value(length.slot),
+        }
+    }
+}
+
+/// Gives the integer `at` an earlier place of `out` another value.
+fn replace<const DRY: bool>(out: &mut Output<DRY>, at: Location, word: u64) {
+    let Location { position, integer } = at;
+    match integer.packing {
+        Packing::Plain => out.replace(position, integer.bits, integer.order, word),
+        Packing::Reversed => out.replace(position, integer.bits, integer.order, reverse(word, integer.bits)),
+        Packing::Variable => {
+            let padded = VariableInteger { word, len: VariableInteger::MAX_BYTES };
+            for index in 0..padded.len {
+                let byte = padded.byte(index, integer.signed);
+                out.replace(position + 8 * index, 8, ByteOrder::Little, byte.into());
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Appending integers and floats of any width, unless the field cannot hold them.
 
-use tsdl_metadata::model::{ByteOrder, Field, Float, Integer, Role};
-use tsdl_runtime::internal::{mask, sign_extend};
+use tsdl_metadata::model::{ByteOrder, Field, Float, Integer, Role, Type};
+use tsdl_runtime::internal::{mask, reverse, sign_extend};
 use tsdl_runtime::{Bits, Refusal};
 
 use super::slots::LocalSlot;
@@ -49,7 +49,12 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
         word: u64,
     ) -> Result<(), Refusal> {
         self.align(field)?;
-        self.out.number(bits, order, word)?;
+        let is_plain = field.size.is_some() && !field.is_reversed();
+        if is_plain {
+            self.out.number(bits, order, word)?;
+        } else {
+            self.pack(field, word)?;
+        }
         if let Some(slot) = field.local_slot {
             *self.slots.local_mut(slot) = LocalSlot::settled(word);
         }
@@ -57,6 +62,16 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
             *self.slots.shared_mut(slot) = word;
         }
         Ok(())
+    }
+
+    /// Appends `word` as a number of a variable length, or with its bits reversed.
+    #[inline(never)]
+    fn pack(&mut self, field: &Field, word: u64) -> Result<(), Refusal> {
+        match (field.scalar(), field.variable_integer()) {
+            (Some((bits, order)), _) => self.out.number(bits, order, reverse(word, bits)),
+            (None, Some(integer)) => self.out.variable(word, integer.signed),
+            (None, None) => Err(Refusal::Class),
+        }
     }
 
     /// Appends `number` in a field whose type `ty` is `f32` or `f64`.
@@ -74,7 +89,9 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
     #[inline]
     pub(super) fn signed(&mut self, field: &Field, number: i128) -> Result<(), Refusal> {
         let ty = field.integer().ok_or(Refusal::Values)?;
-        if ty.bits > 64 {
+        if matches!(field.ty, Type::Boolean(_)) && number > 1 {
+            Err(Refusal::OutOfRange(FIELD))
+        } else if ty.bits > 64 {
             self.wide_integer(field, ty, number.cast_unsigned(), number < 0)
         } else if ty.range().contains(number) {
             self.word(field, ty.bits, ty.order, number as u64)
@@ -132,6 +149,7 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
         }
         if bits.width() == u64::from(width) {
             self.align(field)?;
+            let bits = if field.is_reversed() { bits.reversed() } else { bits };
             return self.out.bits(bits.width(), order, bits, FIELD);
         }
         match WideNumber::new(field, bits) {

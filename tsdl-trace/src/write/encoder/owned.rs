@@ -1,6 +1,6 @@
 //! Appending an [`OwnedValue`].
 
-use tsdl_metadata::model::{ByteOrder, Field, Role, Type};
+use tsdl_metadata::model::{ByteOrder, Field, Role, Type, Variant};
 use tsdl_runtime::{Bits, Refusal, Text};
 
 use super::{Encoder, FIELD};
@@ -28,6 +28,8 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
             OwnedValue::Float(number) => self.rare_value(field, Value::Float(*number)),
             OwnedValue::Bits(bytes) => self.owned_bits(field, bytes),
             OwnedValue::Text(bytes) => self.rare_value(field, Value::Text(Text::new(bytes))),
+            OwnedValue::Blob(bytes) => self.rare_value(field, Value::Blob(bytes)),
+            OwnedValue::Optional(content) => self.owned_optional(field, content.as_deref()),
             OwnedValue::Array(elements) => self.owned_array(field, elements),
             OwnedValue::Struct(members) => self.owned_struct(field, members),
             OwnedValue::Variant { option, value } => self.owned_variant(field, option, value),
@@ -80,6 +82,17 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
             self.next_owned(member, &mut named)?;
         }
         Ok(())
+    }
+
+    fn owned_optional(&mut self, field: &Field, content: Option<&OwnedValue>) -> Result<(), Refusal> {
+        match (&field.ty, content) {
+            (Type::Variant(optional), Some(value)) if optional.is_optional => {
+                self.select(optional, Variant::PRESENT)?;
+                self.owned(&optional.choices[Variant::PRESENT].field, value)
+            }
+            (Type::Variant(optional), None) if optional.is_optional => self.select(optional, Variant::ABSENT),
+            _ => Err(Refusal::Values),
+        }
     }
 
     fn owned_variant(

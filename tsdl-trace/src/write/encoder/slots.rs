@@ -1,14 +1,13 @@
 //! The values of the lengths and tags that an encoder has appended.
 
-use tsdl_metadata::model::{ByteOrder, Slot};
+use tsdl_metadata::model::{Integer, Slot};
 
 /// Where a number lies in the output.
 #[derive(Clone, Copy)]
 pub struct Location {
     /// In bits.
     pub position: usize,
-    pub bits: u32,
-    pub order: ByteOrder,
+    pub integer: Integer,
 }
 
 /// A length or a tag in the scope that is being encoded.

@@ -1,4 +1,4 @@
-//! Metadata that comes in packets (CTF 1.8, section 7.1).
+//! Metadata that comes in packets (CTF 1.8, section 7.1, and CTF2-PMETA-1.0).
 
 use tsdl_runtime::ByteOrder;
 use tsdl_runtime::internal::load;
@@ -6,7 +6,10 @@ use tsdl_runtime::internal::load;
 use crate::diagnostic::Diagnostic;
 
 const MAGIC: u64 = 0x75D1_1D57;
+
+/// The bytes of a header up to its version, after which only CTF 2 has more.
 const HEADER_BYTES: usize = 37;
+const CTF2_HEADER_BYTES: usize = 44;
 
 /// The offsets of the two sizes in the header, in bytes.
 const CONTENT_SIZE_AT: u64 = 24;
@@ -53,10 +56,14 @@ fn read_packet(bytes: &[u8], offset: usize, order: ByteOrder) -> Result<Packet<'
     if word_at(0) != MAGIC {
         return Err(error("has no magic number", COPY_AGAIN));
     }
-    if (major, minor) != (1, 8) {
-        let help = "only CTF 1.8 is supported, not CTF 2 or the drafts' packets";
-        return Err(error(&format!("has version {major}.{minor}"), help));
-    }
+    let header_bytes = match (major, minor) {
+        (1, 8) => HEADER_BYTES,
+        (2, 0) => CTF2_HEADER_BYTES,
+        _ => {
+            let help = "the versions that can be read are 1.8 and 2.0";
+            return Err(error(&format!("has version {major}.{minor}"), help));
+        }
+    };
     if compression != 0 || encryption != 0 {
         let how = if compression == 0 {
             "encrypted"
@@ -69,14 +76,14 @@ fn read_packet(bytes: &[u8], offset: usize, order: ByteOrder) -> Result<Packet<'
     let content_bits = word_at(CONTENT_SIZE_AT) as usize;
     let packet_bits = word_at(PACKET_SIZE_AT) as usize;
     let are_whole_bytes = content_bits.is_multiple_of(8) && packet_bits.is_multiple_of(8);
-    if !are_whole_bytes || content_bits / 8 < HEADER_BYTES || content_bits > packet_bits {
+    if !are_whole_bytes || content_bits / 8 < header_bytes || content_bits > packet_bits {
         let problem =
             format!("has an impossible size: {packet_bits} bits, with {content_bits} of content");
         return Err(error(&problem, COPY_AGAIN));
     }
     Ok(Packet {
         content: bytes
-            .get(HEADER_BYTES..content_bits / 8)
+            .get(header_bytes..content_bits / 8)
             .ok_or_else(cut_off)?,
         size: packet_bits / 8,
     })
