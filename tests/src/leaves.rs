@@ -35,7 +35,9 @@ fn add_struct(leaves: &mut Vec<String>, field: &Field, value: &Struct, derived: 
     for ((member, value), user) in value.iter().zip(field.derived_members()) {
         let is_padding = member.role == Some(Role::Padding);
         let is_left_out = derived == Derived::LeftOut && user.is_some();
-        if !is_padding && !is_left_out {
+        // A copy of CTF 2 in CTF 1.8 gives some fields a length or a tag of their own.
+        let is_added = matches!(member.name(), "element_count" | "selected_option");
+        if !is_padding && !is_left_out && !is_added {
             add(leaves, member, value, derived);
         }
     }
@@ -45,6 +47,13 @@ fn add(leaves: &mut Vec<String>, field: &Field, value: Value, derived: Derived) 
     match (&field.ty, value) {
         (_, Value::Struct(inner)) => add_struct(leaves, field, &inner, derived),
         (_, Value::Variant(variant)) => add(leaves, variant.option(), variant.value(), derived),
+        (_, Value::Optional(optional)) => {
+            if let Some(content) = optional.value() {
+                add(leaves, optional.content(), content, derived);
+            }
+        }
+        (_, Value::Boolean(truth)) => leaves.push(u8::from(truth).to_string()),
+        (_, Value::Blob(bytes)) => leaves.extend(bytes.iter().map(u8::to_string)),
         (_, Value::Array(array)) => {
             for element in array.iter() {
                 add(leaves, array.element(), element, derived);
@@ -83,8 +92,13 @@ fn tokens(mut line: &str) -> Vec<&str> {
         };
         let (token, rest) = line.split_at(len);
         let is_name = token.starts_with(|letter: char| letter.is_alphabetic() || letter == '_');
-        if !is_name || (matches!(token, "NaN" | "inf") && !rest.starts_with(':')) {
-            tokens.push(token);
+        match token {
+            _ if !is_name => tokens.push(token),
+            _ if rest.starts_with(':') => {}
+            "NaN" | "inf" => tokens.push(token),
+            "false" => tokens.push("0"),
+            "true" => tokens.push("1"),
+            _ => {}
         }
         line = rest;
     }

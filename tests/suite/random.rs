@@ -14,6 +14,15 @@ use tsdl_trace::model::Scope;
 /// The seeds whose schemas are also compiled.
 pub const COMPILED_SEEDS: Range<u64> = 0..16;
 
+/// The seeds of CTF 2 whose schemas are also compiled.
+pub const COMPILED_CTF2_SEEDS: Range<u64> =
+    RandomTrace::FIRST_OF_CTF2..RandomTrace::FIRST_OF_CTF2 + 12;
+
+/// The first `count` seeds of each version of the format.
+pub fn seeds(count: u64) -> impl Iterator<Item = u64> {
+    (0..count).chain(RandomTrace::FIRST_OF_CTF2..RandomTrace::FIRST_OF_CTF2 + count)
+}
+
 /// Asserts that the interpreter finds the events of `trace` in `folder`.
 pub fn assert_holds(folder: &Path, trace: &RandomTrace, what: &str) {
     let scopes = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
@@ -29,7 +38,7 @@ pub fn assert_holds(folder: &Path, trace: &RandomTrace, what: &str) {
 
 #[test]
 fn the_interpreter_reads_what_was_encoded() {
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let trace = RandomTrace::new(seed);
         assert_holds(trace.folder().path(), &trace, &format!("seed {seed}"));
     }
@@ -37,7 +46,7 @@ fn the_interpreter_reads_what_was_encoded() {
 
 #[test]
 fn a_printed_model_parses_to_an_equal_one() {
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let source = Source::from_bytes("metadata", RandomTrace::new(seed).metadata.as_bytes());
         assert_model_round_trips(&format!("seed {seed}"), &source);
     }
@@ -51,7 +60,7 @@ fn the_printed_model_prints_and_reads_the_same() {
             .unwrap();
         parsed.metadata.to_string()
     };
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let what = format!("seed {seed}");
         let mut trace = RandomTrace::new(seed);
         trace.metadata = print(&trace.metadata);
@@ -87,7 +96,7 @@ fn the_seeds_that_get_generated_code_draw_every_feature() {
 
 #[test]
 fn damage_never_panics_or_loops() {
-    for seed in 0..600 {
+    for seed in seeds(600) {
         let mut trace = RandomTrace::new(seed);
         let mut rng = fastrand::Rng::with_seed(seed);
         let len = trace.stream.len();

@@ -156,8 +156,17 @@ fn suspect(value: &Value) -> Option<Suspicion> {
             let has_label = enumeration.labels().next().is_some();
             (!has_label).then_some(Suspicion::NoLabel)
         }
-        Value::Array(_) | Value::Struct(_) | Value::Variant(_) => suspect_within(value),
-        Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) | Value::Bits(_) => None,
+        Value::Array(_) | Value::Struct(_) | Value::Variant(_) | Value::Optional(_) => {
+            suspect_within(value)
+        }
+        Value::Unsigned(_)
+        | Value::Signed(_)
+        | Value::Float(_)
+        | Value::Bits(_)
+        | Value::Boolean(_)
+        | Value::BitMap(_)
+        | Value::WideText(_)
+        | Value::Blob(_) => None,
     }
 }
 
@@ -169,7 +178,12 @@ fn suspect_within(value: &Value) -> Option<Suspicion> {
         Value::Array(array) => array.iter().find_map(|element| suspect(&element)),
         Value::Struct(members) => members.iter().find_map(|(_, member)| suspect(&member)),
         Value::Variant(variant) => suspect(&variant.value()),
+        Value::Optional(optional) => suspect(&optional.value()?),
         Value::Unsigned(_)
+        | Value::Boolean(_)
+        | Value::BitMap(_)
+        | Value::WideText(_)
+        | Value::Blob(_)
         | Value::Signed(_)
         | Value::Float(_)
         | Value::Bits(_)

@@ -28,7 +28,7 @@ use crate::error::Error;
 use crate::export::appender::Appender;
 use crate::json::values as json;
 use crate::observer::{Observer, Summary, each_of_all};
-use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer};
+use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer, hexadecimal_pair};
 use crate::tables::cell::{cell_label, cell_text};
 use crate::tables::format::{ColumnType, Subject, TableFormat};
 use crate::tables::{Choice, Tables};
@@ -256,7 +256,7 @@ impl TableFormat for Csv {
         table.cell_ranges[*cell] = start..end;
         if let Value::Enumeration(value) = value {
             template.enumeration(value, buffer, |buffer| {
-                let label = cell_label(value).unwrap_or_default();
+                let label = cell_label(value.labels()).unwrap_or_default();
                 table.quoter.append_text(label.as_bytes(), buffer);
             });
             table.cell_ranges[cell + 1] = end..buffer.len();
@@ -299,19 +299,44 @@ fn append_cell(
     if let Value::Text(text) = value {
         return quoter.append_text(&cell_text(field, text, template.text_arrays), buffer);
     }
+    if let Value::WideText(text) = value {
+        return quoter.append_text(template.text_arrays.of_wide(field, text).as_bytes(), buffer);
+    }
+    if let Value::Optional(optional) = value
+        && let Some(content) = optional.value()
+    {
+        return append_cell(
+            optional.content(),
+            content,
+            &template.children[0],
+            quoter,
+            buffer,
+        );
+    }
     buffer.fixed(b",");
     let start = buffer.len();
     match value {
+        // An optional field that is absent leaves its cell empty.
+        Value::Optional(_) => {}
+        Value::BitMap(map) => buffer.unsigned(map.bits()),
+        Value::Blob(bytes) => {
+            // The prefix keeps spreadsheets from taking the digits for a number, and tells no bytes from no value.
+            buffer.fixed(b"0x");
+            for &byte in bytes {
+                buffer.fixed(&hexadecimal_pair(byte));
+            }
+        }
         Value::Enumeration(value) => buffer.integer(value.value()),
         Value::Float(value) if !value.is_finite() => buffer.display(value),
         Value::Bits(bits) if field.integer().is_some() => {
             buffer.display(WideNumber::new(field, bits))
         }
-        Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) => {
+        Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) | Value::Boolean(_) => {
             json::value(field, value, template, buffer)
         }
         Value::Bits(_)
         | Value::Text(_)
+        | Value::WideText(_)
         | Value::Array(_)
         | Value::Struct(_)
         | Value::Variant(_) => {

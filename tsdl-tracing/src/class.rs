@@ -130,6 +130,7 @@ fn double() -> FieldType {
         exponent: 11,
         mantissa: 53,
         order: ByteOrder::Little,
+        is_reversed: false,
     };
     FieldType::Float {
         float,

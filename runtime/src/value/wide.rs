@@ -80,8 +80,17 @@ impl<'a> Bits<'a> {
             self.width - low - count
         };
         let count = count as u32;
-        let word = load(self.bytes, self.start.saturating_add(offset), count, self.order);
-        if self.is_reversed { reverse(word, count) } else { word }
+        let word = load(
+            self.bytes,
+            self.start.saturating_add(offset),
+            count,
+            self.order,
+        );
+        if self.is_reversed {
+            reverse(word, count)
+        } else {
+            word
+        }
     }
 }
 

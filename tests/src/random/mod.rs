@@ -1,5 +1,6 @@
 //! Random schemas and streams. They are encoded bit by bit from the specification, by none of the code under test.
 
+mod ctf2;
 mod encoder;
 mod header;
 mod maker;

@@ -9,13 +9,13 @@ use super::maker::Maker;
 use super::types::{UNIT_ALIASES, declarations};
 use super::{Encoder, Integer, Member, Type};
 
-const PACKETS: usize = 3;
-const EVENTS_PER_PACKET: usize = 12;
-const MAGIC: u64 = 0xc1fc_1fc1;
+pub(super) const PACKETS: usize = 3;
+pub(super) const EVENTS_PER_PACKET: usize = 12;
+pub(super) const MAGIC: u64 = 0xc1fc_1fc1;
 
 /// A trace of one stream.
 pub struct RandomTrace {
-    /// Its TSDL.
+    /// Its metadata.
     pub metadata: String,
     /// Its stream.
     pub stream: Vec<u8>,
@@ -28,12 +28,18 @@ impl RandomTrace {
     /// no length or tag in a specific context, where it aborts, and from an earlier scope only lengths, by whole paths.
     pub const FIRST_FOR_BABELTRACE: u64 = 1000;
 
+    /// The seeds from this one on draw CTF 2, with all its types.
+    pub const FIRST_OF_CTF2: u64 = 2000;
+
     /// The number of events in every trace.
     pub const EVENTS: usize = PACKETS * EVENTS_PER_PACKET;
 
     /// The trace for `seed`.
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
+        if seed >= Self::FIRST_OF_CTF2 {
+            return super::ctf2::trace(rng);
+        }
         let schema = Schema::random(rng, seed >= Self::FIRST_FOR_BABELTRACE);
         let mut trace = Self {
             metadata: schema.metadata(),

@@ -46,6 +46,8 @@ impl Convert {
 pub enum Target {
     /// A folder of clean CTF 1.8
     Ctf,
+    /// A folder of clean CTF 2
+    Ctf2,
     /// A file for VPP's tools
     Cpel,
     /// A folder with a table for each event name

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use arrow_schema::DataType;
 use tsdl_trace::model::Field;
-use tsdl_trace::{Array, Enumeration, Struct, Text, Value, Variant, WideNumber};
+use tsdl_trace::{Array, Struct, Text, Value, Variant, WideNumber};
 
 use crate::render::TextArrays;
 use crate::tables::cell::{cell_label, cell_text};
@@ -163,6 +163,11 @@ impl Column {
             Value::Float(value) => self.push_float(row, value),
             Value::Text(text) => self.push_cell(row, field, text),
             Value::Bits(_)
+            | Value::Boolean(_)
+            | Value::BitMap(_)
+            | Value::WideText(_)
+            | Value::Blob(_)
+            | Value::Optional(_)
             | Value::Enumeration(_)
             | Value::Array(_)
             | Value::Struct(_)
@@ -176,7 +181,20 @@ impl Column {
             Value::Array(array) => self.push_array(row, array),
             Value::Struct(members) => self.push_struct(row, members),
             Value::Variant(variant) => self.push_variant(row, variant),
-            Value::Enumeration(enumeration) => self.push_enumeration(row, enumeration),
+            Value::Enumeration(value) => {
+                self.push_labelled(row, value.value() as u64, value.labels())
+            }
+            Value::BitMap(map) => self.push_labelled(row, map.bits(), map.flags()),
+            Value::Boolean(truth) => self.push_word(row, truth.into()),
+            Value::WideText(text) => {
+                self.push_text(row, self.text_arrays.of_wide(field, text).as_bytes())
+            }
+            Value::Blob(bytes) => self.push_text(row, bytes),
+            Value::Optional(optional) => {
+                if let Some(content) = optional.value() {
+                    self.push(row, optional.content(), content);
+                }
+            }
             Value::Bits(bits) => match WideNumber::new(field, bits) {
                 WideNumber::Float(number) => self.push_float(row, number),
                 integer @ (WideNumber::Unsigned(_)
@@ -237,10 +255,10 @@ impl Column {
     }
 
     #[inline]
-    fn push_enumeration(&mut self, row: usize, enumeration: Enumeration) {
+    fn push_labelled<'l>(&mut self, row: usize, word: u64, labels: impl Iterator<Item = &'l str>) {
         let inner_row = self.begin_struct(row);
-        self.children[0].push_word(inner_row, enumeration.value() as u64);
-        if let Some(label) = cell_label(enumeration) {
+        self.children[0].push_word(inner_row, word);
+        if let Some(label) = cell_label(labels) {
             self.children[1].push_text(inner_row, label.as_bytes());
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use tsdl_metadata::UniqueNames;
-use tsdl_metadata::model::{Metadata, StreamClass};
+use tsdl_metadata::model::{Metadata, StreamClass, Version};
 
 use super::metadata::clean;
 use crate::export::file_names::claim_file_name;
@@ -18,6 +18,7 @@ const FIRST_SPARE_ID: u64 = 1 << 32;
 
 pub struct Folder {
     path: PathBuf,
+    version: Version,
     file_names: UniqueNames,
     /// The stream ids that are taken, each after that of its class.
     stream_ids: HashSet<(u64, u64)>,
@@ -33,9 +34,10 @@ fn class_count(metadata: &Metadata) -> usize {
 }
 
 impl Folder {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf, version: Version) -> Self {
         Self {
             path,
+            version,
             file_names: UniqueNames::ignoring_case(&["metadata", "index"]),
             stream_ids: HashSet::new(),
             clocks: HashMap::new(),
@@ -86,12 +88,12 @@ impl Folder {
         {
             return Ok(Arc::clone(current));
         }
-        let copy = clean(original, |class| self.clock_of(class))?;
+        let copy = clean(original, self.version, |class| self.clock_of(class))?;
         if copy.has_dropped_offset {
             observer.notice(Notice::ClockOffsetMoved);
         }
         fs::create_dir_all(&self.path)?;
-        fs::write(self.path.join("metadata"), copy.metadata.to_string())?;
+        fs::write(self.path.join("metadata"), copy.text)?;
         let metadata = Arc::new(copy.metadata);
         self.metadata = Some(Arc::clone(&metadata));
         Ok(metadata)

@@ -3,7 +3,6 @@
 use tsdl_runtime::Io;
 use tsdl_trace::{Packet, StreamWriter};
 
-use super::old_framing::is_kept_in_packet;
 use crate::export::appender::Appender;
 
 pub struct Lane {
@@ -49,6 +48,6 @@ impl Lane {
 /// The values of those fields of `packet` that a copy keeps, as text to compare.
 fn packet_data(packet: &Packet) -> String {
     let members = packet.header().into_iter().chain(packet.context());
-    let data = members.filter(|(member, _)| is_kept_in_packet(member));
+    let data = members.filter(|(member, _)| member.outlives_framing());
     format!("{:?}", data.map(|(_, value)| value).collect::<Vec<_>>())
 }

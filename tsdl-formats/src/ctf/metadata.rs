@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use tsdl_metadata::declarations::{Declarations, FieldType, Length, Member, Stream, Struct};
-use tsdl_metadata::model::{EnvValue, Metadata, Role, Scope, StreamClass, Timebase};
+use tsdl_metadata::model::{EnvValue, Metadata, Role, Scope, StreamClass, Timebase, Version};
 
 use super::old_framing::{MakePlain, OldScope};
 use crate::framing::{self, special, unsigned};
@@ -12,6 +12,8 @@ const MAX_OFFSET_SECONDS: i128 = 4_000_000_000;
 
 pub struct CleanMetadata {
     pub metadata: Metadata,
+    /// The text of its file.
+    pub text: String,
     /// Whether a clock's offset was too large for other tools, and had to go.
     pub has_dropped_offset: bool,
 }
@@ -19,6 +21,7 @@ pub struct CleanMetadata {
 /// The metadata for a copy of a trace that has `original`. `clock_of` gives the clock that a stream class is to count.
 pub fn clean(
     original: &Metadata,
+    version: Version,
     clock_of: impl Fn(&StreamClass) -> Option<usize>,
 ) -> anyhow::Result<CleanMetadata> {
     let mut copy = Declarations::from(original);
@@ -36,7 +39,18 @@ pub fn clean(
     let metadata = copy
         .resolve()
         .context("the metadata cannot have clean framing")?;
+    let (text, metadata) = match (version, original.version()) {
+        (Version::Ctf1, Version::Ctf2) => {
+            let lowered = metadata
+                .to_ctf1()
+                .context("CTF 1.8 cannot hold the fields")?;
+            (lowered.to_string(), lowered)
+        }
+        (Version::Ctf1, Version::Ctf1) => (metadata.to_string(), metadata),
+        (Version::Ctf2, _) => (metadata.to_ctf2_text()?, metadata),
+    };
     Ok(CleanMetadata {
+        text,
         metadata,
         has_dropped_offset,
     })
@@ -63,6 +77,7 @@ fn reframe_stream(
     let old_context = OldScope::of_packet(Scope::PacketContext, &original.packet_context);
     let old_header = OldScope::of_event_header(&original.header);
 
+    stream.default_clock = clock;
     let mut context = framing::packet_bounds(clock);
     context.push(special("packet_seq_num", 64, Role::Sequence));
     context.push(special("events_discarded", 64, Role::Discarded));

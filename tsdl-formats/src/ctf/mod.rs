@@ -1,4 +1,4 @@
-//! Any input as clean CTF 1.8: whole events, in order, on the clock that gave them their time.
+//! Any input as clean CTF 1.8 or CTF 2: whole events, in order, on the clock that gave them their time.
 //!
 //! ```
 //! use tsdl_formats::{Notice, TextArrays, ctf, import};
@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
 use tsdl_metadata::UniqueNames;
-use tsdl_metadata::model::Metadata;
+use tsdl_metadata::model::{Metadata, Version};
 use tsdl_runtime::Io;
 use tsdl_trace::{Event, Loss, Message, Packet, Stream, StreamWriter, Trace, TraceInfo};
 
@@ -46,7 +46,7 @@ use crate::render::TextArrays;
 /// The most files that one stream is spread over.
 const MAX_LANES: usize = 4096;
 
-/// Writes a clean copy of `trace` as the folder `path`.
+/// Writes a clean copy of `trace` in CTF 1.8, as the folder `path`. Types that only CTF 2 has become the nearest ones.
 ///
 /// # Errors
 /// If `path` exists or cannot be written, or the format cannot hold the trace. Part of the output may then be left.
@@ -56,14 +56,29 @@ pub fn write(
     text_arrays: TextArrays,
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
+    write_as(Version::Ctf1, trace, path, text_arrays, observer)
+}
+
+/// [`write()`] in either `version` of the format.
+///
+/// # Errors
+/// As for [`write()`].
+pub fn write_as(
+    version: Version,
+    trace: &Trace,
+    path: &Path,
+    text_arrays: TextArrays,
+    observer: &dyn Observer,
+) -> Result<Summary, Error> {
     export::run(
-        Ctf::new(trace, path, text_arrays, observer),
+        Ctf::new(version, trace, path, text_arrays, observer),
         trace,
         observer,
     )
 }
 
 struct Ctf<'a> {
+    version: Version,
     trace: &'a Trace,
     observer: &'a dyn Observer,
     text_arrays: TextArrays,
@@ -82,6 +97,7 @@ struct Ctf<'a> {
 
 impl<'a> Ctf<'a> {
     fn new(
+        version: Version,
         trace: &'a Trace,
         root: &Path,
         text_arrays: TextArrays,
@@ -89,6 +105,7 @@ impl<'a> Ctf<'a> {
     ) -> anyhow::Result<Self> {
         fs::create_dir(root)?;
         Ok(Self {
+            version,
             trace,
             observer,
             text_arrays,
@@ -106,10 +123,10 @@ impl<'a> Ctf<'a> {
         self.folders.get(trace.index(), || {
             let is_only_trace = trace.index() == 0 && self.trace.traces().count() == 1;
             if is_only_trace {
-                return Folder::new(self.root.clone());
+                return Folder::new(self.root.clone(), self.version);
             }
             let name = claim_file_name(&mut self.folder_names, &self.labels.trace(trace));
-            Folder::new(self.root.join(name))
+            Folder::new(self.root.join(name), self.version)
         })
     }
 

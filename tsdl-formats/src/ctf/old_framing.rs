@@ -17,11 +17,6 @@ pub struct OldScope<'m> {
     old_names: HashSet<&'m str>,
 }
 
-/// Whether a copy keeps this member of a packet's header or context.
-pub fn is_kept_in_packet(member: &Field) -> bool {
-    member.is_data() || member.users > 0
-}
-
 /// The names that readers take for framing in `scope`.
 fn special_names(scope: Scope) -> &'static [&'static str] {
     match scope {
@@ -43,7 +38,7 @@ impl<'m> OldScope<'m> {
     /// The header or the context of packets.
     pub fn of_packet(scope: Scope, field: &'m Option<Field>) -> Self {
         let members = field.iter().flat_map(Field::members);
-        Self::new(scope, members.filter(|member| is_kept_in_packet(member)))
+        Self::new(scope, members.filter(|member| member.outlives_framing()))
     }
 
     /// The header of events. All of it is kept if its id or time cannot go without taking data, a length or a tag along.
@@ -66,7 +61,10 @@ impl<'m> OldScope<'m> {
                 old_names.insert(member.name());
             }
             member.walk(&mut |field| {
-                if field.has_meaning() && !field.name().is_empty() {
+                // In an event header, CTF 1.8 goes by names at any depth.
+                let is_named_like_framing =
+                    scope == Scope::Header && special_names(scope).contains(&field.name());
+                if is_named_like_framing || (field.has_meaning() && !field.name().is_empty()) {
                     old_names.insert(field.name());
                 }
             });

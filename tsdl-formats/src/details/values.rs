@@ -4,8 +4,8 @@ use tsdl_trace::model::Field;
 use tsdl_trace::{Array, Struct, Value, WideNumber};
 
 use super::numbers;
-use crate::render::TextBuffer;
 use crate::render::visible::is_visible;
+use crate::render::{TextBuffer, hexadecimal_pair};
 use crate::wording::harmless;
 
 /// Appends a scope, after the colon of its title. For a terminal, control characters are written out.
@@ -42,7 +42,10 @@ fn write_value(
     is_for_terminal: bool,
     buffer: &mut TextBuffer,
 ) {
-    let starts_on_this_line = !matches!(value, Value::Struct(_) | Value::Variant(_));
+    let starts_on_this_line = !matches!(
+        value,
+        Value::Struct(_) | Value::Variant(_) | Value::Optional(_)
+    );
     buffer.fixed_if(starts_on_this_line, b" ");
     let base = || field.integer().map_or(10, |integer| integer.base);
     match value {
@@ -63,7 +66,38 @@ fn write_value(
             let option = variant.option();
             write_value(option, &variant.value(), indent, is_for_terminal, buffer);
         }
+        Value::Boolean(truth) => buffer.text(if *truth { "Yes" } else { "No" }),
+        Value::BitMap(map) => numbers::in_base(map.bits().into(), 16, buffer),
+        Value::WideText(text) if is_for_terminal => buffer.text(&harmless(&text.to_string())),
+        Value::WideText(text) => buffer.display(text),
+        Value::Blob(bytes) => write_blob(bytes, indent, buffer),
+        Value::Optional(optional) => match optional.value() {
+            Some(content) => write_value(
+                optional.content(),
+                &content,
+                indent,
+                is_for_terminal,
+                buffer,
+            ),
+            None => buffer.text(" None"),
+        },
         Value::Array(array) => write_array(array, indent, is_for_terminal, buffer),
+    }
+}
+
+fn write_blob(bytes: &[u8], indent: usize, buffer: &mut TextBuffer) {
+    if bytes.is_empty() {
+        return buffer.text("Empty");
+    }
+    buffer.text("Length ");
+    numbers::decimal(bytes.len() as i128, buffer);
+    buffer.fixed(b":");
+    for line in bytes.chunks(16) {
+        new_line(indent, buffer);
+        for (index, &byte) in line.iter().enumerate() {
+            buffer.fixed_if(index > 0, b" ");
+            buffer.fixed(&hexadecimal_pair(byte));
+        }
     }
 }
 

@@ -101,6 +101,7 @@ fn field_type(kind: Kind) -> FieldType {
                 exponent: 11,
                 mantissa: 53,
                 order,
+                is_reversed: false,
             },
             alignment: 8,
         },

@@ -1,7 +1,7 @@
 //! Values as JSON. Tables and timelines hold them too.
 
 use tsdl_trace::model::{Field, Role, Type};
-use tsdl_trace::{Array, Bits, Enumeration, Struct, Value, Variant, WideNumber};
+use tsdl_trace::{Array, BitMap, Bits, Enumeration, Optional, Struct, Value, Variant, WideNumber};
 
 use crate::render::{SpecialBytes, Template, TextArrays, TextBuffer};
 
@@ -83,7 +83,27 @@ pub fn value(field: &Field, value: Value, template: &Template, buffer: &mut Text
         }
         Value::Variant(variant) => option(variant, &template.children[variant.index()], buffer),
         Value::Bits(bits) => wide_number(field, &bits, buffer),
+        Value::Boolean(truth) => buffer.text(if truth { "true" } else { "false" }),
+        Value::BitMap(map) => bit_map(map, buffer),
+        Value::WideText(text) => {
+            string(template.text_arrays.of_wide(field, text).as_bytes(), buffer)
+        }
+        Value::Blob(bytes) => byte_array(bytes, buffer),
+        Value::Optional(field) => optional(field, &template.children[0], buffer),
     }
+}
+
+#[inline(never)]
+fn optional(optional: Optional, template: &Template, buffer: &mut TextBuffer) {
+    match optional.value() {
+        Some(content) => value(optional.content(), content, template, buffer),
+        None => buffer.text("null"),
+    }
+}
+
+#[inline(never)]
+fn bit_map(map: BitMap, buffer: &mut TextBuffer) {
+    named_number(map.bits().into(), "flags", map.flags(), buffer);
 }
 
 #[inline(never)]
@@ -97,12 +117,24 @@ fn option(variant: Variant, template: &Template, buffer: &mut TextBuffer) {
 
 #[inline(never)]
 fn enumeration(value: Enumeration, buffer: &mut TextBuffer) {
+    named_number(value.value(), "labels", value.labels(), buffer);
+}
+
+/// Appends an object of a `number`, and of its `names` under `key`.
+fn named_number<'n>(
+    number: i128,
+    key: &str,
+    names: impl Iterator<Item = &'n str>,
+    buffer: &mut TextBuffer,
+) {
     buffer.text("{\"value\":");
-    buffer.integer(value.value());
-    buffer.text(",\"labels\":[");
-    for (index, label) in value.labels().enumerate() {
+    buffer.integer(number);
+    buffer.text(",\"");
+    buffer.text(key);
+    buffer.text("\":[");
+    for (index, name) in names.enumerate() {
         buffer.fixed_if(index > 0, b",");
-        string(label.as_bytes(), buffer);
+        string(name.as_bytes(), buffer);
     }
     buffer.text("]}");
 }
@@ -165,6 +197,7 @@ fn unusual_string(all: &[u8], rest: &[u8], start: usize, buffer: &mut TextBuffer
     buffer.fixed(b"\"");
 }
 
+#[inline(never)]
 fn byte_array(bytes: &[u8], buffer: &mut TextBuffer) {
     buffer.text("{\"bytes\":[");
     for (index, &byte) in bytes.iter().enumerate() {

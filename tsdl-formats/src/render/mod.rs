@@ -15,3 +15,9 @@ pub use digits::RunningNumber;
 pub use parallel::{Printer, print};
 pub use template::Template;
 pub use text_arrays::TextArrays;
+
+/// The two digits of `byte`, in lower case.
+#[inline]
+pub fn hexadecimal_pair(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 0xf].map(|digit| b"0123456789abcdef"[usize::from(digit)])
+}

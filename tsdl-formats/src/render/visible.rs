@@ -12,10 +12,19 @@ pub fn is_visible(field: &Field) -> bool {
     }
     match &field.ty {
         Type::Struct(inner) => inner.members.is_empty() || inner.members.iter().any(is_visible),
-        Type::Array(_) | Type::Variant(_) => field.children().any(is_visible),
-        Type::Integer(_) | Type::Enumeration(_) | Type::Float(_) | Type::String | Type::Text(_) => {
-            true
+        Type::Variant(optional) if optional.is_optional => {
+            optional.optional_content().is_some_and(is_visible)
         }
+        Type::Array(_) | Type::Variant(_) => field.children().any(is_visible),
+        Type::Integer(_)
+        | Type::Enumeration(_)
+        | Type::Boolean(_)
+        | Type::BitMap(_)
+        | Type::WideText(_)
+        | Type::Blob(_)
+        | Type::Float(_)
+        | Type::String
+        | Type::Text(_) => true,
     }
 }
 

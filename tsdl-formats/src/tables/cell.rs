@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use tsdl_trace::Text;
 use tsdl_trace::model::Field;
-use tsdl_trace::{Enumeration, Text};
 
 use crate::render::TextArrays;
 
@@ -37,8 +37,7 @@ fn escape_invalid(bytes: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// The labels of a value, with bars between them. A single label is borrowed.
-pub fn cell_label(value: Enumeration<'_>) -> Option<Cow<'_, str>> {
-    let mut labels = value.labels();
+pub fn cell_label<'l>(mut labels: impl Iterator<Item = &'l str>) -> Option<Cow<'l, str>> {
     let mut joined = Cow::Borrowed(labels.next()?);
     for label in labels {
         joined += "|";

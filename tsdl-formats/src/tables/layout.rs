@@ -155,10 +155,18 @@ fn is_same_kind(first: &Field, second: &Field) -> bool {
     let has_same_integer =
         || first.integer().map(integer_column) == second.integer().map(integer_column);
     let is_same = match &first.ty {
-        Type::String | Type::Text(_) => matches!(second.ty, Type::String | Type::Text(_)),
+        Type::String | Type::Text(_) | Type::WideText(_) => {
+            matches!(second.ty, Type::String | Type::Text(_) | Type::WideText(_))
+        }
+        Type::Boolean(_) => matches!(second.ty, Type::Boolean(_)),
+        Type::Blob(_) => matches!(second.ty, Type::Blob(_)),
+        Type::BitMap(_) => matches!(second.ty, Type::BitMap(_)) && has_same_integer(),
         Type::Array(_) => matches!(second.ty, Type::Array(_)),
         Type::Struct(_) => matches!(second.ty, Type::Struct(_)) && has_same_children(),
-        Type::Variant(_) => matches!(second.ty, Type::Variant(_)) && has_same_children(),
+        Type::Variant(ours) => {
+            matches!(&second.ty, Type::Variant(theirs) if theirs.is_optional == ours.is_optional)
+                && has_same_children()
+        }
         Type::Float(float) => {
             matches!(second.ty, Type::Float(other) if float.exponent == other.exponent && float.mantissa == other.mantissa)
         }

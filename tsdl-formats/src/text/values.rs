@@ -5,10 +5,10 @@
 
 use tsdl_runtime::internal::mask;
 use tsdl_trace::model::{Field, Integer, Type};
-use tsdl_trace::{Array, Bits, Enumeration, Struct, Value, WideNumber};
+use tsdl_trace::{Array, BitMap, Bits, Enumeration, Struct, Value, WideNumber};
 
 use super::style::{RESET, Style, VALUE};
-use crate::render::{SpecialBytes, Template, TextBuffer, floats};
+use crate::render::{SpecialBytes, Template, TextBuffer, floats, hexadecimal_pair};
 
 /// The first byte in UTF-8 of the control characters from U+0080 to U+009F, which some terminals obey.
 const C1_LEAD: u8 = 0xc2;
@@ -135,6 +135,33 @@ fn write_rare_value(
             write_enumeration(field, enumeration, style, buffer);
         }),
         Value::Bits(bits) => write_wide_number(field, bits, buffer),
+        Value::Boolean(truth) => in_value_colour(style, buffer, |buffer| buffer.display(truth)),
+        Value::WideText(text) => in_value_colour(style, buffer, |buffer| {
+            write_quoted(text.to_string().as_bytes(), style, buffer)
+        }),
+        Value::BitMap(map) => write_bit_map(map, style, buffer),
+        Value::Blob(bytes) => {
+            buffer.fixed(b"{ ");
+            for &byte in bytes {
+                buffer.fixed(&hexadecimal_pair(byte));
+                buffer.fixed(b" ");
+            }
+            buffer.fixed(b"}");
+        }
+        Value::Optional(optional) => match optional.value() {
+            Some(content) => {
+                buffer.fixed(b"{ ");
+                write_value(
+                    optional.content(),
+                    content,
+                    &template.children[0],
+                    style,
+                    buffer,
+                );
+                buffer.fixed(b" }");
+            }
+            None => buffer.fixed(b"<none>"),
+        },
         // `write_value` has appended these itself.
         Value::Unsigned(_)
         | Value::Signed(_)
@@ -144,21 +171,45 @@ fn write_rare_value(
     }
 }
 
+fn in_value_colour(style: Style, buffer: &mut TextBuffer, write: impl FnOnce(&mut TextBuffer)) {
+    style.switch(VALUE, buffer);
+    write(buffer);
+    style.switch(RESET, buffer);
+}
+
+fn write_label(label: &str, style: Style, buffer: &mut TextBuffer) {
+    let label_style = Style {
+        is_for_terminal: true,
+        ..style
+    };
+    write_quoted(label.as_bytes(), label_style, buffer);
+}
+
+fn write_bit_map(map: BitMap, style: Style, buffer: &mut TextBuffer) {
+    in_value_colour(style, buffer, |buffer| {
+        buffer.fixed(b"0x");
+        buffer.hexadecimal(map.bits());
+    });
+    let mut has_flag = false;
+    for flag in map.flags() {
+        buffer.text(if has_flag { ", " } else { " { " });
+        write_label(flag, style, buffer);
+        has_flag = true;
+    }
+    buffer.fixed_if(has_flag, b" }");
+}
+
 fn write_enumeration(
     field: &Field,
     enumeration: Enumeration,
     style: Style,
     buffer: &mut TextBuffer,
 ) {
-    let label_style = Style {
-        is_for_terminal: true,
-        ..style
-    };
     buffer.fixed(b"( ");
     let mut has_label = false;
     for label in enumeration.labels() {
         buffer.fixed_if(has_label, b", ");
-        write_quoted(label.as_bytes(), label_style, buffer);
+        write_label(label, style, buffer);
         has_label = true;
     }
     buffer.fixed_if(!has_label, b"<unknown>");

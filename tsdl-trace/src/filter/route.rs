@@ -1,6 +1,6 @@
 //! Where the field that a filter names lies in the events of one class.
 
-use tsdl_metadata::model::{EventClass, Field, Integer, Length, Scope, StreamClass, Type};
+use tsdl_metadata::model::{EventClass, Field, Integer, Length, Packing, Scope, StreamClass, Type};
 use tsdl_metadata::plan::member_offsets;
 
 use super::kinds::Kind;
@@ -145,7 +145,10 @@ fn direct(root: &Field, hops: &[Hop], field: &Field) -> Option<Direct> {
     } else if field.ty == Type::String {
         Shape::String
     } else {
-        Shape::Word(*field.word()?)
+        let is_plain = |integer: &&Integer| {
+            integer.packing == Packing::Plain && !matches!(field.ty, Type::Boolean(_))
+        };
+        Shape::Word(*field.word().filter(is_plain)?)
     };
     Some(Direct {
         scope_alignment: root.alignment,

@@ -65,7 +65,13 @@ impl Machine {
                 Step::Variable { signed, loads } => {
                     let integer = cursor.try_variable(*signed)?;
                     for load in loads {
-                        self.use_value(load, integer.word, integer.bits(), cursor.position(), progress)?;
+                        self.use_value(
+                            load,
+                            integer.word,
+                            integer.bits(),
+                            cursor.position(),
+                            progress,
+                        )?;
                     }
                 }
                 Step::Uuid => self.check_uuid(cursor)?,
@@ -83,7 +89,11 @@ impl Machine {
                         self.run(element, cursor, progress)
                     })?;
                 }
-                Step::Select { tag, branches, exported } => {
+                Step::Select {
+                    tag,
+                    branches,
+                    exported,
+                } => {
                     let branch = select(branches, self.slot(*tag))?;
                     for &slot in exported {
                         self.keep(slot, UNSET);
@@ -147,7 +157,14 @@ impl Machine {
 
     /// Gives `word`, which has so many `bits` and whose field ends at `end`, to the slots and the role of `load`.
     #[inline]
-    fn use_value(&mut self, load: &Load, word: u64, bits: u32, end: u64, progress: &mut Progress) -> Result<(), Fault> {
+    fn use_value(
+        &mut self,
+        load: &Load,
+        word: u64,
+        bits: u32,
+        end: u64,
+        progress: &mut Progress,
+    ) -> Result<(), Fault> {
         let value = if load.signed {
             sign_extend(word, bits).cast_unsigned()
         } else {

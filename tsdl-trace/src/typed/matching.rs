@@ -5,8 +5,8 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use tsdl_metadata::model::{
-    BitMap, Choice, Enumeration, Field, Float, Integer, Length, Role, Scope, Slot, Type, ValueRange,
-    Variant,
+    BitMap, Choice, Enumeration, Field, Float, Integer, Length, Role, Scope, Slot, Type,
+    ValueRange, Variant,
 };
 use tsdl_metadata::plan::{Count, KnownAlignment, have_same_layout};
 
@@ -158,22 +158,30 @@ impl<'a> Matcher<'a> {
 
     fn try_field(&mut self, compiled: &'a Field, recorded: &Field) -> Result<Recipe, Difference> {
         match (&compiled.ty, &recorded.ty) {
-            (Type::BitMap(ours), Type::BitMap(theirs)) if !flags_agree(ours, theirs) => Err(OTHER_FLAGS),
-            // A truth value may have any bits, and an integer would show them.
-            (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), Type::Boolean(_)) => Err(OTHER_TYPE),
-            (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), _) | (Type::Boolean(_), Type::Boolean(_)) => {
-                self.integer(compiled, recorded)
+            (Type::BitMap(ours), Type::BitMap(theirs)) if !flags_agree(ours, theirs) => {
+                Err(OTHER_FLAGS)
             }
+            // A truth value may have any bits, and an integer would show them.
+            (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), Type::Boolean(_)) => {
+                Err(OTHER_TYPE)
+            }
+            (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), _)
+            | (Type::Boolean(_), Type::Boolean(_)) => self.integer(compiled, recorded),
             (Type::String, Type::WideText(_)) => Ok(Recipe::Copy),
             (Type::WideText(ours), Type::WideText(theirs)) => {
                 let fits = match &ours.length {
                     None => true,
-                    Some(length) => ours.encoding == theirs.encoding && self.takes_text(length, theirs.length.as_ref()),
+                    Some(length) => {
+                        ours.encoding == theirs.encoding
+                            && self.takes_text(length, theirs.length.as_ref())
+                    }
                 };
                 fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
             }
             (Type::Blob(_), Type::Blob(_)) => self.bytes(compiled, recorded),
-            (Type::Blob(_), Type::Array(array)) | (Type::Array(array), Type::Blob(_)) if is_byte(&array.element) => {
+            (Type::Blob(_), Type::Array(array)) | (Type::Array(array), Type::Blob(_))
+                if is_byte(&array.element) =>
+            {
                 self.bytes(compiled, recorded)
             }
             (Type::Float(compiled), Type::Float(recorded)) if holds_float(compiled, recorded) => {
@@ -198,11 +206,16 @@ impl<'a> Matcher<'a> {
             (Type::Struct(_), Type::Struct(_)) => {
                 Ok(Recipe::Struct(self.members(compiled, recorded, &|_| false)))
             }
-            (Type::Variant(compiled), Type::Variant(recorded)) if compiled.is_optional == recorded.is_optional => {
+            (Type::Variant(compiled), Type::Variant(recorded))
+                if compiled.is_optional == recorded.is_optional =>
+            {
                 self.variant(compiled, recorded).ok_or(OTHER_OPTIONS)
             }
             (
-                Type::Float(_) | Type::Boolean(_) | Type::WideText(_) | Type::Blob(_)
+                Type::Float(_)
+                | Type::Boolean(_)
+                | Type::WideText(_)
+                | Type::Blob(_)
                 | Type::String
                 | Type::Text(_)
                 | Type::Array(_)
@@ -221,7 +234,8 @@ impl<'a> Matcher<'a> {
             return Err(OTHER_LABELS);
         }
         let integers = compiled.integer().zip(recorded.integer());
-        let is_held = integers.is_some_and(|(compiled, recorded)| holds_integer(compiled, recorded));
+        let is_held =
+            integers.is_some_and(|(compiled, recorded)| holds_integer(compiled, recorded));
         if !is_held && !matches!(compiled.ty, Type::Boolean(_)) {
             return Err(OTHER_TYPE);
         }
@@ -234,7 +248,9 @@ impl<'a> Matcher<'a> {
 
     /// Matches a BLOB with another, or with an array of bytes.
     fn bytes(&mut self, compiled: &Field, recorded: &Field) -> Result<Recipe, Difference> {
-        let fits = compiled.length().is_some_and(|length| self.takes_length(length, recorded.length()));
+        let fits = compiled
+            .length()
+            .is_some_and(|length| self.takes_length(length, recorded.length()));
         fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
     }
 
@@ -319,12 +335,23 @@ fn selects(variant: &Variant, values: &ValueRange, index: usize) -> bool {
 }
 
 fn is_byte(element: &Field) -> bool {
-    matches!(element.ty, Type::Integer(Integer { bits: 8, signed: false, .. }))
+    matches!(
+        element.ty,
+        Type::Integer(Integer {
+            bits: 8,
+            signed: false,
+            ..
+        })
+    )
 }
 
 /// Whether no recorded bit makes a compiled flag active that it does not make active in the recording, and the reverse.
 fn flags_agree(compiled: &BitMap, recorded: &BitMap) -> bool {
-    let compiled_bits: HashMap<_, _> = compiled.flags.iter().map(|flag| (&flag.name, flag.bits)).collect();
+    let compiled_bits: HashMap<_, _> = compiled
+        .flags
+        .iter()
+        .map(|flag| (&flag.name, flag.bits))
+        .collect();
     let mut shared_bits = 0;
     let mut new_bits = 0;
     for flag in &recorded.flags {
@@ -335,7 +362,10 @@ fn flags_agree(compiled: &BitMap, recorded: &BitMap) -> bool {
         }
     }
     // A new flag may only have the bits of a compiled one that the recording has too.
-    compiled.flags.iter().all(|flag| flag.bits & new_bits & !shared_bits == 0)
+    compiled
+        .flags
+        .iter()
+        .all(|flag| flag.bits & new_bits & !shared_bits == 0)
 }
 
 fn holds_integer(compiled: &Integer, recorded: &Integer) -> bool {

@@ -134,11 +134,15 @@ impl RecordedLayout<'_> {
         }
         match &field.ty {
             Type::String => Some(Extent::String),
-            Type::Text(_) | Type::WideText(_) | Type::Blob(_) => Some(elements(self.count(field)?, (8, 8))),
+            Type::Text(_) | Type::WideText(_) | Type::Blob(_) => {
+                Some(elements(self.count(field)?, (8, 8)))
+            }
             Type::Array(array) => Some(elements(self.count(field)?, spacing(&array.element)?)),
             Type::Integer(_)
             | Type::Enumeration(_)
-            | Type::Float(_) | Type::Boolean(_) | Type::BitMap(_)
+            | Type::Float(_)
+            | Type::Boolean(_)
+            | Type::BitMap(_)
             | Type::Struct(_)
             | Type::Variant(_) => None,
         }
@@ -162,7 +166,11 @@ impl RecordedLayout<'_> {
         let recorded = &self.members[index];
         let place = self.places[index];
         match &recorded.ty {
-            Type::Integer(_) | Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_) | Type::Float(_) => Some(Move::Number {
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::Float(_) => Some(Move::Number {
                 from: Number::recorded(recorded, place)?,
                 to: Word::taking(compiled, recorded)?,
             }),

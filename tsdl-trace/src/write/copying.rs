@@ -109,7 +109,9 @@ fn has_data_after_nul(bytes: &[u8], next: &[u8]) -> bool {
 
 #[cold]
 fn choose(event: &Event, target: Target, clears_stale_text: bool) -> Method {
-    let is_text_array = |field: &Field| matches!(field.ty, Type::Text(_) | Type::WideText(_)) && field.size.is_some();
+    let is_text_array = |field: &Field| {
+        matches!(field.ty, Type::Text(_) | Type::WideText(_)) && field.size.is_some()
+    };
     let mut arrays = Vec::new();
     for (scope, new) in BODY_SCOPES.into_iter().zip(target.body()) {
         let old = event.class().scope(scope).unwrap_or(Field::empty());

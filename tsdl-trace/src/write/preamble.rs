@@ -159,7 +159,8 @@ impl<const DRY: bool> ScopeEncoder<'_, '_, DRY> {
         let data_count =
             |members: &[Field]| members.iter().filter(|member| member.is_data()).count();
         let keeps_lengths = data_count(scope.members()) > data_count(old.fields());
-        let is_kept = |member: &Field| member.is_data() || (keeps_lengths && member.outlives_framing());
+        let is_kept =
+            |member: &Field| member.is_data() || (keeps_lengths && member.outlives_framing());
         let mut data = old.iter().filter(|(member, _)| is_kept(member));
         self.encode(scope, |encoder, member| {
             let (_, value) = data.next().ok_or(Refusal::Values)?;

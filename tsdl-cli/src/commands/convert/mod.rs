@@ -13,6 +13,7 @@ use std::{fs, io};
 use anyhow::{Context, bail};
 use tempfile::TempDir;
 use tsdl_formats::{cpel, csv, ctf, parquet, perfetto};
+use tsdl_trace::model::Version;
 use tsdl_trace::{Rounding, Trace};
 
 use self::destination::{is_below_input, is_in_trace};
@@ -63,7 +64,9 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     // Something may have been put in the output's place in the meantime.
     destination::check(arguments, &opened_files)?;
     replace(output, &staged, &staging.path().join("old")).with_context(cannot_write)?;
-    if is_below_input(arguments) && (arguments.to == Target::Ctf || is_in_trace(output)) {
+    if is_below_input(arguments)
+        && (matches!(arguments.to, Target::Ctf | Target::Ctf2) || is_in_trace(output))
+    {
         console.warning(format_args!(
             "{} lies within the input, and will be read as part of it",
             output.display()
@@ -92,6 +95,7 @@ fn write(
     let text_arrays = text_arrays(arguments.raw_text);
     let summary = match arguments.to {
         Target::Ctf => ctf::write(trace, path, text_arrays, console),
+        Target::Ctf2 => ctf::write_as(Version::Ctf2, trace, path, text_arrays, console),
         Target::Cpel => cpel::write(trace, path, arguments.cpel_byte_order().into(), console),
         Target::Csv => csv::write(trace, path, text_arrays, console),
         Target::Parquet => parquet::write(trace, path, text_arrays, console),

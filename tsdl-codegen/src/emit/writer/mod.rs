@@ -108,7 +108,8 @@ fn packet_encoding(stream: &Stream, types: &mut Types) -> Encoding {
 /// The warning for a `stream` whose `scope` a writer cannot fill in.
 fn no_writer(stream: &Stream, scope: &str, help: &str) -> String {
     let id = stream.class.id;
-    let message = format!("the stream with id {id} gets no writer, because its {scope} cannot be derived");
+    let message =
+        format!("the stream with id {id} gets no writer, because its {scope} cannot be derived");
     Report::error(message, format!("{help}; or turn writers off"))
         .to_string()
         .replacen("error", "warning", 1)

@@ -339,7 +339,8 @@ impl<'a> Optional<'a> {
 
     /// What it holds, if it is there.
     pub fn value(&self) -> Option<Value<'a>> {
-        self.is_present.then(|| Walker::new(self.content).take(self.content.field))
+        self.is_present
+            .then(|| Walker::new(self.content).take(self.content.field))
     }
 
     /// [`value`](Self::value), also of any optional field that it holds.

@@ -94,13 +94,21 @@ impl<'a> Value<'a> {
     /// The truth value.
     #[inline]
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Boolean(value) = self.present()? { Some(value) } else { None }
+        if let Self::Boolean(value) = self.present()? {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The bytes of a BLOB.
     #[inline]
     pub fn as_blob(&self) -> Option<&'a [u8]> {
-        if let Self::Blob(bytes) = self.present()? { Some(bytes) } else { None }
+        if let Self::Blob(bytes) = self.present()? {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 
     /// The text before the first NUL as UTF-8, whatever its encoding. What is invalid in that is replaced.

@@ -5,7 +5,9 @@
 //!
 //! Nothing here owns anything, so a walker and its values can stay in registers.
 
-use tsdl_metadata::model::{Field, Integer, Length, Packing, Reference, Type, Variant as VariantType};
+use tsdl_metadata::model::{
+    Field, Integer, Length, Packing, Reference, Type, Variant as VariantType,
+};
 use tsdl_metadata::plan::{Access, spacing};
 use tsdl_runtime::internal::{Cursor, mask, reverse, sign_extend};
 
@@ -89,7 +91,11 @@ impl<'a> Walker<'a> {
             )),
             Type::Float(float) => {
                 let bits = self.cursor.bits(float.bits().into(), float.order);
-                consume(Value::Bits(if float.is_reversed { bits.reversed() } else { bits }))
+                consume(Value::Bits(if float.is_reversed {
+                    bits.reversed()
+                } else {
+                    bits
+                }))
             }
             Type::String => consume(Value::Text(self.cursor.string())),
             Type::Text(length) => consume(Value::Text(self.cursor.text(self.count(field, length)))),
@@ -110,7 +116,11 @@ impl<'a> Walker<'a> {
                     index,
                 }))
             }
-            Type::Boolean(_) | Type::BitMap(_) | Type::WideText(_) | Type::Blob(_) | Type::Variant(_) => {
+            Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::WideText(_)
+            | Type::Blob(_)
+            | Type::Variant(_) => {
                 let value;
                 (value, *self) = self.take_rare(field);
                 consume(value)
@@ -128,15 +138,24 @@ impl<'a> Walker<'a> {
                 bits: self.integer(field, &ty.container),
             }),
             Type::WideText(text) => Value::WideText(match &text.length {
-                Some(length) => self.cursor.wide_text(self.count(field, length), text.encoding),
+                Some(length) => self
+                    .cursor
+                    .wide_text(self.count(field, length), text.encoding),
                 None => self.cursor.wide_string(text.encoding),
             }),
             Type::Blob(blob) => Value::Blob(self.cursor.blob(self.count(field, &blob.length))),
             Type::Variant(optional) if optional.is_optional => {
                 let content = &optional.choices[VariantType::PRESENT].field;
                 let is_present = self.option(field, optional) == VariantType::PRESENT;
-                let content = if is_present { self.pass(content) } else { self.place(content) };
-                Value::Optional(Optional { content, is_present })
+                let content = if is_present {
+                    self.pass(content)
+                } else {
+                    self.place(content)
+                };
+                Value::Optional(Optional {
+                    content,
+                    is_present,
+                })
             }
             Type::Integer(_)
             | Type::Enumeration(_)

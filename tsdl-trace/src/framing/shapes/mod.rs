@@ -24,9 +24,13 @@ pub fn has_padding(steps: &[Step]) -> bool {
         Step::Select { branches, .. } => branches.iter().any(|branch| has_padding(&branch.steps)),
         // Steps that repeat have no shape, so their padding does not count.
         Step::Repeat(..) => false,
-        Step::Skip(_) | Step::Run { .. } | Step::String | Step::WideString(_) | Step::Variable { .. } | Step::Uuid | Step::Elements { .. } => {
-            false
-        }
+        Step::Skip(_)
+        | Step::Run { .. }
+        | Step::String
+        | Step::WideString(_)
+        | Step::Variable { .. }
+        | Step::Uuid
+        | Step::Elements { .. } => false,
     })
 }
 

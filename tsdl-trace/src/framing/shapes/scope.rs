@@ -62,7 +62,12 @@ impl ScopeShape {
                     steps = rest;
                     Segment::take_sequence(length, *phase, *bits, &mut steps, order)?
                 }
-                Step::Uuid | Step::Elements { .. } | Step::Repeat(..) | Step::Select { .. } | Step::WideString(_) | Step::Variable { .. } => {
+                Step::Uuid
+                | Step::Elements { .. }
+                | Step::Repeat(..)
+                | Step::Select { .. }
+                | Step::WideString(_)
+                | Step::Variable { .. } => {
                     return None;
                 }
             };

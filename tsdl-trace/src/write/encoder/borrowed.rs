@@ -49,14 +49,18 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
                 self.select(variant, option.index())?;
                 self.rare_value(&variant.choices[option.index()].field, option.value())
             }
-            (Type::Variant(variant), Value::Optional(optional)) => self.optional(variant, optional.value()),
+            (Type::Variant(variant), Value::Optional(optional)) => {
+                self.optional(variant, optional.value())
+            }
             (Type::Blob(blob), Value::Blob(bytes)) => {
                 self.begin_array(field, &blob.length, bytes.len())?;
                 self.bytes(bytes)
             }
             (Type::Array(array), Value::Blob(bytes)) => {
                 self.begin_array(field, &array.length, bytes.len())?;
-                bytes.iter().try_for_each(|&byte| self.value(&array.element, Value::Unsigned(byte.into())))
+                bytes
+                    .iter()
+                    .try_for_each(|&byte| self.value(&array.element, Value::Unsigned(byte.into())))
             }
             (Type::Blob(blob), Value::Array(elements)) => {
                 let byte = |element: Value| u8::try_from(element.as_u64()?).ok();
@@ -69,7 +73,9 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
                 let text = str::from_utf8(text.all_bytes()).map_err(|_| Refusal::Values)?;
                 self.wide_text(field, ty, text.into())
             }
-            (Type::String, Value::WideText(text)) => self.string(field, text.to_string().as_str().into()),
+            (Type::String, Value::WideText(text)) => {
+                self.string(field, text.to_string().as_str().into())
+            }
             // A struct that only gives its second member a length or a tag takes the value of that.
             (Type::Struct(inner), _) if field.derived_members() == [Some(1), None] => {
                 self.align(field)?;
@@ -77,7 +83,9 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
                 self.rare_value(&inner.members[1], value)
             }
             (
-                Type::Float(_) | Type::WideText(_) | Type::Blob(_)
+                Type::Float(_)
+                | Type::WideText(_)
+                | Type::Blob(_)
                 | Type::String
                 | Type::Text(_)
                 | Type::Struct(_)
@@ -89,7 +97,11 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
     }
 
     /// Appends the `content` of an optional field, if there is any.
-    fn optional(&mut self, optional: &model::Variant, content: Option<Value>) -> Result<(), Refusal> {
+    fn optional(
+        &mut self,
+        optional: &model::Variant,
+        content: Option<Value>,
+    ) -> Result<(), Refusal> {
         match content {
             Some(value) => {
                 self.select(optional, model::Variant::PRESENT)?;
@@ -99,13 +111,27 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
         }
     }
 
-    fn wide_text(&mut self, field: &Field, ty: &model::WideText, text: WideText) -> Result<(), Refusal> {
+    fn wide_text(
+        &mut self,
+        field: &Field,
+        ty: &model::WideText,
+        text: WideText,
+    ) -> Result<(), Refusal> {
         self.align(field)?;
         let len = match &ty.length {
-            None if self.purpose == Purpose::Binding => return self.out.wide_string(ty.encoding, text.before_nul(), FIELD),
+            None if self.purpose == Purpose::Binding => {
+                return self.out.wide_string(ty.encoding, text.before_nul(), FIELD);
+            }
             None => return self.out.wide_string(ty.encoding, text, FIELD),
-            Some(Length::Fixed(len)) if self.purpose == (Purpose::Stream { clears_stale_text: true }) => {
-                return self.out.wide_text(*len, ty.encoding, text.before_nul(), FIELD);
+            Some(Length::Fixed(len))
+                if self.purpose
+                    == (Purpose::Stream {
+                        clears_stale_text: true,
+                    }) =>
+            {
+                return self
+                    .out
+                    .wide_text(*len, ty.encoding, text.before_nul(), FIELD);
             }
             Some(Length::Fixed(len)) => *len,
             Some(Length::Field(length)) => {

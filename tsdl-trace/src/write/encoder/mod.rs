@@ -179,7 +179,10 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             }
             Type::WideText(text) => {
                 let terminator = text.encoding.unit_bytes() as u64;
-                let len = text.length.as_ref().map_or(terminator, |length| self.current_len(length));
+                let len = text
+                    .length
+                    .as_ref()
+                    .map_or(terminator, |length| self.current_len(length));
                 self.out.text(len, Text::default(), FIELD)
             }
             Type::Variant(variant) => {
@@ -188,7 +191,11 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
                 self.select(variant, index)?;
                 self.zero(&variant.choices[index].field)
             }
-            Type::Integer(_) | Type::Enumeration(_) | Type::Boolean(_) | Type::BitMap(_) | Type::Float(_) => self.zero_number(field),
+            Type::Integer(_)
+            | Type::Enumeration(_)
+            | Type::Boolean(_)
+            | Type::BitMap(_)
+            | Type::Float(_) => self.zero_number(field),
         }
     }
 
@@ -204,7 +211,9 @@ impl<'o, 'b, const DRY: bool> Encoder<'o, 'b, DRY> {
             unsettled: Some(location),
         };
         // A variable-length integer gets room for any value.
-        let bits = integer.size().unwrap_or(8 * VariableInteger::MAX_BYTES as u64);
+        let bits = integer
+            .size()
+            .unwrap_or(8 * VariableInteger::MAX_BYTES as u64);
         self.out.zeros(bits as u32)?;
         if integer.packing == Packing::Variable {
             replace(self.out, location, 0);
@@ -226,9 +235,17 @@ fn replace<const DRY: bool>(out: &mut Output<DRY>, at: Location, word: u64) {
     let Location { position, integer } = at;
     match integer.packing {
         Packing::Plain => out.replace(position, integer.bits, integer.order, word),
-        Packing::Reversed => out.replace(position, integer.bits, integer.order, reverse(word, integer.bits)),
+        Packing::Reversed => out.replace(
+            position,
+            integer.bits,
+            integer.order,
+            reverse(word, integer.bits),
+        ),
         Packing::Variable => {
-            let padded = VariableInteger { word, len: VariableInteger::MAX_BYTES };
+            let padded = VariableInteger {
+                word,
+                len: VariableInteger::MAX_BYTES,
+            };
             for index in 0..padded.len {
                 let byte = padded.byte(index, integer.signed);
                 out.replace(position + 8 * index, 8, ByteOrder::Little, byte.into());

@@ -149,7 +149,11 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
         }
         if bits.width() == u64::from(width) {
             self.align(field)?;
-            let bits = if field.is_reversed() { bits.reversed() } else { bits };
+            let bits = if field.is_reversed() {
+                bits.reversed()
+            } else {
+                bits
+            };
             return self.out.bits(bits.width(), order, bits, FIELD);
         }
         match WideNumber::new(field, bits) {

@@ -84,13 +84,19 @@ impl<const DRY: bool> Encoder<'_, '_, DRY> {
         Ok(())
     }
 
-    fn owned_optional(&mut self, field: &Field, content: Option<&OwnedValue>) -> Result<(), Refusal> {
+    fn owned_optional(
+        &mut self,
+        field: &Field,
+        content: Option<&OwnedValue>,
+    ) -> Result<(), Refusal> {
         match (&field.ty, content) {
             (Type::Variant(optional), Some(value)) if optional.is_optional => {
                 self.select(optional, Variant::PRESENT)?;
                 self.owned(&optional.choices[Variant::PRESENT].field, value)
             }
-            (Type::Variant(optional), None) if optional.is_optional => self.select(optional, Variant::ABSENT),
+            (Type::Variant(optional), None) if optional.is_optional => {
+                self.select(optional, Variant::ABSENT)
+            }
             _ => Err(Refusal::Values),
         }
     }
