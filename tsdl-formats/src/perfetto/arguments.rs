@@ -7,7 +7,7 @@ use tsdl_trace::{Class, Event, Value, WideNumber};
 use super::output::Output;
 use super::schema::{debug_annotation as annotation, track_event};
 use super::wire::Fields;
-use crate::render::TextArrays;
+use crate::render::{TextArrays, hexadecimal_pair};
 
 /// How the payloads of one class are written.
 pub struct Arguments {
@@ -125,6 +125,23 @@ impl Writer<'_> {
                 annotation::STRING_VALUE,
                 &String::from_utf8_lossy(text.all_bytes()),
             ),
+            Value::Boolean(truth) => out.unsigned(annotation::BOOL_VALUE, truth.into()),
+            Value::BitMap(map) => out.unsigned(annotation::POINTER_VALUE, map.bits()),
+            Value::WideText(text) => out.text(
+                annotation::STRING_VALUE,
+                &self.text_arrays.of_wide(field, text),
+            ),
+            Value::Blob(bytes) => {
+                let digits = bytes
+                    .iter()
+                    .flat_map(|&byte| hexadecimal_pair(byte))
+                    .map(char::from);
+                out.text(annotation::STRING_VALUE, &String::from_iter(digits));
+            }
+            Value::Optional(optional) => match optional.value() {
+                Some(content) => self.value(optional.content(), content, &node.children[0], out),
+                None => out.text(annotation::STRING_VALUE, "<none>"),
+            },
             // An annotation must have a value.
             Value::Array(array) if array.is_empty() => out.text(annotation::STRING_VALUE, "[]"),
             Value::Struct(inner) if inner.fields().is_empty() => {

@@ -52,6 +52,7 @@ pub mod track_event {
 
 pub mod debug_annotation {
     pub const NAME_IID: u32 = 1;
+    pub const BOOL_VALUE: u32 = 2;
     pub const UINT_VALUE: u32 = 3;
     pub const INT_VALUE: u32 = 4;
     pub const DOUBLE_VALUE: u32 = 5;

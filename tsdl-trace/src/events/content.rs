@@ -31,7 +31,10 @@ impl Content {
     /// The content of some events in `buffer`, from `start` on. `self` is the preamble of their packet.
     pub fn of_events(&self, buffer: Arc<Vec<u8>>, start: usize, mut notes: Vec<SlotValue>) -> Self {
         // An event can use a length or a tag of the preamble, which comes before every position of the events.
-        for of_one_slot in self.notes.chunk_by(|first, second| first.slot == second.slot) {
+        for of_one_slot in self
+            .notes
+            .chunk_by(|first, second| first.slot == second.slot)
+        {
             if let Some(last) = of_one_slot.last()
                 && matches!(last.slot, Slot::Shared(_))
             {
