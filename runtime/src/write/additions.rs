@@ -1,6 +1,6 @@
 //! Fields that a store puts around the compiled header and context of each packet.
 
-use super::{Output, PacketValues, Preamble, Refusal};
+use super::{Output, PacketValues, Preamble, Refusal, Store};
 use crate::bits::ByteOrder;
 use crate::packet::MAGIC;
 
@@ -54,14 +54,17 @@ impl Additions {
 
 /// Appends a packet's header and context, with the `additions` of its store if that has any.
 #[inline(always)]
-pub(super) fn encode_preamble<const DRY: bool>(
+pub(super) fn encode_preamble<T: Store, const DRY: bool>(
     additions: Option<Additions>,
     preamble: &mut impl Preamble,
     out: &mut Output<DRY>,
     values: &PacketValues,
 ) -> Result<[usize; 4], Refusal> {
-    match additions {
-        Some(additions) => additions.encode(preamble, out, values),
-        None => preamble.encode(out, values),
+    // The constant keeps this code out of firmware, whose stores add nothing.
+    if T::HAS_ADDITIONS
+        && let Some(additions) = additions
+    {
+        return additions.encode(preamble, out, values);
     }
+    preamble.encode(out, values)
 }

@@ -167,7 +167,7 @@ impl<T: Store> Packets<T> {
                 self.clock,
             );
         } else {
-            encode_preamble(additions, preamble, &mut out, &values)?;
+            encode_preamble::<T, true>(additions, preamble, &mut out, &values)?;
         }
         let events_start = out.position();
         measure(&mut out, preamble)?;
@@ -180,7 +180,7 @@ impl<T: Store> Packets<T> {
         // Then the open packet is closed, and the store is asked for the next buffer.
         let shared_byte = self.shared_byte(format);
         self.close(format, Ending::Packet);
-        if additions.is_some() {
+        if T::HAS_ADDITIONS && additions.is_some() {
             let begun = self.store.begin_stream(preamble, &values);
             self.require_room(format, begun)?;
         }
@@ -191,7 +191,8 @@ impl<T: Store> Packets<T> {
         let mut encode = |bytes: &mut [u8]| {
             values.late[PACKET_SIZE] = bytes.len() as u64 * 8;
             let mut out = Output::<false>::new(bytes, 0, clock);
-            let late_positions = encode_preamble(additions, preamble, &mut out, &values)?;
+            let late_positions =
+                encode_preamble::<T, false>(additions, preamble, &mut out, &values)?;
             Ok::<_, Refusal>(EncodedPreamble {
                 late_positions,
                 clock: out.clock(),

@@ -39,6 +39,10 @@ pub trait Store {
     #[doc(hidden)]
     const IS_DIVISIBLE: bool = false;
 
+    /// Whether it can have [`additions`](Self::additions).
+    #[doc(hidden)]
+    const HAS_ADDITIONS: bool = false;
+
     /// The size of the largest buffer that [`open`](Self::open) can provide.
     fn capacity(&mut self) -> usize {
         self.buffer().len()

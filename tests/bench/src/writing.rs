@@ -7,13 +7,17 @@ use std::path::Path;
 use tsdl_runtime::Sink;
 use tsdl_tests::process::Run;
 use tsdl_tests::{command, lttng, repository};
-use tsdl_trace::Recording;
+use tsdl_trace::{Recording, RecordingOptions};
 
 use crate::inputs::app;
 use crate::timing::{Rows, once, seconds};
 
 mod firmware {
     tsdl_macros::tsdl!("barectf/metadata", readers = false);
+}
+
+mod service {
+    tsdl_macros::tsdl!("src/writing.tsdl", readers = false);
 }
 
 /// The number of events, which is what `barectf/speed.c` writes.
@@ -188,67 +192,79 @@ fn flash(sources: &Path, built: &Path) {
     );
 }
 
-/// One thread writes what `tests/lttng/app.c` does.
-fn server() {
-    const EVENTS: u64 = 5_000_000;
-    const PATHS: [&str; 4] = ["/", "/login", "/api/orders/1042", "/static/styles/main.css"];
-    const SIZES: [u32; 8] = [512, 64, 4096, 1500, 9000, 20, 65536, 300];
-    let scratch = || tempfile::tempdir().unwrap();
-    let theirs = [(); 3].map(|()| {
-        lttng::record(scratch().path(), &format!("1 {EVENTS}"), &[]) * 1e-9 * EVENTS as f64
-    });
-    let ours = [(); 3].map(|()| {
-        let folder = scratch();
+const SERVER_EVENTS: u64 = 5_000_000;
+
+/// The seconds that it takes to `write` the events of `tests/lttng/app.c`, as the structs of the module `schema`.
+macro_rules! time_server {
+    ($schema:ident, |$event:ident| $write:expr) => {{
+        const PATHS: [&str; 4] = ["/", "/login", "/api/orders/1042", "/static/styles/main.css"];
+        const SIZES: [u32; 8] = [512, 64, 4096, 1500, 9000, 20, 65536, 300];
         let mut rng = fastrand::Rng::with_seed(1);
-        let recording = Recording::<app::Schema>::create(folder.path().join("trace")).unwrap();
-        let mut writer = recording
-            .writer::<app::Stream>(app::PacketFields {
-                stream_instance_id: 0,
-                cpu_id: 0,
-            })
-            .unwrap();
-        let context = &app::CommonContext {
-            vtid: 7,
-            procname: "app".into(),
-        };
         let write = |id| {
             let random = rng.u32(..) as usize;
             match random % 3 {
-                0 => writer.write_with(
-                    context,
-                    &(),
-                    &app::AppRequest {
+                0 => {
+                    let $event = &$schema::AppRequest {
                         id,
                         path: PATHS[(random >> 8) & 3].into(),
                         status: 200,
                         ms: (random >> 20) as f64,
-                    },
-                ),
-                1 => writer.write_with(
-                    context,
-                    &(),
-                    &app::AppTick {
-                        id,
-                        load: (random >> 24) as i32,
-                    },
-                ),
-                _ => writer.write_with(
-                    context,
-                    &(),
-                    &app::AppBatch {
-                        id,
-                        sizes: SIZES[..(random >> 8) & 7].into(),
-                    },
-                ),
+                    };
+                    $write
+                }
+                1 => {
+                    let load = (random >> 24) as i32;
+                    let $event = &$schema::AppTick { id, load };
+                    $write
+                }
+                _ => {
+                    let sizes = SIZES[..(random >> 8) & 7].into();
+                    let $event = &$schema::AppBatch { id, sizes };
+                    $write
+                }
             }
         };
-        once(|| (0..EVENTS).try_for_each(write).unwrap())
+        once(|| (0..SERVER_EVENTS).try_for_each(write).unwrap())
+    }};
+}
+
+fn time_recording_writer(folder: &Path) -> f64 {
+    let recording = Recording::<app::Schema>::create(folder.join("trace")).unwrap();
+    let fields = app::PacketFields {
+        stream_instance_id: 0,
+        cpu_id: 0,
+    };
+    let mut writer = recording.writer::<app::Stream>(fields).unwrap();
+    let context = &app::CommonContext {
+        vtid: 7,
+        procname: "app".into(),
+    };
+    time_server!(app, |event| writer.write_with(context, &(), event))
+}
+
+fn time_recording(folder: &Path, options: RecordingOptions<service::Schema>) -> f64 {
+    let recording = options.create(folder.join("trace")).unwrap();
+    time_server!(service, |event| recording.write(event))
+}
+
+/// One thread writes what `tests/lttng/app.c` does.
+fn server() {
+    let least = |time: &dyn Fn(&Path) -> f64| {
+        let runs = [(); 3].map(|()| time(tempfile::tempdir().unwrap().path()));
+        runs.into_iter().fold(f64::INFINITY, f64::min)
+    };
+    let theirs = least(&|folder| {
+        lttng::record(folder, &format!("1 {SERVER_EVENTS}"), &[]) * 1e-9 * SERVER_EVENTS as f64
     });
-    let [ours, theirs] = [ours, theirs].map(|runs| runs.into_iter().fold(f64::INFINITY, f64::min));
-    Rows::per_event("server", EVENTS as usize).add(
-        "`Recording`",
-        ours,
-        ("LTTng-UST", theirs),
-        Some(2.0),
-    );
+    let add = |interface, time: &dyn Fn(&Path) -> f64| {
+        let rows = Rows::per_event("server", SERVER_EVENTS as usize);
+        rows.add(interface, least(time), ("LTTng-UST", theirs), Some(2.0));
+    };
+    add("`Recording::writer`", &time_recording_writer);
+    add("`Recording::write`", &|folder| {
+        time_recording(folder, Recording::options())
+    });
+    add("`Recording::write`, within 64 MiB", &|folder| {
+        time_recording(folder, Recording::options().max_bytes(64 << 20))
+    });
 }

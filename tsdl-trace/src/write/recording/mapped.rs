@@ -156,6 +156,7 @@ impl Store for MappedFile {
     type Error = io::Error;
     const IN_PLACE: bool = true;
     const IS_DIVISIBLE: bool = true;
+    const HAS_ADDITIONS: bool = true;
 
     fn capacity(&mut self) -> usize {
         let bound = self.destination.folder.bound.unwrap_or(u64::MAX);
