@@ -28,6 +28,10 @@ const PAUSE: Duration = Duration::from_millis(100);
 /// How many events are framed at once where they are only passed over.
 const PASSED_BATCH_SIZE: usize = 1024;
 
+/// How long an empty packet may take to swallow the equal one after it. A `Recording` extends its files in that way, and
+/// a busy machine can hold it up halfway.
+const TWIN_GRACE: Duration = Duration::from_secs(5);
+
 /// What comes next in a source.
 pub enum Found {
     Item(Item),
@@ -306,7 +310,8 @@ impl Scan {
         let may_grow = if is_last {
             true
         } else if is_empty {
-            self.keep_waiting() < PACKET_GRACE
+            let has_twin = self.reread_packet(end, &seen)? == Some(seen);
+            self.keep_waiting() < if has_twin { TWIN_GRACE } else { PACKET_GRACE }
         } else {
             false
         };
