@@ -37,6 +37,8 @@ pub enum Fault {
     EventId(u64),
     /// A variant has no option for this value of its tag.
     Tag(u64),
+    /// The selector of a variant or an optional field lies in an option that the event does not have.
+    AbsentTag,
     /// A variable-length integer has a value of over 64 bits.
     WideInteger,
     /// The event takes no bits, so the stream would never advance.
@@ -93,6 +95,7 @@ impl fmt::Display for Fault {
                 "a variant has no option for the tag value {}",
                 value.cast_signed()
             ),
+            Self::AbsentTag => f.write_str("a selector lies in an option that the event does not have"),
             Self::WideInteger => {
                 f.write_str("a variable-length integer has a value of over 64 bits")
             }

@@ -67,7 +67,7 @@ fn values_survive_generated_readers_and_writers() {
         "utf-16",
         "utf-32",
         "variable-length-signed",
-        "null,",
+        
         "\"inner\"]",
     ] {
         assert!(

@@ -382,16 +382,8 @@ fn uuid(value: Json) -> Result<Uuid, Diagnostic> {
         .map_err(|_| value.error("a UUID has 16 bytes", "give 16 numbers"))
 }
 
-/// The text of the attribute `name`, in a namespace that is known. An attribute cannot make metadata invalid.
+/// The text of the attribute `name` of an event class, in a namespace that is known.
 fn attribute<'j>(fragment: Object<'j>, name: &str) -> Option<&'j str> {
-    let attributes = fragment.get("attributes")?.object().ok()?;
-    let in_namespace = |namespace: &&str| {
-        attributes
-            .get(namespace)?
-            .object()
-            .ok()?
-            .get(name)?
-            .as_text()
-    };
+    let in_namespace = |namespace: &&str| properties::attribute(fragment, namespace, name)?.as_text();
     ATTRIBUTE_NAMESPACES.iter().find_map(in_namespace)
 }

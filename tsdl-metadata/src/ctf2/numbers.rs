@@ -7,11 +7,11 @@ use tsdl_runtime::internal::mask;
 use super::field_classes::{Class, ClassReader, roles};
 use super::json::{Json, Object};
 use super::properties::{self, ranges};
-use super::words::{BIT_ORDERS, BYTE_ORDERS};
+use super::words::{BIT_ORDERS, BYTE_ORDERS, PADDING_ATTRIBUTE};
 use crate::declarations::FieldType;
 use crate::diagnostic::Diagnostic;
 use crate::limits::MAX_INTEGER_BITS;
-use crate::model::{BitMap, Enumeration, Flag, Float, Integer, Mapping, Packing};
+use crate::model::{BitMap, Enumeration, Flag, Float, Integer, Mapping, Packing, Role, RoleSet};
 
 /// The properties of every field class of a fixed length.
 const FIXED: &[&str] = &["type", "length", "byte-order", "alignment", "bit-order"];
@@ -162,6 +162,12 @@ fn integer_class(class: Object, integer: Integer, alignment: u32) -> Result<Clas
         },
         Some(_) | None => FieldType::Integer { integer, alignment },
     };
+    let (namespace, name) = PADDING_ATTRIBUTE;
+    if properties::attribute(class, namespace, name).is_some() && class.get("roles").is_none() {
+        // Padding may lie in any scope, so it is not among the roles that a scope checks.
+        let roles = RoleSet::from_iter([Role::Padding]);
+        return Ok(Class { roles, ..ty.into() });
+    }
     Ok(Class::with_roles(ty, roles(class, false)?))
 }
 

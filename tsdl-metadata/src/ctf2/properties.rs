@@ -64,6 +64,12 @@ pub fn annotations(fragment: Object) -> Result<Annotations, Diagnostic> {
     })
 }
 
+/// The attribute `name` of `object` in `namespace`. One of the wrong form is as none: attributes cannot be invalid.
+pub fn attribute<'j>(object: Object<'j>, namespace: &str, name: &str) -> Option<Json<'j>> {
+    let attributes = object.get("attributes")?.object().ok()?;
+    attributes.get(namespace)?.object().ok()?.get(name)
+}
+
 /// The alignment in the property `name`, in bits.
 pub fn alignment(object: Object, name: &str) -> Result<u32, Diagnostic> {
     let Some(value) = object.get(name) else {

@@ -114,3 +114,6 @@ pub const fn roles_in(scope: Scope) -> &'static [Role] {
         Scope::CommonContext | Scope::SpecificContext | Scope::Payload => &[],
     }
 }
+
+/// The namespace and the name of the attribute that marks an integer as the padding between C bit fields.
+pub const PADDING_ATTRIBUTE: (&str, &str) = ("tsdl", "padding");

@@ -98,6 +98,15 @@ impl Metadata {
             .chain(of_streams.map(|(_, field)| field))
     }
 
+    /// Whether any field but the magic number would read differently in the other byte order.
+    pub fn depends_on_byte_order(&self) -> bool {
+        let has_order = |field: &Field| match field.scalar() {
+            Some((bits, _)) => bits != 8 && field.role != Some(Role::Magic),
+            None => matches!(field.ty, Type::WideText(_)),
+        };
+        self.scopes().any(|scope| scope.any(&has_order))
+    }
+
     /// Whether it has all the classes of `other`, so that it finds the same fields in the streams of that.
     pub fn reads_streams_of(&self, other: &Self) -> bool {
         // Metadata from before the first channel has only the stream class that is implied.

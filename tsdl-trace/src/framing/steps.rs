@@ -3,7 +3,7 @@
 use tsdl_metadata::model::{Role, Slot};
 use tsdl_metadata::plan::{Branch, Count, Load, Step};
 use tsdl_runtime::internal::{Cursor, Progress, UNSET, reverse, sign_extend};
-use tsdl_runtime::{Fault, PacketInfo};
+use tsdl_runtime::{Fault, MAGIC, PacketInfo};
 
 /// The most notes that are kept at once. It bounds the memory that a damaged event can take.
 const MAX_NOTES: usize = 1 << 22;
@@ -26,7 +26,11 @@ pub struct Machine {
     pub local_slots: Vec<u64>,
     /// The latest value of each [`Slot::Shared`].
     pub shared_slots: Vec<u64>,
+    /// The slots whose fields lie in options that were not selected.
+    pub unset_slots: Vec<Slot>,
     pub notes: Vec<SlotValue>,
+    /// Whether a magic number may have either byte order, because no other field has one.
+    pub ignores_byte_order: bool,
     /// The UUID that packets must have.
     pub required_uuid: Option<[u8; 16]>,
     /// The first UUID since the last report that was not the required one.
@@ -94,10 +98,13 @@ impl Machine {
                     branches,
                     exported,
                 } => {
+                    if self.unset_slots.contains(tag) {
+                        return Err(Fault::AbsentTag);
+                    }
                     let branch = select(branches, self.slot(*tag))?;
                     for &slot in exported {
                         self.keep(slot, UNSET);
-                        self.note(slot, cursor.position(), UNSET)?;
+                        self.unset_slots.push(slot);
                     }
                     self.run(&branch.steps, cursor, progress)?;
                 }
@@ -117,6 +124,7 @@ impl Machine {
     }
 
     fn keep(&mut self, slot: Slot, value: u64) {
+        self.unset_slots.retain(|&unset| unset != slot);
         let (slots, index) = match slot {
             Slot::Local(index) => (&mut self.local_slots, index as usize),
             Slot::Shared(index) => (&mut self.shared_slots, index as usize),
@@ -180,6 +188,7 @@ impl Machine {
             None => {}
             Some(Role::EventId) => progress.id = word,
             Some(Role::Timestamp) => progress.tick(word, bits),
+            Some(Role::Magic) if self.ignores_byte_order && word == MAGIC.swap_bytes().into() => {}
             Some(packet_role) => {
                 self.packet
                     .record(packet_role, word, bits, &mut progress.clock)?;
