@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyInt, PyList, PyString, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString, PyTuple, PyType};
 use tsdl_formats::TextArrays;
-use tsdl_formats::arrow::cell_text;
+use tsdl_formats::arrow::text_bytes;
 use tsdl_trace::model::{Field, Role};
 use tsdl_trace::{Enumeration, Struct, Value, WideNumber};
 
@@ -62,10 +62,7 @@ impl Converter {
             Value::Float(number) => number.into_bound_py_any(py),
             Value::Bits(bits) => wide_number(py, field, WideNumber::new(field, bits)),
             Value::Enumeration(enumeration) => self.enumeration(py, enumeration),
-            Value::Text(text) => {
-                let text = cell_text(field, text, self.text_arrays);
-                PyString::from_bytes(py, &text).map(Bound::into_any)
-            }
+            Value::Text(text) => string(py, text_bytes(field, text, self.text_arrays)),
             Value::Array(array) => {
                 let list = PyList::empty(py);
                 for element in array {
@@ -110,6 +107,14 @@ impl Converter {
             kept.entry(value).or_insert_with(|| object.clone().unbind());
         }
         Ok(object)
+    }
+}
+
+/// Bytes that are not UTF-8 become surrogates, as in Python's file names and in babeltrace2's binding.
+fn string<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
+    match PyString::from_bytes(py, bytes) {
+        Ok(text) => Ok(text.into_any()),
+        Err(_) => PyBytes::new(py, bytes).call_method1("decode", ("utf-8", "surrogateescape")),
     }
 }
 

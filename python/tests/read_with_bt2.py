@@ -29,8 +29,9 @@ def describe(message: Any) -> list[object]:
     event = message.event
     has_clock = event.stream.cls.default_clock_class is not None
     time = message.default_clock_snapshot.ns_from_origin if has_clock else None
+    cycles = message.default_clock_snapshot.value if has_clock else None
     scopes = [event.common_context_field, event.specific_context_field, event.payload_field]
-    return [event.name, event.id, time, *map(plain, scopes)]
+    return [time, cycles, event.name, event.id, *map(plain, scopes)]
 
 
 def main(path: str, limit: str) -> None:

@@ -45,8 +45,10 @@ def test_events_equal_those_of_bt2(path: Path) -> None:
     reader = Path(__file__).with_name("read_with_bt2.py")
     expected = pickle.loads(subprocess.check_output(["/usr/bin/python3", reader, path, str(EVENTS)]))
     events = itertools.islice(tsdl.open(path), EVENTS)
-    for event, theirs in zip(events, expected, strict=True):
-        ours = [event.name, event.id, event.time_ns, event.common_context, event.specific_context, event.payload]
+    for event, (time, *theirs) in zip(events, expected, strict=True):
+        # It converts the cycles of a clock that does not run at 1 GHz through floating point.
+        assert event.time_ns == time or abs(event.time_ns - time) < 1000
+        ours = [event.cycles, event.name, event.id, event.common_context, event.specific_context, event.payload]
         assert equals_bt2(ours, theirs), f"{ours} != {theirs}"
 
 

@@ -57,7 +57,7 @@ def test_values_are_plain_and_exact(tmp_path: Path) -> None:
         "small": -3,
         "half": 0.5,
         "text": "é",
-        "raw": "\\xff",
+        "raw": "\udcff",
         "array": "ab",
         "tag": 1,
         "choice": {"b": {"n": 2, "list": [7, 8]}},

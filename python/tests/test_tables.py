@@ -19,7 +19,7 @@ def test_each_library_reads_a_table_any_number_of_times() -> None:
     assert len(expected) == 107
     assert polars.DataFrame(requests)["status"].to_list() == expected
     assert pyarrow.table(requests)["status"].to_pylist() == expected
-    assert [status for (status,) in duckdb.sql("SELECT status FROM requests").fetchall()] == expected
+    assert [status for (status,) in duckdb.execute("SELECT status FROM requests").fetchall()] == expected
     assert list(requests.to_pandas()["status"]) == expected
 
 
@@ -47,7 +47,8 @@ def test_a_pattern_unites_classes_and_pandas_keeps_integers_exact(tmp_path: Path
 def test_a_class_without_events_has_columns_and_an_unknown_name_is_refused(tmp_path: Path) -> None:
     trace = tsdl.open(write_trace(tmp_path, [*TICK, ("quiet", "u8 level;")], ticks([1])))
     frame = polars.DataFrame(trace.table("quiet"))
-    assert (frame.height, frame.schema["level"]) == (0, polars.UInt8)
+    assert frame.is_empty()
+    assert frame.schema["level"] == polars.UInt8()
     with pytest.raises(ValueError, match="did you mean `tick`"):
         trace.table("tikc")
 
@@ -72,7 +73,7 @@ def test_damage_fails_every_way_to_read_a_table(tmp_path: Path) -> None:
     with pytest.raises(polars.exceptions.PolarsError, match="cut off"):
         polars.DataFrame(table)
     with pytest.raises(duckdb.Error, match="cut off"):
-        duckdb.sql('SELECT * FROM "table"').fetchall()
+        duckdb.execute('SELECT * FROM "table"').fetchall()
     with pytest.warns(tsdl.TraceWarning, match="cut off"):
         assert len(rows(tsdl.open(path, errors="warn").table("tick"))) == 2
 

@@ -25,7 +25,9 @@ def test_objects_move_between_threads() -> None:
 
 
 @pytest.mark.parametrize("read", [list, tsdl.Trace.tables, tsdl.Trace.stats, lambda trace: trace.table("tick").read()])
-def test_waiting_lets_other_threads_run_and_ends_at_ctrl_c(tmp_path: Path, read: Callable[[tsdl.Trace], object]) -> None:
+def test_waiting_lets_other_threads_run_and_ends_at_ctrl_c(
+    tmp_path: Path, read: Callable[[tsdl.Trace], object]
+) -> None:
     endless = tsdl.open(write_trace(tmp_path, TICK, ticks([1])), follow=True)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()

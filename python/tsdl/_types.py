@@ -1,5 +1,7 @@
 """The classes that extend Python's own, which the native module makes instances of."""
 
+from typing import final
+
 
 class Error(Exception):
     """An input is no trace, or cannot be read."""
@@ -25,6 +27,7 @@ class LossWarning(TraceWarning):
     """The tracer discarded events or packets. `Trace.losses` lists them."""
 
 
+@final
 class Enumeration(int):
     """An integer with `labels`: none, one or several, in the order of the metadata."""
 

@@ -26,6 +26,8 @@ pub struct Stretch {
 ///
 /// The buffers hold little-endian numbers, and nothing in them refers to a position. Two columns are therefore joined by
 /// joining their buffers.
+// The fields that a number needs come first, and stay together in one cache line.
+#[repr(C)]
 pub struct Column {
     /// The number of rows, up to the last that was given a value or [made null](Self::pad_to).
     len: usize,

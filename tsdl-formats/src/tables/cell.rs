@@ -7,15 +7,21 @@ use tsdl_trace::model::Field;
 
 use crate::render::TextArrays;
 
-/// The text of a field for a table: bytes that are not UTF-8 become `\xNN`.
+/// The bytes of a field of text, without the NULs that pad it.
 #[inline(always)]
-pub fn cell_text<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) -> Cow<'a, [u8]> {
+pub fn text_bytes<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) -> &'a [u8] {
     let is_array = field.size.is_some();
-    let bytes = if is_array {
+    if is_array {
         text_arrays.bytes(text)
     } else {
         text.unpadded_bytes()
-    };
+    }
+}
+
+/// The text of a field for a table: bytes that are not UTF-8 become `\xNN`.
+#[inline(always)]
+pub fn cell_text<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) -> Cow<'a, [u8]> {
+    let bytes = text_bytes(field, text, text_arrays);
     if bytes.is_ascii() {
         bytes.into()
     } else {

@@ -11,7 +11,7 @@ mod threads;
 
 use anyhow::bail;
 use tsdl_analysis::SpanOptions;
-use tsdl_analysis::spans::{Change, Spans};
+use tsdl_analysis::spans::{Change, Spans, can_have_spans};
 use tsdl_trace::{Error, Event, Message, Messages, Trace};
 
 use self::events::{EventTables, Grouping};
@@ -84,7 +84,10 @@ impl<'t, F: TableFormat> Tables<'t, F> {
             let columns = spans::columns(options.wants_wakeups());
             format.create(spans::NAME, Subject::Spans, &columns)
         });
-        let pairing = span_options.map(|options| Spans::new(trace, options));
+        let needs_pairing = !matches!(choice, Choice::All) || can_have_spans(trace);
+        let pairing = span_options
+            .filter(|_| needs_pairing)
+            .map(|options| Spans::new(trace, options));
         Ok(Self {
             trace,
             format,
