@@ -8,9 +8,9 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString, PyTuple, PyType};
 use tsdl_formats::TextArrays;
-use tsdl_formats::arrow::text_bytes;
+use tsdl_formats::arrow::{text_bytes, wide_text};
 use tsdl_trace::model::{Field, Role};
-use tsdl_trace::{Enumeration, Struct, Value, WideNumber};
+use tsdl_trace::{Struct, Value, WideNumber};
 
 /// The most values of one enumeration whose objects are kept.
 const MAX_KEPT_ENUMERATIONS: usize = 1 << 12;
@@ -61,7 +61,15 @@ impl Converter {
             Value::Signed(number) => number.into_bound_py_any(py),
             Value::Float(number) => number.into_bound_py_any(py),
             Value::Bits(bits) => wide_number(py, field, WideNumber::new(field, bits)),
-            Value::Enumeration(enumeration) => self.enumeration(py, enumeration),
+            Value::Enumeration(value) => self.labelled(py, value.value(), value.labels()),
+            Value::BitMap(map) => self.labelled(py, map.bits().into(), map.flags()),
+            Value::Boolean(truth) => truth.into_bound_py_any(py),
+            Value::Blob(bytes) => Ok(PyBytes::new(py, bytes).into_any()),
+            Value::WideText(text) => wide_text(field, text, self.text_arrays).into_bound_py_any(py),
+            Value::Optional(optional) => match optional.value() {
+                Some(content) => self.children[0].object(py, optional.content(), content),
+                None => Ok(py.None().into_bound(py)),
+            },
             Value::Text(text) => string(py, text_bytes(field, text, self.text_arrays)),
             Value::Array(array) => {
                 let list = PyList::empty(py);
@@ -90,16 +98,17 @@ impl Converter {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn enumeration<'py>(
+    /// The `Enumeration` for the value of an enumeration or a bit map.
+    fn labelled<'py, 'l>(
         &self,
         py: Python<'py>,
-        enumeration: Enumeration,
+        value: i128,
+        labels: impl Iterator<Item = &'l str>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let value = enumeration.value();
         if let Some(kept) = self.kept_enumerations().get(&value) {
             return Ok(kept.bind(py).clone());
         }
-        let labels = PyTuple::new(py, Vec::from_iter(enumeration.labels()))?;
+        let labels = PyTuple::new(py, Vec::from_iter(labels))?;
         let class = ENUMERATION_CLASS.import(py, "tsdl._types", "Enumeration")?;
         let object = class.call1((value, labels))?;
         let mut kept = self.kept_enumerations();

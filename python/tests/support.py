@@ -14,6 +14,7 @@ import tsdl
 REPOSITORY = Path(__file__).resolve().parents[2]
 RECORDING = REPOSITORY / "examples/recording"
 FTRACE_LOG = REPOSITORY / "examples/clock-rates/ftrace.txt"
+EVERY_CLASS = REPOSITORY / "tests/fixtures/ctf2/every-class"
 CORPUS = Path(os.environ.get("SHARED", REPOSITORY.parent / "shared")) / "corpus"
 PROGRAM = Path(sys.executable).with_name("tsdl")
 

@@ -16,13 +16,13 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 import tsdl
-from support import CORPUS, PROGRAM, run_program
+from support import CORPUS, EVERY_CLASS, PROGRAM, run_program
 
 pytestmark = pytest.mark.filterwarnings("ignore::tsdl.TraceWarning")
 
 EVENTS = int(os.environ.get("EVENTS", "2000"))
 TRACES = sorted(path for path in (CORPUS / "traces").iterdir() if path.is_dir())
-CTF2_TRACES = sorted(path for path in (CORPUS / "ctf2/traces").iterdir() if path.is_dir())
+CTF2_TRACES = [EVERY_CLASS, *sorted(path for path in (CORPUS / "ctf2/traces").iterdir() if path.is_dir())]
 REFUSED_BY_BT2 = {"funky", "hello-lost", "kernel-scp-dest", "mirage-profile"}
 
 # The scopes of the JSON, and the prefixes of their columns.
@@ -54,14 +54,15 @@ def test_events_equal_those_of_bt2(path: Path) -> None:
 
 def equals_json(cell: Any, value: Any) -> bool:
     match cell, value:
-        case _, {"value": number, "labels": labels}:
+        case _, {"value": number, "labels": labels} | {"value": number, "flags": labels}:
             return bool(cell == {"value": number, "label": "|".join(labels) or None})
         case str(), {"bytes": codes}:
             return bool(cell == bytes(codes).rstrip(b"\0").decode(errors="backslashreplace"))
         case dict(), dict():
-            present = {name: member for name, member in cell.items() if member is not None}
-            return len(present) == len(value) and all(map(equals_json, present.values(), value.values()))
-        case list(), list():
+            # The options that a variant does not select are null.
+            ours, theirs = ([member for member in each.values() if member is not None] for each in (cell, value))
+            return equals_json(ours, theirs)
+        case bytes() | list(), list():
             return len(cell) == len(value) and all(map(equals_json, cell, value))
         case True, dict():
             return not value

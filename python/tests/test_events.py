@@ -4,10 +4,11 @@ import json
 import pickle
 import struct
 from pathlib import Path
+from typing import Any
 
 import pytest
 import tsdl
-from support import RECORDING, TICK, event, packet, run_program, ticks, write_trace
+from support import EVERY_CLASS, RECORDING, TICK, event, packet, run_program, ticks, write_trace
 
 
 def test_events_are_those_of_the_program_and_outlive_their_trace() -> None:
@@ -66,6 +67,26 @@ def test_values_are_plain_and_exact(tmp_path: Path) -> None:
     }
     assert pickle.loads(pickle.dumps(only.payload))["tag"].labels == ("b", "also")
     assert [event["array"] for event in tsdl.open(trace, raw_text=True)] == ["ab\0c"]
+
+
+def equals_json(ours: Any, theirs: Any) -> bool:
+    match ours:
+        case tsdl.Enumeration():
+            return [ours, list(ours.labels)] == list(theirs.values())
+        case bytes():
+            return bool(list(ours) == theirs)
+        case dict():
+            return list(ours) == list(theirs) and all(map(equals_json, ours.values(), theirs.values()))
+        case list():
+            return len(ours) == len(theirs) and all(map(equals_json, ours, theirs))
+    return type(ours) is type(theirs) and bool(ours == theirs)
+
+
+def test_the_values_of_ctf2_are_those_of_the_json() -> None:
+    printed = run_program("print", "--format=json", EVERY_CLASS).stdout.splitlines()
+    for ours, line in zip(tsdl.open(EVERY_CLASS), printed, strict=True):
+        for (name, value), theirs in zip(ours.payload.items(), json.loads(line)["payload"].values(), strict=True):
+            assert equals_json(value, theirs), f"{name}: {value!r} != {theirs!r}"
 
 
 def test_damage_is_raised_after_the_whole_events(tmp_path: Path) -> None:

@@ -29,7 +29,7 @@ class LossWarning(TraceWarning):
 
 @final
 class Enumeration(int):
-    """An integer with `labels`: none, one or several, in the order of the metadata."""
+    """An integer with `labels`: none, one or several, in the order of the metadata. Those of a bit map are its flags."""
 
     labels: tuple[str, ...]
 

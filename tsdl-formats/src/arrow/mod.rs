@@ -36,7 +36,7 @@ use crate::error::Error;
 use crate::observer::Observer;
 use crate::render::TextArrays;
 pub use crate::tables::Choice;
-pub use crate::tables::cell::text_bytes;
+pub use crate::tables::cell::{text_bytes, wide_text};
 use crate::tables::format::Subject;
 
 /// The next rows of one table. All batches of a table have the same schema.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use tsdl_runtime::WideText;
 use tsdl_trace::Text;
 use tsdl_trace::model::Field;
 
@@ -16,6 +17,11 @@ pub fn text_bytes<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) ->
     } else {
         text.unpadded_bytes()
     }
+}
+
+/// The text of a field in UTF-16 or UTF-32, without the NULs that pad it.
+pub fn wide_text(field: &Field, text: WideText, text_arrays: TextArrays) -> String {
+    text_arrays.of_wide(field, text)
 }
 
 /// The text of a field for a table: bytes that are not UTF-8 become `\xNN`.
