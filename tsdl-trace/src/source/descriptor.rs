@@ -1,7 +1,7 @@
 //! Open files, of which the process only keeps so many.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -39,7 +39,15 @@ impl Descriptor {
         Some(self)
     }
 
+    #[cfg(unix)]
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        std::os::unix::fs::FileExt::read_at(&self.file, buffer, offset)
+    }
+
+    #[cfg(not(unix))]
+    pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        use std::io::{Read, Seek, SeekFrom};
+
         (&self.file).seek(SeekFrom::Start(offset))?;
         (&self.file).read(buffer)
     }

@@ -1,5 +1,6 @@
 //! Looking at the start of a recorded part, without reading it as a stream.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -123,6 +124,15 @@ pub fn read(part: &Part, range: Range<u64>) -> Result<Vec<u8>, Error> {
     };
     bytes.truncate(len);
     Ok(bytes)
+}
+
+/// A hash of the bytes at `range` of the origin of `part`.
+pub fn digest(part: &Part, range: Range<u64>) -> Result<u64, Error> {
+    let mut hasher = DefaultHasher::new();
+    for block in blocks(range) {
+        hasher.write(&read(part, block)?);
+    }
+    Ok(hasher.finish())
 }
 
 /// `range`, cut into blocks that are small enough to [`read`] at once.

@@ -7,6 +7,7 @@ mod look;
 mod mixed;
 mod orphans;
 mod ring;
+mod run_index;
 mod runs;
 mod scout;
 mod survey;

@@ -6,9 +6,13 @@ use std::sync::Arc;
 use tsdl_runtime::PacketInfo;
 
 use super::look::{blocks, headers, read};
+use super::run_index::{RunIndex, Summary};
 use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
 use crate::stream::{Header, Part};
+
+/// A file is compared with each of so many runs. Among more, an index finds those that it may belong to.
+const FEW_RUNS: usize = 8;
 
 /// The files of one stream, in order.
 struct Run {
@@ -35,30 +39,64 @@ pub fn split(trace: &Arc<TraceInfo>, mut parts: Vec<Part>) -> Vec<Vec<Part>> {
         (start, Reverse(part.range.end))
     });
     let mut runs = Vec::new();
+    let mut index = RunIndex::default();
     for part in parts {
-        add_to_runs(trace, &mut runs, part);
+        if runs.len() <= FEW_RUNS {
+            let all = 0..runs.len();
+            add_to_runs(trace, &mut runs, all, part);
+            continue;
+        }
+        for (number, run) in runs.iter().enumerate().skip(index.len()) {
+            index.set(number, Summary::of(trace, &run.parts[run.furthest]));
+        }
+        let summary = Summary::of(trace, &part);
+        let candidates = index.candidates(&summary);
+        if let Some(number) = add_to_runs(trace, &mut runs, candidates, part) {
+            index.set(number, summary);
+        }
     }
     runs.into_iter().map(|run| run.parts).collect()
 }
 
-fn add_to_runs(trace: &Arc<TraceInfo>, runs: &mut Vec<Run>, part: Part) {
-    for run in runs.iter_mut() {
+/// Adds `part` to the first of the `candidates` that it does not conflict with, or to a new run. Gives the number of
+/// the run, if the part is now its furthest.
+fn add_to_runs(
+    trace: &Arc<TraceInfo>,
+    runs: &mut Vec<Run>,
+    candidates: impl IntoIterator<Item = usize>,
+    part: Part,
+) -> Option<usize> {
+    for number in candidates {
+        let run = &mut runs[number];
         match relate(trace, &run.parts[run.furthest], &part) {
             // A file that cannot be read says so when its turn comes.
-            Ok(Relation::Conflicts) | Err(_) => continue,
-            Ok(Relation::Extends) => run.furthest = run.parts.len(),
-            Ok(Relation::Repeats) => {}
+            Ok(Relation::Conflicts) | Err(_) => {}
+            Ok(Relation::Extends) => {
+                run.furthest = run.parts.len();
+                run.parts.push(part);
+                return Some(number);
+            }
+            Ok(Relation::Repeats) => {
+                run.parts.push(part);
+                return None;
+            }
         }
-        run.parts.push(part);
-        return;
     }
     runs.push(Run {
         parts: vec![part],
         furthest: 0,
     });
+    Some(runs.len() - 1)
 }
 
 fn relate(trace: &Arc<TraceInfo>, earlier: &Part, later: &Part) -> Result<Relation, Error> {
+    if let (Some(first), Some(later_first)) = (&earlier.first, &later.first)
+        && first.size_in_bytes() == earlier.size()
+        && precedes(first, later_first)
+    {
+        // The earlier file has one packet, so neither needs to be opened again.
+        return Ok(Relation::Extends);
+    }
     let mut earlier_headers = headers(trace, earlier);
     let mut later_headers = headers(trace, later);
     let Some(mut later_header) = later_headers.next()? else {
@@ -94,7 +132,7 @@ fn precedes(earlier: &PacketInfo, later: &PacketInfo) -> bool {
 }
 
 /// The bytes of the packet at `header` without its padding, as far as `part` has them.
-fn content(part: &Part, header: &Header) -> Part {
+pub(super) fn content(part: &Part, header: &Header) -> Part {
     let len = header.info.content_bits().map_or(u64::MAX, |bits| bits / 8);
     let end = header.offset.saturating_add(len).min(part.range.end);
     part.with_range(header.offset..end)
@@ -179,6 +217,19 @@ mod tests {
     fn the_longer_of_two_copies_comes_first() {
         let runs = runs_of(&[("b", &[(10, 1)]), ("a", &[(10, 1), (20, 2)])]);
         assert_eq!(runs, ["ab"]);
+    }
+
+    #[test]
+    fn many_runs_each_find_their_copies_and_the_files_that_overlap_them() {
+        let mut files = Vec::new();
+        for run in 0..30 {
+            files.push((format!("a{run} "), vec![(10, 0), (20, run), (30, run)]));
+            files.push((format!("b{run} "), vec![(10, 0), (20, run)]));
+            files.push((format!("c{run}"), vec![(30, run), (40, run)]));
+        }
+        let files = Vec::from_iter(files.iter().map(|(name, packets)| (&**name, &**packets)));
+        let expected = (0..30).map(|run| format!("a{run} b{run} c{run}"));
+        assert_eq!(runs_of(&files), Vec::from_iter(expected));
     }
 
     #[test]

@@ -1,10 +1,10 @@
 //! Finding stream files that have the same bytes, where packets carry no id that would show one to be a copy.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::sync::Arc;
 
-use super::look::{FirstEvent, blocks, first_event, read};
+use super::look::{self, FirstEvent, first_event};
 use crate::classes::info::TraceInfo;
 use crate::report::warning::Warning;
 use crate::stream::{HEADER_READ_SIZE, Part};
@@ -55,9 +55,5 @@ fn refine<Key: Eq + Hash>(
 
 /// A hash of the first `len` bytes of `part`. A part that cannot be read has none, and says so when its turn comes.
 fn digest(part: &Part, len: u64) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
-    for block in blocks(0..len.min(part.range.end)) {
-        hasher.write(&read(part, block).ok()?);
-    }
-    Some(hasher.finish())
+    look::digest(part, 0..len.min(part.range.end)).ok()
 }
