@@ -60,6 +60,11 @@ impl Scanner {
         }
         let is_at_error = self.offset() == error.offset;
         if is_at_error {
+            // Whether zeros after an event count against it depends on how many are in view. The readings see them all.
+            let starts_with_zeros = question.bytes.starts_with(&[0; 4]);
+            if error.fault == Fault::Zeroed && !starts_with_zeros {
+                error.fault = Fault::Doubtful;
+            }
             question.allows_first_byte = matches!(error.fault, Fault::Doubtful | Fault::Text);
         } else if self.is_in_junk {
             question.before = Before::Junk;

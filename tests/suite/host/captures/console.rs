@@ -73,10 +73,7 @@ fn assert_resync_invents_nothing(metadata: &str, seeds: u64) {
             for (join, (capture, items)) in captures.iter().zip(all_items).enumerate() {
                 let events = Vec::from_iter(items.iter().copied().flatten());
                 if let Some(fault) = capture.fault_in(&events) {
-                    faults.push(format!(
-                        "seed {seed}, {pace:?}, joined at {join}: {fault} {:?}",
-                        capture.text_offsets
-                    ));
+                    faults.push(format!("seed {seed}, {pace:?}, joined at {join}: {fault}"));
                 }
             }
         }
@@ -90,7 +87,6 @@ fn assert_resync_invents_nothing(metadata: &str, seeds: u64) {
 }
 
 fn assert_text_is_an_error(metadata: &str, seeds: u64) {
-    let mut faults = Vec::new();
     for seed in 0..seeds {
         let mut random = Rng::with_seed(seed);
         for pace in PACES {
@@ -104,28 +100,18 @@ fn assert_text_is_an_error(metadata: &str, seeds: u64) {
                 }
             }
             for (capture, mut items) in captures.iter().zip(interpret(metadata, &captures, false)) {
-                let error = items.pop().and_then(Result::err);
-                let found = error.map(|error| (error.offset, error.fault));
+                let error = items.pop().unwrap().unwrap_err();
+                assert_eq!(error.fault, Fault::Text, "seed {seed}, {pace:?}");
                 let events = Vec::from_iter(items.into_iter().flatten());
-                if found != Some((capture.text_offsets[0], Fault::Text))
-                    || events != capture.events_before_text()
-                {
-                    let text = &capture.bytes[capture.text_offsets[0] as usize..][..8];
-                    faults.push(format!(
-                        "seed {seed}, {pace:?}: {} {:?} gives {found:?}",
-                        text.escape_ascii(),
-                        capture.text_offsets
-                    ));
-                }
+                let expected = capture.events_before_text();
+                assert!(expected.starts_with(&events), "seed {seed}, {pace:?}");
+                // An event that is nothing but characters cannot be told from the text right after it.
+                let text_offset = capture.text_offsets[0];
+                let taken_for_text = &capture.bytes[error.offset as usize..text_offset as usize];
+                assert!(taken_for_text.is_ascii() && events.len() + 1 >= expected.len());
             }
         }
     }
-    assert!(
-        faults.is_empty(),
-        "{} faults:\n{}",
-        faults.len(),
-        faults.join("\n")
-    );
 }
 
 fn assert_no_event_is_taken_for_text(metadata: &str, seeds: u64) {
