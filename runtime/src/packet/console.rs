@@ -2,6 +2,8 @@
 
 use core::fmt::{self, Write};
 
+use crate::bits::copy;
+
 /// Fewer characters than this are never taken for text by their looks alone.
 pub(crate) const MIN_TEXT_BYTES: usize = 4;
 
@@ -44,15 +46,42 @@ fn character_len(bytes: &[u8]) -> Option<usize> {
 /// Whether a word or a line of `text` ends after its first few characters, as in nearly all that a console prints.
 fn has_break(text: &[u8]) -> bool {
     let mut later = text.iter().skip(MIN_TEXT_BYTES - 1);
-    later.any(|byte| matches!(byte, b' ' | b'\r' | b'\n'))
+    later.any(|&byte| is_break(byte))
+}
+
+#[inline(always)]
+fn is_break(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\r' | b'\n')
 }
 
 /// Whether an event that starts with `bytes` may be text instead.
-#[cold]
 pub(crate) fn may_be_text(bytes: &[u8]) -> bool {
-    let text = leading_text(bytes.get(..SUSPECT_TEXT_BYTES).unwrap_or(bytes));
-    let is_ascii = text.get(..MIN_TEXT_BYTES).is_some_and(<[u8]>::is_ascii);
-    is_ascii && (text.len() == SUSPECT_TEXT_BYTES || has_break(text))
+    let mut word = [0; SUSPECT_TEXT_BYTES];
+    copy(&mut word, bytes.get(..SUSPECT_TEXT_BYTES).unwrap_or(bytes));
+    word_may_be_text(u64::from_le_bytes(word))
+}
+
+/// Whether the bytes of `word`, lowest first, are all characters of ASCII, or several that end a word or a line.
+///
+/// The loop that frames events asks this. So it works on one register and makes no call, which would take others.
+#[inline(always)]
+pub(crate) fn word_may_be_text(mut word: u64) -> bool {
+    for count in 1..=SUSPECT_TEXT_BYTES {
+        let [byte, next, ..] = word.to_le_bytes();
+        let is_character = match byte {
+            b' '..=b'~' | BACKSPACE..=b'\r' => true,
+            ESCAPE => next == b'[' || count == SUSPECT_TEXT_BYTES,
+            _ => false,
+        };
+        if !is_character {
+            return false;
+        }
+        if count >= MIN_TEXT_BYTES && is_break(byte) {
+            break;
+        }
+        word >>= 8;
+    }
+    true
 }
 
 /// Whether `bytes`, which are no event and no packet, are to be called text.

@@ -63,7 +63,8 @@ pub struct Decoder {
     parts: Vec<Part>,
     /// Where the further files of a followed stream arrive.
     pub later_parts: Option<Arc<PartQueue>>,
-    open_part: Option<OpenPart>,
+    /// It is boxed because each step takes it out and puts it back.
+    open_part: Option<Box<OpenPart>>,
     read_size: usize,
     batch_size: usize,
     pub entries: VecDeque<Entry>,
@@ -128,7 +129,7 @@ impl Decoder {
     pub fn of_scan(scan: Scan, id: u64, name: String) -> Self {
         let identity = Identity::Unseen(Arc::clone(&scan.interpreter.trace), id, name.clone());
         Self {
-            open_part: Some(OpenPart::new(scan, name)),
+            open_part: Some(Box::new(OpenPart::new(scan, name))),
             ..Self::new(identity, Vec::new(), 0, 1)
         }
     }
@@ -165,7 +166,7 @@ impl Decoder {
     /// Whether the other streams must wait while this one has nothing.
     pub fn blocks_others(&self) -> bool {
         let has_yielded = |part: &OpenPart| part.scan.source.has_yielded();
-        self.nature() == Nature::Arriving && !self.open_part.as_ref().is_some_and(has_yielded)
+        self.nature() == Nature::Arriving && !self.open_part.as_deref().is_some_and(has_yielded)
     }
 
     pub fn push(&mut self, message: impl Into<Message>) {
@@ -234,7 +235,7 @@ impl Decoder {
         progress
     }
 
-    fn open_next_part(&mut self) -> Option<OpenPart> {
+    fn open_next_part(&mut self) -> Option<Box<OpenPart>> {
         let part = match self.parts.pop() {
             Some(part) => part,
             None => {
@@ -244,7 +245,7 @@ impl Decoder {
             }
         };
         let scan = part.scan(self.trace(), self.clock, self.read_size);
-        Some(OpenPart::new(scan, part.name))
+        Some(Box::new(OpenPart::new(scan, part.name)))
     }
 
     fn end_part(&mut self, part: &OpenPart) -> Progress {

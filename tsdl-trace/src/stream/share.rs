@@ -43,7 +43,6 @@ impl Sorter {
             Some(id) => Some(id),
             None => read_cpu(class, info, preamble).map(|cpu| self.stream_of_cpu(cpu, info)),
         };
-        self.previous_packet = Some(*info);
         StreamKey {
             class: class.id,
             number,
@@ -56,11 +55,12 @@ impl Sorter {
             let has_moved = self.previous_packet.is_some_and(|it| continues(&it, info));
             self.splits_by_cpu = Some(!has_moved);
         }
-        if self.splits_by_cpu == Some(true) {
-            cpu
-        } else {
-            first_cpu
+        match self.splits_by_cpu {
+            Some(true) => return cpu,
+            Some(false) => {}
+            None => self.previous_packet = Some(*info),
         }
+        first_cpu
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where the hot path must hand back to the scanner.
 
-use crate::packet::console::may_be_text;
+use crate::packet::console::word_may_be_text;
 use crate::value::Cursor;
 
 /// How far events may be framed with no closer look.
@@ -46,18 +46,17 @@ impl Limit {
     /// Whether the bytes at `cursor` may be a hole of zeros or console text, and not an event.
     #[inline(always)]
     pub fn is_before_suspect_bytes(self, cursor: &Cursor) -> bool {
-        let rest = cursor.bytes().get(cursor.position().div_ceil(8) as usize..);
-        let Some(next) = rest.and_then(<[u8]>::first_chunk::<{ Cursor::ZERO_BYTES }>) else {
+        // A cursor that lies within its bytes cannot overflow here. These forms take five instructions less than
+        // `div_ceil` and an open range.
+        let start = (cursor.position().wrapping_add(7) / 8) as usize;
+        let next = cursor
+            .bytes()
+            .get(start..start.wrapping_add(Cursor::ZERO_BYTES));
+        let Some(next) = next.and_then(<[u8]>::first_chunk::<{ Cursor::ZERO_BYTES }>) else {
             return false;
         };
         let first_word = u128::from_le_bytes(*next) as u64;
-        first_word & self.gate == 0 && is_suspect(next)
+        first_word & self.gate == 0
+            && (*next == [0; Cursor::ZERO_BYTES] || word_may_be_text(first_word))
     }
-}
-
-#[inline(always)]
-fn is_suspect(bytes: &[u8; Cursor::ZERO_BYTES]) -> bool {
-    // Small numbers pass the gate too, and most of them show that they are no text before the call.
-    let has_no_small_byte = bytes[..4].iter().all(|&byte| byte >= 8);
-    *bytes == [0; Cursor::ZERO_BYTES] || (has_no_small_byte && may_be_text(bytes))
 }
