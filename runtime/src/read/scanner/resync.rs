@@ -60,12 +60,10 @@ impl Scanner {
         }
         let is_at_error = self.offset() == error.offset;
         if is_at_error {
-            // Whether zeros after an event count against it depends on how many are in view. The readings see them all.
-            let starts_with_zeros = question.bytes.starts_with(&[0; 4]);
-            if error.fault == Fault::Zeroed && !starts_with_zeros {
-                error.fault = Fault::Doubtful;
-            }
-            question.allows_first_byte = matches!(error.fault, Fault::Doubtful | Fault::Text);
+            // An event that was believed, and has failed all the same, must not be found again.
+            let was_believed = self.believed_offset == Some(error.offset);
+            let is_guess = matches!(error.fault, Fault::Doubtful | Fault::Text);
+            question.allows_first_byte = is_guess && !was_believed;
         } else if self.is_in_junk {
             question.before = Before::Junk;
         } else {
@@ -87,6 +85,10 @@ impl Scanner {
         if !resumption.has_event && len <= SPAN && window.end.is_none() {
             // A small buffer is full, and the start of an event may lie at its end.
             resumption.skipped = len.div_ceil(3);
+        }
+        // Whether zeros after an event count against it depends on how many were in view, and the fault must not.
+        if is_at_error && error.fault == Fault::Zeroed && !question.bytes.starts_with(&[0; 4]) {
+            error.fault = Fault::Doubtful;
         }
         if is_at_error && resumption.text_len > 0 {
             error.fault = Fault::Text;

@@ -527,3 +527,23 @@ fn any_damage_leaves_the_packets_before_it_intact() {
         assert!(reading.outcomes.starts_with(&intact), "round {round}");
     }
 }
+
+#[test]
+fn resync_gets_past_any_gap_in_a_stream_without_packets_however_it_arrives() {
+    let times = times(200);
+    let mut random = fastrand::Rng::with_seed(2);
+    for round in 0..60 {
+        let mut stream = BARE.events(&times);
+        let start = EVENT_BYTES * random.usize(15..70);
+        let gap = (0..random.usize(1..500)).map(|_| match round % 3 {
+            0 => 0,
+            1 => random.u8(b' '..=b'z'),
+            _ => random.u8(2..),
+        });
+        stream.splice(start..start, Vec::from_iter(gap));
+        let outcomes = BARE
+            .scan(&stream, true, random.usize(1..100), random.usize(512..2000))
+            .outcomes;
+        assert!(outcomes.ends_with(&sound(&times[150..])), "round {round}");
+    }
+}
