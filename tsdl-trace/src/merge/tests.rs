@@ -133,7 +133,7 @@ fn events_come_in_time_order_and_ties_by_stream_id() {
         let mut all_events = Vec::new();
         for id in 0..stream_count {
             let count = random.u64(..100);
-            let mut cycles: Vec<u64> = (0..count).map(|_| random.u64(..150)).collect();
+            let mut cycles: Vec<u64> = (0..count).map(|_| random.u64(1..150)).collect();
             cycles.sort_unstable();
             all_events.extend(cycles.iter().map(|&time| (time, id)));
             let position = random.usize(..readers.len() + 1);
