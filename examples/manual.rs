@@ -11,6 +11,7 @@ pages! {
     clocks: "../docs/clocks.md",
     concepts: "../docs/concepts.md",
     converting: "../docs/converting.md",
+    ctf2: "../docs/ctf2.md",
     damage: "../docs/damage.md",
     importing: "../docs/importing.md",
     recording: "../docs/recording.md",

@@ -37,6 +37,18 @@ fn seed(folder: &Path) {
             &[trace.metadata.as_bytes(), &[0], &trace.stream].concat(),
         );
     }
+    for trace in (RandomTrace::FIRST_OF_CTF2..)
+        .take(60)
+        .map(RandomTrace::new)
+    {
+        // The target puts its own preamble first.
+        let (_, fragments) = trace.metadata.split_once('\n').unwrap();
+        add("ctf2", fragments.as_bytes());
+        add(
+            "interpreter",
+            &[trace.metadata.as_bytes(), &[0], &trace.stream].concat(),
+        );
+    }
     for path in [
         "examples/clocks/metadata",
         "examples/server/metadata",

@@ -31,12 +31,15 @@ fn a_small_schema_gives_its_code() {
     assert_snapshot(&folder.join("radio.rs.txt"), &code);
 }
 
-/// Each `NAME.tsdl` in `tests/invalid` has its messages in `NAME.txt`. All but `warnings.tsdl` are refused.
+/// Each `NAME.tsdl` or `NAME.json` in `tests/invalid` has its messages in `NAME.txt`. All but `warnings.tsdl` are refused.
 #[test]
 fn invalid_metadata_gives_its_messages() {
     let folder = repository("tests/invalid");
     let mut cases = entries(&folder);
-    cases.retain(|case| case.extension().is_some_and(|kind| kind == "tsdl"));
+    cases.retain(|case| {
+        case.extension()
+            .is_some_and(|kind| kind == "tsdl" || kind == "json")
+    });
     assert!(!cases.is_empty());
     for case in cases {
         let name = case.file_name().unwrap();
@@ -82,6 +85,7 @@ fn bytes_that_are_not_tsdl_give_their_messages() {
         messages("empty", " \n"),
         messages("stream", 0xc1fc_1fc1_u32.to_le_bytes()),
         messages("ctf-2", "\x1e{ \"type\": \"preamble\" }"),
+        messages("json", "{ \"type\": \"preamble\" }"),
         messages("nul", "trace {\0 byte_order = le; };"),
         messages("nul-in-string", "env { name = \"a\0b\"; };"),
         messages("cut-packet", &whole[..40]),

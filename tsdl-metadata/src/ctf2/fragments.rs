@@ -384,6 +384,7 @@ fn uuid(value: Json) -> Result<Uuid, Diagnostic> {
 
 /// The text of the attribute `name` of an event class, in a namespace that is known.
 fn attribute<'j>(fragment: Object<'j>, name: &str) -> Option<&'j str> {
-    let in_namespace = |namespace: &&str| properties::attribute(fragment, namespace, name)?.as_text();
+    let in_namespace =
+        |namespace: &&str| properties::attribute(fragment, namespace, name)?.as_text();
     ATTRIBUTE_NAMESPACES.iter().find_map(in_namespace)
 }

@@ -31,7 +31,7 @@ impl Interpreter {
     pub fn new(trace: Arc<TraceInfo>) -> Self {
         let machine = Machine {
             required_uuid: required_uuid(&trace),
- ignores_byte_order: !trace.metadata().depends_on_byte_order(),
+            ignores_byte_order: !trace.metadata().depends_on_byte_order(),
             ..Machine::default()
         };
         Self {
@@ -45,7 +45,7 @@ impl Interpreter {
     pub fn grow(&mut self, trace: Arc<TraceInfo>) {
         self.class = stream_class_index(&trace, self.class_id()).unwrap_or(0);
         self.machine.required_uuid = required_uuid(&trace);
- self.machine.ignores_byte_order = !trace.metadata().depends_on_byte_order();
+        self.machine.ignores_byte_order = !trace.metadata().depends_on_byte_order();
         self.trace = trace;
     }
 

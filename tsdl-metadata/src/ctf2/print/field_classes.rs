@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::object::{Object, list, quote};
 use crate::ctf2::field_classes::{Extent, KINDS, Kind};
-use crate::ctf2::words::{BIT_ORDERS, BYTE_ORDERS, ENCODINGS, ORIGINS, PADDING_ATTRIBUTE, ROLES, roles_in, word_for};
+use crate::ctf2::words::{
+    BIT_ORDERS, BYTE_ORDERS, ENCODINGS, ORIGINS, PADDING_ATTRIBUTE, ROLES, roles_in, word_for,
+};
 use crate::model::{
     Array, ByteOrder, Encoding, Field, Integer, Length, Metadata, Role, Scope, Slot, Type,
     ValueRange, Variant,
@@ -96,7 +98,10 @@ impl<'m> ClassPrinter<'m> {
         };
         if field.role == Some(Role::Padding) {
             let (namespace, name) = PADDING_ATTRIBUTE;
-            class.add("attributes", format!("{{{}: {{{}: true}}}}", quote(namespace), quote(name)));
+            class.add(
+                "attributes",
+                format!("{{{}: {{{}: true}}}}", quote(namespace), quote(name)),
+            );
         }
         let roles = self.roles(field);
         class.add_some("roles", (!roles.is_empty()).then(|| list(roles)));
