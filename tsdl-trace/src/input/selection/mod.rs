@@ -9,7 +9,7 @@ use crate::classes::class::Class;
 use crate::classes::info::TraceInfo;
 use crate::input::trace::Trace;
 use crate::options::DebugInfo;
-use crate::report::error::ErrorKind;
+use crate::report::error::{Error, ErrorKind};
 use crate::stream::StreamSource;
 
 impl Trace {
@@ -19,7 +19,7 @@ impl Trace {
     }
 
     /// Checks the options against the traces, if all that they declare is known.
-    pub(crate) fn check_options(&self) -> Result<(), ErrorKind> {
+    pub(crate) fn check_options(&self) -> Result<(), Error> {
         let filters = self.context.selector.filters.as_ref();
         let filters = filters.map_err(|report| ErrorKind::Selection(report.clone()))?;
         if !self.is_all_declared() {
@@ -35,7 +35,7 @@ impl Trace {
             self.check_clock_name()?;
             self.check_time_range()
         };
-        check_all().map_err(ErrorKind::Selection)
+        check_all().map_err(|report| ErrorKind::Selection(report).into())
     }
 
     /// Whether no metadata is still to come, or invalid.
