@@ -1,15 +1,23 @@
-//! Importing ftrace text, beside TRAPpy.
+//! Importing ftrace text, beside TRAPpy, and the memory that a large log takes.
 
 use std::fmt::Write;
-use std::fs;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
 
 use tsdl_tests::process::Run;
 use tsdl_tests::{command, repository};
 
 use crate::inputs::kept;
-use crate::timing::{Rows, program, tsdl};
+use crate::timing::{Rows, program, quietly, tsdl};
 
 const LINES: usize = 400_000;
+
+/// So many copies of the log come to 1 GB.
+const COPIES: usize = 20;
+
+const MEMORY_LIMIT_KIB: f64 = 128.0 * 1024.0;
 
 /// Events that TRAPpy knows, so that both programs parse every line.
 fn log() -> String {
@@ -48,6 +56,32 @@ fn log() -> String {
     text
 }
 
+/// Adds the peak memory of reading many copies of `log`, as text and as CPEL.
+fn measure_memory(log: &Path) {
+    let folder = tempfile::tempdir_in(repository("target")).unwrap();
+    let text = folder.path().join("trace.txt");
+    let mut copies = File::create(&text).unwrap();
+    for _ in 0..COPIES {
+        io::copy(&mut File::open(log).unwrap(), &mut copies).unwrap();
+    }
+    let cpel = folder.path().join("log.cpel");
+    quietly(command!(tsdl(), "convert", text, "--to=cpel", "-o", cpel));
+
+    for (input, file) in [("1 GB of ftrace text", text), ("the same as CPEL", cpel)] {
+        let outcome = command!("time", "-f", "%M", tsdl(), "stats", file)
+            .stdout(Stdio::null())
+            .outcome();
+        let peak = outcome.err.lines().last().unwrap().parse().unwrap();
+        let rows = Rows {
+            input,
+            scale: 1.0 / 1024.0,
+            unit: "MiB",
+        };
+        let limit = ("the limit", MEMORY_LIMIT_KIB);
+        rows.add("`tsdl stats`, peak memory", peak, limit, Some(1.0));
+    }
+}
+
 pub fn run() {
     let log = kept("ftrace", |folder| {
         fs::write(folder.join("trace.txt"), log()).unwrap()
@@ -82,4 +116,5 @@ pub fn run() {
         ("TRAPpy", theirs.trim().parse().unwrap()),
         Some(30.0),
     );
+    measure_memory(&log);
 }
