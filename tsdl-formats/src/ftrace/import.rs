@@ -108,6 +108,7 @@ fn read_text(reader: &mut dyn Read, survey: &mut Survey) -> anyhow::Result<()> {
 mod tests {
     const LOG: &str = "\
 # tracer: nop
+a-1 [000] 1: e: a=1
 a-1 (  1) [000] d..3 1.000001: sched_switch: in:log:9 [120] S ==> é:0 [120]
 1.0 | 0) a-1 | 1.5 us |  f();
 1.1 | 0)     |         |  g() {
@@ -125,11 +126,13 @@ b-2 [001] 6: 0: C|1|é|2
     #[test]
     fn a_log_with_random_damage_always_imports_as_a_valid_trace() {
         let whole = LOG.as_bytes().to_vec();
+        // The first event stays whole, so that the file is always a log.
+        let damage_start = LOG.find("a-1 (").unwrap();
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..1000 {
             let mut log = whole.clone();
             for _ in 0..20 {
-                let offset = rng.usize(20..log.len());
+                let offset = rng.usize(damage_start..log.len());
                 log[offset] = whole[rng.usize(..whole.len())];
             }
             let import = crate::import("log", &log).unwrap();
