@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 
-use tsdl_trace::model::{ClockClass, EventClass, Metadata, Role, Scope, StreamClass};
+use tsdl_trace::model::{
+    Annotations, ClockClass, EventClass, Identity, Metadata, Role, Scope, StreamClass, Version,
+};
 
+use super::annotations::{title, write_attributes};
 use super::field_classes::Scopes;
 use super::numbers::Grouped;
 use crate::render::TextBuffer;
@@ -60,6 +63,23 @@ impl Block<'_> {
         self.property(name, if value { "Yes" } else { "No" });
     }
 
+    /// Writes those parts of an identity that it has.
+    fn identity(&mut self, identity: &Identity) {
+        for (name, part) in [
+            ("Namespace", &identity.namespace),
+            ("Name", &identity.name),
+            ("UID", &identity.uid),
+        ] {
+            if let Some(part) = part {
+                self.property(name, harmless_name(part));
+            }
+        }
+    }
+
+    fn attributes(&mut self, annotations: &Annotations) {
+        write_attributes(&annotations.attributes, self.indent, self.buffer);
+    }
+
     fn scope(&mut self, title: &str, scopes: &Scopes, scope: Scope) {
         scopes.write(scope, title, self.indent, self.buffer);
     }
@@ -68,15 +88,42 @@ impl Block<'_> {
 /// Appends the properties of a clock class.
 pub fn clock(metadata: &Metadata, clock: &ClockClass, indent: usize, buffer: &mut TextBuffer) {
     let mut block = Block { indent, buffer };
-    block.property("Name", harmless_name(&clock.name));
+    match metadata.version() {
+        Version::Ctf1 => block.property("Name", harmless_name(&clock.name)),
+        Version::Ctf2 => block.identity(&clock.annotations.identity),
+    }
+    block.attributes(&clock.annotations);
     if let Some(description) = &clock.description
         && !description.is_empty()
     {
         block.property("Description", harmless(description));
     }
-    let (offset_seconds, offset_cycles) = clock.timebase.offset();
     block.number("Frequency (Hz)", clock.timebase.frequency());
-    block.number("Precision (cycles)", clock.precision);
+    if !clock.has_unknown_precision {
+        block.number("Precision (cycles)", clock.precision);
+    }
+    if let Some(accuracy) = clock.accuracy {
+        block.number("Accuracy (cycles)", accuracy);
+    }
+    match metadata.version() {
+        Version::Ctf1 => origin_in_ctf1(metadata, clock, &mut block),
+        Version::Ctf2 => origin_in_ctf2(clock, &mut block),
+    }
+}
+
+fn origin_in_ctf2(clock: &ClockClass, block: &mut Block) {
+    let (offset_seconds, offset_cycles) = clock.timebase.offset();
+    block.number("Offset from origin (s)", offset_seconds);
+    block.number("Offset from origin (cycles)", offset_cycles);
+    if clock.absolute {
+        block.property("Origin", "Unix epoch");
+    } else if let Some(origin) = &clock.origin {
+        block.section("Origin").identity(origin);
+    }
+}
+
+fn origin_in_ctf1(metadata: &Metadata, clock: &ClockClass, block: &mut Block) {
+    let (offset_seconds, offset_cycles) = clock.timebase.offset();
     block.number("Offset (s)", offset_seconds);
     block.number("Offset (cycles)", offset_cycles);
     block.flag("Origin is Unix epoch", metadata.counts_from_epoch(clock));
@@ -89,13 +136,17 @@ pub fn clock(metadata: &Metadata, clock: &ClockClass, indent: usize, buffer: &mu
 pub fn stream(metadata: &Metadata, stream: &StreamClass, indent: usize, buffer: &mut TextBuffer) {
     let has = |role| {
         let context = stream.packet_context.as_ref();
-        context.is_some_and(|context| context.member_with(role).is_some())
+        context.is_some_and(|context| context.holds_role(role))
     };
     let mut outer = Block { indent, buffer };
-    let mut block = outer.section(format_args!(
-        "Stream class (ID {})",
-        Grouped(stream.id.into())
+    let identity = &stream.annotations.identity;
+    let mut block = outer.section(title(
+        "Stream class",
+        identity.name.as_deref(),
+        identity,
+        Some(stream.id),
     ));
+    block.attributes(&stream.annotations);
     block.flag("Supports packets", true);
     block.flag(
         "Packets have beginning default clock snapshot",
@@ -139,10 +190,11 @@ pub fn event(
     indent: usize,
     buffer: &mut TextBuffer,
 ) {
-    let name = harmless_name(&event.name);
-    let id = Grouped(event.id.into());
+    let name = event_name(metadata, event);
+    let identity = &event.annotations.identity;
     let mut outer = Block { indent, buffer };
-    let mut block = outer.section(format_args!("Event class `{name}` (ID {id})"));
+    let mut block = outer.section(title("Event class", name, identity, Some(event.id)));
+    block.attributes(&event.annotations);
     if let Some(level) = log_level_name(event) {
         block.property("Log level", level);
     }
@@ -156,6 +208,14 @@ pub fn event(
         Scope::SpecificContext,
     );
     block.scope("Payload field class", &scopes, Scope::Payload);
+}
+
+/// The name of an event class, which in CTF 2 need not have one.
+pub fn event_name<'m>(metadata: &Metadata, event: &'m EventClass) -> Option<&'m str> {
+    let is_unnamed = metadata.version() == Version::Ctf2
+        && event.name.is_empty()
+        && event.annotations.identity.name.is_none();
+    (!is_unnamed).then_some(&event.name)
 }
 
 fn log_level_name(event: &EventClass) -> Option<&'static str> {

@@ -1,8 +1,8 @@
 //! Field classes, with the paths to their lengths and tags.
 
 use tsdl_trace::model::{
-    Array, Enumeration, EventClass, Field, Length, Metadata, Scope, Slot, StreamClass, Type,
-    ValueRange, Variant,
+    Array, BitMap, Blob, Enumeration, EventClass, Field, Integer, Length, Metadata, Packing, Scope,
+    Slot, StreamClass, Type, ValueRange, Variant, Version,
 };
 
 use super::numbers::Grouped;
@@ -57,18 +57,51 @@ impl<'m> Scopes<'m> {
         buffer.fixed(b"\n");
     }
 
-    /// The path to the field that fills `slot`, for an array or a variant in the scope `user`.
-    fn path(&self, slot: Slot, user: Scope) -> String {
+    /// Where the field that fills `slot` lies, for a field in the scope `user`, as in `path [Event payload: 1]`.
+    fn place_of(&self, slot: Slot, user: Scope) -> String {
         let is_candidate = |scope: &Scope| match slot {
             Slot::Local(_) => *scope == user,
             Slot::Shared(_) => *scope < user,
         };
         for scope in Scope::ALL.into_iter().rev().filter(is_candidate) {
-            if let Some(steps) = self.get(scope).and_then(|root| steps_to(root, slot)) {
-                return format!("[{}: {}]", scope_name(scope), steps.join(", "));
-            }
+            let Some(steps) = self.get(scope).and_then(|root| steps_to(root, slot)) else {
+                continue;
+            };
+            let (kind, words) = match self.metadata.version() {
+                Version::Ctf1 => ("path", Vec::from_iter(steps.iter().map(Step::as_index))),
+                Version::Ctf2 => (
+                    "location",
+                    Vec::from_iter(steps.iter().filter_map(Step::as_name)),
+                ),
+            };
+            return format!("{kind} [{}: {}]", scope_name(scope), words.join(", "));
         }
         String::new()
+    }
+}
+
+/// A step from a field to one that it holds. An index counts only the fields that are shown.
+enum Step<'m> {
+    Member { index: i128, name: &'m str },
+    Choice { index: i128 },
+    Element,
+}
+
+impl Step<'_> {
+    /// The step in a path, which is what babeltrace2 gives for CTF 1.8.
+    fn as_index(&self) -> String {
+        match self {
+            Self::Member { index, .. } | Self::Choice { index } => Grouped(*index).to_string(),
+            Self::Element => "<current>".to_owned(),
+        }
+    }
+
+    /// The step in a location, which names only the members of structs.
+    fn as_name(&self) -> Option<String> {
+        match self {
+            Self::Member { name, .. } => Some(harmless_name(name).to_string()),
+            Self::Choice { .. } | Self::Element => None,
+        }
     }
 }
 
@@ -83,8 +116,8 @@ fn scope_name(scope: Scope) -> &'static str {
     }
 }
 
-/// The steps from `field` down to the field that fills `slot`. An index counts only the members that are shown.
-fn steps_to(field: &Field, slot: Slot) -> Option<Vec<String>> {
+/// The steps from `field` down to the field that fills `slot`.
+fn steps_to(field: &Field, slot: Slot) -> Option<Vec<Step<'_>>> {
     if field.slots().any(|own| own == slot) {
         return Some(Vec::new());
     }
@@ -94,10 +127,15 @@ fn steps_to(field: &Field, slot: Slot) -> Option<Vec<String>> {
         .filter(|child| !is_struct || is_visible(child));
     for (index, child) in (0..).zip(shown_children) {
         if let Some(mut steps) = steps_to(child, slot) {
-            let step = if matches!(field.ty, Type::Array(_)) {
-                "<current>".to_owned()
+            let step = if is_struct {
+                Step::Member {
+                    index,
+                    name: child.name(),
+                }
+            } else if matches!(field.ty, Type::Array(_)) {
+                Step::Element
             } else {
-                Grouped(index).to_string()
+                Step::Choice { index }
             };
             steps.insert(0, step);
             return Some(steps);
@@ -117,20 +155,20 @@ impl FieldClassWriter<'_> {
     fn class(&mut self, field: &Field, indent: usize) {
         match &field.ty {
             Type::Integer(integer) => self.buffer.display(format_args!(
-                "{} integer ({}-bit, Base {})",
+                "{} integer ({})",
                 signedness(integer.signed),
-                integer.bits,
-                integer.base
+                integer_properties(integer)
             )),
+            Type::Boolean(_) => self.buffer.text("Boolean"),
+            Type::BitMap(map) => self.bit_map(map, indent),
             Type::Float(float) if float.bits() <= 32 => self.buffer.text("Single-precision real"),
             Type::Float(_) => self.buffer.text("Double-precision real"),
             Type::String | Type::Text(_) | Type::WideText(_) => self.buffer.text("String"),
-            Type::Boolean(_) => self.buffer.text("Boolean"),
-            Type::BitMap(_) => self.buffer.text("Bit array"),
-            Type::Blob(_) => self.buffer.text("BLOB"),
+            Type::Blob(blob) => self.blob(blob),
             Type::Enumeration(enumeration) => self.enumeration(enumeration, indent),
             Type::Struct(_) => self.structure(field, indent),
             Type::Array(array) => self.array(array, indent),
+            Type::Variant(optional) if optional.is_optional => self.optional(optional, indent),
             Type::Variant(variant) => self.variant(variant, indent),
         }
     }
@@ -141,23 +179,62 @@ impl FieldClassWriter<'_> {
         self.class(child, indent + 2);
     }
 
+    /// Appends a line for each name with its ranges, in the order of the names.
+    fn named_ranges<'n>(
+        &mut self,
+        entries: impl Iterator<Item = (&'n str, String)>,
+        indent: usize,
+    ) {
+        let mut entries = Vec::from_iter(entries);
+        entries.sort_by_key(|(name, _)| *name);
+        for (name, ranges) in entries {
+            new_line(indent, self.buffer);
+            self.buffer
+                .display(format_args!("{}:{ranges}", harmless_name(name)));
+        }
+    }
+
     fn enumeration(&mut self, enumeration: &Enumeration, indent: usize) {
-        let container = enumeration.container;
         self.buffer.display(format_args!(
-            "{} enumeration ({}-bit, Base {}, {}):",
-            signedness(container.signed),
-            container.bits,
-            container.base,
+            "{} enumeration ({}, {}):",
+            signedness(enumeration.container.signed),
+            integer_properties(&enumeration.container),
             counted(enumeration.mappings.len(), "mapping")
         ));
-        let mut mappings: Vec<_> = enumeration.mappings.iter().collect();
-        mappings.sort_by_key(|mapping| &mapping.label);
-        for mapping in mappings {
-            new_line(indent, self.buffer);
-            let label = harmless_name(&mapping.label);
-            self.buffer
-                .display(format_args!("{label}:{}", ranges(&mapping.ranges)));
+        let mappings = enumeration.mappings.iter();
+        self.named_ranges(
+            mappings.map(|mapping| (&*mapping.label, ranges(&mapping.ranges))),
+            indent,
+        );
+    }
+
+    fn bit_map(&mut self, map: &BitMap, indent: usize) {
+        // babeltrace2 never opens this parenthesis.
+        let flags = counted(map.flags.len(), "flag");
+        self.buffer.display(format_args!("Bit array {flags}):"));
+        let flags = map.flags.iter();
+        self.named_ranges(
+            flags.map(|flag| (&*flag.name, ranges(&flag.index_ranges()))),
+            indent,
+        );
+    }
+
+    /// The start of the class of an array or a BLOB, which is its `kind`, up to the end of its length.
+    fn with_length(&self, kind: &str, length: &Length) -> String {
+        match length {
+            Length::Fixed(count) => format!("Static {kind} (Length {}", Grouped((*count).into())),
+            Length::Field(length) => {
+                let place = self.scopes.place_of(length.slot, self.scope);
+                format!("Dynamic {kind} (with length field) (Length field {place}")
+            }
         }
+    }
+
+    fn blob(&mut self, blob: &Blob) {
+        let start = self.with_length("BLOB", &blob.length);
+        let media_type = harmless_name(&blob.media_type);
+        self.buffer
+            .display(format_args!("{start}, Media type `{media_type}`)"));
     }
 
     fn structure(&mut self, field: &Field, indent: usize) {
@@ -171,34 +248,51 @@ impl FieldClassWriter<'_> {
     }
 
     fn array(&mut self, array: &Array, indent: usize) {
-        match &array.length {
-            Length::Fixed(count) => {
-                let count = Grouped((*count).into());
-                self.buffer
-                    .display(format_args!("Static array (Length {count}):"));
-            }
-            Length::Field(length) => {
-                let path = self.scopes.path(length.slot, self.scope);
-                self.buffer.display(format_args!(
-                    "Dynamic array (with length field) (Length field path {path}):"
-                ));
-            }
-        }
+        let start = self.with_length("array", &array.length);
+        self.buffer.display(format_args!("{start}):"));
         self.child("Element", &array.element, indent);
+    }
+
+    fn optional(&mut self, optional: &Variant, indent: usize) {
+        let present = &optional.choices[Variant::PRESENT];
+        let (selector, condition) = if optional.tag.is_boolean {
+            ("boolean".to_owned(), "Selector is reversed: No".to_owned())
+        } else {
+            let sign = signedness(optional.tag.signed).to_lowercase();
+            (
+                format!("{sign} integer"),
+                format!("Selector ranges:{}", ranges(&present.ranges)),
+            )
+        };
+        let place = self.scopes.place_of(optional.tag.slot, self.scope);
+        self.buffer.display(format_args!(
+            "Option ({selector} selector) (Selector field {place}):"
+        ));
+        new_line(indent, self.buffer);
+        self.buffer.text(&condition);
+        self.child("Content", &present.field, indent);
     }
 
     fn variant(&mut self, variant: &Variant, indent: usize) {
         let sign = signedness(variant.tag.signed).to_lowercase();
         let options = counted(variant.choices.len(), "option");
-        let path = self.scopes.path(variant.tag.slot, self.scope);
+        let place = self.scopes.place_of(variant.tag.slot, self.scope);
         self.buffer.display(format_args!(
-            "Variant ({sign} integer selector) ({options}, Selector field path {path}):"
+            "Variant ({sign} integer selector) ({options}, Selector field {place}):"
         ));
         for choice in &variant.choices {
             let title = format!("{}:{}", choice.field.name(), ranges(&choice.ranges));
             self.child(&title, &choice.field, indent);
         }
     }
+}
+
+fn integer_properties(integer: &Integer) -> String {
+    let hint = match integer.packing {
+        Packing::Variable => ", Expect small values",
+        Packing::Plain | Packing::Reversed => "",
+    };
+    format!("{}-bit, Base {}{hint}", integer.bits, integer.base)
 }
 
 fn signedness(is_signed: bool) -> &'static str {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use tsdl_trace::model::{EnvValue, Metadata, Scope, StreamClass};
+use tsdl_trace::model::{EnvValue, Metadata, Scope, StreamClass, Version};
 use tsdl_trace::{Class, Event, Loss, Lost, Message, Moment, Packet, Stream, Trace, TraceInfo};
 
 use super::numbers::{self, Grouped};
-use super::{classes, values};
+use super::{annotations, classes, values};
 use crate::dense_map::DenseMap;
 use crate::render::visible::is_visible;
 use crate::render::{Printer, TextBuffer};
@@ -56,6 +56,7 @@ impl TraceState {
         let start = buffer.len();
         if self.printed_classes.is_empty() {
             buffer.text("Trace class:\n");
+            annotations::write_attributes(&metadata.annotations.attributes, 2, buffer);
             let mut streams: Vec<_> = metadata.streams.iter().collect();
             streams.sort_by_key(|stream| stream.id);
             for stream in streams {
@@ -162,6 +163,9 @@ impl DetailsPrinter {
             .introduce(trace.metadata(), stream.class().id, None, buffer);
         self.stream_edge(stream, "Stream beginning:\n", buffer);
         buffer.display(format_args!("  Name: {}\n", harmless_name(stream.name())));
+        if let Some(name) = &stream.class().annotations.identity.name {
+            buffer.display(format_args!("  Class name: {}\n", harmless_name(name)));
+        }
         write_trace(trace, buffer);
 
         let state = self.state_of(trace);
@@ -255,11 +259,11 @@ impl Printer for DetailsPrinter {
 }
 
 fn event_title(class: Class) -> String {
-    let name = harmless_name(class.name());
-    format!(
-        "Event `{name}` (Class ID {}):\n",
-        Grouped(class.id().into())
-    )
+    let id = Grouped(class.id().into());
+    match classes::event_name(class.trace().metadata(), class.model()) {
+        Some(name) => format!("Event `{}` (Class ID {id}):\n", harmless_name(name)),
+        None => format!("Event (Class ID {id}):\n"),
+    }
 }
 
 fn write_time(moment: Option<&Moment>, buffer: &mut TextBuffer) {
@@ -272,14 +276,12 @@ fn write_time(moment: Option<&Moment>, buffer: &mut TextBuffer) {
     }
 }
 
-/// Appends the name, the UUID and the environment of a trace.
+/// Appends the name, the identity and the environment of a trace.
 fn write_trace(trace: &TraceInfo, buffer: &mut TextBuffer) {
-    match trace.name() {
-        Some(name) => buffer.display(format_args!("  Trace `{}`:\n", harmless_name(name))),
-        None => buffer.text("  Trace:\n"),
-    }
     let metadata = trace.metadata();
-    if let Some(uuid) = &metadata.uuid {
+    let title = annotations::title("Trace", trace.name(), &metadata.annotations.identity, None);
+    buffer.display(format_args!("  {title}:\n"));
+    if let (Version::Ctf1, Some(uuid)) = (metadata.version(), &metadata.uuid) {
         buffer.display(format_args!("    UUID: {uuid}\n"));
     }
     let mut entries: Vec<_> = metadata.environment.iter().collect();
@@ -297,6 +299,11 @@ fn write_trace(trace: &TraceInfo, buffer: &mut TextBuffer) {
             EnvValue::Integer(number) => Grouped(*number).to_string(),
             EnvValue::Text(text) => harmless(text),
         };
-        buffer.display(format_args!("      {name}: {value}\n"));
+        let name = harmless_name(name);
+        if value.is_empty() && metadata.version() == Version::Ctf2 {
+            buffer.display(format_args!("      {name}:\n"));
+        } else {
+            buffer.display(format_args!("      {name}: {value}\n"));
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! What babeltrace2's `sink.text.details` prints, to the byte.
+//! What babeltrace2's `sink.text.details` prints, to the byte: version 2.0's for a trace in CTF 1.8, and version 2.1's
+//! for one in CTF 2.
 //!
 //! ```
 //! use tsdl_formats::{Notice, details, import};
@@ -13,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod annotations;
 mod classes;
 mod field_classes;
 mod messages;

@@ -124,7 +124,7 @@ fn write_array(array: &Array, indent: usize, is_for_terminal: bool, buffer: &mut
 }
 
 /// Appends a float as C's `%f` does.
-fn write_float(number: f64, buffer: &mut TextBuffer) {
+pub fn write_float(number: f64, buffer: &mut TextBuffer) {
     if number.is_nan() {
         buffer.fixed_if(number.is_sign_negative(), b"-");
         buffer.text("nan");
