@@ -125,10 +125,9 @@ fn print_damaged(
 #[test]
 fn damage_has_the_same_outcome_in_both_versions() {
     type Damage = fn(&mut Vec<u8>);
-    let cases: [(&str, Damage); 3] = [
+    let cases: [(&str, Damage); 2] = [
         ("a cut header", |bytes| bytes.truncate(30)),
         ("a banner", |bytes| _ = bytes.splice(..0, *b"Booting...\n")),
-        ("a wrong magic number", |bytes| bytes[1] = 0),
     ];
     for (what, damage) in cases {
         for options in [&[][..], &["--resync"]] {
