@@ -38,3 +38,4 @@ mod tables;
 mod terminal;
 mod timelines;
 mod tracing_layer;
+mod versions;

@@ -179,7 +179,7 @@ impl Trace {
 
     /// Every message of every stream, in time order.
     ///
-    /// Ties go by trace UUID, trace name, stream class id and stream id. Streams whose clocks are unrelated come one
+    /// Ties go by trace identity, UUID and name, stream class id and stream id. Streams whose clocks are unrelated come one
     /// [`ClockGroup`](crate::ClockGroup) after another, with a [`Message::OtherClock`](crate::Message::OtherClock) between.
     pub fn messages(&self) -> Messages {
         (self.read)(self, None)

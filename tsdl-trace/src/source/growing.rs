@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tsdl_metadata::model::Metadata;
+use tsdl_metadata::model::{Metadata, StreamClass, Version};
 use tsdl_metadata::{Parsed, Report};
 
 use crate::classes::context::Context;
@@ -60,10 +60,24 @@ struct InvalidText {
     since: Instant,
 }
 
+/// CTF 2 is well formed after every fragment, but until its first stream class it would misread every packet.
+fn require_stream_class(parsed: Parsed) -> Result<Parsed, Report> {
+    let is_declared =
+        |stream: &StreamClass| !stream.events.is_empty() || stream.scopes().next().is_some();
+    let metadata = &parsed.metadata;
+    if metadata.version() == Version::Ctf2 && !metadata.streams.iter().any(is_declared) {
+        return Err(Report::error(
+            "the metadata ends before its first data stream class",
+            "check that the tracer has written all of it",
+        ));
+    }
+    Ok(parsed)
+}
+
 impl Validity {
     /// Notes the `outcome` of parsing the latest text, and passes it on if the text is valid.
     pub fn note(&mut self, outcome: Result<Parsed, Report>) -> Option<Parsed> {
-        match outcome {
+        match outcome.and_then(require_stream_class) {
             Ok(parsed) => {
                 self.0 = None;
                 Some(parsed)

@@ -35,6 +35,8 @@ pub enum Head {
 /// What decides between streams whose messages have the same time. The fields compare in babeltrace2's order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
+    /// The namespace, name and UID of a CTF 2 trace.
+    trace_identity: [Option<String>; 3],
     /// Traces that have a UUID come first.
     lacks_uuid: bool,
     trace_uuid: Option<[u8; 16]>,
@@ -135,7 +137,9 @@ impl StreamReader {
         };
         let trace = self.decoder.trace();
         let uuid = trace.metadata().uuid;
+        let identity = &trace.metadata().annotations.identity;
         Rank {
+            trace_identity: [&identity.namespace, &identity.name, &identity.uid].map(Option::clone),
             lacks_uuid: uuid.is_none(),
             trace_uuid: uuid.map(|uuid| uuid.0),
             trace_name: trace.name().map(str::to_owned),
