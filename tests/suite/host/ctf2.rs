@@ -124,19 +124,15 @@ fn both_versions_of_a_recording_give_the_same_rust_items() {
     let items = |folder: &str| {
         let code = tsdl!("gen", repository(folder)).text();
         let is_item = |line: &&str| line.starts_with("pub ") && !line.contains("METADATA");
-        Vec::from_iter(
-            code.lines()
-                .map(str::trim)
-                .filter(is_item)
-                .map(str::to_owned),
-        )
-        .join("\n")
+        Vec::from_iter(code.lines().map(str::trim).filter(is_item).map(str::to_owned))
     };
-    assert_lines(
-        "items",
-        &items("examples/recording-ctf2"),
-        &items("examples/recording"),
-    );
+    // TSDL can also name structs outside any scope, and those are further items.
+    let mut of_ctf1 = items("examples/recording").into_iter();
+    let of_ctf2 = items("examples/recording-ctf2");
+    assert!(of_ctf2.len() > 40);
+    for item in of_ctf2 {
+        assert!(of_ctf1.any(|other| other == item), "{item}");
+    }
 }
 
 mod sensor {
