@@ -91,10 +91,7 @@ fn field_type(kind: Kind) -> FieldType {
             signed: true,
             ..word
         }),
-        Kind::Unsigned(base) => FieldType::integer(Integer {
-            base: base.into(),
-            ..word
-        }),
+        Kind::Unsigned(base) => FieldType::integer(Integer { base, ..word }),
         Kind::BareHexadecimal | Kind::Words => FieldType::integer(Integer { base: 16, ..word }),
         Kind::Float => FieldType::Float {
             float: Float {
