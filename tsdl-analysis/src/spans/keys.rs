@@ -128,9 +128,10 @@ fn may_identify_a_run(field: &Field) -> bool {
     ends_with_any(field, RUN_WORDS) || (is_decimal && !ends_with_any(field, THING_WORDS))
 }
 
-/// Whether the values of `field` can be keys.
+/// Whether the values of `field` can be keys. Flags tell no span from another.
 pub fn is_comparable(field: &Field) -> bool {
-    field.word().is_some() || is_text(field)
+    let is_number = matches!(field.ty, Type::Integer(_) | Type::Enumeration(_));
+    (is_number && field.word().is_some()) || is_text(field)
 }
 
 /// The fields of its own that an event of `class` has, and that can be keys. The length of a sequence is none.

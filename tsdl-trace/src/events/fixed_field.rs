@@ -1,6 +1,6 @@
 //! Fields that lie at the same place in every event of their class, and so are read with one load.
 
-use tsdl_metadata::model::{ByteOrder, Length, Scope, Type};
+use tsdl_metadata::model::{ByteOrder, Length, Packing, Scope, Type};
 use tsdl_metadata::plan::member_offsets;
 use tsdl_runtime::internal::{Cursor, sign_extend};
 
@@ -42,7 +42,9 @@ impl Class<'_> {
             Shape::Text { len }
         } else {
             let integer = field.word()?;
-            field.size?;
+            if integer.packing != Packing::Plain || matches!(field.ty, Type::Boolean(_)) {
+                return None;
+            }
             Shape::Integer {
                 bits: integer.bits,
                 signed: integer.signed,
