@@ -36,8 +36,10 @@ def equals_bt2(ours: Any, theirs: Any) -> bool:
         return list(ours) == list(theirs) and equals_bt2([*ours.values()], [*theirs.values()])
     if isinstance(ours, list):
         return len(ours) == len(theirs) and all(map(equals_bt2, ours, theirs))
-    # Version 2.0.4 repeats an earlier value for an empty string.
-    return bool(ours == theirs) or (ours == "" and isinstance(theirs, str))
+    if isinstance(ours, str):
+        # It ends a sequence of characters at a NUL, and version 2.0.4 repeats an earlier value for an empty string.
+        return ours.partition("\0")[0] in (theirs, "") and isinstance(theirs, str)
+    return bool(ours == theirs)
 
 
 @pytest.mark.parametrize("path", [path for path in TRACES if path.name not in REFUSED_BY_BT2], ids=os.path.basename)
@@ -56,13 +58,15 @@ def equals_json(cell: Any, value: Any) -> bool:
     match cell, value:
         case _, {"value": number, "labels": labels} | {"value": number, "flags": labels}:
             return bool(cell == {"value": number, "label": "|".join(labels) or None})
+        case bytes(), {"bytes": codes}:
+            return cell == bytes(codes)
         case str(), {"bytes": codes}:
             return bool(cell == bytes(codes).rstrip(b"\0").decode(errors="backslashreplace"))
         case dict(), dict():
             # The options that a variant does not select are null.
             ours, theirs = ([member for member in each.values() if member is not None] for each in (cell, value))
             return equals_json(ours, theirs)
-        case bytes() | list(), list():
+        case list(), list():
             return len(cell) == len(value) and all(map(equals_json, cell, value))
         case True, dict():
             return not value

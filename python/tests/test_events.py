@@ -74,7 +74,7 @@ def equals_json(ours: Any, theirs: Any) -> bool:
         case tsdl.Enumeration():
             return [ours, list(ours.labels)] == list(theirs.values())
         case bytes():
-            return bool(list(ours) == theirs)
+            return bool(list(ours) == theirs["bytes"])
         case dict():
             return list(ours) == list(theirs) and all(map(equals_json, ours.values(), theirs.values()))
         case list():
