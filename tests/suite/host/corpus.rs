@@ -284,6 +284,11 @@ fn ctf2_traces(scratch: &Path) -> Vec<PathBuf> {
     ctf2_traces
 }
 
+fn without_packet_ends(details: &str) -> String {
+    let messages = details.split("\n\n");
+    Vec::from_iter(messages.filter(|message| !message.ends_with("Packet end"))).join("\n\n")
+}
+
 #[test]
 #[ignore = "needs the corpus and babeltrace2"]
 fn text_and_details_of_ctf_2_are_babeltrace2s() {
@@ -298,7 +303,17 @@ fn text_and_details_of_ctf_2_are_babeltrace2s() {
         let details = peers::babeltrace2(&trace)
             .args(["-c", "sink.text.details"])
             .text();
-        assert_lines(&what, &print(&trace, &["--format=details"]), &details);
+        let ours = print(&trace, &["--format=details"]);
+        if is_among(&trace, &ONLY_FOR_BABELTRACE_2_1) {
+            // Where packets overlap, ours ends when the next begins, and babeltrace2 2.1 lets time step back.
+            assert_lines(
+                &what,
+                &without_packet_ends(&ours),
+                &without_packet_ends(&details),
+            );
+        } else {
+            assert_lines(&what, &ours, &details);
+        }
     }
 }
 
