@@ -69,13 +69,15 @@ pub fn explain_silence(
         return Ok(());
     }
     let whole = trace.between(None, None)?;
-    match whole.events().flatten().find_map(|event| event.time()) {
+    let has_selected_event = whole.events().flatten().next().is_some();
+    let first = whole.first_event_times().into_iter().min();
+    match first.filter(|_| has_selected_event) {
         Some(first) => console.warning(format_args!(
             "no event lies in the time range\n  = help: the trace starts at {} s, and seconds count from its clock's \
              origin, unless they have a `+`; `tsdl stats` shows its span",
             as_seconds(first)
         )),
-        None => console.warning("no selected event lies in the time range, or outside it"),
+        None => console.warning("no event lies in the time range, or outside it"),
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ use crate::render::visible::is_visible;
 use crate::wording::harmless_name;
 
 /// The widest that a column is padded, so that one long cell does not widen every row.
-const MAX_WIDTH: usize = 48;
+const MAX_WIDTH: usize = 64;
 
 /// What generated code calls an event class and its fields.
 #[derive(Clone, Debug, Default)]

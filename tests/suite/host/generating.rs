@@ -110,3 +110,55 @@ fn editing_the_metadata_rebuilds_for_the_macro_and_the_builder() {
     declare("b", "three");
     assert_eq!(run(), "E(E { two: 0 }) E(E { three: 0 })");
 }
+
+/// A session with a kernel trace, and two user-space traces of which the second has more events.
+fn session() -> tempfile::TempDir {
+    let metadata = |names: &[&str]| {
+        let mut text = "trace { byte_order = le; };
+            stream { event.header := struct { integer { size = 8; } id; }; };"
+            .to_owned();
+        for (id, name) in names.iter().enumerate() {
+            text += &format!(
+                "event {{ name = {name}; id = {id}; fields := struct {{ string a; string b; }}; }};"
+            );
+        }
+        text
+    };
+    folder_with(&[
+        ("kernel/metadata", metadata(&["sched_switch"]).as_bytes()),
+        ("ust/pid/1/metadata", metadata(&["app_start"]).as_bytes()),
+        (
+            "ust/pid/2/metadata",
+            metadata(&["app_start", "app_stop"]).as_bytes(),
+        ),
+    ])
+}
+
+#[test]
+fn the_program_finds_the_traces_below_a_folder() {
+    let session = session();
+    let user_space = tsdl!("gen", session.path().join("ust/pid/2")).text();
+    assert_eq!(tsdl!("gen", session.path().join("ust")).text(), user_space);
+    let selected = tsdl!("gen", session.path(), "--events=app_*").text();
+    assert!(selected.contains("pub struct AppStop") && !selected.contains("pub mod kernel"));
+
+    let both = tsdl!("gen", session.path(), "--skip-fields=sched_switch.b").text();
+    assert_eq!(both.matches("pub struct AppStart").count(), 1);
+    assert!(both.contains("pub mod kernel {") && both.contains("pub mod ust_pid_2 {"));
+}
+
+#[test]
+fn a_pattern_that_matches_nothing_is_a_wrong_call() {
+    let session = session();
+    for input in [session.path(), &session.path().join("kernel/metadata")] {
+        for option in ["--events=sched_swich", "--skip-fields=*.c"] {
+            let outcome = tsdl!("gen", input, option).outcome();
+            assert_eq!(
+                (outcome.code, outcome.out.as_str()),
+                (Some(2), ""),
+                "{}",
+                outcome.err
+            );
+        }
+    }
+}

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::io::Read;
+use std::path::Path;
 use std::process::Stdio;
 
-use tsdl_tests::folder_with;
-use tsdl_tests::process::Run;
+use tsdl_tests::process::{Run, assert_lines};
+use tsdl_tests::{corpus, folder_with, peers};
 
 use crate::fixtures::{
     SAMPLE_PACKET, bare_trace, escapes, recording, samples, saved_forms, starter_trace,
@@ -331,4 +332,141 @@ fn stats_do_not_say_that_nothing_is_lost_if_packets_came_before() {
     )
     .text();
     assert!(stats.contains("Lost    2 packets from before"), "{stats}");
+}
+
+#[test]
+fn fields_and_names_change_the_text() {
+    let first_line = |options: &[&str]| {
+        let printed = tsdl!("print", recording(), "--events=*:tick")
+            .args(options)
+            .text();
+        printed.lines().next().unwrap().to_owned()
+    };
+    assert_eq!(
+        first_line(&["-f", "trace:domain,loglevel", "-n", "none", "--no-delta"]),
+        r#"[14:47:30.864208342] ust:TRACE_DEBUG_LINE (13) app:tick: { 0 }, { 28361, "app" }, { 0, 8 }"#
+    );
+    assert_eq!(
+        first_line(&["--names=header,scope,args"]),
+        "timestamp = 14:47:30.864208342, delta = +?.?????????, trace:hostname = demo, name = app:tick, \
+         stream.packet.context = { 0 }, stream.event.context = { 28361, \"app\" }, event.fields = { id = 0, load = 8 }"
+    );
+}
+
+#[test]
+fn the_short_option_for_fields_points_to_follow() {
+    let outcome = tsdl!("print", "-f", recording()).outcome();
+    assert_eq!(outcome.code, Some(2));
+    assert!(outcome.err.contains("give `--follow`"), "{}", outcome.err);
+}
+
+#[test]
+fn text_goes_to_a_file_but_never_over_an_input() {
+    let stream = samples([1, 2]);
+    let trace = starter_trace(&[&stream]);
+    let folder = folder_with(&[("out.txt", &[b'x'; 1000])]);
+    let out = folder.path().join("out.txt");
+    assert_eq!(tsdl!("print", trace.path(), "-w", out).text(), "");
+    assert_eq!(
+        fs::read_to_string(&out).unwrap(),
+        tsdl!("print", trace.path()).text()
+    );
+
+    let link = folder.path().join("link");
+    fs::hard_link(trace.path().join("stream_0"), &link).unwrap();
+    for input in [link, trace.path().join("metadata")] {
+        tsdl!("print", trace.path(), "-w", input).refusal(&["is an input"]);
+    }
+    assert_eq!(fs::read(trace.path().join("stream_0")).unwrap(), stream);
+}
+
+#[test]
+fn the_dummy_output_reports_only_damage() {
+    let stream = samples(1..=8);
+    assert_eq!(
+        tsdl!("print", starter_trace(&[&stream]).path(), "-o", "dummy").text(),
+        ""
+    );
+    let cut = starter_trace(&[&stream[..SAMPLE_PACKET + 30]]);
+    assert_eq!(
+        tsdl!("print", cut.path(), "-o", "dummy")
+            .refusal(&["stream_0"])
+            .out,
+        ""
+    );
+}
+
+#[test]
+#[ignore = "needs the corpus and babeltrace2"]
+fn babeltraces_options_give_its_text() {
+    let scratch = tempfile::tempdir().unwrap();
+    let cases = [
+        "-f all",
+        "-f trace",
+        "-f trace:hostname,trace:domain",
+        "--fields=trace:procname,trace:vpid",
+        "-f loglevel -f emf",
+        "-f callsite",
+        "-n all",
+        "-n none",
+        "-n scope",
+        "-n header --no-delta",
+        "-n ctx",
+        "--names=payload,context",
+        "-n none -n arg",
+        "-f all -n all --clock-cycles",
+        "-n header --clock-seconds",
+        "-i ctf -o text",
+        "--output-format=dummy",
+        "-o ctf-metadata",
+    ];
+    let compare = |trace: &Path, case: &str| {
+        let ours = tsdl!("print", trace).args(case.split(' ')).text();
+        let theirs = peers::babeltrace2(trace).args(case.split(' ')).text();
+        assert_lines(&format!("{} {case}", trace.display()), &ours, &theirs);
+        ours
+    };
+    let without_clock = folder_with(&[
+        (
+            "metadata",
+            br#"/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; }; typealias integer { size = 8; } := u8;
+            env { hostname = "host"; procname = "app"; vpid = 7; };
+            event { name = a; loglevel = 3; model.emf.uri = "uri"; context := struct { u8 c; }; fields := struct {
+                enum : u8 { p, q } t; variant <t> { struct { u8 x[2]; } p; u8 q; } v; u8 none[0]; struct {} empty;
+            }; };"#,
+        ),
+        ("stream", &[1, 0, 2, 3]),
+    ]);
+    for case in &cases {
+        compare(without_clock.path(), case);
+    }
+    for trace in [recording(), corpus("traces/trace-with-index")] {
+        compare(&trace, "--stream-intersection");
+    }
+    for trace in [
+        recording(),
+        corpus("traces/wk-heartbeat-u"),
+        corpus("traces/trace-with-index"),
+    ] {
+        for case in &cases {
+            compare(&trace, case);
+        }
+    }
+    for case in ["-f all", "--stream-intersection"] {
+        compare(&corpus("traces/multi-domains"), case);
+    }
+    for case in [
+        "-b 14:47:30.864220000 -e 14:47:30.864230000",
+        "--timerange=14:47:30.864220000,14:47:30.864230000 --clock-gmt",
+        "-t [1798901250.864220000,1798901250.864230000]",
+    ] {
+        assert!(!compare(&recording(), case).is_empty());
+    }
+    let [ours, theirs] = ["ours", "theirs"].map(|name| scratch.path().join(name));
+    tsdl!("print", recording(), "-w", ours).text();
+    peers::babeltrace2(recording())
+        .arg("-w")
+        .arg(&theirs)
+        .text();
+    assert_eq!(fs::read(ours).unwrap(), fs::read(theirs).unwrap());
 }

@@ -13,7 +13,7 @@ use tsdl_formats::wording::{counted, harmless_name};
 use tsdl_formats::{details, json};
 use tsdl_trace::{Rounding, Trace, live};
 
-use super::schema::write_metadata;
+use super::schema::metadata_texts;
 use crate::args::{Format, InputFormat, OutputFormat, Print, text_arrays};
 use crate::console::{Console, WrongCall};
 use crate::{input, interrupt, progress, protected};
@@ -29,12 +29,7 @@ pub fn run(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     match arguments.output_format {
         None | Some(OutputFormat::Text) => print_events(arguments, console),
         Some(OutputFormat::Dummy) => read_silently(arguments, console),
-        Some(OutputFormat::CtfMetadata) => {
-            let request = input::selecting_request(&arguments.selection, Trace::options());
-            let out = &mut create_output(arguments, &[])?;
-            // babeltrace2 adds a line end.
-            write_metadata(&request, "\n", is_for_terminal(arguments), out, console)
-        }
+        Some(OutputFormat::CtfMetadata) => print_metadata(arguments, console),
         Some(OutputFormat::Ctf) => bail!(WrongCall::new(
             "`print` writes no trace\n  = help: use `tsdl convert INPUT --to ctf -o OUT`"
         )),
@@ -92,6 +87,22 @@ fn print_events(arguments: &Print, console: &Console) -> anyhow::Result<()> {
         input::explain_silence(&arguments.selection, trace, console)?;
     }
     Ok(())
+}
+
+/// Prints the metadata as babeltrace2 does: with a further line end, and with the signature of TSDL if it lacks that.
+fn print_metadata(arguments: &Print, console: &Console) -> anyhow::Result<()> {
+    let request = input::selecting_request(&arguments.selection, Trace::options());
+    let texts = metadata_texts(&request, is_for_terminal(arguments), console)?;
+    let mut out = create_output(arguments, &[])?;
+    for text in texts {
+        // CTF 2 starts with a record separator, which is written as an escape on a terminal.
+        let is_ctf_2 = text.starts_with(['\x1e', '\\']);
+        if !is_ctf_2 && !text.starts_with("/* CTF 1.8") {
+            writeln!(out, "/* CTF 1.8 */\n")?;
+        }
+        writeln!(out, "{text}")?;
+    }
+    Ok(out.flush()?)
 }
 
 /// Reads every event, so that damage is reported.

@@ -15,8 +15,8 @@ pub fn run(arguments: &Schema, console: &Console) -> anyhow::Result<()> {
     let mut request = Request::new(&arguments.inputs);
     request.metadata.clone_from(&arguments.metadata);
     if arguments.raw {
-        let is_terminal = io::stdout().is_terminal();
-        return write_metadata(&request, "", is_terminal, &mut io::stdout(), console);
+        let text = metadata_texts(&request, io::stdout().is_terminal(), console)?.concat();
+        return Ok(io::stdout().write_all(text.as_bytes())?);
     }
     request.options = arguments.event_names.apply(Trace::options());
     let trace = request.open_classes(console)?;
@@ -38,28 +38,23 @@ fn rust_names(info: &TraceInfo) -> impl Iterator<Item = RustNames> {
     })
 }
 
-/// Writes the text of the metadata of each trace, and `ending` after it.
-pub fn write_metadata(
+/// The text of the metadata of each trace, made harmless if it `is_for_terminal`.
+pub fn metadata_texts(
     request: &Request,
-    ending: &str,
-    is_terminal: bool,
-    out: &mut dyn Write,
+    is_for_terminal: bool,
     console: &Console,
-) -> anyhow::Result<()> {
-    let texts = request.metadata_texts(console)?;
+) -> anyhow::Result<Vec<String>> {
+    let mut texts = request.metadata_texts(console)?;
     if texts.len() > 1 {
         console.warning(format_args!(
             "this is the metadata of {} traces or chunks, one after another\n  = help: for one alone, name its folder",
             texts.len()
         ));
     }
-    for text in texts {
-        let text = if is_terminal {
-            harmless(&text.replace("\r\n", "\n"))
-        } else {
-            text
-        };
-        write!(out, "{text}{ending}")?;
+    if is_for_terminal {
+        for text in &mut texts {
+            *text = harmless(&text.replace("\r\n", "\n"));
+        }
     }
-    Ok(out.flush()?)
+    Ok(texts)
 }
