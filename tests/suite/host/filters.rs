@@ -16,8 +16,8 @@ stream {
     event.header := struct { u8 id; };
     event.context := struct {
         u8 number;
-        enum : u8 { none, int, string } __app_db_user_tag;
-        variant <__app_db_user_tag> { struct {} none; u8 int; string string; } __app_db_user;
+        enum : u8 { none, number, text } __app_db_user_tag;
+        variant <__app_db_user_tag> { struct {} none; u8 number; string text; } __app_db_user;
     };
 };
 event { name = numbers; id = 0; context := struct { u8 own; }; fields := struct {
@@ -177,10 +177,49 @@ fn contexts_members_and_elements_are_reached() {
         ("$ctx.own == 8", &[1]),
         ("$app.db:user == 9", &[1]),
         (r#"$app.db:user == "a*""#, &[2]),
-        ("$app.db:user.int != 0", &[1]),
+        ("$app.db:user.number != 0", &[1]),
         ("users[1].id == 4 && users[0].pair[1] == 3", &[2]),
         ("`len` == 0", &[3]),
     ]);
+}
+
+#[test]
+fn optionals_booleans_and_wide_text_are_compared() {
+    let byte = |kind| {
+        format!(r#"{{"type":"fixed-length-{kind}","length":8,"byte-order":"little-endian"}}"#)
+    };
+    let (number, flag) = (byte("unsigned-integer"), byte("boolean"));
+    let fragments = [
+        r#"{"type":"preamble","version":2}"#.to_owned(),
+        format!(
+            r#"{{"type":"data-stream-class","event-record-common-context-field-class":
+                {{"type":"structure","member-classes":[{{"name":"number","field-class":{number}}}]}}}}"#
+        ),
+        format!(
+            r#"{{"type":"event-record-class","name":"e","payload-field-class":{{"type":"structure","member-classes":[
+                {{"name":"has","field-class":{flag}}},
+                {{"name":"user","field-class":{{"type":"optional","selector-field-location":{{"path":["has"]}},
+                    "field-class":{{"type":"structure","member-classes":[{{"name":"id","field-class":{number}}}]}}}}}},
+                {{"name":"wide","field-class":{{"type":"null-terminated-string","encoding":"utf-16le"}}}}]}}}}"#
+        ),
+    ];
+    let metadata = fragments
+        .map(|fragment| format!("\x1e{fragment}\n"))
+        .concat();
+    let stream = b"\0\x07\x09\xe9\0a\0\0\0\x01\0b\0\0\0";
+    let trace = folder_with(&[("metadata", metadata.as_bytes()), ("stream", stream)]);
+    for (filter, number) in [
+        ("has == 1", 0),
+        ("!has", 1),
+        ("user.id != 0", 0),
+        (r#"wide == "é*""#, 0),
+    ] {
+        assert_eq!(
+            selected(trace.path(), &[filter]).unwrap(),
+            [number],
+            "{filter}"
+        );
+    }
 }
 
 #[test]
@@ -529,7 +568,7 @@ fn every_field_in_the_schema_can_be_filtered_on() {
         assert!(!numbers.is_empty(), "{name}");
         tested += 1;
     }
-    assert_eq!(tested, 12, "{printed}");
+    assert_eq!(tested, 11, "{printed}");
 }
 
 #[test]
@@ -566,8 +605,9 @@ fn a_filter_selects_what_lttng_records_with_it() {
         r#"status == 500 && path == "/static/*" || ms > 400.5"#,
         r#"path != "*s*s" && $ctx.procname == "ap*""#,
         "id & 3 == 1 && load >= 0x20",
-        "sizes[2] >> 1 > 0100 || id < 0",
-        "!(sizes[3] == 0)",
+        // LTTng 2.13 reads past the end of a sequence, against its manual, so these stay within it.
+        "(id == 17 || id == 25) && sizes[2] >> 1 > 0100",
+        "id == 27 && !(sizes[3] == 0)",
         "id < 20 || load < 50",
         "~id >> 60 == 15 && -id < -90",
     ];

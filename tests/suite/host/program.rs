@@ -203,13 +203,8 @@ fn init_and_gen_leave_other_files_alone() {
 
 #[test]
 fn what_is_not_supported_is_named() {
-    tsdl!(
-        "check",
-        folder_with(&[("metadata", b"\x1e{\"type\": \"preamble\", \"version\": 2}")]).path()
-    )
-    .refusal(&["CTF 2"]);
     for (start, word) in [
-        (&b"\x1f\x8b\x08"[..], "unpack"),
+        (&b"\x1f\x8b\x08"[..], "cannot be decompressed"),
         (b"\x17\x08\x44tracing6", "trace-cmd report"),
     ] {
         tsdl!("print", folder_with(&[("file", start)]).path().join("file")).refusal(&[word]);
@@ -458,7 +453,7 @@ fn babeltraces_options_give_its_text() {
     for case in [
         "-b 14:47:30.864220000 -e 14:47:30.864230000",
         "--timerange=14:47:30.864220000,14:47:30.864230000 --clock-gmt",
-        "-t [1798901250.864220000,1798901250.864230000]",
+        "--timerange [1798901250.864220000,1798901250.864230000]",
     ] {
         assert!(!compare(&recording(), case).is_empty());
     }

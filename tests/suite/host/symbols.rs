@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use tsdl_tests::process::{Run, assert_lines_by};
+use tsdl_tests::process::Run;
 use tsdl_tests::{command, folder_with, peers, repository};
 
 use crate::fixtures::{json, recording};
@@ -67,16 +67,18 @@ fn assert_as_babeltrace(folder: &Path, options: &[&str]) {
     let ours = tsdl!("print", trace).args(options).text();
     let theirs = peers::babeltrace2(&trace).args(options).text();
     assert!(theirs.contains("take_order+0x"), "{theirs}");
-    assert_lines_by(&options.join(" "), &ours, &theirs, |ours, theirs| {
+    assert_eq!(ours.lines().count(), theirs.lines().count());
+    for (ours, theirs) in ours.lines().zip(theirs.lines()) {
+        // The state dump happens in LTTng's own library, which the peers have another build of.
+        if theirs.contains("lttng_ust_statedump:") {
+            continue;
+        }
         let as_first_plugin = ours
             .replace("ship.so+", "pack.so+")
             .replace("ship+", "pack+");
-        // The state dump happens in LTTng's own library, which the peers have another build of.
-        ours == theirs
-            || as_first_plugin == theirs
-            || without_source(ours) == theirs
-            || theirs.contains("lttng_ust_statedump:")
-    });
+        let forms = [ours, &as_first_plugin, &without_source(&as_first_plugin)];
+        assert!(forms.contains(&theirs), "{options:?}\n{ours}\n{theirs}");
+    }
 }
 
 #[test]

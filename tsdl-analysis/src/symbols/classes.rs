@@ -138,7 +138,11 @@ fn read_record(kind: RecordKind, event: &Event) -> Option<Record> {
     })
 }
 
+/// The bytes of an array or, in CTF 2, of a BLOB.
 fn bytes(value: Value) -> Option<Vec<u8>> {
+    if let Some(blob) = value.as_blob() {
+        return Some(blob.to_vec());
+    }
     let Value::Array(array) = value else {
         return None;
     };

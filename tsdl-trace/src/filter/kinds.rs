@@ -14,6 +14,8 @@ pub enum Kind {
     Enumeration,
     Float,
     Text,
+    /// Text that only compares with a string literal.
+    WideText,
     /// The option of a variant, whose kind only the event tells.
     Varying,
     /// A value that no operator takes. The text is a noun for it.
@@ -29,7 +31,7 @@ impl Kind {
             Type::Enumeration(_) => Self::Enumeration,
             Type::String | Type::Text(_) => Self::Text,
             Type::Boolean(_) | Type::BitMap(_) => Self::Integer,
-            Type::WideText(_) => Self::Opaque("text in UTF-16 or UTF-32"),
+            Type::WideText(_) => Self::WideText,
             Type::Blob(_) => Self::Opaque("a BLOB"),
             Type::Variant(_) => Self::Varying,
             Type::Array(_) => Self::Opaque("an array"),
@@ -43,6 +45,7 @@ impl Kind {
             Self::Enumeration => "an enumeration",
             Self::Float => "a float",
             Self::Text => "text",
+            Self::WideText => "text in UTF-16 or UTF-32",
             Self::Varying => "a variant",
             Self::Opaque(noun) => noun,
         }
@@ -69,7 +72,7 @@ const TEXT: Need = Need {
 };
 const TEXT_OR_LABEL: Need = Need {
     noun: "text",
-    kinds: &[Kind::Text, Kind::Enumeration, Kind::Varying],
+    kinds: &[Kind::Text, Kind::WideText, Kind::Enumeration, Kind::Varying],
 };
 
 /// Checks `expression`, whose fields have these `names` and `routes`. The error is a clause about the first misfit.

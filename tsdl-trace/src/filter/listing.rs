@@ -3,7 +3,7 @@
 use tsdl_metadata::model::{Field, Scope, Type};
 
 use super::name::{FieldName, Root, Step};
-use super::route::{CONTEXTS, Scopes};
+use super::route::{CONTEXTS, Scopes, content};
 
 /// A field that a [filter](crate::Options::filter) can name.
 #[derive(Clone, Debug)]
@@ -49,6 +49,7 @@ fn add<'a>(
         scope,
         field,
     });
+    let field = content(field);
     for child in field.children() {
         name.rest.push(if let Type::Array(_) = field.ty {
             Step::Index(0)

@@ -49,6 +49,8 @@ pub enum Hop {
     Member { index: usize, offset: Option<u64> },
     /// To the option of a variant that has this index. An event with another option lacks the field.
     Option(usize),
+    /// To the content of an optional field. An event in which that is absent lacks the field.
+    Content,
     /// To an element of an array, or to a byte of text.
     Element(usize),
 }
@@ -93,6 +95,7 @@ impl Route {
     fn within(scope: Scope, root: &Field, first: &str, rest: &[Step]) -> Option<Self> {
         let (hop, mut field) = child(root, first)?;
         let mut hops = vec![hop];
+        field = enter_optionals(field, &mut hops);
         for (position, step) in rest.iter().enumerate() {
             let (hop, inner) = match (step, &field.ty) {
                 (Step::Member(name), _) => child(field, name)?,
@@ -109,7 +112,7 @@ impl Route {
                 }
             };
             hops.push(hop);
-            field = inner;
+            field = enter_optionals(inner, &mut hops);
         }
         Some(Self {
             scope,
@@ -118,6 +121,21 @@ impl Route {
             kind: Kind::of(field),
         })
     }
+}
+
+/// The content of `field` if that is optional, or else the field itself.
+pub fn content(field: &Field) -> &Field {
+    enter_optionals(field, &mut Vec::new())
+}
+
+fn enter_optionals<'a>(mut field: &'a Field, hops: &mut Vec<Hop>) -> &'a Field {
+    while let Type::Variant(variant) = &field.ty
+        && let Some(content) = variant.optional_content()
+    {
+        hops.push(Hop::Content);
+        field = content;
+    }
+    field
 }
 
 /// The member or the option of `parent` that is called `name`, and the hop to it.

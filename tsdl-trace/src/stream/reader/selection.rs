@@ -91,6 +91,7 @@ impl<'a> EventFields<'a> {
                 (Hop::Option(index), Value::Variant(variant)) if variant.index() == index => {
                     variant.value()
                 }
+                (Hop::Content, optional) => optional.present()?,
                 (Hop::Element(index), Value::Array(array)) => array.iter().nth(index)?,
                 (Hop::Element(index), Value::Text(text)) => {
                     Value::Unsigned((*text.all_bytes().get(index)?).into())
@@ -99,7 +100,7 @@ impl<'a> EventFields<'a> {
             };
         }
         while let Value::Variant(variant) = value {
-            value = variant.value();
+            value = variant.value().present()?;
         }
         Some(value)
     }
@@ -120,6 +121,9 @@ impl<'a> EventFields<'a> {
             Value::Enumeration(enumeration) => {
                 let mut labels = enumeration.labels();
                 Some(labels.any(|label| pattern.matches(Text::new(label.as_bytes()))))
+            }
+            wide @ Value::WideText(_) => {
+                Some(pattern.matches(Text::new(wide.to_text()?.as_bytes())))
             }
             other => Some(pattern.matches(other.as_text()?)),
         }
