@@ -13,6 +13,7 @@ pages! {
     converting: "../docs/converting.md",
     ctf2: "../docs/ctf2.md",
     damage: "../docs/damage.md",
+    filtering: "../docs/filtering.md",
     importing: "../docs/importing.md",
     recording: "../docs/recording.md",
     tables: "../docs/tables.md",

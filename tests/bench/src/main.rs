@@ -2,6 +2,7 @@
 
 mod analysis;
 mod building;
+mod filters;
 mod ftrace;
 mod inputs;
 mod live;
@@ -23,6 +24,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("reading", reading::run),
     ("traces", traces::run),
     ("versions", versions::run),
+    ("filters", filters::run),
     ("scale", scale::run),
     ("writing", writing::run),
     #[cfg(feature = "tracing")]

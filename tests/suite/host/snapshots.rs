@@ -161,7 +161,8 @@ fn a_pattern_that_matches_nothing_gives_its_message() {
         "--events=one,two",
         "--skip-fields=radio:frame.nothing_like_it",
     ] {
-        let outcome = tsdl!("gen", repository("tests/generated/radio.tsdl"), option).refusal(&[]);
+        let outcome = tsdl!("gen", repository("tests/generated/radio.tsdl"), option).outcome();
+        assert_eq!(outcome.code, Some(2));
         all += &outcome.err;
     }
     assert_snapshot(&repository("tests/invalid/made/patterns.txt"), &all);
