@@ -284,9 +284,13 @@ fn ctf2_traces(scratch: &Path) -> Vec<PathBuf> {
     ctf2_traces
 }
 
+/// The `details` without the messages that bear the time of a packet's end. A loss starts at such a time.
 fn without_packet_ends(details: &str) -> String {
-    let messages = details.split("\n\n");
-    Vec::from_iter(messages.filter(|message| !message.ends_with("Packet end"))).join("\n\n")
+    let mut messages = Vec::from_iter(details.split("\n\n"));
+    messages.retain(|message| {
+        !message.ends_with("Packet end") && !message.contains("\nDiscarded events")
+    });
+    messages.join("\n\n")
 }
 
 #[test]
