@@ -73,6 +73,8 @@ def equals_json(ours: Any, theirs: Any) -> bool:
     match ours:
         case tsdl.Enumeration():
             return [ours, list(ours.labels)] == list(theirs.values())
+        case str():
+            return bool(ours.rstrip("\0") == theirs.rstrip("\0"))
         case bytes():
             return bool(list(ours) == theirs["bytes"])
         case dict():
