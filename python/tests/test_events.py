@@ -87,8 +87,8 @@ def equals_json(ours: Any, theirs: Any) -> bool:
 def test_the_values_of_ctf2_are_those_of_the_json() -> None:
     printed = run_program("print", "--format=json", EVERY_CLASS).stdout.splitlines()
     for ours, line in zip(tsdl.open(EVERY_CLASS), printed, strict=True):
-        for (name, value), theirs in zip(ours.payload.items(), json.loads(line)["payload"].values(), strict=True):
-            assert equals_json(value, theirs), f"{name}: {value!r} != {theirs!r}"
+        theirs = json.loads(line)["payload"] or {}
+        assert equals_json(ours.payload, theirs), f"{ours.payload} != {theirs}"
 
 
 def test_damage_is_raised_after_the_whole_events(tmp_path: Path) -> None:
