@@ -1,75 +1,23 @@
-#!/usr/bin/env python3
-"""Derives the table of ftrace fields whose notation cannot be told from their text.
-
-Usage: tools/ftrace/notations.py LINUX_SOURCE... > tsdl-formats/src/ftrace/notations.txt
-
-The table follows from the `TP_printk` format of each event in the headers of those kernel trees.
-"""
+"""The table of the keys whose notation cannot be told from their text."""
 
 import re
-import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
-STRING = r'"(?:[^"\\]|\\.)*"'
-COMMENT_OR_STRING = re.compile(rf"({STRING})|/\*.*?\*/|//[^\n]*", re.DOTALL)
-STRING_OR_WORD = re.compile(rf"{STRING}|\w+")
-MACRO = re.compile(r"^#\s*define\s+(\w+)[ \t]+(.*)$", re.MULTILINE)
-DEFINITION = re.compile(r"\b(TRACE_EVENT|DECLARE_EVENT_CLASS|DEFINE_\w*EVENT)\w*\s*\(\s*(\w+)\s*[,)]\s*(\w*)")
-WRAPPER = re.compile(r"#\s*define\s+(\w+)\(\s*(\w+)[^)]*\)\s*DEFINE_EVENT\w*\(\s*(\w+)\s*,\s*([\w# ]+),")
-FORMAT = re.compile(rf"TP_printk\(\s*((?:(?:{STRING}|\w+)\s*)+)")
-FORMAT_WRAPPER = re.compile(rf"#\s*define\s+(\w+)\(fmt[^)]*\)\s*TP_printk\(\s*((?:{STRING}\s*)+)fmt")
-CONVERSION = re.compile(r"%([-+ #0]*)([\d.*]*)[hlLzZtj]*(p[a-zA-Z0-9]*|[a-zA-Z])")
+from sources import CONVERSION, Event, Format
+
 KEY = re.compile(r"(?:^|(?<=[ ,;\[(]))([A-Za-z_][\w.-]*)(?:=| = )")
 LEADING_WORDS = re.compile(r"(?:^|, |(?<=\S) )((?:[A-Za-z_]\w* )+)$")
 POINTERS = {"p", "px", "pK"}
+SYMBOLS = {"ps", "pS", "pf", "pF"}
+TEXT_ARGUMENT = re.compile(r"^__(get_(rel_)?(str|bitmask|cpumask)|print_hex)")
+STORED_FIELD = re.compile(r"(?:\([\w *]+\)\s*)?__entry->(\w+)")
+
+# The importer takes a key with one of these endings for text by itself.
+NAME_ENDINGS = ("comm", "name")
 
 
-def literal_text(expression: str, macros: dict[str, str], depth: int = 0) -> str:
-    """The text of adjacent C strings and of macros for such. An unknown macro counts as a string conversion."""
-    text = ""
-    for token in STRING_OR_WORD.findall(expression):
-        if token.startswith('"'):
-            text += token[1:-1].replace('\\"', '"').replace("\\n", " ").replace("\\t", " ")
-        elif token in macros and depth < 4:
-            text += literal_text(macros[token], macros, depth + 1)
-        else:
-            text += "%s"
-    return text
-
-
-def formats(header: str) -> Iterator[tuple[str, str]]:
-    """Each event of a header, with its format."""
-    code = COMMENT_OR_STRING.sub(lambda match: match[1] or " ", header.replace("\\\n", " "))
-    # A macro may put a common format before that of each event.
-    for wrapper, common in FORMAT_WRAPPER.findall(code):
-        code = code.replace(f"{wrapper}(", f"TP_printk({common}")
-    macros = {name: body for name, body in MACRO.findall(code) if '"' in body}
-    definitions = list(DEFINITION.finditer(code))
-    ends = [definition.start() for definition in definitions[1:]] + [len(code)]
-    classes: dict[str, str] = {}
-    for definition, end in zip(definitions, ends):
-        macro, first, second = definition.groups()
-        own = FORMAT.search(code, definition.end(), end)
-        text = literal_text(own[1], macros) if own else None
-        if macro == "DEFINE_EVENT":
-            text = text if "PRINT" in definition[0].split("(")[0] else classes.get(first)
-            if text and second:
-                yield second, text
-        elif text and not macro.startswith("DEFINE"):
-            classes[first] = text
-            if macro == "TRACE_EVENT":
-                yield first, text
-    # Many headers wrap DEFINE_EVENT in a macro that takes the event's name, or a part of it.
-    for wrapper, parameter, event_class, name in WRAPPER.findall(code):
-        parts = [part.strip() for part in name.split("##")]
-        for argument in re.findall(rf"^{wrapper}\(\s*(\w+)", code, re.MULTILINE):
-            if event_class in classes and parameter in parts:
-                yield "".join(argument if part == parameter else part for part in parts), classes[event_class]
-
-
-def notation(value: str) -> str:
+def notation(value: str, argument: str = "") -> str:
     """How a value of this format is written. `plain` is decimal, and `told` is whatever its text shows."""
     value = re.sub(r"( ==>| \[\w+\])$", "", value.rstrip(" ,;[("))
     if value[-1:] in ")]" and not re.search(r"[(\[]", value):
@@ -85,7 +33,9 @@ def notation(value: str) -> str:
             return "octal"
         if kind in "diu":
             return "decimal" if "0" in flags or "." in width else "plain"
-        return "text" if kind[:2] in ("pb", "ph") else "told"
+        if kind in SYMBOLS:
+            return "doubtful"
+        return "text" if kind[:2] in ("pb", "ph") or TEXT_ARGUMENT.search(argument) else "told"
     # Such as `%d.%d`, which is no fraction, or `%02x%02x`.
     is_fraction = re.fullmatch(r"%\w+\.%0\d\w+", value) and conversions[0][2] in "diu"
     looks_like_number = re.fullmatch(r"N+\.?N*", CONVERSION.sub("N", value))
@@ -93,8 +43,9 @@ def notation(value: str) -> str:
     return "text" if looks_like_number and has_number and not is_fraction else "told"
 
 
-def fields(text: str) -> Iterator[tuple[str, str]]:
+def fields(printk: Format) -> Iterator[tuple[str, str]]:
     """Each key of a format, with its notation. The words of a key are joined by `+`."""
+    text, arguments = printk.text, printk.printed()
     keys, starts = [], []
     matches = list(KEY.finditer(text))
     for index, match in enumerate(matches):
@@ -107,7 +58,17 @@ def fields(text: str) -> Iterator[tuple[str, str]]:
         keys.append(words.replace(" ", "+") + match[1])
         starts.append(match.start() - len(words))
     for key, match, end in zip(keys, matches, [*starts[1:], len(text)]):
-        yield key, notation(text[match.end() : end])
+        yield key, notation(text[match.end() : end], arguments.get(match.end(), ""))
+
+
+def stored_fields(printk: Format) -> Iterator[str]:
+    """The members of the stored event that have no prefix to show their base. `trace-cmd report -R` has them as keys."""
+    for offset, argument in printk.printed().items():
+        conversion = CONVERSION.match(printk.text, offset)
+        member = STORED_FIELD.fullmatch(argument)
+        has_prefix = printk.text.endswith("0x", 0, offset)
+        if conversion and member and not has_prefix and notation(conversion[0]) in ("hex", "octal"):
+            yield member[1]
 
 
 def agreed(notations: set[str]) -> str:
@@ -119,35 +80,41 @@ def agreed(notations: set[str]) -> str:
         return "hex"
     if known <= {"plain", "decimal"}:
         return "decimal"
+    if "doubtful" in known and "text" not in known:
+        return "doubtful"
     return known.pop() if len(known) == 1 else "text"
 
 
-def version(tree: Path) -> str:
-    return tree.name.removeprefix("linux-source-").removeprefix("linux-")
+def doubtful_keys(keys_by_event: dict[str, dict[str, set[str]]]) -> list[str]:
+    """The keys that several events print as bare hexadecimal or octal, and fewer as decimal."""
+    decimal: Counter[str] = Counter()
+    others: Counter[str] = Counter()
+    for keys in keys_by_event.values():
+        for key, found in keys.items():
+            decimal[key] += bool(found & {"plain", "decimal"})
+            others[key] += bool(found & {"hex", "octal"})
+    # A key of one or two letters means something else in each subsystem.
+    return sorted(key for key, count in others.items() if count > max(decimal[key], 2) and len(key) > 2)
 
 
-def main(trees: list[Path]) -> None:
-    events: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for tree in trees:
-        for path in sorted(tree.glob("**/*.h")):
-            header = path.read_text(errors="replace") if path.is_file() else ""
-            if "TP_printk" in header and not path.is_relative_to(tree / "samples"):
-                for event, text in formats(header):
-                    for key, found in fields(text):
-                        events[event][key].add(found)
+def table(events: list[Event]) -> Iterator[tuple[str, str]]:
+    """Each event with its entries. The event `*` has those for a key that an event's own entries lack."""
+    keys_by_event: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for event in events:
+        for key, found in fields(event.format):
+            keys_by_event[event.name][key].add(found)
+    doubtful = doubtful_keys(keys_by_event)
+    yield "*", " ".join(f"{key}=doubtful" for key in doubtful)
 
-    events_by_keys: dict[str, list[str]] = defaultdict(list)
-    for event, keys in sorted(events.items()):
-        notations = {key: agreed(found) for key, found in keys.items()}
-        entries = [f"{key}={found}" for key, found in notations.items() if found != "told" or "+" in key]
-        if entries and event != "name":
-            events_by_keys[" ".join(entries)].append(event)
-
-    print(f"# tools/ftrace/notations.py derives this from Linux {' and '.join(map(version, trees))}.")
-    print("# A line has the names of events, a colon, and the notation of each key whose text does not show it.")
-    for entries_text, names in events_by_keys.items():
-        print(f"{' '.join(names)}: {entries_text}")
-
-
-if __name__ == "__main__":
-    main([Path(argument) for argument in sys.argv[1:]] or sys.exit(__doc__))
+    for event in events:
+        for member in stored_fields(event.format):
+            keys_by_event[event.name].setdefault(member, {"doubtful"})
+    for name, keys in sorted(keys_by_event.items()):
+        entries = []
+        for key, notations in keys.items():
+            found = agreed(notations)
+            is_default = found == "told" or (found == "text" and key.endswith(NAME_ENDINGS))
+            if not is_default or "+" in key or key in doubtful:
+                entries.append(f"{key}={found}")
+        if entries:
+            yield name, " ".join(entries)

@@ -1,6 +1,8 @@
 //! The payloads of system calls and of probes.
 
-use super::field::{Datum, Field, Fields, MAX_FIELDS, Notation, hexadecimal, is_word, words};
+use super::field::{
+    Datum, Field, Fields, MAX_FIELDS, Notation, Style, hexadecimal, is_word, words,
+};
 use super::pairs;
 
 /// The keys of the place that a probe is at, and of the place that its function returns to.
@@ -70,7 +72,8 @@ pub fn split_probe<'a>(payload: &'a str, fields: &mut Fields<'a>) -> Option<()> 
         _ => return None,
     }
     let arguments = arguments.trim_ascii_start();
-    let is_pairs = arguments.is_empty() || pairs::split(arguments, &[], fields) == Some("");
+    let is_pairs =
+        arguments.is_empty() || pairs::split(arguments, &[], Style::Formatted, fields) == Some("");
     // A probe's strings have quotes, so even an argument that is called `name` is a number without them.
     for field in fields
         .iter_mut()

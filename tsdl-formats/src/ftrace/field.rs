@@ -48,8 +48,43 @@ pub enum Notation {
     /// Hexadecimal, with or without `0x`.
     Hexadecimal,
     Octal,
+    /// Decimal or not. Digits that would differ in value stay text.
+    Doubtful,
     /// Text, even if it looks like a number.
     Text,
+}
+
+impl Notation {
+    /// The notation that has this name in a table.
+    pub fn named(name: &str) -> Self {
+        match name {
+            "told" => Self::Told,
+            "decimal" => Self::Decimal,
+            "hex" => Self::Hexadecimal,
+            "octal" => Self::Octal,
+            "doubtful" => Self::Doubtful,
+            _ => Self::Text,
+        }
+    }
+
+    /// The notation of a field that has this one in its event's format, on a line of `style`.
+    #[inline]
+    pub fn in_style(self, style: Style) -> Self {
+        match (style, self) {
+            (Style::Raw, Self::Hexadecimal | Self::Octal) => Self::Doubtful,
+            _ => self,
+        }
+    }
+}
+
+/// What has printed a payload.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Style {
+    /// The event's format.
+    #[default]
+    Formatted,
+    /// `trace-cmd report -R`. Newer versions print a number as the event's format does, and older ones in decimal.
+    Raw,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +104,7 @@ impl<'a> Field<'a> {
             Notation::Decimal => decimal(number).or_else(|| float(number)),
             Notation::Hexadecimal => hexadecimal(number).map(Datum::Hexadecimal),
             Notation::Octal => digits(number, 8).map(Datum::Octal),
+            Notation::Doubtful => unambiguous(number),
             Notation::Text => Some(Datum::Text),
         };
         Self {
@@ -129,6 +165,21 @@ fn infer(key: &str, text: &str) -> Option<Datum> {
     }
 }
 
+/// The number in `text`, if it shows its base or has the same value in each.
+fn unambiguous(text: &str) -> Option<Datum> {
+    let has_letter = text.contains(|c: char| c.is_ascii_alphabetic());
+    // Letters alone may be a name, such as `add`.
+    let has_digit = text.contains(|c: char| c.is_ascii_digit());
+    let value = hexadecimal(text)?;
+    let is_certain = value < 10 || (has_letter && has_digit) || is_padded_word(text);
+    is_certain.then_some(Datum::Hexadecimal(value))
+}
+
+/// Whether `text` has the zeros that fill a pointer to its 32 or 64 bits.
+fn is_padded_word(text: &str) -> bool {
+    text.starts_with('0') && matches!(text.len(), 8 | 16)
+}
+
 /// A number of up to 64 bits that has only digits.
 #[inline]
 fn digits(text: &str, radix: u32) -> Option<u64> {
@@ -148,9 +199,10 @@ fn decimal(text: &str) -> Option<Datum> {
     }
 }
 
-/// A hexadecimal number with or without `0x`, or a null pointer.
+/// A hexadecimal number with or without `0x`, or a null pointer. Blanks may pad it.
 #[inline]
 pub fn hexadecimal(text: &str) -> Option<u64> {
+    let text = text.trim_ascii_start();
     match text {
         "(null)" | "(nil)" => Some(0),
         _ => digits(text.strip_prefix("0x").unwrap_or(text), 16),

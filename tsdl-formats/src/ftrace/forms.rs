@@ -1,13 +1,19 @@
 //! The payloads that are not `key=value`, or whose values may hold anything.
 
 use super::cursor::Cursor;
-use super::field::{Field, Fields, Notation};
+use super::field::{Field, Fields, Notation, Style};
 
-/// The names of events, and a form of their payload. The first form that fits counts.
+/// The names of events, and a form of their payload. The first form that fits counts, and those of `forms.txt` follow.
 ///
-/// In a form, `{name}` is a field of text, `{%name}` a word, `{#name}` a decimal number, and `{=name:X}` a field that
-/// holds just `X`. `{}` stands for any number of blanks.
-const FORMS: &[(&str, &str)] = &[
+/// | In a form | Stands for |
+/// |---|---|
+/// | `{name}` | Any text |
+/// | `{%name}` | A word of text |
+/// | `{%name:hex}` | A word, which may be empty, in a notation of `notations.txt` |
+/// | `{#name}` | A decimal number |
+/// | `{=name:X}` | A field that holds just `X` |
+/// | `{}` | Any number of blanks |
+pub const FORMS: &[(&str, &str)] = &[
     (
         "sched_switch",
         "prev_comm={prev_comm} prev_pid={#prev_pid} prev_prio={#prev_prio} prev_state={prev_state} ==> next_comm={next_comm} next_pid={#next_pid} next_prio={#next_prio}",
@@ -27,6 +33,79 @@ const FORMS: &[(&str, &str)] = &[
     (
         "sched_wakeup sched_wakeup_new sched_waking",
         "comm={comm} pid={#pid} prio={#prio} target_cpu={#target_cpu}",
+    ),
+    (
+        "sched_wakeup sched_wakeup_new sched_waking",
+        "{comm}:{#pid} [{#prio}]<CANT FIND FIELD success> CPU:{#target_cpu}",
+    ),
+    ("console", "{text}"),
+    (
+        BLOCK_REQUESTS,
+        "{%dev} {%rwbs} {#bytes} ({cmd}) {#sector} + {#nr_sector} [{comm}]",
+    ),
+    (
+        BLOCK_REQUESTS,
+        "{%dev} {%rwbs} {#bytes} ({cmd}) {#sector} + {#nr_sector} {%ioprio} [{comm}]",
+    ),
+    (
+        BLOCK_RESULTS,
+        "{%dev} {%rwbs} ({cmd}) {#sector} + {#nr_sector} [{#error}]",
+    ),
+    (
+        BLOCK_RESULTS,
+        "{%dev} {%rwbs} ({cmd}) {#sector} + {#nr_sector} {%ioprio} [{#error}]",
+    ),
+    (
+        "block_bio_queue block_bio_bounce block_bio_backmerge block_bio_frontmerge block_getrq block_sleeprq",
+        "{%dev} {%rwbs} {#sector} + {#nr_sector} [{comm}]",
+    ),
+    (
+        "block_bio_complete",
+        "{%dev} {%rwbs} {#sector} + {#nr_sector} [{#error}]",
+    ),
+    (
+        "block_bio_remap",
+        "{%dev} {%rwbs} {#sector} + {#nr_sector} <- ({old_dev}) {#old_sector}",
+    ),
+    (
+        "block_rq_remap",
+        "{%dev} {%rwbs} {#sector} + {#nr_sector} <- ({old_dev}) {#old_sector} {#nr_bios}",
+    ),
+    (
+        "block_split",
+        "{%dev} {%rwbs} {#sector} / {#new_sector} [{comm}]",
+    ),
+    (
+        "block_dirty_buffer block_touch_buffer",
+        "{%dev} sector={#sector} size={#size}",
+    ),
+    ("block_plug", "[{comm}]"),
+    ("block_unplug", "[{comm}] {#nr_rq}"),
+    (
+        WORK_RUNS,
+        "work struct {%work_struct:hex}: function {function}",
+    ),
+    (
+        "workqueue_activate_work",
+        "work struct {%work_struct:hex} function={function}",
+    ),
+    (
+        "workqueue_activate_work workqueue_execute_end",
+        "work struct {%work_struct:hex}",
+    ),
+    (
+        "napi_poll",
+        "napi poll on napi struct {%napi:hex} for device {dev_name} work {#work} budget {#budget}",
+    ),
+    ("ipi_raise", "target_mask={%target_mask} ({reason})"),
+    ("ipi_entry ipi_exit", "({reason})"),
+    (
+        "mm_filemap_add_to_page_cache mm_filemap_delete_from_page_cache",
+        "dev {%dev} ino {%ino:hex} page={%page:hex} pfn={%pfn:told} ofs={#ofs}",
+    ),
+    (
+        "mm_filemap_add_to_page_cache mm_filemap_delete_from_page_cache",
+        "dev {%dev} ino {%ino:hex} pfn={%pfn:told} ofs={#ofs}",
     ),
     ("sys_exit", "NR {#id} = {#ret}"),
     ("function", "{%func} <-- {parent}"),
@@ -133,6 +212,11 @@ const FORMS: &[(&str, &str)] = &[
     ("tracing_mark_write", "{=event:E}"),
 ];
 
+const BLOCK_REQUESTS: &str =
+    "block_rq_insert block_rq_issue block_rq_merge block_io_start block_io_done";
+const BLOCK_RESULTS: &str = "block_rq_complete block_rq_error block_rq_requeue";
+const WORK_RUNS: &str = "workqueue_execute_start workqueue_execute_end sched_kthread_work_execute_start sched_kthread_work_execute_end";
+
 /// The longest payload that is held against a form.
 const MAX_PAYLOAD_BYTES: usize = 4096;
 
@@ -149,6 +233,8 @@ enum Part {
     },
     Word {
         key: &'static str,
+        /// `None` for text that is not empty.
+        notation: Option<Notation>,
     },
     Number {
         key: &'static str,
@@ -166,8 +252,12 @@ impl Part {
             Self::Blanks
         } else if let Some(key) = inner.strip_prefix('#') {
             Self::Number { key }
-        } else if let Some(key) = inner.strip_prefix('%') {
-            Self::Word { key }
+        } else if let Some(word) = inner.strip_prefix('%') {
+            let (key, notation) = match word.split_once(':') {
+                Some((key, name)) => (key, Some(Notation::named(name))),
+                None => (word, None),
+            };
+            Self::Word { key, notation }
         } else if let Some((key, text)) = inner
             .strip_prefix('=')
             .and_then(|rest| rest.split_once(':'))
@@ -181,15 +271,8 @@ impl Part {
 
 pub struct Form(Vec<Part>);
 
-/// Each form, with the name of an event that has it.
-pub fn events() -> impl Iterator<Item = (&'static str, Form)> {
-    FORMS
-        .iter()
-        .flat_map(|(events, form)| events.split(' ').map(|event| (event, Form::parse(form))))
-}
-
 impl Form {
-    fn parse(form: &'static str) -> Self {
+    pub fn parse(form: &'static str) -> Self {
         let mut parts = Vec::new();
         for (index, piece) in form.split(['{', '}']).enumerate() {
             let is_between_braces = index % 2 == 1;
@@ -202,11 +285,22 @@ impl Form {
         Self(parts)
     }
 
+    pub fn has_field(&self, name: &str) -> bool {
+        self.0.iter().any(|&part| match part {
+            Part::Literal(_) | Part::Blanks => false,
+            Part::Text { key }
+            | Part::Word { key, .. }
+            | Part::Number { key }
+            | Part::Constant { key, .. } => key == name,
+        })
+    }
+
     /// Appends the fields of `payload` if the form fits it, and says whether it does.
     #[inline]
-    pub fn split<'a>(&self, payload: &'a str, fields: &mut Fields<'a>) -> bool {
+    pub fn split<'a>(&self, payload: &'a str, style: Style, fields: &mut Fields<'a>) -> bool {
         let mut matcher = Matcher {
             fields,
+            style,
             attempts_left: MAX_ATTEMPTS,
         };
         payload.len() <= MAX_PAYLOAD_BYTES && matcher.fits(&self.0, payload)
@@ -216,6 +310,7 @@ impl Form {
 /// A search with backtracking.
 struct Matcher<'a, 'f> {
     fields: &'f mut Fields<'a>,
+    style: Style,
     attempts_left: u32,
 }
 
@@ -240,9 +335,13 @@ impl<'a> Matcher<'a, '_> {
                     cursor.expect(text)?;
                     self.fields.push(Field::text(key, text));
                 }
-                Part::Word { key } => {
-                    let word = cursor.take_while(|byte| byte != b' ');
-                    (!word.is_empty()).then(|| self.fields.push(Field::text(key, word)))?;
+                Part::Word { key, notation } => {
+                    let word = take_word(&mut cursor, form.get(index + 1))?;
+                    self.fields.push(match notation {
+                        Some(notation) => Field::new(key, word, notation.in_style(self.style)),
+                        None if word.is_empty() => return None,
+                        None => Field::text(key, word),
+                    });
                 }
                 Part::Number { key } => {
                     let number = take_number(&mut cursor)?;
@@ -271,6 +370,20 @@ impl<'a> Matcher<'a, '_> {
         }
         None
     }
+}
+
+/// Takes all up to a blank, apart from the punctuation with which the `next` part starts.
+#[inline]
+fn take_word<'a>(cursor: &mut Cursor<'a>, next: Option<&Part>) -> Option<&'a str> {
+    let start = cursor.rest;
+    let mut word = cursor.take_while(|byte| byte != b' ');
+    if let Some(Part::Literal(literal)) = next
+        && !literal.starts_with(' ')
+    {
+        word = word.strip_suffix(literal.split(' ').next()?)?;
+        cursor.rest = &start[word.len()..];
+    }
+    Some(word)
 }
 
 /// Takes digits, which a minus may precede and a fraction may follow.

@@ -28,6 +28,9 @@ pub struct GraphLine<'a> {
     pub duration: Option<u64>,
     /// The value that the function has returned, as it is written.
     pub returned: Option<&'a str>,
+    /// The arguments and the place of the call, which newer kernels can print.
+    pub arguments: Option<&'a str>,
+    pub caller: Option<&'a str>,
 }
 
 pub fn read(payload: &str) -> Option<GraphLine<'_>> {
@@ -49,6 +52,7 @@ pub fn read(payload: &str) -> Option<GraphLine<'_>> {
     let depth = (cursor.skip_blanks().len().saturating_sub(margin) / INDENT) as u64;
 
     let call = cursor.rest;
+    let mut arguments = "";
     let mut trailer = "";
     let step = if is_arrow {
         Step::Arrow
@@ -58,14 +62,13 @@ pub fn read(payload: &str) -> Option<GraphLine<'_>> {
         trailer = rest;
         Step::Exit(name_in_comment(rest))
     } else {
-        // Newer kernels print the arguments.
         let (name, rest) = call.split_once('(')?;
-        match rest.split_once(");") {
-            Some((_arguments, rest)) => {
-                trailer = rest;
-                Step::Leaf(name)
-            }
-            None => rest.contains(") {").then_some(Step::Entry(name))?,
+        if let Some(parts) = rest.split_once(");") {
+            (arguments, trailer) = parts;
+            Step::Leaf(name)
+        } else {
+            (arguments, trailer) = rest.split_once(") {")?;
+            Step::Entry(name)
         }
     };
     Some(GraphLine {
@@ -73,6 +76,8 @@ pub fn read(payload: &str) -> Option<GraphLine<'_>> {
         depth,
         duration,
         returned: returned_value(trailer),
+        arguments: Some(arguments).filter(|arguments| !arguments.is_empty()),
+        caller: caller(trailer),
     })
 }
 
@@ -87,6 +92,13 @@ fn name_in_comment(trailer: &str) -> Option<&str> {
         .or(comment.split_once(" = "))
         .unwrap_or((comment, ""));
     Some(name.trim_end_matches("()"))
+}
+
+/// The place in `/* <-caller+0x1/0x9 */`, which a returned value may follow.
+fn caller(trailer: &str) -> Option<&str> {
+    let comment = trailer.trim_start().strip_prefix("/* <-")?;
+    let (place, _) = comment.split_once(" ret=").or(comment.split_once(" */"))?;
+    Some(place)
 }
 
 /// The value in `/* = 0 */`, `/* ret=0 */` or `(ret=0)`.

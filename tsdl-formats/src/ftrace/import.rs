@@ -8,6 +8,7 @@ use super::declare::declare;
 use super::encode::Encoder;
 use super::line;
 use super::page::{self, Page};
+use super::prefix;
 use super::records::{Record, RecordReader};
 use super::remark::{self, DUMP_HEADING, Remark};
 use super::survey::Survey;
@@ -23,7 +24,7 @@ pub fn is_certain(start: &[u8]) -> bool {
 /// Whether a file that has this `start` may be a log of the kernel, in which a dump can follow any number of messages.
 pub fn is_likely(start: &[u8]) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(start);
-    let messages = lines(&text).take(3).filter_map(line::kernel_message);
+    let messages = lines(&text).take(3).filter_map(prefix::kernel_message);
     messages.count() == 3 && !text.contains('\0')
 }
 
@@ -34,7 +35,8 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_of_ftrace(line: &str) -> bool {
-    let line = line::kernel_message(line).unwrap_or(line).trim();
+    let line = prefix::unquoted(line);
+    let line = prefix::kernel_message(line).unwrap_or(line).trim();
     let headings = ["# tracer:", "# entries-in-buffer", "cpus=", DUMP_HEADING];
     let has_graph_columns = line.starts_with(|c: char| c.is_ascii_digit()) && line.contains('|');
     headings.iter().any(|heading| line.starts_with(heading))
@@ -74,7 +76,7 @@ fn read_text(reader: &mut dyn Read, survey: &mut Survey) -> anyhow::Result<()> {
     let outcome = text::each_line(reader, |mut line: Line| -> io::Result<()> {
         line_count = line.number;
         if first_line_is_kernels.is_none() && !line.text.trim().is_empty() {
-            first_line_is_kernels = Some(line::kernel_message(line.text).is_some());
+            first_line_is_kernels = Some(prefix::kernel_message(line.text).is_some());
             page = page::is_page(line.text).then(Page::default);
         }
         if let Some(page) = &mut page {

@@ -1,6 +1,7 @@
 //! The columns of an event's line, such as `COMM-PID (TGID) [CPU] FLAGS TIME: EVENT: PAYLOAD`.
 
 use super::cursor::Cursor;
+use super::field::Style;
 
 /// The name for a line that has none, as the function tracer's.
 pub const UNNAMED: &str = "function";
@@ -17,6 +18,9 @@ const MAX_TASK_BYTES: usize = 256;
 
 /// The longest name that the kernel keeps of a task.
 const MAX_COMM_BYTES: usize = 15;
+
+/// The width to which trace-cmd pads the name of an event.
+const PADDED_NAME_BYTES: usize = 20;
 
 /// The decimal places of a nanosecond in each unit of time.
 const SECOND_PLACES: u32 = 9;
@@ -39,6 +43,7 @@ pub struct EventLine<Text> {
     pub time: u64,
     pub name: Text,
     pub payload: Text,
+    pub style: Style,
 }
 
 impl EventLine<String> {
@@ -53,6 +58,7 @@ impl EventLine<String> {
         self.tgid = line.tgid;
         self.cpu = line.cpu;
         self.time = line.time;
+        self.style = line.style;
     }
 
     pub fn borrowed(&self) -> EventLine<&str> {
@@ -66,6 +72,7 @@ impl EventLine<String> {
             time: self.time,
             name: &self.name,
             payload: &self.payload,
+            style: self.style,
         }
     }
 }
@@ -142,7 +149,19 @@ fn after_task<'a>(task: &'a str, rest: &'a str) -> Option<EventLine<&'a str>> {
         time,
         name,
         payload,
+        style: style(cursor.rest, name, payload),
     })
+}
+
+/// The style of the `payload` in `text`. trace-cmd pads a name to a fixed width, and a raw field has one more blank.
+#[inline]
+fn style(text: &str, name: &str, payload: &str) -> Style {
+    let formatted_offset = name.len().max(PADDED_NAME_BYTES) + ": ".len();
+    if text.len() - payload.len() == formatted_offset + 1 {
+        Style::Raw
+    } else {
+        Style::Formatted
+    }
 }
 
 fn is_flag(byte: u8) -> bool {
@@ -292,55 +311,6 @@ fn verbose_event(line: &str) -> Option<EventLine<&str>> {
     })
 }
 
-/// The message on a line of the kernel's log, as dmesg, a console or syslog shows it. `None` for any other line.
-#[inline]
-pub fn kernel_message(line: &str) -> Option<&str> {
-    // Nearly every event's line starts with padding.
-    if line.starts_with("  ") {
-        return None;
-    }
-    let mut cursor = Cursor { rest: line };
-    let mut has_prefix = false;
-    if let Some(message) = after_syslog_prefix(line) {
-        cursor.rest = message;
-        has_prefix = true;
-    }
-    let mut level = cursor;
-    if level.skip("<")
-        && level.number::<u8>().is_some()
-        && level.skip(">")
-        && !level.rest.starts_with('-')
-    {
-        cursor = level;
-        has_prefix = true;
-    }
-    // The time, and perhaps the caller, stand in brackets. A task's name in brackets has a dash after it.
-    while cursor.rest.starts_with('[')
-        && let Some((stamp, rest)) = cursor.rest.split_once(']')
-        && stamp.ends_with(|c: char| c.is_ascii_digit())
-        && !rest.starts_with('-')
-    {
-        cursor.rest = rest;
-        has_prefix = true;
-    }
-    has_prefix.then_some(cursor.rest)
-}
-
-/// What follows `DATE HOST kernel: `.
-fn after_syslog_prefix(line: &str) -> Option<&str> {
-    let colon = memchr::memchr(b':', line.as_bytes())?;
-    // The first colon is in the time of day. That of an event's line follows a CPU's number, in brackets or not.
-    let is_time_of_day = matches!(
-        line.as_bytes()[colon..],
-        [_, b'0'..=b'5', b'0'..=b'9', b':', ..]
-    );
-    if !is_time_of_day {
-        return None;
-    }
-    let (prefix, message) = line.split_once(" kernel: ")?;
-    (!prefix.contains(": ")).then_some(message)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -410,26 +380,6 @@ mod tests {
             ),
         ] {
             assert_eq!(event(line), Some(wanted), "{line}");
-        }
-    }
-
-    #[test]
-    fn each_prefix_of_the_kernels_log_comes_off() {
-        for prefix in [
-            "[   52.100020]",
-            "<0>[52.1][ T123]",
-            "[Mon Jan  4 10:00:00 2027]",
-            "Jan  4 10:00:00 box kernel: [ 52.1]",
-            "2027-01-04T10:00:00.1+00:00 box kernel: ",
-        ] {
-            assert_eq!(kernel_message(&format!("{prefix} a-1")), Some(" a-1"));
-        }
-        for line in [
-            "<7952>-7952 [000] 1.0: e: a",
-            "<12>-12 [000] 1.0: e: a",
-            "[a1]-5 [000] 1.0: e: kernel: a",
-        ] {
-            assert_eq!(kernel_message(line), None);
         }
     }
 }

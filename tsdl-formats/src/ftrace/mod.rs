@@ -8,6 +8,7 @@
 mod cursor;
 mod line;
 mod page;
+mod prefix;
 mod records;
 mod remark;
 mod text;
@@ -17,7 +18,7 @@ mod calls;
 mod field;
 mod forms;
 mod graph;
-mod notations;
+mod known;
 mod pairs;
 mod payload;
 

@@ -3,8 +3,8 @@
 //! Blanks, commas or semicolons stand between the pairs, and a pair may stand in brackets. A value runs up to the next
 //! key, so it may hold blanks. One in quotes may hold anything.
 
-use super::field::{Field, Fields, MAX_FIELDS, MAX_WORD_BYTES, Notation};
-use super::notations::KnownKey;
+use super::field::{Field, Fields, MAX_FIELDS, MAX_WORD_BYTES, Notation, Style};
+use super::known::KnownKey;
 
 /// A key in a payload.
 #[derive(Clone, Copy)]
@@ -21,7 +21,12 @@ struct Key<'a> {
 }
 
 /// Appends the pairs of `payload` to `fields`, and gives the text before the first. `None` if it is not such pairs.
-pub fn split<'a>(payload: &'a str, known: &[KnownKey], fields: &mut Fields<'a>) -> Option<&'a str> {
+pub fn split<'a>(
+    payload: &'a str,
+    known: &[KnownKey],
+    style: Style,
+    fields: &mut Fields<'a>,
+) -> Option<&'a str> {
     let mut key = next_key(payload, 0, known, true)?;
     let prefix = payload[..key.start].trim_ascii_end();
     let is_spaced = key.is_spaced;
@@ -33,6 +38,15 @@ pub fn split<'a>(payload: &'a str, known: &[KnownKey], fields: &mut Fields<'a>) 
         let next = next_key(payload, search_start, known, is_spaced);
         let end = next.map_or(payload.len(), |next| next.start);
         let mut value = without_separator(&payload[key.value_start..end]);
+        // A bracket that opens with a value may close after later pairs, as in `cmd=(read start=8, len=7)`.
+        if closer.is_none()
+            && let Some(inner) = value.strip_prefix('(')
+            && !inner.contains(')')
+            && payload[end..].contains(')')
+        {
+            value = inner;
+            closer = Some(')');
+        }
         if let Some(inner) = closer.and_then(|closer| value.strip_suffix(closer)) {
             value = inner;
             closer = None;
@@ -47,7 +61,7 @@ pub fn split<'a>(payload: &'a str, known: &[KnownKey], fields: &mut Fields<'a>) 
         }
         fields.push(match quoted {
             Some(text) if value.len() == text.len() + 2 => Field::text(key.name, text),
-            _ => Field::new(key.name, value, key.notation),
+            _ => Field::new(key.name, value, key.notation.in_style(style)),
         });
         match next {
             Some(next) => key = next,
@@ -135,7 +149,7 @@ fn key_before(payload: &str, from: usize, equals: usize, may_be_spaced: bool) ->
         [.., b' ', b'['] => Some(']'),
         [.., b' ', b'('] => Some(')'),
         [b'['] if from == 0 => Some(']'),
-        [b'('] if from == 0 => Some(')'),
+        [b'('] => Some(')'),
         _ => return None,
     };
     Some(Key {

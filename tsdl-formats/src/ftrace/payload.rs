@@ -1,14 +1,8 @@
 //! A payload as named values.
 
-use std::sync::LazyLock;
-
-use foldhash::HashMap;
-
-use super::field::{Datum, Field, Fields, is_word};
-use super::forms::{self, Form};
+use super::field::{Datum, Field, Fields, Style, is_word};
 use super::line::UNNAMED;
-use super::notations::{self, KnownKey};
-use super::{calls, pairs};
+use super::{calls, known, pairs};
 
 /// The event for what a program writes to `trace_marker`.
 const MARKER: &str = "tracing_mark_write";
@@ -37,24 +31,6 @@ impl<'a> From<&'a str> for Name<'a> {
         Self { prefix: "", stem }
     }
 }
-
-/// What is known of an event's payload before any is seen.
-#[derive(Default)]
-struct Known {
-    forms: Vec<Form>,
-    keys: Vec<KnownKey>,
-}
-
-static KNOWN_EVENTS: LazyLock<HashMap<&str, Known>> = LazyLock::new(|| {
-    let mut events = HashMap::<_, Known>::default();
-    for (event, keys) in notations::events() {
-        events.entry(event).or_default().keys = keys;
-    }
-    for (event, form) in forms::events() {
-        events.entry(event).or_default().forms.push(form);
-    }
-    events
-});
 
 /// The events of the tracers that print no name. The first whose form fits counts.
 const UNNAMED_EVENTS: [&str; 6] = [
@@ -99,7 +75,12 @@ pub fn frames(text: &str) -> impl Iterator<Item = &str> {
 
 /// Fills `fields` from the payload of `event`, and gives the event's real name: a message may wrap another event.
 #[inline]
-pub fn split<'a>(event: &'a str, payload: &'a str, fields: &mut Fields<'a>) -> Name<'a> {
+pub fn split<'a>(
+    event: &'a str,
+    payload: &'a str,
+    style: Style,
+    fields: &mut Fields<'a>,
+) -> Name<'a> {
     if is_message(event) {
         return split_message(event, payload, fields).into();
     }
@@ -122,7 +103,7 @@ pub fn split<'a>(event: &'a str, payload: &'a str, fields: &mut Fields<'a>) -> N
         return name;
     }
     fields.clear();
-    if split_named(event, payload, fields).is_none() {
+    if split_named(event, payload, style, fields).is_none() {
         keep_whole(event, payload, fields);
     }
     event.into()
@@ -136,16 +117,21 @@ pub fn keep_whole<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) {
 }
 
 #[inline]
-fn split_named<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) -> Option<()> {
+fn split_named<'a>(
+    event: &str,
+    payload: &'a str,
+    style: Style,
+    fields: &mut Fields<'a>,
+) -> Option<()> {
     if payload.is_empty() {
         return Some(());
     }
-    let may_be_probe = payload.starts_with('(') && !KNOWN_EVENTS.contains_key(event);
+    let may_be_probe = payload.starts_with('(') && known::event(event).is_none();
     if may_be_probe && calls::split_probe(payload, fields).is_some() {
         return Some(());
     }
     fields.clear();
-    let prefix = split_form_or_pairs(event, payload, fields)?;
+    let prefix = split_form_or_pairs(event, payload, style, fields)?;
     if !prefix.is_empty() {
         fields.insert(0, Field::text("prefix", prefix));
     }
@@ -162,30 +148,32 @@ fn split_named<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) -> Op
 fn split_form_or_pairs<'a>(
     event: &str,
     payload: &'a str,
+    style: Style,
     fields: &mut Fields<'a>,
 ) -> Option<&'a str> {
-    let stored_fields = payload.strip_prefix(FAILURE_NOTE).map(str::trim_start);
-    let payload = stored_fields.unwrap_or(payload);
-    let Some(known) = KNOWN_EVENTS.get(event) else {
-        return pairs::split(payload, &[], fields);
+    let (payload, style) = match payload.strip_prefix(FAILURE_NOTE) {
+        Some(stored_fields) => (stored_fields.trim_start(), Style::Raw),
+        None => (payload, style),
     };
-    if known.forms.iter().any(|form| form.split(payload, fields)) {
+    let Some(known) = known::event(event) else {
+        return pairs::split(payload, &[], style, fields);
+    };
+    if known
+        .forms
+        .iter()
+        .any(|form| form.split(payload, style, fields))
+    {
         return Some("");
     }
-    // Stored fields are not printed by the event's format.
-    let keys = if stored_fields.is_some() {
-        &[]
-    } else {
-        known.keys.as_slice()
-    };
-    pairs::split(payload, keys, fields)
+    pairs::split(payload, &known.keys, style, fields)
 }
 
 /// Splits by a form of `event`, and says whether one fits.
 fn split_by_form<'a>(event: &str, payload: &'a str, fields: &mut Fields<'a>) -> bool {
-    KNOWN_EVENTS
-        .get(event)
-        .is_some_and(|known| known.forms.iter().any(|form| form.split(payload, fields)))
+    let forms = known::event(event).map_or(&[][..], |known| &known.forms);
+    forms
+        .iter()
+        .any(|form| form.split(payload, Style::Formatted, fields))
 }
 
 fn split_unnamed<'a>(payload: &'a str, fields: &mut Fields<'a>) -> &'static str {
@@ -273,7 +261,7 @@ fn split_wrapped_event<'a>(message: &'a str, fields: &mut Fields<'a>) -> Option<
     let (event, payload) = message
         .split_once(": ")
         .filter(|(event, _)| is_word(event))?;
-    let prefix = split_form_or_pairs(event, payload.trim_start(), fields)?;
+    let prefix = split_form_or_pairs(event, payload.trim_start(), Style::Formatted, fields)?;
     prefix.is_empty().then_some(event)
 }
 
@@ -288,7 +276,7 @@ mod tests {
         for &(text, wanted) in cases {
             let (event, payload) = name_and_payload(text);
             let mut fields = Fields::new();
-            let name = split(event, payload, &mut fields);
+            let name = split(event, payload, Style::Formatted, &mut fields);
             let mut shown = format!("{}{}", name.prefix, name.stem);
             for Field { key, text, datum } in fields {
                 shown += &match datum {
@@ -349,7 +337,7 @@ mod tests {
             ),
             (
                 "task_newtask: [FAILED TO PARSE] clone_flags=17",
-                "task_newtask clone_flags=17",
+                r#"task_newtask clone_flags="17""#,
             ),
             (
                 "workqueue_queue_work: work struct=0000000011223344 cpu=1",

@@ -4,6 +4,7 @@ use std::io;
 
 use super::line::{self, EventLine};
 use super::payload::{FRAME_MARK, has_stack, is_message};
+use super::prefix;
 use super::remark::{self, DUMP_HEADING, Remark};
 use super::text::Line;
 
@@ -43,6 +44,8 @@ pub struct RecordReader {
     /// The latest event, while it waits for its `continuation`.
     open_event: EventLine<String>,
     continuation: Continuation,
+    /// Whether the line of the open event is part of a quotation.
+    is_quoted: bool,
     dump_place: DumpPlace,
 }
 
@@ -54,11 +57,22 @@ impl RecordReader {
         line: Line,
         handle: &mut impl FnMut(Record) -> io::Result<()>,
     ) -> io::Result<()> {
-        let kernel_message = line::kernel_message(line.text);
-        let text = kernel_message.unwrap_or(line.text).trim_ascii();
-        let is_comment = text.starts_with("# ") || line.text.starts_with('#');
+        let unquoted = prefix::unquoted(line.text);
+        let kernel_message = prefix::kernel_message(unquoted);
+        let text = kernel_message.unwrap_or(unquoted).trim_ascii();
+        // The name of a task may start with the same mark, but no blank follows it there.
+        let is_comment = text.starts_with("# ") || text.starts_with("#\t");
         let event = if is_comment { None } else { line::event(text) };
         let Some(event) = event else {
+            // Outside a quotation, such marks are part of a message.
+            let keeps_marks = self.continuation == Continuation::Message
+                && !self.is_quoted
+                && unquoted != line.text;
+            let text = if keeps_marks {
+                line.text.trim_ascii()
+            } else {
+                text
+            };
             return self.add_other(Line { text, ..line }, kernel_message.is_some(), handle);
         };
         self.finish(handle)?;
@@ -76,6 +90,7 @@ impl RecordReader {
             return handle(Record::Event(&event));
         };
         self.open_event.copy_from(&event);
+        self.is_quoted = unquoted.len() < line.text.len();
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::calls::{PROBE_CALLER, PROBE_LOCATION};
 use super::field::{Datum, FLOAT_DIGITS, Field, hexadecimal, split_unit};
+use super::known;
 use super::line::EventLine;
 
 /// The most sets of keys that one event may have. Beyond that, its payloads are free text, and are kept whole.
@@ -146,6 +147,12 @@ impl Column {
         }
     }
 
+    /// Whether the values were taken as decimal with nothing to show it, and some would differ in another base.
+    fn depends_on_base(&self) -> bool {
+        self.largest_magnitude >= 10
+            && !(self.has_negative || self.has_float || self.base.is_some())
+    }
+
     /// Whether every value can be read as hexadecimal without a prefix.
     fn may_be_bare_hexadecimal(&self) -> bool {
         let fits_word = self.largest_magnitude < 10_u64.pow(16);
@@ -201,8 +208,17 @@ impl Event {
             })
     }
 
-    fn kinds(&self) -> Vec<Kind> {
-        let mut kinds: Vec<_> = self.columns.iter().map(Column::kind).collect();
+    /// The kind of each column of the event that has this `name`.
+    fn kinds(&self, name: &str) -> Vec<Kind> {
+        let mut kinds = Vec::new();
+        for (key, column) in self.keys.iter().zip(&self.columns) {
+            let is_doubtful = column.depends_on_base() && known::is_doubtful(name, key);
+            kinds.push(if is_doubtful {
+                Kind::Text
+            } else {
+                column.kind()
+            });
+        }
         let place_count = match self.keys.as_slice() {
             [first, second, ..] if first == PROBE_LOCATION && second == PROBE_CALLER => 2,
             [first, ..] if first == PROBE_LOCATION => 1,
@@ -311,7 +327,7 @@ impl Schema {
     pub fn classes(&self) -> Vec<Class<'_>> {
         let mut classes = Vec::new();
         for (name, event) in &self.events {
-            let kinds = event.kinds();
+            let kinds = event.kinds(name);
             for shape in &event.shapes {
                 let columns = shape.columns.iter();
                 let keys = columns

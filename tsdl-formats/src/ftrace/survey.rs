@@ -115,7 +115,7 @@ impl Survey {
     #[inline]
     fn add_payload(&mut self, line: &EventLine<&str>) -> io::Result<()> {
         let mut fields = Fields::new();
-        let name = payload::split(line.name, line.payload, &mut fields);
+        let name = payload::split(line.name, line.payload, line.style, &mut fields);
         let time = self.earliest_time(line);
         self.add_row(line, time, name, &fields)
     }
@@ -124,7 +124,7 @@ impl Survey {
     #[cold]
     fn add_unterminated(&mut self, event: &EventLine<&str>, line: Line) -> io::Result<()> {
         let mut fields = Fields::new();
-        let name = payload::split(event.name, event.payload, &mut fields);
+        let name = payload::split(event.name, event.payload, event.style, &mut fields);
         let is_graph = matches!(event.name, GRAPH_ENTRY | GRAPH_EXIT);
         let falls_short = !is_graph
             && self
@@ -190,7 +190,7 @@ impl Survey {
                         time,
                     },
                 );
-                self.add_entry(line, time, function, depth)
+                self.add_entry(line, time, function, graph_line)
             }
             Step::Leaf(function) => {
                 let Some(duration) = duration else {
@@ -201,7 +201,7 @@ impl Survey {
                         &[Field::text("func", function)],
                     );
                 };
-                self.add_entry(line, time, function, depth)?;
+                self.add_entry(line, time, function, graph_line)?;
                 self.add_exit(
                     line,
                     time.saturating_add(duration),
@@ -246,12 +246,21 @@ impl Survey {
         line: &EventLine<&str>,
         time: u64,
         function: &str,
-        depth: u64,
+        graph_line: GraphLine,
     ) -> io::Result<()> {
-        let fields = [
-            Field::text("func", function),
-            Field::derived("depth", depth),
-        ];
+        let mut fields = Fields::new();
+        fields.push(Field::text("func", function));
+        fields.push(Field::derived("depth", graph_line.depth));
+        fields.extend(
+            graph_line
+                .arguments
+                .map(|arguments| Field::text("args", arguments)),
+        );
+        fields.extend(
+            graph_line
+                .caller
+                .map(|caller| Field::text("caller", caller)),
+        );
         self.add_row(line, time, GRAPH_ENTRY.into(), &fields)
     }
 

@@ -98,3 +98,20 @@ a-1 [000] 0.000042: sys_exit_close: 0x0
         ]
     );
 }
+
+#[test]
+fn an_entry_keeps_its_arguments_and_its_caller() {
+    let log = "\
+    1.000001 |   0)  a-1  |               |  outer(n=0x1, m=2) { /* <-main+0x1/0x9 */
+    1.000002 |   0)  a-1  |   0.300 us    |    leaf(n=3); /* <-outer+0x2/0x9 ret=0x4 */
+";
+    let events = print(log.as_bytes()).events;
+    assert_eq!(
+        Vec::from_iter(events.iter().map(|event| event["payload"].to_string())),
+        [
+            r#"{"func":"outer","depth":0,"args":"n=0x1, m=2","caller":"main+0x1/0x9"}"#,
+            r#"{"func":"leaf","depth":1,"args":"n=3","caller":"outer+0x2/0x9"}"#,
+            r#"{"func":"leaf","depth":1,"duration_ns":300,"ret":4}"#,
+        ]
+    );
+}

@@ -3,6 +3,7 @@
 mod files;
 mod graphs;
 mod losses;
+mod references;
 mod values;
 
 use std::path::Path;
@@ -89,6 +90,14 @@ fn brackets_and_system_calls_lose_nothing() {
 }
 
 #[test]
+fn a_task_may_start_like_a_comment_or_a_quotation() {
+    let log = "#abcdefg-1 0d... 1us : e: n=1\n>abcdefg-2 0d... 2us : e: n=1\n#    old-3 0d... 3us : e: n=1\n";
+    let events = print(log.as_bytes()).events;
+    let tasks = events.iter().map(|event| &event["common_context"]["task"]);
+    assert_eq!(Vec::from_iter(tasks), ["#abcdefg", ">abcdefg"]);
+}
+
+#[test]
 fn every_key_keeps_its_name() {
     let payload = print(CLASHING_KEYS.as_bytes()).events[0]["payload"].to_string();
     assert_eq!(
@@ -141,9 +150,10 @@ fn every_way_to_save_the_text_gives_the_same() {
     let html = format!(
         "<html>\n<!-- BEGIN TRACE -->\n<script class=\"trace-data\" type=\"application/text\">\n{LOG}</script>"
     );
+    let quoted = String::from_iter(LOG.lines().map(|line| format!("> >> {line}\n")));
     for log in saved_forms(LOG)
         .into_iter()
-        .chain([html.into(), LOG.replace('\n', "\n\n").into()])
+        .chain([html, LOG.replace('\n', "\n\n"), quoted].map(Vec::from))
     {
         assert_eq!(print(&log), print(LOG.as_bytes()));
     }

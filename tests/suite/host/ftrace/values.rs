@@ -59,6 +59,117 @@ fn bare_hexadecimal_is_told_by_the_kernels_format_or_by_a_probes_other_lines() {
     );
 }
 
+/// Asserts the payload of each `EVENT: PAYLOAD`, in one log.
+#[track_caller]
+fn assert_payloads(cases: &[(&str, &str)]) {
+    let (events, wanted): (Vec<_>, Vec<_>) = cases.iter().copied().unzip();
+    assert_eq!(payloads(&events), wanted);
+}
+
+#[test]
+fn digits_of_a_doubtful_base_stay_text() {
+    assert_payloads(&[
+        (
+            "vendor: addr=1000 flags=1 len=10",
+            r#"{"addr":"1000","flags":1,"len":10}"#,
+        ),
+        (
+            "ext4_update_sb: dev 8,1 fsblk 1 flags 10",
+            r#"{"dev":"8,1","fsblk":1,"flags":10}"#,
+        ),
+        (
+            "ipi_send_cpumask: cpumask=10 callback=0x10",
+            r#"{"cpumask":"10","callback":16}"#,
+        ),
+        (
+            "kfree: call_site=80123456 ptr=    (null)",
+            r#"{"call_site":"80123456","ptr":0}"#,
+        ),
+        (
+            "workqueue_queue_work: workqueue=89006300",
+            r#"{"workqueue":"89006300"}"#,
+        ),
+        (
+            "console: found, idVendor=1234",
+            r#"{"text":"found, idVendor=1234"}"#,
+        ),
+    ]);
+}
+
+#[test]
+fn a_raw_report_may_print_hexadecimal_fields_in_decimal() {
+    assert_payloads(&[
+        (
+            "task_newtask:          pid=12 comm=a clone_flags=18874368 oom_score_adj=0",
+            r#"{"pid":12,"comm":"a","clone_flags":"18874368","oom_score_adj":0}"#,
+        ),
+        (
+            "signal_deliver:        sa_handler=0x10 sa_flags=1c",
+            r#"{"sa_handler":16,"sa_flags":28}"#,
+        ),
+        (
+            "mm_filemap_add_to_page_cache:  i_ino=20 index=20",
+            r#"{"i_ino":"20","index":20}"#,
+        ),
+        // This has the padding of the default report.
+        ("sched_skip_vma_numa:  vm_start=10", r#"{"vm_start":16}"#),
+    ]);
+}
+
+#[test]
+fn a_name_that_looks_like_pairs_stays_whole() {
+    assert_payloads(&[
+        (
+            "sched_process_exec: filename=/a b=c pid=1 old_pid=1",
+            r#"{"filename":"/a b=c","pid":1,"old_pid":1}"#,
+        ),
+        (
+            "sched_process_exit: comm=a pid=3  pid=12 prio=120",
+            r#"{"comm":"a pid=3 ","pid":12,"prio":120}"#,
+        ),
+        ("block_unplug: [a=b] 1] 2", r#"{"comm":"a=b] 1","nr_rq":2}"#),
+    ]);
+}
+
+#[test]
+fn payloads_without_equals_signs_have_fields() {
+    assert_payloads(&[
+        (
+            "block_rq_issue: 8,0 WS 4096 () 100 + 8 be,0,4 [dd]",
+            r#"{"dev":"8,0","rwbs":"WS","bytes":4096,"cmd":"","sector":100,"nr_sector":8,"ioprio":"be,0,4","comm":"dd"}"#,
+        ),
+        (
+            "block_rq_complete: 8,0 WS (12 00) 100 + 8 [-5]",
+            r#"{"dev":"8,0","rwbs":"WS","cmd":"12 00","sector":100,"nr_sector":8,"error":-5}"#,
+        ),
+        (
+            "workqueue_execute_start: work struct 00000010: function f [mod]",
+            r#"{"work_struct":16,"function":"f [mod]"}"#,
+        ),
+        (
+            "ext4_free_blocks: dev 8,1 ino 12 mode 0644 block 9 count 1 flags ",
+            r#"{"dev":"8,1","ino":12,"mode":420,"block":9,"count":1,"flags":""}"#,
+        ),
+        (
+            "mm_filemap_add_to_page_cache: dev 8:1 ino 12 pfn=0x10 ofs=0 order=0",
+            r#"{"dev":"8:1","ino":18,"pfn":16,"ofs":0,"order":0}"#,
+        ),
+        (
+            "io_uring_short_write: ring 10, fpos 1, wanted 2, got 3",
+            r#"{"ring":16,"fpos":1,"wanted":2,"got":3}"#,
+        ),
+        (
+            "nvme: cmd=(read slba=8, len=7) result=(host=OK)",
+            r#"{"cmd":"read","slba":8,"len":7,"result":"","host":"OK"}"#,
+        ),
+    ]);
+}
+
+#[test]
+fn a_message_keeps_lines_that_look_quoted() {
+    assert_payloads(&[("bprint: f: a\n> b", r#"{"text":"f: a\n> b"}"#)]);
+}
+
 #[test]
 fn a_stack_is_one_event_in_every_form() {
     assert_eq!(
