@@ -1,6 +1,6 @@
 //! Timelines for Perfetto.
 
-mod processor;
+pub mod processor;
 mod protobuf;
 
 use std::collections::HashMap;

@@ -31,11 +31,18 @@ const IS_LAST_BATCH: u64 = 6;
 
 /// The rows of each of `queries`, which must select one column of text. The timeline must load with no error.
 pub fn query(timeline: &Path, queries: &[&str]) -> Vec<Vec<String>> {
+    let mut tables = query_with_errors(timeline, &[queries, &[ERRORS]].concat());
+    assert_eq!(tables.pop(), Some(Vec::new()), "errors of the import");
+    tables
+}
+
+/// [`query`] for a file of which the processor may refuse some events.
+pub fn query_with_errors(timeline: &Path, queries: &[&str]) -> Vec<Vec<String>> {
     let mut calls = vec![
         (APPEND, field(TRACE_DATA, &fs::read(timeline).unwrap())),
         (FINALIZE, Vec::new()),
     ];
-    for sql in queries.iter().chain([&ERRORS]) {
+    for sql in queries {
         calls.push((QUERY, field(QUERY_ARGUMENTS, &field(1, sql.as_bytes()))));
     }
     let mut requests = Vec::new();
@@ -74,7 +81,6 @@ pub fn query(timeline: &Path, queries: &[&str]) -> Vec<Vec<String>> {
             }
         }
     }
-    assert_eq!(tables.pop(), Some(Vec::new()), "errors of the import");
     assert_eq!(tables.len(), queries.len());
     tables
 }
