@@ -12,7 +12,7 @@ use tsdl_trace::{Trace, Value};
 
 use crate::random::{COMPILED_CTF2_SEEDS, assert_holds, seeds};
 
-fn convert(input: &Path, to: &str) -> tempfile::TempDir {
+pub fn convert(input: &Path, to: &str) -> tempfile::TempDir {
     let out = tempfile::tempdir().unwrap();
     tsdl!("convert", input, "--to", to, "-o", out.path().join("copy")).text();
     out
@@ -124,7 +124,12 @@ fn both_versions_of_a_recording_give_the_same_rust_items() {
     let items = |folder: &str| {
         let code = tsdl!("gen", repository(folder)).text();
         let is_item = |line: &&str| line.starts_with("pub ") && !line.contains("METADATA");
-        Vec::from_iter(code.lines().map(str::trim).filter(is_item).map(str::to_owned))
+        Vec::from_iter(
+            code.lines()
+                .map(str::trim)
+                .filter(is_item)
+                .map(str::to_owned),
+        )
     };
     // TSDL can also name structs outside any scope, and those are further items.
     let mut of_ctf1 = items("examples/recording").into_iter();

@@ -3,9 +3,10 @@
 //! It keeps their data. It also keeps a special field that something else needs, such as a counter that is the length of
 //! a sequence. That becomes plain data, with `original_` before its name, as does data that is named like new framing.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use tsdl_metadata::UniqueNames;
 use tsdl_metadata::declarations::{FieldType, Member, Struct, Visitor};
 use tsdl_metadata::model::{Field, FieldPath, Name, Role, Scope};
 
@@ -13,8 +14,8 @@ use tsdl_metadata::model::{Field, FieldPath, Name, Role, Scope};
 pub struct OldScope<'m> {
     scope: Scope,
     kept: Vec<&'m Field>,
-    /// The names that the kept fields cannot go on having.
-    old_names: HashSet<&'m str>,
+    /// The new name for each that the kept fields cannot go on having.
+    new_names: HashMap<&'m str, Name>,
 }
 
 /// The names that readers take for framing in `scope`.
@@ -28,6 +29,8 @@ fn special_names(scope: Scope) -> &'static [&'static str] {
             "timestamp_end",
             "packet_seq_num",
             "events_discarded",
+            "compression_scheme",
+            "encryption_scheme",
         ],
         Scope::Header => &["id", "timestamp"],
         Scope::CommonContext | Scope::SpecificContext | Scope::Payload => &[],
@@ -55,12 +58,14 @@ impl<'m> OldScope<'m> {
 
     fn new(scope: Scope, kept: impl Iterator<Item = &'m Field>) -> Self {
         let kept: Vec<_> = kept.collect();
-        let mut old_names = HashSet::new();
+        let mut all_names = Vec::new();
+        let mut old_names = BTreeSet::new();
         for member in &kept {
             if special_names(scope).contains(&member.name()) {
                 old_names.insert(member.name());
             }
             member.walk(&mut |field| {
+                all_names.push(field.name());
                 // In an event header, CTF 1.8 goes by names at any depth.
                 let is_named_like_framing =
                     scope == Scope::Header && special_names(scope).contains(&field.name());
@@ -69,10 +74,15 @@ impl<'m> OldScope<'m> {
                 }
             });
         }
+        let mut taken = UniqueNames::new(&all_names);
+        let new_names = old_names
+            .into_iter()
+            .map(|name| (name, taken.claim(&format!("original_{name}")).into()))
+            .collect();
         Self {
             scope,
             kept,
-            old_names,
+            new_names,
         }
     }
 
@@ -99,7 +109,7 @@ impl<'m> OldScope<'m> {
 
     /// Has the paths in a `later` scope follow the new names of this one.
     pub fn follow_new_names(&self, later: &mut Struct) {
-        if !self.old_names.is_empty() {
+        if !self.new_names.is_empty() {
             later.visit_mut(&mut Rename {
                 old: self,
                 is_within: false,
@@ -117,8 +127,8 @@ struct Rename<'r> {
 
 impl Rename<'_> {
     fn rename(&self, name: &mut Name) {
-        if self.old.old_names.contains(name.as_str()) {
-            *name = format!("original_{}", name.as_str()).into();
+        if let Some(new_name) = self.old.new_names.get(name.as_str()) {
+            *name = new_name.clone();
         }
     }
 }

@@ -13,6 +13,9 @@ use crate::suggest;
 const DECLARE_BEFORE: &str =
     "a length or a selector is an earlier field, and not within an array that has ended";
 
+/// Following a location into a field is about as much work as so many bytes of a name.
+const FIELD_COST: usize = 32;
+
 /// The finished member at which a location enters what has been expanded.
 struct Entry<'p> {
     holder: Holder,
@@ -178,14 +181,14 @@ impl Instantiator<'_, '_, '_> {
 
         let mut found = targets.describe(slot, entry.path)?;
         found.reference.has_tsdl_path = entry.is_reached_through_structs && !targets.passes_variant;
-        let visited = targets.visited;
+        let cost = targets.cost;
         if earlier_slots.iter().any(|&earlier| earlier != number) {
             // Only local slots can differ: an option has used its field, so every user of those lies in the member.
             member.walk_mut(&mut |field| renumber(field, &earlier_slots, number));
         }
         use_targets(member, entry.rest, slot);
         self.totals
-            .spend(0, visited, Default::default())
+            .spend(0, cost, Default::default())
             .ok_or(Miss::AfterError)?;
         Ok(found)
     }
@@ -200,15 +203,15 @@ fn position(members: &[Field], name: &Name) -> Option<usize> {
 struct Targets<'f> {
     fields: Vec<&'f Field>,
     passes_variant: bool,
-    /// How many fields the search has looked at.
-    visited: usize,
+    /// The work of the search, which counts against the limit for names.
+    cost: usize,
     /// The members of the last struct that lacked a name, and that name.
     dead_end: Option<(&'f [Field], &'f Name)>,
 }
 
 impl<'f> Targets<'f> {
     fn collect(&mut self, field: &'f Field, names: &'f [Name]) {
-        self.visited += 1 + field.members().len();
+        self.cost += FIELD_COST + field.members().len();
         if let Type::Variant(variant) = &field.ty {
             self.passes_variant = true;
             for choice in &variant.choices[..contents(variant)] {

@@ -1,6 +1,6 @@
 //! The field class of each field.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::object::{Object, list, quote};
 use crate::ctf2::field_classes::{Extent, KINDS, Kind};
@@ -187,13 +187,13 @@ impl<'m> ClassPrinter<'m> {
             self.locations.get(&variant.tag.slot),
         );
         let mut options = Vec::new();
-        let mut taken = Vec::new();
+        let mut claimed = ClaimedValues::default();
         for choice in &variant.choices {
             // In CTF 1.8 the first option has the values that several claim, and in CTF 2 only one may claim each.
             let own: Vec<_> = choice
                 .ranges
                 .iter()
-                .flat_map(|range| range.without(&taken))
+                .flat_map(|range| claimed.claim(*range))
                 .collect();
             if own.is_empty() {
                 continue;
@@ -203,10 +203,35 @@ impl<'m> ClassPrinter<'m> {
             option.add("selector-field-ranges", ranges(&own));
             option.add("field-class", self.class(&choice.field));
             options.push(option);
-            taken.extend(own);
         }
         class.add("options", list(options));
         class
+    }
+}
+
+/// The values that select the earlier options of a variant.
+#[derive(Default)]
+struct ClaimedValues {
+    /// Ranges that do not overlap, by their lowest values.
+    ranges: BTreeMap<i128, ValueRange>,
+}
+
+impl ClaimedValues {
+    /// Adds the values of `wanted`, and gives those of them that were still free.
+    fn claim(&mut self, wanted: ValueRange) -> Vec<ValueRange> {
+        let downwards = self.ranges.range(..=wanted.high).rev();
+        let overlapping: Vec<_> = downwards
+            .map(|(_, range)| *range)
+            .take_while(|range| range.overlaps(&wanted))
+            .collect();
+        let mut union = wanted;
+        for range in &overlapping {
+            self.ranges.remove(&range.low);
+            union.low = union.low.min(range.low);
+            union.high = union.high.max(range.high);
+        }
+        self.ranges.insert(union.low, union);
+        wanted.without(&overlapping)
     }
 }
 
@@ -254,4 +279,20 @@ fn integer_class(field: &Field, integer: &Integer) -> Object {
         (integer.base != 10).then_some(integer.base),
     );
     class
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_value_goes_to_the_first_range_that_claims_it() {
+        let range = |low, high| ValueRange { low, high };
+        let mut claimed = ClaimedValues::default();
+        assert_eq!(claimed.claim(range(2, 3)), [range(2, 3)]);
+        assert_eq!(claimed.claim(range(6, 9)), [range(6, 9)]);
+        assert_eq!(claimed.claim(range(0, 7)), [range(0, 1), range(4, 5)]);
+        assert_eq!(claimed.claim(range(1, 9)), []);
+        assert_eq!(claimed.claim(range(9, 10)), [range(10, 10)]);
+    }
 }

@@ -1,8 +1,13 @@
 //! A model as text, in its own version of the format or in the other.
 
+mod lower;
+mod lttng;
+mod paths;
+mod renaming;
+
 use std::fmt::{self, Display, Formatter};
 
-use crate::declarations::Declarations;
+use crate::declarations::{Declarations, Stream, Visitor};
 use crate::model::{Metadata, Version};
 use crate::report::Report;
 use crate::{ctf2, tsdl};
@@ -40,8 +45,19 @@ impl Metadata {
     pub fn to_ctf1(&self) -> Result<Self, Report> {
         let mut declarations = Declarations::from(self);
         if self.version() == Version::Ctf2 {
-            tsdl::lower(&mut declarations);
+            visit_scopes(&mut declarations, &mut lttng::KeywordEscaper);
+            renaming::rename(&mut declarations);
+            visit_scopes(&mut declarations, &mut paths::PathMarker);
+            lower::lower(&mut declarations);
         }
         declarations.resolve()
+    }
+}
+
+/// Calls `visitor` on everything within every scope.
+fn visit_scopes(declarations: &mut Declarations, visitor: &mut impl Visitor) {
+    let of_streams = declarations.streams.iter_mut().flat_map(Stream::scopes_mut);
+    for scope in declarations.packet_header.iter_mut().chain(of_streams) {
+        scope.visit_mut(visitor);
     }
 }
