@@ -11,6 +11,8 @@ mod corpus;
 mod correlation;
 mod cpel;
 mod ctf2;
+mod ctf2_copies;
+mod ctf2_lttng;
 mod examples;
 mod export;
 mod filters;

@@ -281,10 +281,12 @@ impl Field {
 
     /// Whether it holds both fields that frame and others, as a variant in an event header may.
     pub fn mixes_data(&self) -> bool {
-        let is_value = |field: &Self| {
-            field.role.is_none() && !matches!(field.ty, Type::Struct(_) | Type::Variant(_))
-        };
-        !self.is_data() && self.any(&is_value)
+        // The bytes of a UUID have no role of their own, so the search ends at a field that has one.
+        fn holds_value(field: &Field) -> bool {
+            let is_value = !matches!(field.ty, Type::Struct(_) | Type::Variant(_));
+            field.role.is_none() && (is_value || field.children().any(holds_value))
+        }
+        !self.is_data() && holds_value(self)
     }
 
     /// Whether a copy under other framing keeps this member of a packet's header or context, as plain data.

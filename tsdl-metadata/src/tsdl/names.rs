@@ -85,7 +85,7 @@ pub fn as_word(text: &str) -> String {
 }
 
 /// `text`, with an underscore and the code in hexadecimal for each character that a word cannot have.
-fn with_word_characters(text: &str) -> String {
+pub fn with_word_characters(text: &str) -> String {
     let mut word = String::new();
     for character in text.chars() {
         if character.is_ascii_alphanumeric() || character == '_' {

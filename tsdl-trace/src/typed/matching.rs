@@ -136,7 +136,12 @@ impl<'a> Matcher<'a> {
     fn member(&mut self, compiled: &'a Field, recorded: &[Field]) -> MemberRecipe {
         let index = recorded
             .iter()
-            .position(|other| other.name() == compiled.name());
+            .position(|other| other.name() == compiled.name())
+            .or_else(|| {
+                recorded
+                    .iter()
+                    .position(|other| other.is_namesake_of(compiled))
+            });
         self.path.push(compiled.name());
         let recipe = match index {
             Some(index) => self.field(compiled, &recorded[index]),
