@@ -215,6 +215,48 @@ fn separate_debug_information_is_found_and_checked() {
 }
 
 #[test]
+#[ignore = "needs LTTng"]
+fn functions_name_their_spans_and_rows() {
+    let folder = record(&[]);
+    let trace = folder.path().join("trace");
+    let functions = ENTERED.map(|entry| entry.trim_end_matches("+0"));
+    let spans = super::spans::json(&trace, &["--debug-info", "--events=*:func_*"]);
+    assert_eq!(
+        Vec::from_iter(spans.iter().map(|span| &span["name"])),
+        functions
+    );
+
+    let tables = folder.path().join("tables");
+    tsdl!("convert", trace, "--debug-info", "--to=csv", "-o", tables).text();
+    let table = fs::read_to_string(tables.join("spans.csv")).unwrap();
+    assert_eq!(table.matches("take_order,").count(), 2, "{table}");
+}
+
+#[test]
+fn an_output_with_no_place_for_symbols_refuses_them() {
+    let folder = tempfile::tempdir().unwrap();
+    for call in [
+        "stats --debug-info",
+        "stats --debug-info-dir=.",
+        "spans --wakeups --debug-info",
+        "print --format=details --debug-info-full-path",
+        "convert --to=ctf -o out --debug-info",
+        "convert --to=ctf2 -o out --debug-info-target-prefix=.",
+        "convert --to=cpel -o out --debug-info",
+    ] {
+        let outcome = tsdl!()
+            .args(call.split(' '))
+            .arg(recording())
+            .current_dir(&folder)
+            .outcome();
+        assert!(
+            outcome.code == Some(2) && outcome.err.contains("shows no symbols"),
+            "{call}: {outcome:?}"
+        );
+    }
+}
+
+#[test]
 fn a_trace_with_no_addresses_says_what_to_record() {
     let outcome = tsdl!("print", recording(), "--debug-info").outcome();
     assert_eq!(outcome.out, tsdl!("print", recording()).text());

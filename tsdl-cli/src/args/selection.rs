@@ -8,6 +8,7 @@ use tsdl_formats::open::{Time, TimeRange};
 use tsdl_trace::Options;
 
 use super::Inputs;
+use crate::console::WrongCall;
 
 const SELECTION: &str = "Selection";
 const SYMBOLS: &str = "Symbols";
@@ -109,6 +110,18 @@ pub struct Symbols {
 }
 
 impl Symbols {
+    /// Refuses these options for `output`, which has no place for symbols.
+    pub fn refuse_for(&self, output: &str) -> Result<(), WrongCall> {
+        let has_path = self.debug_info_dir.is_some() || self.debug_info_target_prefix.is_some();
+        if self.debug_info || self.debug_info_full_path || has_path {
+            return Err(WrongCall::new(format!(
+                "{output} shows no symbols\n  = help: `--debug-info` works with the text and JSON of `print`, and \
+                 names spans in `spans`, timelines and tables"
+            )));
+        }
+        Ok(())
+    }
+
     pub fn apply(&self, options: Options) -> Options {
         let mut options = options.debug_info(self.debug_info);
         if let Some(folder) = &self.debug_info_dir {

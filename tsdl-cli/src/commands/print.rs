@@ -60,12 +60,13 @@ fn print_events(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     } else {
         Rounding::Babeltrace
     };
-    let trace = input::open_selection(&arguments.selection, rounding, console)?;
-    if arguments.format == Format::Details && trace.debug_info().is_some() {
-        bail!(WrongCall::new(
-            "`--format details` shows no symbols\n  = help: use `--debug-info` with text or JSON"
-        ));
+    if arguments.format == Format::Details {
+        arguments
+            .selection
+            .symbols
+            .refuse_for("`--format details`")?;
     }
+    let trace = input::open_selection(&arguments.selection, rounding, console)?;
     let out = &mut create_output(arguments, trace.files())?;
     interrupt::catch_if_live(&trace);
     let mut print = || match arguments.format {

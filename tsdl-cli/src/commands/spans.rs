@@ -11,6 +11,9 @@ use crate::console::Console;
 use crate::{input, interrupt, progress};
 
 pub fn run(arguments: &Spans, console: &Console) -> anyhow::Result<()> {
+    if arguments.wakeups {
+        arguments.selection.symbols.refuse_for("`--wakeups`")?;
+    }
     let trace = input::open_selection(&arguments.selection, Rounding::Exact, console)?;
     interrupt::catch_if_live(&trace);
     let rules = arguments.rules.iter().cloned();

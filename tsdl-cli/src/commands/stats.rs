@@ -10,6 +10,7 @@ use crate::console::Console;
 use crate::{input, interrupt, progress};
 
 pub fn run(selection: &Selection, console: &Console) -> anyhow::Result<()> {
+    selection.symbols.refuse_for("`stats`")?;
     let trace = input::open_selection(selection, Rounding::Exact, console)?;
     interrupt::catch_if_live(&trace);
     let statistics = progress::with_bar(&trace, console, || Statistics::collect(&trace, console));

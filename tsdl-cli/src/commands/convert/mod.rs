@@ -24,6 +24,12 @@ use crate::{input, interrupt, progress};
 pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     let output = &arguments.output;
     let cannot_write = || format!("cannot write {}", output.display());
+    let symbols = &arguments.selection.symbols;
+    match arguments.to {
+        Target::Ctf | Target::Ctf2 => symbols.refuse_for("a conversion to CTF")?,
+        Target::Cpel => symbols.refuse_for("a conversion to CPEL")?,
+        Target::Csv | Target::Parquet | Target::Perfetto => {}
+    }
     // Standard input can be read only once, so what the arguments alone rule out is refused before opening.
     destination::check(arguments, &[])?;
     let trace = input::open_selection(&arguments.selection, Rounding::Exact, console)?;
