@@ -49,6 +49,12 @@ impl Member {
         Self::find(class, scopes, names, |_| true)
     }
 
+    /// The field that a user calls `name`.
+    pub fn stated(class: Class, name: &str) -> Self {
+        let (scopes, name) = scopes_of(name);
+        Self::any(class, scopes, &[name])
+    }
+
     fn find(class: Class, scopes: &[Scope], names: &[&str], fits: fn(&Field) -> bool) -> Self {
         for name in names {
             for &scope in scopes {
@@ -117,6 +123,14 @@ impl Access {
 #[inline(never)]
 fn decode<'e>(event: &'e Event, handle: &Handle) -> Option<Value<'e>> {
     event.get(handle)
+}
+
+/// The scopes in which to look for the field that a user calls `name`, and its name there. `$ctx.` is as in filters.
+pub fn scopes_of(name: &str) -> (&'static [Scope], &str) {
+    match name.strip_prefix("$ctx.") {
+        Some(name) => (CONTEXTS, name),
+        None => (ALL_SCOPES, name),
+    }
 }
 
 pub fn is_text(field: &Field) -> bool {

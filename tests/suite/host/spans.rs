@@ -1,5 +1,6 @@
 //! Threads, spans and wakeups.
 
+mod keys;
 pub mod made;
 mod threads;
 
@@ -179,6 +180,41 @@ fn a_function_that_is_jumped_out_of_never_ends() {
     assert_eq!(
         spans(trace.folder(), &[]),
         ["func 0x10 1+4", "func 0x20 2+null"]
+    );
+}
+
+#[test]
+fn the_exit_of_another_call_or_interrupt_gives_no_duration() {
+    let text = "a-1 [000] @001: sys_enter: NR 0 (1, 2, 3, 4, 5, 6)
+        a-1 [000] @002: sys_exit: NR 1 = 3
+        a-1 [000] @003: sys_enter: NR 15 (1, 2, 3, 4, 5, 6)
+        a-1 [000] @004: sys_exit: NR -1 = 0
+        a-1 [000] @005: irq_handler_entry: irq=1 name=uart
+        a-1 [000] @006: irq_handler_exit: irq=2 ret=handled
+        a-1 [000] @007: softirq_entry: vec=1 [action=TIMER]
+        a-1 [000] @008: softirq_exit: vec=3 [action=NET_RX]\n";
+    assert_eq!(
+        spans_of_log(text, &[]),
+        [
+            "syscall 0 1+null",
+            "syscall 15 3+1",
+            "irq_handler uart 5+null",
+            "softirq 1 7+null"
+        ]
+    );
+}
+
+#[test]
+fn a_process_that_the_trace_cannot_tell_gives_a_warning() {
+    let warning = |trace: Made| {
+        tsdl!("print", trace.folder().path(), "--pid=1")
+            .outcome()
+            .err
+    };
+    assert!(warning(Made::user().event(1, 0, "tick $vtid=1")).contains("`--tid`"));
+    assert_eq!(
+        warning(Made::user().event(1, 0, "tick $vtid=2 $vpid=1")),
+        ""
     );
 }
 

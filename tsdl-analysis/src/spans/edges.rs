@@ -27,6 +27,9 @@ const INTERRUPTS: &[&str] = &[
     "x86_irq_vectors",
 ];
 
+/// The fields that say which interrupt or timer an event is of.
+const INTERRUPT_NUMBERS: &[&str] = &["irq", "vec", "vector", "hrtimer", "timer"];
+
 /// A number for each kind of span. An end only closes a begin of its own kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Kind(pub usize);
@@ -47,15 +50,14 @@ pub enum Discipline {
 }
 
 /// What the events of a class do to the spans of one kind.
+#[derive(Clone)]
 pub struct Edge {
     pub side: Side,
     pub kind: Kind,
     pub discipline: Discipline,
     pub keys: KeyReader,
-    /// Whether the keys stand for one run of something, so that lost events cannot lead to a false pair.
-    pub identifies_a_run: bool,
-    /// Whether an end may belong to a begin in another process.
-    pub crosses_processes: bool,
+    /// The number of the system call or interrupt. If that of an end is not its begin's, events are missing.
+    pub number: Member,
     pub naming: Naming,
     /// Whether the options select the classes of both sides.
     pub is_wanted: bool,
@@ -102,7 +104,7 @@ pub struct EdgeFinder {
     kinds: HashMap<KindName, Kind>,
     /// A number for the name of each system call.
     calls: HashMap<String, usize>,
-    /// The edges that have been found and not yet taken, by the key of their class.
+    /// The edges that have been found, by the key of their class.
     found: HashMap<usize, Vec<Edge>>,
 }
 
@@ -117,13 +119,13 @@ impl EdgeFinder {
         }
     }
 
-    /// The edges of `class`, with the ends first. They are given once.
+    /// The edges of `class`, with the ends first.
     #[cold]
-    pub fn take(&mut self, class: Class) -> Vec<Edge> {
+    pub fn edges_of(&mut self, class: Class) -> Vec<Edge> {
         if !self.found.contains_key(&class.key()) {
             self.search(class.trace());
         }
-        let mut edges = self.found.remove(&class.key()).unwrap_or_default();
+        let mut edges = self.found.get(&class.key()).cloned().unwrap_or_default();
         edges.sort_by_key(|edge| edge.side == Side::Begin);
         edges
     }
@@ -160,8 +162,11 @@ impl EdgeFinder {
                     kind: pairing.kind,
                     discipline: pairing.discipline,
                     keys: KeyReader::new(class, &pairing.keys),
-                    identifies_a_run: pairing.keys.identify_a_run,
-                    crosses_processes: pairing.keys.cross_processes(),
+                    number: if pairing.discipline == Discipline::Interrupt {
+                        Member::integer(class, PAYLOAD, INTERRUPT_NUMBERS)
+                    } else {
+                        Member::default()
+                    },
                     naming: (pairing.naming)(class, &pairing.keys),
                     is_wanted: is_end_wanted && class.is_selected(),
                     condition: None,
@@ -248,11 +253,7 @@ impl EdgeFinder {
             let key = ["depth", "addr", "callee", "func", "name"]
                 .into_iter()
                 .find(is_shared);
-            let keys = KeyFields {
-                required: key.map(str::to_owned).into_iter().collect(),
-                ..KeyFields::default()
-            };
-            (Discipline::Nested, keys)
+            (Discipline::Nested, KeyFields::of_a_thing(key))
         } else if short_stem == "isr" || (tracer.is_kernel() && is_kernel_interrupt) {
             (Discipline::Interrupt, KeyFields::default())
         } else {
@@ -282,8 +283,7 @@ impl EdgeFinder {
             kind: self.kind(KindName::TracingSpan(stem.to_owned())),
             discipline: Discipline::Free,
             keys: KeyReader::new(class, &keys),
-            identifies_a_run: keys.identify_a_run,
-            crosses_processes: false,
+            number: Member::default(),
             naming: Naming::by_stem(stem),
             is_wanted: class.is_selected(),
             condition: None,
@@ -301,8 +301,10 @@ impl EdgeFinder {
             kind: self.kind(KindName::Syscalls(syscall.family)),
             discipline: Discipline::Syscall(call),
             keys: KeyReader::default(),
-            identifies_a_run: false,
-            crosses_processes: false,
+            number: match syscall.family {
+                syscalls::Family::Raw => Member::integer(class, PAYLOAD, &["id"]),
+                syscalls::Family::Named => Member::default(),
+            },
             naming: match syscall.family {
                 syscalls::Family::Raw => Naming::by_field(&syscall.stem, class, "id"),
                 syscalls::Family::Named => Naming::by_stem(&syscall.stem),
@@ -319,10 +321,7 @@ impl EdgeFinder {
         if !letter_field.exists() {
             return;
         }
-        let async_keys = KeyFields {
-            required: ["pid", "func", "data"].map(str::to_owned).into(),
-            ..KeyFields::default()
-        };
+        let async_keys = KeyFields::of_a_thing(["pid", "func", "data"]);
         let letters = [
             ("B", Side::Begin, Discipline::Nested),
             ("E", Side::End, Discipline::Nested),
@@ -340,8 +339,7 @@ impl EdgeFinder {
                 } else {
                     KeyReader::default()
                 },
-                identifies_a_run: false,
-                crosses_processes: is_async,
+                number: Member::default(),
                 naming: Naming::by_field(class.name(), class, "func"),
                 is_wanted: class.is_selected(),
                 condition: Some((letter_field.clone(), letter)),

@@ -1,9 +1,14 @@
 //! What the spans so far show about the keys of one kind.
+//!
+//! In a trace that cannot be read ahead, that is all there is to judge fields of unknown meaning by.
 
 use std::collections::VecDeque;
 
 /// How many keys of closed spans are remembered.
 const MEMORY: usize = 32;
+
+/// How many more ends must miss than agree before their keys are taken to change within a span.
+const MARGIN: u64 = 16;
 
 #[derive(Default)]
 pub struct Evidence {
@@ -35,19 +40,14 @@ impl Evidence {
         self.agreements += 1;
     }
 
-    /// Notes an end that has found no begin with its `key`.
-    pub fn miss(&mut self, key: u64) {
-        // The begin may have been given to an earlier end, whose own lay before the start of the trace.
-        if self.closed.contains(&key) && !self.has_repeated {
-            self.agreements += 1;
-        } else {
-            self.misses += 1;
-        }
+    /// Notes an end that has found no begin with its key.
+    pub fn miss(&mut self) {
+        self.misses += 1;
     }
 
-    /// Whether keys mostly agree, so that an end whose keys agree with none has lost its begin.
-    pub fn keys_identify(&self) -> bool {
-        self.agreements > 0 && self.agreements >= self.misses
+    /// Whether an end whose keys agree with none may have lost its begin, as the first ends of a trace often have.
+    pub fn may_keys_identify(&self) -> bool {
+        self.misses <= self.agreements + MARGIN
     }
 
     /// Whether a key has been used for a second span.

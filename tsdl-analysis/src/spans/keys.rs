@@ -7,8 +7,9 @@ use foldhash::{HashSet, HashSetExt};
 use tsdl_trace::model::{Field, Scope, Type};
 use tsdl_trace::{Class, Event};
 
+use super::sample::{Sample, Verdict};
 use super::words::words;
-use crate::fields::{ALL_SCOPES, Member, is_text};
+use crate::fields::{Member, is_text};
 
 /// The field that the `tracing` layer gives each span. It needs no other.
 pub const SPAN_ID: &str = "span_id";
@@ -20,11 +21,18 @@ const RUN_WORDS: &[&str] = &[
 
 /// The last words of fields that identify something which runs again and again.
 const THING_WORDS: &[&str] = &[
-    "addr", "address", "callback", "callee", "cookie", "handle", "name", "pointer", "ptr", "work",
+    "addr", "address", "callback", "callee", "cookie", "func", "function", "handle", "name",
+    "pointer", "ptr", "work",
 ];
 
-/// Words of fields that say where an event happened, which may differ between the two ends of a span.
-const PLACE_WORDS: &[&str] = &["core", "cpu", "lcore", "thread", "tid", "worker"];
+/// Words of fields that say on which CPU an event happened, which may differ between the two ends of a span.
+const CPU_WORDS: &[&str] = &["core", "cpu", "lcore"];
+
+/// Words of fields that name a thread. That may be where the event happened, or what the span is about.
+const THREAD_WORDS: &[&str] = &["thread", "tid", "worker"];
+
+/// How many fields of unknown meaning are judged, which bounds the size of a sample.
+const MAX_UNKNOWN_FIELDS: usize = 32;
 
 /// Words of fields that measure something or tell an outcome. If they agree, that is by chance.
 const MEASURE_WORDS: &[&str] = &[
@@ -61,23 +69,31 @@ const MEASURE_WORDS: &[&str] = &[
 #[derive(Clone, Debug, Default)]
 pub struct KeyFields {
     /// The fields that must agree.
-    pub required: Vec<String>,
-    /// The fields whose meaning is not known. A begin that agrees in them too is preferred.
-    pub preferred: Vec<String>,
-    /// Whether the fields stand for one run, as the number of a job does and the address of a function does not.
-    pub identify_a_run: bool,
+    required: Vec<String>,
+    /// A begin that agrees in these fields too is preferred.
+    preferred: Vec<String>,
+    /// The fields whose meaning is not known. Until they are [judged](Self::judged), they count as preferred.
+    unknown: Vec<String>,
+    /// The fields that may stand for one run, as the number of a job does and the address of a function does not.
+    of_a_run: Vec<String>,
 }
 
 impl KeyFields {
+    /// These fields, which stand for something that runs again and again.
+    pub fn of_a_thing<'n>(names: impl IntoIterator<Item = &'n str>) -> Self {
+        Self {
+            required: names.into_iter().map(str::to_owned).collect(),
+            ..Self::default()
+        }
+    }
+
     /// Exactly these fields.
     pub fn stated(names: Vec<String>, shared: &[&Field]) -> Self {
-        let mut stated = shared
-            .iter()
-            .filter(|field| names.iter().any(|name| name == field.name()));
+        let of_a_run = shared.iter().filter(|field| may_identify_a_run(field));
         Self {
-            identify_a_run: stated.any(|field| may_identify_a_run(field)),
             required: names,
-            preferred: Vec::new(),
+            of_a_run: of_a_run.map(|field| field.name().to_owned()).collect(),
+            ..Self::default()
         }
     }
 
@@ -87,33 +103,56 @@ impl KeyFields {
             return Self::stated(vec![SPAN_ID.to_owned()], shared);
         }
         let mut keys = Self::default();
+        let mut threads = Vec::new();
         for field in shared {
-            let words = words(field.name());
+            let name = field.name().to_owned();
+            let words = words(&name);
             let has_any = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-            let is_identifier =
-                ends_with_any(field, RUN_WORDS) || ends_with_any(field, THING_WORDS);
-            if has_any(PLACE_WORDS) {
-                keys.preferred.push(field.name().to_owned());
+            if has_any(CPU_WORDS) {
+                keys.preferred.push(name);
                 continue;
-            } else if is_identifier {
-                keys.required.push(field.name().to_owned());
+            } else if has_any(THREAD_WORDS) {
+                threads.push(name);
+                continue;
+            } else if ends_with_any(field, RUN_WORDS) || ends_with_any(field, THING_WORDS) {
+                keys.required.push(name.clone());
             } else if has_any(MEASURE_WORDS) {
                 continue;
             } else {
-                keys.preferred.push(field.name().to_owned());
+                keys.unknown.push(name.clone());
             }
-            keys.identify_a_run |= may_identify_a_run(field);
+            if may_identify_a_run(field) {
+                keys.of_a_run.push(name);
+            }
+        }
+        if keys.required.is_empty() && keys.unknown.is_empty() {
+            keys.unknown = threads;
+        } else {
+            keys.preferred.extend(threads);
+        }
+        keys.unknown.truncate(MAX_UNKNOWN_FIELDS);
+        keys
+    }
+
+    /// The same fields, with a verdict on each of the unknown ones.
+    fn judged(&self, verdicts: &[Verdict]) -> Self {
+        let mut keys = self.clone();
+        for (name, verdict) in keys.unknown.drain(..).zip(verdicts) {
+            match verdict {
+                Verdict::Identifies => keys.required.push(name),
+                Verdict::Unneeded => keys.preferred.push(name),
+                Verdict::Varies => {}
+            }
         }
         keys
     }
 
-    /// Whether the fields mean the same in another process. The number of a request does, and an address does not.
-    pub fn cross_processes(&self) -> bool {
-        self.identify_a_run && !self.contains(SPAN_ID)
-    }
-
     pub fn contains(&self, name: &str) -> bool {
-        let mut all = self.required.iter().chain(&self.preferred);
+        let mut all = self
+            .required
+            .iter()
+            .chain(&self.preferred)
+            .chain(&self.unknown);
         all.any(|key| key == name)
     }
 }
@@ -187,19 +226,51 @@ impl Keys {
 }
 
 /// Reads the keys of the events of one class.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct KeyReader {
+    fields: KeyFields,
+    fingerprint: u64,
     required: Vec<Member>,
-    preferred: Vec<Member>,
+    /// The unknown fields, and then the preferred ones.
+    others: Vec<Member>,
+    /// Whether the keys stand for one run of something, so that lost events cannot lead to a false pair.
+    pub identifies_a_run: bool,
+    /// Whether the keys mean the same in another process. The number of a request does, and an address does not.
+    pub crosses_processes: bool,
 }
 
 impl KeyReader {
     pub fn new(class: Class, fields: &KeyFields) -> Self {
-        let member = |name: &String| Member::any(class, ALL_SCOPES, &[name]);
+        let member = |name: &String| Member::stated(class, name);
+        let identifies_a_run = fields.of_a_run.iter().any(|name| fields.contains(name));
         Self {
+            fields: fields.clone(),
+            fingerprint: FixedState::default().hash_one((&fields.required, &fields.unknown)),
             required: fields.required.iter().map(member).collect(),
-            preferred: fields.preferred.iter().map(member).collect(),
+            others: fields
+                .unknown
+                .iter()
+                .chain(&fields.preferred)
+                .map(member)
+                .collect(),
+            identifies_a_run,
+            crosses_processes: identifies_a_run && !fields.contains(SPAN_ID),
         }
+    }
+
+    /// The reader for `class` that follows from what `sample` shows of the unknown fields.
+    pub fn judged(&self, class: Class, sample: &Sample) -> Self {
+        let verdicts = sample.judge(self.fields.unknown.len());
+        Self::new(class, &self.fields.judged(&verdicts))
+    }
+
+    pub fn has_unknown_fields(&self) -> bool {
+        !self.fields.unknown.is_empty()
+    }
+
+    /// A hash of the names of the required and the unknown fields.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     #[inline]
@@ -207,16 +278,35 @@ impl KeyReader {
         let mut hasher = FixedState::default().build_hasher();
         let mut add = |members: &[Member]| {
             for member in members {
-                match member.number(event) {
-                    Some(number) => hasher.write_i64(number),
-                    None => hasher.write(member.bytes(event).unwrap_or_default()),
-                }
+                hash_value(member, event, &mut hasher);
             }
             (!members.is_empty()).then(|| hasher.finish())
         };
         Keys {
             required: add(&self.required),
-            all: add(&self.preferred),
+            all: add(&self.others),
         }
+    }
+
+    /// The hash of each unknown field.
+    pub fn read_unknown(&self, event: &Event) -> Vec<u64> {
+        let hash = |member| {
+            let mut hasher = FixedState::default().build_hasher();
+            hash_value(member, event, &mut hasher);
+            hasher.finish()
+        };
+        self.others
+            .iter()
+            .take(self.fields.unknown.len())
+            .map(hash)
+            .collect()
+    }
+}
+
+#[inline]
+fn hash_value(member: &Member, event: &Event, hasher: &mut impl Hasher) {
+    match member.number(event) {
+        Some(number) => hasher.write_i64(number),
+        None => hasher.write(member.bytes(event).unwrap_or_default()),
     }
 }

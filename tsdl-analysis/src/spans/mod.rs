@@ -11,6 +11,8 @@ mod naming;
 mod open;
 mod pairing;
 mod rule;
+mod sample;
+mod scout;
 mod span;
 mod syscalls;
 mod wakeups;
@@ -24,6 +26,7 @@ use self::edges::{Edge, EdgeFinder};
 use self::naming::Names;
 use self::pairing::{Occasion, Pairing};
 pub use self::rule::{InvalidRule, SpanOptions, SpanRule};
+use self::scout::Scout;
 pub use self::span::{Change, Lane, Span, SpanId};
 use self::wakeups::Wakeups;
 use crate::dense_map::DenseMap;
@@ -40,6 +43,8 @@ pub struct Spans<'t> {
     selected_from: Option<i128>,
     threads: Threads,
     finder: EdgeFinder,
+    /// It starts with the first event that has a key of unknown meaning.
+    scout: Option<Scout>,
     /// By the key of the class.
     classes: DenseMap<ClassPlan>,
     pairing: Pairing,
@@ -84,6 +89,7 @@ impl<'t> Spans<'t> {
             selected_from: trace.selected_from(),
             threads: Threads::default(),
             finder: EdgeFinder::new(options.rules.clone(), follows_names),
+            scout: None,
             classes: DenseMap::default(),
             pairing: Pairing::new(Names::new(trace)),
             wakeups: options.wants_wakeups.then(new_wakeups),
@@ -111,7 +117,7 @@ impl<'t> Spans<'t> {
         self.pairing.names.observe(event);
         let is_in_range = self.is_in_range(event);
         let plan = self.classes.get(event.class_key(), || ClassPlan {
-            edges: self.finder.take(event.class()),
+            edges: judged_edges(self.trace, event.class(), &mut self.finder, &mut self.scout),
             tracer: Tracer::of(event.trace()),
             registration: Registration::of(event.class()),
         });
@@ -198,12 +204,30 @@ impl<'t> Spans<'t> {
     }
 }
 
+/// The edges of `class`. If `trace` can be read ahead, their keys of unknown meaning are judged on a sample.
+#[cold]
+fn judged_edges(
+    trace: &Trace,
+    class: Class,
+    finder: &mut EdgeFinder,
+    scout: &mut Option<Scout>,
+) -> Vec<Edge> {
+    let mut edges = finder.edges_of(class);
+    for edge in &mut edges {
+        if edge.keys.has_unknown_fields() && trace.size().is_some() {
+            let scout = scout.get_or_insert_with(|| Scout::new(trace));
+            edge.keys = edge.keys.judged(class, scout.sample(edge, finder));
+        }
+    }
+    edges
+}
+
 /// Whether the names of the events of `trace` suggest any span. Those of a live or followed trace always may.
 pub fn can_have_spans(trace: &Trace) -> bool {
     let mut finder = EdgeFinder::new(Vec::new(), true);
     let mut classes = trace.traces().flat_map(TraceInfo::classes);
     trace.size().is_none()
-        || classes.any(|class| finder.take(class).iter().any(|edge| edge.is_wanted))
+        || classes.any(|class| finder.edges_of(class).iter().any(|edge| edge.is_wanted))
 }
 
 fn check(trace: &Trace, options: &SpanOptions) -> Result<(), Report> {

@@ -29,12 +29,14 @@ const CODE_FIELDS: &[&str] = &["callback", "callee", "func", "function"];
 const MAX_KEPT_NAMES: usize = 1 << 16;
 
 /// How the spans that the events of one class begin get their names.
+#[derive(Clone)]
 pub struct Naming {
     /// What the names of the two events share. It is the span's name if no field gives another.
     pub stem: Arc<str>,
     source: Source,
 }
 
+#[derive(Clone)]
 enum Source {
     Stem,
     /// The text or the label of a field. A number follows the stem.
@@ -56,7 +58,7 @@ impl Naming {
     pub fn by_field(stem: &str, class: Class, name: &str) -> Self {
         Self {
             stem: stem.into(),
-            source: Source::Value(Member::any(class, ALL_SCOPES, &[name])),
+            source: Source::Value(Member::stated(class, name)),
         }
     }
 

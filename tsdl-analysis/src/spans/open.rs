@@ -18,6 +18,8 @@ pub struct OpenSpan {
     pub discipline: Discipline,
     pub host: HostIndex,
     pub keys: Keys,
+    /// The number of its system call or interrupt.
+    pub number: Option<i64>,
     pub name: Arc<str>,
     pub start: i128,
     pub thread: Option<ThreadIndex>,

@@ -161,6 +161,7 @@ impl Pairing {
             discipline: edge.discipline,
             host: step.host,
             keys,
+            number: edge.number.number(event),
             name: self.names.of(&edge.naming, event, occasion.process()),
             start: occasion.time,
             thread: step.thread,
@@ -200,16 +201,14 @@ impl Pairing {
             other.is_ambiguous = true;
             is_ambiguous = true;
         }
-        let is_other_call = matches!(
-            (span.discipline, edge.discipline),
-            (Discipline::Syscall(Some(entered)), Discipline::Syscall(Some(left))) if entered != left
-        );
-        let is_same_run =
-            found.is_by_key && edge.identifies_a_run && !self.evidence(edge.kind).has_repeated();
+        let is_of_another = tells_of_another(edge, occasion.event, &span);
+        let is_same_run = found.is_by_key
+            && edge.keys.identifies_a_run
+            && !self.evidence(edge.kind).has_repeated();
         let is_in_doubt = !is_same_run && self.doubts.is_in_doubt(span.origin, occasion.step);
 
         let mut ending = Ending::default();
-        if !is_ambiguous && !is_other_call && !is_in_doubt {
+        if !is_ambiguous && !is_of_another && !is_in_doubt {
             ending = Ending {
                 duration: u64::try_from(occasion.time - span.start).ok(),
                 is_selected: occasion.is_selected,
@@ -259,7 +258,13 @@ impl Pairing {
         certainty: Certainty,
         keys: Keys,
     ) -> Option<Match> {
-        if let Some(id) = self.find_by_keys(edge, occasion, lane, keys) {
+        // Keys that are only preferred may agree by chance, so they take no begin of another thread before one's own.
+        let are_keys_weak = keys.required.is_none() && !edge.keys.has_unknown_fields();
+        let prefers_own = are_keys_weak
+            && certainty == Certainty::Sure
+            && self.open.latest(edge.kind, lane).is_some();
+        let agreeing = self.find_by_keys(edge, occasion, lane, keys);
+        if let Some(id) = agreeing.filter(|id| id.lane == lane || !prefers_own) {
             self.evidence(edge.kind).agree();
             return Some(Match {
                 id,
@@ -269,10 +274,10 @@ impl Pairing {
         if keys.required.is_some() || certainty == Certainty::Unknown {
             return None;
         }
-        if let Some(key) = keys.all {
+        if edge.keys.has_unknown_fields() {
             let evidence = self.evidence(edge.kind);
-            evidence.miss(key);
-            if evidence.keys_identify() {
+            evidence.miss();
+            if evidence.may_keys_identify() {
                 return None;
             }
         }
@@ -296,7 +301,9 @@ impl Pairing {
             Lane::Cpu(_) | Lane::Interrupts(_) => true,
         };
         // The kernel's addresses are the same in all processes.
-        let can_cross = edge.crosses_processes || occasion.tracer.is_kernel();
+        let can_cross = edge.keys.crosses_processes
+            || edge.discipline == Discipline::Async
+            || occasion.tracer.is_kernel();
         let candidates = self.open.all_with(key).take(MAX_CANDIDATES);
         candidates
             .filter(|id| can_cross || may_be_same_process(id))
@@ -336,6 +343,20 @@ impl Pairing {
                 waker: None,
             },
         });
+    }
+}
+
+/// Whether `event`, which ends `span`, says that it ends another system call or interrupt.
+fn tells_of_another(edge: &Edge, event: &Event, span: &OpenSpan) -> bool {
+    if let (Discipline::Syscall(Some(entered)), Discipline::Syscall(Some(left))) =
+        (span.discipline, edge.discipline)
+    {
+        return entered != left;
+    }
+    // The kernel gives the exit of `rt_sigreturn` the number -1.
+    match (span.number, edge.number.number(event)) {
+        (Some(entered), Some(left)) => entered != left && left != -1,
+        _ => false,
     }
 }
 

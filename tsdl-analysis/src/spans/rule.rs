@@ -7,7 +7,7 @@ use tsdl_metadata::{Patterns, Report, closest};
 use tsdl_trace::model::Field;
 use tsdl_trace::{Class, Trace, TraceInfo};
 
-use crate::fields::ALL_SCOPES;
+use crate::fields::scopes_of;
 
 /// Which spans to find. By default, they are those that the names of the events suggest.
 #[derive(Clone, Debug, Default)]
@@ -107,15 +107,16 @@ impl SpanRule {
 }
 
 fn require_field(class: Class, name: &str) -> Result<(), Report> {
-    let scopes = ALL_SCOPES.iter().filter_map(|&scope| class.scope(scope));
+    let (scopes, bare_name) = scopes_of(name);
+    let scopes = scopes.iter().filter_map(|&scope| class.scope(scope));
     let usable = scopes
         .flat_map(Field::members)
         .filter(|field| super::keys::is_comparable(field));
     let names: Vec<_> = usable.map(Field::name).collect();
-    if names.contains(&name) {
+    if names.contains(&bare_name) {
         return Ok(());
     }
-    let help = match closest(name, names.iter().copied()) {
+    let help = match closest(bare_name, names.iter().copied()) {
         Some(name) => format!("did you mean `{name}`?"),
         None => "`tsdl schema` shows the fields of each event".to_owned(),
     };

@@ -41,6 +41,12 @@ pub fn can_tell_threads(trace: &Trace) -> bool {
     trace.size().is_none() || classes.any(|class| ClassRoles::of(class).tells_thread())
 }
 
+/// Whether `trace` can say which threads belong to one process. A live or followed trace always may.
+pub fn can_tell_processes(trace: &Trace) -> bool {
+    let mut classes = trace.traces().flat_map(TraceInfo::classes);
+    trace.size().is_none() || classes.any(|class| ClassRoles::of(class).tells_process())
+}
+
 /// Whether `trace` declares events for both the wakeup of a thread and its turn on a CPU.
 pub(crate) fn can_tell_wakeups(trace: &Trace) -> bool {
     let classes = trace.traces().flat_map(TraceInfo::classes);

@@ -209,6 +209,18 @@ impl ClassRoles {
         )
     }
 
+    /// Whether the events can say which process a thread belongs to.
+    pub fn tells_process(&self) -> bool {
+        let by_role = match self.role.as_deref() {
+            Some(Role::Fork { child: thread, .. } | Role::Describe { thread, .. }) => {
+                thread.pid.exists()
+            }
+            Some(Role::NewTask { .. } | Role::Marker { .. }) => true,
+            _ => false,
+        };
+        by_role || self.whereabouts.pid.exists()
+    }
+
     /// Whether the events tell their own thread, or that of later ones.
     pub fn tells_thread(&self) -> bool {
         self.is_switch() || self.whereabouts.has_any()

@@ -26,7 +26,7 @@ use std::{fs, io};
 
 use anyhow::bail;
 use jiff::tz::TimeZone;
-use tsdl_analysis::select_threads;
+use tsdl_analysis::threads::{can_tell_processes, select_threads};
 use tsdl_trace::{Input, Options, StreamInput, ThreadSelection, Trace};
 
 pub use self::error::Error;
@@ -84,7 +84,16 @@ impl Request {
         let threads = ThreadSelection::default()
             .pids(self.pids.iter().copied())
             .tids(self.tids.iter().copied());
-        select_threads(trace, threads).map_err(|error| Error(error.into()))
+        let trace = select_threads(trace, threads).map_err(|error| Error(error.into()))?;
+        if !self.pids.is_empty() && !can_tell_processes(&trace) {
+            observer.notice(crate::Notice::Suspicion(
+                "this trace does not say which threads belong to a process, so only the thread with the process's id \
+                 is selected\n  = help: select threads with `--tid`, or record LTTng's context `vpid` or ftrace's \
+                 option `record-tgid`"
+                    .to_owned(),
+            ));
+        }
+        Ok(trace)
     }
 
     /// The zone in which times of day are read.
