@@ -163,7 +163,11 @@ pub fn time(name: &str, trace: &Path) {
     });
     // Where babeltrace2 lacks a format, its text is the nearest job.
     for (to, peer, target) in [
-        ("parquet", dummy, on_large(4.0).or((name == KERNEL).then_some(3.0))),
+        (
+            "parquet",
+            dummy,
+            on_large(4.0).or((name == KERNEL).then_some(3.0)),
+        ),
         ("ctf", ("babeltrace2 -o ctf", their_copy), None),
         ("csv", their_text, None),
         ("cpel", their_text, None),
