@@ -9,6 +9,7 @@ mod dynamic_writing;
 mod fixtures;
 #[cfg(feature = "host")]
 mod host;
+mod parallel;
 mod random;
 mod reading;
 mod writing;

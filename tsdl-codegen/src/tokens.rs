@@ -49,11 +49,11 @@ pub fn option(value: Option<impl ToTokens>) -> TokenStream {
     }
 }
 
-/// The position of a run within its first byte, where `holder` is the cursor or the output.
-pub fn phase(phase: Option<u32>, holder: &TokenStream) -> TokenStream {
+/// The position of a run within its first byte of the output.
+pub fn phase(phase: Option<u32>) -> TokenStream {
     match phase {
         Some(phase) => number(phase).into_token_stream(),
-        None => quote!(#holder.phase()),
+        None => quote!(out.phase()),
     }
 }
 

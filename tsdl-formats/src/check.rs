@@ -13,7 +13,7 @@
 
 use std::fmt;
 
-use tsdl_trace::model::Type;
+use tsdl_trace::model::{Field, Scope, Type};
 use tsdl_trace::{Event, Message, Packet, Trace, Value};
 
 use crate::dense_map::DenseMap;
@@ -50,11 +50,15 @@ impl fmt::Display for Suspicion {
     }
 }
 
+const SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
+
 #[derive(Default)]
 struct Checker {
     event_count: u64,
     /// For each stream, what has been reported. Once is enough to find it.
     reported: DenseMap<Vec<Suspicion>>,
+    /// For each class, which of the [`SCOPES`] can hold a suspicious value.
+    doubtful_scopes: DenseMap<[bool; 3]>,
 }
 
 impl Checker {
@@ -94,12 +98,14 @@ impl Checker {
                 observer,
             );
         }
-        for scope in [
-            event.common_context(),
-            event.specific_context(),
-            event.payload(),
-        ] {
-            for (field, value) in scope {
+        let doubtful_scopes = *self.doubtful_scopes.get(event.class_key(), || {
+            SCOPES.map(|scope| event.class().scope(scope).is_some_and(can_be_suspicious))
+        });
+        for (scope, is_doubtful) in SCOPES.into_iter().zip(doubtful_scopes) {
+            if !is_doubtful {
+                continue;
+            }
+            for (field, value) in event.scope(scope) {
                 if let Some(suspicion) = suspect(&value) {
                     self.report(
                         suspicion,
@@ -142,6 +148,25 @@ fn is_outside_packet(event: &Event) -> bool {
     match (info.begin, info.end, event.cycles()) {
         (Some(begin), Some(end), Some(cycles)) => begin <= end && !(begin..=end).contains(&cycles),
         _ => false,
+    }
+}
+
+/// Whether [`suspect`] can find anything in a value of `field`.
+fn can_be_suspicious(field: &Field) -> bool {
+    match &field.ty {
+        Type::String | Type::Text(_) | Type::Enumeration(_) => true,
+        Type::Array(array) => can_be_suspicious(&array.element),
+        Type::Struct(inner) => inner.members.iter().any(can_be_suspicious),
+        Type::Variant(variant) => variant
+            .choices
+            .iter()
+            .any(|choice| can_be_suspicious(&choice.field)),
+        Type::Integer(_)
+        | Type::Boolean(_)
+        | Type::BitMap(_)
+        | Type::Float(_)
+        | Type::WideText(_)
+        | Type::Blob(_) => false,
     }
 }
 

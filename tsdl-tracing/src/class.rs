@@ -147,11 +147,11 @@ fn boolean() -> FieldType {
             high: value,
         }],
     };
-    let enumeration = Enumeration {
-        name: None,
-        container: Integer::unsigned(8, ByteOrder::Little),
-        mappings: vec![mapping("false", 0), mapping("true", 1)],
-    };
+    let enumeration = Enumeration::new(
+        None,
+        Integer::unsigned(8, ByteOrder::Little),
+        vec![mapping("false", 0), mapping("true", 1)],
+    );
     FieldType::Enumeration {
         enumeration: Arc::new(enumeration),
         alignment: 8,

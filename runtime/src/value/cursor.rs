@@ -128,7 +128,7 @@ impl<'a> Cursor<'a> {
         self.slice(self.position / 8, N as u64)?.first_chunk()
     }
 
-    /// Takes the next `bits` bits. `phase` is [`phase`](Self::phase), as a constant where it is known.
+    /// Takes the next `bits` bits. `phase` is [`phase`](Self::phase), as a constant.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn try_run(&mut self, phase: u32, bits: u32) -> Result<Run<'a>, Fault> {
@@ -152,6 +152,27 @@ impl<'a> Cursor<'a> {
             bytes: zeros,
             phase,
         })
+    }
+
+    /// [`try_run`](Self::try_run) where the phase depends on the data.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn try_shifted_run(&mut self, bits: u32) -> Result<Run<'a>, Fault> {
+        let run = self.shifted_run(bits);
+        self.try_stay().map(|()| run)
+    }
+
+    /// [`try_shifted_run`](Self::try_shifted_run), after framing.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn shifted_run(&mut self, bits: u32) -> Run<'a> {
+        // The run's own bytes vary in number and would have to be copied. With those after them, one load will do.
+        let run = Run {
+            bytes: self.tail(),
+            phase: self.phase(),
+        };
+        self.position += u64::from(bits);
+        run
     }
 
     /// Takes a string and its terminator.

@@ -13,8 +13,8 @@ pub mod app {
     tsdl_macros::tsdl!("../../examples/recording");
 }
 
-mod packed {
-    tsdl_macros::tsdl!("packed.tsdl", readers = false);
+pub mod packed {
+    tsdl_macros::tsdl!("packed.tsdl");
 }
 
 pub const LARGE_EVENTS: usize = 10_000_000;

@@ -9,6 +9,7 @@ mod live;
 mod python;
 mod reading;
 mod scale;
+mod shapes;
 mod specialised;
 mod timing;
 mod traces;
@@ -23,6 +24,7 @@ use std::process::Command;
 const SECTIONS: &[(&str, fn())] = &[
     ("reading", reading::run),
     ("traces", traces::run),
+    ("shapes", shapes::run),
     ("versions", versions::run),
     ("filters", filters::run),
     ("scale", scale::run),

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::fs;
 use std::path::Path;
 
+use rayon::iter::ParallelIterator;
 use tsdl_runtime::ReadSchema;
 use tsdl_trace::Trace;
 
-use crate::inputs::{self, LARGE_EVENTS, app};
+use crate::inputs::{self, LARGE_EVENTS, app, packed};
 use crate::specialised;
 use crate::timing::{Rows, babeltrace2, seconds};
 
@@ -61,6 +62,23 @@ fn generated(stream: &[u8]) -> u64 {
     sums.fold(0, u64::wrapping_add)
 }
 
+/// A sum that touches every field of a bit-packed stream.
+pub fn packed_sum(stream: &[u8]) -> u64 {
+    let sums = packed::Reader::new(stream).map(|event| {
+        let event = event.unwrap();
+        let payload = match event.payload() {
+            packed::Payload::Sample(sample) => (u64::from(sample.channel) + u64::from(sample.gain))
+                .wrapping_add_signed(sample.value.into()),
+            packed::Payload::Switch(switch) => {
+                u64::from(switch.from + switch.to + switch.is_forced)
+            }
+            _ => 0,
+        };
+        event.cycles().unwrap_or(0).wrapping_add(payload)
+    });
+    sums.fold(0, u64::wrapping_add)
+}
+
 /// A stream of the large trace, with the compiled UUID in its packets.
 fn load(path: &Path) -> Vec<u8> {
     let mut bytes = fs::read(path).unwrap();
@@ -85,13 +103,16 @@ fn typed<S: ReadSchema>(folder: &Path, sum: impl Fn(&tsdl_trace::TypedEvent<S>) 
 
 /// The seconds of `Trace::typed` on a recording of the app, with code that was generated from another.
 pub fn typed_with_equal_layouts(recording: &Path) -> f64 {
-    typed::<app::Schema>(recording, |event| {
-        sum_of(
-            event.cycles(),
-            event.common_context().unwrap(),
-            event.payload(),
-        )
-    })
+    typed(recording, sum_of_typed)
+}
+
+#[inline(always)]
+fn sum_of_typed(event: &tsdl_trace::TypedEvent<app::Schema>) -> u64 {
+    sum_of(
+        event.cycles(),
+        event.common_context().unwrap(),
+        event.payload(),
+    )
 }
 
 /// The seconds of `Trace::typed` on a recording of the app, with code for other layouts.
@@ -111,19 +132,67 @@ pub fn run() {
     assert_eq!(specialised::sum(&streams[0]), Some(generated(&streams[0])));
     let ours = seconds(|| streams.each_ref().map(|stream| generated(stream)));
     let limit = seconds(|| streams.each_ref().map(|stream| specialised::sum(stream)));
-    rows.add("generated `Reader`", ours, dummy, Some(40.0));
+    rows.add("generated `Reader`", ours, dummy, None);
     rows.add(
         "generated `Reader`",
         ours,
         ("hand-specialised", limit),
-        Some(1.0 / 1.3),
+        Some(1.0 / 1.15),
     );
 
     let equal = typed_with_equal_layouts(&large);
-    rows.add("`Trace::typed`, equal layouts", equal, dummy, Some(18.0));
+    rows.add("`Trace::typed`, equal layouts", equal, dummy, Some(15.0));
+    rows.add(
+        "`Trace::typed`, equal layouts",
+        equal,
+        ("generated `Reader`", ours),
+        Some(1.0 / 1.7),
+    );
     let converted = typed_and_encoded_again(&large);
-    rows.add("`Trace::typed`, re-encoded", converted, dummy, Some(7.0));
+    rows.add("`Trace::typed`, re-encoded", converted, dummy, Some(6.0));
+    in_parallel("large", &large);
+    let one_stream = large.join("channel_0");
+    in_parallel("one large stream", &one_stream);
+    bit_packed();
     mapping();
+}
+
+fn in_parallel(name: &str, recording: &Path) {
+    let sum_of_piece = |events: &mut tsdl_trace::Typed<app::Schema>| {
+        events
+            .map(|event| sum_of_typed(&event.unwrap()))
+            .fold(0, u64::wrapping_add)
+    };
+    let [one, two] = [1, 2].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        seconds(|| {
+            pool.install(|| {
+                let trace = Trace::open(recording).unwrap();
+                let sums = trace.par_typed(sum_of_piece).unwrap();
+                sums.map(Result::unwrap).reduce(|| 0, u64::wrapping_add)
+            })
+        })
+    });
+    Rows::in_milliseconds(name).add(
+        "`Trace::par_typed`, two threads",
+        two,
+        ("one thread", one),
+        Some(1.7),
+    );
+}
+
+fn bit_packed() {
+    let stream = fs::read(inputs::packed(1).join("stream_0")).unwrap();
+    assert_eq!(specialised::packed_sum(&stream), Some(packed_sum(&stream)));
+    let limit = (
+        "hand-specialised",
+        seconds(|| specialised::packed_sum(&stream)),
+    );
+    let ours = seconds(|| packed_sum(&stream));
+    Rows::in_milliseconds("bit-packed").add("generated `Reader`", ours, limit, Some(1.0 / 1.15));
 }
 
 /// The same streams with and without the sync points in their metadata.

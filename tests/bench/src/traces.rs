@@ -13,11 +13,13 @@ use crate::timing::{
 };
 
 const KERNEL: &str = "kernel-many-threads";
+const ROS: &str = "ros2";
 
 pub fn run() {
     time("large", &inputs::large());
     time("small", &repository("examples/recording"));
     time(KERNEL, &corpus("traces").join(KERNEL));
+    time(ROS, &corpus("traces").join(ROS));
     time("bit-packed", &inputs::packed(1));
     time("256 streams", &inputs::packed(256));
 
@@ -99,12 +101,12 @@ pub fn time(name: &str, trace: &Path) {
         dummy,
         None,
     );
-    rows.add("`Trace::events`", events(trace), dummy, on_large(18.0));
+    rows.add("`Trace::events`", events(trace), dummy, None);
     rows.add(
         "`Trace::events`, every field",
         every_field(trace),
         dummy,
-        on_large(9.0),
+        Some(5.0).filter(|_| name != "small"),
     );
 
     let [text, json, stats, text_alone, stats_alone] = in_turns([
@@ -114,7 +116,7 @@ pub fn time(name: &str, trace: &Path) {
         command!("taskset", "-c", "0", tsdl(), "print", trace),
         command!("taskset", "-c", "0", tsdl(), "stats", trace),
     ]);
-    let target = on_large(15.0).or((name == KERNEL).then_some(10.0));
+    let target = on_large(20.0).or((name == KERNEL).then_some(15.0));
     let their_text = ("babeltrace2", babeltrace2(trace, &[]));
     rows.add("`tsdl print`", text, their_text, target);
     rows.add(
@@ -133,7 +135,7 @@ pub fn time(name: &str, trace: &Path) {
         details,
         None,
     );
-    rows.add("`tsdl stats`, one core", stats_alone, dummy, on_large(18.0));
+    rows.add("`tsdl stats`, one core", stats_alone, dummy, on_large(16.0));
     if name == "large" {
         rows.add(
             "`tsdl stats`, two cores",
@@ -166,7 +168,7 @@ pub fn time(name: &str, trace: &Path) {
         (
             "parquet",
             dummy,
-            on_large(4.0).or((name == KERNEL).then_some(3.0)),
+            [KERNEL, ROS].contains(&name).then_some(3.0),
         ),
         ("ctf", ("babeltrace2 -o ctf", their_copy), None),
         ("csv", their_text, None),

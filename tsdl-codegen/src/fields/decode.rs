@@ -10,7 +10,7 @@ use tsdl_metadata::plan::{KnownAlignment, Leaf, Piece, Run, cut};
 use super::word::Word;
 use crate::names::{Case, Names};
 use crate::tokens::{
-    self, Exports, in_bit_order, keep, number, order, pattern, phase, slot_value, slot_variable,
+    self, Exports, in_bit_order, keep, number, order, pattern, slot_value, slot_variable,
 };
 use crate::typed::{Shape, TypedField, VariantOption, integer_type, rust_bits};
 
@@ -117,8 +117,10 @@ fn decode_run(run: &Run, variables: &mut std::slice::Iter<Variable>) -> TokenStr
     if run.leaves.is_empty() {
         return quote!(cursor.skip(#bits););
     }
-    let phase = phase(run.phase, &quote!(cursor));
-    let mut statements = quote!(let run = cursor.run(#phase, #bits););
+    let mut statements = match run.phase.map(number) {
+        Some(phase) => quote!(let run = cursor.run(#phase, #bits);),
+        None => quote!(let run = cursor.shifted_run(#bits);),
+    };
     for leaves in run.words() {
         let pairs = leaves.iter().zip(&mut *variables);
         let Some(word) = Word::new(leaves) else {

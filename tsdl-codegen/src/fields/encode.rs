@@ -57,7 +57,7 @@ fn append_run(run: &Run, values: &mut std::slice::Iter<LeafValue>) -> TokenStrea
         });
     }
     stores.extend(pad(end, run.bits));
-    let phase = phase(run.phase, &quote!(out));
+    let phase = phase(run.phase);
     let bits = number(run.bits);
     quote!(#before let mut run = out.run(#phase, #bits)?; #stores)
 }

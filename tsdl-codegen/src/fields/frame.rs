@@ -6,7 +6,7 @@ use tsdl_metadata::model::{Field, Role};
 use tsdl_metadata::plan::{self, KnownAlignment, Load, Step};
 
 use crate::tokens::{
-    Exports, count, encoding, in_bit_order, keep, number, order, pattern, phase, slot_value,
+    Exports, count, encoding, in_bit_order, keep, number, order, pattern, slot_value,
 };
 
 /// Statements that frame a scope, if there is one.
@@ -34,10 +34,12 @@ fn statement(step: &Step) -> TokenStream {
             bits,
             loads,
         } => {
-            let phase = phase(*known, &quote!(cursor));
             let bits = number(*bits);
             let loads = loads.iter().map(load_from_run);
-            quote!(let run = cursor.try_run(#phase, #bits)?; #(#loads)*)
+            match known.map(number) {
+                Some(phase) => quote!(let run = cursor.try_run(#phase, #bits)?; #(#loads)*),
+                None => quote!(let run = cursor.try_shifted_run(#bits)?; #(#loads)*),
+            }
         }
         Step::String => quote!(cursor.try_string()?;),
         Step::WideString(unit) => {

@@ -153,11 +153,7 @@ fn integer_class(class: Object, integer: Integer, alignment: u32) -> Result<Clas
     let mappings = class.optional("mappings", |declared| mappings(declared, &integer))?;
     let ty = match mappings {
         Some(mappings) if !mappings.is_empty() => FieldType::Enumeration {
-            enumeration: Arc::new(Enumeration {
-                name: None,
-                container: integer,
-                mappings,
-            }),
+            enumeration: Arc::new(Enumeration::new(None, integer, mappings)),
             alignment,
         },
         Some(_) | None => FieldType::Integer { integer, alignment },

@@ -6,8 +6,10 @@
 mod annotations;
 mod clock;
 mod describe;
+mod event_classes;
 mod field;
 mod name;
+mod range_index;
 mod roles;
 mod scalar;
 mod types;
@@ -18,8 +20,10 @@ use std::fmt;
 
 pub use annotations::{Annotations, Identity};
 pub use clock::{ClockClass, EventField, SyncMap};
+pub use event_classes::EventClasses;
 pub use field::{Access, Field};
 pub use name::{FieldPath, Name};
+pub(crate) use range_index::{RangeIndex, ValueSet};
 pub(crate) use roles::RoleSet;
 pub use scalar::{BitMap, Enumeration, Flag, Float, Integer, Mapping, Packing, ValueRange};
 pub use tsdl_runtime::{ByteOrder, Encoding, Role, Timebase};
@@ -180,7 +184,7 @@ pub struct StreamClass {
     /// The context of each event.
     pub common_context: Option<Field>,
     /// Its event classes, in the order of the metadata.
-    pub events: Vec<EventClass>,
+    pub events: EventClasses,
 }
 
 impl StreamClass {

@@ -1,6 +1,6 @@
 //! The types of single numbers.
 
-use super::ByteOrder;
+use super::{ByteOrder, RangeIndex, ValueSet};
 
 /// An integer type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -134,15 +134,24 @@ pub struct Enumeration {
     pub container: Integer,
     /// Its labels, each once, in the order of the metadata. Their ranges may overlap.
     pub mappings: Vec<Mapping>,
+    index: RangeIndex,
 }
 
 impl Enumeration {
+    /// An enumeration that gives values of `container` the labels of `mappings`.
+    pub fn new(name: Option<String>, container: Integer, mappings: Vec<Mapping>) -> Self {
+        Self {
+            name,
+            container,
+            mappings,
+            index: RangeIndex::default(),
+        }
+    }
+
     /// The labels of `value`.
+    #[inline]
     pub fn labels(&self, value: i128) -> impl Iterator<Item = &str> {
-        let matching = self
-            .mappings
-            .iter()
-            .filter(move |mapping| mapping.ranges.iter().any(|range| range.contains(value)));
+        let matching = self.index.holders(&self.mappings, value);
         matching.map(|mapping| mapping.label.as_str())
     }
 }
@@ -194,6 +203,13 @@ pub struct Mapping {
     pub label: String,
     /// The values.
     pub ranges: Vec<ValueRange>,
+}
+
+impl ValueSet for Mapping {
+    #[inline]
+    fn ranges(&self) -> &[ValueRange] {
+        &self.ranges
+    }
 }
 
 /// The values from `low` to `high`, both included.

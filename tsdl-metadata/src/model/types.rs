@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{BitMap, Encoding, Enumeration, Field, FieldPath, Float, Integer, ValueRange};
+use super::{
+    BitMap, Encoding, Enumeration, Field, FieldPath, Float, Integer, RangeIndex, ValueRange,
+    ValueSet,
+};
 
 /// What a field holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -128,6 +131,7 @@ pub struct Variant {
     pub(crate) is_labelled: bool,
     /// The slots that fields in its options fill for users after it.
     pub exported_slots: Vec<Slot>,
+    pub(crate) index: RangeIndex,
 }
 
 /// An option of a variant.
@@ -138,6 +142,13 @@ pub struct Choice {
     pub ranges: Vec<ValueRange>,
     /// What it holds.
     pub field: Field,
+}
+
+impl ValueSet for Choice {
+    #[inline]
+    fn ranges(&self) -> &[ValueRange] {
+        &self.ranges
+    }
 }
 
 impl Variant {
@@ -155,8 +166,6 @@ impl Variant {
     /// The index of the option for a tag, whose sign is extended to 64 bits.
     #[inline]
     pub fn select(&self, tag: u64) -> Option<usize> {
-        self.choices
-            .iter()
-            .position(|choice| choice.ranges.iter().any(|range| range.contains_word(tag)))
+        self.index.first_holder(&self.choices, tag)
     }
 }

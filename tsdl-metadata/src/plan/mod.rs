@@ -24,6 +24,6 @@ pub use compare::have_same_layout;
 pub use offsets::{MemberPlace, member_offsets, member_places};
 pub use pieces::{Cutter, Leaf, Piece, Run, cut};
 pub use size::spacing;
-pub use steps::{Branch, Count, Load, Step, steps};
+pub use steps::{Branch, Branches, Count, Load, Step, steps};
 pub use stream::{EventEntries, LATE_ROLES, StreamPlan};
 pub use tsdl_runtime::internal::Observation;

@@ -1,7 +1,11 @@
 //! The steps that frame a scope: they find its end, and look only at lengths, tags and fields with a role.
 
+use std::ops::Deref;
+
 use super::{Access, KnownAlignment, Piece, Run, cut, spacing};
-use crate::model::{Array, ByteOrder, Encoding, Field, Length, Role, Slot, Type, ValueRange};
+use crate::model::{
+    Array, ByteOrder, Encoding, Field, Length, RangeIndex, Role, Slot, Type, ValueRange, ValueSet,
+};
 
 /// One step of framing. Names play no part, so scopes with equal layouts have equal steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,7 +52,7 @@ pub enum Step {
         /// Where the tag is kept.
         tag: Slot,
         /// The options.
-        branches: Vec<Branch>,
+        branches: Branches,
         /// The slots that a branch may fill for later steps. If it does not, they are unset.
         exported: Vec<Slot>,
     },
@@ -73,6 +77,29 @@ impl From<&Length> for Count {
     }
 }
 
+/// The options of a variant, in their order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Branches {
+    list: Vec<Branch>,
+    index: RangeIndex,
+}
+
+impl Branches {
+    /// The first that `tag` selects. Its sign is extended to 64 bits.
+    #[inline]
+    pub fn select(&self, tag: u64) -> Option<&Branch> {
+        self.list.get(self.index.first_holder(&self.list, tag)?)
+    }
+}
+
+impl Deref for Branches {
+    type Target = [Branch];
+
+    fn deref(&self) -> &[Branch] {
+        &self.list
+    }
+}
+
 /// An option of a variant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Branch {
@@ -80,6 +107,13 @@ pub struct Branch {
     pub ranges: Vec<ValueRange>,
     /// What frames it.
     pub steps: Vec<Step>,
+}
+
+impl ValueSet for Branch {
+    #[inline]
+    fn ranges(&self) -> &[ValueRange] {
+        &self.ranges
+    }
 }
 
 /// An integer that framing needs. One with several roles is loaded once for each.
@@ -200,7 +234,10 @@ fn single_step(field: &Field, start: KnownAlignment) -> Step {
             });
             Step::Select {
                 tag: variant.tag.slot,
-                branches: branches.collect(),
+                branches: Branches {
+                    list: branches.collect(),
+                    index: RangeIndex::default(),
+                },
                 exported: variant.exported_slots.clone(),
             }
         }

@@ -148,10 +148,11 @@ impl Packer {
 /// `ty`, which is an integer or an enumeration, with another integer type.
 fn with_integer(ty: &Type, integer: Integer) -> Type {
     if let Type::Enumeration(enumeration) = ty {
-        Type::Enumeration(Arc::new(Enumeration {
-            container: integer,
-            ..Enumeration::clone(enumeration)
-        }))
+        Type::Enumeration(Arc::new(Enumeration::new(
+            enumeration.name.clone(),
+            integer,
+            enumeration.mappings.clone(),
+        )))
     } else {
         Type::Integer(integer)
     }

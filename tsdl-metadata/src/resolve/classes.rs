@@ -28,7 +28,7 @@ pub fn instantiate(declarations: &Declarations, diagnostics: &mut Diagnostics) -
         for event in &stream.events {
             event_ids.claim(event.id, event.id_span, totals.diagnostics);
             let event = event_class(&mut totals, event, &mut packet_header, class);
-            class.events.push(event);
+            class.events.make_mut().push(event);
         }
     }
     if streams.is_empty() {

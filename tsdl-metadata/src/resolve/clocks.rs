@@ -107,7 +107,7 @@ fn event_field(metadata: &mut Metadata, wanted: &PayloadField) -> Result<EventFi
     let classes = metadata
         .streams
         .iter_mut()
-        .flat_map(|stream| &mut stream.events)
+        .flat_map(|stream| stream.events.make_mut())
         .filter(|class| class.name == wanted.event);
     for class in classes {
         let member = unsigned_member(&mut class.payload, wanted)?;

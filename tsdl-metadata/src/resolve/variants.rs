@@ -7,7 +7,9 @@ use super::instantiate::Instantiator;
 use super::references::Found;
 use crate::declarations::{Body, Optional, Path};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::model::{Choice, Enumeration, Field, Name, Reference, Type, ValueRange, Variant};
+use crate::model::{
+    Choice, Enumeration, Field, Name, RangeIndex, Reference, Type, ValueRange, Variant,
+};
 
 impl<'d> Instantiator<'_, '_, 'd> {
     pub fn variant(&mut self, body: &'d Body, path: &Path) -> Option<Type> {
@@ -38,6 +40,7 @@ impl<'d> Instantiator<'_, '_, 'd> {
             choices,
             is_optional: false,
             exported_slots: Vec::new(),
+            index: RangeIndex::default(),
         })))
     }
 
@@ -164,6 +167,7 @@ impl<'d> Instantiator<'_, '_, 'd> {
             is_optional: true,
             is_labelled: false,
             exported_slots: Vec::new(),
+            index: RangeIndex::default(),
         })))
     }
 }

@@ -123,11 +123,11 @@ impl Lowerer {
             });
         }
         let tag = FieldType::Enumeration {
-            enumeration: Arc::new(Enumeration {
-                name: None,
-                container: Integer::unsigned(16, self.byte_order),
+            enumeration: Arc::new(Enumeration::new(
+                None,
+                Integer::unsigned(16, self.byte_order),
                 mappings,
-            }),
+            )),
             alignment: 8,
         };
         let variant = FieldType::variant(Name::from(TAG).into(), options);
@@ -145,11 +145,8 @@ fn truth_values(container: Integer) -> Enumeration {
     };
     let zero = vec![ValueRange::single(0)];
     let others = container.range().without(&zero);
-    Enumeration {
-        name: None,
-        container,
-        mappings: vec![mapping("false", zero), mapping("true", others)],
-    }
+    let mappings = vec![mapping("false", zero), mapping("true", others)];
+    Enumeration::new(None, container, mappings)
 }
 
 fn is_for_tsdl(length: &Length) -> bool {

@@ -14,6 +14,10 @@ use crate::classes::selector::Choice;
 use crate::framing::Program;
 use crate::options::Rounding;
 
+/// Among so many of the latest traces, a new one looks for one with the same classes, whose memory it then shares.
+/// Folders are opened in the order of their names, which puts the processes of one program together.
+pub(crate) const TWIN_CANDIDATES: usize = 32;
+
 /// One CTF trace: its name, its environment and its classes.
 ///
 /// When the metadata of a live or followed trace grows, later events have a new `TraceInfo` with the same index.
@@ -28,7 +32,7 @@ pub struct TraceInfo {
     /// The program of each stream class of the metadata.
     pub(crate) programs: Vec<Program>,
     /// What the options say about each event class, by the index of its stream class and then its own.
-    pub(crate) choices: Vec<Vec<Choice>>,
+    pub(crate) choices: Arc<[Vec<Choice>]>,
 }
 
 impl TraceInfo {
@@ -38,8 +42,27 @@ impl TraceInfo {
         metadata: Metadata,
         provenance: Provenance,
     ) -> Arc<Self> {
+        Self::after(&[], context, metadata, provenance)
+    }
+
+    /// [`new`](Self::new), but it shares what it can with one of the `earlier` traces of the input.
+    pub(crate) fn after(
+        earlier: &[Arc<Self>],
+        context: &Arc<Context>,
+        metadata: Metadata,
+        provenance: Provenance,
+    ) -> Arc<Self> {
+        let mut latest = earlier.iter().rev().take(TWIN_CANDIDATES);
+        let twin = latest.find(|other| metadata.has_classes_of(&other.metadata));
         let name = trace_name(&metadata, &provenance);
-        Self::compile(context, metadata, context.traces.take(1), name, provenance)
+        Self::compile(
+            context,
+            metadata,
+            context.traces.take(1),
+            name,
+            provenance,
+            twin.map(Arc::as_ref),
+        )
     }
 
     /// The same trace with more metadata.
@@ -50,6 +73,7 @@ impl TraceInfo {
             self.index,
             self.name.clone(),
             self.provenance.clone(),
+            None,
         )
     }
 
@@ -59,16 +83,25 @@ impl TraceInfo {
         index: usize,
         name: Option<String>,
         provenance: Provenance,
+        twin: Option<&Self>,
     ) -> Arc<Self> {
         context.correlation.adjust(&mut metadata, &provenance);
         let clock_groups = context.correlation.groups(&metadata, index, &provenance);
         let mut programs = Vec::new();
-        let mut choices = Vec::new();
-        for stream in &metadata.streams {
+        for (index, stream) in metadata.streams.iter().enumerate() {
             let first_key = context.classes.take(stream.events.len());
-            programs.push(Program::new(&metadata, stream, first_key));
-            choices.push(context.selector.choices(stream));
+            let shared =
+                twin.and_then(|twin| twin.programs[index].for_twin(&metadata, stream, first_key));
+            programs.push(shared.unwrap_or_else(|| Program::new(&metadata, stream, first_key)));
         }
+        let choices = match twin {
+            Some(twin) => Arc::clone(&twin.choices),
+            None => metadata
+                .streams
+                .iter()
+                .map(|stream| context.selector.choices(stream))
+                .collect(),
+        };
         Arc::new(Self {
             index,
             name,

@@ -3,12 +3,16 @@
 //! The fast framer only succeeds where the steps would, and with the same result. It reports no fault: it stops before
 //! any event that it is not sure of, and the steps decide on that one.
 
+use std::sync::Arc;
+
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::plan::Step;
 use tsdl_runtime::internal::{Cursor, Frame, Limit, Progress};
 
 use super::framed::Framed;
+use super::program::Body;
 use super::shapes::{HeaderShape, ScopeShape, has_padding};
+use super::steps::{Machine, apart};
 
 /// Frames the events of one stream class, as far as they have common shapes.
 pub struct FastFramer {
@@ -16,6 +20,8 @@ pub struct FastFramer {
     common_context: ScopeShape,
     /// The event classes that it can frame, indexed by id.
     classes: Vec<Option<FastClass>>,
+    /// The classes of which it only frames the header and the common context by their shapes, indexed by id.
+    stepped_classes: Vec<Option<SteppedClass>>,
     /// Whether the payload of any class has segments. Asking this of the whole stream class, and not of each event's
     /// class, gives a branch that always goes the same way.
     has_segments: bool,
@@ -34,6 +40,12 @@ struct FastClass {
     payload: ScopeShape,
 }
 
+/// An event class whose own scopes are framed by their steps.
+struct SteppedClass {
+    index: u32,
+    body: Arc<Body>,
+}
+
 impl FastFramer {
     /// A framer that knows no event class yet. `None` if the header or the common context has no common shape.
     pub fn new(header: &[Step], common_context: &[Step], order: ByteOrder) -> Option<Self> {
@@ -41,28 +53,26 @@ impl FastFramer {
             header: HeaderShape::new(header, order)?,
             common_context: ScopeShape::new(common_context, order)?,
             classes: Vec::new(),
+            stepped_classes: Vec::new(),
             has_segments: false,
             has_padding: has_padding(header) || has_padding(common_context),
             order,
         })
     }
 
-    /// Adds the event class at `index`, if its payload has a common shape.
-    ///
-    /// The class must have no specific context, and an `id` that is small enough to index a table.
-    pub fn add_class(&mut self, id: usize, index: u32, payload: &[Step]) {
-        let Some(shape) = ScopeShape::new(payload, self.order) else {
-            return;
-        };
-        self.has_segments |= shape.has_segments;
-        self.has_padding |= has_padding(payload);
-        if self.classes.len() <= id {
-            self.classes.resize_with(id + 1, || None);
+    /// Adds the event class at `index`. It must be no trigger, and have an `id` that is small enough to index a table.
+    pub fn add_class(&mut self, id: usize, index: u32, body: &Arc<Body>) {
+        match ScopeShape::new(&body.payload, self.order) {
+            Some(payload) if body.specific_context.is_empty() => {
+                self.has_segments |= payload.has_segments;
+                self.has_padding |= has_padding(&body.payload);
+                insert(&mut self.classes, id, FastClass { index, payload });
+            }
+            _ => {
+                let body = Arc::clone(body);
+                insert(&mut self.stepped_classes, id, SteppedClass { index, body });
+            }
         }
-        self.classes[id] = Some(FastClass {
-            index,
-            payload: shape,
-        });
     }
 
     /// Frames events that end within `limit`, until `batch` has `room` of them.
@@ -71,6 +81,7 @@ impl FastFramer {
     /// framed event has its class.
     pub fn frame(
         &self,
+        machine: &mut Machine,
         cursor: &mut Cursor,
         progress: &mut Progress,
         limit: Limit,
@@ -83,13 +94,14 @@ impl FastFramer {
             (true, ByteOrder::Little) => Self::frame_events::<true, false>,
             (true, ByteOrder::Big) => Self::frame_events::<true, true>,
         };
-        (*cursor, *progress) = frame_events(self, *cursor, *progress, limit, batch, room);
+        (*cursor, *progress) = frame_events(self, machine, *cursor, *progress, limit, batch, room);
     }
 
     /// The loop of [`Self::frame`]. It takes and returns the cursor and the progress by value, so that they stay in
     /// registers.
     fn frame_events<'a, const PADDED: bool, const BIG_ENDIAN: bool>(
         &self,
+        machine: &mut Machine,
         mut cursor: Cursor<'a>,
         mut progress: Progress,
         limit: Limit,
@@ -100,7 +112,8 @@ impl FastFramer {
             // The attempt works on copies, so that giving up on an event leaves no trace of it.
             let mut end = cursor;
             let mut progress_at_end = progress;
-            let attempt = self.frame_event::<PADDED, BIG_ENDIAN>(&mut end, &mut progress_at_end);
+            let attempt =
+                self.frame_event::<PADDED, BIG_ENDIAN>(machine, &mut end, &mut progress_at_end);
             let Some(frame) = attempt else {
                 break;
             };
@@ -121,31 +134,53 @@ impl FastFramer {
     #[inline(always)]
     fn frame_event<const PADDED: bool, const BIG_ENDIAN: bool>(
         &self,
+        machine: &mut Machine,
         cursor: &mut Cursor,
         progress: &mut Progress,
     ) -> Option<Frame> {
         let header = cursor.position();
         let id = self.header.pass::<PADDED, BIG_ENDIAN>(cursor, progress)?;
-        let class = self.classes.get(usize::try_from(id).ok()?)?.as_ref()?;
+        let id = usize::try_from(id).ok()?;
+        let cycles = progress.clock;
 
         let common_context = cursor.position();
         self.common_context
             .pass::<PADDED, BIG_ENDIAN>(cursor, self.common_context.has_segments)?;
 
-        let payload = cursor.position();
-        class
-            .payload
-            .pass::<PADDED, BIG_ENDIAN>(cursor, self.has_segments)?;
+        let specific_context = cursor.position();
+        let mut payload = specific_context;
+        let class = if let Some(Some(class)) = self.classes.get(id) {
+            class
+                .payload
+                .pass::<PADDED, BIG_ENDIAN>(cursor, self.has_segments)?;
+            class.index
+        } else {
+            let class = self.stepped_classes.get(id)?.as_ref()?;
+            let mut progress_of_body = Progress::new(cycles);
+            payload = apart(cursor, |cursor| {
+                class.body.frame(machine, cursor, &mut progress_of_body)
+            })
+            .ok()?;
+            progress.clock = progress_of_body.clock;
+            class.index
+        };
 
         Some(Frame {
-            class: class.index,
-            cycles: progress.clock,
+            class,
+            cycles,
             header,
             common_context,
-            specific_context: payload,
+            specific_context,
             payload,
         })
     }
+}
+
+fn insert<T>(table: &mut Vec<Option<T>>, id: usize, class: T) {
+    if table.len() <= id {
+        table.resize_with(id + 1, || None);
+    }
+    table[id] = Some(class);
 }
 
 #[cfg(test)]

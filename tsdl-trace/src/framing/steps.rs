@@ -1,7 +1,7 @@
 //! Takes the plan's steps one by one. This frames any scope, and finds every fault.
 
 use tsdl_metadata::model::{Role, Slot};
-use tsdl_metadata::plan::{Branch, Count, Load, Step};
+use tsdl_metadata::plan::{Count, Load, Step};
 use tsdl_runtime::internal::{Cursor, Progress, UNSET, reverse, sign_extend};
 use tsdl_runtime::{Fault, MAGIC, PacketInfo};
 
@@ -41,14 +41,57 @@ pub struct Machine {
 
 impl Machine {
     /// Moves `cursor` past the fields that `steps` describe.
-    #[inline(never)]
+    #[inline(always)]
     pub fn run(
         &mut self,
         steps: &[Step],
         cursor: &mut Cursor,
         progress: &mut Progress,
     ) -> Result<(), Fault> {
-        for step in steps {
+        // Many scopes and options need no call.
+        match steps {
+            [] => Ok(()),
+            [Step::Skip(bits)] => {
+                cursor.skip(*bits);
+                Ok(())
+            }
+            _ => self.repeat(steps, None, cursor, progress),
+        }
+    }
+
+    /// Takes `steps` for each of `count` elements or, without a count, once.
+    #[inline(never)]
+    fn repeat(
+        &mut self,
+        steps: &[Step],
+        count: Option<u64>,
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+    ) -> Result<(), Fault> {
+        apart(
+            cursor,
+            #[inline(always)]
+            |cursor| match count {
+                None => self.take_steps(steps, cursor, progress),
+                Some(count) => progress.repeat(
+                    cursor,
+                    count,
+                    #[inline(always)]
+                    |cursor, progress| self.take_steps(steps, cursor, progress),
+                ),
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn take_steps(
+        &mut self,
+        steps: &[Step],
+        cursor: &mut Cursor,
+        progress: &mut Progress,
+    ) -> Result<(), Fault> {
+        let mut steps = steps.iter();
+        while let Some(step) = steps.next() {
             match step {
                 Step::Align(bits) => cursor.align(*bits),
                 Step::Skip(bits) => cursor.skip(*bits),
@@ -64,7 +107,7 @@ impl Machine {
                     cursor.try_string()?;
                 }
                 Step::WideString(encoding) => {
-                    cursor.try_wide_string(*encoding)?;
+                    apart(cursor, |cursor| cursor.try_wide_string(*encoding))?;
                 }
                 Step::Variable { signed, loads } => {
                     let integer = cursor.try_variable(*signed)?;
@@ -78,7 +121,7 @@ impl Machine {
                         )?;
                     }
                 }
-                Step::Uuid => self.check_uuid(cursor)?,
+                Step::Uuid => apart(cursor, |cursor| self.check_uuid(cursor))?,
                 Step::Elements {
                     count,
                     stride,
@@ -89,8 +132,8 @@ impl Machine {
                         Count::Fixed(count) => count,
                         Count::Slot(slot) => self.slot(slot),
                     };
-                    progress.repeat(cursor, count, |cursor, progress| {
-                        self.run(element, cursor, progress)
+                    apart(cursor, |cursor| {
+                        self.repeat(element, Some(count), cursor, progress)
                     })?;
                 }
                 Step::Select {
@@ -101,12 +144,17 @@ impl Machine {
                     if self.unset_slots.contains(tag) {
                         return Err(Fault::AbsentTag);
                     }
-                    let branch = select(branches, self.slot(*tag))?;
+                    let tag = self.slot(*tag);
+                    let branch = branches.select(tag).ok_or(Fault::Tag(tag))?;
                     for &slot in exported {
                         self.keep(slot, UNSET);
                         self.unset_slots.push(slot);
                     }
-                    self.run(&branch.steps, cursor, progress)?;
+                    if steps.len() == 0 {
+                        steps = branch.steps.iter();
+                    } else {
+                        apart(cursor, |cursor| self.run(&branch.steps, cursor, progress))?;
+                    }
                 }
             }
         }
@@ -123,7 +171,21 @@ impl Machine {
         value.copied().unwrap_or(0)
     }
 
+    #[inline(always)]
     fn keep(&mut self, slot: Slot, value: u64) {
+        if let Slot::Local(index) = slot
+            && self.unset_slots.is_empty()
+            && let Some(kept) = self.local_slots.get_mut(index as usize)
+        {
+            *kept = value;
+        } else {
+            self.keep_in_any(slot, value);
+        }
+    }
+
+    /// [`keep`](Self::keep) for a slot that may be shared, new or unset.
+    #[inline(never)]
+    fn keep_in_any(&mut self, slot: Slot, value: u64) {
         self.unset_slots.retain(|&unset| unset != slot);
         let (slots, index) = match slot {
             Slot::Local(index) => (&mut self.local_slots, index as usize),
@@ -145,7 +207,7 @@ impl Machine {
     }
 
     /// Reads one integer of the run that starts at `run`, and gives it to its slots and its role.
-    #[inline]
+    #[inline(always)]
     fn load(&mut self, load: &Load, run: &Cursor, progress: &mut Progress) -> Result<(), Fault> {
         let mut word = run.peek(load.offset.into(), load.bits, load.order);
         if load.is_reversed {
@@ -164,7 +226,7 @@ impl Machine {
     }
 
     /// Gives `word`, which has so many `bits` and whose field ends at `end`, to the slots and the role of `load`.
-    #[inline]
+    #[inline(always)]
     fn use_value(
         &mut self,
         load: &Load,
@@ -198,9 +260,11 @@ impl Machine {
     }
 }
 
-/// The first of the `branches` that `tag` selects.
-#[inline]
-fn select(branches: &[Branch], tag: u64) -> Result<&Branch, Fault> {
-    let is_selected = |branch: &&Branch| branch.ranges.iter().any(|range| range.contains_word(tag));
-    branches.iter().find(is_selected).ok_or(Fault::Tag(tag))
+/// Has `step` move a copy of `cursor`. A call that took the cursor's own address would force it out of its registers.
+#[inline(always)]
+pub fn apart<'a, T>(cursor: &mut Cursor<'a>, step: impl FnOnce(&mut Cursor<'a>) -> T) -> T {
+    let mut copy = *cursor;
+    let result = step(&mut copy);
+    *cursor = copy;
+    result
 }

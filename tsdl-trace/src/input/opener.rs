@@ -229,7 +229,12 @@ impl Opener {
         if !parsed.warnings.is_empty() {
             self.trace.warnings.push(Warning::Metadata(parsed.warnings));
         }
-        let info = TraceInfo::new(&self.trace.context, parsed.metadata, provenance);
+        let info = TraceInfo::after(
+            &self.trace.infos,
+            &self.trace.context,
+            parsed.metadata,
+            provenance,
+        );
         self.trace.infos.push(Arc::clone(&info));
         info
     }

@@ -247,12 +247,24 @@ impl Trace {
             .warnings
             .iter()
             .any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
+        self.add_notices(&mut merge);
+        merge
+    }
+
+    /// Only the errors and warnings with which all messages start.
+    #[cfg(feature = "rayon")]
+    pub(crate) fn notices(&self) -> Messages {
+        let mut merge = Merge::new(Vec::new(), Vec::new());
+        self.add_notices(&mut merge);
+        Messages::new(merge)
+    }
+
+    fn add_notices(&self, merge: &mut Merge) {
         // The merge gives its notices last first.
         for warning in self.warnings.iter().rev() {
             merge.notices.push(Ok(warning.clone().into()));
         }
         merge.notices.extend(self.errors().rev().map(Err));
-        merge
     }
 
     /// Every event of every stream, in the order of [`messages`](Self::messages).

@@ -73,7 +73,7 @@ pub struct Decoder {
     pub spare_batches: Vec<Vec<Framed>>,
     has_begun: bool,
     open_packet: Option<Packet>,
-    previous_packet: Option<PacketInfo>,
+    pub previous_packet: Option<PacketInfo>,
     earlier_packets: EarlierPackets,
     repeats: Repeats,
     time_check: TimeCheck,
@@ -184,7 +184,8 @@ impl Decoder {
         };
         self.parts.reverse();
         // A file that cannot be read says so when its turn comes.
-        self.previous_packet = seek::skip_to(&mut self.parts, stream, time).unwrap_or_default();
+        let last_skipped = seek::skip_to(&mut self.parts, stream, time).unwrap_or_default();
+        self.previous_packet = last_skipped.or(self.previous_packet);
         self.parts.reverse();
     }
 

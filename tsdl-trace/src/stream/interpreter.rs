@@ -127,26 +127,25 @@ impl Interpreter {
         let machine = &mut self.machine;
         machine.notes.clear();
         loop {
-            if let Some(fast_framer) = &program.fast_framer {
+            if let Some(fast_framer) = &program.events.fast_framer {
                 scanner.events(bytes.with_slack, |cursor, progress, limit| {
-                    fast_framer.frame(cursor, progress, limit, batch, room);
+                    fast_framer.frame(machine, cursor, progress, limit, batch, room);
                 });
             }
             if batch.len() >= room {
                 return;
             }
 
-            // The steps take the event that the fast framer has stopped at. It stops at every trigger, because it
-            // keeps no value in a slot.
+            // The steps take the event that the fast framer has stopped at. It stops at every trigger.
             let event = scanner.event(bytes.content, |cursor, progress| {
-                let frame = program.frame(machine, cursor, progress)?;
+                let frame = program.events.frame(machine, cursor, progress)?;
                 Ok(Framed::new(frame, cursor.position()))
             });
             let Some(event) = event else {
                 return;
             };
             batch.push(event);
-            if program.bodies[event.class as usize].is_trigger {
+            if program.events.bodies[event.class as usize].is_trigger {
                 observe(program, machine, &event, observed);
             }
         }
@@ -210,6 +209,8 @@ impl Framer for Interpreter {
 
     fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
         self.machine.notes.clear();
-        self.trace.programs[self.class].frame(&mut self.machine, cursor, progress)
+        self.trace.programs[self.class]
+            .events
+            .frame(&mut self.machine, cursor, progress)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use tsdl_metadata::model::{Field, Metadata, Scope};
 use tsdl_metadata::{Patterns, Selection, Source};
+use tsdl_runtime::ReadSchema;
 
 use super::binding::{Binding, BoundScope};
 use super::matching::match_scope;
@@ -57,6 +58,11 @@ pub struct Binder {
 }
 
 impl Binder {
+    /// A binder for the generated schema `S`.
+    pub fn of<S: ReadSchema>() -> Result<Self, Error> {
+        Self::new(S::METADATA, S::EVENTS, S::SKIPPED_FIELDS)
+    }
+
     /// A binder for the code that was generated from `metadata`, for these `events` and without the `skipped_fields`.
     pub fn new(metadata: &str, events: &[&str], skipped_fields: &[&str]) -> Result<Self, Error> {
         let source = Source::from_bytes("the compiled metadata", metadata.as_bytes());

@@ -9,6 +9,8 @@ mod convert;
 mod event;
 mod matching;
 mod moves;
+#[cfg(feature = "rayon")]
+mod parallel;
 mod recipe;
 
 use std::marker::PhantomData;
@@ -67,7 +69,13 @@ impl Trace {
         on_mismatch: OnMismatch,
         events: impl FnOnce() -> Events,
     ) -> Result<Typed<S>, Error> {
-        let mut binder = Binder::new(S::METADATA, S::EVENTS, S::SKIPPED_FIELDS)?;
+        let binder = self.binder::<S>(on_mismatch)?;
+        Ok(Typed::new(events(), binder, on_mismatch))
+    }
+
+    /// A binder that has bound every class that is known so far.
+    fn binder<S: ReadSchema>(&self, on_mismatch: OnMismatch) -> Result<Binder, Error> {
+        let mut binder = Binder::of::<S>()?;
         for trace in self.traces() {
             binder.bind(trace);
         }
@@ -79,14 +87,7 @@ impl Trace {
             let first_error = self.errors().next();
             return Err(first_error.unwrap_or_else(|| ErrorKind::NoCompiledEvents.into()));
         }
-        Ok(Typed {
-            events: events(),
-            binder,
-            on_mismatch,
-            ahead: None,
-            held: None,
-            schema: PhantomData,
-        })
+        Ok(binder)
     }
 }
 
@@ -103,6 +104,17 @@ pub struct Typed<S> {
 }
 
 impl<S: ReadSchema> Typed<S> {
+    fn new(events: Events, binder: Binder, on_mismatch: OnMismatch) -> Self {
+        Self {
+            events,
+            binder,
+            on_mismatch,
+            ahead: None,
+            held: None,
+            schema: PhantomData,
+        }
+    }
+
     /// The compiled events that the recording does not declare, so far.
     pub fn missing(&self) -> Vec<&'static EventClass> {
         S::CLASSES

@@ -23,11 +23,11 @@ impl<'s> Declarer<'s, '_> {
         };
         let ty = match self.container(syntax) {
             Some((container, alignment)) => {
-                let enumeration = Arc::new(Enumeration {
-                    name: syntax.name.map(|name| name.text.to_owned()),
+                let enumeration = Arc::new(Enumeration::new(
+                    syntax.name.map(|name| name.text.to_owned()),
                     container,
-                    mappings: self.mappings(enumerators, &container),
-                });
+                    self.mappings(enumerators, &container),
+                ));
                 TsdlType::from(FieldType::Enumeration {
                     enumeration,
                     alignment,

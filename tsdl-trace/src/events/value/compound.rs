@@ -83,7 +83,7 @@ impl<'a> Struct<'a> {
                 }
             }
         }
-        Some(walker.take(rest.first()?))
+        Some(walker.take_last(rest.first()?))
     }
 }
 
@@ -118,7 +118,8 @@ impl<'a> MemberReader<'a> {
             self.walker.skip(skipped);
         }
         self.next = index + 1;
-        Some(self.walker.take_into(field, consume))
+        let is_last = self.next == self.members.fields().len();
+        Some(self.walker.take_into(field, is_last, consume))
     }
 }
 
@@ -163,7 +164,8 @@ impl<'a> Iterator for Members<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let field = self.fields.next()?;
-        Some((field, self.walker.take(field)))
+        let is_last = self.fields.len() == 0;
+        Some((field, self.walker.take_into(field, is_last, |value| value)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -173,9 +175,10 @@ impl<'a> Iterator for Members<'a> {
     /// This and `for_each` are faster than a loop over `next`.
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut result: B, mut add: F) -> B {
-        for field in self.fields {
+        while let Some(field) = self.fields.next() {
             result = self.walker.take_into(
                 field,
+                self.fields.len() == 0,
                 #[inline(always)]
                 |value| add(result, (field, value)),
             );
@@ -277,6 +280,7 @@ impl<'a> Iterator for Elements<'a> {
         for _ in 0..self.remaining {
             result = self.walker.take_into(
                 self.field,
+                false,
                 #[inline(always)]
                 |value| add(result, value),
             );
@@ -319,7 +323,7 @@ impl<'a> Variant<'a> {
     /// What it holds.
     #[inline(always)]
     pub fn value(&self) -> Value<'a> {
-        Walker::new(self.option).take(self.option.field)
+        Walker::new(self.option).take_last(self.option.field)
     }
 }
 
@@ -340,7 +344,7 @@ impl<'a> Optional<'a> {
     /// What it holds, if it is there.
     pub fn value(&self) -> Option<Value<'a>> {
         self.is_present
-            .then(|| Walker::new(self.content).take(self.content.field))
+            .then(|| Walker::new(self.content).take_last(self.content.field))
     }
 
     /// [`value`](Self::value), also of any optional field that it holds.

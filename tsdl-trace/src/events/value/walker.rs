@@ -45,13 +45,24 @@ impl<'a> Walker<'a> {
     /// Decodes `field`, which comes next, and moves past it.
     #[inline(always)]
     pub fn take(&mut self, field: &'a Field) -> Value<'a> {
-        self.take_into(field, |value| value)
+        self.take_into(field, false, |value| value)
+    }
+
+    /// Decodes `field`, which comes next. It need not be measured, since the walker goes no further.
+    #[inline(always)]
+    pub fn take_last(mut self, field: &'a Field) -> Value<'a> {
+        self.take_into(field, true, |value| value)
     }
 
     /// Decodes `field` and passes its value to `consume`. That is inlined for each kind of value, and so need not ask
-    /// which it has.
+    /// which it has. After a field that `is_last`, the walker may stand anywhere.
     #[inline(always)]
-    pub fn take_into<R>(&mut self, field: &'a Field, consume: impl FnOnce(Value<'a>) -> R) -> R {
+    pub fn take_into<R>(
+        &mut self,
+        field: &'a Field,
+        is_last: bool,
+        consume: impl FnOnce(Value<'a>) -> R,
+    ) -> R {
         self.cursor.align(field.alignment);
         if let Access::Unsigned(bits) = field.access {
             return consume(Value::Unsigned(self.word(bits) & mask(bits.into())));
@@ -102,17 +113,19 @@ impl<'a> Walker<'a> {
             Type::Array(array) => {
                 let len = self.count(field, &array.length);
                 let element = self.place(&array.element);
-                self.skip_elements(&array.element, len);
+                if !is_last {
+                    self.skip_elements(&array.element, len);
+                }
                 consume(Value::Array(Array {
                     element,
                     len: len as usize,
                 }))
             }
-            Type::Struct(_) => consume(Value::Struct(Struct(self.pass(field)))),
+            Type::Struct(_) => consume(Value::Struct(Struct(self.pass_unless(is_last, field)))),
             Type::Variant(variant) if !variant.is_optional => {
                 let index = self.option(field, variant);
                 consume(Value::Variant(Variant {
-                    option: self.pass(&variant.choices[index].field),
+                    option: self.pass_unless(is_last, &variant.choices[index].field),
                     index,
                 }))
             }
@@ -236,10 +249,18 @@ impl<'a> Walker<'a> {
     /// Moves past `field`, which is no length or tag, and gives its place.
     #[inline(always)]
     fn pass(&mut self, field: &'a Field) -> Place<'a> {
+        self.pass_unless(false, field)
+    }
+
+    #[inline(always)]
+    fn pass_unless(&mut self, is_last: bool, field: &'a Field) -> Place<'a> {
         self.cursor.align(field.alignment);
         let place = self.place(field);
-        let bits = field.size.unwrap_or_else(|| measure(place, self.near));
-        self.cursor.skip(bits);
+        match field.size {
+            Some(bits) => self.cursor.skip(bits),
+            None if is_last => {}
+            None => self.cursor.skip(measure(place, self.near)),
+        }
         place
     }
 
@@ -256,14 +277,19 @@ impl<'a> Walker<'a> {
     /// Moves past `field`, which comes next.
     #[inline(always)]
     pub fn skip(&mut self, field: &'a Field) {
-        match field.integer().filter(|_| field.access == Access::Near) {
-            Some(integer) => {
-                self.cursor.align(field.alignment);
-                self.integer(field, integer);
-            }
-            None => {
-                self.pass(field);
-            }
+        self.cursor.align(field.alignment);
+        if field.access == Access::Near
+            && let Some(integer) = field.integer()
+        {
+            self.integer(field, integer);
+        } else if let Some(bits) = field.size {
+            self.cursor.skip(bits);
+        } else if let Type::String = field.ty {
+            self.cursor.string();
+        } else if let Type::Array(array) = &field.ty {
+            self.skip_elements(&array.element, self.count(field, &array.length));
+        } else {
+            self.pass(field);
         }
     }
 }

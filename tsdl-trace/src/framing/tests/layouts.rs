@@ -66,7 +66,7 @@ pub struct Layout {
     pub name: String,
     pub metadata: Metadata,
     pub program: Program,
-    /// How many classes the fast framer can frame.
+    /// How many classes have common shapes.
     pub common_classes: usize,
 }
 

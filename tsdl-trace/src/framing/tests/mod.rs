@@ -63,6 +63,7 @@ fn frame_by_steps(layout: &Layout, bytes: &[u8], start: Start) -> Option<Outcome
     let mut machine = Machine::default();
     let frame = layout
         .program
+        .events
         .frame(&mut machine, &mut cursor, &mut progress)
         .ok()?;
     if cursor.position() > start.limit || cursor.position() == start.position {
@@ -77,11 +78,17 @@ fn frame_by_steps(layout: &Layout, bytes: &[u8], start: Start) -> Option<Outcome
 
 /// Frames one event with the fast framer. If that gives up, it must have changed nothing.
 fn frame_fast(layout: &Layout, bytes: &[u8], start: Start) -> Option<Outcome> {
-    let framer = layout.program.fast_framer.as_ref().expect(&layout.name);
+    let framer = layout
+        .program
+        .events
+        .fast_framer
+        .as_ref()
+        .expect(&layout.name);
     let mut cursor = Cursor::new(bytes, start.position);
     let mut progress = Progress::new(start.clock);
     let mut batch = Vec::new();
     framer.frame(
+        &mut Machine::default(),
         &mut cursor,
         &mut progress,
         Limit::at(start.limit),
@@ -118,7 +125,7 @@ fn with_read_ahead(bytes: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn sound_events_are_framed_alike_and_the_common_ones_fast() {
+fn sound_events_are_framed_alike() {
     for_each_layout(|layout, random| {
         let sound = events::write(layout, 150, random);
         let bytes = with_read_ahead(&sound.bytes);
@@ -135,13 +142,10 @@ fn sound_events_are_framed_alike_and_the_common_ones_fast() {
 
             let is_fast = succeeds_as_the_steps_do(layout, &bytes, start);
             let is_before_zeros = Cursor::new(&bytes, event.end).is_before_zeros();
-            let is_common = event.class < layout.common_classes;
             assert_eq!(
-                is_fast,
-                is_common && !is_before_zeros,
+                is_fast, !is_before_zeros,
                 "class {} of {}",
-                event.class,
-                layout.name
+                event.class, layout.name
             );
             fast_count += usize::from(is_fast);
         }
@@ -178,11 +182,12 @@ fn a_batch_holds_the_events_that_the_steps_find_one_by_one() {
             limit,
         };
 
-        let framer = layout.program.fast_framer.as_ref().unwrap();
+        let framer = layout.program.events.fast_framer.as_ref().unwrap();
         let mut cursor = Cursor::new(&bytes, start.position);
         let mut progress = Progress::new(start.clock);
         let mut batch = Vec::new();
         framer.frame(
+            &mut Machine::default(),
             &mut cursor,
             &mut progress,
             Limit::at(limit),
@@ -190,11 +195,7 @@ fn a_batch_holds_the_events_that_the_steps_find_one_by_one() {
             ROOM,
         );
 
-        let common = sound
-            .events
-            .iter()
-            .take_while(|event| event.class < layout.common_classes);
-        assert_eq!(batch.len(), common.count().min(ROOM), "{}", layout.name);
+        assert_eq!(batch.len(), ROOM, "{}", layout.name);
         for event in &batch {
             let by_steps = frame_by_steps(layout, &bytes, start).unwrap();
             assert_eq!(event.cycles, by_steps.cycles, "{}", layout.name);

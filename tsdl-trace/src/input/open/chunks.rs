@@ -8,6 +8,7 @@ use tsdl_metadata::{Parsed, Report, Source};
 
 use super::folders::{Folder, drop_repeated_streams};
 use crate::classes::correlation::Provenance;
+use crate::classes::info::TWIN_CANDIDATES;
 use crate::options::Decoding;
 
 /// A trace in one folder or several.
@@ -74,7 +75,11 @@ impl Joiner {
             self.traces[index].folders.push(folder);
             return Ok(());
         }
-        let parsed = decoding.parse(Source::from_files(&folder.metadata))?;
+        let mut parsed = decoding.parse(Source::from_files(&folder.metadata))?;
+        let latest = self.traces.iter().rev().take(TWIN_CANDIDATES);
+        parsed
+            .metadata
+            .share_classes(latest.map(|trace| &trace.parsed.metadata));
         if let Some(uuid) = parsed.metadata.uuid {
             let uuid_key = (uuid, provenance.clock_offset);
             let namesakes = self.by_uuid.entry(uuid_key).or_default();

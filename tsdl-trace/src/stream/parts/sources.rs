@@ -40,6 +40,22 @@ impl StreamSource {
     /// # Errors
     /// If a file cannot be read.
     pub fn packets(&self) -> Result<Vec<PacketSource>, Error> {
+        self.slices(1)
+    }
+
+    /// Whether its slices together give what it gives as a whole, and can be found without framing its events.
+    #[cfg(feature = "rayon")]
+    pub(crate) fn can_be_cut(&self) -> bool {
+        // Several files may repeat each other's packets.
+        let has_own_file = matches!(&*self.parts, [part] if part.share.is_none());
+        let class = self.stream.class();
+        let packets_tell_time =
+            class.clock.is_none() || crate::stream::seek::has_whole_begin(class);
+        has_own_file && packets_tell_time && !self.stream.has_sync_points()
+    }
+
+    /// Its [`packets`](Self::packets), of which consecutive ones are joined until they have `min_bytes`.
+    pub(crate) fn slices(&self, min_bytes: u64) -> Result<Vec<PacketSource>, Error> {
         let mut packets = Vec::new();
         let mut clock = 0;
         for part in self.parts.iter() {
@@ -48,18 +64,22 @@ impl StreamSource {
                 source: self.clone(),
                 part: part.clone(),
                 clock,
+                previous: None,
             };
             // A counter that wraps early can only be followed from the stream's start.
             if part.is_recorded() && !self.stream.trace().context.options.decoding.wraps_early() {
                 let mut headers = Headers::new(part, &self.stream, clock);
+                let mut previous = None;
                 while let Some(header) = headers.next()? {
-                    if header.offset > rest.offset() {
+                    if header.offset >= rest.offset() + min_bytes {
                         let mut packet = rest.clone();
                         packet.part.range.end = header.offset;
                         packets.push(packet);
                         rest.part.range.start = header.offset;
                         rest.clock = header.clock;
+                        rest.previous = previous.filter(|_| part.share.is_none());
                     }
+                    previous = Some(header.info);
                 }
                 clock = headers.clock();
             }
@@ -83,6 +103,8 @@ pub struct PacketSource {
     part: Part,
     /// The stream's clock before the packet.
     clock: u64,
+    /// The packet before it in its file, which tells what was lost between them.
+    previous: Option<PacketInfo>,
 }
 
 impl PacketSource {
@@ -94,7 +116,8 @@ impl PacketSource {
     /// A reader for this packet alone.
     pub(crate) fn reader(&self) -> StreamReader {
         let stream = Identity::Known(self.source.stream.clone());
-        let decoder = Decoder::new(stream, vec![self.part.clone()], self.clock, 1);
+        let mut decoder = Decoder::new(stream, vec![self.part.clone()], self.clock, 1);
+        decoder.previous_packet = self.previous;
         StreamReader::new(decoder, Some(self.source.clone())).excerpt()
     }
 }
