@@ -225,6 +225,7 @@ impl StreamClass {
         ];
         let of_events = self
             .events
+            .make_mut()
             .iter_mut()
             .flat_map(|event| [&mut event.specific_context, &mut event.payload]);
         own.into_iter().chain(of_events).flatten()

@@ -7,7 +7,7 @@ use super::Resolved;
 use super::instantiate::{Instantiator, Totals};
 use crate::declarations::{Declarations, Event, Stream, Struct};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
-use crate::model::{EnvValue, EventClass, Field, Metadata, Scope, StreamClass};
+use crate::model::{EnvValue, EventClass, EventClasses, Field, Metadata, Scope, StreamClass};
 
 /// The model of `declarations`, with no clocks yet.
 pub fn instantiate(declarations: &Declarations, diagnostics: &mut Diagnostics) -> Resolved {
@@ -112,7 +112,7 @@ fn stream_class(
         packet_context,
         header,
         common_context,
-        events: Vec::new(),
+        events: EventClasses::default(),
     }
 }
 
