@@ -41,6 +41,24 @@ fn nesting_and_expansion_are_refused() {
 }
 
 #[test]
+fn the_text_of_large_events_is_whole_and_in_order() {
+    let lens = [3, 400_000, 1, 300_000, 2];
+    let mut stream = Vec::new();
+    let mut expected = String::new();
+    for len in lens {
+        let elements = (0..len).map(|index: u32| (index % 251) as u8);
+        stream.extend(len.to_le_bytes().into_iter().chain(elements.clone()));
+        let texts = elements
+            .enumerate()
+            .map(|(index, value)| format!("[{index}] = {value}"));
+        let texts = Vec::from_iter(texts).join(", ");
+        writeln!(expected, "big: {{ len = {len}, bytes = [ {texts} ] }}").unwrap();
+    }
+    let trace = bare_trace("big", "integer { size = 32; } len; u8 bytes[len];", &stream);
+    assert!(capped!("print", trace.path()).text() == expected);
+}
+
+#[test]
 #[ignore = "is slow without optimisation"]
 fn millions_of_declarations_are_refused() {
     for declaration in ["u8 x;", "u8 : 1;", "integer { size = 8; } x;"] {

@@ -109,6 +109,7 @@ fn write_array(array: &Array, indent: usize, is_for_terminal: bool, buffer: &mut
     numbers::decimal(array.len() as i128, buffer);
     buffer.fixed(b":");
     for (index, element) in (0..).zip(array) {
+        buffer.drain_if_long();
         new_line(indent, buffer);
         buffer.fixed(b"[");
         numbers::decimal(index, buffer);

@@ -56,6 +56,7 @@ fn elements(array: Array, template: &Template, buffer: &mut TextBuffer) {
         false,
         #[inline(always)]
         |needs_comma, element| {
+            buffer.drain_if_long();
             buffer.fixed_if(needs_comma, b",");
             value(array.element(), element, template, buffer);
             true
@@ -201,6 +202,7 @@ fn unusual_string(all: &[u8], rest: &[u8], start: usize, buffer: &mut TextBuffer
 fn byte_array(bytes: &[u8], buffer: &mut TextBuffer) {
     buffer.text("{\"bytes\":[");
     for (index, &byte) in bytes.iter().enumerate() {
+        buffer.drain_if_long();
         buffer.fixed_if(index > 0, b",");
         buffer.unsigned(byte.into());
     }

@@ -5,12 +5,16 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::mpsc::SyncSender;
 
 /// How many bytes of a [`Literal`] are stored with one move.
 const HEAD_BYTES: usize = 32;
 
 /// How many bytes of a string are tested at once for special ones.
 const CHUNK_BYTES: usize = 32;
+
+/// How much text a buffer with a drain collects before it passes that on.
+const DRAINED_BYTES: usize = 1 << 20;
 
 /// Text that is appended often, in a form that makes that fast.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -93,6 +97,8 @@ pub struct TextBuffer {
     bytes: Vec<u8>,
     /// The length of the text.
     len: usize,
+    /// Where the text goes in the middle of an event, if that may be too long to hold.
+    pub drain: Option<SyncSender<Vec<u8>>>,
 }
 
 impl TextBuffer {
@@ -114,6 +120,24 @@ impl TextBuffer {
 
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+    }
+
+    /// Passes long text on to the drain, if there is one. The loops over the elements of arrays call it.
+    #[inline(always)]
+    pub fn drain_if_long(&mut self) {
+        if self.len > DRAINED_BYTES {
+            self.drain_all();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn drain_all(&mut self) {
+        if let Some(drain) = &self.drain {
+            // The receiver only leaves if it panics, which is reported when its thread is joined.
+            drain.send(self.as_bytes().to_vec()).ok();
+            self.clear();
+        }
     }
 
     #[cold]

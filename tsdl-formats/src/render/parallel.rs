@@ -20,6 +20,9 @@ use crate::observer::{Notice, Observer, PATIENCE, Summary, report_unfinished};
 const CHUNK_EVENTS: usize = 1024;
 const CHUNK_BYTES: u64 = 1 << 20;
 
+/// The text of a larger event is written while it is made. It can be many times as long as the event.
+const LARGE_EVENT_BYTES: u64 = 1 << 18;
+
 /// How many chunks for each thread may be on their way before the first thread waits.
 const CHUNKS_AHEAD: usize = 4;
 
@@ -141,6 +144,14 @@ struct Outbox<'w> {
     is_abandoned: bool,
 }
 
+impl Outbox<'_> {
+    fn write(&mut self, text: &[u8]) {
+        if self.failure.is_none() {
+            self.failure = self.out.write_all(text).err();
+        }
+    }
+}
+
 struct Output<'w> {
     outbox: Mutex<Outbox<'w>>,
     turn_passed: Condvar,
@@ -171,7 +182,11 @@ impl<'w> Output<'w> {
         let mut buffer = lock(&self.outbox).spare_buffers.pop().unwrap_or_default();
         printer.resume(chunk.previous);
         for event in chunk.events.into_events() {
-            printer.event(&event, &mut buffer);
+            if event.size() > LARGE_EVENT_BYTES {
+                self.print_large(printer, &event, chunk.number, &mut buffer);
+            } else {
+                printer.event(&event, &mut buffer);
+            }
         }
         if let Some(message) = message {
             printer.message(message, &mut buffer);
@@ -180,14 +195,41 @@ impl<'w> Output<'w> {
         let outbox = &mut *lock(&self.outbox);
         outbox.waiting.insert(chunk.number, buffer);
         while let Some(mut buffer) = outbox.waiting.remove(&outbox.turn) {
-            if outbox.failure.is_none() {
-                outbox.failure = outbox.out.write_all(buffer.as_bytes()).err();
-            }
+            outbox.write(buffer.as_bytes());
             buffer.clear();
             outbox.spare_buffers.push(buffer);
             outbox.turn += 1;
         }
-        self.turn_passed.notify_one();
+        self.turn_passed.notify_all();
+    }
+
+    /// Formats an event of the chunk with this `number` in its turn, while another thread writes the text.
+    #[cold]
+    fn print_large(
+        &self,
+        printer: &mut impl Printer,
+        event: &Event,
+        number: usize,
+        buffer: &mut TextBuffer,
+    ) {
+        // After a failure nothing is written, and the first thread reports it.
+        if self.await_written(number).is_err() {
+            return;
+        }
+        let (drain, texts) = mpsc::sync_channel::<Vec<u8>>(1);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                for text in texts {
+                    lock(&self.outbox).write(&text);
+                }
+            });
+            // This buffer, and so the drain, is dropped if formatting panics. The other thread then ends.
+            let mut draining = std::mem::take(buffer);
+            draining.drain = Some(drain);
+            printer.event(event, &mut draining);
+            draining.drain = None;
+            *buffer = draining;
+        });
     }
 
     /// Waits until `count` chunks have been written.
@@ -212,7 +254,7 @@ impl Drop for PanicGuard<'_, '_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             lock(&self.0.outbox).is_abandoned = true;
-            self.0.turn_passed.notify_one();
+            self.0.turn_passed.notify_all();
         }
     }
 }

@@ -50,6 +50,7 @@ fn write_array(array: Array, template: &Template, style: Style, buffer: &mut Tex
         0,
         #[inline(always)]
         |index, element| {
+            buffer.drain_if_long();
             // Both separators are padded to four bytes, so that either is one store.
             let (separator, len) = if index == 0 {
                 (*b" [  ", 2)
@@ -71,6 +72,7 @@ fn write_array(array: Array, template: &Template, style: Style, buffer: &mut Tex
 fn write_bare_array(array: Array, template: &Template, style: Style, buffer: &mut TextBuffer) {
     buffer.fixed(b"[");
     for (index, element) in array.iter().enumerate() {
+        buffer.drain_if_long();
         buffer.fixed_if(index > 0, b",");
         buffer.fixed(b" ");
         write_value(array.element(), element, template, style, buffer);
@@ -143,6 +145,7 @@ fn write_rare_value(
         Value::Blob(bytes) => {
             buffer.fixed(b"{ ");
             for &byte in bytes {
+                buffer.drain_if_long();
                 buffer.fixed(&hexadecimal_pair(byte));
                 buffer.fixed(b" ");
             }

@@ -74,6 +74,13 @@ impl Event {
         self.batch.view.offset + u64::from(self.framed().header / 8)
     }
 
+    /// The size of the event with its header, in whole bytes.
+    #[inline]
+    pub fn size(&self) -> u64 {
+        let framed = self.framed();
+        (framed.end - framed.header).div_ceil(8).into()
+    }
+
     /// Whether the content of the packet ends with this event.
     pub fn is_last_in_packet(&self) -> bool {
         let end = self.batch.view.offset * 8 + u64::from(self.framed().end);

@@ -96,6 +96,9 @@ impl Writer<'_> {
                 let option = variant.select(self.slots[&variant.tag.slot]).unwrap();
                 self.write_field(&variant.choices[option].field);
             }
+            Type::Boolean(_) | Type::BitMap(_) | Type::WideText(_) | Type::Blob(_) => {
+                unreachable!("the layouts are in TSDL")
+            }
         }
     }
 
