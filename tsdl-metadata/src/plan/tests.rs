@@ -100,7 +100,15 @@ fn a_length_is_far_if_another_lies_between_it_and_its_user() {
 #[test]
 fn each_option_of_a_variant_has_its_own_steps() {
     let steps = steps_for("enum : u8 { a, b } tag; variant <tag> { u16 a; string b; } choice;");
-    let [_, Step::Select(Slot::Local(0), branches)] = &steps[..] else {
+    let [
+        _,
+        Step::Select {
+            tag: Slot::Local(0),
+            branches,
+            ..
+        },
+    ] = &steps[..]
+    else {
         panic!("{steps:?}");
     };
     assert_eq!(branches[0].steps, [Step::Skip(16)]);
