@@ -81,11 +81,9 @@ fn clock_rates_come_from_what_convert_writes() {
 fn the_server_traces_every_job() {
     let parent = tempfile::tempdir().unwrap();
     let folder = run("example-server", &[&parent.path().join("trace")]);
-    assert!(
-        tsdl!("stats", folder.trim())
-            .text()
-            .contains("2,000 in 4 streams")
-    );
+    // A thread that starts after another has ended takes over its stream, so there may be fewer than four.
+    let summary = tsdl!("stats", folder.trim()).text();
+    assert!(summary.contains(" 2,000 in "), "{summary}");
 }
 
 #[test]
