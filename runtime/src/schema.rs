@@ -56,7 +56,7 @@ impl EventClass {
 pub trait Schema: 'static {
     /// The metadata, as text to store beside the streams.
     const METADATA: &'static str;
-    /// The trace's UUID.
+    /// What packets carry as their UUID: that of the trace, or the identifier of the schema.
     const UUID: Option<[u8; 16]>;
     /// The lengths and tags that one scope takes from another: an array, and nearly always an empty one.
     #[doc(hidden)]
@@ -80,6 +80,8 @@ pub trait ReadSchema: Schema {
     const EVENTS: &'static [&'static str];
     /// The patterns that chose the fields to leave out.
     const SKIPPED_FIELDS: &'static [&'static str];
+    /// The patterns that chose the fields which a recording may lack.
+    const OPTIONAL_FIELDS: &'static [&'static str];
 
     /// Decodes the payload of a framed event of the class at index `class`.
     #[doc(hidden)]

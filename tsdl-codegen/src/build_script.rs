@@ -10,7 +10,7 @@ use crate::builder::Builder;
 impl Builder {
     /// In a build script: writes `metadata.rs` in `OUT_DIR`, and gives its path.
     ///
-    /// Cargo is told of the warnings, and to run the script again when the metadata changes.
+    /// Cargo is told of the warnings and notes, and to run the script again when the metadata changes.
     ///
     /// # Errors
     /// If the metadata is invalid, an option does not suit it, or the file cannot be written.
@@ -37,6 +37,9 @@ impl Builder {
             for line in warning.trim_start_matches("warning: ").lines() {
                 println!("cargo::warning={line}");
             }
+        }
+        for note in &generated.notes {
+            println!("cargo::warning={note}");
         }
         let path = Path::new(&folder).join(file_name);
         generated.write(&path)?;

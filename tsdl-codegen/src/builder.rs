@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use proc_macro2::TokenStream;
 use quote::quote;
 use tsdl_metadata::model::ByteOrder;
-use tsdl_metadata::{Parsed, Patterns, Report, Selection, Source};
+use tsdl_metadata::{Comments, Parsed, Patterns, Report, Selection, Source};
 
+use crate::emit::Module;
 use crate::names::{Case, Names};
 use crate::options::Options;
 use crate::{docs, emit, names};
@@ -34,6 +35,7 @@ pub struct Builder {
     root: PathBuf,
     events: Vec<String>,
     skipped_fields: Vec<String>,
+    optional_fields: Vec<String>,
     readers: bool,
     writers: bool,
     derives: Vec<String>,
@@ -48,6 +50,8 @@ pub struct Generated {
     pub tokens: TokenStream,
     /// What looks like a mistake in the metadata, as rustc would print it.
     pub warnings: Vec<String>,
+    /// The names that had to change, as rustc would print them.
+    pub notes: Vec<String>,
 }
 
 impl Generated {
@@ -56,14 +60,20 @@ impl Generated {
         let mut names = Names::new(Case::Value, &[]);
         let mut tokens = TokenStream::new();
         let mut warnings = Vec::new();
+        let mut notes = Vec::new();
         for (text, part) in parts {
             let name = names.claim(&text, "trace");
             let doc = docs::doc(&format!("The trace {}.", docs::code(&text)));
             let items = part.tokens;
             tokens.extend(quote!(#doc pub mod #name { #items }));
             warnings.extend(part.warnings);
+            notes.extend(part.notes);
         }
-        Self { tokens, warnings }
+        Self {
+            tokens,
+            warnings,
+            notes,
+        }
     }
 }
 
@@ -75,6 +85,7 @@ impl Default for Builder {
             root: PathBuf::new(),
             events: Vec::new(),
             skipped_fields: Vec::new(),
+            optional_fields: Vec::new(),
             readers: true,
             writers: true,
             derives: Vec::new(),
@@ -126,6 +137,15 @@ impl Builder {
     /// A recording then need not have them. Their events get no writer. A pattern that matches nothing is an error.
     pub fn skip_fields(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
         self.skipped_fields
+            .extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Makes an `Option` of each payload field that a pattern matches, as in `.optional_fields(["sample.unit"])`.
+    ///
+    /// It is `None` in a recording that lacks it. Its event gets no writer. A pattern that matches nothing is an error.
+    pub fn optional_fields(mut self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.optional_fields
             .extend(patterns.into_iter().map(Into::into));
         self
     }
@@ -197,12 +217,17 @@ impl Builder {
                 "give the path of a `metadata` file",
             ));
         }
-        let Parsed { metadata, warnings } = self.source().parse()?;
-        let options = self.options()?;
+        let source = self.source();
+        let Parsed { metadata, warnings } = source.parse()?;
+        let options = self.options(source.comments())?;
         options.selection.check(&metadata)?;
         let mut warnings = warnings.messages().to_vec();
-        let tokens = emit::module(&metadata, &options, &mut warnings);
-        Ok(Generated { tokens, warnings })
+        let Module { tokens, notes } = emit::module(&metadata, &options, &mut warnings);
+        Ok(Generated {
+            tokens,
+            warnings,
+            notes,
+        })
     }
 
     /// All parts of the metadata, joined.
@@ -224,16 +249,19 @@ impl Builder {
         source
     }
 
-    fn options(&self) -> Result<Options<'_>, Report> {
+    fn options(&self, comments: Comments) -> Result<Options<'_>, Report> {
         let derives = self.derives.iter().map(|path| names::path(path));
         Ok(Options {
             readers: self.readers,
             writers: self.writers,
             event_patterns: &self.events,
             skipped_field_patterns: &self.skipped_fields,
+            optional_field_patterns: &self.optional_fields,
+            comments,
             selection: Selection {
                 events: Patterns::new(&self.events),
                 skipped_fields: Patterns::new(&self.skipped_fields),
+                optional_fields: Patterns::new(&self.optional_fields),
             },
             derives: derives.collect::<Result<_, _>>()?,
             runtime: names::path(&self.runtime)?,

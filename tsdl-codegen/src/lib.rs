@@ -16,6 +16,8 @@
 // Each module uses only those that are listed before it.
 mod names;
 
+mod renames;
+
 mod docs;
 
 mod tokens;

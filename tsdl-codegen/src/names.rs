@@ -27,6 +27,31 @@ pub enum Case {
     Constant,
 }
 
+impl Case {
+    /// The name for `text`, if no other has it. `kind` stands before text that cannot start a name.
+    pub fn plain_name(self, text: &str, kind: &str) -> String {
+        let words: String = text
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' })
+            .take(MAX_LEN)
+            .collect();
+        let words = if words.trim_start().starts_with(char::is_alphabetic) {
+            words
+        } else {
+            format!("{kind} {words}")
+        };
+        let mut name = match self {
+            Self::Type => words.to_upper_camel_case(),
+            Self::Value => words.to_snake_case(),
+            Self::Constant => words.to_shouty_snake_case(),
+        };
+        if KEYWORDS.contains(&name.as_str()) {
+            name.push('_');
+        }
+        name
+    }
+}
+
 /// The names in use in one namespace.
 pub struct Names {
     case: Case,
@@ -44,24 +69,11 @@ impl Names {
 
     /// A free name that is as close to `text` as may be. `kind` stands before text that cannot start a name.
     pub fn claim(&mut self, text: &str, kind: &str) -> Ident {
-        let words: String = text
-            .chars()
-            .map(|c| if c.is_ascii_alphanumeric() { c } else { ' ' })
-            .take(MAX_LEN)
-            .collect();
-        let words = if words.trim_start().starts_with(char::is_alphabetic) {
-            words
-        } else {
-            format!("{kind} {words}")
+        let base = self.case.plain_name(text, kind);
+        let separator = match self.case {
+            Case::Type => "",
+            Case::Value | Case::Constant => "_",
         };
-        let (mut base, separator) = match self.case {
-            Case::Type => (words.to_upper_camel_case(), ""),
-            Case::Value => (words.to_snake_case(), "_"),
-            Case::Constant => (words.to_shouty_snake_case(), "_"),
-        };
-        if KEYWORDS.contains(&base.as_str()) {
-            base.push('_');
-        }
         let numbered = |number| format!("{}{separator}{number}", base.trim_end_matches('_'));
         ident(&self.taken.claim_with(&base, numbered))
     }

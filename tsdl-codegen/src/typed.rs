@@ -47,6 +47,8 @@ pub enum Shape<'m> {
 pub struct Member<'m> {
     pub typed: TypedField<'m>,
     pub presence: Presence,
+    /// If `optional_fields` makes it an `Option`, the shared slot that says whether the recording lacks it.
+    pub absence_slot: Option<usize>,
 }
 
 /// Whether a member is in the Rust struct.

@@ -24,6 +24,8 @@
 
 mod options;
 
+use std::io::{self, Write};
+
 use proc_macro::TokenStream;
 use proc_macro2::Span;
 use quote::{quote, quote_spanned};
@@ -38,13 +40,15 @@ use tsdl_codegen::Report;
 /// |---|---|
 /// | `events = ["sched_*"]` | Only these events get a struct. The others read as `Payload::Other`. |
 /// | `skip_fields = ["sched_switch.prev_*"]` | These payload fields are left out. Their events get no writer. |
+/// | `optional_fields = ["sample.unit"]` | These payload fields are `None` in a recording that lacks them. Their events get no writer. |
 /// | `readers = false`, `writers = false` | Only the other half is generated. |
 /// | `derive = [serde::Serialize]` | Every struct and enum derives these too. |
 /// | `byte_order = be` | The trace's byte order is this (`le` or `be`), whatever the metadata says. |
 /// | `runtime = crate::ctf` | The runtime is here, and not at `::tsdl_runtime`. |
 /// | `text = "..."` | This TSDL follows the files, or stands for them. |
 ///
-/// Warnings about the metadata arrive as the `deprecated` lint, the only one that a macro can raise.
+/// Warnings about the metadata arrive as the `deprecated` lint, the only one that a macro can raise. A name that
+/// had to change draws a note in the output of the build.
 #[proc_macro]
 pub fn tsdl(input: TokenStream) -> TokenStream {
     let options::Call { builder, span } = syn::parse_macro_input!(input as options::Call);
@@ -56,6 +60,10 @@ pub fn tsdl(input: TokenStream) -> TokenStream {
     let dependencies = quote!(#(const _: &[u8] = ::core::include_bytes!(#files);)*);
     let items = match builder.build() {
         Ok(generated) => {
+            // A lint would fail the builds that deny warnings, and a name that has changed is no fault.
+            for note in &generated.notes {
+                writeln!(io::stderr(), "{note}").ok();
+            }
             let mut items = warnings(&generated.warnings, span);
             items.extend(generated.tokens);
             items

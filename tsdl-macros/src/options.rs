@@ -51,6 +51,7 @@ fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
     Ok(match name.to_string().as_str() {
         "events" => builder.events(list(input, LitStr::value)?),
         "skip_fields" => builder.skip_fields(list(input, LitStr::value)?),
+        "optional_fields" => builder.optional_fields(list(input, LitStr::value)?),
         "readers" => builder.readers(input.parse::<LitBool>()?.value),
         "writers" => builder.writers(input.parse::<LitBool>()?.value),
         "derive" => builder.derive(list(input, spell)?),
@@ -58,8 +59,7 @@ fn option(builder: Builder, input: ParseStream) -> syn::Result<Builder> {
         "text" => builder.text(input.parse::<LitStr>()?.value()),
         "byte_order" => builder.byte_order(byte_order(input)?),
         _ => {
-            let known =
-                "events, skip_fields, readers, writers, derive, byte_order, runtime and text";
+            let known = "events, skip_fields, optional_fields, readers, writers, derive, byte_order, runtime and text";
             return Err(Error::new(
                 name.span(),
                 format!("unknown option `{name}`: the options are {known}"),

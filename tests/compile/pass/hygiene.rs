@@ -19,5 +19,5 @@ mod hostile {
 
 fn main() {
     let event = hostile::Reader::new(b"\0me\0").next().unwrap().unwrap();
-    assert_eq!(format!("{:?}", event.payload()), r#"Reader2(Reader2 { type_: Reader2Type(0), self_: "me" })"#);
+    assert_eq!(format!("{:?}", event.payload()), r#"Reader2(Reader2 { type_: 0 (on), self_: "me" })"#);
 }

@@ -136,7 +136,7 @@ fn metadata_past_a_limit_gives_its_messages() {
 
 #[test]
 fn only_the_first_hundred_errors_are_shown() {
-    let unknown_types = lines(103, |number| format!("typedef unknown t{number};"));
+    let unknown_types = lines(103, |number| format!("typedef unknown{number} t{number};"));
     let syntax_errors = "typedef = ;\n".repeat(200);
     let mut last_messages = String::new();
     for text in [unknown_types, syntax_errors] {

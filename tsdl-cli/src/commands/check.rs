@@ -1,5 +1,7 @@
 //! `tsdl check`, which reports what is wrong or suspicious in metadata files and traces.
 
+mod against;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -9,11 +11,19 @@ use tsdl_formats::wording::counted;
 use tsdl_metadata::Source;
 use tsdl_trace::Trace;
 
-use crate::args::Inputs;
+use crate::args::{Check, Inputs};
 use crate::console::Console;
 use crate::{input, interrupt, progress};
 
-pub fn run(mut arguments: Inputs, console: &Console) -> anyhow::Result<()> {
+pub fn run(arguments: Check, console: &Console) -> anyhow::Result<()> {
+    if arguments.against.is_empty() {
+        check_inputs(arguments.inputs, console)
+    } else {
+        against::run(&arguments, console)
+    }
+}
+
+fn check_inputs(mut arguments: Inputs, console: &Console) -> anyhow::Result<()> {
     // With `--metadata`, every input is a stream.
     let mut metadata_files = Vec::new();
     if arguments.metadata.is_empty() {

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use proc_macro2::Ident;
 use tsdl_metadata::Selection;
-use tsdl_metadata::model::{EventClass, Field, Role};
+use tsdl_metadata::model::{EventClass, Field, Metadata, Role};
 use tsdl_metadata::plan::EventEntries;
 
 use super::streams::Stream;
 use crate::docs;
+use crate::names::Case;
 use crate::typed::{Member, Presence, TypedField};
-use crate::types::{Naming, Types};
+use crate::types::{Naming, Types, Wish};
 
 /// An event class, and where it stands in the trace.
 pub struct Class<'m> {
@@ -34,11 +35,12 @@ pub struct EventStruct<'m> {
 impl EventStruct<'_> {
     /// Whether the struct holds all that a writer needs.
     pub fn is_writable(&self) -> bool {
-        let is_lost = |member: &Member| {
-            matches!(member.presence, Presence::Skipped)
-                && member.typed.field.role != Some(Role::Padding)
+        let may_lack_value = |member: &Member| {
+            let is_skipped = matches!(member.presence, Presence::Skipped)
+                && member.typed.field.role != Some(Role::Padding);
+            is_skipped || member.absence_slot.is_some()
         };
-        !self.payload.members().iter().any(is_lost)
+        !self.payload.members().iter().any(may_lack_value)
     }
 
     /// The event's id in the stream class with `stream_id`, if that has the event.
@@ -57,6 +59,7 @@ struct Group<'m> {
 
 /// Defines the structs of the events that `selection` chooses.
 pub fn define<'m>(
+    metadata: &Metadata,
     streams: &[Stream<'m>],
     selection: &Selection,
     types: &mut Types,
@@ -72,20 +75,36 @@ pub fn define<'m>(
     let mut events = Vec::new();
     for (Group { classes, entries }, name) in groups.into_iter().zip(names) {
         let class = classes[0].model;
+        types.renames.add("event", Case::Type, &class.name, &name);
         let context = class.specific_context.as_ref().map(|context| {
             let naming = Naming::Given {
                 name: types.names.claim(&format!("{name} context"), ""),
-                doc: &format!("The specific context of {}.", docs::code(&class.name)),
+                doc: docs::doc(&format!(
+                    "The specific context of {}.",
+                    docs::code(&class.name)
+                )),
             };
             types.structure(context, naming, entries.specific_context)
         });
+        let mut doc = docs::comment(types.comments.on_event(class));
+        doc.extend(docs::doc(&describe(&classes, streams.len() > 1)));
         let naming = Naming::Given {
             name: name.clone(),
-            doc: &describe(&classes, streams.len() > 1),
+            doc,
         };
         let fields = class.payload.as_ref().unwrap_or(Field::empty());
-        let is_skipped = |member: &Field| selection.skips(class, member);
-        let payload = types.structure_without(fields, naming, entries.payload, &is_skipped);
+        let wish = |index, member: &Field| {
+            if selection.skips(class, member) {
+                Wish::Skipped
+            } else if selection.is_optional(class, member) {
+                Wish::Optional {
+                    absence_slot: metadata.absence_slot(index),
+                }
+            } else {
+                Wish::Plain
+            }
+        };
+        let payload = types.structure_with(fields, naming, entries.payload, &wish);
         events.push(EventStruct {
             name,
             classes,

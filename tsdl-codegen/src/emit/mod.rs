@@ -11,8 +11,8 @@ mod writer;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use tsdl_metadata::Selection;
 use tsdl_metadata::model::Metadata;
+use tsdl_metadata::{Comments, Selection};
 
 use self::events::EventStruct;
 use self::streams::Stream;
@@ -50,16 +50,24 @@ const RESERVED: [&str; 25] = [
 
 /// The structs of the events that `selection` chooses, with the names that [`module`] gives them.
 pub fn event_structs<'m>(metadata: &'m Metadata, selection: &Selection) -> Vec<EventStruct<'m>> {
-    let mut types = Types::new(&RESERVED, &metadata.structs, &[]);
-    events::define(&Stream::all(metadata), selection, &mut types)
+    let comments = Comments::default();
+    let mut types = Types::new(&RESERVED, metadata, &comments, &[]);
+    events::define(metadata, &Stream::all(metadata), selection, &mut types)
+}
+
+/// The code for one trace.
+pub struct Module {
+    pub tokens: TokenStream,
+    /// The names that had to change.
+    pub notes: Vec<String>,
 }
 
 /// All items for `metadata`.
-pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>) -> TokenStream {
+pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>) -> Module {
     // Whatever claims a name first keeps it, so the order of these steps decides the names that programs use.
-    let mut types = Types::new(&RESERVED, &metadata.structs, &options.derives);
+    let mut types = Types::new(&RESERVED, metadata, &options.comments, &options.derives);
     let mut streams = Stream::all(metadata);
-    let events = events::define(&streams, &options.selection, &mut types);
+    let events = events::define(metadata, &streams, &options.selection, &mut types);
     for stream in &mut streams {
         stream.define_scopes(metadata, &mut types);
     }
@@ -83,7 +91,9 @@ pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>
     let runtime = &options.runtime;
     let definitions = types.definitions;
     let version = env!("CARGO_PKG_VERSION");
-    quote! {
+    let tokens = quote! {
+        // Without `inline`, the documentation of a binary shows only this line.
+        #[doc(inline)]
         #[allow(unused_imports)]
         pub use self::generated::*;
 
@@ -103,5 +113,9 @@ pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>
             #definitions
             #items
         }
+    };
+    Module {
+        tokens,
+        notes: types.renames.into_notes(),
     }
 }

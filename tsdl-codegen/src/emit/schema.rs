@@ -28,7 +28,7 @@ pub fn items(
 ) -> TokenStream {
     let text = metadata.to_string();
     let shared = number(metadata.shared_slots);
-    let uuid = option(metadata.uuid.map(|uuid| {
+    let uuid = option(metadata.packet_uuid().map(|uuid| {
         let bytes = uuid.0.map(number);
         quote!([#(#bytes),*])
     }));
@@ -92,6 +92,7 @@ fn read_schema(
     let classes = class_table(streams);
     let event_patterns = options.event_patterns;
     let field_patterns = options.skipped_field_patterns;
+    let optional_patterns = options.optional_field_patterns;
     quote! {
         #(#payload_decoders)*
         #(#context_decoders)*
@@ -103,6 +104,7 @@ fn read_schema(
             const CLASSES: &'static [rt::EventClass] = &#classes;
             const EVENTS: &'static [&'static str] = &[#(#event_patterns),*];
             const SKIPPED_FIELDS: &'static [&'static str] = &[#(#field_patterns),*];
+            const OPTIONAL_FIELDS: &'static [&'static str] = &[#(#optional_patterns),*];
 
             #inline
             fn payload<'a>(class: u32, cursor: &mut sys::Cursor<'a>, shared: &[u64]) -> Self::Payload<'a> {

@@ -41,7 +41,13 @@ pub fn payload(events: &[EventStruct], types: &mut Types) -> ScopeEnum {
     declarations.push(quote!(#other_doc Other));
     let borrows = cases.iter().any(|case| case.typed.borrows);
     let doc = "The payload of any event.";
-    types.define_enum(doc, &name, borrows, &declarations, &quote!(Self::Other));
+    types.define_enum(
+        &docs::doc(doc),
+        &name,
+        borrows,
+        &declarations,
+        &quote!(Self::Other),
+    );
 
     let lifetime = lifetime(borrows);
     let patterns = cases.iter().map(Case::pattern);
@@ -101,7 +107,7 @@ fn optional_scope(name: &str, doc: &str, cases: &[Case], types: &mut Types) -> S
     let declarations: Vec<_> = cases.iter().map(Case::declaration).collect();
     let borrows = cases.iter().any(|case| case.typed.borrows);
     let default = quote!(Self::#first(::core::default::Default::default()));
-    types.define_enum(doc, &name, borrows, &declarations, &default);
+    types.define_enum(&docs::doc(doc), &name, borrows, &declarations, &default);
 
     let lifetime = lifetime(borrows);
     let patterns = cases.iter().map(Case::pattern);

@@ -78,6 +78,7 @@ impl<'m> Stream<'m> {
         let mut define = |stream: &Self, field: &'m Option<Field>, alias, doc, start| {
             let field = field.as_ref()?;
             let name = stream.claim(alias, types);
+            let doc = docs::doc(doc);
             Some(types.structure(field, Naming::Reusable { name, doc }, start))
         };
         self.packet_header = define(

@@ -7,7 +7,7 @@ use tsdl_metadata::model::BitMap;
 use super::enumerations::INTEGER_TRAITS;
 use super::{Interned, Types};
 use crate::docs;
-use crate::names::{Case, Names};
+use crate::names::Case;
 use crate::tokens::number;
 use crate::typed::integer_type;
 
@@ -18,11 +18,10 @@ impl Types<'_> {
         if !is_new {
             return quote!(#name);
         }
-        let traits = [&["Clone", "Copy", "PartialEq"][..], &INTEGER_TRAITS].concat();
-        let derive = self.derives.attribute(&traits, &["Debug"]);
+        let derive = self.derives.attribute(&INTEGER_TRAITS, &["Debug"]);
         let labels: Vec<_> = map.flags.iter().map(|flag| flag.name.as_str()).collect();
         let values: Vec<_> = map.flags.iter().map(|flag| number(flag.bits)).collect();
-        let constants = Names::new(Case::Constant, &[]).claim_all(&labels, "flag");
+        let constants = self.name_parts(Case::Constant, &labels, "flag");
         let docs = labels.iter().map(|label| docs::doc(&docs::code(label)));
         self.definitions.extend(quote! {
             /// A bit map. It holds any bits of its integer type, with a flag or without. `|` joins flags.

@@ -1,18 +1,25 @@
 //! Enumerations, as integers with named constants. A Rust enum could not hold ranges, overlaps or unknown values.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use tsdl_metadata::model::{Enumeration, ValueRange};
 
-use super::derives::DATA_TRAITS;
 use super::{Interned, Types};
 use crate::docs;
-use crate::names::{Case, Names};
+use crate::names::Case;
 use crate::tokens::number;
 use crate::typed::integer_type;
 
-/// The traits that an enumeration or a bit map derives besides those of all data.
-pub const INTEGER_TRAITS: [&str; 4] = ["Eq", "PartialOrd", "Ord", "Hash"];
+/// The traits that an enumeration or a bit map derives. Its `Debug` shows names, so that is not derived.
+pub const INTEGER_TRAITS: [&str; 7] = [
+    "Clone",
+    "Copy",
+    "PartialEq",
+    "Eq",
+    "PartialOrd",
+    "Ord",
+    "Hash",
+];
 
 impl Types<'_> {
     pub(super) fn enumeration(&mut self, enumeration: &Enumeration, hint: &str) -> TokenStream {
@@ -23,12 +30,15 @@ impl Types<'_> {
         if !is_new {
             return quote!(#name);
         }
-        let traits = [DATA_TRAITS, INTEGER_TRAITS].concat();
-        let derive = self.derives.attribute(&traits, &[]);
-        let constants = constants(enumeration);
+        let description =
+            "An enumeration. It holds any value of its integer type, with a label or without.";
+        let doc = self.introduce(&name, enumeration.name.as_deref(), description);
+        let derive = self.derives.attribute(&INTEGER_TRAITS, &["Debug"]);
+        let constants = self.constants(enumeration);
+        let conversions = is_truth_value(enumeration).then(|| bool_conversions(&name));
         let table = label_table(enumeration);
         self.definitions.extend(quote! {
-            /// An enumeration. It holds any value of its integer type, with a label or without.
+            #doc
             #derive
             pub struct #name(pub #integer);
 
@@ -45,24 +55,64 @@ impl Types<'_> {
                     self.labels().next()
                 }
             }
+
+            impl ::core::fmt::Debug for #name {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    sys::write_named(f, self.0, self.labels())
+                }
+            }
+
+            #conversions
         });
         quote!(#name)
     }
+
+    /// A constant for each label that has only one value.
+    fn constants(&mut self, enumeration: &Enumeration) -> TokenStream {
+        let mut labels = Vec::new();
+        let mut values = Vec::new();
+        for mapping in &enumeration.mappings {
+            if let Some(value) = ValueRange::only_value(&mapping.ranges) {
+                labels.push(mapping.label.as_str());
+                values.push(number(value));
+            }
+        }
+        let names = self.name_parts(Case::Constant, &labels, "value");
+        let comments = self.comments.on_labels(enumeration);
+        let docs = labels.iter().map(|&label| {
+            let comment = comments.and_then(|comments| comments.get(label));
+            let mut doc = docs::comment(comment.map(String::as_str));
+            doc.extend(docs::doc(&docs::code(label)));
+            doc
+        });
+        quote!(#(#docs pub const #names: Self = Self(#values);)*)
+    }
 }
 
-/// A constant for each label that has only one value.
-fn constants(enumeration: &Enumeration) -> TokenStream {
-    let mut labels = Vec::new();
-    let mut values = Vec::new();
-    for mapping in &enumeration.mappings {
-        if let Some(value) = ValueRange::only_value(&mapping.ranges) {
-            labels.push(mapping.label.as_str());
-            values.push(number(value));
+/// Whether it has just the labels `false` for 0 and `true` for 1, which is how TSDL spells a truth value.
+fn is_truth_value(enumeration: &Enumeration) -> bool {
+    let has = |label: &str, value| {
+        let mut mappings = enumeration.mappings.iter();
+        mappings
+            .any(|mapping| mapping.label == label && mapping.ranges == [ValueRange::single(value)])
+    };
+    enumeration.mappings.len() == 2 && has("false", 0) && has("true", 1)
+}
+
+fn bool_conversions(name: &Ident) -> TokenStream {
+    quote! {
+        impl ::core::convert::From<bool> for #name {
+            fn from(value: bool) -> Self {
+                Self(value.into())
+            }
+        }
+
+        impl ::core::convert::From<#name> for bool {
+            fn from(value: #name) -> Self {
+                value.0 != 0
+            }
         }
     }
-    let names = Names::new(Case::Constant, &[]).claim_all(&labels, "value");
-    let docs = labels.iter().map(|label| docs::doc(&docs::code(label)));
-    quote!(#(#docs pub const #names: Self = Self(#values);)*)
 }
 
 /// An array with the ends and the label of each range.

@@ -8,19 +8,22 @@ mod namesakes;
 mod structs;
 mod variants;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use tsdl_metadata::model::{Field, Float, Type};
+use tsdl_metadata::Comments;
+use tsdl_metadata::model::{Field, Float, Metadata, Type};
 use tsdl_metadata::plan::KnownAlignment;
 
-pub use structs::{Naming, StructField};
+pub use structs::{Naming, StructField, Wish};
 
 use self::derives::Derives;
 use self::namesakes::Namesakes;
+use crate::docs;
 use crate::names::{Case, Names};
+use crate::renames::Renames;
 use crate::tokens::number;
 use crate::typed::{TypedField, integer_type};
 
@@ -28,6 +31,10 @@ use crate::typed::{TypedField, integer_type};
 pub struct Types<'o> {
     pub names: Names,
     pub definitions: TokenStream,
+    pub renames: Renames,
+    pub comments: &'o Comments,
+    /// The names of the structs that are scopes, which programs know by the name of the scope.
+    scope_names: HashSet<&'o str>,
     /// The name that each type got, so that a type that is used twice is defined once.
     known: HashMap<Identity, Ident>,
     namesakes: Namesakes,
@@ -54,14 +61,21 @@ impl<'o> Types<'o> {
     /// No types yet. None will get a `reserved` name.
     pub fn new(
         reserved: &[&str],
-        top_level_structs: &[Field],
+        metadata: &'o Metadata,
+        comments: &'o Comments,
         extra_derives: &'o [TokenStream],
     ) -> Self {
         Self {
             names: Names::new(Case::Type, reserved),
             definitions: TokenStream::new(),
             known: HashMap::new(),
-            namesakes: Namesakes::new(top_level_structs),
+            renames: Renames::default(),
+            comments,
+            scope_names: metadata
+                .scopes()
+                .filter_map(structs::declared_name)
+                .collect(),
+            namesakes: Namesakes::new(&metadata.structs),
             derives: Derives::new(extra_derives),
         }
     }
@@ -118,6 +132,38 @@ impl<'o> Types<'o> {
         let name = self.names.claim(wanted, "type");
         self.known.insert(identity, name.clone());
         Interned { name, is_new: true }
+    }
+
+    /// The documentation of the new type `name`: the comment on its `declared` name, if it has one, and `description`.
+    /// This also notes if that name had to change.
+    fn introduce(
+        &mut self,
+        name: &Ident,
+        declared: Option<&str>,
+        description: &str,
+    ) -> TokenStream {
+        if let Some(declared) = declared.filter(|name| !self.scope_names.contains(name)) {
+            self.renames.add("type", Case::Type, declared, name);
+        }
+        let mut doc = docs::comment(declared.and_then(|name| self.comments.on_type(name)));
+        doc.extend(docs::doc(description));
+        doc
+    }
+
+    /// The names for the `texts` of one type's fields, options or labels, which are of a `kind`.
+    fn name_parts(&mut self, case: Case, texts: &[&str], kind: &str) -> Vec<Ident> {
+        let names = Names::new(case, &[]).claim_all(texts, kind);
+        for (text, name) in texts.iter().zip(&names) {
+            self.renames.add(kind, case, text, name);
+        }
+        names
+    }
+
+    /// The documentation of a member or an option. `offset` is in bits from the start of its struct.
+    fn field_doc(&self, field: &Field, offset: Option<u64>) -> TokenStream {
+        let mut doc = docs::comment(self.comments.on_field(field));
+        doc.extend(docs::field(field, offset));
+        doc
     }
 }
 

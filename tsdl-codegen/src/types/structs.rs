@@ -1,6 +1,6 @@
 //! Structs, and which of their members they can do without.
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use tsdl_metadata::model::{Field, Role, Type};
 use tsdl_metadata::plan::{KnownAlignment, member_offsets};
@@ -8,7 +8,7 @@ use tsdl_metadata::plan::{KnownAlignment, member_offsets};
 use super::derives::DATA_TRAITS;
 use super::{Identity, Interned, Types};
 use crate::docs;
-use crate::names::{Case, Names};
+use crate::names::Case;
 use crate::typed::{Member, Presence, Shape, TypedField, integer_type, lifetime};
 
 /// What a struct is called.
@@ -16,9 +16,17 @@ pub enum Naming<'n> {
     /// As close to this as is free. An equal struct that wanted the same name is reused.
     Wanted(&'n str),
     /// A name that is already claimed, for this struct alone.
-    Given { name: Ident, doc: &'n str },
+    Given { name: Ident, doc: TokenStream },
     /// A name that is already claimed. An equal struct that wants it later becomes the same type.
-    Reusable { name: Ident, doc: &'n str },
+    Reusable { name: Ident, doc: TokenStream },
+}
+
+/// What the options make of a member of a struct.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wish {
+    Plain,
+    Optional { absence_slot: usize },
+    Skipped,
 }
 
 /// A field of a Rust struct.
@@ -27,6 +35,8 @@ pub struct StructField<'t, 'm> {
     pub typed: &'t TypedField<'m>,
     /// Its offset in bits within the encoded struct, if that is constant.
     pub offset: Option<u64>,
+    /// Whether a recording may lack it.
+    pub is_optional: bool,
 }
 
 impl Types<'_> {
@@ -37,26 +47,26 @@ impl Types<'_> {
         naming: Naming,
         start: KnownAlignment,
     ) -> TypedField<'m> {
-        self.structure_without(field, naming, start, &|_| false)
+        self.structure_with(field, naming, start, &|_, _| Wish::Plain)
     }
 
-    /// The type of the struct `field`, without the members that `is_skipped`.
-    pub fn structure_without<'m>(
+    /// The type of the struct `field`, with a `wish` for the member at each index.
+    pub fn structure_with<'m>(
         &mut self,
         field: &'m Field,
         naming: Naming,
         start: KnownAlignment,
-        is_skipped: &dyn Fn(&Field) -> bool,
+        wish: &dyn Fn(usize, &Field) -> Wish,
     ) -> TypedField<'m> {
         let hint = match &naming {
             Naming::Wanted(wanted) => (*wanted).to_owned(),
             Naming::Given { name, .. } | Naming::Reusable { name, .. } => name.to_string(),
         };
-        let members = self.members(field, &hint, start, is_skipped);
+        let members = self.members(field, &hint, start, wish);
         let fields = kept_fields(field, &members);
         let name = match naming {
             Naming::Given { name, doc } => {
-                self.define_struct(doc, &name, &fields);
+                self.define_struct(&doc, &name, &fields);
                 name
             }
             Naming::Reusable { name, doc } => {
@@ -65,13 +75,14 @@ impl Types<'_> {
                     contents: contents(&fields),
                 };
                 self.known.insert(identity, name.clone());
-                self.define_struct(doc, &name, &fields);
+                self.define_struct(&doc, &name, &fields);
                 name
             }
             Naming::Wanted(wanted) => {
                 let Interned { name, is_new } = self.intern(wanted, contents(&fields));
                 if is_new {
-                    self.define_struct(&describe(field), &name, &fields);
+                    let doc = self.introduce(&name, declared_name(field), &describe(field));
+                    self.define_struct(&doc, &name, &fields);
                 }
                 name
             }
@@ -91,11 +102,12 @@ impl Types<'_> {
         field: &'m Field,
         hint: &str,
         start: KnownAlignment,
-        is_skipped: &dyn Fn(&Field) -> bool,
+        wish: &dyn Fn(usize, &Field) -> Wish,
     ) -> Vec<Member<'m>> {
         let mut position = start.aligned(field.alignment);
         let mut members = Vec::new();
-        for (member, presence) in field.members().iter().zip(presences(field, is_skipped)) {
+        let presences = self.presences(field, wish);
+        for (index, (member, presence)) in field.members().iter().zip(presences).enumerate() {
             let is_kept = matches!(presence, Presence::Kept(_));
             // An enumeration that nobody sees needs no type of its own.
             let typed = if !is_kept && let Type::Enumeration(enumeration) = &member.ty {
@@ -103,23 +115,58 @@ impl Types<'_> {
             } else {
                 self.of(member, &format!("{hint} {}", member.name()), position)
             };
-            members.push(Member { typed, presence });
+            let absence_slot = match wish(index, member) {
+                Wish::Optional { absence_slot } if is_kept => Some(absence_slot),
+                Wish::Optional { .. } | Wish::Plain | Wish::Skipped => None,
+            };
+            members.push(Member {
+                typed,
+                presence,
+                absence_slot,
+            });
             position = position.after(member);
         }
         members
     }
 
+    /// For each member of the struct `field`, its Rust name or why it has none.
+    fn presences(&mut self, field: &Field, wish: &dyn Fn(usize, &Field) -> Wish) -> Vec<Presence> {
+        let mut absences = Vec::new();
+        let mut kept = Vec::new();
+        for (index, user) in field.derived_members().into_iter().enumerate() {
+            let member = &field.members()[index];
+            if member.role == Some(Role::Padding) || wish(index, member) == Wish::Skipped {
+                absences.push(Some(Presence::Skipped));
+            } else if let Some(user) = user {
+                absences.push(Some(Presence::Derived(user)));
+            } else {
+                absences.push(None);
+                kept.push(member.name());
+            }
+        }
+        // The kept members claim their names together, so that a name does not depend on their order.
+        let names = self.name_parts(Case::Value, &kept, "field");
+        let mut kept = names.into_iter().map(Presence::Kept);
+        absences
+            .into_iter()
+            .filter_map(|absence| absence.or_else(|| kept.next()))
+            .collect()
+    }
+
     /// Defines a struct with these fields.
-    pub fn define_struct(&mut self, doc: &str, name: &Ident, fields: &[StructField]) {
-        let doc = docs::doc(doc);
+    pub fn define_struct(&mut self, doc: &TokenStream, name: &Ident, fields: &[StructField]) {
         let derive = self.derives.attribute(&DATA_TRAITS, &[]);
         let lifetime = lifetime(fields.iter().any(|field| field.typed.borrows));
         let fields = fields.iter().map(|field| {
-            let doc = docs::field(field.typed.field, field.offset);
+            let doc = self.field_doc(field.typed.field, field.offset);
             let serde = self.derives.serde_attribute(field.typed.field);
             let name = &field.name;
             let ty = &field.typed.ty;
-            quote!(#doc #serde pub #name: #ty)
+            if field.is_optional {
+                quote!(#doc #[doc = " It is `None` in a recording that lacks it."] pub #name: Option<#ty>)
+            } else {
+                quote!(#doc #serde pub #name: #ty)
+            }
         });
         let definition = quote!(#doc #derive pub struct #name #lifetime { #(#fields),* });
         self.definitions.extend(definition);
@@ -135,6 +182,7 @@ fn kept_fields<'t, 'm>(field: &Field, members: &'t [Member<'m>]) -> Vec<StructFi
                 name: name.clone(),
                 typed: &member.typed,
                 offset,
+                is_optional: member.absence_slot.is_some(),
             });
         }
     }
@@ -147,37 +195,20 @@ fn contents(fields: &[StructField]) -> String {
     fields.iter().map(spell).collect()
 }
 
+/// The name that the metadata gives the type of `field`, if that is a struct.
+pub fn declared_name(field: &Field) -> Option<&str> {
+    let Type::Struct(inner) = &field.ty else {
+        return None;
+    };
+    inner.name.as_deref()
+}
+
 fn describe(field: &Field) -> String {
-    if let Type::Struct(inner) = &field.ty
-        && let Some(name) = &inner.name
-    {
+    if let Some(name) = declared_name(field) {
         format!("The struct {}.", docs::code(name))
     } else if field.spelling().is_empty() {
         "An element of an array.".to_owned()
     } else {
         format!("The struct in the field {}.", docs::code(field.spelling()))
     }
-}
-
-/// For each member of the struct `field`, its Rust name or why it has none.
-fn presences(field: &Field, is_skipped: &dyn Fn(&Field) -> bool) -> Vec<Presence> {
-    let mut absences = Vec::new();
-    let mut kept = Vec::new();
-    for (member, user) in field.members().iter().zip(field.derived_members()) {
-        if member.role == Some(Role::Padding) || is_skipped(member) {
-            absences.push(Some(Presence::Skipped));
-        } else if let Some(user) = user {
-            absences.push(Some(Presence::Derived(user)));
-        } else {
-            absences.push(None);
-            kept.push(member.name());
-        }
-    }
-    // The kept members claim their names together, so that a name does not depend on their order.
-    let names = Names::new(Case::Value, &[]).claim_all(&kept, "field");
-    let mut kept = names.into_iter().map(Presence::Kept);
-    absences
-        .into_iter()
-        .filter_map(|absence| absence.or_else(|| kept.next()))
-        .collect()
 }

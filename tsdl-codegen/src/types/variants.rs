@@ -8,7 +8,7 @@ use tsdl_metadata::plan::KnownAlignment;
 use super::derives::DATA_TRAITS;
 use super::{Interned, Types};
 use crate::docs;
-use crate::names::{Case, Names};
+use crate::names::Case;
 use crate::typed::{Shape, TypedField, VariantOption, lifetime};
 
 impl Types<'_> {
@@ -20,7 +20,7 @@ impl Types<'_> {
         start: KnownAlignment,
     ) -> TypedField<'m> {
         let labels: Vec<_> = field.children().map(Field::name).collect();
-        let names = Names::new(Case::Type, &[]).claim_all(&labels, "option");
+        let names = self.name_parts(Case::Type, &labels, "option");
         let mut contents = Vec::new();
         for (name, option) in names.into_iter().zip(field.children()) {
             contents.push((
@@ -34,10 +34,11 @@ impl Types<'_> {
             .map(|(name, typed)| format!("{name}({})", typed.ty));
         let Interned { name, is_new } = self.intern(wanted, identity.collect());
         if is_new && let Some((first, _)) = contents.first() {
-            let doc = format!(
+            let description = format!(
                 "A variant, selected by {}.",
                 docs::code(&variant.tag.path.to_string())
             );
+            let doc = self.introduce(&name, variant.name.as_deref(), &description);
             let cases: Vec<_> = contents
                 .iter()
                 .map(|(name, typed)| self.case(name, typed))
@@ -89,7 +90,7 @@ impl Types<'_> {
     }
 
     fn case(&self, name: &Ident, typed: &TypedField) -> TokenStream {
-        let doc = docs::field(typed.field, None);
+        let doc = self.field_doc(typed.field, None);
         let serde = self.derives.serde_attribute(typed.field);
         let ty = &typed.ty;
         quote!(#doc #name(#serde #ty))
@@ -98,13 +99,12 @@ impl Types<'_> {
     /// Defines an enum. `default` is its value for `Default`, which cannot be derived for a case that holds data.
     pub fn define_enum(
         &mut self,
-        doc: &str,
+        doc: &TokenStream,
         name: &Ident,
         borrows: bool,
         cases: &[TokenStream],
         default: &TokenStream,
     ) {
-        let doc = docs::doc(doc);
         let derive = self.derives.attribute(&DATA_TRAITS, &["Default"]);
         let lifetime = lifetime(borrows);
         self.definitions

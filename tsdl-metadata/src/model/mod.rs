@@ -12,6 +12,7 @@ mod name;
 mod range_index;
 mod roles;
 mod scalar;
+mod schema_id;
 mod types;
 mod uuid;
 
@@ -50,6 +51,8 @@ pub struct Metadata {
     pub byte_order: ByteOrder,
     /// The trace's UUID.
     pub uuid: Option<Uuid>,
+    /// What packets carry in place of a UUID, if the metadata asks for an identifier of its schema.
+    pub(crate) schema_id: Option<Uuid>,
     /// The entries of the `env` blocks, in order.
     pub environment: Vec<(String, EnvValue)>,
     /// The clocks.
@@ -74,6 +77,7 @@ impl Metadata {
             annotations: Annotations::default(),
             byte_order,
             uuid: None,
+            schema_id: None,
             environment: Vec::new(),
             clocks: Vec::new(),
             packet_header: None,
@@ -132,6 +136,12 @@ impl Metadata {
     pub fn has_stream_ids(&self) -> bool {
         let header = self.packet_header.as_ref();
         header.is_some_and(|header| header.holds_role(Role::StreamClass))
+    }
+
+    /// The shared slot in which binding tells a generated decoder that the recording lacks the payload's member at
+    /// `index`. These slots follow those of the metadata itself.
+    pub fn absence_slot(&self, index: usize) -> usize {
+        self.shared_slots as usize + index
     }
 
     /// Whether `clock` counts from the Unix epoch. LTTng's clocks do, and do not say so.

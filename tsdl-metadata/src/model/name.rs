@@ -2,18 +2,21 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use super::Scope;
 
 /// The name of a field. It may be any text.
 ///
-/// A name that comes from metadata remembers how it was spelled there, for messages and for printing it again. The
-/// spelling plays no part when names are compared.
+/// A name that comes from metadata remembers how and where it was spelled there, for messages, for printing it again
+/// and for finding its comment. Neither plays a part when names are compared.
 #[derive(Clone, Default)]
 pub struct Name {
     spelling: Arc<str>,
     form: Form,
+    /// Where TSDL declares it. No name stands at the very start of a text.
+    position: Option<NonZeroU32>,
 }
 
 /// How a name relates to its spelling.
@@ -38,7 +41,20 @@ impl Name {
             } else {
                 Form::Verbatim
             },
+            position: None,
         }
+    }
+
+    /// The same name, declared at `position` in the text.
+    pub(crate) fn declared_at(self, position: u32) -> Self {
+        Self {
+            position: NonZeroU32::new(position),
+            ..self
+        }
+    }
+
+    pub(crate) fn position(&self) -> Option<u32> {
+        self.position.map(NonZeroU32::get)
     }
 
     /// Makes the whole spelling the name.
@@ -73,6 +89,7 @@ impl From<&str> for Name {
         Self {
             spelling: name.into(),
             form: Form::Given,
+            position: None,
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Matching a recording's event classes with the compiled ones.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use tsdl_metadata::model::{Field, Metadata, Scope};
 use tsdl_metadata::{Patterns, Selection, Source};
 use tsdl_runtime::ReadSchema;
 
 use super::binding::{Binding, BoundScope};
-use super::matching::match_scope;
+use super::matching::{Need, match_scope};
 use crate::classes::class::Class;
 use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
@@ -60,17 +61,18 @@ pub struct Binder {
 impl Binder {
     /// A binder for the generated schema `S`.
     pub fn of<S: ReadSchema>() -> Result<Self, Error> {
-        Self::new(S::METADATA, S::EVENTS, S::SKIPPED_FIELDS)
+        let selection = Selection {
+            events: Patterns::new(S::EVENTS),
+            skipped_fields: Patterns::new(S::SKIPPED_FIELDS),
+            optional_fields: Patterns::new(S::OPTIONAL_FIELDS),
+        };
+        Self::new(S::METADATA, selection)
     }
 
-    /// A binder for the code that was generated from `metadata`, for these `events` and without the `skipped_fields`.
-    pub fn new(metadata: &str, events: &[&str], skipped_fields: &[&str]) -> Result<Self, Error> {
+    /// A binder for the code that was generated from `metadata`, with this `selection`.
+    pub fn new(metadata: &str, selection: Selection) -> Result<Self, Error> {
         let source = Source::from_bytes("the compiled metadata", metadata.as_bytes());
         let compiled = source.parse()?.metadata;
-        let selection = Selection {
-            events: Patterns::new(events),
-            skipped_fields: Patterns::new(skipped_fields),
-        };
         let mut classes_by_name = HashMap::<_, Vec<_>>::new();
         let mut index = 0;
         for (stream, stream_class) in compiled.streams.iter().enumerate() {
@@ -163,18 +165,32 @@ impl Binder {
         recorded: Class,
     ) -> Result<Candidate, Vec<Mismatch>> {
         let class = &self.compiled.streams[compiled.stream].events[compiled.event];
-        let is_skipped = |member: &Field| self.selection.skips(class, member);
-        let payload = class.payload.as_ref();
-        let conversion = match_scope(payload, recorded, Scope::Payload, &is_skipped)?;
+        let need = |member: &Field| Need::of(member, class, &self.selection);
+        let payload = class.payload.as_ref().unwrap_or(Field::empty());
+        let mut conversion = match_scope(payload, recorded, Scope::Payload, &need)?;
+        let mut payload_members = payload.members().len();
+        if let Some(conversion) = &mut conversion {
+            let recorded_payload = recorded.scope(Scope::Payload).unwrap_or(Field::empty());
+            for (index, member) in payload.members().iter().enumerate() {
+                if need(member) == Need::Optional
+                    && recorded_payload.member(member.name()).is_none()
+                {
+                    conversion
+                        .absence_slots
+                        .push(self.compiled.absence_slot(index));
+                    payload_members -= 1;
+                }
+            }
+        }
         let bind_specific =
             |context| bind_context(compiled.index, context, recorded, Scope::SpecificContext);
         Ok(Candidate {
             stream: compiled.stream,
             payload: BoundScope {
                 class: compiled.index,
-                conversion,
+                conversion: conversion.map(Rc::new),
             },
-            payload_members: payload.map_or(0, |payload| payload.members().len()),
+            payload_members,
             specific_context: class.specific_context.as_ref().map(bind_specific),
         })
     }
@@ -216,6 +232,9 @@ impl Binder {
 
 /// Binds the context `scope` of `recorded` to `compiled`, which belongs to the compiled class at the index `class`.
 fn bind_context(class: u32, compiled: &Field, recorded: Class, scope: Scope) -> Attempt {
-    let conversion = match_scope(Some(compiled), recorded, scope, &|_| false)?;
-    Ok(BoundScope { class, conversion })
+    let conversion = match_scope(compiled, recorded, scope, &|_| Need::Required)?;
+    Ok(BoundScope {
+        class,
+        conversion: conversion.map(Rc::new),
+    })
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::rc::Rc;
 
+use tsdl_metadata::Selection;
 use tsdl_metadata::model::{
-    BitMap, Choice, Enumeration, Field, Float, Integer, Length, Role, Scope, Slot, Type,
-    ValueRange, Variant,
+    BitMap, Choice, Enumeration, EventClass, Field, Float, Integer, Length, Role, Scope, Slot,
+    Type, ValueRange, Variant,
 };
 use tsdl_metadata::plan::{Count, KnownAlignment, have_same_layout};
 
@@ -16,7 +16,7 @@ use crate::classes::class::Class;
 use crate::report::mismatch::Mismatch;
 
 /// The conversion that a scope needs, if it needs one, or why it cannot be read as the compiled one.
-pub type Matched = Result<Option<Rc<Conversion>>, Vec<Mismatch>>;
+pub type Matched = Result<Option<Conversion>, Vec<Mismatch>>;
 
 /// What sets a recorded type apart from the compiled one, as words to put after its name. There may be none.
 type Difference = &'static str;
@@ -27,23 +27,51 @@ const OTHER_OPTIONS: Difference = " with other options or another tag";
 const OTHER_FLAGS: Difference = " whose flags have other bits";
 const OTHER_LABELS: Difference = " whose labels have other values";
 
-/// Matches the `scope` of the recorded `class` with the `compiled` one, whose struct lacks what `is_skipped`.
+/// What a generated struct needs of a member of its scope.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Required,
+    /// It is `None` if the recording lacks it.
+    Optional,
+    /// The struct lacks it.
+    Skipped,
+}
+
+impl Need {
+    /// What code that was generated with `selection` needs of `member`, of the payload of `event`.
+    pub fn of(member: &Field, event: &EventClass, selection: &Selection) -> Self {
+        if selection.skips(event, member) {
+            Self::Skipped
+        } else if selection.is_optional(event, member) {
+            Self::Optional
+        } else {
+            Self::Required
+        }
+    }
+}
+
+/// Why the `recorded` scope of `event` cannot be read as the `compiled` one. If it can, there is nothing.
+pub fn mismatches(
+    event: &str,
+    compiled: &Field,
+    recorded: &Field,
+    need: &dyn Fn(&Field) -> Need,
+) -> Vec<Mismatch> {
+    let mut matcher = Matcher::new(event);
+    matcher.members(compiled, recorded, need);
+    matcher.mismatches
+}
+
+/// Matches the `scope` of the recorded `class` with the `compiled` one, whose struct has a `need` for each member.
 pub fn match_scope(
-    compiled: Option<&Field>,
+    compiled: &Field,
     class: Class,
     scope: Scope,
-    is_skipped: &dyn Fn(&Field) -> bool,
+    need: &dyn Fn(&Field) -> Need,
 ) -> Matched {
-    let compiled = compiled.unwrap_or(Field::empty());
     let recorded = class.scope(scope).unwrap_or(Field::empty());
-    let mut matcher = Matcher {
-        event: class.name(),
-        path: Vec::new(),
-        origins: HashMap::new(),
-        derived: HashMap::new(),
-        mismatches: Vec::new(),
-    };
-    let recipes = matcher.members(compiled, recorded, is_skipped);
+    let mut matcher = Matcher::new(class.name());
+    let recipes = matcher.members(compiled, recorded, need);
     if !matcher.mismatches.is_empty() {
         return Err(matcher.mismatches);
     }
@@ -52,7 +80,7 @@ pub fn match_scope(
     if starts_on_byte && !compiled.reads_outside && starts_alike(compiled, recorded) {
         return Ok(None);
     }
-    Ok(Some(Rc::new(Conversion::new(compiled, recorded, recipes))))
+    Ok(Some(Conversion::new(compiled, recorded, recipes)))
 }
 
 /// What is known of where `scope`, which is a context or the payload, starts in the events of `class`.
@@ -88,6 +116,16 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
+    fn new(event: &'a str) -> Self {
+        Self {
+            event,
+            path: Vec::new(),
+            origins: HashMap::new(),
+            derived: HashMap::new(),
+            mismatches: Vec::new(),
+        }
+    }
+
     /// Notes that `compiled` cannot be read from what is `recorded`, if anything is.
     fn refuse(&mut self, compiled: &Field, recorded: Option<String>) -> Recipe {
         let names = self.path.iter().copied().filter(|name| !name.is_empty());
@@ -104,14 +142,18 @@ impl<'a> Matcher<'a> {
         &mut self,
         compiled: &'a Field,
         recorded: &Field,
-        is_skipped: &dyn Fn(&Field) -> bool,
+        need: &dyn Fn(&Field) -> Need,
     ) -> Vec<MemberRecipe> {
         let mut recipes = Vec::new();
         for (member, user) in compiled.members().iter().zip(compiled.derived_members()) {
+            let need = need(member);
             let is_left_out =
-                user.is_some() || is_skipped(member) || member.role == Some(Role::Padding);
+                user.is_some() || need == Need::Skipped || member.role == Some(Role::Padding);
+            let is_absent = need == Need::Optional && recorded.member(member.name()).is_none();
             recipes.push(if is_left_out {
                 self.leave_out(member)
+            } else if is_absent && !self.has_recorded_tag(member) {
+                self.leave_empty(member)
             } else {
                 self.member(member, recorded.members())
             });
@@ -130,6 +172,27 @@ impl<'a> Matcher<'a> {
             recorded: None,
             recipe: Recipe::Zero,
         }
+    }
+
+    /// The recipe for an optional member that the recording lacks.
+    fn leave_empty(&mut self, member: &Field) -> MemberRecipe {
+        // Once it is encoded with a length or a tag of 0, no later user can give that another value.
+        for slot in member.outer_slots() {
+            self.origins.entry(slot).or_default();
+        }
+        self.leave_out(member)
+    }
+
+    /// Whether a variant in `member` has a tag from the recording, whose value may select none of its options.
+    fn has_recorded_tag(&self, member: &Field) -> bool {
+        let is_recorded = |slot| {
+            self.origins
+                .get(&slot)
+                .is_some_and(|origins| !origins.is_empty())
+        };
+        member.any(&|field| {
+            matches!(&field.ty, Type::Variant(variant) if !variant.is_optional && is_recorded(variant.tag.slot))
+        })
     }
 
     /// Matches `compiled` with the member of its name among the `recorded` ones.
@@ -209,7 +272,9 @@ impl<'a> Matcher<'a> {
                 Ok(Recipe::Array(Box::new(element)))
             }
             (Type::Struct(_), Type::Struct(_)) => {
-                Ok(Recipe::Struct(self.members(compiled, recorded, &|_| false)))
+                Ok(Recipe::Struct(
+                    self.members(compiled, recorded, &|_| Need::Required),
+                ))
             }
             (Type::Variant(compiled), Type::Variant(recorded))
                 if compiled.is_optional == recorded.is_optional =>

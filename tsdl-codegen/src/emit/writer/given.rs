@@ -5,6 +5,7 @@ use quote::quote;
 use tsdl_metadata::model::Field;
 
 use super::thread;
+use crate::docs;
 use crate::emit::streams::Stream;
 use crate::fields::leaves::{self, LeafValue};
 use crate::names::{Case, Names, ident};
@@ -67,6 +68,7 @@ impl<'t, 'm> Gatherer<'t, 'm> {
                 name: name.clone(),
                 typed: &member.typed,
                 offset: None,
+                is_optional: false,
             });
             names.push(Some(name));
         }
@@ -87,7 +89,7 @@ impl<'t, 'm> Gatherer<'t, 'm> {
             };
         }
         let name = stream.claim(alias, types);
-        types.define_struct(doc, &name, &self.fields);
+        types.define_struct(&docs::doc(doc), &name, &self.fields);
         let lifetime = lifetime(self.fields.iter().any(|field| field.typed.borrows));
         let initializers = self.initializers;
         let fields = self.fields.iter().map(|field| (&field.name, field.typed));

@@ -64,6 +64,7 @@ impl<'s> Declarer<'s, '_> {
         };
         let mut scope = self.nested(|inner| {
             inner.scope.body = Some(syntax.keyword);
+            inner.scope.name = syntax.name.map(|name| name.text);
             inner.scope.is_struct = keyword == "struct";
             for declaration in declarations {
                 inner.declaration(declaration);
@@ -117,7 +118,19 @@ impl<'s> Declarer<'s, '_> {
             role: is_padding.then_some(Role::Padding),
             width,
             span: name.span,
-            ..Member::new(read_name(name.text), ty.declared)
+            ..Member::new(
+                read_name(name.text).declared_at(name.span.start),
+                ty.declared,
+            )
+        });
+    }
+
+    /// Declares a field whose fault has been reported, so that its uses draw no further errors.
+    pub fn invalid_member(&mut self, name: Word<'s>) {
+        self.scope.member_places.insert(name.text, name.span);
+        self.scope.members.push(Member {
+            span: name.span,
+            ..Member::new(read_name(name.text), FieldType::Invalid)
         });
     }
 

@@ -1,8 +1,8 @@
 //! The lexical scopes in which names of types are found, and the types that specifiers and declarators spell.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::named_type::TsdlType;
@@ -11,7 +11,6 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::MAX_DEPTH;
 use crate::model::{ByteOrder, FieldPath};
 use crate::resolve::too_deep;
-use crate::suggest;
 use crate::tsdl::names::{read_name, read_path};
 use crate::tsdl::syntax::tree::{Expression, Shape, Specifier, Specifiers, Value, Word};
 
@@ -22,6 +21,8 @@ pub struct LexicalScope<'s> {
     types: HashMap<Cow<'s, str>, (TsdlType, Span)>,
     /// The keyword of the struct or variant whose body this is.
     pub body: Option<Span>,
+    /// The name of that struct or variant.
+    pub name: Option<&'s str>,
     pub is_struct: bool,
     pub members: Vec<Member>,
     pub member_places: HashMap<&'s str, Span>,
@@ -42,6 +43,8 @@ pub struct Declarer<'s, 'd> {
     /// The structs outside any block, named or not.
     pub top_level_structs: Vec<Member>,
     pub loose_paths: Vec<Arc<Path>>,
+    /// The names of types that have been reported as unknown.
+    unknown_names: HashSet<String>,
 }
 
 impl<'s, 'd> Declarer<'s, 'd> {
@@ -59,6 +62,7 @@ impl<'s, 'd> Declarer<'s, 'd> {
             integers: HashMap::new(),
             top_level_structs: Vec::new(),
             loose_paths: Vec::new(),
+            unknown_names: HashSet::new(),
         }
     }
 
@@ -71,7 +75,7 @@ impl<'s, 'd> Declarer<'s, 'd> {
     }
 
     /// The open scopes, from the innermost outwards.
-    fn scopes(&self) -> impl Iterator<Item = &LexicalScope<'s>> {
+    pub fn scopes(&self) -> impl Iterator<Item = &LexicalScope<'s>> {
         std::iter::once(&self.scope).chain(self.outer_scopes.iter().rev())
     }
 
@@ -104,22 +108,28 @@ impl<'s, 'd> Declarer<'s, 'd> {
         }
     }
 
+    /// The type that the innermost scope with `name` declares.
+    pub fn find(&self, name: &str) -> Option<&TsdlType> {
+        let (ty, _) = self.scopes().find_map(|scope| scope.types.get(name))?;
+        Some(ty)
+    }
+
+    /// The names of the types in all open scopes.
+    pub fn type_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.scopes().flat_map(|scope| scope.types.keys());
+        names.map(AsRef::as_ref)
+    }
+
+    /// The type called `name`. If there is none, that is reported at its first use.
     pub fn lookup(&mut self, name: &str, span: Span) -> TsdlType {
-        if let Some((ty, _)) = self.scopes().find_map(|scope| scope.types.get(name)) {
+        if let Some(ty) = self.find(name) {
             return ty.clone();
         }
-        let help = match usual_definition(name) {
-            Some(definition) => format!(
-                "TSDL has no built-in types: declare `typealias {definition} := {name};` first"
-            ),
-            None => {
-                let known = self.scopes().flat_map(|scope| scope.types.keys());
-                let otherwise = "declare it before this use; a type cannot contain itself";
-                suggest::help(name, known.map(AsRef::as_ref), otherwise)
-            }
-        };
-        let error = Diagnostic::error(format!("unknown type `{name}`"));
-        self.invalid(error.label(span, "not declared").help(help))
+        let is_first_use = self.unknown_names.insert(name.to_owned());
+        if is_first_use {
+            self.diagnostics.push(self.unknown_type(name, span));
+        }
+        TsdlType::INVALID
     }
 
     /// The type that `specifiers` name.
@@ -270,25 +280,5 @@ fn part_name<'s>(part: &Specifier<'s>) -> Option<Cow<'s, str>> {
             Some(format!("enum {}", enumeration.name?.text).into())
         }
         _ => None,
-    }
-}
-
-/// What C means by a common name, for a likely fix.
-fn usual_definition(name: &str) -> Option<String> {
-    let integer = |bits: &str, signed: bool| {
-        format!("integer {{ size = {bits}; align = 8; signed = {signed}; }}")
-    };
-    match name {
-        "char" => Some("integer { size = 8; align = 8; encoding = UTF8; }".to_owned()),
-        "bool" => Some(integer("8", false)),
-        "int" => Some(integer("32", true)),
-        "float" => Some("floating_point { exp_dig = 8; mant_dig = 24; align = 8; }".to_owned()),
-        "double" => Some("floating_point { exp_dig = 11; mant_dig = 53; align = 8; }".to_owned()),
-        _ => {
-            let signed_name = name.trim_start_matches('u');
-            let bits = signed_name.strip_prefix("int")?.strip_suffix("_t")?;
-            let is_usual = ["8", "16", "32", "64"].contains(&bits);
-            is_usual.then(|| integer(bits, signed_name == name))
-        }
     }
 }

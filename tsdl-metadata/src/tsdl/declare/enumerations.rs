@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::declarer::Declarer;
+use super::hints::missing_container;
 use super::named_type::TsdlType;
 use crate::declarations::FieldType;
 use crate::diagnostic::Diagnostic;
@@ -45,6 +46,11 @@ impl<'s> Declarer<'s, '_> {
     fn container(&mut self, syntax: &Enum<'s>) -> Option<(Integer, u32)> {
         let (ty, span) = match &syntax.container {
             Some(specifiers) => (self.specified(specifiers), specifiers.span),
+            None if self.find("int").is_none() => {
+                self.diagnostics
+                    .push(missing_container(syntax.keyword, syntax.name));
+                return None;
+            }
             None => (self.lookup("int", syntax.keyword), syntax.keyword),
         };
         let container = ty.integer().filter(|(integer, _)| integer.bits <= 64);

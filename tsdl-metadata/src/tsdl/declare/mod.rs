@@ -9,6 +9,7 @@ mod clocks;
 mod compounds;
 mod declarer;
 mod enumerations;
+mod hints;
 mod named_type;
 mod scalars;
 mod statements;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::declarer::{Declarer, type_name};
+use super::hints::missing_semicolon;
 use super::named_type::TsdlType;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::tsdl::names::is_keyword;
@@ -41,6 +42,13 @@ impl<'s> Declarer<'s, '_> {
         let mut parts = specifiers.parts.iter();
         let is_typedef = parts.any(|part| matches!(part, Specifier::Typedef));
         let mut shared_base = None;
+        if self.scope.body.is_some() && !is_typedef {
+            for name in self.swallowed_names(&specifiers.parts) {
+                self.diagnostics.push(missing_semicolon(name));
+                self.invalid_member(name);
+                shared_base = Some(TsdlType::INVALID);
+            }
+        }
         for (index, declarator) in declarators.iter().enumerate() {
             let uses_base = declarator.shape.pointers == 0 && !names_its_type(declarator);
             if uses_base && shared_base.is_none() {

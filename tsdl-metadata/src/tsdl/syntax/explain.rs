@@ -51,7 +51,10 @@ fn unexpected(text: &str, token: &Token, span: Span, expected: &[String]) -> Dia
     let error = Diagnostic::error(format!("expected {}, found `{found}`", list(expected)));
     let previous_end = before.trim_end().len();
     let starts_line = before[previous_end..].contains('\n');
-    if expects(expected, ";") && (starts_line || found == "}" || expected.len() <= 2) {
+    let follows_length = before.trim_end().ends_with(']') && found.starts_with(char::is_alphabetic);
+    if expects(expected, ";")
+        && (starts_line || follows_length || found == "}" || expected.len() <= 2)
+    {
         let missing_at = Span::new(previous_end, previous_end);
         return error.at(missing_at).at(span).help("add `;`");
     }

@@ -11,7 +11,7 @@ mod literal;
 mod repeats;
 pub mod tree;
 
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Span};
 pub use explain::keyword_as_name;
 pub use repeats::Repeats;
 
@@ -38,4 +38,13 @@ pub fn parse<'s>(
     }
     diagnostics.take(budget::check_blocks(&items));
     items
+}
+
+/// The place of each token. Only white space and comments lie between those of valid text.
+pub fn token_spans(text: &str) -> Vec<Span> {
+    let mut diagnostics = Diagnostics::default();
+    let tokens = lexer::Lexer::new(text, Repeats::Skipped, &mut diagnostics);
+    tokens
+        .map(|(start, _, end)| Span::new(start, end))
+        .collect()
 }

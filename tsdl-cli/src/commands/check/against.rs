@@ -1,0 +1,58 @@
+//! `tsdl check NEW --against OLD`, which lists the changes between two versions of metadata.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use tsdl_formats::wording::counted;
+use tsdl_metadata::{Parsed, Report, Source};
+use tsdl_trace::SchemaChange;
+
+use crate::args::Check;
+use crate::console::{Console, WrongCall};
+
+pub fn run(arguments: &Check, console: &Console) -> anyhow::Result<()> {
+    let new = parse(&arguments.inputs.inputs)?;
+    for warning in new.warnings.messages() {
+        console.warning(warning);
+    }
+    let old = parse(&arguments.against)?;
+    let optional_fields = Vec::from_iter(arguments.optional_fields.iter().map(String::as_str));
+    let changes = SchemaChange::between(&old.metadata, &new.metadata, &optional_fields)
+        .map_err(|report| WrongCall::new(report.to_string()))?;
+
+    let listed = list(&changes);
+    let breaking_count = changes.iter().filter(|change| change.is_breaking()).count();
+    // The status must tell of a break even if nobody reads the list to its end.
+    if breaking_count > 0 {
+        console.error(format_args!(
+            "{}\n  = help: keep the types, labels and ids of the old metadata; a field may come or go if programs have \
+             it in `optional_fields`, and this command in `--optional-fields`; a layout may change if packets \
+             identify their schema, as those of `tsdl init` do",
+            counted(breaking_count as u64, "breaking change")
+        ));
+        return Ok(listed?);
+    }
+    listed?;
+    writeln!(io::stdout(), "ok: nothing breaks old traces or old readers")?;
+    Ok(())
+}
+
+fn list(changes: &[SchemaChange]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    for change in changes {
+        writeln!(out, "{change}")?;
+    }
+    Ok(())
+}
+
+/// The metadata in `paths`, joined. A folder stands for its file `metadata`.
+fn parse(paths: &[PathBuf]) -> Result<Parsed, Report> {
+    let file = |path: &PathBuf| {
+        if path.is_dir() {
+            path.join("metadata")
+        } else {
+            path.clone()
+        }
+    };
+    Source::from_files(paths.iter().map(file)).parse()
+}
