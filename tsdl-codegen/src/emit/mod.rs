@@ -16,6 +16,7 @@ use tsdl_metadata::{Comments, Selection};
 
 use self::events::EventStruct;
 use self::streams::Stream;
+use crate::docs;
 use crate::options::Options;
 use crate::types::Types;
 
@@ -47,6 +48,9 @@ const RESERVED: [&str; 25] = [
     "Stream",
     "Writer",
 ];
+
+/// The most event structs that the documentation of the module lists.
+const MAX_LISTED_EVENTS: usize = 50;
 
 /// The structs of the events that `selection` chooses, with the names that [`module`] gives them.
 pub fn event_structs<'m>(metadata: &'m Metadata, selection: &Selection) -> Vec<EventStruct<'m>> {
@@ -88,15 +92,16 @@ pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>
     }
     items.extend(standalone::items(metadata, options, &mut types));
 
+    let contents = table_of_contents(&events, &streams);
     let runtime = &options.runtime;
     let definitions = types.definitions;
     let version = env!("CARGO_PKG_VERSION");
     let tokens = quote! {
-        // Without `inline`, the documentation of a binary shows only this line.
         #[doc(inline)]
         #[allow(unused_imports)]
         pub use self::generated::*;
 
+        #contents
         // Programs use only part of this, and a lint that is added to clippy must not break their builds.
         #[allow(
             dead_code, irrefutable_let_patterns, unreachable_code, unreachable_patterns, unreachable_pub, unused_braces, unused_imports, unused_mut,
@@ -118,4 +123,21 @@ pub fn module(metadata: &Metadata, options: &Options, warnings: &mut Vec<String>
         tokens,
         notes: types.renames.into_notes(),
     }
+}
+
+/// The documentation of the module `generated`, which links to its main items.
+///
+/// Rustdoc inlines no re-export within a private module, which a binary's usually is. There, this is what its page shows.
+fn table_of_contents(events: &[EventStruct], streams: &[Stream]) -> TokenStream {
+    let structs = events
+        .iter()
+        .take(MAX_LISTED_EVENTS)
+        .map(|event| &event.name);
+    let modules = streams.iter().map(|stream| &stream.module);
+    let link = |name| format!("[`{name}`](generated::{name})");
+    let links = Vec::from_iter(structs.chain(modules).map(link));
+    docs::doc(&format!(
+        "The items for the metadata, such as {}.",
+        links.join(", ")
+    ))
 }

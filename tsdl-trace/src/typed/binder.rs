@@ -8,7 +8,7 @@ use tsdl_metadata::{Patterns, Selection, Source};
 use tsdl_runtime::ReadSchema;
 
 use super::binding::{Binding, BoundScope};
-use super::matching::{Need, match_scope};
+use super::matching::{Need, match_scope, position_of};
 use crate::classes::class::Class;
 use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
@@ -173,7 +173,7 @@ impl Binder {
             let recorded_payload = recorded.scope(Scope::Payload).unwrap_or(Field::empty());
             for (index, member) in payload.members().iter().enumerate() {
                 if need(member) == Need::Optional
-                    && recorded_payload.member(member.name()).is_none()
+                    && position_of(member, recorded_payload.members()).is_none()
                 {
                     conversion
                         .absence_slots

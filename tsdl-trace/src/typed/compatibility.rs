@@ -2,7 +2,7 @@
 //!
 //! Each version is bound to the other, by the rules of [`Trace::typed`](crate::Trace::typed).
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 use tsdl_metadata::model::{EventClass, Field, Metadata, Scope, StreamClass};
@@ -11,6 +11,9 @@ use tsdl_metadata::{Patterns, Report, Selection};
 
 use super::matching::{Need, mismatches};
 use crate::report::mismatch::Mismatch;
+
+const OTHER_UUID: &str =
+    "packets carry another UUID, so a stream is only read with the metadata of its own version";
 
 /// One difference between two versions of a schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +45,7 @@ impl SchemaChange {
     /// let (old, new) = (version("string version;")?, version("string release;")?);
     ///
     /// let changes = SchemaChange::between(&old.metadata, &new.metadata, &[])?;
-    /// assert_eq!(changes[0].to_string(), "breaks old traces: `boot`: `release` is new (string)");
+    /// assert_eq!(changes[1].to_string(), "breaks old traces: `boot`: `release` is new (string)");
     /// # Ok::<(), tsdl_metadata::Report>(())
     /// ```
     ///
@@ -62,12 +65,27 @@ impl SchemaChange {
             alone.check(old).or_else(|_| alone.check(new))?;
         }
         let mut changes = binding_changes(old, new, &selection(optional_fields));
-        let is_misread = !tells_apart(old, new);
-        changes.extend(layout_changes(old, new).into_iter().map(|change| Self {
-            breaks_old_traces: is_misread,
-            breaks_old_readers: is_misread,
-            ..change
-        }));
+        if tells_apart(old, new) {
+            // A layout that breaks nothing is only worth a line for an event that has no other.
+            let listed: HashSet<_> = changes
+                .iter()
+                .filter_map(|change| change.event.clone())
+                .collect();
+            let is_news = |change: &Self| {
+                change
+                    .event
+                    .as_ref()
+                    .is_none_or(|name| !listed.contains(name))
+            };
+            changes.extend(layout_changes(old, new).into_iter().filter(is_news));
+            changes.push(Self::new(None, OTHER_UUID));
+        } else {
+            changes.extend(layout_changes(old, new).into_iter().map(|change| Self {
+                breaks_old_traces: true,
+                breaks_old_readers: true,
+                ..change
+            }));
+        }
         // Event classes that have one name in several stream classes change alike.
         changes.sort_by(|first, second| first.subject().cmp(&second.subject()));
         changes.dedup();
@@ -286,12 +304,20 @@ fn stream_layout_changes(versions: [&StreamClass; 2]) -> Vec<SchemaChange> {
 
     let [old, new] = versions;
     let new_by_id: HashMap<_, _> = new.events.iter().map(|event| (event.id, event)).collect();
+    let new_ids: HashMap<_, _> = new
+        .events
+        .iter()
+        .map(|event| (&event.name, event.id))
+        .collect();
     for old_event in &old.events {
-        // A reader reports an id that its metadata lacks.
+        let name = Some(old_event.name.as_str());
         let Some(new_event) = new_by_id.get(&old_event.id) else {
+            if let Some(id) = new_ids.get(&old_event.name) {
+                let description = format!("its id was {}, and is now {id}", old_event.id);
+                changes.push(SchemaChange::new(name, description));
+            }
             continue;
         };
-        let name = Some(old_event.name.as_str());
         if new_event.name != old_event.name {
             let successor = new_event.name.escape_debug();
             let description = format!("its id {} now stands for `{successor}`", old_event.id);

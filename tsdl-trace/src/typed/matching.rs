@@ -1,12 +1,13 @@
 //! Deciding whether a recorded scope can be read as a compiled one. Every doubt is a refusal.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use tsdl_metadata::Selection;
 use tsdl_metadata::model::{
-    BitMap, Choice, Enumeration, EventClass, Field, Float, Integer, Length, Role, Scope, Slot,
-    Type, ValueRange, Variant,
+    BitMap, Choice, Enumeration, EventClass, Field, Float, Integer, Length, Mapping, Role, Scope,
+    Slot, Type, ValueRange, Variant,
 };
 use tsdl_metadata::plan::{Count, KnownAlignment, have_same_layout};
 
@@ -19,13 +20,12 @@ use crate::report::mismatch::Mismatch;
 pub type Matched = Result<Option<Conversion>, Vec<Mismatch>>;
 
 /// What sets a recorded type apart from the compiled one, as words to put after its name. There may be none.
-type Difference = &'static str;
+type Difference = Cow<'static, str>;
 
-const OTHER_TYPE: Difference = "";
-const OTHER_LENGTH: Difference = " with another length";
-const OTHER_OPTIONS: Difference = " with other options or another tag";
-const OTHER_FLAGS: Difference = " whose flags have other bits";
-const OTHER_LABELS: Difference = " whose labels have other values";
+const OTHER_TYPE: Difference = Cow::Borrowed("");
+const OTHER_LENGTH: Difference = Cow::Borrowed(" with another length");
+const OTHER_OPTIONS: Difference = Cow::Borrowed(" with other options or another tag");
+const OTHER_FLAGS: Difference = Cow::Borrowed(" whose flags have other bits");
 
 /// What a generated struct needs of a member of its scope.
 #[derive(Clone, Copy, PartialEq)]
@@ -149,7 +149,8 @@ impl<'a> Matcher<'a> {
             let need = need(member);
             let is_left_out =
                 user.is_some() || need == Need::Skipped || member.role == Some(Role::Padding);
-            let is_absent = need == Need::Optional && recorded.member(member.name()).is_none();
+            let is_absent =
+                need == Need::Optional && position_of(member, recorded.members()).is_none();
             recipes.push(if is_left_out {
                 self.leave_out(member)
             } else if is_absent && !self.has_recorded_tag(member) {
@@ -197,14 +198,7 @@ impl<'a> Matcher<'a> {
 
     /// Matches `compiled` with the member of its name among the `recorded` ones.
     fn member(&mut self, compiled: &'a Field, recorded: &[Field]) -> MemberRecipe {
-        let index = recorded
-            .iter()
-            .position(|other| other.name() == compiled.name())
-            .or_else(|| {
-                recorded
-                    .iter()
-                    .position(|other| other.is_namesake_of(compiled))
-            });
+        let index = position_of(compiled, recorded);
         self.path.push(compiled.name());
         let recipe = match index {
             Some(index) => self.field(compiled, &recorded[index]),
@@ -299,9 +293,10 @@ impl<'a> Matcher<'a> {
     fn integer(&mut self, compiled: &Field, recorded: &Field) -> Result<Recipe, Difference> {
         if let (Type::Enumeration(compiled), Type::Enumeration(recorded)) =
             (&compiled.ty, &recorded.ty)
-            && !labels_agree(compiled, recorded)
+            && let Some(label) = conflicting_label(compiled, recorded)
         {
-            return Err(OTHER_LABELS);
+            let label = label.escape_debug();
+            return Err(format!(" whose labels have other values (`{label}`)").into());
         }
         let integers = compiled.integer().zip(recorded.integer());
         let is_held =
@@ -394,6 +389,15 @@ impl<'a> Matcher<'a> {
     }
 }
 
+/// The index of the `recorded` member that has the name of the `compiled` one.
+pub fn position_of(compiled: &Field, recorded: &[Field]) -> Option<usize> {
+    let mut members = recorded.iter();
+    let exact = members
+        .clone()
+        .position(|other| other.name() == compiled.name());
+    exact.or_else(|| members.position(|other| other.is_namesake_of(compiled)))
+}
+
 /// Whether each of the tag's `values` selects the option of `variant` at `index`.
 fn selects(variant: &Variant, values: &ValueRange, index: usize) -> bool {
     let mut earlier_ranges = variant.choices[..index]
@@ -461,8 +465,8 @@ fn holds_float(compiled: &Float, recorded: &Float) -> bool {
     is_same || is_wider
 }
 
-/// Whether no recorded value gets a compiled label that the recording does not give it, or loses one that it does.
-fn labels_agree(compiled: &Enumeration, recorded: &Enumeration) -> bool {
+/// The first recorded label whose values would get another label, or lose this one, in the compiled enumeration.
+fn conflicting_label<'r>(compiled: &Enumeration, recorded: &'r Enumeration) -> Option<&'r str> {
     let compiled_ranges: HashMap<_, _> = compiled
         .mappings
         .iter()
@@ -472,11 +476,10 @@ fn labels_agree(compiled: &Enumeration, recorded: &Enumeration) -> bool {
         let mut labelled = compiled.mappings.iter().flat_map(|mapping| &mapping.ranges);
         !labelled.any(|other| other.overlaps(range))
     };
-    recorded
-        .mappings
-        .iter()
-        .all(|mapping| match compiled_ranges.get(&mapping.label) {
-            Some(ranges) => **ranges == mapping.ranges,
-            None => mapping.ranges.iter().all(has_no_compiled_label),
-        })
+    let agrees = |mapping: &Mapping| match compiled_ranges.get(&mapping.label) {
+        Some(ranges) => **ranges == mapping.ranges,
+        None => mapping.ranges.iter().all(has_no_compiled_label),
+    };
+    let conflict = recorded.mappings.iter().find(|mapping| !agrees(mapping))?;
+    Some(&conflict.label)
 }
