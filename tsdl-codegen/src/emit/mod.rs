@@ -134,7 +134,7 @@ fn table_of_contents(events: &[EventStruct], streams: &[Stream]) -> TokenStream 
         .take(MAX_LISTED_EVENTS)
         .map(|event| &event.name);
     let modules = streams.iter().map(|stream| &stream.module);
-    let link = |name| format!("[`{name}`](generated::{name})");
+    let link = |name| format!("[`{name}`]");
     let links = Vec::from_iter(structs.chain(modules).map(link));
     docs::doc(&format!(
         "The items for the metadata, such as {}.",

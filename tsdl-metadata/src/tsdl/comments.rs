@@ -12,6 +12,9 @@ use super::syntax::{self, Repeats};
 use crate::diagnostic::{Diagnostics, Span};
 use crate::model::{Enumeration, EventClass, Field};
 
+/// The most characters of a comment that are kept, since generated code may repeat it for each use of a type.
+const MAX_CHARS: usize = 4000;
+
 /// What the comments of TSDL say about its events, types, fields and labels.
 #[derive(Clone, Debug, Default)]
 pub struct Comments {
@@ -131,10 +134,16 @@ impl<'s> Finder<'s> {
                     of_type = self.around(first, specifiers.span);
                 }
                 self.types(specifiers, of_type.as_ref());
-                for Word { text, span } in names {
+                for (index, Word { text, span }) in names.enumerate() {
+                    // Of several names in one declaration, the first has the comment above it.
+                    let comment = if index == 0 {
+                        self.around(first, span)
+                    } else {
+                        self.beside(span)
+                    };
                     if is_typedef {
-                        self.comments.types.add(text.to_owned(), of_type.clone());
-                    } else if let Some(comment) = self.around(first, span) {
+                        self.comments.types.add(text.to_owned(), comment);
+                    } else if let Some(comment) = comment {
                         self.comments.fields.insert(span.start, comment);
                     }
                 }
@@ -253,7 +262,8 @@ fn is_signature(comment: &str) -> bool {
 }
 
 fn joined(lines: &[&str]) -> Option<String> {
-    Some(lines.join("\n").trim().to_owned()).filter(|text| !text.is_empty())
+    let text: String = lines.join("\n").trim().chars().take(MAX_CHARS).collect();
+    (!text.is_empty()).then_some(text)
 }
 
 /// What stands between two tokens.

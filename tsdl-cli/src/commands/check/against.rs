@@ -25,9 +25,8 @@ pub fn run(arguments: &Check, console: &Console) -> anyhow::Result<()> {
     // The status must tell of a break even if nobody reads the list to its end.
     if breaking_count > 0 {
         console.error(format_args!(
-            "{}\n  = help: keep the types, labels and ids of the old metadata; a field may come or go if programs have \
-             it in `optional_fields`, and this command in `--optional-fields`; a layout may change if packets \
-             identify their schema, as those of `tsdl init` do",
+            "{}\n  = help: a field may come or go if programs take it as optional: name it with `--optional-fields`\n  \
+             = help: a layout may change if packets identify their schema, as those of `tsdl init` do",
             counted(breaking_count as u64, "breaking change")
         ));
         return Ok(listed?);
