@@ -16,6 +16,7 @@ pages! {
     filtering: "../docs/filtering.md",
     importing: "../docs/importing.md",
     recording: "../docs/recording.md",
+    schemas: "../docs/schemas.md",
     tables: "../docs/tables.md",
     timelines: "../docs/timelines.md",
     tracing: "../docs/tracing.md",

@@ -100,9 +100,27 @@ fn tokens(mut line: &str) -> Vec<&str> {
             "true" => tokens.push("1"),
             _ => {}
         }
-        line = rest;
+        line = if is_name { rest } else { without_labels(rest) };
     }
     tokens
+}
+
+/// What follows a number, without the labels or flags in brackets that it may have.
+fn without_labels(rest: &str) -> &str {
+    let Some(labels) = rest.strip_prefix(" (") else {
+        return rest;
+    };
+    // A label may have brackets of its own.
+    let mut depth = 0;
+    for (index, letter) in labels.char_indices() {
+        match letter {
+            '(' => depth += 1,
+            ')' if depth == 0 => return &labels[index + 1..],
+            ')' => depth -= 1,
+            _ => {}
+        }
+    }
+    rest
 }
 
 /// The bytes of the quoted text that starts `line`, with both its quotes.

@@ -7,9 +7,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tsdl_tests::{folder_with, repository};
 
-/// The metadata that `tsdl init` writes. Its clock counts microseconds.
+/// A small relative of what `tsdl init` writes, with two events and no UUID. Its clock counts microseconds.
 pub mod starter {
-    tsdl_macros::tsdl!("../tsdl-cli/src/commands/starter.tsdl");
+    tsdl_macros::tsdl!("generated/samples.tsdl");
 }
 
 /// The metadata of the [`recording`].

@@ -51,4 +51,5 @@ pub use report::Report;
 pub use select::{Patterns, Selection};
 pub use source::{Parsed, Source};
 pub use suggest::closest;
+pub use tsdl::Comments;
 pub use unique::UniqueNames;

@@ -78,12 +78,19 @@ pub struct Selection {
     pub events: Patterns,
     /// Patterns for `EVENT.FIELD`.
     pub skipped_fields: Patterns,
+    /// Patterns for the `EVENT.FIELD` that a recording may lack.
+    pub optional_fields: Patterns,
 }
 
 impl Selection {
     /// Whether `member`, of the payload of `event`, is left out.
     pub fn skips(&self, event: &EventClass, member: &Field) -> bool {
         !self.skipped_fields.is_empty() && self.skipped_fields.matches(&qualified(event, member))
+    }
+
+    /// Whether a recording may lack `member`, of the payload of `event`.
+    pub fn is_optional(&self, event: &EventClass, member: &Field) -> bool {
+        !self.optional_fields.is_empty() && self.optional_fields.matches(&qualified(event, member))
     }
 
     /// Checks that each pattern matches something.
@@ -98,9 +105,12 @@ impl Selection {
                 .map(|event| event.name.as_str())
                 .collect::<Vec<_>>(),
         )?;
+        if self.skipped_fields.is_empty() && self.optional_fields.is_empty() {
+            return Ok(());
+        }
         let chosen = metadata
             .events()
-            .filter(|event| !self.skipped_fields.is_empty() && self.events.chooses(&event.name));
+            .filter(|event| self.events.chooses(&event.name));
         let fields: Vec<_> = chosen
             .flat_map(|event| {
                 event
@@ -110,10 +120,9 @@ impl Selection {
                     .map(move |member| qualified(event, member))
             })
             .collect();
-        self.skipped_fields.require_matches(
-            "field",
-            &fields.iter().map(String::as_str).collect::<Vec<_>>(),
-        )
+        let fields = Vec::from_iter(fields.iter().map(String::as_str));
+        self.skipped_fields.require_matches("field", &fields)?;
+        self.optional_fields.require_matches("field", &fields)
     }
 }
 

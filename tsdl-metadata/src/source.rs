@@ -132,6 +132,14 @@ impl Source {
         tsdl::blocks_called(&items, "trace").next().is_some()
     }
 
+    /// What its comments say about its declarations. CTF 2 has none.
+    pub fn comments(&self) -> tsdl::Comments {
+        if ctf2::is_ctf2(self.text.joined()) {
+            return tsdl::Comments::default();
+        }
+        tsdl::Comments::find(self.text.joined())
+    }
+
     /// Uses `order` as the trace's byte order, whatever the metadata says.
     pub fn set_byte_order(&mut self, order: ByteOrder) {
         self.forced_order = Some(order);

@@ -70,7 +70,7 @@ pub use source::StreamBytes;
 pub use stream::{PacketSource, StreamSource};
 pub use tsdl_metadata::model;
 pub use tsdl_runtime::{Bits, Text, WideText};
-pub use typed::{Typed, TypedEvent};
+pub use typed::{SchemaChange, Typed, TypedEvent};
 #[doc(hidden)]
 pub use write::GrowingRecording;
 pub use write::{MappedFile, OwnedValue, Recording, RecordingOptions, StreamWriter, SystemClock};

@@ -31,6 +31,7 @@ mod recording;
 #[cfg(unix)]
 mod replacing;
 mod round_trips;
+mod schemas;
 mod snapshots;
 mod spans;
 mod stored;

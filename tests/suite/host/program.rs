@@ -96,10 +96,10 @@ fn names_and_text_cannot_drive_a_terminal() {
 
 #[test]
 fn metadata_may_be_saved_in_any_way() {
-    let text = tsdl!("init", "-").text();
+    let text = include_str!("../../generated/samples.tsdl");
     let stream = samples([1, 2]);
     let wanted = tsdl!("print", starter_trace(&[&stream]).path()).text();
-    for metadata in saved_forms(&text) {
+    for metadata in saved_forms(text) {
         assert_eq!(
             tsdl!(
                 "print",
@@ -256,7 +256,7 @@ fn another_uuid_is_shown_and_can_be_ignored() {
 
 #[test]
 fn metadata_in_several_files_is_joined() {
-    let text = tsdl!("init", "-").text();
+    let text = include_str!("../../generated/samples.tsdl");
     let (main, extra) = text.split_at(text.rfind("event {").unwrap());
     let files = [
         ("main", main.as_bytes()),

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod check;
 mod convert;
 mod decoding;
 mod print;
@@ -13,6 +14,7 @@ use tsdl_formats::TextArrays;
 use tsdl_formats::open::ClockOffset;
 use tsdl_runtime::ByteOrder;
 
+pub use self::check::Check;
 pub use self::convert::{Convert, Target};
 use self::decoding::Decoding;
 pub use self::print::{Format, InputFormat, OutputFormat, Print};
@@ -60,8 +62,7 @@ pub enum Command {
     )]
     Gen(Generate),
     /// Report all that is wrong or suspicious in a metadata file, or in a trace with all its streams
-    #[command(after_help = "Examples:\n  tsdl check metadata\n  tsdl check ~/lttng-traces/demo")]
-    Check(Inputs),
+    Check(Check),
     /// Print events in time order
     #[command(after_help = PRINT_EXAMPLES)]
     Print(Print),
@@ -109,6 +110,9 @@ pub struct Generate {
     /// Leave out the payload fields that match EVENT.FIELD (repeatable)
     #[arg(long, value_name = "GLOB")]
     pub skip_fields: Vec<String>,
+    /// Make an Option of the payload fields that match EVENT.FIELD, for recordings that lack them (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    pub optional_fields: Vec<String>,
     /// Generate only writers
     #[arg(long, conflicts_with = "no_writers")]
     pub no_readers: bool,

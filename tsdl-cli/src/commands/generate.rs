@@ -22,6 +22,9 @@ pub fn run(arguments: &Generate, console: &Console) -> anyhow::Result<()> {
     for warning in &generated.warnings {
         console.warning(warning);
     }
+    for note in &generated.notes {
+        console.note(note);
+    }
     match &arguments.output {
         Some(output) => {
             check_output(output, arguments)?;
@@ -40,7 +43,8 @@ fn generate_joined(
 ) -> anyhow::Result<Generated> {
     let mut builder = builder(arguments)
         .events(&arguments.events)
-        .skip_fields(&arguments.skip_fields);
+        .skip_fields(&arguments.skip_fields)
+        .optional_fields(&arguments.optional_fields);
     for path in paths {
         if path.is_file()
             && let Some(error) = foreign_format(path)
@@ -63,7 +67,8 @@ fn generate_all(
         let builder = builder(arguments)
             .file(&part.file)
             .events(part.events)
-            .skip_fields(part.skipped_fields);
+            .skip_fields(part.skipped_fields)
+            .optional_fields(part.optional_fields);
         modules.push((part.name, build(&builder)?));
     }
     if modules.len() == 1 {

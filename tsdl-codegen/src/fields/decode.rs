@@ -102,7 +102,9 @@ impl<'t, 'm> Variables<'t, 'm> {
                 continue;
             };
             let is_leaf = member.typed.struct_name().is_none();
-            if is_leaf && self.leaves.last().is_some_and(|leaf| leaf.name == *field) {
+            if let Some(slot) = member.absence_slot {
+                fields.push(quote!(#field: (sys::kept(shared, #slot) == 0).then_some(#expression)));
+            } else if is_leaf && self.leaves.last().is_some_and(|leaf| leaf.name == *field) {
                 fields.push(expression);
             } else {
                 fields.push(quote!(#field: #expression));

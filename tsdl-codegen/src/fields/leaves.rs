@@ -61,7 +61,9 @@ pub fn collect_member<'t, 'm>(
     place_of: &dyn Fn(usize) -> TokenStream,
     values: &mut Vec<LeafValue<'t, 'm>>,
 ) {
-    let Member { typed, presence } = &members[index];
+    let Member {
+        typed, presence, ..
+    } = &members[index];
     match *presence {
         Presence::Kept(_) => {
             let given = Given {

@@ -45,6 +45,7 @@ pub fn instantiate(declarations: &Declarations, diagnostics: &mut Diagnostics) -
         annotations: declarations.annotations.clone(),
         byte_order: declarations.byte_order,
         uuid: declarations.uuid,
+        schema_id: None,
         environment,
         clocks: Vec::new(),
         packet_header,

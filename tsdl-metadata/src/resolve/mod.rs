@@ -67,5 +67,6 @@ pub(crate) fn resolve(declarations: &Declarations, diagnostics: &mut Diagnostics
     roles::settle(declarations, metadata, diagnostics);
     byte_orders::check(declarations, metadata, diagnostics);
     plan::mark_near_fields(metadata);
+    metadata.identify_schema();
     resolved
 }

@@ -169,7 +169,7 @@ fn required_uuid(trace: &TraceInfo) -> Option<[u8; 16]> {
     if trace.context.options.decoding.ignores_uuid {
         return None;
     }
-    trace.metadata().uuid.map(|uuid| uuid.0)
+    trace.metadata().packet_uuid().map(|uuid| uuid.0)
 }
 
 fn stream_class_index(trace: &TraceInfo, id: u64) -> Option<usize> {

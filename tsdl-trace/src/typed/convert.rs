@@ -25,6 +25,8 @@ pub struct Conversion {
     recipe: Recipe,
     /// A faster way to follow the recipe, if both scopes are flat.
     moves: Option<Moves>,
+    /// The shared slots, from the lowest on, that tell the decoder of the optional members which the recording lacks.
+    pub absence_slots: Vec<usize>,
 }
 
 /// A scope in the compiled layout, and the values that it takes from other scopes.
@@ -42,6 +44,7 @@ impl Conversion {
             moves: Moves::new(compiled, recorded, &members),
             compiled: compiled.clone(),
             recipe: Recipe::Struct(members),
+            absence_slots: Vec::new(),
         }
     }
 
@@ -59,9 +62,15 @@ impl Conversion {
             converted.is_whole = result.is_ok();
             let larger = FIRST_BYTES.max(4 * converted.bytes.len());
             if !matches!(result, Err(Refusal::TooLarge)) || larger > MAX_WINDOW_BYTES {
-                return;
+                break;
             }
             converted.bytes.resize(larger, 0);
+        }
+        for &slot in &self.absence_slots {
+            if converted.shared.len() <= slot {
+                converted.shared.resize(slot + 1, 0);
+            }
+            converted.shared[slot] = 1;
         }
     }
 
@@ -75,7 +84,7 @@ impl Conversion {
             &self.recipe,
             Value::Struct(recorded),
         );
-        converted.shared = encoder.into_shared();
+        encoder.shared().clone_into(&mut converted.shared);
         result
     }
 }

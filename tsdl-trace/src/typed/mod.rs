@@ -5,6 +5,7 @@
 
 mod binder;
 mod binding;
+mod compatibility;
 mod convert;
 mod event;
 mod matching;
@@ -16,6 +17,7 @@ mod recipe;
 use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 
+pub use compatibility::SchemaChange;
 pub use event::TypedEvent;
 use tsdl_runtime::{EventClass, ReadSchema};
 

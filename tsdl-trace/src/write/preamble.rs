@@ -125,7 +125,7 @@ impl Preamble for PacketEncoder {
     }
 
     fn uuid(&self) -> [u8; 16] {
-        self.metadata.uuid.map_or([0; 16], |uuid| uuid.0)
+        self.metadata.packet_uuid().map_or([0; 16], |uuid| uuid.0)
     }
 
     fn encode<const DRY: bool>(

@@ -19,6 +19,7 @@ pub struct Part {
     pub events: Vec<String>,
     /// The patterns of `--skip-fields` that match in this trace.
     pub skipped_fields: Vec<String>,
+    pub optional_fields: Vec<String>,
 }
 
 struct Found {
@@ -57,6 +58,7 @@ pub fn select(folder: &Path, arguments: &Generate, console: &Console) -> anyhow:
             let selection = Selection {
                 events: Patterns::new(events),
                 skipped_fields: Patterns::new(skipped_fields),
+                ..Selection::default()
             };
             selection.check(&metadata).is_ok()
         };
@@ -67,19 +69,27 @@ pub fn select(folder: &Path, arguments: &Generate, console: &Console) -> anyhow:
         }
         let mut skipped_fields = arguments.skip_fields.clone();
         skipped_fields.retain(|pattern| matches(&events, std::slice::from_ref(pattern)));
+        let mut optional_fields = arguments.optional_fields.clone();
+        optional_fields.retain(|pattern| matches(&events, std::slice::from_ref(pattern)));
         parts.push(Part {
             name: place(&file, folder),
             file,
             events,
             skipped_fields,
+            optional_fields,
         });
     }
     let is_unused = |pattern: &&String| {
-        !parts
-            .iter()
-            .any(|part| part.skipped_fields.contains(pattern))
+        !parts.iter().any(|part| {
+            part.skipped_fields.contains(pattern) || part.optional_fields.contains(pattern)
+        })
     };
-    if let Some(pattern) = arguments.skip_fields.iter().find(is_unused) {
+    if let Some(pattern) = arguments
+        .skip_fields
+        .iter()
+        .chain(&arguments.optional_fields)
+        .find(is_unused)
+    {
         bail!(WrongCall::new(format!(
             "no field matches `{pattern}`\n  = help: a pattern matches EVENT.FIELD, and `tsdl schema` lists those"
         )));

@@ -113,7 +113,7 @@ impl<'m> ClassPrinter<'m> {
         let declared = field.roles().filter_map(|role| match role {
             Role::Begin => Some(Role::Timestamp),
             Role::Timestamp if self.scope != Scope::Header => None,
-            Role::Uuid if self.metadata.uuid.is_none() => None,
+            Role::Uuid if self.metadata.packet_uuid().is_none() => None,
             other => Some(other),
         });
         let allowed = declared.filter(|role| roles_in(self.scope).contains(role));

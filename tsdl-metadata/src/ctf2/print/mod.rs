@@ -59,7 +59,7 @@ impl<'m> FragmentPrinter<'m> {
     fn preamble(&self) -> Object {
         let mut fragment = Object::of_type("preamble");
         fragment.add("version", 2);
-        fragment.add_some("uuid", self.metadata.uuid.map(|uuid| list(uuid.0)));
+        fragment.add_some("uuid", self.metadata.packet_uuid().map(|uuid| list(uuid.0)));
         fragment
     }
 
