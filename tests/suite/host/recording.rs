@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, Barrier, Once};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fs, thread};
 
@@ -23,6 +23,10 @@ mod jobs {
 
 mod service {
     tsdl_macros::tsdl!("suite/host/recording.tsdl", readers = false);
+}
+
+mod ctf2 {
+    tsdl_macros::tsdl!("suite/host/recording.ctf2", readers = false);
 }
 
 const RECORDER: &str = env!("CARGO_BIN_EXE_recorder");
@@ -481,4 +485,117 @@ fn a_bound_adds_the_fields_that_it_needs() {
 #[ignore = "needs babeltrace2"]
 fn babeltrace2_reads_the_fields_that_a_bound_adds() {
     assert_babeltrace2_agrees(bounded_service().path());
+}
+
+/// Has more threads than the smallest bound can hold call `first`, and then `second` once all have done so.
+fn crowd(first: impl Fn() + Sync, second: impl Fn() + Sync) {
+    let barrier = Barrier::new(CROWD_THREADS);
+    let work = || {
+        first();
+        barrier.wait();
+        second();
+    };
+    thread::scope(|scope| {
+        let threads = Vec::from_iter((0..CROWD_THREADS).map(|_| scope.spawn(work)));
+        for thread in threads {
+            thread.join().unwrap();
+        }
+    });
+}
+
+const CROWD_THREADS: usize = 30;
+
+#[test]
+fn a_thread_that_finds_no_room_is_a_loss() {
+    let (_parent, recording) = create(Recording::<jobs::Schema>::options().max_bytes(1 << 16));
+    crowd(|| drop(recording.write(&start(0))), || {});
+    let mut events = Trace::open(recording.path()).unwrap().events();
+    assert!((1..CROWD_THREADS).contains(&events.by_ref().map(job_of).count()));
+    assert!(!events.losses().is_empty());
+}
+
+#[test]
+fn a_thread_that_has_room_goes_on_however_many_others_come() {
+    let (_parent, recording) = create(Recording::<jobs::Schema>::options().max_bytes(1 << 16));
+    recording.write(&start(0)).unwrap();
+    crowd(|| drop(recording.write(&start(0))), || {});
+    for job in 1..=10_000 {
+        recording.write(&start(job)).unwrap();
+    }
+    assert_eq!(jobs_in(recording.path()).last(), Some(&10_000));
+    assert!(size_of_folder(recording.path()) <= 1 << 16);
+}
+
+#[test]
+fn a_waiting_thread_gets_the_room_of_those_that_have_ended() {
+    let (_parent, recording) = create(Recording::<jobs::Schema>::options().max_bytes(1 << 16));
+    let barrier = Barrier::new(2);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let late = Once::new();
+            let let_the_late_thread_try = || {
+                barrier.wait();
+                barrier.wait();
+            };
+            crowd(
+                || drop(recording.write(&start(0))),
+                || late.call_once(let_the_late_thread_try),
+            );
+        });
+        barrier.wait();
+        let refused = recording.write(&start(1));
+        barrier.wait();
+        assert!(matches!(refused, Err(WriteError::Discarded)));
+    });
+    let succeeds = |_| {
+        thread::sleep(Duration::from_millis(10));
+        recording.write(&start(2)).is_ok()
+    };
+    assert!((0..500).any(succeeds));
+    assert_eq!(jobs_in(recording.path()).last(), Some(&2));
+}
+
+/// A recording of 20,000 jobs in CTF 2, whose roles have names that mean nothing to CTF 1.8.
+fn jobs_in_ctf2(options: RecordingOptions<ctf2::Schema>) -> TempDir {
+    let (parent, recording) = create(options);
+    for job in 0..20_000 {
+        let is_even = job % 2 == 0;
+        recording.write(&ctf2::Finished { job, is_even }).unwrap();
+    }
+    parent
+}
+
+#[test]
+fn a_schema_of_ctf2_is_recorded_with_and_without_a_bound() {
+    let before = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
+    let whole = jobs_in_ctf2(Recording::options());
+    assert!(jobs_in(whole.path()).into_iter().eq(0..20_000));
+    let trace = Trace::open(&whole).unwrap();
+    let first = trace.events().next().unwrap().unwrap();
+    let process_id = first.packet().context().get("vpid").unwrap().as_u64();
+    assert_eq!(process_id, Some(std::process::id().into()));
+    let after = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
+    let time = first.time().unwrap() as u128;
+    assert!((before.as_nanos()..after.as_nanos()).contains(&time));
+
+    let bounded = jobs_in_ctf2(Recording::options().max_bytes(1 << 16));
+    let mut events = Trace::open(&bounded).unwrap().events();
+    let jobs = Vec::from_iter(events.by_ref().map(job_of));
+    assert!(jobs.iter().copied().eq(jobs[0]..20_000));
+    assert!(events.discarded_packets() > 0);
+}
+
+#[test]
+#[ignore = "needs babeltrace2"]
+fn babeltrace2_reads_a_recording_of_ctf2() {
+    for options in [
+        Recording::options(),
+        Recording::options().max_bytes(1 << 16),
+    ] {
+        let folder = jobs_in_ctf2(options);
+        let Outcome { code, out, err } = peers::babeltrace2(folder.path()).outcome();
+        assert_eq!(code, Some(0), "{err}");
+        assert_eq!(out.lines().count(), jobs_in(folder.path()).len());
+        assert!(err.lines().all(|line| line.contains("discarded")), "{err}");
+    }
 }

@@ -19,7 +19,7 @@ pub const BLOCK_BYTES: u64 = 1 << 12;
 /// The smallest bound. It leaves room for the metadata and a few streams.
 pub const MIN_BOUND: u64 = 1 << 16;
 
-/// A stream that tells of a loss. It stays hidden until a stream is deleted with its head.
+/// A stream that tells of a loss. It stays hidden until there is one that no other stream can tell of.
 pub const HIDDEN_LOSS_NOTICE: &str = ".lost";
 pub const LOSS_NOTICE: &str = "lost";
 
@@ -49,6 +49,8 @@ struct Stream {
     /// The parts that can be deleted, by their indexes.
     closed_parts: BTreeMap<u64, Part>,
     has_writer: bool,
+    /// Its head is empty, because it has not found room yet.
+    is_waiting: bool,
 }
 
 /// What a bounded folder holds. It is only true while the folder is locked.
@@ -76,6 +78,10 @@ impl<'f> Inventory<'f> {
         for entry in fs::read_dir(folder)? {
             inventory.add(&entry?)?;
         }
+        // Writers that wait for room take none, however many they are.
+        inventory
+            .streams
+            .retain(|_, stream| !(stream.has_writer && stream.is_waiting));
         for stream in inventory.streams.values_mut() {
             if stream.has_writer {
                 let open_part = stream.closed_parts.pop_last();
@@ -98,8 +104,10 @@ impl<'f> Inventory<'f> {
         let numbers: Option<Vec<u64>> = numbers.split('_').map(|text| text.parse().ok()).collect();
         match numbers.as_deref() {
             Some(&[stream]) => {
-                let has_writer = Lock::is_taken(File::open(entry.path())?)?;
-                self.streams.entry(stream as u32).or_default().has_writer = has_writer;
+                let head = File::open(entry.path())?;
+                let stream = self.streams.entry(stream as u32).or_default();
+                stream.is_waiting = head.metadata()?.len() == 0;
+                stream.has_writer = Lock::is_taken(head)?;
             }
             Some(&[stream, index, capacity]) => {
                 let state = entry.metadata()?;
@@ -121,8 +129,15 @@ impl<'f> Inventory<'f> {
     pub fn fair_capacity(&self) -> u64 {
         let writers = self.streams.values().filter(|stream| stream.has_writer);
         let share = self.bound / PARTS_PER_STREAM / writers.count().max(2) as u64;
-        let available = self.bound.saturating_sub(self.kept);
-        1 << share.min(available).max(BLOCK_BYTES).ilog2()
+        1 << share.min(self.room_to_keep()).max(BLOCK_BYTES).ilog2()
+    }
+
+    /// The bytes that may be added to those which cannot be freed.
+    ///
+    /// One block is left over. A writer needs its next part before its last can go, so without that block all would be
+    /// stuck for good.
+    pub fn room_to_keep(&self) -> u64 {
+        self.bound.saturating_sub(self.kept + BLOCK_BYTES)
     }
 
     /// Deletes the oldest files until `bytes` more fit. If they cannot, it deletes nothing and gives `false`.
@@ -160,12 +175,17 @@ impl<'f> Inventory<'f> {
         };
         let leaves_no_gap = !stream.has_writer && stream.closed_parts.is_empty();
         if leaves_no_gap {
-            let hidden = self.folder.join(HIDDEN_LOSS_NOTICE);
-            unless_absent(fs::rename(hidden, self.folder.join(LOSS_NOTICE)))?;
+            show_loss_notice(self.folder)?;
         }
         self.deletable -= part.size;
         unless_absent(fs::remove_file(self.folder.join(part.name)))
     }
+}
+
+/// Has readers of `folder` report a loss of unknown size.
+pub fn show_loss_notice(folder: &Path) -> io::Result<()> {
+    let hidden = folder.join(HIDDEN_LOSS_NOTICE);
+    unless_absent(fs::rename(hidden, folder.join(LOSS_NOTICE)))
 }
 
 fn unless_absent(outcome: io::Result<()>) -> io::Result<()> {

@@ -2,8 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
+use super::backoff::Backoff;
 use super::bound::{BLOCK_BYTES, HIDDEN_LOSS_NOTICE, LOSS_NOTICE, part_name};
 use super::folder::Folder;
 use super::lock::Lock;
@@ -31,6 +32,7 @@ pub struct StreamFiles {
     head: Option<Lock>,
     is_head_written: bool,
     part_count: u64,
+    backoff: Backoff,
 }
 
 impl StreamFiles {
@@ -45,6 +47,7 @@ impl StreamFiles {
             head: None,
             is_head_written: false,
             part_count: 0,
+            backoff: Backoff::default(),
         };
         if folder.bound.is_some() {
             files.head = Some(Lock::wait(file)?);
@@ -69,15 +72,21 @@ impl StreamFiles {
         packet: &[u8],
         loss_notice: &[u8],
     ) -> io::Result<bool> {
-        let lock = folder.lock()?;
-        // The head is counted already, as that of a writer.
-        if !folder.make_room(0, &lock)? {
+        // A head is of no use without a part.
+        let needed = 2 * BLOCK_BYTES;
+        if self.backoff.is_pausing(needed) {
             return Ok(false);
         }
+        let start = Instant::now();
+        let lock = folder.lock()?;
         let hidden = folder.join(HIDDEN_LOSS_NOTICE);
         let has_hidden_notice = fs::metadata(&hidden).is_ok_and(|state| state.len() > 0);
         if !has_hidden_notice && !folder.join(LOSS_NOTICE).exists() {
             write_whole(&File::create(hidden)?, loss_notice)?;
+        }
+        if !folder.make_room(needed, &lock)? {
+            self.note_refusal(folder, needed, start, &lock)?;
+            return Ok(false);
         }
         if let Some(head) = &self.head {
             write_whole(&head.file, packet)?;
@@ -102,16 +111,22 @@ impl StreamFiles {
     }
 
     fn create_part(&mut self, folder: &Folder, needed: u64) -> io::Result<Option<Tail>> {
+        let needed = needed.next_multiple_of(BLOCK_BYTES);
+        if self.backoff.is_pausing(needed) {
+            return Ok(None);
+        }
+        let start = Instant::now();
         let lock = folder.lock()?;
         let Some(inventory) = folder.inventory(&lock)? else {
             return Ok(None);
         };
         let last = self.tail.as_ref();
         let wanted = last.map_or(FIRST_PART_BYTES, |part| 2 * part.capacity);
-        let capacity = wanted
-            .min(inventory.fair_capacity())
-            .max(needed.next_multiple_of(BLOCK_BYTES));
-        if !inventory.make_room(capacity)? {
+        let capacity = wanted.min(inventory.fair_capacity()).max(needed);
+        // The last part can be deleted once the new one is there.
+        let growth = capacity.saturating_sub(last.map_or(0, |part| part.capacity));
+        if growth > inventory.room_to_keep() || !inventory.make_room(capacity)? {
+            self.note_refusal(folder, needed, start, &lock)?;
             return Ok(None);
         }
         let name = part_name(self.number, self.part_count, capacity);
@@ -122,6 +137,21 @@ impl StreamFiles {
             len: 0,
             capacity,
         }))
+    }
+
+    /// Notes that a request for `bytes`, which began at `start`, has found no room.
+    fn note_refusal(
+        &mut self,
+        folder: &Folder,
+        bytes: u64,
+        start: Instant,
+        lock: &Lock,
+    ) -> io::Result<()> {
+        self.backoff = Backoff::after_refusal(bytes, start);
+        if self.tail.is_none() {
+            folder.report_uncounted_loss(lock)?;
+        }
+        Ok(())
     }
 }
 

@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use super::bound::{Inventory, head_name};
+use super::bound::{Inventory, head_name, show_loss_notice};
 use super::forks::Process;
 use super::lock::Lock;
 
@@ -20,6 +20,7 @@ pub struct Folder {
     pub bound: Option<u64>,
     creator: Process,
     stream_count: AtomicU32,
+    has_spare_packet: AtomicBool,
 }
 
 impl Folder {
@@ -53,6 +54,7 @@ impl Folder {
             bound,
             creator: Process::current(),
             stream_count: AtomicU32::new(0),
+            has_spare_packet: AtomicBool::new(false),
         })
     }
 
@@ -91,11 +93,26 @@ impl Folder {
         self.bound.map(take).transpose()
     }
 
-    /// Deletes what must go for `bytes` more to fit the bound, and says whether they do.
+    /// Deletes what must go for `bytes` more to stay within the bound, and says whether they do.
     pub fn make_room(&self, bytes: u64, lock: &Lock) -> io::Result<bool> {
         match self.inventory(lock)? {
+            Some(inventory) if bytes > inventory.room_to_keep() => Ok(false),
             Some(inventory) => inventory.make_room(bytes),
             None => Ok(true),
         }
+    }
+
+    /// Notes that a spare packet counts the events of streams that have no packet.
+    pub fn rely_on_spare_packet(&self) {
+        self.has_spare_packet.store(true, Ordering::Relaxed);
+    }
+
+    /// Lets readers know that a stream which has no packet has discarded an event.
+    pub fn report_uncounted_loss(&self, _lock: &Lock) -> io::Result<()> {
+        // A forked process needs a spare packet of its own, for which there may be no room either.
+        if self.has_spare_packet.load(Ordering::Relaxed) && self.creator.is_current() {
+            return Ok(());
+        }
+        show_loss_notice(&self.absolute_path)
     }
 }

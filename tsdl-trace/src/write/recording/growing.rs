@@ -5,11 +5,14 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use tsdl_metadata::declarations::Event;
 use tsdl_runtime::{ThreadContext, ThreadPackets, WriteError};
 
 use super::Recording;
+use super::backoff::Backoff;
+use super::bound::BLOCK_BYTES;
 use super::classes::KnownClasses;
 use super::events::{DerivedHeader, Encoded};
 use super::stream::ThreadStream;
@@ -22,6 +25,8 @@ use crate::report::error::Error;
 pub struct GrowingRecording<T: ThreadPackets> {
     recording: Recording<T::Schema>,
     classes: Mutex<KnownClasses>,
+    /// The pause after a class could not be declared. Nobody waits for its lock.
+    backoff: Mutex<Backoff>,
     /// An empty packet, made while there was room, that counts the failures of threads which have no packet.
     spare: Mutex<ThreadStream>,
     /// The failures that are still to be counted in the spare packet.
@@ -39,9 +44,11 @@ impl<T: ThreadPackets + ThreadContext + DerivedHeader> GrowingRecording<T> {
         spare
             .prepare_to_count::<T>()
             .map_err(|error| failed(io::Error::other(error)))?;
+        recording.pool.destination.folder.rely_on_spare_packet();
         Ok(Self {
             recording,
             classes: Mutex::default(),
+            backoff: Mutex::default(),
             spare: Mutex::new(spare),
             uncounted: AtomicU64::new(0),
         })
@@ -55,8 +62,25 @@ impl<T: ThreadPackets + ThreadContext + DerivedHeader> GrowingRecording<T> {
     /// The id of the class that is declared like `event`, whose own id is ignored. The class is in the metadata by then.
     ///
     /// # Errors
-    /// If the metadata cannot be written, or the id would be above `max_id`.
+    /// If the metadata cannot be written, or the id would be above `max_id`, and for a short while after that.
     pub fn declare(&self, event: Event, max_id: u64) -> io::Result<u64> {
+        if self
+            .backoff
+            .try_lock()
+            .is_ok_and(|it| it.is_pausing(BLOCK_BYTES))
+        {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
+        let start = Instant::now();
+        self.declare_now(event, max_id).inspect_err(|_| {
+            self.recording.pool.close_idle_streams();
+            if let Ok(mut backoff) = self.backoff.try_lock() {
+                *backoff = Backoff::after_refusal(BLOCK_BYTES, start);
+            }
+        })
+    }
+
+    fn declare_now(&self, event: Event, max_id: u64) -> io::Result<u64> {
         let destination = &self.recording.pool.destination;
         let lock = destination.folder.lock()?;
         // With the folder locked, only a thread that a fork has left behind can hold the mutex.
@@ -80,7 +104,10 @@ impl<T: ThreadPackets + ThreadContext + DerivedHeader> GrowingRecording<T> {
                 Ok(()) => {}
                 Err(WriteError::Refused(_)) => self.count_in(stream, 1),
                 // The stream has counted any other failure itself.
-                Err(_) => self.count_in(stream, 0),
+                Err(_) => {
+                    self.count_in(stream, 0);
+                    self.recording.pool.close_idle_streams();
+                }
             },
         );
     }

@@ -1,5 +1,6 @@
 //! A trace folder that the threads of a program write to.
 
+mod backoff;
 mod bound;
 mod classes;
 mod clock;
@@ -151,6 +152,9 @@ impl<S: Schema> Recording<S> {
             #[inline(always)]
             |stream| stream.write::<T>(event),
         );
+        if matches!(written, Ok(Err(WriteError::Discarded))) {
+            self.pool.close_idle_streams();
+        }
         written.map_err(WriteError::Sink)?
     }
 

@@ -140,6 +140,14 @@ impl Pool {
         }
     }
 
+    /// Closes the streams that no thread has, so that a full folder can delete their files.
+    #[cold]
+    pub fn close_idle_streams(&self) {
+        if let Ok(mut idle) = self.idle.try_lock() {
+            idle.clear();
+        }
+    }
+
     /// A forked child never waits for the lock: the thread that held it at the fork does not exist there.
     fn idle(&self) -> Option<MutexGuard<'_, Vec<OwnedStream>>> {
         if self.creator.is_current() {
