@@ -102,3 +102,28 @@ def test_each_library_reads_parquet_with_a_row_of_several_pages(tmp_path: Path) 
     assert [bytes(data) for data in pyarrow.parquet.read_table(file)["data"].to_pylist()] == lists
     assert [bytes(data) for data in polars.read_parquet(file)["data"].to_list()] == lists
     assert [bytes(data) for (data,) in duckdb.read_parquet(str(file)).select("data").fetchall()] == lists
+
+
+def test_the_name_of_an_event_is_no_pattern(tmp_path: Path) -> None:
+    classes = [("ready?", "u8 n;"), ("ready!", "u8 n;")]
+    trace = tsdl.open(write_trace(tmp_path, classes, packet([event(0, 1, b"\1"), event(1, 2, b"\2")])))
+    assert [row["n"] for row in rows(trace.table("ready?"))] == [1]
+    assert [row["n"] for row in rows(trace.table("ready*"))] == [1, 2]
+
+
+def test_a_numbered_column_does_not_take_the_name_of_a_field(tmp_path: Path) -> None:
+    classes = [("a", "u8 n;"), ("b", "string n; u8 n_2; struct { u8 x; u8 X; u8 x_2; } s;")]
+    path = write_trace(tmp_path, classes, packet([event(1, 1, b"text\0\7\1\2\3")]))
+    [row] = rows(tsdl.open(path).table("*"))
+    assert [row["n"], row["n_2"], row["n_3"]] == [None, 7, "text"]
+    assert row["s"] == {"x": 1, "X_3": 2, "x_2": 3}
+
+
+def test_batches_that_share_constant_columns_keep_their_own_names(tmp_path: Path) -> None:
+    names = ["a"] * 140_000 + ["b"] * 140_000
+    events = [event(name == "b", time, b"\0") for time, name in enumerate(names)]
+    trace = tsdl.open(write_trace(tmp_path, [("a", "u8 x;"), ("b", "u8 y;")], packet(events)))
+    table = pyarrow.table(trace.table("*").read())
+    table.validate(full=True)
+    assert table["event_name"].to_pylist() == names
+    assert table["x"].to_pylist() == [0 if name == "a" else None for name in names]

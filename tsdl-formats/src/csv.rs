@@ -22,16 +22,19 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use tsdl_trace::model::{Field, Type};
-use tsdl_trace::{Trace, Value, WideNumber};
+use tsdl_trace::{Message, Trace, Value, WideNumber};
 
 use crate::error::Error;
 use crate::export::appender::Appender;
 use crate::json::values as json;
 use crate::observer::{Observer, Summary, each_of_all};
 use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer, hexadecimal_pair};
+use crate::tables::Choice;
 use crate::tables::cell::{cell_label, cell_text};
+use crate::tables::events::EventTables;
 use crate::tables::format::{ColumnType, Subject, TableFormat};
-use crate::tables::{Choice, Tables};
+use crate::tables::grouping::Grouping;
+use crate::tables::side::SideTables;
 use tsdl_metadata::UniqueNames;
 
 /// How much text is collected for one write.
@@ -48,17 +51,23 @@ pub fn write(
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
     fs::create_dir(path).map_err(|error| Error(error.into()))?;
-    let format = Csv {
+    let format = || Csv {
         folder: path.to_owned(),
         text_arrays,
     };
     let write_tables = || {
-        let mut tables = Tables::new(trace, format, &Choice::All)?;
-        each_of_all(trace, tables.messages(), observer, |message| {
-            tables.add(message)
+        let mut side = SideTables::new(trace, format(), &Choice::All)?;
+        let mut events = EventTables::new(trace.shared_traces(), format(), Grouping::ByName);
+        each_of_all(trace, side.messages(), observer, |message| match message {
+            Ok(Message::Event(event)) => side.follow_event(event, |thread| {
+                events.add(event, thread.map(|thread| &**thread))?;
+                events.limit_memory(1, trace.bytes_read())
+            }),
+            _ => side.follow_message(message),
         })?;
-        tables.finish(observer)?;
-        Ok(tables.summary)
+        events.close()?;
+        side.finish(observer)?;
+        Ok(side.summary)
     };
     write_tables().map_err(Error)
 }

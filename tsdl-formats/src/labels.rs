@@ -1,6 +1,7 @@
 //! Short names for traces and streams, in tables and exports.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use tsdl_trace::{Stream, Trace, TraceInfo};
 
@@ -13,9 +14,14 @@ pub struct Labels {
 impl Labels {
     /// The names for the traces of `trace`.
     pub fn new(trace: &Trace) -> Self {
+        Self::of_traces(trace.shared_traces())
+    }
+
+    /// The names for these traces.
+    pub fn of_traces(traces: &[Arc<TraceInfo>]) -> Self {
         let mut seen = HashSet::new();
         let mut ambiguous = HashSet::new();
-        for name in trace.traces().filter_map(TraceInfo::name) {
+        for name in traces.iter().filter_map(|trace| trace.name()) {
             let is_new = seen.insert(name);
             if !is_new {
                 ambiguous.insert(name.to_owned());

@@ -147,3 +147,22 @@ fn rows_know_their_threads_and_spans_get_a_table() {
     );
     assert_eq!(cells, [["1000000000", "500000000"], ["2000000000", ""]]);
 }
+
+#[test]
+fn each_row_keeps_its_thread_among_many_that_take_turns() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let mut log = String::new();
+    let mut tid = 1;
+    for index in 0..7000 {
+        if rng.bool() {
+            tid = rng.u32(1..600);
+        }
+        log += &format!("t{tid}-{tid} [000] 1.{index:06}: tick: own_comm=t{tid}\n");
+    }
+    let input = tsdl_formats::import("log", log.as_bytes()).unwrap().input;
+    let trace = Trace::options().open_all([input]).unwrap();
+    let mut batches = RecordBatches::new(&trace, TextArrays::EndAtNul, &refuse).unwrap();
+    let ticks = batches.next().unwrap().unwrap().rows;
+    assert_eq!(ticks.num_rows(), 7000);
+    assert_eq!(&ticks["event_comm"], &ticks["own_comm"]);
+}

@@ -1,23 +1,56 @@
 //! Arrow arrays from collected columns.
 
-use std::sync::Arc;
+use std::iter::repeat_n;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use arrow_array::types::{
     Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type,
     UInt16Type, UInt32Type, UInt64Type,
 };
 use arrow_array::{
-    ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, PrimitiveArray,
+    Array, ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, PrimitiveArray,
     StringArray, StructArray,
 };
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
 
-use super::columns::Column;
+use super::columns::{Column, Constant};
 use super::levels::Levels;
 
+/// Makes the arrays of one column of a table. Batches in which it holds the same constant share their memory.
+#[derive(Default)]
+pub struct ArrayMaker(Mutex<Option<ConstantArray>>);
+
+struct ConstantArray {
+    constant: Constant,
+    /// It is weak, so that the memory goes with the batch for a consumer that streams.
+    array: Weak<dyn Array>,
+}
+
+impl ArrayMaker {
+    pub fn make(&self, column: &Column, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
+        let Some(constant) = column.constant() else {
+            return array(column, names);
+        };
+        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(latest) = &*latest
+            && latest.constant == constant
+            && let Some(array) = latest.array.upgrade()
+            && array.len() >= column.len()
+        {
+            return Ok(array.slice(0, column.len()));
+        }
+        let array = array(column, names)?;
+        *latest = Some(ConstantArray {
+            constant,
+            array: Arc::downgrade(&array),
+        });
+        Ok(array)
+    }
+}
+
 /// The array of a column of a table. `names` are the texts that a column of names refers to.
-pub fn array(column: &Column, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
+fn array(column: &Column, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
     array_within(&Levels::of_rows(column.len()), column, names)
 }
 
@@ -49,14 +82,7 @@ fn array_within(
             let bits = bytes.iter().map(|&byte| byte != 0).collect();
             Arc::new(BooleanArray::new(bits, slots.nulls()))
         }
-        DataType::Utf8 if column.has_names => {
-            let texts = || column.name_indices().map(|index| names[index].as_bytes());
-            let offsets = slots.offsets(texts().map(<[u8]>::len))?;
-            let mut bytes = Vec::with_capacity(offsets[offsets.len() - 1].as_usize());
-            texts().for_each(|text| bytes.extend_from_slice(text));
-            let bytes = Buffer::from_vec(bytes);
-            Arc::new(StringArray::try_new(offsets, bytes, slots.nulls())?)
-        }
+        DataType::Utf8 if column.has_names => slots.names(names)?,
         DataType::Utf8 => {
             let offsets = slots.offsets(column.lengths())?;
             Arc::new(StringArray::try_new(
@@ -148,6 +174,26 @@ impl Slots<'_> {
         Arc::new(numbers.with_data_type(self.column.ty.clone()))
     }
 
+    fn names(&self, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
+        let runs = || {
+            let runs = self.column.name_runs();
+            runs.map(|run| (names[run.index as usize].as_bytes(), run.len as usize))
+        };
+        let offsets = self.offsets(runs().flat_map(|(text, len)| repeat_n(text.len(), len)))?;
+        let mut bytes = Vec::with_capacity(offsets[offsets.len() - 1].as_usize());
+        for (text, len) in runs() {
+            let start = bytes.len();
+            let end = start + text.len() * len;
+            bytes.extend_from_slice(text);
+            while bytes.len() < end {
+                let copied = (bytes.len() - start).min(end - bytes.len());
+                bytes.extend_from_within(start..start + copied);
+            }
+        }
+        let array = StringArray::try_new(offsets, Buffer::from_vec(bytes), self.nulls())?;
+        Ok(Arc::new(array))
+    }
+
     fn offsets(
         &self,
         mut lengths: impl Iterator<Item = usize>,
@@ -157,10 +203,10 @@ impl Slots<'_> {
         let mut end = 0;
         for run in self.levels.runs() {
             if self.levels.has_values(&run) {
-                for length in lengths.by_ref().take(run.len) {
-                    end += length;
-                    offsets.push(end as i32);
-                }
+                offsets.extend((0..run.len).map(|_| {
+                    end += lengths.next().unwrap_or(0);
+                    end as i32
+                }));
             } else {
                 offsets.resize(offsets.len() + run.len, end as i32);
             }

@@ -22,19 +22,37 @@ pub struct Stretch {
     pub nulls: usize,
 }
 
+/// Consecutive values of a column of names that are the same name.
+#[derive(Clone, Copy, Default)]
+pub struct NameRun {
+    /// The index in the list of names.
+    pub index: u32,
+    pub len: u32,
+}
+
+/// What every row of a column holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Constant {
+    Null,
+    /// The name with this index.
+    Name(u32),
+}
+
 /// The values of one column so far. All types share one layout, so that pushing a number never looks at the type.
 ///
 /// The buffers hold little-endian numbers, and nothing in them refers to a position. Two columns are therefore joined by
 /// joining their buffers.
-// The fields that a number needs come first, and stay together in one cache line.
-#[repr(C)]
+// The fields that a number or a name needs come first, and stay together in one cache line.
+#[repr(C, align(64))]
 pub struct Column {
     /// The number of rows, up to the last that was given a value or [made null](Self::pad_to).
     len: usize,
     /// The bytes of a number. Texts, lists and structs have 0.
     width: usize,
-    /// The numbers, the texts one after another, or for a column of names their 32-bit indices.
+    /// The numbers, the texts one after another, or for a column of names each [`NameRun`] as two 32-bit numbers.
     values: Vec<u8>,
+    /// The run of names that may still grow. Most rows repeat the name before, and touch no buffer.
+    open_run: NameRun,
     /// The 32-bit length of each text or list.
     lengths: Vec<u8>,
     /// The column of a list's elements, or those of a struct's members, which have a row for each of its values.
@@ -67,6 +85,7 @@ impl Column {
             len: 0,
             width,
             values: Vec::new(),
+            open_run: NameRun::default(),
             lengths: Vec::new(),
             children,
             null_count: 0,
@@ -81,7 +100,6 @@ impl Column {
     /// A column of texts that are given by their indices in a list of names.
     pub fn of_names() -> Self {
         Self {
-            width: size_of::<u32>(),
             has_names: true,
             ..Self::new(DataType::Utf8, TextArrays::default())
         }
@@ -112,7 +130,7 @@ impl Column {
         self.len = row + 1;
     }
 
-    /// Sets `row` to a number or the index of a name.
+    /// Sets `row` to a number.
     #[inline(always)]
     pub fn push_word(&mut self, row: usize, word: u64) {
         self.count_value(row);
@@ -120,6 +138,26 @@ impl Column {
         let end = self.values.len() + self.width;
         self.values.extend_from_slice(&word.to_le_bytes());
         self.values.truncate(end);
+    }
+
+    /// Sets `row` to the name with this `index`.
+    #[inline(always)]
+    pub fn push_name(&mut self, row: usize, index: u32) {
+        self.count_value(row);
+        if self.open_run.index != index {
+            self.end_run();
+            self.open_run.index = index;
+        }
+        self.open_run.len += 1;
+    }
+
+    #[inline]
+    fn end_run(&mut self) {
+        let NameRun { index, len } = std::mem::take(&mut self.open_run);
+        if len > 0 {
+            let pair = [index.to_le_bytes(), len.to_le_bytes()];
+            self.values.extend_from_slice(pair.as_flattened());
+        }
     }
 
     pub fn push_decimal(&mut self, row: usize, number: i128) {
@@ -268,6 +306,7 @@ impl Column {
     /// Gives the first `rows` rows, which are all, and leaves the column empty. The stretches of the result cover it.
     pub fn take(&mut self, rows: usize) -> Self {
         self.pad_to(rows);
+        self.end_run();
         if self.stretched_len < self.len {
             self.end_stretch(0);
         }
@@ -325,12 +364,28 @@ impl Column {
 
     /// The length of each text or list.
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
-        small_numbers(&self.lengths)
+        let (numbers, _) = self.lengths.as_chunks();
+        numbers
+            .iter()
+            .map(|&number| u32::from_le_bytes(number) as usize)
     }
 
-    /// The index of each name.
-    pub fn name_indices(&self) -> impl Iterator<Item = usize> {
-        small_numbers(&self.values)
+    pub fn name_runs(&self) -> impl Iterator<Item = NameRun> {
+        let (numbers, _) = self.values.as_chunks();
+        let (pairs, _) = numbers.as_chunks();
+        pairs.iter().map(|&[index, len]| NameRun {
+            index: u32::from_le_bytes(index),
+            len: u32::from_le_bytes(len),
+        })
+    }
+
+    /// What all rows hold, if that is one name or null.
+    pub fn constant(&self) -> Option<Constant> {
+        if self.value_count() == 0 {
+            return Some(Constant::Null);
+        }
+        let first = self.name_runs().next().filter(|_| self.has_names)?;
+        (first.len as usize == self.len).then_some(Constant::Name(first.index))
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
@@ -379,7 +434,6 @@ impl Column {
     /// A column of the same type, without rows.
     pub fn emptied(&self) -> Self {
         Self {
-            width: self.width,
             has_names: self.has_names,
             ..Self::new(self.ty.clone(), self.text_arrays)
         }
@@ -404,11 +458,4 @@ impl Column {
             .iter_mut()
             .try_for_each(|child| child.append_stored(input))
     }
-}
-
-fn small_numbers(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    let (numbers, _) = bytes.as_chunks();
-    numbers
-        .iter()
-        .map(|&number| u32::from_le_bytes(number) as usize)
 }

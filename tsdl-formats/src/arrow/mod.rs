@@ -19,6 +19,7 @@
 
 mod arrays;
 pub(crate) mod columns;
+mod filler;
 pub(crate) mod levels;
 pub(crate) mod parts;
 pub(crate) mod table;
@@ -77,6 +78,8 @@ impl PendingBatch {
 }
 
 /// The batches of some tables, from one pass over a trace. The rows that wait for their batch take about 24 MiB.
+///
+/// The caller's thread reads the trace, and another collects the columns of the events.
 ///
 /// The rows of a live trace wait for no longer than [`PATIENCE`](crate::PATIENCE).
 pub struct RecordBatches<'t> {

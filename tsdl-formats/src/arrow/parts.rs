@@ -2,21 +2,28 @@
 
 use std::time::Instant;
 
-use tsdl_trace::{Error, Message, Messages, Next, Trace};
+use tsdl_trace::{Error, Event, Message, Messages, Next, Trace};
 
+use super::filler::Filler;
 use super::table::{Columnar, Part, Purpose};
 use crate::observer::{Notice, Observer, PATIENCE, Summary};
 use crate::render::TextArrays;
-use crate::tables::{Choice, Tables};
+use crate::tables::Choice;
+use crate::tables::grouping::Grouping;
+use crate::tables::side::SideTables;
 
 pub struct Parts<'t> {
     trace: &'t Trace,
-    tables: Tables<'t, Columnar>,
+    side: SideTables<'t, Columnar>,
+    /// It is `None` if no table of events is wanted.
+    filler: Option<Filler<'t>>,
     observer: &'t dyn Observer,
     /// It is `None` once the tables are closed.
     messages: Option<Messages>,
     /// When the rows were last handed on, if somebody waits for those of a live trace.
     handed_on: Option<Instant>,
+    /// How many times of the parts so far their columns cannot hold.
+    times_out_of_range: u64,
 }
 
 impl<'t> Parts<'t> {
@@ -27,24 +34,75 @@ impl<'t> Parts<'t> {
         text_arrays: TextArrays,
         observer: &'t dyn Observer,
     ) -> anyhow::Result<Self> {
-        let format = Columnar::new(trace, purpose, text_arrays);
-        let mut tables = Tables::new(trace, format, choice)?;
-        if !matches!(choice, Choice::All) {
-            // An empty part tells the columns before anything is read.
-            tables.flush(0)?;
-        }
+        let format = || Columnar::new(trace, purpose, text_arrays);
+        let grouping = Grouping::of(trace, choice)?;
+        let filler = grouping.map(|grouping| Filler::start(trace, format(), grouping));
+        let side = SideTables::new(trace, format(), choice)?;
         let is_awaited = matches!(purpose, Purpose::RecordBatches) && trace.size().is_none();
-        Ok(Self {
+        let mut parts = Self {
             trace,
-            messages: Some(tables.messages()),
-            tables,
+            messages: Some(side.messages()),
+            side,
+            filler: filler.transpose()?,
             observer,
             handed_on: is_awaited.then(Instant::now),
-        })
+            times_out_of_range: 0,
+        };
+        if !matches!(choice, Choice::All) {
+            // An empty part tells the columns before anything is read.
+            parts.flush(0)?;
+        }
+        Ok(parts)
     }
 
     pub fn summary(&self) -> Summary {
-        self.tables.summary
+        self.side.summary
+    }
+
+    /// Makes a part of each table that holds at least `min_bytes`.
+    fn flush(&mut self, min_bytes: usize) -> anyhow::Result<()> {
+        if let Some(filler) = &mut self.filler {
+            filler.flush(min_bytes)?;
+            filler.wait()?;
+        }
+        self.side.flush(min_bytes)
+    }
+
+    /// Makes the last part of each table.
+    fn close(&mut self) -> anyhow::Result<()> {
+        self.filler.as_mut().map_or(Ok(()), Filler::close)?;
+        self.side.finish(self.observer)?;
+        self.filler.as_mut().map_or(Ok(()), Filler::wait)
+    }
+
+    fn has_parts(&self) -> bool {
+        let of_events = self.filler.as_ref().map_or(0, |filler| filler.ready.len());
+        of_events + self.side.format.ready.len() > 0
+    }
+
+    fn take_parts(&mut self) -> Vec<Part> {
+        let of_events = self
+            .filler
+            .iter_mut()
+            .flat_map(|filler| filler.ready.drain(..));
+        let parts = Vec::from_iter(of_events.chain(self.side.format.ready.drain(..)));
+        self.times_out_of_range += parts
+            .iter()
+            .map(|part| part.times_out_of_range)
+            .sum::<u64>();
+        parts
+    }
+
+    #[inline(always)]
+    fn add_event(&mut self, event: &Event) -> anyhow::Result<()> {
+        self.side.follow_event(
+            event,
+            #[inline(always)]
+            |thread| match &mut self.filler {
+                Some(filler) => filler.add(event, thread),
+                None => Ok(()),
+            },
+        )
     }
 
     /// Tells the observer what it should know of a message.
@@ -60,16 +118,17 @@ impl<'t> Parts<'t> {
 
     /// Reads until a part is ready, and says whether the trace may go on.
     fn read(&mut self, messages: &mut Messages) -> anyhow::Result<bool> {
-        while self.tables.format.ready.is_empty() {
+        while !self.has_parts() {
             if self.observer.is_cancelled() {
                 return Ok(false);
             }
             while let Some(event) = messages.ready_event() {
-                self.tables.add_event(&event)?;
+                self.add_event(&event)?;
             }
             match messages.next_timeout(PATIENCE) {
+                Next::Item(Ok(Message::Event(event))) => self.add_event(&event)?,
                 Next::Item(message) => {
-                    self.tables.add(message.as_ref())?;
+                    self.side.follow_message(message.as_ref())?;
                     self.report(message);
                 }
                 Next::TimedOut => {}
@@ -79,7 +138,7 @@ impl<'t> Parts<'t> {
                 .handed_on
                 .is_some_and(|time| time.elapsed() >= PATIENCE)
             {
-                self.tables.flush(1)?;
+                self.flush(1)?;
                 self.handed_on = Some(Instant::now());
             }
         }
@@ -88,14 +147,19 @@ impl<'t> Parts<'t> {
 
     /// Reads until there are parts, and takes them all. At the end there are none.
     pub fn next_parts(&mut self) -> anyhow::Result<Vec<Part>> {
-        if let Some(mut messages) = self.messages.take() {
-            if self.read(&mut messages)? {
-                self.messages = Some(messages);
-            } else {
-                self.tables.finish(self.observer)?;
-                self.tables.format.report(self.observer);
-            }
+        let Some(mut messages) = self.messages.take() else {
+            return Ok(Vec::new());
+        };
+        if self.read(&mut messages)? {
+            self.messages = Some(messages);
+            return Ok(self.take_parts());
         }
-        Ok(std::mem::take(&mut self.tables.format.ready))
+        self.close()?;
+        let last_parts = self.take_parts();
+        if self.times_out_of_range > 0 {
+            let notice = Notice::TimesOutOfRange(self.times_out_of_range);
+            self.observer.notice(notice);
+        }
+        Ok(last_parts)
     }
 }

@@ -7,12 +7,11 @@ use arrow_schema::{ArrowError, DataType, Field as ArrowField, Schema, SchemaRef}
 use tsdl_trace::model::Field;
 use tsdl_trace::{Trace, Value};
 
-use super::arrays::array;
+use super::arrays::ArrayMaker;
 use super::columns::Column;
 use super::types::data_type;
-use crate::observer::{Notice, Observer};
 use crate::render::TextArrays;
-use crate::tables::format::{Cells, ColumnType, Subject, TableFormat};
+use crate::tables::format::{Cells, ColumnType, Number, Subject, TableFormat};
 
 /// The type of times that 64 bits cannot hold: whole numbers of up to 38 digits.
 const WIDE_TIME: DataType = DataType::Decimal128(38, 0);
@@ -33,6 +32,8 @@ pub struct Heading {
     pub name: Arc<str>,
     pub subject: Subject,
     pub schema: SchemaRef,
+    /// One for each column.
+    makers: Vec<ArrayMaker>,
 }
 
 /// The next rows of one table.
@@ -43,11 +44,19 @@ pub struct Part {
     /// The texts that the columns of names refer to. Those of a later part start with these.
     pub names: Arc<Vec<Arc<str>>>,
     pub is_last: bool,
+    /// How many times are null because their columns cannot hold them.
+    pub times_out_of_range: u64,
 }
 
 impl Part {
+    /// How many bytes the values take.
+    pub fn size(&self) -> usize {
+        self.columns.iter().map(Column::size).sum()
+    }
+
     pub fn record_batch(&self) -> Result<RecordBatch, ArrowError> {
-        let arrays = self.columns.iter().map(|column| array(column, &self.names));
+        let columns = self.heading.makers.iter().zip(&self.columns);
+        let arrays = columns.map(|(maker, column)| maker.make(column, &self.names));
         let schema = Arc::clone(&self.heading.schema);
         RecordBatch::try_new(schema, arrays.collect::<Result<_, _>>()?)
     }
@@ -60,8 +69,6 @@ pub struct Columnar {
     names: Arc<Vec<Arc<str>>>,
     /// The parts that nobody has taken yet.
     pub ready: Vec<Part>,
-    /// How many times of the closed tables their columns cannot hold.
-    times_out_of_range: u64,
 }
 
 impl Columnar {
@@ -75,14 +82,6 @@ impl Columnar {
             has_wide_times,
             names: Arc::default(),
             ready: Vec::new(),
-            times_out_of_range: 0,
-        }
-    }
-
-    /// Says what the tables lack, once all are closed.
-    pub fn report(&self, observer: &dyn Observer) {
-        if self.times_out_of_range > 0 {
-            observer.notice(Notice::TimesOutOfRange(self.times_out_of_range));
         }
     }
 
@@ -106,6 +105,7 @@ impl Columnar {
             columns: columns.map(|column| column.take(row_count)).collect(),
             names: Arc::clone(&self.names),
             is_last,
+            times_out_of_range: std::mem::take(&mut table.times_out_of_range),
         });
     }
 }
@@ -136,6 +136,7 @@ impl TableFormat for Columnar {
             name: name.into(),
             subject,
             schema: Arc::new(Schema::new(fields)),
+            makers: types.iter().map(|_| ArrayMaker::default()).collect(),
         };
         Table {
             heading: Arc::new(heading),
@@ -165,12 +166,21 @@ impl TableFormat for Columnar {
 
     #[inline(always)]
     fn name_cell(table: &mut Table, column: usize, &index: &usize) {
-        table.columns[column].push_word(table.row_count, index as u64);
+        table.columns[column].push_name(table.row_count, index as u32);
     }
 
     #[inline(always)]
     fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
         table.columns[column].push(table.row_count, field, value);
+    }
+
+    #[inline(always)]
+    fn number_cell(table: &mut Table, column: usize, number: Number) {
+        let word = match number {
+            Number::Signed(number) => number.cast_unsigned(),
+            Number::Unsigned(number) => number,
+        };
+        table.columns[column].push_word(table.row_count, word);
     }
 
     #[inline(always)]
@@ -196,7 +206,6 @@ impl TableFormat for Columnar {
     }
 
     fn close(&mut self, mut table: Table) -> anyhow::Result<()> {
-        self.times_out_of_range += table.times_out_of_range;
         self.hand_on(&mut table, true);
         Ok(())
     }

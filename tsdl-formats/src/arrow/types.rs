@@ -3,8 +3,7 @@
 use arrow_schema::{DataType, Field as ArrowField, Fields};
 use tsdl_trace::model::{Field, Integer, Type};
 
-use crate::tables::layout::integer_column;
-use tsdl_metadata::UniqueNames;
+use crate::tables::layout::{distinct_names, integer_column};
 
 /// The type that holds every value of `field`.
 ///
@@ -53,14 +52,14 @@ fn integer_type(integer: &Integer) -> DataType {
 
 /// A struct of the members or the options of `field`.
 fn struct_type(field: &Field) -> DataType {
-    let mut names = UniqueNames::ignoring_case(&[]);
-    let mut members = Vec::new();
-    for child in field.children() {
-        let name = match child.name() {
-            "" => "unnamed",
-            name => name,
-        };
-        members.push(ArrowField::new(names.claim(name), data_type(child), true));
-    }
-    DataType::Struct(members.into())
+    let names = distinct_names(field.children().map(|child| match child.name() {
+        "" => "unnamed",
+        name => name,
+    }));
+    let members = names.into_iter().zip(field.children());
+    DataType::Struct(
+        members
+            .map(|(name, child)| ArrowField::new(name, data_type(child), true))
+            .collect(),
+    )
 }

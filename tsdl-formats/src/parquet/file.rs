@@ -38,7 +38,7 @@ pub struct TableFile {
 impl TableFile {
     /// Takes the next rows. The last ones complete the file.
     pub fn add(&mut self, part: Part, folder: &Path, spill: &mut Spill) -> anyhow::Result<()> {
-        let bytes: usize = part.columns.iter().map(Column::size).sum();
+        let bytes = part.size();
         // A part that is large enough is not copied to join the rows before it.
         let stands_alone = self.waiting.parts.is_empty() && part.is_last
             || part.row_count >= ROW_GROUP_ROWS

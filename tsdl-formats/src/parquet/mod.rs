@@ -1,4 +1,4 @@
-//! Tables as Parquet. This thread collects the columns, and another encodes them.
+//! Tables as Parquet. The caller's thread reads, another collects the columns, and the encoders write the files.
 //!
 //! The `parquet` crate lays out the files, but the pages are encoded here. Its own encoder takes the levels and the
 //! widened value of every slot of a whole row: 30 times the size of an array of bytes, and time for each null.
@@ -18,23 +18,21 @@
 //! ```
 
 mod chunk;
+mod encoders;
 mod encodings;
 mod file;
 mod output;
 mod spill;
 mod values;
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{fs, thread};
 
 use tsdl_trace::Trace;
 
-use self::file::TableFile;
-use self::spill::Spill;
+use self::encoders::Encoders;
 use crate::arrow::parts::Parts;
-use crate::arrow::table::{Part, Purpose};
+use crate::arrow::table::Purpose;
 use crate::error::Error;
 use crate::observer::{Observer, Summary};
 use crate::render::TextArrays;
@@ -53,44 +51,21 @@ pub fn write(
     fs::create_dir(path).map_err(|error| Error(error.into()))?;
     let parts = Parts::new(trace, &Choice::All, Purpose::Parquet, text_arrays, observer);
     let parts = parts.map_err(Error)?;
-    let (sender, queue) = mpsc::sync_channel(1);
     let written = thread::scope(|scope| {
-        let encoder = scope.spawn(|| encode(queue, path));
-        let summary = collect(parts, sender);
-        let encoded = encoder
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        encoded.and(summary)
+        let mut encoders = Encoders::start(scope, path);
+        let summary = collect(parts, &mut encoders);
+        encoders.finish().and(summary)
     });
     written.map_err(Error)
 }
 
-fn collect(mut parts: Parts, encoder: SyncSender<Vec<Part>>) -> anyhow::Result<Summary> {
+fn collect(mut parts: Parts, encoders: &mut Encoders) -> anyhow::Result<Summary> {
     loop {
         let ready = parts.next_parts()?;
-        if ready.is_empty() {
-            return Ok(parts.summary());
-        }
-        // The encoder only stops early for an error of its own.
-        let has_stopped = encoder.send(ready).is_err();
-        if has_stopped {
+        let is_at_end = ready.is_empty();
+        let flow = encoders.send(ready);
+        if is_at_end || flow.is_break() {
             return Ok(parts.summary());
         }
     }
-}
-
-/// Writes each part to its table's file in `folder`.
-fn encode(queue: Receiver<Vec<Part>>, folder: &Path) -> anyhow::Result<()> {
-    let mut spill = Spill::new(folder)?;
-    let mut files = HashMap::<_, TableFile>::new();
-    for part in queue.into_iter().flatten() {
-        let name = part.heading.name.clone();
-        let is_last = part.is_last;
-        let file = files.entry(name.clone()).or_default();
-        file.add(part, folder, &mut spill)?;
-        if is_last {
-            files.remove(&name);
-        }
-    }
-    Ok(())
 }

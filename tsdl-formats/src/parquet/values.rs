@@ -1,6 +1,8 @@
 //! The values of a column, as its pages hold them. Text gets a dictionary, and integers are stored as differences.
 
+use std::collections::VecDeque;
 use std::hash::Hash;
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use anyhow::bail;
@@ -9,47 +11,85 @@ use foldhash::HashMap;
 use parquet::basic::Encoding;
 
 use super::encodings::{RunEncoder, append_differences, append_packed};
-use crate::arrow::columns::Column;
+use crate::arrow::columns::{Column, NameRun};
 
 /// The most bytes of a dictionary. Texts that need more repeat too little for one.
 const MAX_DICTIONARY_BYTES: usize = 1 << 20;
 
 /// The distinct texts of a column, and which of them each value is.
-#[derive(Default)]
 pub struct Dictionary {
     /// The texts, in the plain encoding.
     pub bytes: Vec<u8>,
     pub len: u32,
-    indices: Vec<u32>,
+    /// The indices of the values that no page holds yet.
+    runs: VecDeque<Repeated<u32>>,
+}
+
+/// So many consecutive values that are equal.
+struct Repeated<T> {
+    value: T,
+    count: usize,
 }
 
 impl Dictionary {
     /// The dictionary for the values `keys`, unless it would be too large.
     fn new<'a, K: Copy + Eq + Hash>(
-        keys: impl Iterator<Item = K>,
+        keys: impl Iterator<Item = Repeated<K>>,
         text_of: impl Fn(K) -> &'a [u8],
     ) -> Option<Self> {
-        let mut dictionary = Self::default();
-        dictionary.indices.reserve(keys.size_hint().0);
+        let mut bytes = Vec::new();
+        let mut runs = Vec::<Repeated<u32>>::new();
         let mut known = HashMap::default();
         let mut latest_key = None;
-        let mut index = 0;
-        for key in keys {
-            if latest_key != Some(key) {
-                latest_key = Some(key);
-                index = *known.entry(key).or_insert(dictionary.len);
+        for Repeated { value: key, count } in keys {
+            if let Some(run) = runs.last_mut()
+                && latest_key == Some(key)
+            {
+                run.count += count;
+                continue;
             }
-            if index == dictionary.len {
-                let text = text_of(key);
-                if dictionary.bytes.len() + text.len() > MAX_DICTIONARY_BYTES {
-                    return None;
+            latest_key = Some(key);
+            let index = match known.get(&key) {
+                Some(&index) => index,
+                None => {
+                    let text = text_of(key);
+                    if bytes.len() + text.len() > MAX_DICTIONARY_BYTES {
+                        return None;
+                    }
+                    append_text(text, &mut bytes);
+                    let index = known.len() as u32;
+                    known.insert(key, index);
+                    index
                 }
-                append_text(text, &mut dictionary.bytes);
-                dictionary.len += 1;
-            }
-            dictionary.indices.push(index);
+            };
+            runs.push(Repeated {
+                value: index,
+                count,
+            });
         }
-        (dictionary.len > 0).then_some(dictionary)
+        (!known.is_empty()).then(|| Self {
+            bytes,
+            len: known.len() as u32,
+            runs: runs.into(),
+        })
+    }
+
+    /// Appends the indices of the next `count` values to the content of a page.
+    fn encode_next(&mut self, mut count: usize, output: &mut Vec<u8>) {
+        let mut encoder = RunEncoder::new(self.len - 1);
+        while count > 0
+            && let Some(run) = self.runs.front_mut()
+        {
+            let taken = run.count.min(count);
+            encoder.push(run.value, taken);
+            count -= taken;
+            run.count -= taken;
+            if run.count == 0 {
+                self.runs.pop_front();
+            }
+        }
+        output.push(encoder.width() as u8);
+        output.extend(encoder.finish());
     }
 }
 
@@ -70,11 +110,7 @@ pub enum Values<'a> {
         encode: NumberEncoder,
     },
     Texts(Box<dyn Iterator<Item = &'a [u8]> + 'a>),
-    Indexed {
-        dictionary: Dictionary,
-        /// How many of its indices are in pages.
-        written: usize,
-    },
+    Indexed(Dictionary),
 }
 
 impl<'a> Values<'a> {
@@ -119,23 +155,33 @@ impl<'a> Values<'a> {
                 append_packed(bytes.iter().map(|&byte| byte.into()), 1, output);
             }),
             DataType::Utf8 if column.has_names => {
-                Self::of_texts(|| column.name_indices(), |index| names[index].as_bytes())
+                let repeated = |run: NameRun| Repeated {
+                    value: run.index,
+                    count: run.len as usize,
+                };
+                Self::of_texts(
+                    || column.name_runs().map(repeated),
+                    |index| names[index as usize].as_bytes(),
+                )
             }
-            DataType::Utf8 | DataType::Binary => Self::of_texts(|| column.texts(), |text| text),
+            DataType::Utf8 | DataType::Binary => {
+                let once = |value| Repeated { value, count: 1 };
+                Self::of_texts(|| column.texts().map(once), |text| text)
+            }
             other => bail!("a column of {other} cannot be written as Parquet"),
         })
     }
 
-    fn of_texts<K: Copy + Eq + Hash, I: Iterator<Item = K> + 'a>(
+    fn of_texts<K: Copy + Eq + Hash, I: Iterator<Item = Repeated<K>> + 'a>(
         keys: impl Fn() -> I,
         text_of: impl Fn(K) -> &'a [u8] + 'a,
     ) -> Self {
         match Dictionary::new(keys(), &text_of) {
-            Some(dictionary) => Self::Indexed {
-                dictionary,
-                written: 0,
-            },
-            None => Self::Texts(Box::new(keys().map(text_of))),
+            Some(dictionary) => Self::Indexed(dictionary),
+            None => {
+                let texts = keys().flat_map(move |run| repeat_n(text_of(run.value), run.count));
+                Self::Texts(Box::new(texts))
+            }
         }
     }
 
@@ -143,13 +189,13 @@ impl<'a> Values<'a> {
         match self {
             Self::Numbers { encoding, .. } => *encoding,
             Self::Texts(_) => Encoding::PLAIN,
-            Self::Indexed { .. } => Encoding::RLE_DICTIONARY,
+            Self::Indexed(_) => Encoding::RLE_DICTIONARY,
         }
     }
 
     pub fn dictionary(&self) -> Option<&Dictionary> {
         match self {
-            Self::Indexed { dictionary, .. } => Some(dictionary),
+            Self::Indexed(dictionary) => Some(dictionary),
             Self::Numbers { .. } | Self::Texts(_) => None,
         }
     }
@@ -168,18 +214,7 @@ impl<'a> Values<'a> {
                 *bytes = later;
             }
             Self::Texts(texts) => texts.take(count).for_each(|text| append_text(text, output)),
-            Self::Indexed {
-                dictionary,
-                written,
-            } => {
-                let mut encoder = RunEncoder::new(dictionary.len - 1);
-                for run in dictionary.indices[*written..][..count].chunk_by(u32::eq) {
-                    encoder.push(run[0], run.len());
-                }
-                *written += count;
-                output.push(encoder.width() as u8);
-                output.extend(encoder.finish());
-            }
+            Self::Indexed(dictionary) => dictionary.encode_next(count, output),
         }
     }
 }

@@ -1,24 +1,21 @@
 //! The tables of events: which table takes a class, and the cells of an event's row.
 
+use std::sync::Arc;
+
 use anyhow::bail;
 use foldhash::HashMap;
-use tsdl_metadata::{Patterns, UniqueNames};
-use tsdl_trace::{Class, Event, Struct, Thread, Trace, Value};
+use tsdl_metadata::UniqueNames;
+use tsdl_trace::{Class, Event, Struct, Thread, TraceInfo, Value};
 
-use super::format::{Subject, TableFormat};
+use super::format::{Number, Subject, TableFormat};
+use super::grouping::Grouping;
 use super::layout::{self, Layout, Route, Routes, SCOPES};
+use super::memory::{MemoryLimit, flush_each};
 use super::names::Names;
 use super::threads::fill_thread;
+use super::{losses, spans};
 use crate::dense_map::{DenseMap, PacketCache};
 use crate::export::file_names::claim_file_name;
-
-/// Which classes share a table.
-pub enum Grouping {
-    /// Those of one name do, where their types allow.
-    ByName,
-    /// Those whose name matches do, and the others have no table.
-    United { text: String, pattern: Patterns },
-}
 
 struct Table<F: TableFormat> {
     layout: Layout,
@@ -33,7 +30,11 @@ struct Destination<F: TableFormat> {
 }
 
 pub struct EventTables<'t, F: TableFormat> {
-    trace: &'t Trace,
+    /// The traces that were there at the start.
+    traces: &'t [Arc<TraceInfo>],
+    pub format: F,
+    names: Names<F>,
+    limit: MemoryLimit,
     grouping: Grouping,
     table_names: UniqueNames,
     tables: Vec<Table<F>>,
@@ -43,22 +44,25 @@ pub struct EventTables<'t, F: TableFormat> {
     /// By the key of the class. A class without a table has `None`.
     destinations: DenseMap<Option<Destination<F>>>,
     /// For each stream, its latest packet and the cells from that, if they are all integers.
-    packet_numbers: PacketCache<Option<Vec<Value<'static>>>>,
-}
-
-fn classes(trace: &Trace) -> impl Iterator<Item = Class<'_>> {
-    trace.traces().flat_map(|info| info.classes())
+    packet_numbers: PacketCache<Option<Vec<Number>>>,
 }
 
 impl<'t, F: TableFormat> EventTables<'t, F> {
-    /// Tables that are made as their first events come. None gets one of the `reserved` names.
-    pub fn new(trace: &'t Trace, grouping: Grouping, reserved: &[&str]) -> Self {
+    /// Tables that are made as their first events come. A union whose classes are all known is made at once.
+    pub fn new(traces: &'t [Arc<TraceInfo>], format: F, grouping: Grouping) -> Self {
         let mut classes_by_name = HashMap::<_, Vec<_>>::default();
-        for class in classes(trace) {
+        for class in traces.iter().flat_map(|info| info.classes()) {
             classes_by_name.entry(class.name()).or_default().push(class);
         }
-        Self {
-            trace,
+        let (reserved, has_complete_union) = match &grouping {
+            Grouping::ByName => (&[losses::NAME, spans::NAME][..], false),
+            Grouping::United(union) => (&[][..], union.is_complete),
+        };
+        let mut tables = Self {
+            traces,
+            format,
+            names: Names::new(traces),
+            limit: MemoryLimit::default(),
             grouping,
             table_names: UniqueNames::ignoring_case(reserved),
             tables: Vec::new(),
@@ -66,60 +70,60 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
             classes_by_name,
             destinations: DenseMap::default(),
             packet_numbers: PacketCache::default(),
+        };
+        if has_complete_union {
+            tables.ensure_union(None);
         }
+        tables
     }
 
-    /// One table of the events whose name matches the pattern `text`.
-    pub fn united(trace: &'t Trace, format: &mut F, text: &str) -> anyhow::Result<Self> {
-        let pattern = Patterns::new([text]);
-        // A live trace declares its classes as it goes, so its table waits for the first event.
-        let is_recorded = trace.size().is_some();
-        if is_recorded {
-            let selected = classes(trace).filter(|class| class.is_selected());
-            let names: Vec<_> = selected.map(Class::name).collect();
-            pattern.require_matches("event", &names)?;
+    /// Passes on rows if they take too much memory, after so many further `events` and `bytes_read` in all.
+    #[inline]
+    pub fn limit_memory(&mut self, events: usize, bytes_read: u64) -> anyhow::Result<()> {
+        if !self.limit.is_due_after(events, bytes_read) {
+            return Ok(());
         }
-        let text = text.to_owned();
-        let mut tables = Self::new(trace, Grouping::United { text, pattern }, &[]);
-        if is_recorded {
-            tables.ensure_union(format, None);
-        }
-        Ok(tables)
+        let tables = self.tables.iter_mut().map(|table| &mut table.rows);
+        self.limit.enforce(&mut self.format, tables, bytes_read)
     }
 
-    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut F::Table> {
-        self.tables.iter_mut().map(|table| &mut table.rows)
+    /// Passes on the rows of each table that holds at least `min_bytes`.
+    pub fn flush(&mut self, min_bytes: usize) -> anyhow::Result<()> {
+        let tables = self.tables.iter_mut().map(|table| &mut table.rows);
+        flush_each(&mut self.format, tables, min_bytes)
     }
 
-    pub fn close(mut self, format: &mut F) -> anyhow::Result<()> {
-        self.ensure_union(format, None);
-        for table in self.tables {
-            format.close(table.rows)?;
+    /// Closes all tables. No event may follow.
+    pub fn close(&mut self) -> anyhow::Result<()> {
+        self.ensure_union(None);
+        for table in self.tables.drain(..) {
+            self.format.close(table.rows)?;
         }
         Ok(())
     }
 
-    fn create(&mut self, format: &mut F, event_name: &str, layout: Layout) {
+    fn create(&mut self, event_name: &str, layout: Layout) {
         let name = claim_file_name(&mut self.table_names, event_name);
-        let rows = format.create(&name, Subject::Events(event_name.into()), &layout.columns);
+        let subject = Subject::Events(event_name.into());
+        let rows = self.format.create(&name, subject, &layout.columns);
         self.tables.push(Table { layout, rows });
     }
 
     /// Creates the united table if it is wanted and missing. It also serves the trace of the `first` event's class.
-    fn ensure_union(&mut self, format: &mut F, first: Option<Class>) {
-        let (Grouping::United { text, pattern }, []) = (&self.grouping, &self.tables[..]) else {
+    fn ensure_union(&mut self, first: Option<Class>) {
+        let (Grouping::United(union), []) = (&self.grouping, &self.tables[..]) else {
             return;
         };
         let latest = first.into_iter().flat_map(|class| class.trace().classes());
-        let known = self.trace.traces().flat_map(|info| info.classes());
+        let known = self.traces.iter().flat_map(|info| info.classes());
         let matching = known
             .chain(latest)
-            .filter(|class| class.is_selected() && pattern.matches(class.name()));
-        self.create(format, &text.clone(), Layout::of_union(matching));
+            .filter(|&class| class.is_selected() && union.includes(class));
+        self.create(&union.text.clone(), Layout::of_union(matching));
     }
 
     /// The index of the table for the name of `class`, which is created if none has columns for it.
-    fn table_by_name(&mut self, format: &mut F, class: Class) -> usize {
+    fn table_by_name(&mut self, class: Class) -> usize {
         let candidates = self
             .tables_by_event_name
             .entry(class.name().to_owned())
@@ -132,24 +136,20 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
         candidates.push(table);
         let namesakes = self.classes_by_name.get(class.name()).into_iter().flatten();
         let layout = Layout::of_namesakes(std::iter::once(class).chain(namesakes.copied()));
-        self.create(format, class.name(), layout);
+        self.create(class.name(), layout);
         table
     }
 
     /// Finds the table for a new class, if it gets one, and makes that ready for it.
     #[cold]
-    fn find_destination(
-        &mut self,
-        format: &mut F,
-        class: Class,
-    ) -> anyhow::Result<Option<Destination<F>>> {
+    fn find_destination(&mut self, class: Class) -> anyhow::Result<Option<Destination<F>>> {
         let table = match &self.grouping {
-            Grouping::ByName => self.table_by_name(format, class),
-            Grouping::United { pattern, .. } if pattern.matches(class.name()) => {
-                self.ensure_union(format, Some(class));
+            Grouping::ByName => self.table_by_name(class),
+            Grouping::United(union) if union.includes(class) => {
+                self.ensure_union(Some(class));
                 0
             }
-            Grouping::United { .. } => return Ok(None),
+            Grouping::United(_) => return Ok(None),
         };
         let Table { layout, rows } = &mut self.tables[table];
         let Some(routes) = layout.routes(class) else {
@@ -165,28 +165,23 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
         Ok(Some(Destination {
             table,
             routes,
-            event_name: format.prepare_name(class.name()),
+            event_name: self.format.prepare_name(class.name()),
         }))
     }
 
     /// Adds the row for `event`, if its class has a table.
     #[inline]
-    pub fn add(
-        &mut self,
-        format: &mut F,
-        names: &mut Names<F>,
-        event: &Event,
-        thread: Option<&Thread>,
-    ) -> anyhow::Result<()> {
+    pub fn add(&mut self, event: &Event, thread: Option<&Thread>) -> anyhow::Result<()> {
         let key = event.class_key();
         if self.destinations.slot(key).is_none() {
-            *self.destinations.slot(key) = Some(self.find_destination(format, event.class())?);
+            *self.destinations.slot(key) = Some(self.find_destination(event.class())?);
         }
         let Some(Some(destination)) = self.destinations.slot(key) else {
             return Ok(());
         };
         let Table { layout, rows } = &mut self.tables[destination.table];
         let routes = &destination.routes;
+        let Self { format, names, .. } = self;
 
         if let Some(time) = event.time() {
             F::time_cell(rows, layout::TIME, time);
@@ -203,7 +198,7 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
             match self.packet_numbers.get(packet, read_numbers) {
                 Some(numbers) => {
                     for (route, &number) in packet_routes.iter().zip(numbers) {
-                        F::plain_cell(rows, route.column, Some(number));
+                        F::number_cell(rows, route.column, number);
                     }
                 }
                 None => Self::cells(rows, packet.context(), packet_routes),
@@ -250,10 +245,10 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
 
 /// The members that `routes` lead from, if they are all integers.
 #[cold]
-fn numbers(members: Struct, routes: &[Route]) -> Option<Vec<Value<'static>>> {
+fn numbers(members: Struct, routes: &[Route]) -> Option<Vec<Number>> {
     let number = |route: &Route| match members.member(route.member)? {
-        Value::Unsigned(number) => Some(Value::Unsigned(number)),
-        Value::Signed(number) => Some(Value::Signed(number)),
+        Value::Unsigned(number) => Some(Number::Unsigned(number)),
+        Value::Signed(number) => Some(Number::Signed(number)),
         _ => None,
     };
     routes.iter().map(number).collect()

@@ -74,6 +74,13 @@ impl ColumnType {
     }
 }
 
+/// The value of a plain integer.
+#[derive(Clone, Copy)]
+pub enum Number {
+    Signed(i64),
+    Unsigned(u64),
+}
+
 /// A way to hold tables. A row is given some of its cells in any order, and is then ended. Its other cells are null.
 pub trait TableFormat {
     type Table;
@@ -95,12 +102,20 @@ pub trait TableFormat {
 
     fn cell(table: &mut Self::Table, column: usize, field: &Field, value: Value);
 
-    /// Gives a cell of [`Cells::signed`], [`Cells::unsigned`] or [`Cells::texts`] its value, if there is one.
+    /// Gives a cell of a column of integers its value.
     #[inline(always)]
-    fn plain_cell(table: &mut Self::Table, column: usize, value: Option<Value>) {
-        if let Some(value) = value {
-            Self::cell(table, column, Field::empty(), value);
-        }
+    fn number_cell(table: &mut Self::Table, column: usize, number: Number) {
+        let value = match number {
+            Number::Signed(number) => Value::Signed(number),
+            Number::Unsigned(number) => Value::Unsigned(number),
+        };
+        Self::cell(table, column, Field::empty(), value);
+    }
+
+    /// Gives a cell of [`Cells::texts`] its value.
+    #[inline(always)]
+    fn text_cell(table: &mut Self::Table, column: usize, text: &str) {
+        Self::cell(table, column, Field::empty(), Value::Text(text.into()));
     }
 
     /// Ends a row, and passes the rows on if there are enough.

@@ -1,6 +1,6 @@
 //! The columns of a table, and which field of which class goes in each.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tsdl_trace::Class;
 use tsdl_trace::model::{Field, Integer, Role, Scope, Type};
 
@@ -137,6 +137,22 @@ fn is_data(scope: Scope, member: &Field) -> bool {
     } else {
         member.role != Some(Role::Padding)
     }
+}
+
+/// The `wanted` names, with a number after each that an earlier one has in any case. No number makes another's name.
+pub fn distinct_names<'n>(wanted: impl Iterator<Item = &'n str>) -> Vec<String> {
+    let wanted: Vec<_> = wanted.collect();
+    let mut taken = UniqueNames::ignoring_case(&wanted);
+    let mut seen = HashSet::default();
+    let distinct = |name: &str| {
+        let is_first = seen.insert(name.to_lowercase());
+        if is_first {
+            name.to_owned()
+        } else {
+            taken.claim(name)
+        }
+    };
+    wanted.into_iter().map(distinct).collect()
 }
 
 /// The width and the sign of the narrowest column for an integer. One of over 64 bits is text, and has neither.
@@ -286,13 +302,14 @@ impl Layout {
         columns.extend(trailing_columns());
 
         // Where names clash, the leading columns keep theirs first, then the payload, and then the other scopes.
-        let mut names = UniqueNames::ignoring_case(&[]);
         let leading = 0..STREAM + 1;
         let payload = first_of_payload..first_trailing;
         let other_scopes = leading.end..payload.start;
         let trailing = first_trailing..columns.len();
-        for index in leading.chain(payload).chain(other_scopes).chain(trailing) {
-            columns[index].name = names.claim(&columns[index].name);
+        let order = Vec::from_iter(leading.chain(payload).chain(other_scopes).chain(trailing));
+        let names = distinct_names(order.iter().map(|&index| &*columns[index].name));
+        for (index, name) in order.into_iter().zip(names) {
+            columns[index].name = name;
         }
         Self {
             columns,

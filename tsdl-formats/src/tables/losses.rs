@@ -1,8 +1,8 @@
 //! The table of what the tracer discarded.
 
-use tsdl_trace::{Loss, Lost, Value};
+use tsdl_trace::{Loss, Lost};
 
-use super::format::{Cells, ColumnType, TableFormat};
+use super::format::{Cells, ColumnType, Number, TableFormat};
 use super::layout::{STREAM, TIME, TRACE, leading_columns};
 use super::names::Origin;
 
@@ -34,6 +34,8 @@ pub fn fill_row<F: TableFormat>(rows: &mut F::Table, loss: &Loss, origin: &Origi
         Lost::Events => "events",
         Lost::Packets => "packets",
     };
-    F::plain_cell(rows, KIND, Some(Value::Text(kind.into())));
-    F::plain_cell(rows, COUNT, loss.count.map(Value::Unsigned));
+    F::text_cell(rows, KIND, kind);
+    if let Some(count) = loss.count {
+        F::number_cell(rows, COUNT, Number::Unsigned(count));
+    }
 }

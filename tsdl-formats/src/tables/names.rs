@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use tsdl_trace::{Stream, Trace};
+use tsdl_trace::{Stream, TraceInfo};
 
 use super::format::TableFormat;
 use crate::dense_map::DenseMap;
@@ -33,9 +33,9 @@ pub struct Names<F: TableFormat> {
 }
 
 impl<F: TableFormat> Names<F> {
-    pub fn new(trace: &Trace) -> Self {
+    pub fn new(traces: &[Arc<TraceInfo>]) -> Self {
         Self {
-            labels: Labels::new(trace),
+            labels: Labels::of_traces(traces),
             prepared: HashMap::default(),
             origins: DenseMap::default(),
             recent: DenseMap::default(),

@@ -1,7 +1,6 @@
 //! The table of spans.
 
 use tsdl_analysis::Span;
-use tsdl_trace::Value;
 
 use super::format::{Cells, ColumnType, TableFormat};
 use super::names::Names;
@@ -38,7 +37,7 @@ pub fn fill_row<F: TableFormat>(
     rows: &mut F::Table,
     span: &Span,
 ) {
-    F::plain_cell(rows, SPAN_NAME, Some(Value::Text((*span.name).into())));
+    F::text_cell(rows, SPAN_NAME, &span.name);
     F::time_cell(rows, START, span.start);
     if let Some(duration) = span.duration {
         F::time_cell(rows, DURATION, duration.into());

@@ -1,8 +1,8 @@
 //! The three columns of a thread: the id of its process, its own id, and its name.
 
-use tsdl_trace::{Thread, Value};
+use tsdl_trace::Thread;
 
-use super::format::{Cells, ColumnType, TableFormat};
+use super::format::{Cells, ColumnType, Number, TableFormat};
 use super::names::Names;
 
 pub fn thread_columns(prefix: &str) -> [ColumnType; 3] {
@@ -22,8 +22,12 @@ pub fn fill_thread<F: TableFormat>(
     first: usize,
     thread: &Thread,
 ) {
-    F::plain_cell(rows, first, thread.pid.map(Value::Signed));
-    F::plain_cell(rows, first + 1, thread.tid.map(Value::Signed));
+    if let Some(pid) = thread.pid {
+        F::number_cell(rows, first, Number::Signed(pid));
+    }
+    if let Some(tid) = thread.tid {
+        F::number_cell(rows, first + 1, Number::Signed(tid));
+    }
     if let Some(text) = &thread.name {
         F::name_cell(rows, first + 2, names.shared(format, text));
     }
