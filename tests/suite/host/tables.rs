@@ -166,3 +166,27 @@ fn each_row_keeps_its_thread_among_many_that_take_turns() {
     assert_eq!(ticks.num_rows(), 7000);
     assert_eq!(&ticks["event_comm"], &ticks["own_comm"]);
 }
+
+#[test]
+fn the_rows_of_very_many_tables_keep_their_order_and_threads() {
+    const TABLES: usize = 600;
+    const ROWS: usize = 40;
+    let mut log = String::new();
+    for index in 0..TABLES * ROWS {
+        let (tid, table) = (1 + index % 7, index % TABLES);
+        log += &format!("t{tid}-{tid} [000] 1.{index:06}: e{table}: own_comm=t{tid}\n");
+    }
+    let input = tsdl_formats::import("log", log.as_bytes()).unwrap().input;
+    let trace = Trace::options().open_all([input]).unwrap();
+    let batches = RecordBatches::new(&trace, TextArrays::EndAtNul, &refuse).unwrap();
+    let mut row_count = 0;
+    for (table, batch) in batches.take(TABLES).enumerate() {
+        let rows = batch.unwrap().rows;
+        assert_eq!(&rows["event_comm"], &rows["own_comm"]);
+        let times = rows["time_ns"].to_data();
+        let expected = (0..ROWS).map(|row| (1_000_000 + row * TABLES + table) as i64 * 1000);
+        assert_eq!(times.buffer::<i64>(0), Vec::from_iter(expected));
+        row_count += rows.num_rows();
+    }
+    assert_eq!(row_count, TABLES * ROWS);
+}

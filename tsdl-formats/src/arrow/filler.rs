@@ -8,6 +8,7 @@ use std::thread;
 use anyhow::Context;
 use tsdl_trace::{Bundle, Event, Thread, Trace};
 
+use super::backlog::Backlog;
 use super::table::{Columnar, Part};
 use crate::tables::events::EventTables;
 use crate::tables::grouping::Grouping;
@@ -69,8 +70,10 @@ impl<'t> Filler<'t> {
         let traces = trace.shared_traces().to_vec();
         thread::Builder::new().spawn(move || {
             let mut tables = EventTables::new(&traces, format, grouping);
+            let mut backlog = Backlog::default();
             for job in job_queue {
-                let answer = run(&mut tables, job).map(|()| mem::take(&mut tables.format.ready));
+                let answer = run(&mut tables, &mut backlog, job)
+                    .map(|()| mem::take(&mut tables.format.ready));
                 if answer_sender.send(answer).is_err() {
                     return;
                 }
@@ -164,15 +167,20 @@ impl<'t> Filler<'t> {
     }
 }
 
-fn run(tables: &mut EventTables<Columnar>, job: Job) -> anyhow::Result<()> {
+fn run(tables: &mut EventTables<Columnar>, backlog: &mut Backlog, job: Job) -> anyhow::Result<()> {
     match job {
         Job::Add { block, bytes_read } => {
-            for (event, &index) in block.events.into_events().zip(&block.thread_indices) {
-                tables.add(&event, block.threads.get(usize::from(index)))?;
-            }
-            tables.limit_memory(block.thread_indices.len(), bytes_read)
+            let indices = block.thread_indices.into_iter().map(usize::from);
+            let events = block.events.into_events().zip(indices);
+            backlog.add(tables, events, block.threads, bytes_read)
         }
-        Job::Flush { min_bytes } => tables.flush(min_bytes),
-        Job::Close => tables.close(),
+        Job::Flush { min_bytes } => {
+            backlog.clear(tables)?;
+            tables.flush(min_bytes)
+        }
+        Job::Close => {
+            backlog.clear(tables)?;
+            tables.close()
+        }
     }
 }

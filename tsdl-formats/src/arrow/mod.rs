@@ -18,6 +18,7 @@
 //! ```
 
 mod arrays;
+mod backlog;
 pub(crate) mod columns;
 mod filler;
 pub(crate) mod levels;

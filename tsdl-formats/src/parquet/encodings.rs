@@ -84,9 +84,10 @@ impl RunEncoder {
     fn end_run(&mut self) {
         let len = std::mem::take(&mut self.len);
         if len < MIN_RUN {
-            for _ in 0..len {
-                self.unpacked.push(self.value);
-            }
+            // A copy of a constant size needs no branch on the length, which cannot be predicted.
+            let end = self.unpacked.len() + len;
+            self.unpacked.extend_from_slice(&[self.value; MIN_RUN]);
+            self.unpacked.truncate(end);
         } else {
             self.append_long_run(len);
         }

@@ -169,14 +169,26 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
         }))
     }
 
-    /// Adds the row for `event`, if its class has a table.
-    #[inline]
-    pub fn add(&mut self, event: &Event, thread: Option<&Thread>) -> anyhow::Result<()> {
+    pub fn table_count(&self) -> usize {
+        self.tables.len()
+    }
+
+    /// The index of the table for `event`, if its class gets one. The table is created if it is missing.
+    #[inline(always)]
+    pub fn table_of(&mut self, event: &Event) -> anyhow::Result<Option<usize>> {
         let key = event.class_key();
         if self.destinations.slot(key).is_none() {
             *self.destinations.slot(key) = Some(self.find_destination(event.class())?);
         }
-        let Some(Some(destination)) = self.destinations.slot(key) else {
+        let destination = self.destinations.slot(key).iter().flatten().next();
+        Ok(destination.map(|destination| destination.table))
+    }
+
+    /// Adds the row for `event`, if its class has a table.
+    #[inline]
+    pub fn add(&mut self, event: &Event, thread: Option<&Thread>) -> anyhow::Result<()> {
+        self.table_of(event)?;
+        let Some(Some(destination)) = self.destinations.slot(event.class_key()) else {
             return Ok(());
         };
         let Table { layout, rows } = &mut self.tables[destination.table];
