@@ -11,7 +11,8 @@ use super::format::{Subject, TableFormat};
 use super::memory::{MemoryLimit, flush_each};
 use super::names::Names;
 use super::{Choice, losses, spans};
-use crate::observer::{Notice, Observer, Summary, report_unfinished};
+use crate::observer::{Observer, Summary, report_unfinished};
+use crate::spans::report_omissions;
 
 /// What stands for the time of an event that has none, while it is paired. No clock reaches it.
 const NO_TIME: i128 = i128::MIN / 2;
@@ -148,9 +149,7 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
     pub fn finish(&mut self, observer: &dyn Observer) -> anyhow::Result<()> {
         if let Some(pairing) = &mut self.pairing {
             pairing.finish();
-            if pairing.threadless_count() > 0 {
-                observer.notice(Notice::SpansWithoutThread(pairing.threadless_count()));
-            }
+            report_omissions(pairing, observer);
         }
         self.add_ended_spans()?;
         for rows in self.losses.take().into_iter().chain(self.spans.take()) {
