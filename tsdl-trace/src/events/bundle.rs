@@ -31,6 +31,15 @@ impl Bundle {
     /// Adds an event.
     #[inline(always)]
     pub fn push(&mut self, event: &Event) {
+        self.push_without_thread(event);
+        if let Some(thread) = event.thread() {
+            self.batches[event.batch.place_in_bundle.get()].set_last_thread(thread);
+        }
+    }
+
+    /// Adds an event, and leaves out its thread. Counting references to that from two cores is slow.
+    #[inline(always)]
+    pub fn push_without_thread(&mut self, event: &Event) {
         let original = &*event.batch;
         let hinted = self.batches.get(original.place_in_bundle.get());
         let has_batch = hinted.is_some_and(|batch| batch.view.content.is(&original.view.content));
@@ -44,9 +53,6 @@ impl Bundle {
             index: events.len(),
         });
         events.push(*event.framed());
-        if let Some(thread) = event.thread() {
-            self.batches[batch].set_last_thread(thread);
-        }
     }
 
     /// Adds an empty batch with the view of `event`.

@@ -122,6 +122,11 @@ impl Trace {
         self.infos.iter().map(|info| &**info)
     }
 
+    /// The [`traces`](Self::traces), for another thread to keep.
+    pub fn shared_traces(&self) -> &[Arc<TraceInfo>] {
+        &self.infos
+    }
+
     /// The streams that were there when it was opened, to read each by itself.
     pub fn streams(&self) -> &[StreamSource] {
         &self.sources
