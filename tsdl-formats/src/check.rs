@@ -106,7 +106,7 @@ impl Checker {
                 continue;
             }
             for (field, value) in event.scope(scope) {
-                if let Some(suspicion) = suspect(&value) {
+                if let Some(suspicion) = value.find_within(&suspect) {
                     self.report(
                         suspicion,
                         packet,
@@ -171,7 +171,7 @@ fn can_be_suspicious(field: &Field) -> bool {
 }
 
 #[inline(always)]
-fn suspect(value: &Value) -> Option<Suspicion> {
+fn suspect(value: Value) -> Option<Suspicion> {
     match value {
         Value::Text(text) => {
             let is_valid = text.all_bytes().is_ascii() || text.to_str().is_ok();
@@ -181,10 +181,7 @@ fn suspect(value: &Value) -> Option<Suspicion> {
             let has_label = enumeration.labels().next().is_some();
             (!has_label).then_some(Suspicion::NoLabel)
         }
-        Value::Array(_) | Value::Struct(_) | Value::Variant(_) | Value::Optional(_) => {
-            suspect_within(value)
-        }
-        Value::Unsigned(_)
+        Value::Array(_) | Value::Struct(_) | Value::Variant(_) | Value::Optional(_) | Value::Unsigned(_)
         | Value::Signed(_)
         | Value::Float(_)
         | Value::Bits(_)
@@ -195,24 +192,3 @@ fn suspect(value: &Value) -> Option<Suspicion> {
     }
 }
 
-/// The recursion is kept out of [`suspect`], so that the test of a scalar can be inlined.
-#[inline(never)]
-fn suspect_within(value: &Value) -> Option<Suspicion> {
-    match value {
-        Value::Array(array) if matches!(array.element().ty, Type::Integer(_)) => None,
-        Value::Array(array) => array.iter().find_map(|element| suspect(&element)),
-        Value::Struct(members) => members.iter().find_map(|(_, member)| suspect(&member)),
-        Value::Variant(variant) => suspect(&variant.value()),
-        Value::Optional(optional) => suspect(&optional.value()?),
-        Value::Unsigned(_)
-        | Value::Boolean(_)
-        | Value::BitMap(_)
-        | Value::WideText(_)
-        | Value::Blob(_)
-        | Value::Signed(_)
-        | Value::Float(_)
-        | Value::Bits(_)
-        | Value::Enumeration(_)
-        | Value::Text(_) => None,
-    }
-}

@@ -1,6 +1,7 @@
 //! The values of fields whose types are only known at run time. They borrow from their event, and decode on demand.
 
 mod compound;
+mod search;
 mod walker;
 mod wide;
 

@@ -225,7 +225,7 @@ impl<'a> Walker<'a> {
     }
 
     #[inline(always)]
-    fn count(&self, user: &Field, length: &Length) -> u64 {
+    pub(super) fn count(&self, user: &Field, length: &Length) -> u64 {
         match length {
             Length::Fixed(count) => *count,
             Length::Field(reference) => self.follow(user, reference),
@@ -233,7 +233,7 @@ impl<'a> Walker<'a> {
     }
 
     #[inline(always)]
-    fn option(&self, user: &Field, variant: &VariantType) -> usize {
+    pub(super) fn option(&self, user: &Field, variant: &VariantType) -> usize {
         variant.select(self.follow(user, &variant.tag)).unwrap_or(0)
     }
 
