@@ -1,5 +1,6 @@
 //! Random schemas and values, through the interpreter.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::path::Path;
 
@@ -8,8 +9,8 @@ use tsdl_tests::leaves::{self, Derived};
 use tsdl_tests::models::assert_model_round_trips;
 use tsdl_tests::process::assert_lines;
 use tsdl_tests::random::RandomTrace;
-use tsdl_trace::Trace;
 use tsdl_trace::model::Scope;
+use tsdl_trace::{Trace, Value, model};
 
 /// The seeds whose schemas are also compiled.
 pub const COMPILED_SEEDS: Range<u64> = 0..16;
@@ -41,6 +42,44 @@ fn the_interpreter_reads_what_was_encoded() {
     for seed in seeds(300) {
         let trace = RandomTrace::new(seed);
         assert_holds(trace.folder().path(), &trace, &format!("seed {seed}"));
+    }
+}
+
+/// The values that hold no others, as the iterators give them.
+fn add_innermost(value: Value, found: &mut Vec<String>) {
+    match value {
+        Value::Struct(members) => members
+            .iter()
+            .for_each(|(_, member)| add_innermost(member, found)),
+        Value::Array(array) if !matches!(array.element().ty, model::Type::Integer(_)) => {
+            array
+                .iter()
+                .for_each(|element| add_innermost(element, found));
+        }
+        Value::Variant(variant) => add_innermost(variant.value(), found),
+        Value::Optional(optional) => optional
+            .value()
+            .into_iter()
+            .for_each(|content| add_innermost(content, found)),
+        _ => found.push(format!("{value:?}")),
+    }
+}
+
+#[test]
+fn a_search_meets_the_values_that_the_iterators_give() {
+    for seed in seeds(300) {
+        let folder = RandomTrace::new(seed).folder();
+        for event in Trace::open(&folder).unwrap().events().map(Result::unwrap) {
+            let payload = Value::Struct(event.payload());
+            let mut expected = Vec::new();
+            add_innermost(payload, &mut expected);
+            let met = RefCell::new(Vec::new());
+            payload.find_within(&|value| {
+                met.borrow_mut().push(format!("{value:?}"));
+                None::<()>
+            });
+            assert_eq!(met.into_inner(), expected, "seed {seed}");
+        }
     }
 }
 

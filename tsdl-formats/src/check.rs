@@ -181,7 +181,11 @@ fn suspect(value: Value) -> Option<Suspicion> {
             let has_label = enumeration.labels().next().is_some();
             (!has_label).then_some(Suspicion::NoLabel)
         }
-        Value::Array(_) | Value::Struct(_) | Value::Variant(_) | Value::Optional(_) | Value::Unsigned(_)
+        Value::Array(_)
+        | Value::Struct(_)
+        | Value::Variant(_)
+        | Value::Optional(_)
+        | Value::Unsigned(_)
         | Value::Signed(_)
         | Value::Float(_)
         | Value::Bits(_)
@@ -191,4 +195,3 @@ fn suspect(value: Value) -> Option<Suspicion> {
         | Value::Blob(_) => None,
     }
 }
-

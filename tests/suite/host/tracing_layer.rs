@@ -204,7 +204,7 @@ fn with_no_room_every_event_is_recorded_or_counted() {
 fn a_bound_holds_while_the_metadata_grows() {
     let folder = record(tsdl_tracing::options().max_bytes(100_000), || {
         for job in 0..6000_u64 {
-            let bit = |index: u64| (job / 100 >> index & 1 == 1).then_some(index);
+            let bit = |index: u64| ((job / 100) >> index & 1 == 1).then_some(index);
             info!(
                 job,
                 a = bit(0),

@@ -62,6 +62,26 @@ pub fn packet_time_bits(scope: &Field) -> Option<u32> {
     Some(first_time.integer()?.bits)
 }
 
+/// Whether a writer can fill in the special fields of `scope`, a packet's header or context.
+///
+/// Each must be a member of the scope itself, with one role. One that changes while the packet is open must also be the
+/// only one with its role, and be stored plainly.
+pub fn is_writable_in_packet(scope: &Field) -> bool {
+    let members = scope.members();
+    // A timestamp within a member is the caller's to give, like one in a payload.
+    let frames = |field: &Field| field.has_meaning() && field.role != Some(Role::Timestamp);
+    members.iter().all(|member| {
+        let is_only_plain_one = || {
+            let namesakes = members.iter().filter(|other| other.role == member.role);
+            namesakes.count() == 1 && member.size.is_some() && !member.is_reversed()
+        };
+        let is_late = matches!(PacketValue::of(member), PacketValue::Late(_));
+        member.further_roles.is_empty()
+            && !member.children().any(|child| child.any(&frames))
+            && (!is_late || is_only_plain_one())
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::PacketValue::*;
@@ -98,24 +118,4 @@ mod tests {
         assert_eq!(packet_time_bits(header), None);
         assert_eq!(packet_time_bits(context), Some(32));
     }
-}
-
-/// Whether a writer can fill in the special fields of `scope`, a packet's header or context.
-///
-/// Each must be a member of the scope itself, with one role. One that changes while the packet is open must also be the
-/// only one with its role, and be stored plainly.
-pub fn is_writable_in_packet(scope: &Field) -> bool {
-    let members = scope.members();
-    // A timestamp within a member is the caller's to give, like one in a payload.
-    let frames = |field: &Field| field.has_meaning() && field.role != Some(Role::Timestamp);
-    members.iter().all(|member| {
-        let is_only_plain_one = || {
-            let namesakes = members.iter().filter(|other| other.role == member.role);
-            namesakes.count() == 1 && member.size.is_some() && !member.is_reversed()
-        };
-        let is_late = matches!(PacketValue::of(member), PacketValue::Late(_));
-        member.further_roles.is_empty()
-            && !member.children().any(|child| child.any(&frames))
-            && (!is_late || is_only_plain_one())
-    })
 }
