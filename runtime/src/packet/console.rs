@@ -11,7 +11,7 @@ pub(crate) const MIN_TEXT_BYTES: usize = 4;
 pub(crate) const SUSPECT_TEXT_BYTES: usize = 8;
 
 /// So many characters are text, even with no space or line end among them.
-const CERTAIN_TEXT_BYTES: usize = 32;
+pub(crate) const CERTAIN_TEXT_BYTES: usize = 32;
 
 const ESCAPE: u8 = 0x1b;
 const BACKSPACE: u8 = 0x08;
@@ -43,6 +43,15 @@ fn character_len(bytes: &[u8]) -> Option<usize> {
     }
 }
 
+/// Whether the last bytes of `event` may be the first of the text that follows it.
+pub(crate) fn may_end_in_text(event: &[u8]) -> bool {
+    match *event {
+        // Text hardly starts with a space, but each address in an Arm microcontroller's RAM ends with one.
+        [.., last, b' '] | [.., last] => last.is_ascii() && character_len(&[last]).is_some(),
+        [] => false,
+    }
+}
+
 /// Whether a word or a line of `text` ends after its first few characters, as in nearly all that a console prints.
 fn has_break(text: &[u8]) -> bool {
     let mut later = text.iter().skip(MIN_TEXT_BYTES - 1);
@@ -61,11 +70,13 @@ pub(crate) fn may_be_text(bytes: &[u8]) -> bool {
     word_may_be_text(u64::from_le_bytes(word))
 }
 
-/// Whether the bytes of `word`, lowest first, are all characters of ASCII, or several that end a word or a line.
+/// Whether the bytes of `word`, lowest first, are all characters of ASCII, or several that end a word or a line
+/// or hold an escape sequence.
 ///
 /// The loop that frames events asks this. So it works on one register and makes no call, which would take others.
 #[inline(always)]
 pub(crate) fn word_may_be_text(mut word: u64) -> bool {
+    let mut has_escape = false;
     for count in 1..=SUSPECT_TEXT_BYTES {
         let [byte, next, ..] = word.to_le_bytes();
         let is_character = match byte {
@@ -76,7 +87,8 @@ pub(crate) fn word_may_be_text(mut word: u64) -> bool {
         if !is_character {
             return false;
         }
-        if count >= MIN_TEXT_BYTES && is_break(byte) {
+        has_escape |= byte == ESCAPE;
+        if count >= MIN_TEXT_BYTES && (is_break(byte) || has_escape) {
             break;
         }
         word >>= 8;
@@ -84,10 +96,18 @@ pub(crate) fn word_may_be_text(mut word: u64) -> bool {
     true
 }
 
+/// Whether `bytes` start with a terminal's line end, an escape sequence, or a prompt of one character.
+fn starts_with_console_mark(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [b'\r', b'\n', ..] | [ESCAPE, b'[', ..] | [b'>' | b'$' | b'#', b' ', ..]
+    )
+}
+
 /// Whether `bytes`, which are no event and no packet, are to be called text.
 pub(crate) fn is_text(bytes: &[u8]) -> bool {
     let text = leading_text(bytes.get(..CERTAIN_TEXT_BYTES).unwrap_or(bytes));
-    text.len() == CERTAIN_TEXT_BYTES || has_break(text)
+    text.len() == CERTAIN_TEXT_BYTES || has_break(text) || starts_with_console_mark(text)
 }
 
 /// The start of some text, without its escape sequences.

@@ -56,6 +56,11 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// Whether a packet starts with the magic number in the other byte order.
+    pub(crate) fn is_swapped_magic(self) -> bool {
+        self == Self::Magic(MAGIC.swap_bytes())
+    }
+
     /// Whether the bytes may be sound, and described by other metadata.
     pub fn suggests_other_metadata(self) -> bool {
         matches!(
@@ -70,7 +75,7 @@ impl fmt::Display for Fault {
         match self {
             Self::Overrun => f.write_str("a field reaches past the end of the packet's content"),
             Self::Cut(end) => write!(f, "the stream is cut off at byte {end}"),
-            Self::Magic(found) if found.swap_bytes() == MAGIC => f.write_str(
+            Self::Magic(_) if self.is_swapped_magic() => f.write_str(
                 "the packet's magic number is byte-swapped, so the stream has the other byte order than the metadata",
             ),
             Self::Magic(found) => write!(

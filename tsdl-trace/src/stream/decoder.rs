@@ -276,7 +276,10 @@ impl Decoder {
     }
 
     fn report_damage(&mut self, part: &mut OpenPart, error: ReadError) {
-        self.time_check.last_cycles = None;
+        // A banner is just where a reset of the board makes time step back.
+        if !matches!(error.fault, Fault::Text | Fault::Doubtful) {
+            self.time_check.last_cycles = None;
+        }
         if matches!(error.fault, Fault::Cut(_)) {
             self.note_cut();
         }

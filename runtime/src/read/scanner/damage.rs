@@ -58,7 +58,7 @@ impl Scanner {
             self.state = State::Search(error);
             verdict?
         } else {
-            self.search(window, framer, error.offset)
+            self.search(window, framer, &error)
         };
         match verdict {
             Verdict::Unknown => return Some(Item::Starved),

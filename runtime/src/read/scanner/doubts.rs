@@ -23,7 +23,7 @@ const SHORT_STEP_PARTS: u64 = 1 << 14;
 const ORDINARY_EVIDENCE: i32 = 9;
 
 /// The largest packet that is searched for text by default. Serial lines carry small ones.
-const MAX_WATCHED_PACKET_BYTES: u64 = 4096;
+pub(super) const MAX_WATCHED_PACKET_BYTES: u64 = 4096;
 
 impl Scanner {
     /// Whether the events of the packet that has just begun may have text among them.
@@ -73,7 +73,9 @@ impl Scanner {
         if may_wait && bytes.len() < SUSPECT_TEXT_BYTES && leading_text(bytes) == bytes {
             return Verdict::Unknown;
         }
-        if !may_be_text(bytes) {
+        // The hot path cannot afford to look for shorter texts, but a stream's first event never takes it.
+        let is_first = !self.has_time && self.packet.content_bits().is_none();
+        if !may_be_text(bytes) && !(is_first && starts_like_any_text(bytes)) {
             return Verdict::Sound(());
         }
         if !self.can_weigh_readings(framer) {
@@ -148,7 +150,7 @@ impl Scanner {
         if self.has_time {
             let timestamp_bits = framer.format().timestamp_bits;
             let step = step_between(self.clock, progress.clock, timestamp_bits);
-            self.habits.note_step(step);
+            self.habits.note_step(step, timestamp_bits);
         }
     }
 

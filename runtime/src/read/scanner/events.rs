@@ -36,14 +36,24 @@ impl Scanner {
             Verdict::Damaged(fault) => return self.fail_event(window, framer, fault),
             Verdict::Unknown => return Some(Item::Starved),
         }
-        match self.check_event(event, window, &content, framer) {
+        let watches_for_displacement = self.watches_for_displacement(framer);
+        let verdict = match self.check_event(event, window, &content, framer) {
+            Verdict::Sound(()) if watches_for_displacement => {
+                self.check_displacement(event, window, &content, framer)
+            }
+            verdict => verdict,
+        };
+        match verdict {
             Verdict::Sound(()) => {}
             Verdict::Damaged(fault) => return self.fail_event(window, framer, fault),
             Verdict::Unknown => return Some(Item::Starved),
         }
         self.limit.position = self.checked_for_tail.min(content.end);
-        if self.doubts_every_event(framer) {
+        let doubts_every_event = self.doubts_every_event(framer);
+        if doubts_every_event {
             self.learn_from_event(&content, framer);
+        }
+        if doubts_every_event || watches_for_displacement {
             self.limit.position = event.end;
             self.checked_for_holes = self.checked_for_holes.max(event.end);
         } else if self.limit.watches_for_text() {
@@ -162,10 +172,11 @@ impl Scanner {
 
     /// Decides what follows from there being no sound event at the position.
     fn fail_event(&mut self, window: &Window, framer: &dyn Framer, fault: Fault) -> Option<Item> {
-        let Some(error) = self.name_damage(window, framer, fault) else {
+        let Some(mut error) = self.name_damage(window, framer, fault) else {
             return Some(Item::Starved);
         };
         if self.packet.content_size.is_some() {
+            error.doubtful_events = u8::from(error.fault == Fault::Doubtful);
             if self.can_search_for_magic(framer) {
                 self.state = State::Leaving(error);
                 return None;

@@ -7,6 +7,7 @@
 //! states. Such a step gives `None` if it has only changed the state, and has nothing to report.
 
 mod damage;
+mod displacement;
 mod doubts;
 mod events;
 mod habits;
@@ -101,7 +102,7 @@ pub struct Scanner {
     believed_offset: Option<u64>,
     /// How many bytes from the position on must be in view before they are weighed again.
     awaited_bytes: usize,
-    /// Whether a search that is under way has passed anything but text.
+    /// Whether a search that is under way has stopped within junk.
     is_in_junk: bool,
     /// The length that the stream had when it last fell silent.
     pause_offset: Option<u64>,

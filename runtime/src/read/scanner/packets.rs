@@ -119,7 +119,7 @@ impl Scanner {
     }
 
     /// The stream offset at which the latest packet says that the next one starts.
-    fn next_packet_offset(&self) -> Option<u64> {
+    pub(super) fn next_packet_offset(&self) -> Option<u64> {
         let size = self.packet.size_in_bytes()?;
         Some(self.packet_offset.saturating_add(size))
     }

@@ -5,7 +5,9 @@
 //! [evidence](super::habits) to its reading, and each gap takes some away. The best reading from each byte is found
 //! once, from the last byte back. An event is believed if the readings that have it are far better than all others.
 
-use super::habits::{Habits, STEP_BACK_EVIDENCE, step_between};
+mod resumption;
+
+use super::habits::{Habits, STEP_BACK_EVIDENCE, is_long_step, keeps_rhythm, step_between};
 use super::zeros::{FramedEvent, has_wide_timestamp, is_unlikely_event};
 use crate::framing::{Framer, Progress};
 use crate::packet::Fault;
@@ -15,16 +17,13 @@ use crate::value::Cursor;
 /// How many bytes are weighed at once. Each takes 24 bytes of the stack.
 pub(super) const SPAN: usize = 384;
 
-/// Only an event that starts within so many bytes has enough of the span after it to be judged.
-const JUDGED_BYTES: usize = SPAN / 3;
-
 /// What it takes from a reading, in bits, that it has a gap of each kind.
 const LINE_COST: i32 = 6;
 const PROMPT_COST: i32 = 8;
-const UNFINISHED_TEXT_COST: i32 = 14;
+const UNFINISHED_TEXT_COST: i32 = 12;
 const ZEROS_COST: i32 = 8;
 const CUT_COST: i32 = 6;
-const JUNK_COST: i32 = 22;
+const JUNK_COST: i32 = 16;
 /// Junk is to be expected at the start, where a capture may have joined the stream within an event.
 const JOIN_COST: i32 = 5;
 
@@ -35,20 +34,20 @@ const JOINED_BYTES_PER_BIT: usize = 24;
 const TEXT_HEADER_COST: i32 = 7;
 const TEXT_EVENT_COST: i32 = 7;
 
-/// By how much an event must lead to be believed: after a gap or at the start, after a doubtful event, and after
-/// one that is believed.
-const FIRST_EVENT_MARGIN: i32 = 13;
-const SECOND_EVENT_MARGIN: i32 = 6;
-const LATER_EVENT_MARGIN: i32 = 3;
-
 /// By how much text must lead an event to be an error in a stream that is not known to have any.
 const TEXT_MARGIN: i32 = 3;
 
 /// What it is worth that an event has the class of the next, where the stream's habits say less.
 const REPEATED_CLASS_EVIDENCE: i32 = 5;
 
-/// The most that a step is worth before the stream's habits are known.
-const MAX_FIRST_STEP_EVIDENCE: i32 = 6;
+/// What it is worth, before the stream's habits are known, that a long step is as long as the next.
+const REPEATED_STEP_EVIDENCE: i32 = 9;
+
+/// What it is worth, before the stream's habits are known, that a step leaves the lowest byte of the time as it was.
+const OUT_OF_STEP_EVIDENCE: i32 = -4;
+
+/// Before the stream's habits are known, a step counts in full only up to this evidence.
+const FULL_FIRST_STEP_EVIDENCE: i32 = 6;
 
 /// The first events of the best reading are those in question, so they say nothing about the stream's habits.
 const EVENTS_IN_QUESTION: usize = 2;
@@ -80,18 +79,6 @@ pub(super) struct Question<'a> {
     pub looks_past_junk: bool,
 }
 
-/// Where a stream goes on.
-pub(super) struct Resumption {
-    /// How many bytes to skip.
-    pub skipped: usize,
-    /// How many of those are text, from the first on.
-    pub text_len: usize,
-    /// How many likely events they include.
-    pub doubtful_events: u8,
-    /// Whether an event that is believed follows them. If not, the search goes on there.
-    pub has_event: bool,
-}
-
 /// What is framed at one byte.
 #[derive(Clone, Copy)]
 enum Place {
@@ -107,6 +94,8 @@ enum Place {
 struct Candidate {
     cycles: u64,
     end: u32,
+    /// The size in bytes, as far as it fits.
+    len: u8,
     class: u8,
     text_cost: u8,
     /// The best way on from the event, whose evidence includes that of the event itself.
@@ -148,6 +137,15 @@ impl Way {
     }
 }
 
+/// A byte from which several ways go on.
+#[derive(Clone, Copy)]
+struct Fork {
+    start: usize,
+    /// The time of the last event before it, if there is one.
+    earlier: Option<u64>,
+    before: Before,
+}
+
 /// All readings of some bytes.
 pub(super) struct Readings<'a> {
     question: Question<'a>,
@@ -185,8 +183,8 @@ impl<'a> Readings<'a> {
 
     /// Whether the first bytes are text, though they frame as an event.
     pub fn starts_with_text(&self) -> bool {
-        let best = self.best_first_way(|_| true);
-        let as_event = self.best_first_way(|way| way.gap == Gap::None);
+        let best = self.best_way(self.first_fork(), |_| true);
+        let as_event = self.best_way(self.first_fork(), |way| way.gap == Gap::None);
         let leads = best.evidence >= as_event.evidence.saturating_add(TEXT_MARGIN);
         best.gap == Gap::Text && leads && !self.is_unbroken_apart_from(best)
     }
@@ -202,49 +200,6 @@ impl<'a> Readings<'a> {
             start = event.end as usize;
         }
         start >= SPAN
-    }
-
-    /// The first event that is believed, and what lies before it.
-    pub fn resumption(&self) -> Resumption {
-        let best = self.best_first_way(|_| true);
-        let mut start = usize::from(best.next);
-        let mut resumption = Resumption {
-            skipped: 0,
-            text_len: if best.gap == Gap::Text { start } else { 0 },
-            doubtful_events: 0,
-            has_event: false,
-        };
-        let follows_event = self.question.has_time && best.gap == Gap::None;
-        let is_only_clue = !self.has_wide_timestamp && best.gap != Gap::Junk;
-        let mut margin = if follows_event || is_only_clue {
-            LATER_EVENT_MARGIN
-        } else {
-            FIRST_EVENT_MARGIN
-        };
-        let sees_all = self.question.bytes.len() <= SPAN;
-        while let Some(event) = self.event_at(start)
-            && (start <= JUDGED_BYTES || sees_all)
-        {
-            let rival = self.best_first_way(|way| !self.leads_to(way, start));
-            // An event that junk follows may have lost some of its bytes, or have gained some.
-            let is_whole = event.best.gap != Gap::Junk;
-            if is_whole && best.evidence >= rival.evidence.saturating_add(margin) {
-                resumption.skipped = start;
-                resumption.has_event = true;
-                return resumption;
-            }
-            resumption.doubtful_events = resumption.doubtful_events.saturating_add(1);
-            resumption.skipped = event.end as usize;
-            start = usize::from(event.best.next);
-            margin = match self.event_at(start) {
-                // Text vouches for no event before it, which may well be junk and the text's first characters.
-                Some(next) if next.best.gap != Gap::None => FIRST_EVENT_MARGIN,
-                Some(_) | None => SECOND_EVENT_MARGIN,
-            };
-        }
-        let passed = if sees_all { self.len } else { JUDGED_BYTES };
-        resumption.skipped = resumption.skipped.max(passed);
-        resumption
     }
 
     fn event_at(&self, start: usize) -> Option<Candidate> {
@@ -318,6 +273,7 @@ impl<'a> Readings<'a> {
         Place::Event(Candidate {
             cycles: progress.clock,
             end: end as u32,
+            len: u8::try_from(end - start).unwrap_or(u8::MAX),
             class: frame.class as u8,
             text_cost: if is_timed {
                 text_cost(&bytes[start..], end - start) as u8
@@ -354,8 +310,10 @@ impl<'a> Readings<'a> {
                 continue;
             };
             let end = event.end as usize;
-            let after_junk = usize::from(best_from[(end + 1).min(SPAN)]);
-            let mut best = Way::new(self.worth(after_junk) - JUNK_COST, Gap::Junk, after_junk);
+            // If the event has lost bytes, the next one starts within it.
+            let after_junk = usize::from(best_from[start + 1]);
+            let evidence = self.evidence_at(after_junk, Some(event.cycles));
+            let mut best = Way::new(evidence.unwrap_or(0) - JUNK_COST, Gap::Junk, after_junk);
             if end < self.len {
                 let split_cost = self.split_text_cost(start, end);
                 self.each_clean_way(end, Some(event.cycles), |mut way| {
@@ -365,7 +323,7 @@ impl<'a> Readings<'a> {
                     best = best.or_better(way);
                 });
             } else if let Some(evidence) = self.evidence_past_span(event, framer) {
-                best = Way::new(evidence, Gap::None, end);
+                best = best.or_better(Way::new(evidence, Gap::None, end));
             }
             best.evidence += self.own_evidence(event, best);
             event.best = best;
@@ -426,9 +384,23 @@ impl<'a> Readings<'a> {
         let evidence = habits.step_evidence(step, self.timestamp_bits);
         if self.knows_habits || evidence <= STEP_BACK_EVIDENCE {
             evidence
+        } else if step != 0 && step.is_multiple_of(256) {
+            // Events that are read out of step have an id or a byte of a payload where the time's lowest byte belongs.
+            OUT_OF_STEP_EVIDENCE
+        } else if is_long_step(step, self.timestamp_bits) && self.is_repeated_after(event, step) {
+            REPEATED_STEP_EVIDENCE
         } else {
-            evidence.clamp(0, MAX_FIRST_STEP_EVIDENCE)
+            // Events of one size can also be read a byte early, and only their longer steps tell that reading apart.
+            let excess = (evidence - FULL_FIRST_STEP_EVIDENCE).max(0);
+            evidence.clamp(0, FULL_FIRST_STEP_EVIDENCE) + excess / 2
         }
+    }
+
+    /// Whether the best reading goes on from `event` with about the same `step`.
+    fn is_repeated_after(&self, event: Candidate, step: u64) -> bool {
+        self.event_at(usize::from(event.best.next))
+            .map(|next| step_between(event.cycles, next.cycles, self.timestamp_bits))
+            .is_some_and(|next_step| keeps_rhythm(next_step, step))
     }
 
     /// The evidence of going on at the byte `start`, after an event at the time `earlier`. `None` if nothing can.
@@ -471,32 +443,42 @@ impl<'a> Readings<'a> {
         }
     }
 
-    /// The best of the ways on from the first byte that are `allowed`.
-    fn best_first_way(&self, allowed: impl Fn(Way) -> bool) -> Way {
+    /// The first byte, as a place from which ways go on.
+    fn first_fork(&self) -> Fork {
         let question = &self.question;
-        let earlier = question.has_time.then_some(question.clock);
+        let starts_with_gap =
+            is_text(self.text_at(0)) || self.zeros_at(0) >= 2 * Cursor::ZERO_BYTES;
+        Fork {
+            start: 0,
+            earlier: question.has_time.then_some(question.clock),
+            before: match question.before {
+                Before::Nothing if starts_with_gap => Before::Boundary,
+                before => before,
+            },
+        }
+    }
+
+    /// The best of the ways on from `fork` that are `allowed`.
+    fn best_way(&self, fork: Fork, allowed: impl Fn(Way) -> bool) -> Way {
         let mut best = Way::new(i32::MIN, Gap::Junk, SPAN);
         let mut visit = |way: Way| {
-            let is_possible = way.gap != Gap::None || question.allows_first_byte;
+            let is_possible = way.next > 0 || self.question.allows_first_byte;
             if is_possible && way.evidence > best.evidence && allowed(way) {
                 best = way;
             }
         };
-        self.each_clean_way(0, earlier, &mut visit);
-
-        let starts_with_gap =
-            is_text(self.text_at(0)) || self.zeros_at(0) >= 2 * Cursor::ZERO_BYTES;
-        let junk_cost = match question.before {
-            Before::Nothing if !starts_with_gap => JOIN_COST,
-            Before::Nothing | Before::Boundary => JUNK_COST,
-            Before::Junk => 0,
-        };
-        for next in 1..=self.len {
-            if let Some(evidence) = self.evidence_at(next, earlier) {
-                let mut cost = junk_cost;
-                if question.before == Before::Nothing {
-                    cost += (next / JOINED_BYTES_PER_BIT) as i32;
-                }
+        let mut first_after_junk = fork.start;
+        if fork.before != Before::Junk {
+            self.each_clean_way(fork.start, fork.earlier, &mut visit);
+            first_after_junk += 1;
+        }
+        for next in first_after_junk.min(self.len)..=self.len {
+            if let Some(evidence) = self.evidence_at(next, fork.earlier) {
+                let cost = match fork.before {
+                    Before::Nothing => JOIN_COST + (next / JOINED_BYTES_PER_BIT) as i32,
+                    Before::Boundary => JUNK_COST,
+                    Before::Junk => 0,
+                };
                 visit(Way::new(evidence - cost, Gap::Junk, next));
             }
         }
@@ -504,36 +486,57 @@ impl<'a> Readings<'a> {
     }
 
     /// Adds what the best reading so far shows to the stream's habits.
+    ///
+    /// Junk must not vouch for itself. So events with junk on both sides do not count, nor does a class that comes once.
     fn learn_habits(&mut self) {
-        let mut way = self.best_first_way(|_| true);
+        let mut way = self.best_way(self.first_fork(), |_| true);
+        let mut habits = self.question.habits;
+        let mut seen = Habits::NONE;
+        let mut is_after_junk = way.gap == Gap::Junk && self.question.before != Before::Nothing;
         let mut earlier = None;
         let mut count = 0;
         while let Some(event) = self.event_at(usize::from(way.next)) {
             count += 1;
-            if count > EVENTS_IN_QUESTION {
-                let habits = &mut self.question.habits;
+            if seen.has_class(event.class) {
                 habits.note_class(event.class);
-                if let Some(earlier) = earlier {
-                    habits.note_step(step_between(earlier, event.cycles, self.timestamp_bits));
-                }
+            }
+            seen.note_class(event.class);
+            if count > EVENTS_IN_QUESTION
+                && let Some(earlier) = earlier
+            {
+                let step = step_between(earlier, event.cycles, self.timestamp_bits);
+                habits.note_step(step, self.timestamp_bits);
             }
             earlier = Some(event.cycles);
             way = event.best;
+            if way.gap == Gap::Junk {
+                if is_after_junk {
+                    habits = self.question.habits;
+                }
+                self.question.habits = habits;
+                is_after_junk = true;
+                earlier = None;
+            }
         }
+        self.question.habits = habits;
         self.knows_habits = true;
     }
 }
 
 /// What it takes from a reading that `text` is a gap in it.
 fn text_gap_cost(text: &[u8]) -> i32 {
-    let cost = match text {
+    // Each character of a short text makes it less likely to be chance.
+    let missing_characters = MIN_TEXT_BYTES.saturating_sub(text.len());
+    ending_cost(text) + missing_characters as i32
+}
+
+/// What it takes from a reading that a gap of `text` ends as it does.
+fn ending_cost(text: &[u8]) -> i32 {
+    match text {
         [.., b'\n'] => LINE_COST,
         [.., b' ' | b'\r'] | [.., b'[' | b'0'..=b'9', b'm' | b'J' | b'K'] => PROMPT_COST,
         _ => UNFINISHED_TEXT_COST,
-    };
-    // Each character of a short text makes it less likely to be chance.
-    let missing_characters = MIN_TEXT_BYTES.saturating_sub(text.len());
-    cost + missing_characters as i32
+    }
 }
 
 /// What it takes from the event of `len` bytes at the start of `bytes` that it looks like text.

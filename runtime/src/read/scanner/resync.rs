@@ -85,6 +85,8 @@ impl Scanner {
         if !resumption.has_event && len <= SPAN && window.end.is_none() {
             // A small buffer is full, and the start of an event may lie at its end.
             resumption.skipped = len.div_ceil(3);
+            resumption.clock = self.clock;
+            resumption.ends_in_junk = resumption.text_len < resumption.skipped;
         }
         // Whether zeros after an event count against it depends on how many were in view, and the fault must not.
         if is_at_error && error.fault == Fault::Zeroed && !question.bytes.starts_with(&[0; 4]) {
@@ -97,8 +99,9 @@ impl Scanner {
         error.doubtful_events = error
             .doubtful_events
             .saturating_add(resumption.doubtful_events);
-        self.is_in_junk |= resumption.text_len < resumption.skipped;
+        self.is_in_junk = resumption.ends_in_junk;
         self.position = (self.position / 8 + resumption.skipped as u64) * 8;
+        self.clock = resumption.clock;
         if !resumption.has_event {
             return None;
         }
@@ -106,13 +109,13 @@ impl Scanner {
         Some(Verdict::Sound(()))
     }
 
-    /// Moves to the next plausible packet or, within a packet that has no size, event, other than that at the offset
+    /// Moves to the next plausible packet or, within a packet that has no size, event, other than that at the
     /// `damage`. Fails at the stream's end.
     pub(super) fn search(
         &mut self,
         window: &Window,
         framer: &mut dyn Framer,
-        damage: u64,
+        damage: &ReadError,
     ) -> Verdict<()> {
         loop {
             if let Some(end) = window.end
@@ -123,7 +126,8 @@ impl Scanner {
             if window.from(self.origin).len() as u64 <= self.position / 8 {
                 return Verdict::Unknown;
             }
-            let is_ruled_out = self.offset() == damage || is_text(window.from(self.offset()));
+            let is_ruled_out =
+                self.offset() == damage.offset || is_text(window.from(self.offset()));
             let verdict = if self.in_packet && is_ruled_out {
                 Verdict::Damaged(Fault::Text)
             } else if self.in_packet {
@@ -132,6 +136,10 @@ impl Scanner {
                 self.judge_packet(window, framer)
             };
             match verdict {
+                // A packet in the other byte order gets an error of its own, which a banner before it must not hide.
+                Verdict::Damaged(fault) if fault.is_swapped_magic() && fault != damage.fault => {
+                    return Verdict::Sound(());
+                }
                 Verdict::Damaged(_) => self.move_to_next_byte(),
                 Verdict::Sound(()) | Verdict::Unknown => return verdict,
             }

@@ -481,6 +481,45 @@ fn resync_finds_a_packet_that_starts_early() {
 }
 
 #[test]
+fn resync_invents_no_event_in_a_packet_that_has_lost_or_gained_bytes() {
+    let times = times(30);
+    let packets = Vec::from_iter(times.chunks(10).map(|times| PACKETS.packet_of(times, 4)));
+    for index in 0..9 * EVENT_BYTES {
+        let offset = packets[0].len() + PREAMBLE_BYTES + index;
+        let changes: [(usize, &[u8]); 4] = [
+            (1, b""),
+            (2 * packets[0].len() - offset, b""),
+            (0, b"watchdog was fed\r\n"),
+            (0, b"\0"),
+        ];
+        for (lost, gained) in changes {
+            let mut stream = packets.concat();
+            stream.splice(offset..offset + lost, gained.iter().copied());
+            let whole = PACKETS.scan_whole(&stream, true);
+            let read = Vec::from_iter(whole.outcomes.iter().copied().flatten());
+            let (first, last) = read.split_at(read.len() - 10);
+            let whole_events = 10 + index / EVENT_BYTES;
+            assert_eq!(last, &times[20..], "{index}: {read:x?}");
+            assert!(times.starts_with(first), "{index}: {read:x?}");
+            assert!(first.len() + 1 >= whole_events, "{index}: {read:x?}");
+            let chunked = PACKETS.scan(&stream, true, 1, 512).outcomes;
+            assert_eq!(Vec::from_iter(chunked.into_iter().flatten()), read);
+        }
+    }
+}
+
+#[test]
+fn a_banner_does_not_hide_that_packets_have_the_other_byte_order() {
+    let mut packet = PACKETS.packet_of(&[1], 0);
+    packet[..4].reverse();
+    let stream = [b"booting\r\n", &packet[..], &packet[..]].concat();
+    let outcomes = PACKETS.scan_whole(&stream, true).outcomes;
+    let swapped = damage(9, Fault::Magic(MAGIC.swap_bytes()), 2 * packet.len());
+    assert_eq!(outcomes[0].unwrap_err().text(), Some("booting\r\n"));
+    assert_eq!(outcomes[1..], [swapped]);
+}
+
+#[test]
 fn resync_finds_events_after_garbage_or_a_hole() {
     let times = times(30);
     let with_filler = |filler: u8| {
@@ -492,12 +531,13 @@ fn resync_finds_events_after_garbage_or_a_hole() {
     expected.insert(10, damage(60, Fault::Zeroed, 300));
     assert_eq!(with_filler(0), expected);
 
-    // The event before garbage may have lost bytes to it.
+    // The event before garbage may have lost bytes to it, and so may the one after it.
     let mut expected = sound(&times);
     expected[9] = Err(ReadError {
-        doubtful_events: 1,
-        ..ReadError::new(54, Fault::Doubtful, Some(306))
+        doubtful_events: 2,
+        ..ReadError::new(54, Fault::Doubtful, Some(312))
     });
+    expected.drain(10..11);
     assert_eq!(with_filler(0x99), expected);
 }
 
