@@ -71,12 +71,15 @@ pub(crate) fn may_be_text(bytes: &[u8]) -> bool {
 }
 
 /// Whether the bytes of `word`, lowest first, are all characters of ASCII, or several that end a word or a line
-/// or hold an escape sequence.
+/// or start an escape sequence.
 ///
 /// The loop that frames events asks this. So it works on one register and makes no call, which would take others.
 #[inline(always)]
 pub(crate) fn word_may_be_text(mut word: u64) -> bool {
-    let mut has_escape = false;
+    // The first two bytes start an escape sequence, and the next two are ASCII.
+    if word & 0x8080_ffff == u64::from(u16::from_le_bytes([ESCAPE, b'['])) {
+        return true;
+    }
     for count in 1..=SUSPECT_TEXT_BYTES {
         let [byte, next, ..] = word.to_le_bytes();
         let is_character = match byte {
@@ -87,8 +90,7 @@ pub(crate) fn word_may_be_text(mut word: u64) -> bool {
         if !is_character {
             return false;
         }
-        has_escape |= byte == ESCAPE;
-        if count >= MIN_TEXT_BYTES && (is_break(byte) || has_escape) {
+        if count >= MIN_TEXT_BYTES && is_break(byte) {
             break;
         }
         word >>= 8;

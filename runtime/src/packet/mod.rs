@@ -164,7 +164,7 @@ impl PacketInfo {
     }
 
     /// The cycles that the packet says it covers. `None` unless its end has 64 bits: a narrower one may have wrapped.
-    pub(crate) fn time_span(&self) -> Option<RangeInclusive<u64>> {
+    pub fn time_span(&self) -> Option<RangeInclusive<u64>> {
         let end = self.end.filter(|_| self.end_bits == 64)?;
         Some(self.begin.unwrap_or(0)..=end)
     }

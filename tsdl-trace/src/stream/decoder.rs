@@ -346,7 +346,7 @@ impl Decoder {
         let begin = info.begin.and_then(|begin| moment(&packet, begin));
         self.push(Message::PacketBegin(packet.clone(), begin.map(Box::new)));
         let timestamp_bits = scan.interpreter.program().plan.format.timestamp_bits;
-        self.time_check.note_packet(info.begin, timestamp_bits);
+        self.time_check.note_packet(&info, timestamp_bits);
         self.open_packet = Some(packet);
     }
 

@@ -34,6 +34,9 @@ const JOINED_BYTES_PER_BIT: usize = 24;
 const TEXT_HEADER_COST: i32 = 7;
 const TEXT_EVENT_COST: i32 = 7;
 
+/// It takes so many events with no junk between them to make a run.
+const MIN_RUN_EVENTS: usize = 4;
+
 /// By how much text must lead an event to be an error in a stream that is not known to have any.
 const TEXT_MARGIN: i32 = 3;
 
@@ -183,10 +186,33 @@ impl<'a> Readings<'a> {
 
     /// Whether the first bytes are text, though they frame as an event.
     pub fn starts_with_text(&self) -> bool {
-        let best = self.best_way(self.first_fork(), |_| true);
+        let as_text = self.best_way(self.first_fork(), |way| way.gap == Gap::Text);
         let as_event = self.best_way(self.first_fork(), |way| way.gap == Gap::None);
-        let leads = best.evidence >= as_event.evidence.saturating_add(TEXT_MARGIN);
-        best.gap == Gap::Text && leads && !self.is_unbroken_apart_from(best)
+        // If the event leads to junk, the stream is damaged either way, and no sound one can be refused by mistake.
+        let margin = if self.soon_fails_to_frame() {
+            -JUNK_COST
+        } else {
+            TEXT_MARGIN
+        };
+        let leads = as_text.evidence >= as_event.evidence.saturating_add(margin);
+        as_text.gap == Gap::Text && leads && !self.is_unbroken_apart_from(as_text)
+    }
+
+    /// Whether the events from the first byte on end in junk before they make a run.
+    fn soon_fails_to_frame(&self) -> bool {
+        let next = |event: &Candidate| self.event_at(event.end as usize);
+        let mut run = core::iter::successors(self.event_at(0), next).take(MIN_RUN_EVENTS);
+        run.any(|event| {
+            let next_place = self.places.get(event.end as usize);
+            event.best.gap == Gap::Junk && matches!(next_place, Some(Place::NoEvent))
+        })
+    }
+
+    /// Whether no junk comes soon after the byte `start`. Other bytes can spell a few events in a row, but hardly many.
+    fn starts_run(&self, start: usize) -> bool {
+        let next = |event: &Candidate| self.event_at(usize::from(event.best.next));
+        let mut run = core::iter::successors(self.event_at(start), next).take(MIN_RUN_EVENTS);
+        run.all(|event| event.best.gap != Gap::Junk)
     }
 
     /// Whether events follow each other from the first byte to the span's end, and the reading after `rival` never

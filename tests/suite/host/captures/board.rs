@@ -1,9 +1,11 @@
 //! A made-up board, whose events have a timestamp of 32 bits and an id of 8, and share their line with a console.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use tsdl_trace::model::{EventClass, Metadata};
 
-pub const CONSOLE_TEXTS: [&str; 10] = [
+pub const CONSOLE_TEXTS: [&str; 11] = [
     "*** Booting the board, build v3.7.0-1234-gabcdef ***\r\n",
     "uart:~$ ",
     "\x1b[1;32muart:~$ \x1b[m",
@@ -13,6 +15,7 @@ pub const CONSOLE_TEXTS: [&str; 10] = [
     "Hello World! qemu_cortex_m3\n",
     "ready\n",
     "OK\r\n",
+    "\x1b[8D\x1b[J",
     "\r\n",
 ];
 
@@ -25,6 +28,9 @@ const NAMES: [&str; 6] = [
     "rx_queue",
 ];
 
+/// The nanoseconds that a sleep of one second takes.
+const SECOND: Range<u64> = 1_000_000_000..1_000_200_000;
+
 /// How the time between events is distributed.
 #[derive(Clone, Copy, Debug)]
 pub enum Pace {
@@ -34,6 +40,20 @@ pub enum Pace {
     Bursty,
     /// A second, which is a quarter of the timestamp's period.
     Slow,
+    /// Bursts, with a second between them.
+    Sleepy,
+    /// Ticks of a clock of 32,768 Hz, so that half of the events have the time of the one before.
+    Coarse,
+    /// Anything up to half of the timestamp's period, so that time hardly tells an event from other bytes.
+    Erratic,
+}
+
+/// What a line does to one event.
+#[derive(Clone, Copy, Debug)]
+pub enum Mishap {
+    TextWithin,
+    LostBytes,
+    NoiseBefore,
 }
 
 pub struct Recorded {
@@ -44,8 +64,8 @@ pub struct Recorded {
 /// Records `count` events of a few classes of `metadata`.
 pub fn record(metadata: &Metadata, pace: Pace, count: usize, random: &mut Rng) -> Vec<Recorded> {
     let class_count = match pace {
-        Pace::Busy | Pace::Bursty => random.usize(2..20),
         Pace::Slow => random.usize(1..3),
+        _ => random.usize(2..20),
     };
     let classes = random.choose_multiple(metadata.events(), class_count);
     let mut cycles = random.u64(1000..1 << 24);
@@ -53,8 +73,12 @@ pub fn record(metadata: &Metadata, pace: Pace, count: usize, random: &mut Rng) -
     for _ in 0..count {
         cycles += match pace {
             Pace::Bursty if random.u8(..8) == 0 => random.u64(1_000_000..100_000_000),
-            Pace::Busy | Pace::Bursty => random.u64(1000..60_000),
-            Pace::Slow => random.u64(1_000_000_000..1_000_200_000),
+            Pace::Sleepy if random.u8(..5) == 0 => random.u64(SECOND),
+            Pace::Busy | Pace::Bursty | Pace::Sleepy => random.u64(1000..60_000),
+            Pace::Slow => random.u64(SECOND),
+            Pace::Coarse if random.bool() => 0,
+            Pace::Coarse => random.u64(1..10) * 1_000_000_000 / 32_768,
+            Pace::Erratic => random.u64(100_000_000..2_000_000_000),
         };
         let class = classes[random.usize(..classes.len())];
         let bytes = encode(class, cycles, random);
@@ -140,8 +164,38 @@ impl Capture {
         capture
     }
 
-    /// What is wrong with the `read` events: a false one, a wrong time, or the loss of one that is beside no disturbance.
-    pub fn fault_in(&self, read: &[ReadEvent]) -> Option<String> {
+    /// All `events`, one of which suffers a `mishap`.
+    pub fn with_mishap(events: &[Recorded], mishap: Mishap, random: &mut Rng) -> Self {
+        let mut capture = Self::new(events, 0, |_| None);
+        let index = random.usize(2..events.len() - 2);
+        let start = capture.events[index].offset as usize;
+        let end = start + events[index].bytes.len();
+        let within = random.usize(start + 1..end);
+        let (lost, gained) = match mishap {
+            Mishap::TextWithin => {
+                let text = random.choice(CONSOLE_TEXTS).unwrap();
+                (within..within, Vec::from(text))
+            }
+            Mishap::LostBytes => (within..end.min(within + random.usize(1..5)), Vec::new()),
+            Mishap::NoiseBefore => {
+                let noise = (0..random.usize(1..200)).map(|_| random.u8(..));
+                (start..start, noise.collect())
+            }
+        };
+        if lost.start > start {
+            capture.events.remove(index);
+        }
+        for event in &mut capture.events[index..] {
+            event.offset = event.offset + gained.len() as u64 - lost.len() as u64;
+        }
+        capture.events[index - 1].is_beside_disturbance = true;
+        capture.events[index].is_beside_disturbance = true;
+        capture.bytes.splice(lost, gained);
+        capture
+    }
+
+    /// The first of the `read` events that is false or has the wrong time.
+    pub fn invention_in(&self, read: &[ReadEvent]) -> Option<String> {
         // Nothing tells how often the timestamp has wrapped before the first event that is read.
         let mut unseen_cycles = None;
         for event in read {
@@ -153,10 +207,20 @@ impl Capture {
                 return Some(format!("{event:?} has the wrong time"));
             }
         }
+        None
+    }
+
+    /// The first event that is not among those `read`, though it is beside no disturbance.
+    pub fn loss_in(&self, read: &[ReadEvent]) -> Option<String> {
         let is_read = |event: &&CapturedEvent| read.iter().any(|it| it.offset == event.offset);
         let mut needed = self.events.iter().filter(|it| !it.is_beside_disturbance);
         let lost = needed.find(|event| !is_read(event))?;
         Some(format!("the event at byte {} is lost", lost.offset))
+    }
+
+    /// What is wrong with the `read` events, if anything is.
+    pub fn fault_in(&self, read: &[ReadEvent]) -> Option<String> {
+        self.invention_in(read).or_else(|| self.loss_in(read))
     }
 
     /// The events before the first text.

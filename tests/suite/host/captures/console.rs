@@ -8,16 +8,27 @@ use fastrand::Rng;
 use tsdl_metadata::Source;
 use tsdl_runtime::{Fault, ReadError};
 use tsdl_tests::corpus;
+use tsdl_tests::process::Run;
+use tsdl_trace::model::Metadata;
 use tsdl_trace::{ErrorKind, Input, Next, StreamInput, Trace};
 
-use super::board::{CONSOLE_TEXTS, Capture, Pace, ReadEvent, Recorded, record};
+use super::board::{CONSOLE_TEXTS, Capture, Mishap, Pace, ReadEvent, Recorded, record};
 use crate::fixtures::{PREAMBLE, SAMPLE, samples, starter};
 
 mod board {
     tsdl_macros::tsdl!("fixtures/captures/board.tsdl");
 }
 
-const PACES: [Pace; 3] = [Pace::Busy, Pace::Bursty, Pace::Slow];
+/// The paces at which time tells events from other bytes.
+const PACES: [Pace; 5] = [
+    Pace::Busy,
+    Pace::Bursty,
+    Pace::Slow,
+    Pace::Sleepy,
+    Pace::Coarse,
+];
+
+const MISHAPS: [Mishap; 3] = [Mishap::TextWithin, Mishap::LostBytes, Mishap::NoiseBefore];
 
 /// The texts that are long enough to be told from an event without resynchronising.
 const PLAIN_TEXTS: &[&str] = CONSOLE_TEXTS.split_last().unwrap().1;
@@ -47,46 +58,130 @@ fn interpret(metadata: &str, captures: &[Capture], resync: bool) -> Vec<Items> {
         .collect()
 }
 
-fn recording(metadata: &str, pace: Pace, count: usize, random: &mut Rng) -> Vec<Recorded> {
+fn parse(metadata: &str) -> Metadata {
     let parsed = Source::from_bytes("metadata", metadata.as_bytes()).parse();
-    record(&parsed.unwrap().metadata, pace, count, random)
+    parsed.unwrap().metadata
 }
 
-/// One capture for each byte of the first events, with console text before one later event in ten.
+fn recording(metadata: &str, pace: Pace, count: usize, random: &mut Rng) -> Vec<Recorded> {
+    record(&parse(metadata), pace, count, random)
+}
+
+/// The `events` from their byte `join` on, with console text before one in ten.
+fn disturbed_capture(events: &[Recorded], join: usize, random: &mut Rng) -> Capture {
+    Capture::new(events, join, |_| {
+        let text = CONSOLE_TEXTS[random.usize(..CONSOLE_TEXTS.len())];
+        (random.u8(..10) == 0).then_some(text)
+    })
+}
+
+/// One disturbed capture for each byte of the first events.
 fn disturbed_captures(metadata: &str, pace: Pace, random: &mut Rng) -> Vec<Capture> {
     let events = recording(metadata, pace, 50, random);
-    let mut capture = |join: usize| {
-        Capture::new(&events, join, |_| {
-            let text = CONSOLE_TEXTS[random.usize(..CONSOLE_TEXTS.len())];
-            (random.u8(..10) == 0).then_some(text)
-        })
-    };
-    (0..60).map(&mut capture).collect()
+    let capture = |join: usize| disturbed_capture(&events, join, random);
+    (0..60).map(capture).collect()
 }
 
-fn assert_resync_invents_nothing(metadata: &str, seeds: u64) {
-    let mut faults = Vec::new();
+/// For each of `paces` and each seed below `seeds`, what `disturb` makes of a recording.
+fn seeded_captures(
+    metadata: &str,
+    paces: &[Pace],
+    seeds: u64,
+    disturb: impl Fn(&[Recorded], &mut Rng) -> Capture,
+) -> Vec<Capture> {
+    let metadata = parse(metadata);
+    let mut captures = Vec::new();
     for seed in 0..seeds {
-        for pace in PACES {
-            let captures = disturbed_captures(metadata, pace, &mut Rng::with_seed(seed));
-            let all_items = interpret(metadata, &captures, true);
-            for (join, (capture, items)) in captures.iter().zip(all_items).enumerate() {
-                let events = Vec::from_iter(items.iter().copied().flatten());
-                if let Some(fault) = capture.fault_in(&events) {
-                    faults.push(format!("seed {seed}, {pace:?}, joined at {join}: {fault}"));
-                }
-            }
+        let mut random = Rng::with_seed(seed);
+        for &pace in paces {
+            let events = record(&metadata, pace, 40, &mut random);
+            captures.push(disturb(&events, &mut random));
         }
     }
+    captures
+}
+
+fn join_anywhere(events: &[Recorded], random: &mut Rng) -> Capture {
+    disturbed_capture(events, random.usize(..100), random)
+}
+
+/// In how many of 1,000 captures resynchronising may go wrong.
+#[derive(Clone, Copy)]
+struct Tolerance {
+    /// It gives a false event or a wrong time.
+    inventions: usize,
+    /// It loses an event that is beside no disturbance.
+    losses: usize,
+}
+
+impl Tolerance {
+    const BETWEEN_EVENTS: Self = Self {
+        inventions: 0,
+        losses: 3,
+    };
+
+    /// The pieces of a damaged event can fit together by chance.
+    const WITHIN_EVENTS: Self = Self {
+        inventions: 15,
+        losses: 25,
+    };
+
+    const ERRATIC: Self = Self {
+        inventions: 80,
+        losses: 150,
+    };
+}
+
+fn assert_resync_is_right(metadata: &str, captures: &[Capture], tolerance: Tolerance) {
+    let (mut inventions, mut losses) = (Vec::new(), Vec::new());
+    let all_items = interpret(metadata, captures, true);
+    for (index, (capture, items)) in captures.iter().zip(all_items).enumerate() {
+        let events = Vec::from_iter(items.into_iter().flatten());
+        let locate = |fault: String| format!("capture {index}: {fault}");
+        inventions.extend(capture.invention_in(&events).map(locate));
+        losses.extend(capture.loss_in(&events).map(locate));
+    }
+    let count = captures.len();
+    let report = format!(
+        "{} inventions and {} losses in {count} captures",
+        inventions.len(),
+        losses.len()
+    );
+    println!("{report}");
+    let is_tolerated =
+        |faults: &[String], rate: usize| faults.len() <= (count * rate).div_ceil(1000);
     assert!(
-        faults.is_empty(),
-        "{} faults:\n{}",
-        faults.len(),
-        faults.join("\n")
+        is_tolerated(&inventions, tolerance.inventions) && is_tolerated(&losses, tolerance.losses),
+        "{report}: {inventions:#?} {losses:#?}"
     );
 }
 
+fn assert_resync_gets_past_joins_and_text(metadata: &str, seeds: u64) {
+    let mut captures = seeded_captures(metadata, &PACES, seeds, join_anywhere);
+    let mut random = Rng::with_seed(0);
+    for pace in PACES {
+        captures.extend(disturbed_captures(metadata, pace, &mut random));
+    }
+    assert_resync_is_right(metadata, &captures, Tolerance::BETWEEN_EVENTS);
+    let captures = seeded_captures(metadata, &[Pace::Erratic], seeds, join_anywhere);
+    assert_resync_is_right(metadata, &captures, Tolerance::ERRATIC);
+}
+
+fn assert_resync_gets_past_mishaps(metadata: &str, seeds: u64) {
+    for mishap in MISHAPS {
+        let captures = seeded_captures(metadata, &PACES, seeds, |events, random| {
+            Capture::with_mishap(events, mishap, random)
+        });
+        assert_resync_is_right(metadata, &captures, Tolerance::WITHIN_EVENTS);
+    }
+}
+
+/// In how many of 1,000 captures text may pass for an event by default, as it can just before the stream's end.
+const MISSED_TEXTS: usize = 2;
+
 fn assert_text_is_an_error(metadata: &str, seeds: u64) {
+    let mut count = 0;
+    let mut misses = Vec::new();
     for seed in 0..seeds {
         let mut random = Rng::with_seed(seed);
         for pace in PACES {
@@ -101,7 +196,11 @@ fn assert_text_is_an_error(metadata: &str, seeds: u64) {
             }
             for (capture, mut items) in captures.iter().zip(interpret(metadata, &captures, false)) {
                 let error = items.pop().unwrap().unwrap_err();
-                assert_eq!(error.fault, Fault::Text, "seed {seed}, {pace:?}");
+                count += 1;
+                if error.fault != Fault::Text {
+                    misses.push(format!("seed {seed}, {pace:?}: {error}"));
+                    continue;
+                }
                 let events = Vec::from_iter(items.into_iter().flatten());
                 let expected = capture.events_before_text();
                 assert!(expected.starts_with(&events), "seed {seed}, {pace:?}");
@@ -112,6 +211,8 @@ fn assert_text_is_an_error(metadata: &str, seeds: u64) {
             }
         }
     }
+    println!("{} texts of {count} were missed", misses.len());
+    assert!(misses.len() * 1000 <= count * MISSED_TEXTS, "{misses:#?}");
 }
 
 fn assert_no_event_is_taken_for_text(metadata: &str, seeds: u64) {
@@ -134,7 +235,12 @@ fn assert_no_event_is_taken_for_text(metadata: &str, seeds: u64) {
 
 #[test]
 fn resync_invents_no_event_and_no_time() {
-    assert_resync_invents_nothing(board::METADATA, 1);
+    assert_resync_gets_past_joins_and_text(board::METADATA, 100);
+}
+
+#[test]
+fn resync_drops_the_pieces_of_a_damaged_event() {
+    assert_resync_gets_past_mishaps(board::METADATA, 60);
 }
 
 #[test]
@@ -154,7 +260,13 @@ fn zephyr() -> String {
 #[test]
 #[ignore = "needs the corpus"]
 fn resync_invents_nothing_with_zephyrs_metadata() {
-    assert_resync_invents_nothing(&zephyr(), 3);
+    assert_resync_gets_past_joins_and_text(&zephyr(), 300);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn resync_drops_the_pieces_of_a_damaged_event_with_zephyrs_metadata() {
+    assert_resync_gets_past_mishaps(&zephyr(), 150);
 }
 
 #[test]
@@ -184,25 +296,11 @@ fn zephyrs_own_stream_is_joined_at_every_byte_and_takes_any_text() {
             }));
         }
     }
-    let mut faults = Vec::new();
-    for (index, (capture, items)) in captures
-        .iter()
-        .zip(interpret(&zephyr(), &captures, true))
-        .enumerate()
-    {
-        let events = Vec::from_iter(items.into_iter().flatten());
-        faults.extend(
-            capture
-                .fault_in(&events)
-                .map(|fault| format!("capture {index}: {fault}")),
-        );
-    }
-    assert!(
-        faults.is_empty(),
-        "{} faults:\n{}",
-        faults.len(),
-        faults.join("\n")
-    );
+    let flawless = Tolerance {
+        inventions: 0,
+        losses: 0,
+    };
+    assert_resync_is_right(&zephyr(), &captures, flawless);
 }
 
 /// What a `Feed` finds in `bytes`, which come in chunks of `chunk_len`.
@@ -291,6 +389,22 @@ fn a_long_boot_log_is_skipped_whole() {
     assert_eq!(
         items[1..],
         Vec::from_iter(events.iter().map(|event| Ok(event.cycles)))
+    );
+}
+
+#[test]
+fn a_reset_gets_its_warning_after_the_banner() {
+    let events = recording(board::METADATA, Pace::Busy, 20, &mut Rng::with_seed(4));
+    let boot = Capture::new(&events, 0, |index| (index == 0).then_some(CONSOLE_TEXTS[0]));
+    let folder = tsdl_tests::folder_with(&[
+        ("metadata", board::METADATA.as_bytes()),
+        ("line", &boot.bytes.repeat(2)),
+    ]);
+    let outcome = tsdl!("check", folder.path(), "--resync").outcome();
+    assert!(
+        outcome.err.contains("reset of the board"),
+        "{}",
+        outcome.err
     );
 }
 

@@ -169,6 +169,29 @@ fn a_reset_at_any_time_gets_a_warning_and_a_long_idle_time_none() {
 }
 
 #[test]
+fn a_packets_end_tells_a_gap_of_almost_a_period_from_swapped_events() {
+    const METADATA: &str = "/* CTF 1.8 */
+        typealias integer { size = 32; } := u32; typealias integer { size = 64; } := u64;
+        trace { major = 1; minor = 8; byte_order = le; };
+        stream {
+            packet.context := struct { u64 timestamp_begin; u64 timestamp_end; };
+            event.header := struct { u32 timestamp; };
+        };
+        event { name = tick; };";
+    let warnings = |end: u64| {
+        let context = [1000, end].map(u64::to_le_bytes).concat();
+        let events = [1000, 990, 5000].map(u32::to_le_bytes).concat();
+        let stream = [context, events].concat();
+        let folder = folder_with(&[("metadata", METADATA.as_bytes()), ("stream", &stream)]);
+        tsdl!("print", folder.path()).outcome().err
+    };
+    assert_eq!(warnings((1 << 32) + 5000), "");
+    for end in [5000, (1 << 32) + 1000] {
+        assert!(warnings(end).contains("at byte 20: the timestamp steps back"));
+    }
+}
+
+#[test]
 fn the_error_points_at_an_event_that_is_longer_than_declared() {
     let mut stream = ticks((1..20).map(|index| index * 1000));
     let end = 10 * TICK_BYTES;

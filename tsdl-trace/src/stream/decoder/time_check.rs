@@ -1,5 +1,6 @@
 //! Noticing time that steps back within a stream.
 
+use tsdl_runtime::PacketInfo;
 use tsdl_runtime::internal::mask;
 
 use crate::framing::Framed;
@@ -15,6 +16,10 @@ pub struct TimeCheck {
     event_count: u64,
     /// Whether packets tell when they begin.
     has_packet_times: bool,
+    /// The time at which the open packet ends, if that tells how often a narrow timestamp has wrapped within it.
+    packet_end: Option<u64>,
+    /// The offset of a jump that is a true gap, unless the packet's later events pass its end.
+    unproven_jump: Option<u64>,
 }
 
 /// A narrower timestamp wraps too often for a reset to show.
@@ -30,11 +35,14 @@ const LONG_STEP_PARTS: u64 = 16;
 const UNUSUAL_STEP_FACTOR: u64 = 16;
 
 impl TimeCheck {
-    /// Notes that a packet begins at `begin`. That explains a gap which is too long for a narrow timestamp, but no step back.
-    pub fn note_packet(&mut self, begin: Option<u64>, timestamp_bits: u32) {
-        self.has_packet_times = begin.is_some();
+    /// Notes that a `packet` begins. That explains a gap which is too long for a narrow timestamp, but no step back.
+    pub fn note_packet(&mut self, packet: &PacketInfo, timestamp_bits: u32) {
+        self.has_packet_times = packet.begin.is_some();
+        let span = packet.time_span().filter(|_| timestamp_bits < 64);
+        self.packet_end = span.map(|span| *span.end());
+        self.unproven_jump = None;
         if timestamp_bits < 64
-            && let Some(begin) = begin
+            && let Some(begin) = packet.begin
             && let Some(last) = self.last_cycles
         {
             self.last_cycles = Some(last.max(begin));
@@ -63,21 +71,37 @@ impl TimeCheck {
             if event.cycles.wrapping_sub(last) > long_step
                 && self.is_fault(batch, event, last, timestamp_bits)
             {
-                self.faults += 1;
-                if self.faults == 1 {
-                    let event_offset = offset + u64::from(event.header / 8);
-                    warning = Some(if event.cycles < last {
-                        Warning::TimeStepsBack(name.to_owned(), event_offset)
-                    } else {
-                        Warning::TimeJumps(name.to_owned(), event_offset)
-                    });
+                let event_offset = offset + u64::from(event.header / 8);
+                if event.cycles < last {
+                    warning =
+                        warning.or(
+                            self.count_fault(Warning::TimeStepsBack(name.to_owned(), event_offset))
+                        );
+                } else if self.packet_end.is_some_and(|end| event.cycles <= end) {
+                    self.unproven_jump.get_or_insert(event_offset);
+                } else {
+                    warning = warning
+                        .or(self.count_fault(Warning::TimeJumps(name.to_owned(), event_offset)));
                 }
             }
             last = event.cycles;
         }
+        if let Some(jump) = self.unproven_jump
+            && self.packet_end < Some(last)
+        {
+            self.unproven_jump = None;
+            warning = warning.or(self.count_fault(Warning::TimeJumps(name.to_owned(), jump)));
+        }
         self.last_cycles = Some(last);
         self.event_count += batch.len() as u64;
         warning
+    }
+
+    /// Counts a fault, and gives its `warning` back if it is the stream's first.
+    #[cold]
+    fn count_fault(&mut self, warning: Warning) -> Option<Warning> {
+        self.faults += 1;
+        (self.faults == 1).then_some(warning)
     }
 
     /// Whether the long step from the time `last` to `event`, which is of `batch`, is a step back.

@@ -20,9 +20,6 @@ const LATER_EVENT_MARGIN: i32 = 3;
 /// By how much the event after another must lead junk in its place, for the other to be whole.
 const SUCCESSOR_MARGIN: i32 = 3;
 
-/// After junk, it takes so many events with no junk between them to believe the first.
-const MIN_RUN_EVENTS: usize = 4;
-
 /// Where a stream goes on.
 pub(in crate::read::scanner) struct Resumption {
     /// How many bytes to skip.
@@ -43,7 +40,13 @@ impl Readings<'_> {
     /// The first event that is believed, and what lies before it.
     pub fn resumption(&self) -> Resumption {
         let first_fork = self.first_fork();
-        let first_way = self.best_way(first_fork, |_| true);
+        // The last of some zeros can spell an event together with the first bytes of the real one.
+        let first_way = self.best_way(first_fork, |way| {
+            let event = self.event_at(usize::from(way.next));
+            way.gap == Gap::None
+                || !self.is_all_zeros(way)
+                || event.is_none_or(|event| event.best.gap != Gap::Junk)
+        });
         let mut resumption = Resumption {
             skipped: 0,
             text_len: match first_way.gap {
@@ -69,7 +72,7 @@ impl Readings<'_> {
             let is_believed = lead >= self.margin(fork, way)
                 && self.has_own_start(fork, way)
                 && self.has_own_end(event)
-                && (trunk_way.gap != Gap::Junk || self.starts_run(event));
+                && (trunk_way.gap != Gap::Junk || self.starts_run(start));
             if is_believed {
                 resumption.skipped = start;
                 resumption.has_event = true;
@@ -95,6 +98,11 @@ impl Readings<'_> {
         resumption.skipped = resumption.skipped.max(passed);
         resumption.ends_in_junk = way.gap == Gap::Junk;
         resumption
+    }
+
+    /// Whether `way`, which goes on from the first byte, passes nothing but zeros.
+    fn is_all_zeros(&self, way: Way) -> bool {
+        usize::from(way.next) <= self.zeros_at(0)
     }
 
     /// By how much `way` is better than any way from `fork` that does not lead to the event at `start`.
@@ -148,13 +156,6 @@ impl Readings<'_> {
             Gap::Zeros => next == self.len || next - end >= usize::from(event.len),
             Gap::Junk => false,
         }
-    }
-
-    /// Whether no junk comes soon after `event`. Junk can spell a few events in a row, but hardly many.
-    fn starts_run(&self, event: Candidate) -> bool {
-        let next = |event: &Candidate| self.event_at(usize::from(event.best.next));
-        let mut run = core::iter::successors(Some(event), next).take(MIN_RUN_EVENTS);
-        run.all(|event| event.best.gap != Gap::Junk)
     }
 
     /// The stream's clock after `event` is dropped, and was `clock` before.
