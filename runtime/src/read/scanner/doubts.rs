@@ -75,7 +75,8 @@ impl Scanner {
         }
         // The hot path cannot afford to look for shorter texts, but a stream's first event never takes it.
         let is_first = !self.has_time && self.packet.content_bits().is_none();
-        if !may_be_text(bytes) && !(is_first && starts_like_any_text(bytes)) {
+        let is_like_text = may_be_text(bytes) || (is_first && starts_like_any_text(bytes));
+        if !is_like_text {
             return Verdict::Sound(());
         }
         if !self.can_weigh_readings(framer) {
