@@ -10,6 +10,7 @@ use tsdl_trace::{Bundle, Event, Thread, Trace};
 
 use super::backlog::Backlog;
 use super::table::{Columnar, Part};
+use crate::dense_map::DenseMap;
 use crate::tables::events::EventTables;
 use crate::tables::grouping::Grouping;
 
@@ -50,6 +51,9 @@ enum Job {
 /// The caller's end. Each job is answered with the parts that it has made ready. Dropping this ends the thread.
 pub struct Filler<'t> {
     trace: &'t Trace,
+    grouping: Grouping,
+    /// By the key of a class, whether it gets a table. The events of the others are not sent.
+    has_table: DenseMap<bool>,
     jobs: Sender<Job>,
     answers: Receiver<anyhow::Result<Vec<Part>>>,
     pending_jobs: usize,
@@ -68,8 +72,9 @@ impl<'t> Filler<'t> {
         let (jobs, job_queue) = mpsc::channel();
         let (answer_sender, answers) = mpsc::channel();
         let traces = trace.shared_traces().to_vec();
+        let thread_grouping = grouping.clone();
         thread::Builder::new().spawn(move || {
-            let mut tables = EventTables::new(&traces, format, grouping);
+            let mut tables = EventTables::new(&traces, format, thread_grouping);
             let mut backlog = Backlog::default();
             for job in job_queue {
                 let answer = run(&mut tables, &mut backlog, job)
@@ -81,6 +86,8 @@ impl<'t> Filler<'t> {
         })?;
         Ok(Self {
             trace,
+            grouping,
+            has_table: DenseMap::default(),
             jobs,
             answers,
             pending_jobs: 0,
@@ -94,6 +101,10 @@ impl<'t> Filler<'t> {
 
     #[inline(always)]
     pub fn add(&mut self, event: &Event, thread: Option<&Arc<Thread>>) -> anyhow::Result<()> {
+        let is_included = || self.grouping.includes(event.class());
+        if !*self.has_table.get(event.class_key(), is_included) {
+            return Ok(());
+        }
         self.block.events.push_without_thread(event);
         let index = thread.map_or(NO_THREAD, |thread| self.thread_index(thread));
         self.block.thread_indices.push(index);

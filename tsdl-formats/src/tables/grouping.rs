@@ -5,6 +5,7 @@ use tsdl_trace::{Class, Trace, TraceInfo};
 
 use super::Choice;
 
+#[derive(Clone)]
 pub enum Grouping {
     /// The classes of one name share a table, where their types allow.
     ByName,
@@ -13,6 +14,7 @@ pub enum Grouping {
 }
 
 /// The classes with one name, or with the names that a pattern matches.
+#[derive(Clone)]
 pub struct Union {
     pub text: String,
     /// It is `None` if the text is the name of an event.
@@ -31,6 +33,14 @@ impl Union {
 }
 
 impl Grouping {
+    /// Whether `class` gets a table.
+    pub fn includes(&self, class: Class) -> bool {
+        match self {
+            Self::ByName => true,
+            Self::United(union) => union.includes(class),
+        }
+    }
+
     /// The grouping for `choice`, if that has tables of events.
     pub fn of(trace: &Trace, choice: &Choice) -> Result<Option<Self>, Report> {
         let text = match choice {
