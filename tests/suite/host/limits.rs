@@ -41,6 +41,29 @@ fn nesting_and_expansion_are_refused() {
 }
 
 #[test]
+fn traces_with_equal_classes_keep_their_own_names_and_clocks() {
+    let folder = tempfile::tempdir().unwrap();
+    for (second, host, label) in [(1, "a", "on"), (2, "b", "on"), (3, "c", "off")] {
+        let metadata = format!(
+            "/* CTF 1.8 */ trace {{ byte_order = le; }}; env {{ hostname = {host:?}; }};
+            clock {{ name = c; absolute = true; offset_s = {second}; }};
+            stream {{ event.header := struct {{ integer {{ size = 8; map = clock.c.value; }} timestamp; }}; }};
+            event {{ name = e; fields := struct {{ enum : integer {{ size = 8; }} {{ {label} = 1 }} x; }}; }};"
+        );
+        let trace = folder.path().join(host);
+        fs::create_dir(&trace).unwrap();
+        fs::write(trace.join("metadata"), metadata).unwrap();
+        fs::write(trace.join("stream"), [5, 1]).unwrap();
+    }
+    assert_eq!(
+        capped!("print", "--clock-seconds", "--no-delta", folder.path()).text(),
+        "[1.000000005] a e: { x = ( \"on\" : container = 1 ) }\n\
+         [2.000000005] b e: { x = ( \"on\" : container = 1 ) }\n\
+         [3.000000005] c e: { x = ( \"off\" : container = 1 ) }\n"
+    );
+}
+
+#[test]
 fn the_text_of_large_events_is_whole_and_in_order() {
     let lens = [3, 400_000, 1, 300_000, 2];
     let mut stream = Vec::new();

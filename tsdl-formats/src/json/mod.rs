@@ -26,7 +26,9 @@ use self::values::{object, quote, template};
 use crate::dense_map::{DenseMap, PacketCache};
 use crate::labels::Labels;
 use crate::observer::{Observer, Summary};
-use crate::render::{self, Literal, Printer, RunningNumber, Template, TextArrays, TextBuffer};
+use crate::render::{
+    self, Lines, Literal, Prepared, Printer, RunningNumber, Template, TextArrays, TextBuffer,
+};
 use crate::threads::threads;
 
 /// Prints each event of `trace` to `out`, as a JSON object on a line of its own.
@@ -52,8 +54,6 @@ pub fn print(
 
 /// The text that all events of one class share.
 struct Line {
-    /// The text up to the stream's name.
-    start: Literal,
     packet_context: Option<Template>,
     // The prefix of each scope that the class has starts with the keys and nulls of the absent scopes before it.
     header: Template,
@@ -66,7 +66,7 @@ struct Line {
 
 impl Line {
     #[cold]
-    fn new(class: Class, labels: &Labels, text_arrays: TextArrays) -> Self {
+    fn new(class: Class, text_arrays: TextArrays) -> Self {
         let mut pending = String::new();
         let mut scope_template = |scope, key: &str| {
             pending += &format!(",\"{key}\":");
@@ -78,13 +78,7 @@ impl Line {
             pending.clear();
             scope_template
         };
-        let name = quote(class.name());
-        let id = class.id();
-        let trace = quote(&labels.trace(class.trace()));
         Self {
-            start: Literal::new(format!(
-                r#"{{"name":{name},"id":{id},"trace":{trace},"stream":"#
-            )),
             packet_context: class
                 .scope(Scope::PacketContext)
                 .map(|field| template(field, "", text_arrays)),
@@ -107,6 +101,17 @@ impl Line {
     }
 }
 
+/// The text up to the stream's name.
+#[cold]
+fn heading(class: Class, labels: &Labels) -> Literal {
+    let name = quote(class.name());
+    let id = class.id();
+    let trace = quote(&labels.trace(class.trace()));
+    Literal::new(format!(
+        r#"{{"name":{name},"id":{id},"trace":{trace},"stream":"#
+    ))
+}
+
 /// Appends a scope of `event`, if its class has that.
 #[inline(always)]
 fn write_scope(event: &Event, scope: Scope, template: &Template, buffer: &mut TextBuffer) {
@@ -120,7 +125,7 @@ struct JsonPrinter<'l> {
     labels: &'l Labels,
     text_arrays: TextArrays,
     /// By the key of the event class.
-    lines: DenseMap<Line>,
+    lines: Lines<Line>,
     /// The name of each stream, with the key that follows it.
     stream_names: DenseMap<Literal>,
     packet_contexts: PacketCache<Literal>,
@@ -133,7 +138,7 @@ impl<'l> JsonPrinter<'l> {
         Self {
             labels,
             text_arrays,
-            lines: DenseMap::default(),
+            lines: Lines::default(),
             stream_names: DenseMap::default(),
             packet_contexts: PacketCache::default(),
             cycles: RunningNumber::default(),
@@ -145,10 +150,12 @@ impl<'l> JsonPrinter<'l> {
 impl Printer for JsonPrinter<'_> {
     #[inline]
     fn event(&mut self, event: &Event, buffer: &mut TextBuffer) {
-        let line = self.lines.get(event.class_key(), || {
-            Line::new(event.class(), self.labels, self.text_arrays)
-        });
-        buffer.literal(&line.start);
+        let Prepared { heading, line } = self.lines.get(
+            event,
+            |class| heading(class, self.labels),
+            |class| Line::new(class, self.text_arrays),
+        );
+        buffer.literal(heading);
         let stream_name = self.stream_names.get(event.stream().index(), || {
             Literal::new(quote(Labels::stream(event.stream())) + ",\"cycles\":")
         });

@@ -3,6 +3,7 @@
 mod buffer;
 mod digits;
 pub mod floats;
+mod lines;
 #[cfg(feature = "symbols")]
 pub mod located;
 mod parallel;
@@ -12,6 +13,7 @@ pub mod visible;
 
 pub use buffer::{Literal, SpecialBytes, TextBuffer};
 pub use digits::RunningNumber;
+pub use lines::{Lines, Prepared};
 pub use parallel::{Printer, print};
 pub use template::Template;
 pub use text_arrays::TextArrays;

@@ -3,16 +3,13 @@
 use tsdl_trace::model::{Field, Scope, Type};
 use tsdl_trace::{Class, Event};
 
-use super::heading::heading;
 use super::style::{self, Style};
 use super::{Options, values};
 use crate::render::visible::is_visible;
-use crate::render::{Literal, Template, TextBuffer};
+use crate::render::{Template, TextBuffer};
 use crate::wording::harmless_name;
 
 pub struct Line {
-    /// The process that was traced, and the event's name.
-    pub heading: Literal,
     pub packet_context: ScopeText,
     pub common_context: ScopeText,
     pub specific_context: ScopeText,
@@ -61,12 +58,6 @@ impl Line {
             ScopeText { template, style }
         };
         Self {
-            heading: Literal::new(heading(
-                class,
-                &options.facts,
-                names.header,
-                Style::of(options),
-            )),
             packet_context: scope_text(Scope::PacketContext, names.context),
             common_context: scope_text(Scope::CommonContext, names.context),
             specific_context: scope_text(Scope::SpecificContext, names.context),

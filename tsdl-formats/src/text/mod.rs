@@ -33,9 +33,9 @@ pub use self::clock::TimeStyle;
 pub use self::heading::Fact;
 use self::line::Line;
 use self::style::Style;
-use crate::dense_map::{DenseMap, PacketCache};
+use crate::dense_map::PacketCache;
 use crate::observer::{Observer, Summary};
-use crate::render::{self, Literal, Printer, TextBuffer};
+use crate::render::{self, Lines, Literal, Prepared, Printer, TextBuffer};
 use crate::threads::threads;
 
 /// How text is printed. The default has times in seconds, deltas and no colour.
@@ -121,7 +121,7 @@ struct TextPrinter<'o> {
     /// The time of the previous event.
     previous: Option<Moment>,
     /// By the key of the event class.
-    lines: DenseMap<Line>,
+    lines: Lines<Line>,
     packet_contexts: PacketCache<Literal>,
 }
 
@@ -132,7 +132,7 @@ impl<'o> TextPrinter<'o> {
             style: Style::of(options),
             clock: ClockText::new(options.time_style.clone()),
             previous: None,
-            lines: DenseMap::default(),
+            lines: Lines::default(),
             packet_contexts: PacketCache::default(),
         }
     }
@@ -148,10 +148,20 @@ impl<'o> TextPrinter<'o> {
             }
             self.previous = Some(moment);
         }
-        let line = self.lines.get(event.class_key(), || {
-            Line::new(event.class(), self.options, true)
-        });
-        buffer.literal(&line.heading);
+        let options = self.options;
+        let Prepared { heading, line } = self.lines.get(
+            event,
+            |class| {
+                Literal::new(heading::heading(
+                    class,
+                    &options.facts,
+                    options.names.header,
+                    Style::of(options),
+                ))
+            },
+            |class| Line::new(class, options, true),
+        );
+        buffer.literal(heading);
         if line.packet_context.template.prefix.is_some() {
             let context = self.packet_contexts.get(event.packet(), || {
                 Literal::of(|text| line.packet_context.write(event, Scope::PacketContext, text))
@@ -201,14 +211,16 @@ impl Printer for TextPrinter<'_> {
 /// A writer of just the contexts and the payload of events, without their packet's context.
 #[derive(Default)]
 pub(crate) struct FieldText {
-    lines: DenseMap<Line>,
+    lines: Lines<Line>,
 }
 
 impl FieldText {
     pub fn write(&mut self, event: &Event, buffer: &mut TextBuffer) {
-        let line = self.lines.get(event.class_key(), || {
-            Line::new(event.class(), &Options::default(), false)
-        });
+        let Prepared { line, .. } = self.lines.get(
+            event,
+            |_| Literal::default(),
+            |class| Line::new(class, &Options::default(), false),
+        );
         line.write_scopes(event, buffer);
     }
 }

@@ -57,6 +57,12 @@ impl<'a> Class<'a> {
         self.program().first_key + self.event
     }
 
+    /// A number like the [`key`](Self::key), but one that it may share with equal classes of other traces, as those of one
+    /// program's processes are.
+    pub fn shared_key(self) -> usize {
+        self.program().first_shared_key + self.event
+    }
+
     /// The type of one of the scopes of its events, if they have it.
     #[inline(always)]
     pub fn scope(self, scope: Scope) -> Option<&'a Field> {

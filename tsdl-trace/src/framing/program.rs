@@ -20,6 +20,8 @@ pub struct Program {
     pub clocks: ClockPlan,
     /// The [key](crate::Class::key) of the first event class. Those of the others follow it.
     pub first_key: usize,
+    /// The `first_key` of the first program that had these classes.
+    pub first_shared_key: usize,
 }
 
 /// What frames the events of a stream class. Traces with the same classes share it.
@@ -68,6 +70,7 @@ impl Program {
             plan,
             clocks,
             first_key,
+            first_shared_key: first_key,
         }
     }
 
@@ -87,6 +90,7 @@ impl Program {
             plan: self.plan,
             clocks,
             first_key,
+            first_shared_key: self.first_shared_key,
         })
     }
 }
