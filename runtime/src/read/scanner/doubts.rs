@@ -63,7 +63,8 @@ impl Scanner {
         }
         self.has_bit_fields |= !(event.start | event.end).is_multiple_of(8);
         let may_wait = self.may_wait(window, content, framer);
-        if self.doubts_every_event(framer) {
+        // Events with no time have nothing to be judged by, and read just as well out of step.
+        if self.doubts_every_event(framer) && has_timestamp(event, content, framer) {
             return self.check_habits(event, content, may_wait, framer);
         }
         let bytes = &content.bytes[(event.start / 8) as usize..];
@@ -253,6 +254,17 @@ impl Scanner {
         }
         Some(error)
     }
+}
+
+/// Whether `event` sets the clock, whatever that was before.
+fn has_timestamp(event: FramedEvent, content: &Content, framer: &mut dyn Framer) -> bool {
+    if event.clock_after != event.clock_before {
+        return true;
+    }
+    let other_clock = event.clock_before.wrapping_add(1);
+    let mut progress = Progress::new(other_clock);
+    let framed = framer.event(&mut Cursor::new(content.bytes, event.start), &mut progress);
+    framed.is_ok() && progress.clock != other_clock
 }
 
 /// Whether `event` moves the clock, and by so little that text is very unlikely to have done that.

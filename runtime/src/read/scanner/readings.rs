@@ -156,6 +156,7 @@ pub(super) struct Readings<'a> {
     /// The end of the span, or that of the bytes if they are fewer.
     len: usize,
     timestamp_bits: u32,
+    /// Whether any event has moved the clock with a wide timestamp. If none has, text is the only clue to their places.
     has_wide_timestamp: bool,
     /// Whether the stream's habits have been learnt. Until then, no step of time counts against an event.
     knows_habits: bool,
@@ -172,7 +173,7 @@ impl<'a> Readings<'a> {
             places: [Place::Untried; SPAN],
             len: question.bytes.len().min(SPAN),
             timestamp_bits: framer.format().timestamp_bits,
-            has_wide_timestamp: has_wide_timestamp(framer),
+            has_wide_timestamp: false,
             knows_habits: false,
             wants_more: false,
             has_bit_fields: false,
@@ -295,7 +296,8 @@ impl<'a> Readings<'a> {
         self.has_bit_fields |= !event.end.is_multiple_of(8);
         let end = event.end.div_ceil(8) as usize;
         // Without a wide timestamp, events may well be nothing but characters.
-        let is_timed = self.has_wide_timestamp && progress.clock != clock;
+        let is_timed = has_wide_timestamp(framer) && progress.clock != clock;
+        self.has_wide_timestamp |= is_timed;
         Place::Event(Candidate {
             cycles: progress.clock,
             end: end as u32,

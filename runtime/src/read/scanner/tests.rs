@@ -52,7 +52,10 @@ impl Framer for Layout {
         Format {
             alignment: 1,
             has_magic: self.has_packets,
-            timestamp_bits: self.timestamp_bits,
+            timestamp_bits: match self.timestamp_bits {
+                0 => 64,
+                bits => bits,
+            },
         }
     }
 
@@ -79,7 +82,9 @@ impl Framer for Layout {
 
     fn event(&mut self, cursor: &mut Cursor, progress: &mut Progress) -> Result<Frame, Fault> {
         let id = take(cursor, 8)?;
-        progress.tick(take(cursor, self.timestamp_bits)?, self.timestamp_bits);
+        if self.timestamp_bits > 0 {
+            progress.tick(take(cursor, self.timestamp_bits)?, self.timestamp_bits);
+        }
         match id {
             0 if self.has_class_0 => cursor.skip(8),
             1 => cursor.skip(BLOCK_BYTES as u64 * 8),
@@ -506,6 +511,18 @@ fn resync_invents_no_event_in_a_packet_that_has_lost_or_gained_bytes() {
             assert_eq!(Vec::from_iter(chunked.into_iter().flatten()), read);
         }
     }
+}
+
+#[test]
+fn resync_keeps_every_event_of_a_sound_stream_that_has_no_times() {
+    let layout = Layout {
+        timestamp_bits: 0,
+        ..BARE
+    };
+    let mut payload = [0; BLOCK_BYTES];
+    payload[..4].fill(1);
+    let stream = layout.event_with(1, 0, &payload).repeat(20);
+    assert_eq!(layout.scan_whole(&stream, true).outcomes, sound(&[0; 20]));
 }
 
 #[test]

@@ -5,7 +5,7 @@
 //! cannot hold a piece of it, and it cannot hold a piece of the gap.
 
 use super::{Before, Candidate, Fork, Gap, PROMPT_COST, Readings, SPAN, Way, ending_cost};
-use crate::packet::console::{MIN_TEXT_BYTES, may_end_in_text};
+use crate::packet::console::{MIN_TEXT_BYTES, is_text, may_end_in_text};
 use crate::read::scanner::habits::{is_long_step, step_between};
 
 /// Only an event that starts within so many bytes has enough of the span after it to be judged.
@@ -40,6 +40,9 @@ impl Readings<'_> {
     /// The first event that is believed, and what lies before it.
     pub fn resumption(&self) -> Resumption {
         let first_fork = self.first_fork();
+        if let Some(resumption) = self.resumption_by_text_alone(first_fork) {
+            return resumption;
+        }
         // The last of some zeros can spell an event together with the first bytes of the real one.
         let first_way = self.best_way(first_fork, |way| {
             let event = self.event_at(usize::from(way.next));
@@ -98,6 +101,26 @@ impl Readings<'_> {
         resumption.skipped = resumption.skipped.max(passed);
         resumption.ends_in_junk = way.gap == Gap::Junk;
         resumption
+    }
+
+    /// The event right after some text, if the stream has no times to go by and a run of events starts there.
+    ///
+    /// Without times, evidence favours a reading out of step, which takes a constant byte of each payload for the id.
+    fn resumption_by_text_alone(&self, fork: Fork) -> Option<Resumption> {
+        if self.has_wide_timestamp || !is_text(self.text_at(0)) {
+            return None;
+        }
+        let way = self.best_way(fork, |way| way.gap == Gap::Text);
+        let start = usize::from(way.next);
+        let is_run = self.event_at(start).is_some() && self.starts_run(start);
+        (is_run && start <= JUDGED_BYTES && self.has_own_start(fork, way)).then_some(Resumption {
+            skipped: start,
+            text_len: start,
+            doubtful_events: 0,
+            clock: self.question.clock,
+            has_event: true,
+            ends_in_junk: false,
+        })
     }
 
     /// Whether `way`, which goes on from the first byte, passes nothing but zeros.
