@@ -11,7 +11,14 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     };
     let printed = parsed.metadata.to_string();
     let again = Source::from_bytes("printed", printed.as_bytes()).parse();
-    assert_eq!(again.expect("printed CTF 2 is valid").metadata.events().count(), parsed.metadata.events().count());
+    assert_eq!(
+        again
+            .expect("printed CTF 2 is valid")
+            .metadata
+            .events()
+            .count(),
+        parsed.metadata.events().count()
+    );
     if let Ok(lowered) = parsed.metadata.to_ctf1() {
         lowered.to_string();
     }
