@@ -13,13 +13,13 @@ const RUNS: usize = 7;
 /// The argument with which this program times one run of the command that follows, and prints the seconds.
 pub const TIME_ONE_RUN: &str = "--time-one-run";
 
-/// The least of the seconds that `measure` gives in up to seven runs: as many as start within twelve seconds.
+/// The least of the seconds that `measure` gives in up to seven runs: as many as start within six seconds.
 pub fn least_of(mut measure: impl FnMut() -> f64) -> f64 {
     let first = Instant::now();
     let mut least = f64::INFINITY;
     for _ in 0..RUNS {
         least = least.min(measure());
-        if first.elapsed().as_secs() >= 12 {
+        if first.elapsed().as_secs() >= 6 {
             break;
         }
     }
