@@ -28,6 +28,8 @@ def test_objects_move_between_threads() -> None:
 def test_waiting_lets_other_threads_run_and_ends_at_ctrl_c(
     tmp_path: Path, read: Callable[[tsdl.Trace], object]
 ) -> None:
+    # A shell starts a background job with SIGINT ignored, and Python then installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     endless = tsdl.open(write_trace(tmp_path, TICK, ticks([1])), follow=True)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
