@@ -102,7 +102,7 @@ impl Shape {
              trace {{ major = 1; minor = 8; byte_order = le; }};\n\
              clock {{ name = ticks; freq = 1000000000; }};\n\
              stream {{\n\
-                 packet.context := struct {{ u64 packet_size; }};\n\
+                 packet.context := struct {{ u64 packet_size; u64 content_size; }};\n\
                  event.header := struct {{ u64 id; integer {{ size = 64; map = clock.ticks.value; }} timestamp; }};\n\
              }};\n{classes}",
             aliases.concat()
@@ -121,7 +121,8 @@ impl Shape {
                 events.extend(time.to_le_bytes());
                 events.extend((self.body)(&mut random));
             }
-            stream.extend((8 * (8 + events.len() as u64)).to_le_bytes());
+            let bits = 8 * (16 + events.len() as u64);
+            stream.extend(bits.to_le_bytes().repeat(2));
             stream.extend(events);
         }
         fs::create_dir(folder).unwrap();

@@ -3,7 +3,7 @@
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::plan::{Load, Step};
 use tsdl_runtime::internal::Cursor;
-use wide::{CmpEq, i8x32};
+use wide::{CmpEq, u8x32};
 
 use super::{Gap, Probe, Stride};
 
@@ -234,8 +234,8 @@ impl Segment {
 fn nul_bits(block: &[u8; BLOCK_BYTES]) -> u64 {
     let (halves, _) = block.as_chunks::<32>();
     halves.iter().rev().fold(0, |later_bits, half| {
-        let bytes = i8x32::new(half.map(u8::cast_signed));
-        let bits = bytes.cmp_eq(i8x32::ZERO).move_mask().cast_unsigned();
+        let bytes = u8x32::new(*half);
+        let bits = bytes.cmp_eq(u8x32::ZERO).move_mask().cast_unsigned();
         (later_bits << 32) | u64::from(bits)
     })
 }
