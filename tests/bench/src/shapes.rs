@@ -101,9 +101,10 @@ impl Shape {
             "/* CTF 1.8 */\n{}\
              trace {{ major = 1; minor = 8; byte_order = le; }};\n\
              clock {{ name = ticks; freq = 1000000000; }};\n\
+             typealias integer {{ size = 64; map = clock.ticks.value; }} := time;\n\
              stream {{\n\
-                 packet.context := struct {{ u64 packet_size; u64 content_size; }};\n\
-                 event.header := struct {{ u64 id; integer {{ size = 64; map = clock.ticks.value; }} timestamp; }};\n\
+                 packet.context := struct {{ u64 packet_size; u64 content_size; time timestamp_begin; time timestamp_end; }};\n\
+                 event.header := struct {{ u64 id; time timestamp; }};\n\
              }};\n{classes}",
             aliases.concat()
         )
@@ -112,8 +113,9 @@ impl Shape {
     fn write(&self, folder: &Path) {
         let mut random = Rng::with_seed(self.events);
         let mut stream = Vec::new();
-        let mut time = 0;
+        let mut time = 0u64;
         for _ in 0..self.events / EVENTS_IN_A_PACKET {
+            let begin = time;
             let mut events = Vec::new();
             for _ in 0..EVENTS_IN_A_PACKET {
                 time += random.u64(1..5_000);
@@ -121,8 +123,8 @@ impl Shape {
                 events.extend(time.to_le_bytes());
                 events.extend((self.body)(&mut random));
             }
-            let bits = 8 * (16 + events.len() as u64);
-            stream.extend(bits.to_le_bytes().repeat(2));
+            let bits = 8 * (32 + events.len() as u64);
+            stream.extend([bits, bits, begin, time].map(u64::to_le_bytes).concat());
             stream.extend(events);
         }
         fs::create_dir(folder).unwrap();
