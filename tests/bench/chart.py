@@ -28,9 +28,9 @@ def rows(page: str) -> list[Row]:
 def chart(bars: list[Row]) -> str:
     scale = BAR_WIDTH / bars[0].ratio
     height = ROW_HEIGHT * (len(bars) + 2)
+    size = f'width="{LABEL_WIDTH + BAR_WIDTH + 60}" height="{height}"'
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{LABEL_WIDTH + BAR_WIDTH + 60}" height="{height}" '
-        'font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
         f'<text x="{LABEL_WIDTH}" y="18" font-weight="bold">Times as fast as babeltrace2</text>',
     ]
