@@ -12,15 +12,15 @@ use tsdl_runtime::internal::{Cursor, Frame, Limit, Progress};
 use super::framed::Framed;
 use super::program::Body;
 use super::shapes::{HeaderShape, ScopeShape, has_padding};
-use super::steps::{Machine, apart};
+use super::steps::{Machine, with_cursor_copy};
 
 /// Frames the events of one stream class, as far as they have common shapes.
 pub struct FastFramer {
     header: HeaderShape,
     common_context: ScopeShape,
-    /// The event classes that it can frame, indexed by id.
+    /// The event classes that have only a payload, and one of a common shape, indexed by id.
     classes: Vec<Option<FastClass>>,
-    /// The classes of which it only frames the header and the common context by their shapes, indexed by id.
+    /// The event classes that have a specific context, or a payload with no common shape, indexed by id.
     stepped_classes: Vec<Option<SteppedClass>>,
     /// Whether the payload of any class has segments. Asking this of the whole stream class, and not of each event's
     /// class, gives a branch that always goes the same way.
@@ -157,7 +157,7 @@ impl FastFramer {
         } else {
             let class = self.stepped_classes.get(id)?.as_ref()?;
             let mut progress_of_body = Progress::new(cycles);
-            payload = apart(cursor, |cursor| {
+            payload = with_cursor_copy(cursor, |cursor| {
                 class.body.frame(machine, cursor, &mut progress_of_body)
             })
             .ok()?;

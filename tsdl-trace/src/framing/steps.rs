@@ -68,7 +68,7 @@ impl Machine {
         cursor: &mut Cursor,
         progress: &mut Progress,
     ) -> Result<(), Fault> {
-        apart(
+        with_cursor_copy(
             cursor,
             #[inline(always)]
             |cursor| match count {
@@ -107,7 +107,7 @@ impl Machine {
                     cursor.try_string()?;
                 }
                 Step::WideString(encoding) => {
-                    apart(cursor, |cursor| cursor.try_wide_string(*encoding))?;
+                    with_cursor_copy(cursor, |cursor| cursor.try_wide_string(*encoding))?;
                 }
                 Step::Variable { signed, loads } => {
                     let integer = cursor.try_variable(*signed)?;
@@ -121,7 +121,7 @@ impl Machine {
                         )?;
                     }
                 }
-                Step::Uuid => apart(cursor, |cursor| self.check_uuid(cursor))?,
+                Step::Uuid => with_cursor_copy(cursor, |cursor| self.check_uuid(cursor))?,
                 Step::Elements {
                     count,
                     stride,
@@ -132,7 +132,7 @@ impl Machine {
                         Count::Fixed(count) => count,
                         Count::Slot(slot) => self.slot(slot),
                     };
-                    apart(cursor, |cursor| {
+                    with_cursor_copy(cursor, |cursor| {
                         self.repeat(element, Some(count), cursor, progress)
                     })?;
                 }
@@ -150,10 +150,13 @@ impl Machine {
                         self.keep(slot, UNSET);
                         self.unset_slots.push(slot);
                     }
+                    // A variant that comes last needs no call: the steps of its option replace those of the loop.
                     if steps.len() == 0 {
                         steps = branch.steps.iter();
                     } else {
-                        apart(cursor, |cursor| self.run(&branch.steps, cursor, progress))?;
+                        with_cursor_copy(cursor, |cursor| {
+                            self.run(&branch.steps, cursor, progress)
+                        })?;
                     }
                 }
             }
@@ -262,7 +265,10 @@ impl Machine {
 
 /// Has `step` move a copy of `cursor`. A call that took the cursor's own address would force it out of its registers.
 #[inline(always)]
-pub fn apart<'a, T>(cursor: &mut Cursor<'a>, step: impl FnOnce(&mut Cursor<'a>) -> T) -> T {
+pub fn with_cursor_copy<'a, T>(
+    cursor: &mut Cursor<'a>,
+    step: impl FnOnce(&mut Cursor<'a>) -> T,
+) -> T {
     let mut copy = *cursor;
     let result = step(&mut copy);
     *cursor = copy;

@@ -48,7 +48,8 @@ fn search<'a, T>(
         _ => std::slice::from_ref(field),
     };
     for field in fields {
-        let (count, field) = match &field.ty {
+        // A struct or a variant has one field to enter, and an array has its element so many times.
+        let (count, entered) = match &field.ty {
             Type::Struct(_) => (1, field),
             Type::Variant(variant) => {
                 inner.cursor.align(field.alignment);
@@ -65,7 +66,7 @@ fn search<'a, T>(
         };
         let mut nested = inner;
         for _ in 0..count {
-            if let Some(found) = search(&mut nested, field, test) {
+            if let Some(found) = search(&mut nested, entered, test) {
                 return Some(found);
             }
         }
