@@ -1,32 +1,27 @@
-//! Events that wait to be added a table at a time.
-//!
-//! Among thousands of tables, a single row finds none of its columns in the processor's cache.
+//! Events that wait to be added a table at a time, so that each column takes many values at once.
 
 use tsdl_trace::{Event, Thread};
 
+use super::rows::{NO_THREAD, Row, ThreadCells, add_rows};
 use super::table::Columnar;
 use crate::dense_map::DenseMap;
 use crate::tables::events::EventTables;
 
-/// From so many tables on, waiting is faster.
-const MANY_TABLES: usize = 512;
-
-/// The events wait until there are so many for each table, or until so much input has been read.
-const EVENTS_PER_TABLE: usize = 24;
+/// The events wait until there are so many for each table that has any, or until so much input has been read.
+const EVENTS_PER_TABLE: usize = 32;
 const MAX_BYTES: u64 = 8 << 20;
 
-struct Row {
-    event: Event,
-    /// The index of its thread among those of the backlog.
-    thread: Option<usize>,
-}
+/// Beyond so many tables, none keeps the room that a burst of its events took.
+const MANY_TABLES: usize = 64;
 
 #[derive(Default)]
 pub struct Backlog {
     /// By the index of the table.
     rows: DenseMap<Vec<Row>>,
+    /// The indices of the tables that have any.
+    tables: Vec<usize>,
     row_count: usize,
-    threads: Vec<Thread>,
+    threads: Vec<ThreadCells>,
     bytes_read: u64,
     bytes_read_when_empty: u64,
 }
@@ -37,28 +32,34 @@ impl Backlog {
         &mut self,
         tables: &mut EventTables<Columnar>,
         events: impl Iterator<Item = (Event, usize)>,
-        threads: Vec<Thread>,
+        threads: &[Thread],
         bytes_read: u64,
     ) -> anyhow::Result<()> {
         self.bytes_read = bytes_read;
-        if tables.table_count() < MANY_TABLES {
-            let mut count = 0;
-            for (event, thread) in events {
-                tables.add(&event, threads.get(thread))?;
-                count += 1;
-            }
-            return tables.limit_memory(count, bytes_read);
+        if self.threads.is_empty() {
+            self.threads.push(ThreadCells::default());
         }
+        let first_thread = self.threads.len();
+        let cells_of = |thread| ThreadCells::new(thread, &mut tables.names, &mut tables.format);
+        self.threads.extend(threads.iter().map(cells_of));
 
         for (event, thread) in events {
-            if let Some(table) = tables.table_of(&event)? {
-                let thread = (thread < threads.len()).then(|| self.threads.len() + thread);
-                self.rows.get(table, Vec::new).push(Row { event, thread });
-                self.row_count += 1;
+            let Some(table) = tables.table_of(&event)? else {
+                continue;
+            };
+            let rows = self.rows.get(table, Vec::new);
+            if rows.is_empty() {
+                self.tables.push(table);
             }
+            let thread = if thread < threads.len() {
+                first_thread + thread
+            } else {
+                NO_THREAD
+            };
+            rows.push(Row { event, thread });
+            self.row_count += 1;
         }
-        self.threads.extend(threads);
-        let has_enough = self.row_count >= EVENTS_PER_TABLE * tables.table_count();
+        let has_enough = self.row_count >= EVENTS_PER_TABLE * self.tables.len();
         if has_enough || bytes_read - self.bytes_read_when_empty > MAX_BYTES {
             self.clear(tables)?;
         }
@@ -67,13 +68,15 @@ impl Backlog {
 
     /// Adds all events that wait to their tables.
     pub fn clear(&mut self, tables: &mut EventTables<Columnar>) -> anyhow::Result<()> {
-        for table in 0..tables.table_count() {
+        // The columns of tables that were made in turn lie near each other in memory.
+        self.tables.sort_unstable();
+        for table in self.tables.drain(..) {
             let rows = self.rows.get(table, Vec::new);
-            for Row { event, thread } in rows.drain(..) {
-                tables.add(&event, thread.map(|index| &self.threads[index]))?;
+            add_rows(tables.open(table), rows, &self.threads);
+            rows.clear();
+            if table >= MANY_TABLES {
+                rows.shrink_to(4 * EVENTS_PER_TABLE);
             }
-            // A table that had a burst must not keep the room for it.
-            rows.shrink_to(4 * EVENTS_PER_TABLE);
         }
         self.threads.clear();
         self.bytes_read_when_empty = self.bytes_read;

@@ -6,11 +6,8 @@
 use std::io::{self, Read};
 
 use arrow_schema::DataType;
-use tsdl_trace::model::Field;
-use tsdl_trace::{Array, Struct, Text, Value, Variant, WideNumber};
-
-use crate::render::TextArrays;
-use crate::tables::cell::{cell_label, cell_text};
+use foldhash::HashMap;
+use tsdl_trace::model::{Field, Type};
 
 /// The most room that a buffer starts with after its values were taken. Its table may never get another row.
 const MAX_FIRST_CAPACITY: usize = 1 << 10;
@@ -30,6 +27,13 @@ pub struct NameRun {
     pub len: u32,
 }
 
+impl NameRun {
+    #[inline(always)]
+    fn to_bytes(self) -> [u8; 8] {
+        (u64::from(self.len) << u32::BITS | u64::from(self.index)).to_le_bytes()
+    }
+}
+
 /// What every row of a column holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Constant {
@@ -38,12 +42,39 @@ pub enum Constant {
     Name(u32),
 }
 
+/// The rows that some values go in. They lie after all earlier ones of their column.
+#[derive(Clone, Copy)]
+pub enum Rows<'r> {
+    /// Consecutive rows, from this one on.
+    From(usize),
+    /// These rows, in ascending order.
+    At(&'r [usize]),
+}
+
+impl Rows<'_> {
+    /// The row of the value at `index`.
+    #[inline]
+    pub fn row(self, index: usize) -> usize {
+        match self {
+            Self::From(first) => first + index,
+            Self::At(rows) => rows[index],
+        }
+    }
+}
+
+/// A value of an enumeration. The classes that share a column may have other labels for it.
+#[derive(PartialEq, Eq, Hash)]
+pub struct LabelKey {
+    pub class_key: usize,
+    pub word: u64,
+}
+
 /// The values of one column so far. All types share one layout, so that pushing a number never looks at the type.
 ///
 /// The buffers hold little-endian numbers, and nothing in them refers to a position. Two columns are therefore joined by
 /// joining their buffers.
-// The fields that a number or a name needs come first, and stay together in one cache line.
-#[repr(C, align(64))]
+///
+/// A `push_` method sets one row. An `append_` method only adds values, whose rows [`count`](Self::count) is told.
 pub struct Column {
     /// The number of rows, up to the last that was given a value or [made null](Self::pad_to).
     len: usize,
@@ -51,9 +82,9 @@ pub struct Column {
     width: usize,
     /// The numbers, the texts one after another, or for a column of names each [`NameRun`] as two 32-bit numbers.
     values: Vec<u8>,
-    /// The run of names that may still grow. Most rows repeat the name before, and touch no buffer.
+    /// The run of names that may still grow.
     open_run: NameRun,
-    /// The 32-bit length of each text or list.
+    /// The 32-bit length of each text or list. The limit on the size of an event keeps it within those.
     lengths: Vec<u8>,
     /// The column of a list's elements, or those of a struct's members, which have a row for each of its values.
     pub children: Vec<Column>,
@@ -64,19 +95,13 @@ pub struct Column {
     stretched_len: usize,
     pub ty: DataType,
     pub has_names: bool,
-    text_arrays: TextArrays,
+    /// In a column of labels, the index of the name of each value in these rows that has one.
+    pub known_labels: HashMap<LabelKey, Option<u32>>,
 }
 
 impl Column {
-    pub fn new(ty: DataType, text_arrays: TextArrays) -> Self {
-        let children = match &ty {
-            DataType::List(element) => vec![Self::new(element.data_type().clone(), text_arrays)],
-            DataType::Struct(members) => members
-                .iter()
-                .map(|member| Self::new(member.data_type().clone(), text_arrays))
-                .collect(),
-            _ => Vec::new(),
-        };
+    /// A column of numbers or of texts.
+    pub fn new(ty: DataType) -> Self {
         let width = match &ty {
             DataType::Boolean => 1,
             other => other.primitive_width().unwrap_or(0),
@@ -87,13 +112,13 @@ impl Column {
             values: Vec::new(),
             open_run: NameRun::default(),
             lengths: Vec::new(),
-            children,
+            children: Vec::new(),
             null_count: 0,
             stretches: Vec::new(),
             stretched_len: 0,
             ty,
             has_names: false,
-            text_arrays,
+            known_labels: HashMap::default(),
         }
     }
 
@@ -101,8 +126,43 @@ impl Column {
     pub fn of_names() -> Self {
         Self {
             has_names: true,
-            ..Self::new(DataType::Utf8, TextArrays::default())
+            ..Self::new(DataType::Utf8)
         }
+    }
+
+    /// The column for `field`, whose [type](super::types::data_type) is `ty`.
+    pub fn of_field(field: &Field, ty: &DataType) -> Self {
+        if let Type::Variant(variant) = &field.ty
+            && let Some(content) = variant.optional_content()
+        {
+            return Self::of_field(content, ty);
+        }
+        let inner = match ty {
+            DataType::List(element) => std::slice::from_ref(element),
+            DataType::Struct(members) => members,
+            _ => &[],
+        };
+        let inner_types = inner.iter().map(|inner| inner.data_type());
+        let children = if let Type::Enumeration(_) = field.ty {
+            vec![Self::new(inner[0].data_type().clone()), Self::of_names()]
+        } else if let Type::BitMap(_) = field.ty {
+            // Flags have too many combinations for the list of names.
+            inner_types.cloned().map(Self::new).collect()
+        } else {
+            let children = field.children().zip(inner_types);
+            children
+                .map(|(child, ty)| Self::of_field(child, ty))
+                .collect()
+        };
+        Self {
+            children,
+            ..Self::new(ty.clone())
+        }
+    }
+
+    /// The bytes of a number. Texts, lists and structs have 0.
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     /// Makes the rows before `row` that have no value null.
@@ -130,7 +190,50 @@ impl Column {
         self.len = row + 1;
     }
 
-    /// Sets `row` to a number.
+    /// Counts so many values in `rows`.
+    #[inline]
+    pub fn count(&mut self, rows: Rows, count: usize) {
+        match rows {
+            Rows::From(first) => {
+                self.pad_to(first);
+                self.len = first + count;
+            }
+            Rows::At(rows) => rows.iter().for_each(|&row| self.count_value(row)),
+        }
+    }
+
+    /// Counts the `cells` that have a value, in the rows from `first` on, and has `append` add each row of such.
+    #[inline(always)]
+    pub fn fill<T: Copy>(
+        &mut self,
+        first: usize,
+        cells: &[Option<T>],
+        append: impl Fn(&mut Self, &[Option<T>]),
+    ) {
+        let mut row = first;
+        for alike in cells.chunk_by(|cell, next| cell.is_some() == next.is_some()) {
+            if alike[0].is_some() {
+                self.count(Rows::From(row), alike.len());
+                append(self, alike);
+            }
+            row += alike.len();
+        }
+    }
+
+    /// Sets the rows from `first` on to these numbers or nulls.
+    pub fn fill_words(&mut self, first: usize, words: &[Option<u64>]) {
+        self.fill(first, words, |column, words| {
+            column.append_words(words.iter().map(|word| word.unwrap_or_default()));
+        });
+    }
+
+    /// Sets the rows from `first` on to the names with these indices, or to nulls.
+    pub fn fill_names(&mut self, first: usize, indices: &[Option<u32>]) {
+        self.fill(first, indices, |column, indices| {
+            column.append_names(indices.iter().map(|index| index.unwrap_or_default()));
+        });
+    }
+
     #[inline(always)]
     pub fn push_word(&mut self, row: usize, word: u64) {
         self.count_value(row);
@@ -140,167 +243,108 @@ impl Column {
         self.values.truncate(end);
     }
 
-    /// Sets `row` to the name with this `index`.
-    #[inline(always)]
-    pub fn push_name(&mut self, row: usize, index: u32) {
-        self.count_value(row);
-        if self.open_run.index != index {
-            self.end_run();
-            self.open_run.index = index;
-        }
-        self.open_run.len += 1;
-    }
-
-    #[inline]
-    fn end_run(&mut self) {
-        let NameRun { index, len } = std::mem::take(&mut self.open_run);
-        if len > 0 {
-            let pair = [index.to_le_bytes(), len.to_le_bytes()];
-            self.values.extend_from_slice(pair.as_flattened());
-        }
-    }
-
     pub fn push_decimal(&mut self, row: usize, number: i128) {
         self.count_value(row);
         self.values.extend(number.to_le_bytes());
     }
 
-    #[inline(always)]
-    fn push_float(&mut self, row: usize, number: f64) {
-        let word = if self.width == size_of::<f32>() {
-            (number as f32).to_bits().into()
-        } else {
-            number.to_bits()
-        };
-        self.push_word(row, word);
+    #[inline]
+    pub fn push_text(&mut self, row: usize, text: &[u8]) {
+        self.count_value(row);
+        self.append_text(text);
     }
 
-    /// Sets `row` to a text or a list of this length. The limit on the size of an event keeps it within 32 bits.
-    #[inline(always)]
-    fn push_length(&mut self, row: usize, length: usize) {
-        self.count_value(row);
-        self.lengths
-            .extend_from_slice(&(length as u32).to_le_bytes());
+    /// Sets so many rows, from `first` on, to the name with this `index`.
+    #[inline]
+    pub fn push_names(&mut self, first: usize, index: u32, count: usize) {
+        self.count(Rows::From(first), count);
+        if self.open_run.index != index {
+            self.end_run();
+            self.open_run.index = index;
+        }
+        self.open_run.len += count as u32;
     }
 
     #[inline]
-    fn push_text(&mut self, row: usize, text: &[u8]) {
-        self.push_length(row, text.len());
+    fn end_run(&mut self) {
+        let run = std::mem::take(&mut self.open_run);
+        if run.len > 0 {
+            self.values.extend_from_slice(&run.to_bytes());
+        }
+    }
+
+    /// Adds the names with these indices. Where a run ends cannot be predicted, so that takes no branch.
+    #[inline(always)]
+    pub fn append_names(&mut self, indices: impl ExactSizeIterator<Item = u32>) {
+        let start = self.values.len();
+        let room = make_room(&mut self.values, indices.len());
+        let mut run = self.open_run;
+        let mut ended = 0;
+        for index in indices {
+            let goes_on = index == run.index;
+            room[ended] = run.to_bytes();
+            ended += usize::from(!goes_on & (run.len > 0));
+            let len = run.len * u32::from(goes_on) + 1;
+            run = NameRun { index, len };
+        }
+        self.open_run = run;
+        self.values.truncate(start + ended * size_of::<NameRun>());
+    }
+
+    /// Adds numbers of the column's width.
+    #[inline(always)]
+    pub fn append_numbers<const WIDTH: usize>(
+        &mut self,
+        numbers: impl ExactSizeIterator<Item = [u8; WIDTH]>,
+    ) {
+        append_each(&mut self.values, numbers);
+    }
+
+    /// Adds the low bytes of each word as a number.
+    #[inline(always)]
+    pub fn append_words(&mut self, words: impl ExactSizeIterator<Item = u64>) {
+        match self.width {
+            1 => self.append_numbers(words.map(|word| [word as u8])),
+            2 => self.append_numbers(words.map(|word| (word as u16).to_le_bytes())),
+            4 => self.append_numbers(words.map(|word| (word as u32).to_le_bytes())),
+            _ => self.append_numbers(words.map(u64::to_le_bytes)),
+        }
+    }
+
+    /// Adds numbers that are little-endian and of the column's width.
+    #[inline(always)]
+    pub fn append_bytes(&mut self, numbers: &[u8]) {
+        self.values.extend_from_slice(numbers);
+    }
+
+    /// Adds lists of these lengths, whose elements go in the child.
+    #[inline(always)]
+    pub fn append_lengths(&mut self, lengths: impl ExactSizeIterator<Item = usize>) {
+        append_each(
+            &mut self.lengths,
+            lengths.map(|length| (length as u32).to_le_bytes()),
+        );
+    }
+
+    #[inline]
+    pub fn append_text(&mut self, text: &[u8]) {
+        self.lengths.extend((text.len() as u32).to_le_bytes());
         self.values.extend_from_slice(text);
     }
 
-    #[inline(never)]
-    fn push_cell(&mut self, row: usize, field: &Field, text: Text) {
-        self.push_text(row, &cell_text(field, text, self.text_arrays));
-    }
-
-    /// Sets `row` to `value`. Only what is common is inlined into the loop over an event's fields.
-    #[inline(always)]
-    pub fn push(&mut self, row: usize, field: &Field, value: Value) {
-        match value {
-            Value::Unsigned(value) => self.push_word(row, value),
-            Value::Signed(value) => self.push_word(row, value.cast_unsigned()),
-            Value::Float(value) => self.push_float(row, value),
-            Value::Text(text) => self.push_cell(row, field, text),
-            Value::Bits(_)
-            | Value::Boolean(_)
-            | Value::BitMap(_)
-            | Value::WideText(_)
-            | Value::Blob(_)
-            | Value::Optional(_)
-            | Value::Enumeration(_)
-            | Value::Array(_)
-            | Value::Struct(_)
-            | Value::Variant(_) => self.push_compound(row, field, value),
+    /// Adds `texts` if they are all ASCII, and says whether they are. One look at all is faster than one at each.
+    pub fn append_if_ascii(&mut self, texts: &[&[u8]]) -> bool {
+        let start = self.values.len();
+        for text in texts {
+            self.values.extend_from_slice(text);
         }
-    }
-
-    #[inline(never)]
-    fn push_compound(&mut self, row: usize, field: &Field, value: Value) {
-        match value {
-            Value::Array(array) => self.push_array(row, array),
-            Value::Struct(members) => self.push_struct(row, members),
-            Value::Variant(variant) => self.push_variant(row, variant),
-            Value::Enumeration(value) => {
-                self.push_labelled(row, value.value() as u64, value.labels())
-            }
-            Value::BitMap(map) => self.push_labelled(row, map.bits(), map.flags()),
-            Value::Boolean(truth) => self.push_word(row, truth.into()),
-            Value::WideText(text) => {
-                self.push_text(row, self.text_arrays.of_wide(field, text).as_bytes())
-            }
-            Value::Blob(bytes) => self.push_text(row, bytes),
-            Value::Optional(optional) => {
-                if let Some(content) = optional.value() {
-                    self.push(row, optional.content(), content);
-                }
-            }
-            Value::Bits(bits) => match WideNumber::new(field, bits) {
-                WideNumber::Float(number) => self.push_float(row, number),
-                integer @ (WideNumber::Unsigned(_)
-                | WideNumber::Signed(_)
-                | WideNumber::Huge(_)) => self.push_text(row, integer.to_string().as_bytes()),
-            },
-            Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) | Value::Text(_) => {
-                self.push(row, field, value)
-            }
+        let is_ascii = self.values[start..].is_ascii();
+        if is_ascii {
+            self.append_lengths(texts.iter().map(|text| text.len()));
+        } else {
+            self.values.truncate(start);
         }
-    }
-
-    #[inline]
-    fn push_array(&mut self, row: usize, array: Array) {
-        self.push_length(row, array.len());
-        let elements = &mut self.children[0];
-        // The iterator has a `fold` of its own, which is faster than calling `next` for each element.
-        let end = array.iter().fold(
-            elements.len,
-            #[inline(always)]
-            |row, element| {
-                elements.push(row, array.element(), element);
-                row + 1
-            },
-        );
-        elements.pad_to(end);
-    }
-
-    /// Counts a struct in `row`, and gives the row that its members have in their columns.
-    #[inline(always)]
-    fn begin_struct(&mut self, row: usize) -> usize {
-        self.count_value(row);
-        self.value_count() - 1
-    }
-
-    #[inline]
-    fn push_struct(&mut self, row: usize, members: Struct) {
-        if self.children.is_empty() {
-            // A struct without members is `true`.
-            return self.push_word(row, 1);
-        }
-        let inner_row = self.begin_struct(row);
-        let mut columns = self.children.iter_mut();
-        members.iter().for_each(
-            #[inline(always)]
-            |(field, value)| {
-                if let Some(column) = columns.next() {
-                    column.push(inner_row, field, value);
-                }
-            },
-        );
-    }
-
-    #[inline]
-    fn push_variant(&mut self, row: usize, variant: Variant) {
-        let inner_row = self.begin_struct(row);
-        self.children[variant.index()].push(inner_row, variant.option(), variant.value());
-    }
-
-    #[inline]
-    fn push_labelled<'l>(&mut self, row: usize, word: u64, labels: impl Iterator<Item = &'l str>) {
-        let inner_row = self.begin_struct(row);
-        self.children[0].push_word(inner_row, word);
-        if let Some(label) = cell_label(labels) {
-            self.children[1].push_text(inner_row, label.as_bytes());
-        }
+        is_ascii
     }
 
     /// Gives the first `rows` rows, which are all, and leaves the column empty. The stretches of the result cover it.
@@ -324,12 +368,32 @@ impl Column {
             stretches: take_buffer(&mut self.stretches),
             children: self.children.iter_mut().map(take_child).collect(),
             ty: self.ty.clone(),
+            known_labels: HashMap::default(),
             ..*self
         };
+        self.known_labels = HashMap::default();
         self.len = 0;
         self.null_count = 0;
         self.stretched_len = 0;
         taken
+    }
+}
+
+/// Lengthens `buffer` by so many items of `WIDTH` bytes, and gives those.
+#[inline(always)]
+fn make_room<const WIDTH: usize>(buffer: &mut Vec<u8>, count: usize) -> &mut [[u8; WIDTH]] {
+    let start = buffer.len();
+    buffer.resize(start + count * WIDTH, 0);
+    buffer[start..].as_chunks_mut().0
+}
+
+#[inline(always)]
+fn append_each<const WIDTH: usize>(
+    buffer: &mut Vec<u8>,
+    items: impl ExactSizeIterator<Item = [u8; WIDTH]>,
+) {
+    for (place, item) in make_room(buffer, items.len()).iter_mut().zip(items) {
+        *place = item;
     }
 }
 
@@ -435,7 +499,8 @@ impl Column {
     pub fn emptied(&self) -> Self {
         Self {
             has_names: self.has_names,
-            ..Self::new(self.ty.clone(), self.text_arrays)
+            children: self.children.iter().map(Self::emptied).collect(),
+            ..Self::new(self.ty.clone())
         }
     }
 

@@ -15,8 +15,8 @@ use crate::tables::events::EventTables;
 use crate::tables::grouping::Grouping;
 
 /// A block is sent when it has so many events, or when so much input has been read for it.
-const BLOCK_EVENTS: usize = 2048;
-const BLOCK_BYTES: u64 = 2 << 20;
+const BLOCK_EVENTS: usize = 4096;
+const BLOCK_BYTES: u64 = 512 << 10;
 
 /// After a block of so much input, reading waits for it. Several huge events would otherwise be in memory at once.
 const HUGE_BLOCK_BYTES: u64 = 16 << 20;
@@ -183,7 +183,7 @@ fn run(tables: &mut EventTables<Columnar>, backlog: &mut Backlog, job: Job) -> a
         Job::Add { block, bytes_read } => {
             let indices = block.thread_indices.into_iter().map(usize::from);
             let events = block.events.into_events().zip(indices);
-            backlog.add(tables, events, block.threads, bytes_read)
+            backlog.add(tables, events, &block.threads, bytes_read)
         }
         Job::Flush { min_bytes } => {
             backlog.clear(tables)?;

@@ -20,9 +20,11 @@
 mod arrays;
 mod backlog;
 pub(crate) mod columns;
+mod fields;
 mod filler;
 pub(crate) mod levels;
 pub(crate) mod parts;
+mod rows;
 pub(crate) mod table;
 mod types;
 

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, DataType, Field as ArrowField, Schema, SchemaRef};
-use tsdl_trace::model::Field;
-use tsdl_trace::{Trace, Value};
+use tsdl_trace::Trace;
 
 use super::arrays::ArrayMaker;
 use super::columns::Column;
@@ -64,7 +63,7 @@ impl Part {
 
 pub struct Columnar {
     purpose: Purpose,
-    text_arrays: TextArrays,
+    pub text_arrays: TextArrays,
     has_wide_times: bool,
     names: Arc<Vec<Arc<str>>>,
     /// The parts that nobody has taken yet.
@@ -86,13 +85,21 @@ impl Columnar {
     }
 
     fn column(&self, cells: &Cells) -> Column {
-        let ty = match cells {
-            Cells::Names => return Column::of_names(),
-            Cells::Times if self.has_wide_times => WIDE_TIME,
-            Cells::Times => DataType::Int64,
-            Cells::Values(field) => data_type(field),
-        };
-        Column::new(ty, self.text_arrays)
+        match cells {
+            Cells::Names => Column::of_names(),
+            Cells::Times if self.has_wide_times => Column::new(WIDE_TIME),
+            Cells::Times => Column::new(DataType::Int64),
+            Cells::Values(field) => Column::of_field(field, &data_type(field)),
+        }
+    }
+
+    /// Ends so many rows, which must fit the part, and hands that on if it is full.
+    #[inline(always)]
+    pub fn end_rows(&mut self, table: &mut Table, count: usize) {
+        table.row_count += count;
+        if table.row_count == PART_ROWS {
+            self.hand_on(table, false);
+        }
     }
 
     #[inline(never)]
@@ -112,17 +119,31 @@ impl Columnar {
 
 pub struct Table {
     heading: Arc<Heading>,
-    columns: Vec<Column>,
+    pub columns: Vec<Column>,
     /// The number of finished rows, and so the index of the current one.
-    row_count: usize,
-    has_wide_times: bool,
+    pub row_count: usize,
+    pub has_wide_times: bool,
     times_out_of_range: u64,
+}
+
+impl Table {
+    #[inline(always)]
+    pub fn push_time(&mut self, row: usize, column: usize, time: i128) {
+        let column = &mut self.columns[column];
+        if self.has_wide_times {
+            column.push_decimal(row, time);
+        } else if let Ok(time) = i64::try_from(time) {
+            column.push_word(row, time.cast_unsigned());
+        } else {
+            self.times_out_of_range += 1;
+        }
+    }
 }
 
 impl TableFormat for Columnar {
     type Table = Table;
     /// The index in the list of names.
-    type Name = usize;
+    type Name = u32;
 
     fn create(&mut self, name: &str, subject: Subject, types: &[ColumnType]) -> Table {
         let mut fields = Vec::new();
@@ -147,31 +168,25 @@ impl TableFormat for Columnar {
         }
     }
 
-    fn prepare_name(&mut self, text: &str) -> usize {
+    fn prepare_name(&mut self, text: &str) -> u32 {
+        let index = self.names.len() as u32;
         Arc::make_mut(&mut self.names).push(text.into());
-        self.names.len() - 1
+        index
     }
 
     #[inline(always)]
     fn time_cell(table: &mut Table, column: usize, time: i128) {
-        let column = &mut table.columns[column];
-        if table.has_wide_times {
-            column.push_decimal(table.row_count, time);
-        } else if let Ok(time) = i64::try_from(time) {
-            column.push_word(table.row_count, time.cast_unsigned());
-        } else {
-            table.times_out_of_range += 1;
-        }
+        table.push_time(table.row_count, column, time);
     }
 
     #[inline(always)]
-    fn name_cell(table: &mut Table, column: usize, &index: &usize) {
-        table.columns[column].push_name(table.row_count, index as u32);
+    fn name_cell(table: &mut Table, column: usize, &index: &u32) {
+        table.columns[column].push_names(table.row_count, index, 1);
     }
 
     #[inline(always)]
-    fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
-        table.columns[column].push(table.row_count, field, value);
+    fn text_cell(table: &mut Table, column: usize, text: &str) {
+        table.columns[column].push_text(table.row_count, text.as_bytes());
     }
 
     #[inline(always)]
@@ -185,10 +200,7 @@ impl TableFormat for Columnar {
 
     #[inline(always)]
     fn end_row(&mut self, table: &mut Table) -> anyhow::Result<()> {
-        table.row_count += 1;
-        if table.row_count == PART_ROWS {
-            self.hand_on(table, false);
-        }
+        self.end_rows(table, 1);
         Ok(())
     }
 

@@ -1,62 +1,89 @@
 //! The column chunks of a row group, and their pages.
 
+use std::fs::File;
+use std::io::BufWriter;
 use std::sync::Arc;
-use std::vec;
 
 use anyhow::Context;
 use arrow_schema::DataType;
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
-use parquet::column::writer::ColumnCloseResult;
-use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 use parquet::file::statistics::Statistics;
-use parquet::file::writer::{SerializedPageWriter, SerializedRowGroupWriter, TrackedWrite};
-use parquet::schema::types::ColumnDescPtr;
+use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
+use parquet::schema::types::SchemaDescPtr;
 
 use super::encodings::RunEncoder;
-use super::output::Output;
 use super::values::Values;
 use crate::arrow::columns::Column;
 use crate::arrow::levels::{Levels, Run};
 
-/// A page ends with the row in which it reaches so many slots.
+/// A page ends with the row in which it reaches so many slots, or about so many bytes of texts. It then stays in the
+/// processor's cache while it is compressed and written.
 const PAGE_SLOTS: usize = 1 << 18;
+const PAGE_TEXT_BYTES: usize = 256 << 10;
 
 /// A page ends within a row when it has so many slots, which the first version of data pages allows.
 const MAX_PAGE_SLOTS: usize = 1 << 22;
 
-pub struct RowGroup<'w> {
-    writer: SerializedRowGroupWriter<'w, Output>,
-    /// The columns of the file that have no chunk yet.
-    leaves: vec::IntoIter<ColumnDescPtr>,
-    names: &'w [Arc<str>],
-    row_count: usize,
-    compressor: snap::raw::Encoder,
+/// What is being appended to a file.
+pub struct Output {
+    pub file: TrackedWrite<BufWriter<File>>,
+    /// The length that the file had before.
+    pub start: usize,
 }
 
-impl<'w> RowGroup<'w> {
-    pub fn new(
-        writer: SerializedRowGroupWriter<'w, Output>,
-        leaves: Vec<ColumnDescPtr>,
-        names: &'w [Arc<str>],
-    ) -> Self {
+impl Output {
+    pub fn offset(&self) -> usize {
+        self.start + self.file.bytes_written()
+    }
+}
+
+/// What encodes one page after another, and keeps its memory between them.
+pub struct Workspace {
+    compressor: snap::raw::Encoder,
+    content: Vec<u8>,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
         Self {
-            writer,
-            leaves: leaves.into_iter(),
-            names,
-            row_count: 0,
             compressor: snap::raw::Encoder::new(),
+            content: Vec::new(),
         }
     }
+}
 
-    pub fn write(mut self, columns: &[Column]) -> anyhow::Result<()> {
+pub struct RowGroup<'w> {
+    pub output: &'w mut Output,
+    pub workspace: &'w mut Workspace,
+    pub schema: &'w SchemaDescPtr,
+    pub names: &'w [Arc<str>],
+    /// The chunks that are written.
+    pub chunks: Vec<ColumnChunkMetaData>,
+}
+
+impl RowGroup<'_> {
+    /// Writes `columns` as the row group with this `index`.
+    pub fn write(mut self, columns: &[Column], index: usize) -> anyhow::Result<RowGroupMetaData> {
+        let offset = self.output.offset();
+        let row_count = columns.first().map_or(0, Column::len);
+        let rows = Levels::of_rows(row_count);
         for column in columns {
-            self.row_count = column.len();
-            self.write_within(&Levels::of_rows(column.len()), column)?;
+            self.write_within(&rows, column)?;
         }
-        self.writer.close()?;
-        Ok(())
+        let sizes = self
+            .chunks
+            .iter()
+            .map(ColumnChunkMetaData::uncompressed_size);
+        let metadata = RowGroupMetaData::builder(Arc::clone(self.schema))
+            .set_num_rows(row_count as i64)
+            .set_total_byte_size(sizes.sum())
+            .set_column_metadata(self.chunks)
+            .set_ordinal(index.try_into()?)
+            .set_file_offset(offset as i64);
+        Ok(metadata.build()?)
     }
 
     /// Writes a chunk for `column`, or for each leaf within it.
@@ -75,57 +102,56 @@ impl<'w> RowGroup<'w> {
     }
 
     fn write_chunk(&mut self, levels: &Levels, column: &Column) -> anyhow::Result<()> {
-        let leaf = self
-            .leaves
-            .next()
-            .context("a column is not in the schema")?;
+        let leaf = self.schema.columns().get(self.chunks.len());
+        let leaf = leaf.context("a column is not in the schema")?;
         // Only time, which queries filter by, has statistics.
         let is_time = leaf.path().parts() == ["time_ns"];
         let statistics = is_time.then(|| time_statistics(column)).flatten();
 
+        let offset = self.output.offset();
         let mut pages = Pages {
-            bytes: TrackedWrite::new(Vec::new()),
+            output: self.output,
+            workspace: self.workspace,
             uncompressed_size: 0,
-            compressor: &mut self.compressor,
         };
         let mut values = Values::new(column, self.names)?;
         let mut encodings = vec![Encoding::RLE, values.encoding()];
         let dictionary = values.dictionary();
         if let Some(dictionary) = dictionary {
             encodings.push(Encoding::PLAIN);
-            pages.write(&dictionary.bytes, |buf| Page::DictionaryPage {
+            pages.workspace.content.clone_from(&dictionary.bytes);
+            pages.write(|buf| Page::DictionaryPage {
                 buf,
                 num_values: dictionary.len,
                 encoding: Encoding::PLAIN,
                 is_sorted: false,
             })?;
         }
-        let dictionary_offset = dictionary.map(|_| 0);
-        let data_offset = pages.bytes.bytes_written();
-        let slot_count = pages.write_data(levels, &mut values)?;
+        let dictionary_offset = dictionary.map(|_| offset as i64);
+        let data_offset = pages.output.offset();
+        let page_slots = match values {
+            Values::Texts(_) => {
+                let page_count = column.bytes().len().div_ceil(PAGE_TEXT_BYTES);
+                (column.len() / page_count.max(1)).clamp(1, PAGE_SLOTS)
+            }
+            Values::Numbers { .. } | Values::Indexed(_) => PAGE_SLOTS,
+        };
+        let slot_count = pages.write_data(levels, &mut values, page_slots)?;
 
         let uncompressed_size = pages.uncompressed_size;
-        let bytes = Bytes::from(pages.bytes.into_inner()?);
-        let mut metadata = ColumnChunkMetaData::builder(leaf)
+        let mut metadata = ColumnChunkMetaData::builder(Arc::clone(leaf))
             .set_compression(Compression::SNAPPY)
             .set_encodings(encodings)
             .set_num_values(slot_count as i64)
-            .set_total_compressed_size(bytes.len() as i64)
+            .set_total_compressed_size((self.output.offset() - offset) as i64)
             .set_total_uncompressed_size(uncompressed_size as i64)
             .set_dictionary_page_offset(dictionary_offset)
             .set_data_page_offset(data_offset as i64);
         if let Some(statistics) = statistics {
             metadata = metadata.set_statistics(statistics);
         }
-        let chunk = ColumnCloseResult {
-            bytes_written: bytes.len() as u64,
-            rows_written: self.row_count as u64,
-            metadata: metadata.build()?,
-            bloom_filter: None,
-            column_index: None,
-            offset_index: None,
-        };
-        Ok(self.writer.append_column(&bytes, chunk)?)
+        self.chunks.push(metadata.build()?);
+        Ok(())
     }
 }
 
@@ -140,9 +166,9 @@ fn time_statistics(column: &Column) -> Option<Statistics> {
 
 /// The pages of a chunk so far.
 struct Pages<'c> {
-    bytes: TrackedWrite<Vec<u8>>,
+    output: &'c mut Output,
+    workspace: &'c mut Workspace,
     uncompressed_size: usize,
-    compressor: &'c mut snap::raw::Encoder,
 }
 
 /// The levels of the data page that is being filled.
@@ -177,21 +203,26 @@ impl OpenPage {
 }
 
 impl Pages<'_> {
-    /// Compresses `content`, and writes the page that `describe` makes of that.
-    fn write(
-        &mut self,
-        content: &[u8],
-        describe: impl FnOnce(Bytes) -> Page,
-    ) -> anyhow::Result<()> {
-        let compressed = self.compressor.compress_vec(content)?;
+    /// Compresses the content of the workspace, and writes the page that `describe` makes of that.
+    fn write(&mut self, describe: impl FnOnce(Bytes) -> Page) -> anyhow::Result<()> {
+        let Workspace {
+            compressor,
+            content,
+        } = self.workspace;
+        let compressed = compressor.compress_vec(content)?;
         let page = CompressedPage::new(describe(compressed.into()), content.len());
-        let written = SerializedPageWriter::new(&mut self.bytes).write_page(page)?;
+        let written = SerializedPageWriter::new(&mut self.output.file).write_page(page)?;
         self.uncompressed_size += written.uncompressed_size;
         Ok(())
     }
 
-    /// Writes all data pages, and gives the number of their slots.
-    fn write_data(&mut self, levels: &Levels, values: &mut Values) -> anyhow::Result<usize> {
+    /// Writes all data pages, which have about `page_slots` each, and gives the number of their slots.
+    fn write_data(
+        &mut self,
+        levels: &Levels,
+        values: &mut Values,
+        page_slots: usize,
+    ) -> anyhow::Result<usize> {
         let mut slot_count = 0;
         let mut page = OpenPage::new(levels);
         for mut run in levels.runs() {
@@ -199,7 +230,7 @@ impl Pages<'_> {
             while run.len > 0 {
                 let starts_rows = run.repetition == 0;
                 let limit = if starts_rows {
-                    PAGE_SLOTS
+                    page_slots
                 } else {
                     MAX_PAGE_SLOTS
                 };
@@ -207,7 +238,7 @@ impl Pages<'_> {
                     self.write_data_page(page, levels, values)?;
                     page = OpenPage::new(levels);
                 }
-                let len = run.len.min(MAX_PAGE_SLOTS - page.slot_count);
+                let len = run.len.min(limit - page.slot_count);
                 page.add(Run { len, ..run }, levels);
                 run.len -= len;
             }
@@ -222,15 +253,16 @@ impl Pages<'_> {
         levels: &Levels,
         values: &mut Values,
     ) -> anyhow::Result<()> {
-        let mut content = Vec::new();
+        let content = &mut self.workspace.content;
+        content.clear();
         let repetitions = (levels.max_repetition > 0).then_some(page.repetitions);
         for encoder in repetitions.into_iter().chain([page.definitions]) {
             let encoded = encoder.finish();
             content.extend((encoded.len() as u32).to_le_bytes());
             content.extend(encoded);
         }
-        values.encode_next(page.value_count, &mut content);
-        self.write(&content, |buf| Page::DataPage {
+        values.encode_next(page.value_count, content);
+        self.write(|buf| Page::DataPage {
             buf,
             num_values: page.slot_count as u32,
             encoding: values.encoding(),

@@ -8,6 +8,7 @@ use std::thread::{Scope, ScopedJoinHandle};
 
 use foldhash::HashMap;
 
+use super::chunk::Workspace;
 use super::file::TableFile;
 use super::spill::Spill;
 use crate::arrow::table::Part;
@@ -85,12 +86,13 @@ impl<'scope> Encoders<'scope> {
 /// Writes each part to its table's file in `folder`.
 fn encode(queue: Receiver<Vec<Part>>, folder: &Path) -> anyhow::Result<()> {
     let mut spill = Spill::new(folder)?;
+    let mut workspace = Workspace::default();
     let mut files = HashMap::<_, TableFile>::default();
     for part in queue.into_iter().flatten() {
         let name = part.heading.name.clone();
         let is_last = part.is_last;
         let file = files.entry(name.clone()).or_default();
-        file.add(part, folder, &mut spill)?;
+        file.add(part, folder, &mut spill, &mut workspace)?;
         if is_last {
             files.remove(&name);
         }

@@ -1,15 +1,20 @@
 //! The file of one table: its parts become row groups of a useful size.
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
-use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::writer::SerializedFileWriter;
+use parquet::arrow::{ARROW_SCHEMA_META_KEY, ArrowSchemaConverter, encode_arrow_schema};
+use parquet::file::metadata::{
+    FileMetaData, KeyValue, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData,
+};
+use parquet::file::properties::DEFAULT_CREATED_BY;
+use parquet::file::writer::TrackedWrite;
+use parquet::schema::types::SchemaDescPtr;
 
-use super::chunk::RowGroup;
-use super::output::Output;
+use super::chunk::{Output, RowGroup, Workspace};
 use super::spill::{Spill, Spilled};
 use crate::arrow::columns::Column;
 use crate::arrow::table::{Heading, PART_ROWS, Part};
@@ -18,7 +23,12 @@ use crate::arrow::table::{Heading, PART_ROWS, Part};
 const ROW_GROUP_ROWS: usize = PART_ROWS;
 const ROW_GROUP_BYTES: usize = 4 << 20;
 
-type Writer = SerializedFileWriter<Output>;
+/// What a file starts with.
+const MAGIC: &[u8] = b"PAR1";
+const FORMAT_VERSION: i32 = 1;
+
+/// How much is collected for one write.
+const WRITE_BYTES: usize = 128 << 10;
 
 /// The rows of a table that lie in the spill.
 #[derive(Default)]
@@ -28,16 +38,25 @@ struct Waiting {
     bytes: usize,
 }
 
+/// The file is only open while row groups are written to it, so that a trace can have any number of tables.
 #[derive(Default)]
 pub struct TableFile {
     /// It is made for the first row group.
-    writer: Option<Box<Writer>>,
+    schema: Option<SchemaDescPtr>,
+    row_groups: Vec<RowGroupMetaData>,
+    len: usize,
     waiting: Waiting,
 }
 
 impl TableFile {
     /// Takes the next rows. The last ones complete the file.
-    pub fn add(&mut self, part: Part, folder: &Path, spill: &mut Spill) -> anyhow::Result<()> {
+    pub fn add(
+        &mut self,
+        part: Part,
+        folder: &Path,
+        spill: &mut Spill,
+        workspace: &mut Workspace,
+    ) -> anyhow::Result<()> {
         let bytes = part.size();
         // A part that is large enough is not copied to join the rows before it.
         let stands_alone = self.waiting.parts.is_empty() && part.is_last
@@ -54,9 +73,21 @@ impl TableFile {
             }
         }
 
-        let mut writer = match self.writer.take() {
-            Some(writer) => writer,
-            None => Box::new(create(&part.heading, folder)?),
+        let schema = match self.schema.take() {
+            Some(schema) => schema,
+            None => Arc::new(ArrowSchemaConverter::new().convert(&part.heading.schema)?),
+        };
+        let mut output = self.open(&folder.join(&*part.heading.name).with_extension("parquet"))?;
+        let mut write_row_group = |columns: &[Column]| {
+            let row_group = RowGroup {
+                output: &mut output,
+                workspace,
+                schema: &schema,
+                names: &part.names,
+                chunks: Vec::with_capacity(schema.num_columns()),
+            };
+            let metadata = row_group.write(columns, self.row_groups.len());
+            metadata.map(|metadata| self.row_groups.push(metadata))
         };
         let waiting = mem::take(&mut self.waiting);
         if waiting.row_count > 0 {
@@ -64,41 +95,50 @@ impl TableFile {
             for spilled in &waiting.parts {
                 spill.load(spilled, &mut joined)?;
             }
-            write_row_group(&mut writer, &joined, &part.names)?;
+            write_row_group(&joined)?;
         }
         if stands_alone && part.row_count > 0 {
-            write_row_group(&mut writer, &part.columns, &part.names)?;
+            write_row_group(&part.columns)?;
         }
         if part.is_last {
-            writer.finish()?;
+            let footer = footer(&part.heading, schema, mem::take(&mut self.row_groups));
+            ParquetMetaDataWriter::new(&mut output.file, &footer).finish()?;
         } else {
-            writer.flush()?;
-            self.writer = Some(writer);
+            self.schema = Some(schema);
         }
-        Ok(())
+        self.len = output.offset();
+        Ok(output.file.flush()?)
+    }
+
+    fn open(&self, path: &Path) -> anyhow::Result<Output> {
+        let file = File::options().create(true).append(true).open(path)?;
+        let mut file = TrackedWrite::new(BufWriter::with_capacity(WRITE_BYTES, file));
+        if self.len == 0 {
+            file.write_all(MAGIC)?;
+        }
+        Ok(Output {
+            file,
+            start: self.len,
+        })
     }
 }
 
-fn create(heading: &Heading, folder: &Path) -> anyhow::Result<Writer> {
-    let schema = ArrowSchemaConverter::new().convert(&heading.schema)?;
-    let mut properties = WriterProperties::builder()
-        .set_statistics_enabled(EnabledStatistics::Chunk)
-        .set_offset_index_disabled(true)
-        .build();
-    add_encoded_arrow_schema_to_metadata(&heading.schema, &mut properties);
-    let file = Output::new(folder.join(&*heading.name).with_extension("parquet"));
-    Ok(Writer::new(
-        file,
-        schema.root_schema_ptr(),
-        properties.into(),
-    )?)
-}
-
-fn write_row_group(
-    writer: &mut Writer,
-    columns: &[Column],
-    names: &[Arc<str>],
-) -> anyhow::Result<()> {
-    let leaves = writer.schema_descr().columns().to_vec();
-    RowGroup::new(writer.next_row_group()?, leaves, names).write(columns)
+fn footer(
+    heading: &Heading,
+    schema: SchemaDescPtr,
+    row_groups: Vec<RowGroupMetaData>,
+) -> ParquetMetaData {
+    let arrow_schema = KeyValue::new(
+        ARROW_SCHEMA_META_KEY.to_owned(),
+        encode_arrow_schema(&heading.schema),
+    );
+    let file = FileMetaData::new(
+        FORMAT_VERSION,
+        row_groups.iter().map(RowGroupMetaData::num_rows).sum(),
+        Some(DEFAULT_CREATED_BY.to_owned()),
+        Some(vec![arrow_schema]),
+        schema,
+        None,
+    );
+    ParquetMetaData::new(file, row_groups)
 }

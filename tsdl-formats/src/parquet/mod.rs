@@ -1,7 +1,7 @@
 //! Tables as Parquet. The caller's thread reads, another collects the columns, and the encoders write the files.
 //!
-//! The `parquet` crate lays out the files, but the pages are encoded here. Its own encoder takes the levels and the
-//! widened value of every slot of a whole row: 30 times the size of an array of bytes, and time for each null.
+//! The `parquet` crate writes the headers and the footer, but the pages are encoded here. Its own encoder takes the levels
+//! and the widened value of every slot of a whole row: 30 times the size of an array of bytes, and time for each null.
 //!
 //! ```
 //! use tsdl_formats::{Notice, TextArrays, import, parquet};
@@ -21,7 +21,6 @@ mod chunk;
 mod encoders;
 mod encodings;
 mod file;
-mod output;
 mod spill;
 mod values;
 

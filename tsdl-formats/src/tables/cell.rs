@@ -35,8 +35,9 @@ pub fn cell_text<'a>(field: &Field, text: Text<'a>, text_arrays: TextArrays) -> 
     }
 }
 
+/// The text in which bytes that are not UTF-8 have become `\xNN`.
 #[inline(never)]
-fn escape_invalid(bytes: &[u8]) -> Cow<'_, [u8]> {
+pub fn escape_invalid(bytes: &[u8]) -> Cow<'_, [u8]> {
     if std::str::from_utf8(bytes).is_ok() {
         return bytes.into();
     }

@@ -1,20 +1,18 @@
-//! The tables of events: which table takes a class, and the cells of an event's row.
+//! The tables of events: which table takes a class, and which columns its fields.
 
 use std::sync::Arc;
 
 use anyhow::bail;
 use foldhash::HashMap;
 use tsdl_metadata::UniqueNames;
-use tsdl_trace::{Class, Event, Struct, Thread, TraceInfo, Value};
+use tsdl_trace::{Class, Event, TraceInfo};
 
-use super::format::{Number, Subject, TableFormat};
+use super::format::{Subject, TableFormat};
 use super::grouping::Grouping;
-use super::layout::{self, Layout, Route, Routes, SCOPES};
+use super::layout::{Layout, Routes};
 use super::memory::{MemoryLimit, flush_each};
 use super::names::Names;
-use super::threads::fill_thread;
 use super::{losses, spans};
-use crate::dense_map::{DenseMap, PacketCache};
 use crate::export::file_names::claim_file_name;
 
 struct Table<F: TableFormat> {
@@ -23,17 +21,45 @@ struct Table<F: TableFormat> {
 }
 
 /// Where the events of one class go.
-struct Destination<F: TableFormat> {
+pub struct Destination<F: TableFormat> {
     table: usize,
-    routes: Routes,
-    event_name: F::Name,
+    pub routes: Routes,
+    pub event_name: F::Name,
+}
+
+/// The destinations of the classes that have had an event.
+pub struct Destinations<F: TableFormat> {
+    /// By the key of a class, its index in `list`, or [`UNSEEN`] or [`NO_TABLE`].
+    places: Vec<u32>,
+    list: Vec<Destination<F>>,
+}
+
+const UNSEEN: u32 = u32::MAX;
+const NO_TABLE: u32 = u32::MAX - 1;
+
+impl<F: TableFormat> Destinations<F> {
+    /// The destination of `event`, for which [`EventTables::table_of`] has given a table.
+    #[inline(always)]
+    pub fn of(&self, event: &Event) -> &Destination<F> {
+        &self.list[self.places[event.class_key()] as usize]
+    }
+}
+
+/// One table, with all that it takes to add rows to it.
+pub struct OpenTable<'t, F: TableFormat> {
+    pub format: &'t mut F,
+    pub names: &'t mut Names<F>,
+    pub destinations: &'t Destinations<F>,
+    pub rows: &'t mut F::Table,
+    /// The index of the first column after those of the fields.
+    pub first_trailing: usize,
 }
 
 pub struct EventTables<'t, F: TableFormat> {
     /// The traces that were there at the start.
     traces: &'t [Arc<TraceInfo>],
     pub format: F,
-    names: Names<F>,
+    pub names: Names<F>,
     limit: MemoryLimit,
     grouping: Grouping,
     table_names: UniqueNames,
@@ -41,10 +67,7 @@ pub struct EventTables<'t, F: TableFormat> {
     tables_by_event_name: HashMap<String, Vec<usize>>,
     /// The classes that were there at the start.
     classes_by_name: HashMap<&'t str, Vec<Class<'t>>>,
-    /// By the key of the class. A class without a table has `None`.
-    destinations: DenseMap<Option<Destination<F>>>,
-    /// For each stream, its latest packet and the cells from that, if they are all integers.
-    packet_numbers: PacketCache<Option<Vec<Number>>>,
+    destinations: Destinations<F>,
 }
 
 impl<'t, F: TableFormat> EventTables<'t, F> {
@@ -68,8 +91,10 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
             tables: Vec::new(),
             tables_by_event_name: HashMap::default(),
             classes_by_name,
-            destinations: DenseMap::default(),
-            packet_numbers: PacketCache::default(),
+            destinations: Destinations {
+                places: Vec::new(),
+                list: Vec::new(),
+            },
         };
         if has_complete_union {
             tables.ensure_union(None);
@@ -141,7 +166,6 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
     }
 
     /// Finds the table for a new class, if it gets one, and makes that ready for it.
-    #[cold]
     fn find_destination(&mut self, class: Class) -> anyhow::Result<Option<Destination<F>>> {
         let table = match &self.grouping {
             Grouping::ByName => self.table_by_name(class),
@@ -169,99 +193,44 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
         }))
     }
 
-    pub fn table_count(&self) -> usize {
-        self.tables.len()
+    #[cold]
+    fn add_class(&mut self, class: Class) -> anyhow::Result<()> {
+        let destination = self.find_destination(class)?;
+        let Destinations { places, list } = &mut self.destinations;
+        places.resize(places.len().max(class.key() + 1), UNSEEN);
+        places[class.key()] = destination.as_ref().map_or(NO_TABLE, |_| list.len() as u32);
+        list.extend(destination);
+        Ok(())
     }
 
     /// The index of the table for `event`, if its class gets one. The table is created if it is missing.
     #[inline(always)]
     pub fn table_of(&mut self, event: &Event) -> anyhow::Result<Option<usize>> {
         let key = event.class_key();
-        if self.destinations.slot(key).is_none() {
-            *self.destinations.slot(key) = Some(self.find_destination(event.class())?);
+        if self
+            .destinations
+            .places
+            .get(key)
+            .is_none_or(|&place| place == UNSEEN)
+        {
+            self.add_class(event.class())?;
         }
-        let destination = self.destinations.slot(key).iter().flatten().next();
-        Ok(destination.map(|destination| destination.table))
+        let Destinations { places, list } = &self.destinations;
+        Ok(list
+            .get(places[key] as usize)
+            .map(|destination| destination.table))
     }
 
-    /// Adds the row for `event`, if its class has a table.
-    #[inline]
-    pub fn add(&mut self, event: &Event, thread: Option<&Thread>) -> anyhow::Result<()> {
-        self.table_of(event)?;
-        let Some(Some(destination)) = self.destinations.slot(event.class_key()) else {
-            return Ok(());
-        };
-        let Table { layout, rows } = &mut self.tables[destination.table];
-        let routes = &destination.routes;
-        let Self { format, names, .. } = self;
-
-        if let Some(time) = event.time() {
-            F::time_cell(rows, layout::TIME, time);
-        }
-        let origin = names.origin(format, event.stream());
-        F::name_cell(rows, layout::TRACE, &origin.trace);
-        F::name_cell(rows, layout::STREAM, &origin.stream);
-
-        let [packet_routes, ..] = routes;
-        if !packet_routes.is_empty() {
-            // Most of a packet's context only frames it, and the rest is nearly always numbers.
-            let packet = event.packet();
-            let read_numbers = || numbers(packet.context(), packet_routes);
-            match self.packet_numbers.get(packet, read_numbers) {
-                Some(numbers) => {
-                    for (route, &number) in packet_routes.iter().zip(numbers) {
-                        F::number_cell(rows, route.column, number);
-                    }
-                }
-                None => Self::cells(rows, packet.context(), packet_routes),
-            }
-        }
-        Self::scope_cells::<1>(rows, event, routes);
-        Self::scope_cells::<2>(rows, event, routes);
-        Self::scope_cells::<3>(rows, event, routes);
-        Self::scope_cells::<4>(rows, event, routes);
-
-        let trailing = layout.first_trailing;
-        F::name_cell(rows, trailing + layout::EVENT_NAME, &destination.event_name);
-        if let Some(thread) = thread {
-            fill_thread(format, names, rows, trailing + layout::THREAD, thread);
-        }
-        format.end_row(rows)
-    }
-
-    /// Gives the row its cells from the scope at `INDEX` in [`SCOPES`].
+    /// The table at `index`.
     #[inline(always)]
-    fn scope_cells<const INDEX: usize>(rows: &mut F::Table, event: &Event, routes: &Routes) {
-        if !routes[INDEX].is_empty() {
-            Self::cells(rows, event.scope(SCOPES[INDEX].scope), &routes[INDEX]);
+    pub fn open(&mut self, index: usize) -> OpenTable<'_, F> {
+        let Table { layout, rows } = &mut self.tables[index];
+        OpenTable {
+            format: &mut self.format,
+            names: &mut self.names,
+            destinations: &self.destinations,
+            rows,
+            first_trailing: layout.first_trailing,
         }
     }
-
-    #[inline(never)]
-    fn cells(rows: &mut F::Table, members: Struct, mut routes: &[Route]) {
-        members.iter().fold(
-            0,
-            #[inline(always)]
-            |member, (field, value)| {
-                if let [route, later_routes @ ..] = routes
-                    && route.member == member
-                {
-                    F::cell(rows, route.column, field, value);
-                    routes = later_routes;
-                }
-                member + 1
-            },
-        );
-    }
-}
-
-/// The members that `routes` lead from, if they are all integers.
-#[cold]
-fn numbers(members: Struct, routes: &[Route]) -> Option<Vec<Number>> {
-    let number = |route: &Route| match members.member(route.member)? {
-        Value::Unsigned(number) => Some(Number::Unsigned(number)),
-        Value::Signed(number) => Some(Number::Signed(number)),
-        _ => None,
-    };
-    routes.iter().map(number).collect()
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use tsdl_trace::Value;
 use tsdl_trace::model::{ByteOrder, Field, Integer, Type};
 
 /// What the rows of a table stand for.
@@ -100,23 +99,11 @@ pub trait TableFormat {
 
     fn name_cell(table: &mut Self::Table, column: usize, name: &Self::Name);
 
-    fn cell(table: &mut Self::Table, column: usize, field: &Field, value: Value);
-
     /// Gives a cell of a column of integers its value.
-    #[inline(always)]
-    fn number_cell(table: &mut Self::Table, column: usize, number: Number) {
-        let value = match number {
-            Number::Signed(number) => Value::Signed(number),
-            Number::Unsigned(number) => Value::Unsigned(number),
-        };
-        Self::cell(table, column, Field::empty(), value);
-    }
+    fn number_cell(table: &mut Self::Table, column: usize, number: Number);
 
     /// Gives a cell of [`Cells::texts`] its value.
-    #[inline(always)]
-    fn text_cell(table: &mut Self::Table, column: usize, text: &str) {
-        Self::cell(table, column, Field::empty(), Value::Text(text.into()));
-    }
+    fn text_cell(table: &mut Self::Table, column: usize, text: &str);
 
     /// Ends a row, and passes the rows on if there are enough.
     fn end_row(&mut self, table: &mut Self::Table) -> anyhow::Result<()>;

@@ -10,10 +10,10 @@ pub mod grouping;
 pub mod layout;
 mod losses;
 pub mod memory;
-mod names;
+pub mod names;
 pub mod side;
 mod spans;
-mod threads;
+pub mod threads;
 
 use tsdl_analysis::SpanOptions;
 

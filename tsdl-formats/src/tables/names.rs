@@ -1,4 +1,4 @@
-//! The names of traces, streams and threads, each prepared once for a format.
+//! The names of traces, streams and threads, and labels, each prepared once for a format.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use crate::dense_map::DenseMap;
 use crate::labels::Labels;
 
 /// The names of a stream and of its trace.
+#[derive(Clone, Copy)]
 pub struct Origin<N> {
     pub trace: N,
     pub stream: N,
@@ -51,6 +52,10 @@ impl<F: TableFormat> Names<F> {
                 stream: prepare(&mut self.prepared, format, Labels::stream(stream)),
             }
         })
+    }
+
+    pub fn of_text(&mut self, format: &mut F, text: &str) -> F::Name {
+        prepare(&mut self.prepared, format, text)
     }
 
     /// The name for a text that many rows share by reference, as they do the name of their thread.

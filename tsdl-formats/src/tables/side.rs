@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::bail;
 use tsdl_analysis::SpanOptions;
 use tsdl_analysis::spans::{Change, Spans, can_have_spans};
-use tsdl_trace::{Error, Event, Message, Messages, Thread, Trace};
+use tsdl_analysis::threads::Threads;
+use tsdl_trace::{Error, Event, Message, Messages, Thread, ThreadTracker, Trace};
 
 use super::format::{Subject, TableFormat};
 use super::memory::{MemoryLimit, flush_each};
@@ -29,6 +30,8 @@ pub struct SideTables<'t, F: TableFormat> {
     spans: Option<F::Table>,
     /// It finds the spans. It is shown the events that are not selected too, and also tells their threads.
     pairing: Option<Spans<'t>>,
+    /// It tells the threads of events if there is no pairing, and the trace has any.
+    threads: Option<Threads>,
     limit: MemoryLimit,
 }
 
@@ -49,15 +52,19 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
         let pairing = span_options
             .filter(|_| needs_pairing)
             .map(|options| Spans::new(trace, options));
+        let wants_events = matches!(choice, Choice::All | Choice::Events(_));
+        let needs_threads =
+            pairing.is_none() && wants_events && tsdl_analysis::can_tell_threads(trace);
         Ok(Self {
             trace,
             format,
             summary: Summary::default(),
             names: Names::new(trace.shared_traces()),
-            wants_events: matches!(choice, Choice::All | Choice::Events(_)),
+            wants_events,
             losses,
             spans,
             pairing: pairing.transpose()?,
+            threads: needs_threads.then(Threads::default),
             limit: MemoryLimit::default(),
         })
     }
@@ -66,9 +73,7 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
     pub fn messages(&self) -> Messages {
         match &self.pairing {
             Some(pairing) => pairing.messages(),
-            None if self.wants_events && tsdl_analysis::can_tell_threads(self.trace) => {
-                tsdl_analysis::messages_with_threads(self.trace)
-            }
+            None if self.threads.is_some() => self.trace.all_messages(Threads::reach),
             None => self.trace.messages(),
         }
     }
@@ -78,6 +83,9 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
         if let Some(pairing) = &mut self.pairing {
             pairing.follow_message(message);
             self.add_ended_spans()?;
+        }
+        if let Some(threads) = &mut self.threads {
+            threads.follow_message(message);
         }
         if let (Ok(Message::Loss(loss)), Some(rows)) = (message, &mut self.losses)
             && self.trace.selects_loss(loss)
@@ -96,15 +104,15 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
         event: &Event,
         add_row: impl FnOnce(Option<&Arc<Thread>>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let (thread, is_selected) = match &mut self.pairing {
-            Some(pairing) => {
-                let step = pairing.follow_event(event, event.time().unwrap_or(NO_TIME));
-                let thread = step.thread.map(|index| pairing.threads().thread(index));
-                (thread, self.trace.selects(event))
-            }
-            None => (event.thread(), true),
+        let thread = if let Some(pairing) = &mut self.pairing {
+            let step = pairing.follow_event(event, event.time().unwrap_or(NO_TIME));
+            step.thread.map(|index| pairing.threads().thread(index))
+        } else {
+            self.threads
+                .as_mut()
+                .and_then(|threads| threads.thread_of(event))
         };
-        if is_selected && self.wants_events {
+        if self.wants_events && self.trace.selects(event) {
             self.summary.has_events = true;
             add_row(thread)?;
         }

@@ -15,6 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod events;
+
 use std::fs;
 use std::io::Write;
 use std::ops::Range;
@@ -24,6 +26,7 @@ use std::rc::Rc;
 use tsdl_trace::model::{Field, Type};
 use tsdl_trace::{Message, Trace, Value, WideNumber};
 
+use self::events::EventRows;
 use crate::error::Error;
 use crate::export::appender::Appender;
 use crate::json::values as json;
@@ -32,7 +35,7 @@ use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer, he
 use crate::tables::Choice;
 use crate::tables::cell::{cell_label, cell_text};
 use crate::tables::events::EventTables;
-use crate::tables::format::{ColumnType, Subject, TableFormat};
+use crate::tables::format::{ColumnType, Number, Subject, TableFormat};
 use crate::tables::grouping::Grouping;
 use crate::tables::side::SideTables;
 use tsdl_metadata::UniqueNames;
@@ -58,9 +61,10 @@ pub fn write(
     let write_tables = || {
         let mut side = SideTables::new(trace, format(), &Choice::All)?;
         let mut events = EventTables::new(trace.shared_traces(), format(), Grouping::ByName);
+        let mut rows = EventRows::default();
         each_of_all(trace, side.messages(), observer, |message| match message {
             Ok(Message::Event(event)) => side.follow_event(event, |thread| {
-                events.add(event, thread.map(|thread| &**thread))?;
+                rows.add(&mut events, event, thread.map(|thread| &**thread))?;
                 events.limit_memory(1, trace.bytes_read())
             }),
             _ => side.follow_message(message),
@@ -104,6 +108,23 @@ impl Table {
         let start = self.cell_text.len();
         append(self);
         self.cell_ranges[self.columns[column].cell] = start..self.cell_text.len();
+    }
+
+    #[inline(always)]
+    fn set_value(&mut self, column: usize, field: &Field, value: Value) {
+        let Column { cell, template } = &self.columns[column];
+        let buffer = &mut self.cell_text;
+        let start = buffer.len();
+        append_cell(field, value, template, &mut self.quoter, buffer);
+        let end = buffer.len();
+        self.cell_ranges[*cell] = start..end;
+        if let Value::Enumeration(value) = value {
+            template.enumeration(value, buffer, |buffer| {
+                let label = cell_label(value.labels()).unwrap_or_default();
+                self.quoter.append_text(label.as_bytes(), buffer);
+            });
+            self.cell_ranges[cell + 1] = end..buffer.len();
+        }
     }
 
     /// Moves the cells of the current row to the finished rows.
@@ -256,20 +277,17 @@ impl TableFormat for Csv {
     }
 
     #[inline(always)]
-    fn cell(table: &mut Table, column: usize, field: &Field, value: Value) {
-        let Column { cell, template } = &table.columns[column];
-        let buffer = &mut table.cell_text;
-        let start = buffer.len();
-        append_cell(field, value, template, &mut table.quoter, buffer);
-        let end = buffer.len();
-        table.cell_ranges[*cell] = start..end;
-        if let Value::Enumeration(value) = value {
-            template.enumeration(value, buffer, |buffer| {
-                let label = cell_label(value.labels()).unwrap_or_default();
-                table.quoter.append_text(label.as_bytes(), buffer);
-            });
-            table.cell_ranges[cell + 1] = end..buffer.len();
-        }
+    fn number_cell(table: &mut Table, column: usize, number: Number) {
+        let value = match number {
+            Number::Signed(number) => Value::Signed(number),
+            Number::Unsigned(number) => Value::Unsigned(number),
+        };
+        table.set_value(column, Field::empty(), value);
+    }
+
+    #[inline]
+    fn text_cell(table: &mut Table, column: usize, text: &str) {
+        table.set_value(column, Field::empty(), Value::Text(text.into()));
     }
 
     #[inline]
