@@ -53,6 +53,8 @@ pub use events::handle::Handle;
 pub use events::message::{Inactivity, Loss, Lost, Message, Moment};
 pub use events::packet::{Packet, Stream};
 pub use events::thread::{Thread, ThreadSelection};
+#[doc(hidden)]
+pub use events::value::Walker;
 pub use events::value::{
     Array, BitMap, Elements, Enumeration, Members, Optional, Struct, Value, Variant, WideNumber,
 };

@@ -11,6 +11,7 @@ use std::fmt;
 pub use compound::{Array, Elements, Members, Optional, Struct, Variant};
 use tsdl_metadata::model;
 use tsdl_runtime::{Bits, Text, WideText};
+pub use walker::Walker;
 pub use wide::WideNumber;
 
 /// The value of a field.

@@ -26,6 +26,7 @@ pub struct Place<'a> {
 /// A position among the fields of a struct or an array.
 #[derive(Clone, Copy)]
 pub struct Walker<'a> {
+    /// Where it stands.
     pub cursor: Cursor<'a>,
     content: &'a Content,
     /// The value of the last length or tag that is [`Access::Near`] its users.
@@ -34,10 +35,15 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     #[inline(always)]
-    pub fn new(place: Place<'a>) -> Self {
+    pub(super) fn new(place: Place<'a>) -> Self {
+        Self::at(place.content, place.position)
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(content: &'a Content, position: u64) -> Self {
         Self {
-            cursor: place.content.cursor(place.position),
-            content: place.content,
+            cursor: content.cursor(position),
+            content,
             near: 0,
         }
     }
@@ -193,8 +199,9 @@ impl<'a> Walker<'a> {
         word
     }
 
+    /// Decodes the `integer` of `field`, at whose aligned start the walker stands, and extends its sign.
     #[inline(always)]
-    fn integer(&mut self, field: &Field, integer: &Integer) -> u64 {
+    pub fn integer(&mut self, field: &Field, integer: &Integer) -> u64 {
         let word;
         if integer.packing == Packing::Plain {
             word = self.cursor.number(integer.bits, integer.order);
@@ -224,16 +231,18 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// The `length` of `user`, which comes next.
     #[inline(always)]
-    pub(super) fn count(&self, user: &Field, length: &Length) -> u64 {
+    pub fn count(&self, user: &Field, length: &Length) -> u64 {
         match length {
             Length::Fixed(count) => *count,
             Length::Field(reference) => self.follow(user, reference),
         }
     }
 
+    /// The index of the selected option of `user`, which comes next.
     #[inline(always)]
-    pub(super) fn option(&self, user: &Field, variant: &VariantType) -> usize {
+    pub fn option(&self, user: &Field, variant: &VariantType) -> usize {
         variant.select(self.follow(user, &variant.tag)).unwrap_or(0)
     }
 
