@@ -1,8 +1,8 @@
-//! Why an output could not be written.
+//! Why an input could not be opened, or an output written.
 
 use std::fmt;
 
-/// A failure to write a format. `Debug` prints the same text as `Display`, so that `main` can return it.
+/// A failure to open inputs or to write a format. `Debug` prints the same text as `Display`, so that `main` can return it.
 pub struct Error(pub(crate) anyhow::Error);
 
 impl Error {

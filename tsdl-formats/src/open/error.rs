@@ -1,13 +1,11 @@
-//! Why inputs could not be opened.
+//! Telling apart the reasons for which inputs could not be opened.
 
 use std::{fmt, io};
 
 use tsdl_trace::ErrorKind;
 
+use crate::error::Error;
 use crate::recognise::ImportError;
-
-/// A failure to open inputs. `Debug` prints the same text as `Display`, so that `main` can return it.
-pub struct Error(pub(super) anyhow::Error);
 
 impl Error {
     pub(super) fn wrong_call(message: &str) -> Self {
@@ -34,20 +32,6 @@ impl Error {
         self.0.downcast_ref().map(tsdl_trace::Error::kind)
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#}", self.0)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// A fault in the request.
 #[derive(Debug)]

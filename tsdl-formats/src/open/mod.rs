@@ -29,13 +29,13 @@ use jiff::tz::TimeZone;
 use tsdl_analysis::threads::{can_tell_processes, select_threads};
 use tsdl_trace::{Input, Options, StreamInput, ThreadSelection, Trace};
 
-pub use self::error::Error;
 use self::error::WrongCall;
 pub use self::metadata::{is_metadata_file, metadata_files};
 use self::paths::STANDARD_INPUT;
 pub use self::paths::{is_beside_metadata, is_standard_input, sample, url};
 use self::recognise::recognise;
 pub use self::time::{ClockOffset, InvalidTime, Time, TimeRange};
+pub use crate::error::Error;
 use crate::observer::{Notice, Observer};
 use crate::recognise::{Likeness, foreign_format, likeness};
 
