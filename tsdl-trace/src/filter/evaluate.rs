@@ -47,13 +47,17 @@ pub fn holds(expression: &Expression, routes: &[Route], fields: &impl Fields) ->
     match expression {
         Expression::CompareField {
             field,
+            mask,
             comparison,
             constant,
-        } => compare(
-            *comparison,
-            fields.operand(&routes[*field])?,
-            Operand::Integer(*constant),
-        ),
+        } => match fields.operand(&routes[*field])? {
+            Operand::Integer(value) => {
+                let masked = value & mask.unwrap_or(!0);
+                Some(comparison.holds_for(masked.cmp(constant)))
+            }
+            _ if mask.is_some() => None,
+            other => compare(*comparison, other, Operand::Integer(*constant)),
+        },
         Expression::Matches {
             field,
             pattern,

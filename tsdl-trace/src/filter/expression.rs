@@ -18,6 +18,8 @@ pub enum Expression {
     /// A field that is compared with an integer. It is the commonest test, and so has a node with nothing to follow.
     CompareField {
         field: usize,
+        /// The bits of the field that count, as in `flags & 4 == 0`.
+        mask: Option<i64>,
         comparison: Comparison,
         constant: i64,
     },
@@ -31,6 +33,17 @@ pub enum Expression {
     All(Vec<Expression>),
     /// Operands of `||`.
     Any(Vec<Expression>),
+}
+
+impl Expression {
+    /// The expressions that must all hold for this one to.
+    #[inline]
+    pub fn conditions(&self) -> &[Self] {
+        match self {
+            Self::All(operands) => operands,
+            other => std::slice::from_ref(other),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

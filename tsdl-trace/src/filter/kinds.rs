@@ -132,8 +132,9 @@ impl Checker<'_> {
                 self.require_all(operands, &NUMBER)?;
             }
             Expression::Compare(_, operands) => self.check_comparison(operands)?,
-            Expression::CompareField { field, .. } => {
-                self.require(&Expression::Field(*field), &NUMBER)?;
+            Expression::CompareField { field, mask, .. } => {
+                let need = if mask.is_some() { &INTEGER } else { &NUMBER };
+                self.require(&Expression::Field(*field), need)?;
             }
             Expression::Matches { field, .. } => {
                 self.require(&Expression::Field(*field), &TEXT_OR_LABEL)?;

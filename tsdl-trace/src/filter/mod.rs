@@ -75,6 +75,11 @@ impl LinkedFilter {
     /// Whether the filter holds for the event that has these `fields`.
     #[inline(always)]
     pub fn holds(&self, fields: &impl Fields) -> bool {
-        evaluate::holds(&self.filter.expression, &self.routes, fields) == Some(true)
+        for condition in self.filter.expression.conditions() {
+            if evaluate::holds(condition, &self.routes, fields) != Some(true) {
+                return false;
+            }
+        }
+        true
     }
 }

@@ -98,9 +98,21 @@ impl Binary {
 }
 
 fn compare(comparison: Comparison, left: Expression, right: Expression) -> Expression {
+    if let (Expression::Bitwise(Bitwise::And, operands), &Expression::Integer(constant)) =
+        (&left, &right)
+        && let [Expression::Field(field), Expression::Integer(mask)] = **operands
+    {
+        return Expression::CompareField {
+            field,
+            mask: Some(mask),
+            comparison,
+            constant,
+        };
+    }
     match (left, right) {
         (Expression::Field(field), Expression::Integer(constant)) => Expression::CompareField {
             field,
+            mask: None,
             comparison,
             constant,
         },

@@ -1,7 +1,7 @@
 //! Where the field that a filter names lies in the events of one class.
 
 use tsdl_metadata::model::{EventClass, Field, Integer, Length, Packing, Scope, StreamClass, Type};
-use tsdl_metadata::plan::member_offsets;
+use tsdl_metadata::plan::{MemberPlace, member_offsets, member_places};
 
 use super::kinds::Kind;
 use super::name::{FieldName, Root, Step};
@@ -55,13 +55,25 @@ pub enum Hop {
     Element(usize),
 }
 
-/// A field at a constant offset in its scope.
-#[derive(Clone, Copy)]
+/// The place of a field that only strings and fields of constant size come before.
 pub struct Direct {
     pub scope_alignment: u32,
-    /// The bits from the start of the scope.
+    /// The way from the start of the scope to the last place that depends on data. Most fields have none.
+    pub leaps: Vec<Leap>,
+    /// The bits from there to the field.
     pub offset: u64,
     pub shape: Shape,
+}
+
+/// A move to a place that depends on data.
+#[derive(Clone, Copy)]
+pub struct Leap {
+    /// The bits to skip first.
+    pub offset: u64,
+    /// Whether a string is skipped then.
+    pub has_string: bool,
+    /// The alignment of what follows.
+    pub alignment: u32,
 }
 
 /// How to read a field from its first bit.
@@ -151,12 +163,15 @@ fn child<'a>(parent: &'a Field, name: &str) -> Option<(Hop, &'a Field)> {
 }
 
 fn direct(root: &Field, hops: &[Hop], field: &Field) -> Option<Direct> {
-    let mut total: u64 = 0;
-    for hop in hops {
-        let Hop::Member { offset, .. } = hop else {
+    let mut leaps = Vec::new();
+    let mut offset = 0;
+    let mut parent = root;
+    for &hop in hops {
+        let Hop::Member { index, .. } = hop else {
             return None;
         };
-        total = total.checked_add((*offset)?)?;
+        offset = offset_of_member(parent, index, offset, &mut leaps)?;
+        parent = parent.members().get(index)?;
     }
     let shape = if let Type::Text(Length::Fixed(len)) = field.ty {
         Shape::Characters(len)
@@ -170,7 +185,36 @@ fn direct(root: &Field, hops: &[Hop], field: &Field) -> Option<Direct> {
     };
     Some(Direct {
         scope_alignment: root.alignment,
-        offset: total,
+        leaps,
+        offset,
         shape,
     })
+}
+
+/// Adds the `leaps` to the member at `index` of a struct that lies at `start`, and gives its offset from the last.
+fn offset_of_member(
+    parent: &Field,
+    index: usize,
+    mut start: u64,
+    leaps: &mut Vec<Leap>,
+) -> Option<u64> {
+    let members = parent.members();
+    let places: Vec<MemberPlace> = member_places(parent).take(index + 1).collect();
+    for next in 1..places.len() {
+        if places[next].segment == places[next - 1].segment {
+            continue;
+        }
+        let before = &members[next - 1];
+        let has_string = before.ty == Type::String;
+        let size = if has_string { 0 } else { before.size? };
+        leaps.push(Leap {
+            offset: start
+                .checked_add(places[next - 1].offset)?
+                .checked_add(size)?,
+            has_string,
+            alignment: members[next].alignment,
+        });
+        start = 0;
+    }
+    start.checked_add(places.get(index)?.offset)
 }

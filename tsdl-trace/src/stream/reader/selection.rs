@@ -61,6 +61,13 @@ impl<'a> EventFields<'a> {
     fn cursor_at(&self, scope: Scope, direct: &Direct) -> Cursor<'a> {
         let mut cursor = self.start_of(scope);
         cursor.align(direct.scope_alignment);
+        for leap in &direct.leaps {
+            cursor.skip(leap.offset);
+            if leap.has_string {
+                cursor.string();
+            }
+            cursor.align(leap.alignment);
+        }
         cursor.skip(direct.offset);
         cursor
     }
