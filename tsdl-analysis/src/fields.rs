@@ -28,6 +28,7 @@ pub struct Member(Option<Box<Access>>);
 
 #[derive(Clone, Debug)]
 struct Access {
+    scope: Scope,
     /// The faster way to the field, if it has a constant place.
     fixed: Option<FixedField>,
     handle: Handle,
@@ -62,7 +63,13 @@ impl Member {
                 if field.is_some_and(fits) {
                     let fixed = class.fixed_field(scope, name);
                     let handle = class.handle(scope, name);
-                    return Self(handle.map(|handle| Box::new(Access { fixed, handle })));
+                    return Self(handle.map(|handle| {
+                        Box::new(Access {
+                            scope,
+                            fixed,
+                            handle,
+                        })
+                    }));
                 }
             }
         }
@@ -79,6 +86,11 @@ impl Member {
     #[inline]
     pub fn exists(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// The scope that has the field.
+    pub(crate) fn scope(&self) -> Option<Scope> {
+        Some(self.0.as_ref()?.scope)
     }
 
     /// The field's value in `event`.

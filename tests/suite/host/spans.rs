@@ -1,5 +1,6 @@
 //! Threads, spans and wakeups.
 
+mod block;
 mod keys;
 pub mod made;
 mod threads;

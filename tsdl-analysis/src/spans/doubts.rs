@@ -14,7 +14,7 @@ pub struct Origin {
     trace: usize,
     stream: usize,
     cpu: CpuIndex,
-    thread: Option<ThreadIndex>,
+    pub thread: Option<ThreadIndex>,
 }
 
 /// The last gap of each place. Gaps are numbered from 1, so a gap costs the same however many spans are open.

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use tsdl_metadata::Patterns;
-use tsdl_trace::{Class, TraceInfo};
+use tsdl_trace::{Class, Event, TraceInfo};
 
+use super::block::{self, Stage};
 use super::keys::{KeyFields, KeyReader, has_span_id, shared_fields};
 use super::naming::Naming;
 use super::rule::SpanRule;
@@ -41,12 +42,49 @@ pub enum Discipline {
     Free,
     /// They belong to no thread, as Android's asynchronous markers do.
     Async,
+    /// They belong to no thread either, and two that are open with equal keys may end in either order.
+    BlockRequest,
     /// They nest on their thread, so none outlasts that in which it began.
     Nested,
     /// They nest on their CPU.
     Interrupt,
     /// A thread is in one at a time. The number stands for the call's name, if the event tells that.
     Syscall(Option<usize>),
+}
+
+impl Discipline {
+    /// Whether the spans belong to no thread.
+    #[inline]
+    pub fn is_async(self) -> bool {
+        matches!(self, Self::Async | Self::BlockRequest)
+    }
+
+    /// Whether a span may end on another lane than that of its begin.
+    #[inline]
+    pub fn may_change_lanes(self) -> bool {
+        self == Self::Free || self.is_async()
+    }
+}
+
+/// Which events of its class an edge is for.
+#[derive(Clone)]
+pub enum Condition {
+    Always,
+    /// Those that have this text in the field.
+    Equals(Member, &'static str),
+    /// Those in which the field is not 0.
+    IsNonzero(Member),
+}
+
+impl Condition {
+    #[inline]
+    pub fn holds_for(&self, event: &Event) -> bool {
+        match self {
+            Self::Always => true,
+            Self::Equals(field, text) => field.bytes(event) == Some(text.as_bytes()),
+            Self::IsNonzero(field) => field.number(event) != Some(0),
+        }
+    }
 }
 
 /// What the events of a class do to the spans of one kind.
@@ -61,8 +99,7 @@ pub struct Edge {
     pub naming: Naming,
     /// Whether the options select the classes of both sides.
     pub is_wanted: bool,
-    /// For a marker: the field that says what it does, and the letter that this edge needs there.
-    pub condition: Option<(Member, &'static str)>,
+    pub condition: Condition,
 }
 
 /// What tells one kind of span from the others, in all traces.
@@ -73,6 +110,7 @@ enum KindName {
     TracingSpan(String),
     Syscalls(syscalls::Family),
     Markers { is_async: bool },
+    BlockRequests(&'static str),
 }
 
 /// The classes of one trace that begin and end one kind of span.
@@ -169,7 +207,7 @@ impl EdgeFinder {
                     },
                     naming: (pairing.naming)(class, &pairing.keys),
                     is_wanted: is_end_wanted && class.is_selected(),
-                    condition: None,
+                    condition: Condition::Always,
                 };
                 self.add(class, edge);
             }
@@ -223,6 +261,8 @@ impl EdgeFinder {
                 self.add_tracing_span(class, side, stem);
             } else if let Some(syscall) = syscalls.get(&class.key()) {
                 self.add_syscall(class, syscall);
+            } else if let Some((stage, side)) = Stage::of(class) {
+                self.add_block_request(class, stage, side);
             } else if short_name(class.name()) == "tracing_mark_write" {
                 self.add_marker(class);
             } else if let Some((side, reading)) = readings.side_of(class.name()) {
@@ -230,7 +270,7 @@ impl EdgeFinder {
                 match side {
                     Side::Begin => sides.begins.push(class),
                     Side::End => sides.ends.push(class),
-                    Side::Within => {}
+                    Side::Within | Side::Cancel => {}
                 }
             }
         }
@@ -286,7 +326,7 @@ impl EdgeFinder {
             number: Member::default(),
             naming: Naming::by_stem(stem),
             is_wanted: class.is_selected(),
-            condition: None,
+            condition: Condition::Always,
         };
         self.add(class, edge);
     }
@@ -310,7 +350,28 @@ impl EdgeFinder {
                 syscalls::Family::Named => Naming::by_stem(&syscall.stem),
             },
             is_wanted: syscall.is_wanted,
-            condition: None,
+            condition: Condition::Always,
+        };
+        self.add(class, edge);
+    }
+
+    fn add_block_request(&mut self, class: Class, stage: &Stage, side: Side) {
+        if stage.ends(class.trace()).next().is_none() {
+            return;
+        }
+        let edge = Edge {
+            side,
+            kind: self.kind(KindName::BlockRequests(stage.stem)),
+            discipline: Discipline::BlockRequest,
+            keys: KeyReader::new(class, &KeyFields::of_a_thing(stage.keys.iter().copied())),
+            number: Member::default(),
+            naming: Naming::by_stem(stage.stem),
+            is_wanted: class.is_selected() && stage.ends(class.trace()).any(Class::is_selected),
+            condition: if side == Side::Begin {
+                Condition::IsNonzero(Member::stated(class, block::SECTOR_COUNT))
+            } else {
+                Condition::Always
+            },
         };
         self.add(class, edge);
     }
@@ -342,7 +403,7 @@ impl EdgeFinder {
                 number: Member::default(),
                 naming: Naming::by_field(class.name(), class, "func"),
                 is_wanted: class.is_selected(),
-                condition: Some((letter_field.clone(), letter)),
+                condition: Condition::Equals(letter_field.clone(), letter),
             };
             self.add(class, edge);
         }

@@ -31,38 +31,33 @@ const CPU_WORDS: &[&str] = &["core", "cpu", "lcore"];
 /// Words of fields that name a thread. That may be where the event happened, or what the span is about.
 const THREAD_WORDS: &[&str] = &["thread", "tid", "worker"];
 
-/// How many fields of unknown meaning are judged, which bounds the size of a sample.
-const MAX_UNKNOWN_FIELDS: usize = 32;
+/// How many fields of unknown meaning are judged, and how many measures. It bounds the size of a sample.
+const MAX_JUDGED_FIELDS: usize = 32;
 
-/// Words of fields that measure something or tell an outcome. If they agree, that is by chance.
-const MEASURE_WORDS: &[&str] = &[
-    "bytes",
+/// Words of fields that tell an outcome or a time. If they agree, that is by chance.
+const OUTCOME_WORDS: &[&str] = &[
     "code",
-    "count",
     "duration",
     "err",
     "errno",
     "error",
-    "flags",
-    "len",
-    "length",
-    "level",
-    "line",
-    "message",
-    "msg",
     "ok",
     "rc",
     "result",
     "ret",
     "retval",
-    "size",
     "state",
     "status",
     "success",
     "time",
-    "timeout",
     "timestamp",
     "ts",
+];
+
+/// Words of **measures**: fields that describe a span. An end may repeat them, and unrelated spans often agree in them.
+const MEASURE_WORDS: &[&str] = &[
+    "bytes", "count", "flags", "len", "length", "level", "line", "message", "msg", "size",
+    "timeout",
 ];
 
 /// The fields that the begin and the end of one kind of span are compared by.
@@ -74,6 +69,10 @@ pub struct KeyFields {
     preferred: Vec<String>,
     /// The fields whose meaning is not known. Until they are [judged](Self::judged), they count as preferred.
     unknown: Vec<String>,
+    /// The measures. Until they are [judged](Self::judged), they are not compared.
+    measures: Vec<String>,
+    /// The measures that ends have been seen to repeat. They choose among the begins of one lane.
+    repeated: Vec<String>,
     /// The fields that may stand for one run, as the number of a job does and the address of a function does not.
     of_a_run: Vec<String>,
 }
@@ -116,7 +115,10 @@ impl KeyFields {
                 continue;
             } else if ends_with_any(field, RUN_WORDS) || ends_with_any(field, THING_WORDS) {
                 keys.required.push(name.clone());
+            } else if has_any(OUTCOME_WORDS) {
+                continue;
             } else if has_any(MEASURE_WORDS) {
+                keys.measures.push(name);
                 continue;
             } else {
                 keys.unknown.push(name.clone());
@@ -130,21 +132,41 @@ impl KeyFields {
         } else {
             keys.preferred.extend(threads);
         }
-        keys.unknown.truncate(MAX_UNKNOWN_FIELDS);
+        if shared
+            .iter()
+            .any(|field| keys.is_required(field) && ends_with_any(field, RUN_WORDS))
+        {
+            keys.measures.clear();
+        }
+        keys.unknown.truncate(MAX_JUDGED_FIELDS);
+        keys.measures.truncate(MAX_JUDGED_FIELDS);
         keys
     }
 
-    /// The same fields, with a verdict on each of the unknown ones.
+    /// The same fields, with a verdict on each of the unknown ones and then on each measure.
     fn judged(&self, verdicts: &[Verdict]) -> Self {
         let mut keys = self.clone();
-        for (name, verdict) in keys.unknown.drain(..).zip(verdicts) {
+        let (of_unknown, of_measures) = verdicts.split_at(self.unknown.len());
+        for (name, verdict) in keys.unknown.drain(..).zip(of_unknown) {
             match verdict {
                 Verdict::Identifies => keys.required.push(name),
                 Verdict::Unneeded => keys.preferred.push(name),
                 Verdict::Varies => {}
             }
         }
+        for (name, &verdict) in keys.measures.drain(..).zip(of_measures) {
+            if verdict == Verdict::Identifies {
+                keys.required.push(name.clone());
+            }
+            if verdict != Verdict::Varies {
+                keys.repeated.push(name);
+            }
+        }
         keys
+    }
+
+    fn is_required(&self, field: &Field) -> bool {
+        self.required.iter().any(|name| name == field.name())
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -216,10 +238,19 @@ pub struct Keys {
     pub required: Option<u64>,
     /// The hash of the required and the preferred fields, if any are preferred.
     pub all: Option<u64>,
+    /// The hash of the measures that ends repeat, if there are any.
+    pub measures: Option<u64>,
 }
 
 impl Keys {
-    /// The hashes that there are, with the most telling first.
+    /// The most telling of the hashes by which a begin is found.
+    #[inline]
+    pub fn first(self) -> Option<u64> {
+        self.all.or(self.required)
+    }
+
+    /// The hashes by which a begin is found, with the most telling first.
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = u64> {
         self.all.into_iter().chain(self.required)
     }
@@ -233,6 +264,9 @@ pub struct KeyReader {
     required: Vec<Member>,
     /// The unknown fields, and then the preferred ones.
     others: Vec<Member>,
+    repeated: Vec<Member>,
+    /// The unknown fields, and then the measures.
+    unjudged: Vec<Member>,
     /// Whether the keys stand for one run of something, so that lost events cannot lead to a false pair.
     pub identifies_a_run: bool,
     /// Whether the keys mean the same in another process. The number of a request does, and an address does not.
@@ -241,72 +275,77 @@ pub struct KeyReader {
 
 impl KeyReader {
     pub fn new(class: Class, fields: &KeyFields) -> Self {
-        let member = |name: &String| Member::stated(class, name);
+        let members = |lists: &[&[String]]| {
+            let names = lists.iter().copied().flatten();
+            names.map(|name| Member::stated(class, name)).collect()
+        };
         let identifies_a_run = fields.of_a_run.iter().any(|name| fields.contains(name));
+        let sampled = [&fields.required, &fields.unknown, &fields.measures];
         Self {
             fields: fields.clone(),
-            fingerprint: FixedState::default().hash_one((&fields.required, &fields.unknown)),
-            required: fields.required.iter().map(member).collect(),
-            others: fields
-                .unknown
-                .iter()
-                .chain(&fields.preferred)
-                .map(member)
-                .collect(),
+            fingerprint: FixedState::default().hash_one(sampled),
+            required: members(&[&fields.required]),
+            others: members(&[&fields.unknown, &fields.preferred]),
+            repeated: members(&[&fields.repeated]),
+            unjudged: members(&[&fields.unknown, &fields.measures]),
             identifies_a_run,
             crosses_processes: identifies_a_run && !fields.contains(SPAN_ID),
         }
     }
 
-    /// The reader for `class` that follows from what `sample` shows of the unknown fields.
+    /// The reader for `class` that follows from what `sample` shows of the unknown fields and the measures.
     pub fn judged(&self, class: Class, sample: &Sample) -> Self {
-        let verdicts = sample.judge(self.fields.unknown.len());
+        let verdicts = sample.judge(self.fields.unknown.len(), self.fields.measures.len());
         Self::new(class, &self.fields.judged(&verdicts))
     }
 
+    #[inline]
     pub fn has_unknown_fields(&self) -> bool {
         !self.fields.unknown.is_empty()
     }
 
-    /// A hash of the names of the required and the unknown fields.
+    /// Whether it has fields that only a sample can judge.
+    pub fn needs_sample(&self) -> bool {
+        !self.unjudged.is_empty()
+    }
+
+    /// A hash of the names of the fields that a sample holds.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
     }
 
     #[inline]
     pub fn read(&self, event: &Event) -> Keys {
-        let mut hasher = FixedState::default().build_hasher();
-        let mut add = |members: &[Member]| {
-            for member in members {
-                hash_value(member, event, &mut hasher);
-            }
-            (!members.is_empty()).then(|| hasher.finish())
-        };
+        let required = hash(None, &self.required, event);
         Keys {
-            required: add(&self.required),
-            all: add(&self.others),
+            required,
+            all: hash(required, &self.others, event),
+            measures: hash(None, &self.repeated, event),
         }
     }
 
-    /// The hash of each unknown field.
-    pub fn read_unknown(&self, event: &Event) -> Vec<u64> {
-        let hash = |member| {
-            let mut hasher = FixedState::default().build_hasher();
-            hash_value(member, event, &mut hasher);
-            hasher.finish()
-        };
-        self.others
-            .iter()
-            .take(self.fields.unknown.len())
-            .map(hash)
+    /// The hash of each unknown field, and then of each measure.
+    pub fn read_unjudged(&self, event: &Event) -> Vec<u64> {
+        let fields = self.unjudged.iter().map(std::slice::from_ref);
+        fields
+            .filter_map(|field| hash(None, field, event))
             .collect()
     }
 }
 
+/// The hash of `start` and of the values of `members`, if there are any members.
 #[inline]
-fn hash_value(member: &Member, event: &Event, hasher: &mut impl Hasher) {
-    match member.number(event) {
-        Some(number) => hasher.write_i64(number),
-        None => hasher.write(member.bytes(event).unwrap_or_default()),
+fn hash(start: Option<u64>, members: &[Member], event: &Event) -> Option<u64> {
+    if members.is_empty() {
+        return None;
     }
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write_u64(start.unwrap_or_default());
+    for member in members {
+        match member.number(event) {
+            Some(number) => hasher.write_i64(number),
+            None => hasher.write(member.bytes(event).unwrap_or_default()),
+        }
+    }
+    Some(hasher.finish())
 }

@@ -2,6 +2,8 @@
 //!
 //! [`Spans`] follows a trace message by message. `tsdl_formats::spans` has the loop around it.
 
+mod block;
+mod boundary;
 mod doubts;
 mod durations;
 mod edges;
@@ -19,12 +21,15 @@ mod wakeups;
 mod words;
 
 use tsdl_metadata::Report;
-use tsdl_trace::{Class, Error, ErrorKind, Event, Message, Messages, Reach, Trace, TraceInfo};
+use tsdl_trace::{
+    Class, Error, ErrorKind, Event, Message, Messages, Reach, ThreadTracker, Trace, TraceInfo,
+};
 
+use self::boundary::Occasion;
 pub use self::durations::Durations;
 use self::edges::{Edge, EdgeFinder};
 use self::naming::Names;
-use self::pairing::{Occasion, Pairing};
+use self::pairing::Pairing;
 pub use self::rule::{InvalidRule, SpanOptions, SpanRule};
 use self::scout::Scout;
 pub use self::span::{Change, Lane, Span, SpanId};
@@ -43,7 +48,7 @@ pub struct Spans<'t> {
     selected_from: Option<i128>,
     threads: Threads,
     finder: EdgeFinder,
-    /// It starts with the first event that has a key of unknown meaning.
+    /// It starts with the first event that has a field to be judged.
     scout: Option<Scout>,
     /// By the key of the class.
     classes: DenseMap<ClassPlan>,
@@ -87,7 +92,7 @@ impl<'t> Spans<'t> {
         Ok(Self {
             trace,
             selected_from: trace.selected_from(),
-            threads: Threads::default(),
+            threads: Threads::new(trace.recorded_streams()),
             finder: EdgeFinder::new(options.rules.clone(), follows_names),
             scout: None,
             classes: DenseMap::default(),
@@ -131,7 +136,7 @@ impl<'t> Spans<'t> {
             is_selected: self.trace.selects(event),
         };
         for edge in &plan.edges {
-            self.pairing.apply(edge, occasion);
+            self.pairing.apply(edge, &occasion);
         }
         if let Some(Registration { address, symbol }) = &plan.registration
             && let (Some(address), Some(symbol)) = (address.number(event), symbol.bytes(event))
@@ -141,7 +146,7 @@ impl<'t> Spans<'t> {
                 .register(occasion.process(), address, symbol);
         }
         if let (Some(wakeups), Some(action)) = (&mut self.wakeups, step.action) {
-            wakeups.apply(action, occasion, &mut self.pairing);
+            wakeups.apply(action, &occasion, &mut self.pairing);
         }
         // Only LTTng's kernel events owe their threads to the switches.
         if let Some(Action::Switch {
@@ -204,7 +209,7 @@ impl<'t> Spans<'t> {
     }
 }
 
-/// The edges of `class`. If `trace` can be read ahead, their keys of unknown meaning are judged on a sample.
+/// The edges of `class`. If `trace` can be read ahead, their measures and fields of unknown meaning are judged on a sample.
 #[cold]
 fn judged_edges(
     trace: &Trace,
@@ -214,7 +219,7 @@ fn judged_edges(
 ) -> Vec<Edge> {
     let mut edges = finder.edges_of(class);
     for edge in &mut edges {
-        if edge.keys.has_unknown_fields() && trace.size().is_some() {
+        if edge.keys.needs_sample() && trace.size().is_some() {
             let scout = scout.get_or_insert_with(|| Scout::new(trace));
             edge.keys = edge.keys.judged(class, scout.sample(edge, finder));
         }

@@ -1,9 +1,12 @@
 //! The spans that have begun and not ended, found by their lane or by their keys.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::iter;
+use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use slab::Slab;
 
 use super::doubts::Origin;
 use super::edges::{Discipline, Kind};
@@ -22,7 +25,6 @@ pub struct OpenSpan {
     pub number: Option<i64>,
     pub name: Arc<str>,
     pub start: i128,
-    pub thread: Option<ThreadIndex>,
     pub origin: Origin,
     /// Whether it is reported if the options select either of its events.
     pub is_wanted: bool,
@@ -39,63 +41,117 @@ pub struct Key {
     pub host: HostIndex,
 }
 
+/// Where a span is kept while it is open.
+#[derive(Clone, Copy)]
+pub struct Slot(usize);
+
+/// An open span, between its neighbours of the same kind and lane. Any of those can end first, at the same cost.
+struct Link {
+    span: OpenSpan,
+    earlier: Option<Slot>,
+    later: Option<Slot>,
+}
+
 #[derive(Default)]
 pub struct OpenSpans {
-    /// The spans of each kind on each lane, by their serial numbers.
-    stacks: HashMap<(Kind, Lane), BTreeMap<u64, OpenSpan>>,
-    /// The key, the lane and the serial number of each span, once for each hash that it has.
-    by_key: BTreeSet<(Key, Lane, u64)>,
+    links: Slab<Link>,
+    /// The span of each kind that has begun last on each lane.
+    latest: HashMap<(Kind, Lane), Slot>,
+    /// Each span by its key, its lane and its serial number, once for each hash that it has.
+    by_key: BTreeMap<(Key, Lane, u64), Slot>,
 }
 
 impl OpenSpans {
+    #[inline]
     pub fn insert(&mut self, span: OpenSpan) {
-        self.by_key.extend(index_entries(&span));
-        let stack = self.stacks.entry((span.kind, span.id.lane)).or_default();
-        stack.insert(span.id.serial, span);
+        let slot = Slot(self.links.vacant_key());
+        for entry in index_entries(&span) {
+            self.by_key.insert(entry, slot);
+        }
+        let earlier = self.latest.insert((span.kind, span.id.lane), slot);
+        if let Some(earlier) = earlier {
+            self.links[earlier.0].later = Some(slot);
+        }
+        self.links.insert(Link {
+            span,
+            earlier,
+            later: None,
+        });
     }
 
-    pub fn remove(&mut self, kind: Kind, id: SpanId) -> Option<OpenSpan> {
-        let span = self.stacks.get_mut(&(kind, id.lane))?.remove(&id.serial)?;
+    #[inline]
+    pub fn remove(&mut self, slot: Slot) -> OpenSpan {
+        let Link {
+            span,
+            earlier,
+            later,
+        } = self.links.remove(slot.0);
         for entry in index_entries(&span) {
             self.by_key.remove(&entry);
         }
-        Some(span)
-    }
-
-    pub fn get(&self, kind: Kind, id: SpanId) -> Option<&OpenSpan> {
-        self.stacks.get(&(kind, id.lane))?.get(&id.serial)
+        if let Some(earlier) = earlier {
+            self.links[earlier.0].later = later;
+        }
+        let row = (span.kind, span.id.lane);
+        match (earlier, later) {
+            (_, Some(later)) => self.links[later.0].earlier = earlier,
+            (Some(earlier), None) => _ = self.latest.insert(row, earlier),
+            (None, None) => _ = self.latest.remove(&row),
+        }
+        span
     }
 
     /// The span of `kind` that has begun last on `lane`.
-    pub fn latest(&mut self, kind: Kind, lane: Lane) -> Option<&mut OpenSpan> {
-        let stack = self.stacks.get_mut(&(kind, lane))?;
-        Some(stack.last_entry()?.into_mut())
+    #[inline]
+    pub fn latest(&self, kind: Kind, lane: Lane) -> Option<Slot> {
+        self.latest.get(&(kind, lane)).copied()
+    }
+
+    /// The span in `slot`, and then the earlier ones of its kind and lane.
+    pub fn back_from(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        iter::successors(Some(slot), |slot| self.links[slot.0].earlier)
     }
 
     /// The span with `key` that has begun last on `lane`.
-    pub fn latest_with(&self, key: Key, lane: Lane) -> Option<SpanId> {
-        let mut entries = self.by_key.range((key, lane, 0)..=(key, lane, u64::MAX));
-        let &(_, lane, serial) = entries.next_back()?;
-        Some(SpanId { serial, lane })
+    pub fn latest_with(&self, key: Key, lane: Lane) -> Option<Slot> {
+        let (&(found_key, found_lane, _), &slot) =
+            self.by_key.range(..=(key, lane, u64::MAX)).next_back()?;
+        (found_key == key && found_lane == lane).then_some(slot)
     }
 
     /// The spans with `key` on all lanes.
-    pub fn all_with(&self, key: Key) -> impl Iterator<Item = SpanId> {
+    pub fn all_with(&self, key: Key) -> impl Iterator<Item = Slot> {
         let first = (key, Lane::Thread(ThreadIndex(0)), 0);
         let last = (key, Lane::Interrupts(CpuIndex(usize::MAX)), u64::MAX);
-        let entries = self.by_key.range(first..=last).rev();
-        entries.map(|&(_, lane, serial)| SpanId { serial, lane })
+        self.by_key.range(first..=last).rev().map(|(_, &slot)| slot)
     }
 
     /// Takes all spans, in the order in which they began.
     pub fn take_all(&mut self) -> Vec<OpenSpan> {
-        let stacks = std::mem::take(self).stacks.into_values();
-        let mut spans: Vec<_> = stacks.flat_map(BTreeMap::into_values).collect();
+        let links = std::mem::take(self).links.into_iter();
+        let mut spans: Vec<_> = links.map(|(_, link)| link.span).collect();
         spans.sort_unstable_by_key(|span| span.id.serial);
         spans
     }
 }
 
+impl Index<Slot> for OpenSpans {
+    type Output = OpenSpan;
+
+    #[inline]
+    fn index(&self, slot: Slot) -> &OpenSpan {
+        &self.links[slot.0].span
+    }
+}
+
+impl IndexMut<Slot> for OpenSpans {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut OpenSpan {
+        &mut self.links[slot.0].span
+    }
+}
+
+#[inline]
 fn index_entries(span: &OpenSpan) -> impl Iterator<Item = (Key, Lane, u64)> {
     let OpenSpan { kind, host, id, .. } = *span;
     let hashes = span.keys.iter();

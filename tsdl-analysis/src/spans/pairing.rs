@@ -1,66 +1,18 @@
-//! Gives each end its begin.
+//! Opens and closes spans, and decides which of them get a duration.
 
 use std::sync::Arc;
 
-use tsdl_trace::Event;
-
+use super::boundary::{Boundary, Certainty, Match, Occasion};
 use super::doubts::Doubts;
-use super::edges::{Discipline, Edge, Kind};
+use super::edges::{Discipline, Edge};
 use super::evidence::Evidence;
-use super::keys::Keys;
-use super::naming::{Names, Process};
-use super::open::{Key, OpenSpan, OpenSpans};
+use super::naming::Names;
+use super::open::{OpenSpan, OpenSpans};
 use super::span::{Change, Lane, Span, SpanId};
 use super::words::Side;
 use crate::dense_map::DenseMap;
 use crate::threads::{Step, Threads};
 use crate::tracer::Tracer;
-
-/// How many spans of other threads with the same keys are compared, so that the time for an end is bounded.
-const MAX_CANDIDATES: usize = 64;
-
-/// An event, with all that is known of it.
-#[derive(Clone, Copy)]
-pub struct Occasion<'a> {
-    pub event: &'a Event,
-    pub time: i128,
-    pub step: &'a Step,
-    pub threads: &'a Threads,
-    pub tracer: Tracer,
-    /// Whether the event lies in the time range.
-    pub is_in_range: bool,
-    /// Whether all the options select the event.
-    pub is_selected: bool,
-}
-
-impl Occasion<'_> {
-    pub fn process(&self) -> Process {
-        Process {
-            host: self.step.host,
-            pid: self
-                .step
-                .thread
-                .and_then(|thread| self.threads.thread(thread).pid),
-        }
-    }
-}
-
-/// How sure it is that the events of a lane are those of one line of execution.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Certainty {
-    Sure,
-    /// The lane has the events of several threads, so an end can only be placed while one span is open.
-    Shared,
-    /// The lane is a CPU that threads come to and leave unseen, so only keys can place an end.
-    Unknown,
-}
-
-/// The begin that an end has found.
-#[derive(Clone, Copy)]
-struct Match {
-    id: SpanId,
-    is_by_key: bool,
-}
 
 #[derive(Default)]
 pub struct Pairing {
@@ -77,6 +29,16 @@ pub struct Pairing {
     pub threadless_count: u64,
 }
 
+/// How a span has ended. By default, the trace does not show that.
+#[derive(Default)]
+struct Ending {
+    duration: Option<u64>,
+    /// Whether the options select the event that has ended it.
+    is_selected: bool,
+    /// Whether that event was on another lane than the begin.
+    is_elsewhere: bool,
+}
+
 impl Pairing {
     pub fn new(names: Names) -> Self {
         Self {
@@ -86,25 +48,28 @@ impl Pairing {
     }
 
     /// Does what `edge` says of the event.
-    pub fn apply(&mut self, edge: &Edge, occasion: Occasion) {
-        if let Some((field, letter)) = &edge.condition
-            && field.bytes(occasion.event) != Some(letter.as_bytes())
-        {
+    pub fn apply(&mut self, edge: &Edge, occasion: &Occasion) {
+        if !edge.condition.holds_for(occasion.event) {
             return;
         }
         let (lane, certainty) = self.lane_of(edge, occasion);
-        let keys = edge.keys.read(occasion.event);
-        let is_free = matches!(edge.discipline, Discipline::Free | Discipline::Async);
-        let is_placed_by_keys = is_free && keys.iter().next().is_some();
-        if certainty == Certainty::Unknown && !is_placed_by_keys {
+        let boundary = Boundary {
+            edge,
+            occasion,
+            lane,
+            certainty,
+            keys: edge.keys.read(occasion.event),
+        };
+        if !boundary.can_be_placed() {
             let is_missed = edge.side == Side::Begin && edge.is_wanted && occasion.is_selected;
             self.threadless_count += u64::from(is_missed);
             return;
         }
         match edge.side {
-            Side::Begin => self.begin(edge, occasion, lane, keys),
-            Side::End => self.end(edge, occasion, lane, certainty, keys),
-            Side::Within => self.annotate(edge, occasion, lane, keys),
+            Side::Begin => self.begin(&boundary),
+            Side::End => self.end(&boundary),
+            Side::Within => self.annotate(&boundary),
+            Side::Cancel => self.cancel(&boundary),
         }
     }
 
@@ -115,6 +80,7 @@ impl Pairing {
         }
     }
 
+    #[inline]
     pub fn next_id(&mut self, lane: Lane) -> SpanId {
         self.next_serial += 1;
         SpanId {
@@ -123,7 +89,7 @@ impl Pairing {
         }
     }
 
-    fn lane_of(&mut self, edge: &Edge, occasion: Occasion) -> (Lane, Certainty) {
+    fn lane_of(&mut self, edge: &Edge, occasion: &Occasion) -> (Lane, Certainty) {
         let Step { thread, cpu, .. } = *occasion.step;
         if edge.discipline == Discipline::Interrupt {
             return (Lane::Interrupts(cpu), Certainty::Sure);
@@ -142,29 +108,31 @@ impl Pairing {
         }
     }
 
-    fn begin(&mut self, edge: &Edge, occasion: Occasion, lane: Lane, keys: Keys) {
+    fn begin(&mut self, begin: &Boundary) {
+        let Boundary { edge, occasion, .. } = *begin;
         if matches!(edge.discipline, Discipline::Syscall(_)) {
-            self.abandon_later(edge.kind, lane, 0, occasion.threads);
+            self.abandon_later(begin, 0);
         }
-        if let Some(key) = keys.iter().next() {
-            self.evidence(edge.kind).begin(key);
+        if edge.keys.identifies_a_run
+            && let Some(key) = begin.keys.first()
+        {
+            self.evidence.get(edge.kind.0, Evidence::default).begin(key);
         }
-        let id = self.next_id(lane);
+        let id = self.next_id(begin.lane);
         let is_wanted = edge.is_wanted && occasion.is_in_range;
         if is_wanted {
             self.changes.push(Change::Begun(id));
         }
-        let Occasion { event, step, .. } = occasion;
+        let Occasion { event, step, .. } = *occasion;
         self.open.insert(OpenSpan {
             id,
             kind: edge.kind,
             discipline: edge.discipline,
             host: step.host,
-            keys,
+            keys: begin.keys,
             number: edge.number.number(event),
             name: self.names.of(&edge.naming, event, occasion.process()),
             start: occasion.time,
-            thread: step.thread,
             origin: self.doubts.origin(event, step, step.thread),
             is_wanted,
             is_begin_selected: occasion.is_selected,
@@ -172,158 +140,84 @@ impl Pairing {
         });
     }
 
-    fn end(
-        &mut self,
-        edge: &Edge,
-        occasion: Occasion,
-        lane: Lane,
-        certainty: Certainty,
-        keys: Keys,
-    ) {
-        let Some(found) = self.find_begin(edge, occasion, lane, certainty, keys) else {
+    fn end(&mut self, end: &Boundary) {
+        let Boundary { edge, occasion, .. } = *end;
+        let evidence = self.evidence.get(edge.kind.0, Evidence::default);
+        let Some(found) = end.find_begin(&self.open, evidence) else {
             return;
         };
-        if edge.discipline == Discipline::Nested && certainty == Certainty::Sure {
-            self.abandon_later(edge.kind, lane, found.id.serial, occasion.threads);
+        let span = self.open.remove(found.slot);
+        let mut is_same_run = false;
+        if edge.keys.identifies_a_run
+            && let Some(key) = span.keys.first()
+        {
+            evidence.close(key);
+            is_same_run = found.key.is_some() && !evidence.has_repeated();
         }
-        let Some(span) = self.open.remove(edge.kind, found.id) else {
-            return;
-        };
-        if let Some(key) = span.keys.iter().next() {
-            self.evidence(edge.kind).close(key);
+        if edge.discipline == Discipline::Nested && end.certainty == Certainty::Sure {
+            self.abandon_later(end, span.id.serial);
         }
 
-        let mut is_ambiguous = span.is_ambiguous && !found.is_by_key;
-        if certainty == Certainty::Shared
-            && !found.is_by_key
-            && let Some(other) = self.open.latest(edge.kind, lane)
-        {
-            other.is_ambiguous = true;
-            is_ambiguous = true;
+        let mut is_ambiguous = false;
+        if found.key.is_none() || end.may_keys_coincide() {
+            let has_rival = self.mark_rival(end, found);
+            is_ambiguous = span.is_ambiguous || has_rival;
         }
-        let is_of_another = tells_of_another(edge, occasion.event, &span);
-        let is_same_run = found.is_by_key
-            && edge.keys.identifies_a_run
-            && !self.evidence(edge.kind).has_repeated();
         let is_in_doubt = !is_same_run && self.doubts.is_in_doubt(span.origin, occasion.step);
 
         let mut ending = Ending::default();
-        if !is_ambiguous && !is_of_another && !is_in_doubt {
+        if !is_ambiguous && !is_in_doubt && !end.tells_of_another(&span) {
             ending = Ending {
                 duration: u64::try_from(occasion.time - span.start).ok(),
                 is_selected: occasion.is_selected,
-                is_elsewhere: lane != span.id.lane,
+                is_elsewhere: end.lane != span.id.lane,
             };
         }
         self.report(span, ending, occasion.threads);
     }
 
-    fn annotate(&mut self, edge: &Edge, occasion: Occasion, lane: Lane, keys: Keys) {
-        if let Some(id) = self.find_by_keys(edge, occasion, lane, keys)
-            && occasion.is_selected
-            && self
-                .open
-                .get(edge.kind, id)
-                .is_some_and(|span| span.is_wanted)
-        {
-            self.changes.push(Change::Annotated(id));
-        }
-    }
-
-    /// The latest begin whose keys agree. One on `lane` is preferred.
-    fn find_by_keys(
-        &self,
-        edge: &Edge,
-        occasion: Occasion,
-        lane: Lane,
-        keys: Keys,
-    ) -> Option<SpanId> {
-        keys.iter().find_map(|hash| {
-            let key = Key {
-                hash,
-                kind: edge.kind,
-                host: occasion.step.host,
-            };
-            let own = self.open.latest_with(key, lane);
-            own.or_else(|| self.find_elsewhere(key, edge, occasion))
-        })
-    }
-
-    /// The begin whose keys agree or, if keys do not decide, the latest on `lane`.
-    fn find_begin(
-        &mut self,
-        edge: &Edge,
-        occasion: Occasion,
-        lane: Lane,
-        certainty: Certainty,
-        keys: Keys,
-    ) -> Option<Match> {
-        // Keys that are only preferred may agree by chance, so they take no begin of another thread before one's own.
-        let are_keys_weak = keys.required.is_none() && !edge.keys.has_unknown_fields();
-        let prefers_own = are_keys_weak
-            && certainty == Certainty::Sure
-            && self.open.latest(edge.kind, lane).is_some();
-        let agreeing = self.find_by_keys(edge, occasion, lane, keys);
-        if let Some(id) = agreeing.filter(|id| id.lane == lane || !prefers_own) {
-            self.evidence(edge.kind).agree();
-            return Some(Match {
-                id,
-                is_by_key: true,
-            });
-        }
-        if keys.required.is_some() || certainty == Certainty::Unknown {
-            return None;
-        }
-        if edge.keys.has_unknown_fields() {
-            let evidence = self.evidence(edge.kind);
-            evidence.miss();
-            if evidence.may_keys_identify() {
-                return None;
-            }
-        }
-        Some(Match {
-            id: self.open.latest(edge.kind, lane)?.id,
-            is_by_key: false,
-        })
-    }
-
-    /// The latest begin with `key` on another lane. One of the same process is preferred.
-    fn find_elsewhere(&self, key: Key, edge: &Edge, occasion: Occasion) -> Option<SpanId> {
-        if !matches!(edge.discipline, Discipline::Free | Discipline::Async) {
-            return None;
-        }
-        let pid = occasion.process().pid;
-        let may_be_same_process = |id: &SpanId| match id.lane {
-            Lane::Thread(thread) => {
-                let other = occasion.threads.thread(thread).pid;
-                pid.is_none() || other.is_none() || other == pid
-            }
-            Lane::Cpu(_) | Lane::Interrupts(_) => true,
+    /// Marks an open span that `end` fits as well as the one that it has `found`, and says whether there is any.
+    fn mark_rival(&mut self, end: &Boundary, found: Match) -> bool {
+        let rival = match found.key {
+            Some(key) => self.open.all_with(key).next(),
+            None if end.certainty == Certainty::Shared => self.open.latest(end.edge.kind, end.lane),
+            None => None,
         };
-        // The kernel's addresses are the same in all processes.
-        let can_cross = edge.keys.crosses_processes
-            || edge.discipline == Discipline::Async
-            || occasion.tracer.is_kernel();
-        let candidates = self.open.all_with(key).take(MAX_CANDIDATES);
-        candidates
-            .filter(|id| can_cross || may_be_same_process(id))
-            .max_by_key(|id| (may_be_same_process(id), id.serial))
+        if let Some(rival) = rival {
+            self.open[rival].is_ambiguous = true;
+        }
+        rival.is_some()
     }
 
-    /// Ends the spans of `kind` that began on `lane` after `serial`, as ones whose end the trace does not show.
-    fn abandon_later(&mut self, kind: Kind, lane: Lane, serial: u64, threads: &Threads) {
-        while let Some(id) = self.open.latest(kind, lane).map(|span| span.id)
-            && id.serial > serial
-            && let Some(span) = self.open.remove(kind, id)
-        {
-            self.report(span, Ending::default(), threads);
+    fn annotate(&mut self, annotation: &Boundary) {
+        let Some(found) = annotation.find_by_keys(&self.open) else {
+            return;
+        };
+        let span = &self.open[found.slot];
+        if span.is_wanted && annotation.occasion.is_selected {
+            self.changes.push(Change::Annotated(span.id));
         }
     }
 
-    fn evidence(&mut self, kind: Kind) -> &mut Evidence {
-        self.evidence.get(kind.0, Evidence::default)
+    fn cancel(&mut self, cancellation: &Boundary) {
+        if let Some(found) = cancellation.find_by_keys(&self.open) {
+            let span = self.open.remove(found.slot);
+            self.mark_rival(cancellation, found);
+            self.report(span, Ending::default(), cancellation.occasion.threads);
+        }
     }
 
+    /// Ends the spans of the kind and lane of `boundary` that began after `serial`, with no duration.
+    fn abandon_later(&mut self, boundary: &Boundary, serial: u64) {
+        while let Some(slot) = self.open.latest(boundary.edge.kind, boundary.lane)
+            && self.open[slot].id.serial > serial
+        {
+            let span = self.open.remove(slot);
+            self.report(span, Ending::default(), boundary.occasion.threads);
+        }
+    }
+
+    #[inline]
     fn report(&mut self, span: OpenSpan, ending: Ending, threads: &Threads) {
         if !span.is_wanted {
             return;
@@ -332,40 +226,17 @@ impl Pairing {
             self.changes.push(Change::Dropped(span.id));
             return;
         }
+        let thread = span.origin.thread;
         self.changes.push(Change::Over {
             id: span.id,
-            is_async: ending.is_elsewhere || span.discipline == Discipline::Async,
+            is_async: ending.is_elsewhere || span.discipline.is_async(),
             span: Span {
                 name: span.name,
                 start: span.start,
                 duration: ending.duration,
-                thread: span.thread.map(|thread| Arc::clone(threads.thread(thread))),
+                thread: thread.map(|thread| Arc::clone(threads.thread(thread))),
                 waker: None,
             },
         });
     }
-}
-
-/// Whether `event`, which ends `span`, says that it ends another system call or interrupt.
-fn tells_of_another(edge: &Edge, event: &Event, span: &OpenSpan) -> bool {
-    if let (Discipline::Syscall(Some(entered)), Discipline::Syscall(Some(left))) =
-        (span.discipline, edge.discipline)
-    {
-        return entered != left;
-    }
-    // The kernel gives the exit of `rt_sigreturn` the number -1.
-    match (span.number, edge.number.number(event)) {
-        (Some(entered), Some(left)) => entered != left && left != -1,
-        _ => false,
-    }
-}
-
-/// How a span has ended. By default, the trace does not show that.
-#[derive(Default)]
-struct Ending {
-    duration: Option<u64>,
-    /// Whether the options select the event that has ended it.
-    is_selected: bool,
-    /// Whether that event was on another lane than the begin.
-    is_elsewhere: bool,
 }

@@ -1,7 +1,7 @@
 //! A second reading of a recorded trace, which runs ahead of the pairing to take a sample of each kind of span.
 
 use foldhash::HashMap;
-use tsdl_trace::{Event, Message, Messages, Reach, Trace};
+use tsdl_trace::{Event, Message, Messages, Reach, ThreadTracker, Trace};
 
 use super::edges::{Edge, EdgeFinder, Kind};
 use super::sample::{Place, Sample, Sighting};
@@ -13,7 +13,7 @@ pub struct Scout {
     messages: std::iter::Fuse<Messages>,
     threads: Threads,
     gap_count: u64,
-    /// By the key of the class: its edges that have fields of unknown meaning.
+    /// By the key of the class: its edges that have fields to be judged.
     edges: DenseMap<Vec<Edge>>,
     /// Traces may differ in the fields of one kind, so each set of fields has a sample.
     samples: HashMap<Subject, Sample>,
@@ -39,7 +39,7 @@ impl Scout {
     pub fn new(trace: &Trace) -> Self {
         Self {
             messages: trace.all_messages(|_| Reach::FromStart).fuse(),
-            threads: Threads::default(),
+            threads: Threads::new(trace.recorded_streams()),
             gap_count: 0,
             edges: DenseMap::default(),
             samples: HashMap::default(),
@@ -67,7 +67,7 @@ impl Scout {
         let step = self.threads.follow_event(event);
         let edges = self.edges.get(event.class_key(), || {
             let mut edges = finder.edges_of(event.class());
-            edges.retain(|edge| edge.keys.has_unknown_fields());
+            edges.retain(|edge| edge.keys.needs_sample());
             edges
         });
         let mut has_filled = false;
@@ -80,7 +80,7 @@ impl Scout {
                     place: step.thread.map_or(Place::Cpu(step.cpu), Place::Thread),
                     gap_count: self.gap_count,
                     required: edge.keys.read(event).required,
-                    unknown: edge.keys.read_unknown(event),
+                    fields: edge.keys.read_unjudged(event),
                 });
             }
             has_filled |= subject == wanted && sample.is_full();

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tsdl_trace::ThreadSelection;
 
+use super::boundary::Occasion;
 use super::doubts::Origin;
-use super::pairing::{Occasion, Pairing};
+use super::pairing::Pairing;
 use super::span::{Change, Lane, Span, SpanId};
 use crate::threads::{Action, ThreadIndex, Threads};
 
@@ -36,7 +37,7 @@ impl Wakeups {
         }
     }
 
-    pub fn apply(&mut self, action: Action, occasion: Occasion, pairing: &mut Pairing) {
+    pub fn apply(&mut self, action: Action, occasion: &Occasion, pairing: &mut Pairing) {
         match action {
             Action::Wake(thread) => self.wake(thread, occasion, pairing),
             Action::Switch { previous, next, .. } => {
@@ -69,8 +70,8 @@ impl Wakeups {
         }
     }
 
-    fn wake(&mut self, thread: ThreadIndex, occasion: Occasion, pairing: &mut Pairing) {
-        let Occasion { event, step, .. } = occasion;
+    fn wake(&mut self, thread: ThreadIndex, occasion: &Occasion, pairing: &mut Pairing) {
+        let Occasion { event, step, .. } = *occasion;
         // The kernel tells of one wakeup twice, with `sched_waking` and `sched_wakeup`. The wait begins at the first.
         if let Some(earlier) = self.waiting.get_mut(&thread)
             && !pairing.doubts.has_gap_since(earlier.origin)

@@ -33,6 +33,8 @@ pub enum Side {
     End,
     /// The event only adds fields to the span.
     Within,
+    /// The event takes the begin back, so the span gets no duration.
+    Cancel,
 }
 
 /// A name, split into a word from [`PAIRS`] and the rest.

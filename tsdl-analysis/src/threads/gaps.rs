@@ -63,10 +63,16 @@ pub struct Gaps {
 }
 
 impl Gaps {
+    /// Whether any stream is amid a loss.
+    #[inline]
+    pub fn has_lossy_streams(&self) -> bool {
+        self.lossy_streams > 0
+    }
+
     /// The gap that follows `event`, if any.
     #[inline]
     pub fn after_event(&mut self, event: &Event) -> Option<Gap> {
-        if self.lossy_streams == 0 {
+        if !self.has_lossy_streams() {
             return None;
         }
         let stream = event.stream();
@@ -104,7 +110,7 @@ impl Gaps {
     /// Whether a stream of the trace with this index may be lacking events at this moment.
     #[inline]
     pub fn is_losing(&mut self, trace: usize) -> bool {
-        self.lossy_streams > 0 && *self.silent_streams.get(trace, || 0) > 0
+        self.has_lossy_streams() && *self.silent_streams.get(trace, || 0) > 0
     }
 
     fn begin_packet(&mut self, stream: &Stream) -> Option<Gap> {

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use tsdl_trace::model::Uuid;
-use tsdl_trace::{Stream, TraceInfo};
+use tsdl_trace::{Event, Stream, TraceInfo};
 
+use super::roles::Whereabouts;
 use super::table::ThreadIndex;
 use crate::dense_map::DenseMap;
 use crate::tracer::{Tracer, env_text};
@@ -86,6 +87,8 @@ pub struct Hosts {
     of_traces: DenseMap<HostIndex>,
     /// By the index of the stream.
     of_streams: DenseMap<StreamPlace>,
+    /// By the index of the stream: the CPU that its current packet names, once an event has asked for that.
+    of_packets: DenseMap<CpuIndex>,
     numbered_cpus: HashMap<(HostIndex, i64), CpuIndex>,
     pub cpus: Vec<Cpu>,
 }
@@ -103,13 +106,29 @@ impl Hosts {
         })
     }
 
-    /// The CPU of an event of `stream` that names this `number`.
+    /// The CPU of `event`, which has these `fields`.
     #[inline]
-    pub fn cpu_of(&mut self, stream: &Stream, number: Option<i64>) -> CpuIndex {
-        match *self.of_streams.slot(stream.index()) {
+    pub fn cpu_of(&mut self, event: &Event, fields: &Whereabouts) -> CpuIndex {
+        let stream = event.stream();
+        if fields.is_cpu_per_packet
+            && let Some(cpu) = *self.of_packets.slot(stream.index())
+        {
+            return cpu;
+        }
+        let number = fields.cpu.number(event);
+        let cpu = match *self.of_streams.slot(stream.index()) {
             Some(place) if place.number == number => place.cpu,
             _ => self.move_stream(stream, number),
+        };
+        if fields.is_cpu_per_packet {
+            *self.of_packets.slot(stream.index()) = Some(cpu);
         }
+        cpu
+    }
+
+    /// Notes that the next events of `stream` are those of another packet.
+    pub fn change_packet(&mut self, stream: &Stream) {
+        *self.of_packets.slot(stream.index()) = None;
     }
 
     fn move_stream(&mut self, stream: &Stream, number: Option<i64>) -> CpuIndex {
@@ -140,5 +159,6 @@ impl Hosts {
         self.first_present = self.hosts.len();
         self.of_traces = DenseMap::default();
         self.of_streams = DenseMap::default();
+        self.of_packets = DenseMap::default();
     }
 }

@@ -13,6 +13,7 @@
 //! # Ok::<(), tsdl_trace::Error>(())
 //! ```
 
+mod first_switch;
 mod gaps;
 mod hosts;
 mod roles;
@@ -49,10 +50,8 @@ pub fn can_tell_processes(trace: &Trace) -> bool {
 
 /// Whether `trace` declares events for both the wakeup of a thread and its turn on a CPU.
 pub(crate) fn can_tell_wakeups(trace: &Trace) -> bool {
-    let classes = trace.traces().flat_map(TraceInfo::classes);
-    let roles: Vec<_> = classes.map(ClassRoles::of).collect();
-    let is_wakeup = |roles: &ClassRoles| matches!(roles.role.as_deref(), Some(Role::Wake(_)));
-    roles.iter().any(is_wakeup) && roles.iter().any(ClassRoles::is_switch)
+    let roles: Vec<_> = trace.traces().flat_map(Role::all_in).collect();
+    roles.iter().any(|role| matches!(role, Role::Wake(_))) && roles.iter().any(Role::is_switch)
 }
 
 /// Makes `trace` give only the events that the threads of `selection` have caused.

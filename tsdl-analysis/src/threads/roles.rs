@@ -1,7 +1,7 @@
 //! What the events of a class say about threads, going by its name and its fields.
 
-use tsdl_trace::Class;
 use tsdl_trace::model::Scope;
+use tsdl_trace::{Class, TraceInfo};
 
 use crate::fields::{CONTEXTS, Member, PAYLOAD, short_name};
 use crate::tracer::Tracer;
@@ -9,6 +9,8 @@ use crate::tracer::Tracer;
 /// The fields that say where an event happened.
 pub struct Whereabouts {
     pub cpu: Member,
+    /// Whether the field `cpu` is the packet's, and so need not be read for each event.
+    pub is_cpu_per_packet: bool,
     pub tid: Member,
     pub pid: Member,
     pub name: Member,
@@ -22,8 +24,10 @@ impl Whereabouts {
     fn of(class: Class, tracer: Tracer) -> Self {
         let context = |names| Member::integer(class, CONTEXTS, names);
         let payload = |names| Member::integer(class, PAYLOAD, names);
+        let cpu = context(&["cpu_id", "cpu"]).or(payload(&["perf_cpu"]));
         let mut fields = Self {
-            cpu: context(&["cpu_id", "cpu"]).or(payload(&["perf_cpu"])),
+            is_cpu_per_packet: cpu.scope() == Some(Scope::PacketContext),
+            cpu,
             tid: context(&["tid"]).or(payload(&["perf_tid"])),
             pid: context(&["tgid", "pid"]).or(payload(&["perf_pid"])),
             name: Member::text(
@@ -102,7 +106,7 @@ pub enum Role {
 }
 
 impl Role {
-    fn of(class: Class, tracer: Tracer) -> Option<Self> {
+    pub fn of(class: Class, tracer: Tracer) -> Option<Self> {
         let integer = |names: &[&str]| Member::integer(class, PAYLOAD, names);
         let text = |names: &[&str]| Member::text(class, PAYLOAD, names);
         // LTTng calls a thread's id `tid` and its process's `pid`. The kernel itself calls the thread's id `pid`.
@@ -181,6 +185,19 @@ impl Role {
             _ => return None,
         })
     }
+
+    /// The roles that the classes of `trace` have.
+    pub fn all_in(trace: &TraceInfo) -> impl Iterator<Item = Self> {
+        let tracer = Tracer::of(trace);
+        trace
+            .classes()
+            .filter_map(move |class| Self::of(class, tracer))
+    }
+
+    /// Whether it gives a CPU to a thread.
+    pub fn is_switch(&self) -> bool {
+        matches!(self, Self::Switch { .. } | Self::SwitchIn(_))
+    }
 }
 
 /// All that the events of one class say about threads.
@@ -201,14 +218,6 @@ impl ClassRoles {
         }
     }
 
-    /// Whether the events give a CPU to a thread.
-    pub fn is_switch(&self) -> bool {
-        matches!(
-            self.role.as_deref(),
-            Some(Role::Switch { .. } | Role::SwitchIn(_))
-        )
-    }
-
     /// Whether the events can say which process a thread belongs to.
     pub fn tells_process(&self) -> bool {
         let by_role = match self.role.as_deref() {
@@ -223,7 +232,7 @@ impl ClassRoles {
 
     /// Whether the events tell their own thread, or that of later ones.
     pub fn tells_thread(&self) -> bool {
-        self.is_switch() || self.whereabouts.has_any()
+        self.role.as_deref().is_some_and(Role::is_switch) || self.whereabouts.has_any()
     }
 }
 

@@ -109,7 +109,9 @@ fn has_name(thread: &Thread, name: &[u8]) -> bool {
 #[derive(Default)]
 pub struct Table {
     entries: Vec<Entry>,
-    addresses: HashMap<Address, ThreadIndex>,
+    /// The threads at an [`Address::Tid`]. Nearly every look-up is for one, and this key is quicker to hash and compare.
+    by_tid: HashMap<(Space, i64), ThreadIndex>,
+    by_other_address: HashMap<Address, ThreadIndex>,
 }
 
 impl Table {
@@ -124,7 +126,11 @@ impl Table {
 
     #[inline]
     pub fn known(&self, address: Address) -> Option<ThreadIndex> {
-        self.addresses.get(&address).copied()
+        let found = match address {
+            Address::Tid(space, tid) => self.by_tid.get(&(space, tid)),
+            other => self.by_other_address.get(&other),
+        };
+        found.copied()
     }
 
     /// Adds a thread, which takes the place of any that had `address`.
@@ -145,7 +151,10 @@ impl Table {
             cpu: None,
             awaits_fork: false,
         });
-        self.addresses.insert(address, index);
+        match address {
+            Address::Tid(space, tid) => self.by_tid.insert((space, tid), index),
+            other => self.by_other_address.insert(other, index),
+        };
         index
     }
 
@@ -158,8 +167,7 @@ impl Table {
         }
         let space = Space::new(host, namespace);
         if space != Space::root(host) {
-            self.addresses
-                .insert(Address::Tid(space, virtual_tid), index);
+            self.by_tid.insert((space, virtual_tid), index);
         }
     }
 }

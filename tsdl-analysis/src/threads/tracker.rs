@@ -4,8 +4,11 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
-use tsdl_trace::{Error, Event, Message, Reach, Thread, ThreadTracker, TraceInfo, Value};
+use tsdl_trace::{
+    Error, Event, Message, Reach, StreamSource, Thread, ThreadTracker, TraceInfo, Value,
+};
 
+use super::first_switch::{FirstSwitch, FirstSwitches};
 use super::gaps::{Gap, Gaps};
 use super::hosts::{Cpu, CpuIndex, HostIndex, Hosts};
 use super::roles::{ClassRoles, Mention, Role, Whereabouts};
@@ -62,52 +65,73 @@ pub struct Step {
 /// The threads and CPUs of a trace, as of the last message that it was given.
 ///
 /// It must be given every message of [`Trace::all_messages`](tsdl_trace::Trace::all_messages) with [`Self::reach`].
-#[derive(Default)]
 pub struct Threads {
     /// By the key of the class.
     classes: DenseMap<ClassRoles>,
     machines: Machines,
     gaps: Gaps,
+    first_switches: FirstSwitches,
 }
 
 impl Threads {
     /// Takes the next event.
-    #[inline]
+    #[inline(always)]
     pub fn follow_event(&mut self, event: &Event) -> Step {
         let roles = self
             .classes
             .get(event.class_key(), || ClassRoles::of(event.class()));
         let machines = &mut self.machines;
-        let cpu_number = roles.whereabouts.cpu.number(event);
-        let cpu = machines.hosts.cpu_of(event.stream(), cpu_number);
+        let cpu = machines.hosts.cpu_of(event, &roles.whereabouts);
         let place = Place {
             event,
             cpu,
             host: machines.hosts.cpus[cpu.0].host,
             tracer: roles.tracer,
         };
-        let gap = self.gaps.after_event(event);
-        let mut step = Step {
-            thread: machines.thread_at(place, &roles.whereabouts),
-            cpu,
-            host: place.host,
-            action: None,
-            is_during_loss: gap.is_none() && self.gaps.is_losing(event.trace().index()),
-            gap,
-        };
-        if let Some(role) = &roles.role {
-            machines.apply(role, place, &mut step);
+        let thread = machines.thread_at(place, &roles.whereabouts);
+        // Most events change nothing. Their step is made where it is used, since copying one stalls the processor.
+        if thread.is_some() && roles.role.is_none() && !self.gaps.has_lossy_streams() {
+            return place.step(thread);
         }
-        if let Some(gap) = gap {
-            machines.forget(gap);
+        self.follow_changes(place, thread)
+    }
+
+    /// Takes an event that may change who has a CPU. `thread` is the one that seems to have caused it.
+    #[inline(never)]
+    fn follow_changes(&mut self, place: Place, thread: Option<ThreadIndex>) -> Step {
+        let Place { event, cpu, .. } = place;
+        let machines = &mut self.machines;
+        let mut step = place.step(thread);
+        if let Some(roles) = self.classes.slot(event.class_key())
+            && let Some(role) = &roles.role
+        {
+            machines.apply(role, place, &mut step);
+            if role.is_switch() {
+                self.first_switches.note_switch(event);
+            }
+        }
+        if step.thread.is_none() && machines.hosts.cpus[cpu.0].switch_stream.is_none() {
+            let first = self.first_switches.after(event);
+            step.thread = first.and_then(|first| machines.precede(&first, place));
+        }
+        match self.gaps.after_event(event) {
+            Some(gap) => {
+                machines.forget(gap);
+                step.gap = Some(gap);
+            }
+            None => step.is_during_loss = self.gaps.is_losing(event.trace().index()),
         }
         step
     }
 
     /// Takes a message that is no event, or an error, and gives the gap that it stands for.
     pub fn follow_message(&mut self, message: Result<&Message, &Error>) -> Option<Gap> {
-        if let Ok(Message::StreamEnd(stream)) = message {
-            self.machines.forget_stream(stream.index());
+        match message {
+            Ok(Message::PacketBegin(packet, _)) => {
+                self.machines.hosts.change_packet(packet.stream())
+            }
+            Ok(Message::StreamEnd(stream)) => self.machines.forget_stream(stream.index()),
+            _ => {}
         }
         let gap = self.gaps.at_message(message)?;
         self.machines.forget(gap);
@@ -144,11 +168,19 @@ impl Threads {
 }
 
 impl ThreadTracker for Threads {
+    fn new(recorded: &[StreamSource]) -> Self {
+        Self {
+            classes: DenseMap::default(),
+            machines: Machines::default(),
+            gaps: Gaps::default(),
+            first_switches: FirstSwitches::new(recorded),
+        }
+    }
+
     fn reach(trace: &TraceInfo) -> Reach {
         // The metadata of a live kernel trace may declare the scheduler's events later.
         let is_kernel = Tracer::of(trace).is_kernel();
-        let mut classes = trace.classes();
-        if is_kernel || classes.any(|class| ClassRoles::of(class).role.is_some()) {
+        if is_kernel || Role::all_in(trace).next().is_some() {
             Reach::FromStart
         } else {
             Reach::Selected
@@ -176,6 +208,19 @@ struct Place<'e> {
 }
 
 impl Place<'_> {
+    /// The step of an event of `thread` that changes nothing.
+    #[inline]
+    fn step(self, thread: Option<ThreadIndex>) -> Step {
+        Step {
+            thread,
+            cpu: self.cpu,
+            host: self.host,
+            action: None,
+            is_during_loss: false,
+            gap: None,
+        }
+    }
+
     /// The address of the thread that has `tid` in `space`.
     #[inline]
     fn address(self, space: Space, tid: i64) -> Address {
@@ -424,6 +469,18 @@ impl Machines {
             next,
             displaced,
         }
+    }
+
+    /// Gives the CPU of `place` to the thread that its `first` switch, which is still to come, takes it from.
+    #[cold]
+    fn precede(&mut self, first: &FirstSwitch, place: Place) -> Option<ThreadIndex> {
+        let at_switch = Place {
+            event: &first.event,
+            ..place
+        };
+        let thread = self.mentioned(&first.previous, at_switch);
+        self.switch(place, None, thread);
+        thread
     }
 
     fn is_running(&self, thread: ThreadIndex) -> bool {

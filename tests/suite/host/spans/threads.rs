@@ -83,6 +83,48 @@ fn every_command_selects_by_process_and_by_thread() {
 }
 
 #[test]
+fn an_id_that_matches_nothing_gets_a_warning() {
+    let trace = life_of_a_shell();
+    for command in ["print", "stats", "spans"] {
+        let outcome = tsdl!(
+            command,
+            trace.path(),
+            "--pid=10",
+            "--pid=11",
+            "--tid=12",
+            "--tid=99"
+        )
+        .outcome();
+        assert!(
+            outcome.code == Some(0) && outcome.err.contains("from process 11 or thread 99\n"),
+            "{outcome:?}"
+        );
+    }
+    assert_eq!(tsdl!("print", trace.path(), "--pid=10").outcome().err, "");
+}
+
+#[test]
+fn the_first_switch_of_a_cpu_tells_who_ran_before() {
+    let trace = Made::kernel()
+        // Switches may not be recorded yet.
+        .event(1, 1, "probe")
+        .switch(2, 0, 0, 11)
+        .event(3, 1, "probe")
+        .event(4, 2, "probe")
+        .loss(2)
+        .event(5, 3, "probe")
+        .event(6, 3, "sched_process_exec filename=/bin/ls tid=14")
+        .event(7, 4, "probe")
+        .switch(10, 1, 12, 0)
+        .switch(11, 2, 13, 0)
+        .switch(12, 3, 14, 0)
+        .folder();
+    let all = ["unknown", "?/12 t12", "unknown", "unknown", "unknown"];
+    assert_eq!(probes(Trace::options(), &[&trace]).0, all);
+    assert_eq!(probes(Trace::options().begin(3), &[&trace]).0, all[1..]);
+}
+
+#[test]
 fn after_a_loss_the_thread_of_that_cpu_is_unknown() {
     let trace = Made::kernel()
         .switch(1, 0, 0, 11)
