@@ -185,8 +185,15 @@ fn each_result<E>(
     Ok(())
 }
 
-/// Tells `observer` what a followed `trace` still lacks, now that reading has ended. Other inputs have said that already.
+/// Tells `observer` what `trace` still lacks, now that reading has ended: selected threads, or the rest of followed files.
 pub fn report_unfinished(trace: &Trace, observer: &dyn Observer) {
+    let unseen = trace.unseen_threads();
+    if !unseen.is_empty() {
+        observer.notice(Notice::Suspicion(format!(
+            "no event that was read is known to come from {unseen}\n  \
+             = help: `--pid` takes the id of a process, and `--tid` that of a thread"
+        )));
+    }
     for warning in trace.final_warnings() {
         observer.notice(Notice::Warning(Box::new(warning)));
     }

@@ -64,7 +64,7 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
             losses,
             spans,
             pairing: pairing.transpose()?,
-            threads: needs_threads.then(Threads::default),
+            threads: needs_threads.then(|| Threads::new(trace.recorded_streams())),
             limit: MemoryLimit::default(),
         })
     }

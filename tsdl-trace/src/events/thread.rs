@@ -65,6 +65,13 @@ impl ThreadSelection {
         self.pids.is_empty() && self.tids.is_empty()
     }
 
+    /// Takes out the ids that select `thread`.
+    pub(crate) fn remove(&mut self, thread: &Thread) {
+        self.pids
+            .retain(|&pid| Some(pid) != thread.pid.or(thread.tid));
+        self.tids.retain(|&tid| Some(tid) != thread.tid);
+    }
+
     /// Whether what `thread` does is selected. `None` is a thread that is not known.
     #[inline]
     pub fn includes(&self, thread: Option<&Thread>) -> bool {
@@ -76,5 +83,14 @@ impl ThreadSelection {
         self.is_empty()
             || process.is_some_and(|pid| self.pids.contains(&pid))
             || thread.tid.is_some_and(|tid| self.tids.contains(&tid))
+    }
+}
+
+/// Lists the ids, as in `process 10 or thread 12`.
+impl fmt::Display for ThreadSelection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let processes = self.pids.iter().map(|pid| format!("process {pid}"));
+        let threads = self.tids.iter().map(|tid| format!("thread {tid}"));
+        f.write_str(&Vec::from_iter(processes.chain(threads)).join(" or "))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tsdl_metadata::Report;
 
@@ -39,6 +39,7 @@ pub struct Trace {
     pub(super) followers: Vec<Follower>,
     pub(crate) can_grow: bool,
     thread_selection: ThreadSelection,
+    unseen_threads: Arc<Mutex<ThreadSelection>>,
     /// Starts a reading, with a tracker if threads are selected. Given a reach, it gives unselected messages too.
     read: fn(&Self, Option<ReachOf>) -> Messages,
 }
@@ -58,6 +59,7 @@ impl Trace {
             followers: Vec::new(),
             can_grow: false,
             thread_selection: ThreadSelection::default(),
+            unseen_threads: Arc::default(),
             read: Self::read_plainly,
         }
     }
@@ -96,11 +98,9 @@ impl Trace {
     ///
     /// `tsdl_analysis::select_threads` calls this. A [stream](Self::streams) that is read by itself has all its threads.
     #[must_use]
-    pub fn of_threads<T: ThreadTracker + Default + 'static>(
-        self,
-        selection: ThreadSelection,
-    ) -> Self {
+    pub fn of_threads<T: ThreadTracker + 'static>(self, selection: ThreadSelection) -> Self {
         Self {
+            unseen_threads: Arc::new(Mutex::new(selection.clone())),
             thread_selection: selection,
             read: Self::read_tracked::<T>,
             ..self
@@ -110,6 +110,12 @@ impl Trace {
     /// The threads whose events are read.
     pub fn thread_selection(&self) -> &ThreadSelection {
         &self.thread_selection
+    }
+
+    /// The selected processes and threads that have caused none of the events that were read so far.
+    pub fn unseen_threads(&self) -> ThreadSelection {
+        let unseen = self.unseen_threads.lock();
+        unseen.unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Whether only the events of some threads are read.
@@ -130,6 +136,14 @@ impl Trace {
     /// The streams that were there when it was opened, to read each by itself.
     pub fn streams(&self) -> &[StreamSource] {
         &self.sources
+    }
+
+    /// The [`streams`](Self::streams) if all are recorded, and so can be read more than once. Otherwise there are none.
+    pub fn recorded_streams(&self) -> &[StreamSource] {
+        match self.size() {
+            Some(_) => &self.sources,
+            None => &[],
+        }
     }
 
     /// What looked wrong when it was opened. Messages start with these too.
@@ -193,7 +207,7 @@ impl Trace {
     /// The [`messages`](Self::messages), whose events have the [thread](Event::thread) that a `T` tells.
     ///
     /// `tsdl_analysis::messages_with_threads` calls this.
-    pub fn tracked_messages<T: ThreadTracker + Default + 'static>(&self) -> Messages {
+    pub fn tracked_messages<T: ThreadTracker + 'static>(&self) -> Messages {
         self.read_tracked::<T>(None)
     }
 
@@ -222,13 +236,12 @@ impl Trace {
         Messages::new(self.merge(reach_of.unwrap_or(|_| Reach::Selected)))
     }
 
-    fn read_tracked<T: ThreadTracker + Default + 'static>(
-        &self,
-        reach_of: Option<ReachOf>,
-    ) -> Messages {
+    fn read_tracked<T: ThreadTracker + 'static>(&self, reach_of: Option<ReachOf>) -> Messages {
         let tracking = Tracking {
-            tracker: Box::new(T::default()),
+            tracker: Box::new(T::new(self.recorded_streams())),
             selection: self.thread_selection.clone(),
+            unseen: self.thread_selection.clone(),
+            never_seen: Arc::clone(&self.unseen_threads),
             range: *self.context.range(),
             admits_all: reach_of.is_some(),
         };

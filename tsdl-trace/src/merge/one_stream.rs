@@ -2,12 +2,22 @@
 
 use super::Merge;
 use super::iter::{Events, Messages};
+use crate::events::batch::Reach;
 use crate::stream::{PacketSource, StreamSource};
 
 impl StreamSource {
     /// The messages of this stream.
     pub fn messages(&self) -> Messages {
         Messages::new(Merge::new(vec![self.reader(1)], Vec::new()))
+    }
+
+    /// The selected messages of this stream, and as many others as `reach` asks for.
+    pub fn all_messages(&self, reach: Reach) -> Messages {
+        Messages::new(Merge::reaching(
+            vec![self.reader(1)],
+            Vec::new(),
+            move |_| reach,
+        ))
     }
 
     /// The events of this stream.

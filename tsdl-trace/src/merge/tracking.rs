@@ -2,7 +2,7 @@
 //!
 //! This crate does not know what events mean. `tsdl-analysis` has the [`ThreadTracker`].
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::{Halt, Merge};
@@ -13,9 +13,15 @@ use crate::events::message::Message;
 use crate::events::thread::{Thread, ThreadSelection};
 use crate::options::TimeRange;
 use crate::report::error::Error;
+use crate::stream::StreamSource;
 
 /// Tells the thread of each event from the messages before it, in merged order.
 pub trait ThreadTracker {
+    /// A tracker for one reading, which may read ahead in the `recorded` streams.
+    fn new(recorded: &[StreamSource]) -> Self
+    where
+        Self: Sized;
+
     /// How much of `trace` the tracker must see, whatever the options select.
     fn reach(trace: &TraceInfo) -> Reach
     where
@@ -32,6 +38,10 @@ pub trait ThreadTracker {
 pub(crate) struct Tracking {
     pub tracker: Box<dyn ThreadTracker>,
     pub selection: ThreadSelection,
+    /// The selected ids that no event of this reading has had yet.
+    pub unseen: ThreadSelection,
+    /// The selected ids that no event of any reading has had yet.
+    pub never_seen: Arc<Mutex<ThreadSelection>>,
     pub range: TimeRange,
     /// Whether the caller gets what is not selected too.
     pub admits_all: bool,
@@ -87,6 +97,16 @@ impl Tracking {
     #[inline]
     fn admit_event(&mut self, event: &Event) -> bool {
         let thread = self.tracker.thread_of(event);
+        if let Some(thread) = thread
+            && !self.unseen.is_empty()
+            && self.unseen.includes(Some(thread))
+        {
+            self.unseen.remove(thread);
+            let never_seen = self.never_seen.lock();
+            never_seen
+                .unwrap_or_else(PoisonError::into_inner)
+                .remove(thread);
+        }
         let is_selected = event.is_selected() && self.selection.includes(thread.map(Arc::as_ref));
         let is_admitted = is_selected || self.admits_all;
         if is_admitted && let Some(thread) = thread {
