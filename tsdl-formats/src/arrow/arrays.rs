@@ -28,7 +28,7 @@ struct ConstantArray {
 }
 
 impl ArrayMaker {
-    pub fn make(&self, column: &Column, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
+    pub fn make(&self, column: Column, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
         let Some(constant) = column.constant() else {
             return array(column, names);
         };
@@ -50,22 +50,24 @@ impl ArrayMaker {
 }
 
 /// The array of a column of a table. `names` are the texts that a column of names refers to.
-fn array(column: &Column, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
+fn array(column: Column, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
     array_within(&Levels::of_rows(column.len()), column, names)
 }
 
 /// The array of `column`, with a further null for each null of the structs that it lies within.
 fn array_within(
     outer: &Levels,
-    column: &Column,
+    mut column: Column,
     names: &[Arc<str>],
 ) -> Result<ArrayRef, ArrowError> {
-    let levels = outer.of_column(column);
-    let slots = Slots {
+    let levels = outer.of_column(&column);
+    let ty = column.ty.clone();
+    let mut children = std::mem::take(&mut column.children);
+    let mut slots = Slots {
         levels: &levels,
         column,
     };
-    Ok(match &column.ty {
+    Ok(match ty {
         DataType::Int8 => slots.numbers::<Int8Type, 1>(i8::from_le_bytes),
         DataType::Int16 => slots.numbers::<Int16Type, 2>(i16::from_le_bytes),
         DataType::Int32 => slots.numbers::<Int32Type, 4>(i32::from_le_bytes),
@@ -78,42 +80,38 @@ fn array_within(
         DataType::Float64 => slots.numbers::<Float64Type, 8>(f64::from_le_bytes),
         DataType::Decimal128(..) => slots.numbers::<Decimal128Type, 16>(i128::from_le_bytes),
         DataType::Boolean => {
-            let bytes = slots.spread(column.bytes(), |byte| byte);
+            let bytes = slots.spread(slots.column.bytes(), |byte| byte);
             let bits = bytes.iter().map(|&byte| byte != 0).collect();
             Arc::new(BooleanArray::new(bits, slots.nulls()))
         }
-        DataType::Utf8 if column.has_names => slots.names(names)?,
+        DataType::Utf8 if slots.column.has_names => slots.names(names)?,
         DataType::Utf8 => {
-            let offsets = slots.offsets(column.lengths())?;
+            let offsets = slots.offsets(slots.column.lengths())?;
             Arc::new(StringArray::try_new(
                 offsets,
-                column.bytes().into(),
+                Buffer::from_vec(slots.column.take_bytes()),
                 slots.nulls(),
             )?)
         }
         DataType::Binary => {
-            let offsets = slots.offsets(column.lengths())?;
+            let offsets = slots.offsets(slots.column.lengths())?;
             Arc::new(BinaryArray::try_new(
                 offsets,
-                column.bytes().into(),
+                Buffer::from_vec(slots.column.take_bytes()),
                 slots.nulls(),
             )?)
         }
         DataType::List(element) => Arc::new(ListArray::try_new(
-            Arc::clone(element),
-            slots.offsets(column.lengths())?,
-            array(&column.children[0], names)?,
+            element,
+            slots.offsets(slots.column.lengths())?,
+            array(children.remove(0), names)?,
             slots.nulls(),
         )?),
         DataType::Struct(members) => {
-            let children = column.children.iter();
+            let children = children.into_iter();
             let arrays = children.map(|child| array_within(&levels, child, names));
             let arrays = arrays.collect::<Result<_, _>>()?;
-            Arc::new(StructArray::try_new(
-                members.clone(),
-                arrays,
-                slots.nulls(),
-            )?)
+            Arc::new(StructArray::try_new(members, arrays, slots.nulls())?)
         }
         other => {
             return Err(ArrowError::NotYetImplemented(format!(
@@ -126,7 +124,7 @@ fn array_within(
 /// A column, and the places of its values in an array.
 struct Slots<'a> {
     levels: &'a Levels,
-    column: &'a Column,
+    column: Column,
 }
 
 impl Slots<'_> {
@@ -166,28 +164,32 @@ impl Slots<'_> {
     }
 
     fn numbers<T: ArrowPrimitiveType, const WIDTH: usize>(
-        &self,
+        &mut self,
         decode: impl Fn([u8; WIDTH]) -> T::Native,
     ) -> ArrayRef {
-        let (values, _) = self.column.bytes().as_chunks();
-        let numbers = PrimitiveArray::<T>::new(self.spread(values, decode).into(), self.nulls());
+        let nulls = self.nulls();
+        let bytes = self.column.take_bytes();
+        let is_aligned = bytes.as_ptr().cast::<T::Native>().is_aligned();
+        let values = if nulls.is_none() && is_aligned && cfg!(target_endian = "little") {
+            Buffer::from_vec(bytes).into()
+        } else {
+            self.spread(bytes.as_chunks().0, decode).into()
+        };
+        let numbers = PrimitiveArray::<T>::new(values, nulls);
         Arc::new(numbers.with_data_type(self.column.ty.clone()))
     }
 
     fn names(&self, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
-        let runs = || {
-            let runs = self.column.name_runs();
-            runs.map(|run| (names[run.index as usize].as_bytes(), run.len as usize))
-        };
-        let offsets = self.offsets(runs().flat_map(|(text, len)| repeat_n(text.len(), len)))?;
+        let mut lengths = Vec::with_capacity(self.column.value_count());
+        for run in self.column.name_runs() {
+            let length = names[run.index as usize].len();
+            lengths.extend(repeat_n(length, run.len as usize));
+        }
+        let offsets = self.offsets(lengths.into_iter())?;
         let mut bytes = Vec::with_capacity(offsets[offsets.len() - 1].as_usize());
-        for (text, len) in runs() {
-            let start = bytes.len();
-            let end = start + text.len() * len;
-            bytes.extend_from_slice(text);
-            while bytes.len() < end {
-                let copied = (bytes.len() - start).min(end - bytes.len());
-                bytes.extend_from_within(start..start + copied);
+        for run in self.column.name_runs() {
+            for _ in 0..run.len {
+                bytes.extend_from_slice(names[run.index as usize].as_bytes());
             }
         }
         let array = StringArray::try_new(offsets, Buffer::from_vec(bytes), self.nulls())?;

@@ -65,7 +65,7 @@ impl Rows<'_> {
 /// A value of an enumeration. The classes that share a column may have other labels for it.
 #[derive(PartialEq, Eq, Hash)]
 pub struct LabelKey {
-    pub class_key: usize,
+    pub class_key: u32,
     pub word: u64,
 }
 
@@ -202,36 +202,46 @@ impl Column {
         }
     }
 
-    /// Counts the `cells` that have a value, in the rows from `first` on, and has `append` add each row of such.
+    /// Sets the rows from `first` on to these numbers or nulls.
     #[inline(always)]
-    pub fn fill<T: Copy>(
+    pub fn fill_words(
         &mut self,
         first: usize,
-        cells: &[Option<T>],
-        append: impl Fn(&mut Self, &[Option<T>]),
+        words: impl ExactSizeIterator<Item = Option<u64>> + Clone,
     ) {
-        let mut row = first;
-        for alike in cells.chunk_by(|cell, next| cell.is_some() == next.is_some()) {
-            if alike[0].is_some() {
-                self.count(Rows::From(row), alike.len());
-                append(self, alike);
+        if words.clone().all(|word| word.is_some()) {
+            self.count(Rows::From(first), words.len());
+            return self.append_words(words.map(Option::unwrap_or_default));
+        }
+        for (row, word) in (first..).zip(words) {
+            if let Some(word) = word {
+                self.push_word(row, word);
             }
-            row += alike.len();
         }
     }
 
-    /// Sets the rows from `first` on to these numbers or nulls.
-    pub fn fill_words(&mut self, first: usize, words: &[Option<u64>]) {
-        self.fill(first, words, |column, words| {
-            column.append_words(words.iter().map(|word| word.unwrap_or_default()));
-        });
-    }
-
     /// Sets the rows from `first` on to the names with these indices, or to nulls.
-    pub fn fill_names(&mut self, first: usize, indices: &[Option<u32>]) {
-        self.fill(first, indices, |column, indices| {
-            column.append_names(indices.iter().map(|index| index.unwrap_or_default()));
-        });
+    #[inline(always)]
+    pub fn fill_names(
+        &mut self,
+        first: usize,
+        indices: impl ExactSizeIterator<Item = Option<u32>> + Clone,
+    ) {
+        let earliest = indices.clone().next().flatten();
+        if indices.clone().all(|index| index == earliest) {
+            if let Some(index) = earliest {
+                self.push_names(first, index, indices.len());
+            }
+        } else if indices.clone().all(|index| index.is_some()) {
+            self.count(Rows::From(first), indices.len());
+            self.append_names(indices.map(Option::unwrap_or_default));
+        } else {
+            for (row, index) in (first..).zip(indices) {
+                if let Some(index) = index {
+                    self.push_names(row, index, 1);
+                }
+            }
+        }
     }
 
     #[inline(always)]
@@ -275,7 +285,7 @@ impl Column {
 
     /// Adds the names with these indices. Where a run ends cannot be predicted, so that takes no branch.
     #[inline(always)]
-    pub fn append_names(&mut self, indices: impl ExactSizeIterator<Item = u32>) {
+    fn append_names(&mut self, indices: impl ExactSizeIterator<Item = u32>) {
         let start = self.values.len();
         let room = make_room(&mut self.values, indices.len());
         let mut run = self.open_run;
@@ -390,10 +400,11 @@ fn make_room<const WIDTH: usize>(buffer: &mut Vec<u8>, count: usize) -> &mut [[u
 #[inline(always)]
 fn append_each<const WIDTH: usize>(
     buffer: &mut Vec<u8>,
-    items: impl ExactSizeIterator<Item = [u8; WIDTH]>,
+    mut items: impl ExactSizeIterator<Item = [u8; WIDTH]>,
 ) {
-    for (place, item) in make_room(buffer, items.len()).iter_mut().zip(items) {
-        *place = item;
+    // With `zip`, the compiler leaves a call for each item.
+    for place in make_room(buffer, items.len()) {
+        *place = items.next().unwrap_or([0; WIDTH]);
     }
 }
 
@@ -426,8 +437,14 @@ impl Column {
         &self.values
     }
 
+    /// Takes the [`bytes`](Self::bytes) away, with no room to spare.
+    pub fn take_bytes(&mut self) -> Vec<u8> {
+        self.values.shrink_to_fit();
+        std::mem::take(&mut self.values)
+    }
+
     /// The length of each text or list.
-    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+    pub fn lengths(&self) -> impl ExactSizeIterator<Item = usize> {
         let (numbers, _) = self.lengths.as_chunks();
         numbers
             .iter()

@@ -19,7 +19,7 @@ pub const MAX_WALKERS: usize = 256;
 pub struct FieldDecoder<'d> {
     pub text_arrays: TextArrays,
     /// The key of one of the events' classes.
-    pub class_key: usize,
+    pub class_key: u32,
     /// Gives the index of a text in the list of names.
     pub index_of_name: &'d mut dyn FnMut(&str) -> u32,
 }
@@ -177,7 +177,7 @@ impl FieldDecoder<'_> {
                 Some((self.index_of_name)(&label))
             })
         }));
-        labels.fill_names(first_row, &names);
+        labels.fill_names(first_row, names.iter().copied());
     }
 
     fn structs<'a>(

@@ -20,6 +20,7 @@ pub struct Run {
 }
 
 /// The slots of a column.
+#[derive(Clone)]
 pub struct Levels {
     runs: Rc<Vec<Run>>,
     /// A slot with this definition level has a value.
@@ -52,6 +53,11 @@ impl Levels {
             max_definition: 0,
             max_repetition: 0,
         }
+    }
+
+    /// Whether `other` is known to be equal without a look at the runs.
+    pub fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.runs, &other.runs) && self.max_definition == other.max_definition
     }
 
     pub fn runs(&self) -> impl Iterator<Item = Run> {

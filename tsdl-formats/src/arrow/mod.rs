@@ -18,12 +18,9 @@
 //! ```
 
 mod arrays;
-mod backlog;
 pub(crate) mod columns;
 mod fields;
-mod filler;
 pub(crate) mod levels;
-pub(crate) mod parts;
 mod rows;
 pub(crate) mod table;
 mod types;
@@ -34,14 +31,14 @@ use std::vec;
 pub use arrow_array::RecordBatch;
 use tsdl_trace::Trace;
 
-use self::parts::Parts;
-use self::table::{Part, Purpose};
+use self::table::{Columnar, Part, Purpose};
 use crate::error::Error;
 use crate::observer::Observer;
 use crate::render::TextArrays;
 pub use crate::tables::Choice;
 pub use crate::tables::cell::{text_bytes, wide_text};
 use crate::tables::format::Subject;
+use crate::tables::parts::Parts;
 
 /// The next rows of one table. All batches of a table have the same schema.
 #[derive(Clone, Debug)]
@@ -74,8 +71,10 @@ impl PendingBatch {
         Ok(TableBatch {
             table: Arc::clone(&part.heading.name),
             event_name,
-            rows: part.record_batch().map_err(|error| Error(error.into()))?,
             is_last: part.is_last,
+            rows: part
+                .into_record_batch()
+                .map_err(|error| Error(error.into()))?,
         })
     }
 }
@@ -86,7 +85,7 @@ impl PendingBatch {
 ///
 /// The rows of a live trace wait for no longer than [`PATIENCE`](crate::PATIENCE).
 pub struct RecordBatches<'t> {
-    parts: Parts<'t>,
+    parts: Parts<'t, Columnar>,
     ready: vec::IntoIter<Part>,
 }
 
@@ -115,9 +114,10 @@ impl<'t> RecordBatches<'t> {
         text_arrays: TextArrays,
         observer: &'t dyn Observer,
     ) -> Result<Self, Error> {
-        let parts = Parts::new(trace, choice, Purpose::RecordBatches, text_arrays, observer);
+        let format = || Columnar::new(trace, Purpose::RecordBatches, text_arrays);
+        let parts = Parts::new(trace, choice, format, observer);
         Ok(Self {
-            parts: parts.map_err(Error)?,
+            parts: parts.map_err(Error)?.awaited(),
             ready: vec::IntoIter::default(),
         })
     }

@@ -1,153 +1,131 @@
 //! Adding events to their table, a column at a time.
 
-use tsdl_trace::{Event, Thread};
-
 use super::columns::Rows;
 use super::fields::{FieldDecoder, MAX_WALKERS};
-use super::table::{Columnar, PART_ROWS};
+use super::table::{Columnar, PART_ROWS, Table};
+use crate::tables::backlog::{EventFormat, Sources};
+use crate::tables::block::Row;
 use crate::tables::events::OpenTable;
 use crate::tables::layout::{EVENT_NAME, SCOPES, STREAM, THREAD, TIME, TRACE};
-use crate::tables::names::Names;
 
-/// The index of the default [`ThreadCells`].
-pub const NO_THREAD: usize = 0;
-
-pub struct Row {
-    pub event: Event,
-    /// The index of the [`ThreadCells`] of its thread.
-    pub thread: usize,
-}
-
-/// What the three columns of a thread hold. The default is for an event that has no thread.
-#[derive(Clone, Copy, Default)]
-pub struct ThreadCells {
-    pid: Option<u64>,
-    tid: Option<u64>,
-    name: Option<u32>,
-}
-
-impl ThreadCells {
-    pub fn new(thread: &Thread, names: &mut Names<Columnar>, format: &mut Columnar) -> Self {
-        Self {
-            pid: thread.pid.map(i64::cast_unsigned),
-            tid: thread.tid.map(i64::cast_unsigned),
-            name: thread.name.as_ref().map(|text| *names.shared(format, text)),
+impl EventFormat for Columnar {
+    fn add_rows(mut table: OpenTable<Self>, mut rows: &[Row], sources: &Sources<Self>) {
+        while let Some(first) = rows.first() {
+            let room = PART_ROWS - table.rows.row_count;
+            let (next, later) = rows.split_at(rows.len().min(MAX_WALKERS).min(room));
+            let group = Group {
+                rows: next,
+                sources,
+                has_one_class: next.iter().all(|row| row.class_key == first.class_key),
+            };
+            group.add_times(table.rows);
+            group.add_origins(table.rows);
+            for scope in 0..SCOPES.len() {
+                group.add_scope(&mut table, scope);
+            }
+            group.add_event_names(&mut table);
+            group.add_threads(&mut table);
+            table.format.end_rows(table.rows, next.len());
+            rows = later;
         }
     }
 }
 
-/// Adds `rows`, whose events all belong in `table`.
-pub fn add_rows(mut table: OpenTable<Columnar>, mut rows: &[Row], threads: &[ThreadCells]) {
-    while !rows.is_empty() {
-        let room = PART_ROWS - table.rows.row_count;
-        let (next, later) = rows.split_at(rows.len().min(MAX_WALKERS).min(room));
-        let has_one_class = {
-            let key = next[0].event.class_key();
-            next.iter().all(|row| row.event.class_key() == key)
-        };
-        add_times(&mut table, next);
-        add_origins(&mut table, next);
-        for scope in 0..SCOPES.len() {
-            add_scope(&mut table, next, scope, has_one_class);
-        }
-        add_event_names(&mut table, next, has_one_class);
-        add_threads(&mut table, next, threads);
-        table.format.end_rows(table.rows, next.len());
-        rows = later;
-    }
-}
-
-fn add_times(table: &mut OpenTable<Columnar>, rows: &[Row]) {
-    let first = table.rows.row_count;
-    let times = rows.iter().map(|row| row.event.time());
-    let narrow = |time: Option<i128>| i64::try_from(time?).ok();
-    if !table.rows.has_wide_times && times.clone().all(|time| narrow(time).is_some()) {
-        let column = &mut table.rows.columns[TIME];
-        column.count(Rows::From(first), rows.len());
-        column.append_numbers(times.map(|time| (time.unwrap_or(0) as i64).to_le_bytes()));
-        return;
-    }
-    for (row, time) in (first..).zip(times) {
-        if let Some(time) = time {
-            table.rows.push_time(row, TIME, time);
-        }
-    }
-}
-
-fn add_origins(table: &mut OpenTable<Columnar>, rows: &[Row]) {
-    let origin_of = |row: &Row| *table.names.origin(table.format, row.event.stream());
-    let origins = Vec::from_iter(rows.iter().map(origin_of));
-    let places = Rows::From(table.rows.row_count);
-    let columns = &mut table.rows.columns;
-    columns[TRACE].count(places, rows.len());
-    columns[TRACE].append_names(origins.iter().map(|origin| origin.trace));
-    columns[STREAM].count(places, rows.len());
-    columns[STREAM].append_names(origins.iter().map(|origin| origin.stream));
-}
-
-/// Adds the fields of the scope at `index` in [`SCOPES`].
-fn add_scope(table: &mut OpenTable<Columnar>, rows: &[Row], index: usize, has_one_class: bool) {
-    let scope = SCOPES[index].scope;
-    // The classes of one stream class share some scopes, and traces with equal metadata share all.
-    let type_of = |row: &Row| row.event.class().scope(scope).map(std::ptr::from_ref);
-    let has_same_type = |row: &Row, next: &Row| type_of(row) == type_of(next);
-    let mut walkers = Vec::new();
-    let mut end = table.rows.row_count;
-    for alike in runs(rows, has_one_class, has_same_type) {
-        let first_row = end;
-        end += alike.len();
-        let event = &alike[0].event;
-        let routes = &table.destinations.of(event).routes[index];
-        let Some(field) = event.class().scope(scope).filter(|_| !routes.is_empty()) else {
-            continue;
-        };
-        walkers.clear();
-        walkers.extend(alike.iter().map(|row| row.event.walker(scope)));
-        let mut decoder = FieldDecoder {
-            text_arrays: table.format.text_arrays,
-            class_key: event.class_key(),
-            index_of_name: &mut |text| table.names.of_text(table.format, text),
-        };
-        decoder.scope(
-            &mut table.rows.columns,
-            first_row,
-            field,
-            routes,
-            &mut walkers,
-        );
-    }
-}
-
-fn add_event_names(table: &mut OpenTable<Columnar>, rows: &[Row], has_one_class: bool) {
-    let column = &mut table.rows.columns[table.first_trailing + EVENT_NAME];
-    let has_same_class = |row: &Row, next: &Row| row.event.class_key() == next.event.class_key();
-    let mut first = table.rows.row_count;
-    for alike in runs(rows, has_one_class, has_same_class) {
-        let name = table.destinations.of(&alike[0].event).event_name;
-        column.push_names(first, name, alike.len());
-        first += alike.len();
-    }
-}
-
-/// The runs of rows that are alike, which all are if they have one class.
-fn runs(
-    rows: &[Row],
+/// The next rows of a table. There is at least one.
+struct Group<'g> {
+    rows: &'g [Row],
+    sources: &'g Sources<Columnar>,
     has_one_class: bool,
-    are_alike: impl Fn(&Row, &Row) -> bool,
-) -> impl Iterator<Item = &[Row]> {
-    let mixed = if has_one_class { &[] } else { rows };
-    let whole = has_one_class.then_some(rows);
-    whole.into_iter().chain(mixed.chunk_by(are_alike))
 }
 
-fn add_threads(table: &mut OpenTable<Columnar>, rows: &[Row], threads: &[ThreadCells]) {
-    if rows.iter().all(|row| row.thread == NO_THREAD) {
-        return;
+impl Group<'_> {
+    /// The runs of rows that are alike, as those of one class must be.
+    fn runs(&self, are_alike: impl Fn(&Row, &Row) -> bool) -> impl Iterator<Item = &[Row]> {
+        let whole = self.has_one_class.then_some(self.rows);
+        let mixed = if self.has_one_class { &[] } else { self.rows };
+        whole.into_iter().chain(mixed.chunk_by(are_alike))
     }
-    let first = table.rows.row_count;
-    let threads = || rows.iter().map(|row| &threads[row.thread]);
-    let columns = &mut table.rows.columns[table.first_trailing + THREAD..];
-    columns[0].fill_words(first, &Vec::from_iter(threads().map(|cells| cells.pid)));
-    columns[1].fill_words(first, &Vec::from_iter(threads().map(|cells| cells.tid)));
-    columns[2].fill_names(first, &Vec::from_iter(threads().map(|cells| cells.name)));
+
+    fn add_times(&self, table: &mut Table) {
+        let first = table.row_count;
+        let times = self.rows.iter().map(Row::time);
+        let is_narrow = |time: Option<i128>| time.is_some_and(|time| i64::try_from(time).is_ok());
+        if !table.has_wide_times && times.clone().all(is_narrow) {
+            let column = &mut table.columns[TIME];
+            column.count(Rows::From(first), self.rows.len());
+            column.append_numbers(times.map(|time| (time.unwrap_or(0) as i64).to_le_bytes()));
+            return;
+        }
+        for (row, time) in (first..).zip(times) {
+            if let Some(time) = time {
+                table.push_time(row, TIME, time);
+            }
+        }
+    }
+
+    fn add_origins(&self, table: &mut Table) {
+        let origins = self.rows.iter().map(|row| self.sources.origin(row));
+        let first = table.row_count;
+        table.columns[TRACE].fill_names(first, origins.clone().map(|origin| Some(origin.trace)));
+        table.columns[STREAM].fill_names(first, origins.map(|origin| Some(origin.stream)));
+    }
+
+    /// Adds the fields of the scope at `index` in [`SCOPES`].
+    fn add_scope(&self, table: &mut OpenTable<Columnar>, index: usize) {
+        let scope = SCOPES[index].scope;
+        let type_of = |row: &Row| self.sources.class(row).scope(scope);
+        // The classes of one stream class share some scopes, and traces with equal metadata share all.
+        let has_same_type = |row: &Row, next: &Row| {
+            row.class_key == next.class_key
+                || type_of(row).map(std::ptr::from_ref) == type_of(next).map(std::ptr::from_ref)
+        };
+        let mut walkers = Vec::new();
+        let mut end = table.rows.row_count;
+        for alike in self.runs(has_same_type) {
+            let first_row = end;
+            end += alike.len();
+            let class_key = alike[0].class_key;
+            let routes = &table.destinations.of(class_key).routes[index];
+            if routes.is_empty() {
+                continue;
+            }
+            let Some(field) = type_of(&alike[0]) else {
+                continue;
+            };
+            walkers.clear();
+            walkers.extend(alike.iter().map(|row| self.sources.walker(row, scope)));
+            let mut decoder = FieldDecoder {
+                text_arrays: table.format.text_arrays,
+                class_key,
+                index_of_name: &mut |text| table.names.of_text(table.format, text),
+            };
+            decoder.scope(
+                &mut table.rows.columns,
+                first_row,
+                field,
+                routes,
+                &mut walkers,
+            );
+        }
+    }
+
+    fn add_event_names(&self, table: &mut OpenTable<Columnar>) {
+        let column = &mut table.rows.columns[table.first_trailing + EVENT_NAME];
+        let mut first = table.rows.row_count;
+        for alike in self.runs(|row, next| row.class_key == next.class_key) {
+            let name = table.destinations.of(alike[0].class_key).event_name;
+            column.push_names(first, name, alike.len());
+            first += alike.len();
+        }
+    }
+
+    fn add_threads(&self, table: &mut OpenTable<Columnar>) {
+        let first = table.rows.row_count;
+        let threads = || self.rows.iter().map(|row| self.sources.thread(row));
+        let word = |id: Option<i64>| id.map(i64::cast_unsigned);
+        let columns = &mut table.rows.columns[table.first_trailing + THREAD..];
+        columns[0].fill_words(first, threads().map(|cells| word(cells.pid)));
+        columns[1].fill_words(first, threads().map(|cells| word(cells.tid)));
+        columns[2].fill_names(first, threads().map(|cells| cells.name));
+    }
 }

@@ -53,8 +53,8 @@ impl Part {
         self.columns.iter().map(Column::size).sum()
     }
 
-    pub fn record_batch(&self) -> Result<RecordBatch, ArrowError> {
-        let columns = self.heading.makers.iter().zip(&self.columns);
+    pub fn into_record_batch(self) -> Result<RecordBatch, ArrowError> {
+        let columns = self.heading.makers.iter().zip(self.columns);
         let arrays = columns.map(|(maker, column)| maker.make(column, &self.names));
         let schema = Arc::clone(&self.heading.schema);
         RecordBatch::try_new(schema, arrays.collect::<Result<_, _>>()?)
@@ -67,7 +67,7 @@ pub struct Columnar {
     has_wide_times: bool,
     names: Arc<Vec<Arc<str>>>,
     /// The parts that nobody has taken yet.
-    pub ready: Vec<Part>,
+    ready: Vec<Part>,
 }
 
 impl Columnar {
@@ -142,6 +142,7 @@ impl Table {
 
 impl TableFormat for Columnar {
     type Table = Table;
+    type Part = Part;
     /// The index in the list of names.
     type Name = u32;
 
@@ -199,9 +200,8 @@ impl TableFormat for Columnar {
     }
 
     #[inline(always)]
-    fn end_row(&mut self, table: &mut Table) -> anyhow::Result<()> {
+    fn end_row(&mut self, table: &mut Table) {
         self.end_rows(table, 1);
-        Ok(())
     }
 
     fn buffered_bytes(&self, table: &Table) -> usize {
@@ -212,13 +212,19 @@ impl TableFormat for Columnar {
         table.columns.iter().map(size).sum()
     }
 
-    fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
+    fn flush(&mut self, table: &mut Table) {
         self.hand_on(table, false);
-        Ok(())
     }
 
-    fn close(&mut self, mut table: Table) -> anyhow::Result<()> {
+    fn close(&mut self, mut table: Table) {
         self.hand_on(&mut table, true);
-        Ok(())
+    }
+
+    fn ready(&mut self) -> &mut Vec<Part> {
+        &mut self.ready
+    }
+
+    fn times_out_of_range(part: &Part) -> u64 {
+        part.times_out_of_range
     }
 }

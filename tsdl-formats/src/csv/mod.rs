@@ -20,24 +20,23 @@ mod events;
 use std::fs;
 use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tsdl_trace::model::{Field, Type};
-use tsdl_trace::{Message, Trace, Value, WideNumber};
+use tsdl_trace::{Trace, Value, WideNumber};
 
-use self::events::EventRows;
+use crate::dense_map::PacketCache;
 use crate::error::Error;
 use crate::export::appender::Appender;
 use crate::json::values as json;
-use crate::observer::{Observer, Summary, each_of_all};
+use crate::observer::{Observer, Summary};
 use crate::render::{Literal, RunningNumber, Template, TextArrays, TextBuffer, hexadecimal_pair};
 use crate::tables::Choice;
 use crate::tables::cell::{cell_label, cell_text};
-use crate::tables::events::EventTables;
 use crate::tables::format::{ColumnType, Number, Subject, TableFormat};
-use crate::tables::grouping::Grouping;
-use crate::tables::side::SideTables;
+use crate::tables::parts::Parts;
 use tsdl_metadata::UniqueNames;
 
 /// How much text is collected for one write.
@@ -55,30 +54,36 @@ pub fn write(
 ) -> Result<Summary, Error> {
     fs::create_dir(path).map_err(|error| Error(error.into()))?;
     let format = || Csv {
-        folder: path.to_owned(),
         text_arrays,
+        ready: Vec::new(),
+        packet_numbers: PacketCache::default(),
     };
     let write_tables = || {
-        let mut side = SideTables::new(trace, format(), &Choice::All)?;
-        let mut events = EventTables::new(trace.shared_traces(), format(), Grouping::ByName);
-        let mut rows = EventRows::default();
-        each_of_all(trace, side.messages(), observer, |message| match message {
-            Ok(Message::Event(event)) => side.follow_event(event, |thread| {
-                rows.add(&mut events, event, thread.map(|thread| &**thread))?;
-                events.limit_memory(1, trace.bytes_read())
-            }),
-            _ => side.follow_message(message),
-        })?;
-        events.close()?;
-        side.finish(observer)?;
-        Ok(side.summary)
+        let mut parts = Parts::new(trace, &Choice::All, format, observer)?;
+        loop {
+            let ready = parts.next_parts()?;
+            if ready.is_empty() {
+                return Ok(parts.summary());
+            }
+            for Part { table, text } in ready {
+                Appender(path.join(&*table).with_extension("csv")).write_all(text.as_bytes())?;
+            }
+        }
     };
     write_tables().map_err(Error)
 }
 
 struct Csv {
-    folder: PathBuf,
     text_arrays: TextArrays,
+    ready: Vec<Part>,
+    /// For each stream, its latest packet and the cells from that, if they are all integers.
+    packet_numbers: PacketCache<Option<Vec<Number>>>,
+}
+
+/// The next lines of the table with this name.
+struct Part {
+    table: Arc<str>,
+    text: TextBuffer,
 }
 
 struct Column {
@@ -89,7 +94,7 @@ struct Column {
 }
 
 struct Table {
-    file: Appender,
+    name: Arc<str>,
     /// The finished rows.
     rows: TextBuffer,
     time: RunningNumber,
@@ -112,6 +117,23 @@ impl Table {
 
     #[inline(always)]
     fn set_value(&mut self, column: usize, field: &Field, value: Value) {
+        // Only what is common is inlined into the loop over an event's fields.
+        if let Value::Unsigned(number) = value {
+            Csv::number_cell(self, column, Number::Unsigned(number));
+        } else if let Value::Signed(number) = value {
+            Csv::number_cell(self, column, Number::Signed(number));
+        } else if let Value::Text(text) = value {
+            let text = cell_text(field, text, self.columns[column].template.text_arrays);
+            self.set_cell(column, |table| {
+                table.quoter.append_text(&text, &mut table.cell_text)
+            });
+        } else {
+            self.set_any_value(column, field, value);
+        }
+    }
+
+    #[inline(never)]
+    fn set_any_value(&mut self, column: usize, field: &Field, value: Value) {
         let Column { cell, template } = &self.columns[column];
         let buffer = &mut self.cell_text;
         let start = buffer.len();
@@ -214,6 +236,7 @@ fn is_number(text: &[u8]) -> bool {
 
 impl TableFormat for Csv {
     type Table = Table;
+    type Part = Part;
     /// A comma and a cell.
     type Name = Rc<Literal>;
 
@@ -236,7 +259,7 @@ impl TableFormat for Csv {
             }
         }
         let mut table = Table {
-            file: Appender(self.folder.join(name).with_extension("csv")),
+            name: name.into(),
             rows: TextBuffer::default(),
             time: RunningNumber::default(),
             columns,
@@ -271,18 +294,24 @@ impl TableFormat for Csv {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_cell(table: &mut Table, column: usize, name: &Rc<Literal>) {
         table.set_cell(column, |table| table.cell_text.literal(name));
     }
 
     #[inline(always)]
     fn number_cell(table: &mut Table, column: usize, number: Number) {
-        let value = match number {
-            Number::Signed(number) => Value::Signed(number),
-            Number::Unsigned(number) => Value::Unsigned(number),
-        };
-        table.set_value(column, Field::empty(), value);
+        table.set_cell(
+            column,
+            #[inline(always)]
+            |table| {
+                table.cell_text.fixed(b",");
+                match number {
+                    Number::Signed(number) => table.cell_text.signed(number),
+                    Number::Unsigned(number) => table.cell_text.unsigned(number),
+                }
+            },
+        );
     }
 
     #[inline]
@@ -291,26 +320,30 @@ impl TableFormat for Csv {
     }
 
     #[inline]
-    fn end_row(&mut self, table: &mut Table) -> anyhow::Result<()> {
+    fn end_row(&mut self, table: &mut Table) {
         table.finish_row();
         if table.rows.len() > WRITE_BYTES {
-            table.file.write_all(table.rows.as_bytes())?;
-            table.rows.clear();
+            self.flush(table);
         }
-        Ok(())
     }
 
     fn buffered_bytes(&self, table: &Table) -> usize {
         table.rows.capacity()
     }
 
-    fn flush(&mut self, table: &mut Table) -> anyhow::Result<()> {
-        let rows = std::mem::take(&mut table.rows);
-        Ok(table.file.write_all(rows.as_bytes())?)
+    fn flush(&mut self, table: &mut Table) {
+        self.ready.push(Part {
+            table: Arc::clone(&table.name),
+            text: std::mem::take(&mut table.rows),
+        });
     }
 
-    fn close(&mut self, mut table: Table) -> anyhow::Result<()> {
-        self.flush(&mut table)
+    fn close(&mut self, mut table: Table) {
+        self.flush(&mut table);
+    }
+
+    fn ready(&mut self) -> &mut Vec<Part> {
+        &mut self.ready
     }
 }
 

@@ -14,18 +14,15 @@ use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::SchemaDescPtr;
 
-use super::encodings::RunEncoder;
+use super::levels::{PageLevels, PagedLevels};
 use super::values::Values;
 use crate::arrow::columns::Column;
-use crate::arrow::levels::{Levels, Run};
+use crate::arrow::levels::Levels;
 
 /// A page ends with the row in which it reaches so many slots, or about so many bytes of texts. It then stays in the
 /// processor's cache while it is compressed and written.
 const PAGE_SLOTS: usize = 1 << 18;
 const PAGE_TEXT_BYTES: usize = 256 << 10;
-
-/// A page ends within a row when it has so many slots, which the first version of data pages allows.
-const MAX_PAGE_SLOTS: usize = 1 << 22;
 
 /// What is being appended to a file.
 pub struct Output {
@@ -60,6 +57,7 @@ pub struct RowGroup<'w> {
     pub workspace: &'w mut Workspace,
     pub schema: &'w SchemaDescPtr,
     pub names: &'w [Arc<str>],
+    pub paged_levels: PagedLevels,
     /// The chunks that are written.
     pub chunks: Vec<ColumnChunkMetaData>,
 }
@@ -136,7 +134,11 @@ impl RowGroup<'_> {
             }
             Values::Numbers { .. } | Values::Indexed(_) => PAGE_SLOTS,
         };
-        let slot_count = pages.write_data(levels, &mut values, page_slots)?;
+        let mut slot_count = 0;
+        for page in self.paged_levels.of(levels, page_slots) {
+            pages.write_data(page, &mut values)?;
+            slot_count += page.slot_count;
+        }
 
         let uncompressed_size = pages.uncompressed_size;
         let mut metadata = ColumnChunkMetaData::builder(Arc::clone(leaf))
@@ -171,37 +173,6 @@ struct Pages<'c> {
     uncompressed_size: usize,
 }
 
-/// The levels of the data page that is being filled.
-struct OpenPage {
-    repetitions: RunEncoder,
-    definitions: RunEncoder,
-    slot_count: usize,
-    value_count: usize,
-}
-
-impl OpenPage {
-    fn new(levels: &Levels) -> Self {
-        Self {
-            repetitions: RunEncoder::new(levels.max_repetition.into()),
-            definitions: RunEncoder::new(levels.max_definition.into()),
-            slot_count: 0,
-            value_count: 0,
-        }
-    }
-
-    #[inline]
-    fn add(&mut self, run: Run, levels: &Levels) {
-        if levels.max_repetition > 0 {
-            self.repetitions.push(run.repetition.into(), run.len);
-        }
-        self.definitions.push(run.definition.into(), run.len);
-        self.slot_count += run.len;
-        if levels.has_values(&run) {
-            self.value_count += run.len;
-        }
-    }
-}
-
 impl Pages<'_> {
     /// Compresses the content of the workspace, and writes the page that `describe` makes of that.
     fn write(&mut self, describe: impl FnOnce(Bytes) -> Page) -> anyhow::Result<()> {
@@ -216,55 +187,13 @@ impl Pages<'_> {
         Ok(())
     }
 
-    /// Writes all data pages, which have about `page_slots` each, and gives the number of their slots.
-    fn write_data(
-        &mut self,
-        levels: &Levels,
-        values: &mut Values,
-        page_slots: usize,
-    ) -> anyhow::Result<usize> {
-        let mut slot_count = 0;
-        let mut page = OpenPage::new(levels);
-        for mut run in levels.runs() {
-            slot_count += run.len;
-            while run.len > 0 {
-                let starts_rows = run.repetition == 0;
-                let limit = if starts_rows {
-                    page_slots
-                } else {
-                    MAX_PAGE_SLOTS
-                };
-                if page.slot_count >= limit {
-                    self.write_data_page(page, levels, values)?;
-                    page = OpenPage::new(levels);
-                }
-                let len = run.len.min(limit - page.slot_count);
-                page.add(Run { len, ..run }, levels);
-                run.len -= len;
-            }
-        }
-        self.write_data_page(page, levels, values)?;
-        Ok(slot_count)
-    }
-
-    fn write_data_page(
-        &mut self,
-        page: OpenPage,
-        levels: &Levels,
-        values: &mut Values,
-    ) -> anyhow::Result<()> {
+    fn write_data(&mut self, levels: &PageLevels, values: &mut Values) -> anyhow::Result<()> {
         let content = &mut self.workspace.content;
-        content.clear();
-        let repetitions = (levels.max_repetition > 0).then_some(page.repetitions);
-        for encoder in repetitions.into_iter().chain([page.definitions]) {
-            let encoded = encoder.finish();
-            content.extend((encoded.len() as u32).to_le_bytes());
-            content.extend(encoded);
-        }
-        values.encode_next(page.value_count, content);
+        content.clone_from(&levels.encoded);
+        values.encode_next(levels.value_count, content);
         self.write(|buf| Page::DataPage {
             buf,
-            num_values: page.slot_count as u32,
+            num_values: levels.slot_count as u32,
             encoding: values.encoding(),
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,

@@ -19,9 +19,27 @@ const ENCODER_COUNT: usize = 2;
 /// Making a column of a file takes about as long as encoding so many bytes.
 const BYTES_PER_COLUMN: usize = 4 << 10;
 
+/// Reading waits until so much work is done. Several huge events would otherwise be in memory at once.
+const HUGE_WORK: usize = 64 << 20;
+
 struct Encoder<'scope> {
     queue: SyncSender<Vec<Part>>,
     thread: ScopedJoinHandle<'scope, anyhow::Result<()>>,
+}
+
+impl Encoder<'_> {
+    fn send(&self, parts: Vec<Part>) -> ControlFlow<()> {
+        match self.queue.send(parts) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        }
+    }
+
+    /// Waits until the parts so far are written. The queue has one place, which the first list must leave for the second.
+    fn wait(&self) -> ControlFlow<()> {
+        self.send(Vec::new())?;
+        self.send(Vec::new())
+    }
 }
 
 pub struct Encoders<'scope> {
@@ -60,14 +78,14 @@ impl<'scope> Encoders<'scope> {
             share.work += part.size() + part.columns.len() * BYTES_PER_COLUMN;
             share.parts.push(part);
         }
+        let is_huge = shares.iter().any(|share| share.work > HUGE_WORK);
         for (encoder, Share { parts, .. }) in self.encoders.iter().zip(shares) {
-            if parts.is_empty() {
-                continue;
+            if !parts.is_empty() {
+                encoder.send(parts)?;
             }
-            let has_stopped = encoder.queue.send(parts).is_err();
-            if has_stopped {
-                return ControlFlow::Break(());
-            }
+        }
+        if is_huge {
+            self.encoders.iter().try_for_each(Encoder::wait)?;
         }
         ControlFlow::Continue(())
     }

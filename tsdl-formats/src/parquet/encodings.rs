@@ -71,7 +71,7 @@ impl RunEncoder {
         self.width
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: u32, count: usize) {
         if value != self.value {
             self.end_run();
@@ -80,7 +80,7 @@ impl RunEncoder {
         self.len += count;
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_run(&mut self) {
         let len = std::mem::take(&mut self.len);
         if len < MIN_RUN {
@@ -93,6 +93,7 @@ impl RunEncoder {
         }
     }
 
+    #[inline(never)]
     fn append_long_run(&mut self, len: usize) {
         let len = len - self.pack(self.value);
         append_unsigned((len as u64) << 1, &mut self.output);

@@ -15,6 +15,7 @@ use parquet::file::writer::TrackedWrite;
 use parquet::schema::types::SchemaDescPtr;
 
 use super::chunk::{Output, RowGroup, Workspace};
+use super::levels::PagedLevels;
 use super::spill::{Spill, Spilled};
 use crate::arrow::columns::Column;
 use crate::arrow::table::{Heading, PART_ROWS, Part};
@@ -84,6 +85,7 @@ impl TableFile {
                 workspace,
                 schema: &schema,
                 names: &part.names,
+                paged_levels: PagedLevels::default(),
                 chunks: Vec::with_capacity(schema.num_columns()),
             };
             let metadata = row_group.write(columns, self.row_groups.len());

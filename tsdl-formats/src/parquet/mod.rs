@@ -21,6 +21,7 @@ mod chunk;
 mod encoders;
 mod encodings;
 mod file;
+mod levels;
 mod spill;
 mod values;
 
@@ -30,12 +31,12 @@ use std::{fs, thread};
 use tsdl_trace::Trace;
 
 use self::encoders::Encoders;
-use crate::arrow::parts::Parts;
-use crate::arrow::table::Purpose;
+use crate::arrow::table::{Columnar, Purpose};
 use crate::error::Error;
 use crate::observer::{Observer, Summary};
 use crate::render::TextArrays;
 use crate::tables::Choice;
+use crate::tables::parts::Parts;
 
 /// Writes `trace` as the folder `path`, with a Parquet file for each event name, one of losses and one of spans.
 ///
@@ -48,7 +49,8 @@ pub fn write(
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
     fs::create_dir(path).map_err(|error| Error(error.into()))?;
-    let parts = Parts::new(trace, &Choice::All, Purpose::Parquet, text_arrays, observer);
+    let format = || Columnar::new(trace, Purpose::Parquet, text_arrays);
+    let parts = Parts::new(trace, &Choice::All, format, observer);
     let parts = parts.map_err(Error)?;
     let written = thread::scope(|scope| {
         let mut encoders = Encoders::start(scope, path);
@@ -58,7 +60,7 @@ pub fn write(
     written.map_err(Error)
 }
 
-fn collect(mut parts: Parts, encoders: &mut Encoders) -> anyhow::Result<Summary> {
+fn collect(mut parts: Parts<Columnar>, encoders: &mut Encoders) -> anyhow::Result<Summary> {
     loop {
         let ready = parts.next_parts()?;
         let is_at_end = ready.is_empty();

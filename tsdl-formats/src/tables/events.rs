@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::bail;
 use foldhash::HashMap;
 use tsdl_metadata::UniqueNames;
-use tsdl_trace::{Class, Event, TraceInfo};
+use tsdl_trace::{Class, TraceInfo};
 
 use super::format::{Subject, TableFormat};
 use super::grouping::Grouping;
@@ -38,10 +38,10 @@ const UNSEEN: u32 = u32::MAX;
 const NO_TABLE: u32 = u32::MAX - 1;
 
 impl<F: TableFormat> Destinations<F> {
-    /// The destination of `event`, for which [`EventTables::table_of`] has given a table.
+    /// The destination of the class with this key, for which [`EventTables::table_of`] has given a table.
     #[inline(always)]
-    pub fn of(&self, event: &Event) -> &Destination<F> {
-        &self.list[self.places[event.class_key()] as usize]
+    pub fn of(&self, class_key: u32) -> &Destination<F> {
+        &self.list[self.places[class_key as usize] as usize]
     }
 }
 
@@ -104,27 +104,26 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
 
     /// Passes on rows if they take too much memory, after so many further `events` and `bytes_read` in all.
     #[inline]
-    pub fn limit_memory(&mut self, events: usize, bytes_read: u64) -> anyhow::Result<()> {
+    pub fn limit_memory(&mut self, events: usize, bytes_read: u64) {
         if !self.limit.is_due_after(events, bytes_read) {
-            return Ok(());
+            return;
         }
         let tables = self.tables.iter_mut().map(|table| &mut table.rows);
-        self.limit.enforce(&mut self.format, tables, bytes_read)
+        self.limit.enforce(&mut self.format, tables, bytes_read);
     }
 
     /// Passes on the rows of each table that holds at least `min_bytes`.
-    pub fn flush(&mut self, min_bytes: usize) -> anyhow::Result<()> {
+    pub fn flush(&mut self, min_bytes: usize) {
         let tables = self.tables.iter_mut().map(|table| &mut table.rows);
-        flush_each(&mut self.format, tables, min_bytes)
+        flush_each(&mut self.format, tables, min_bytes);
     }
 
     /// Closes all tables. No event may follow.
-    pub fn close(&mut self) -> anyhow::Result<()> {
+    pub fn close(&mut self) {
         self.ensure_union(None);
         for table in self.tables.drain(..) {
-            self.format.close(table.rows)?;
+            self.format.close(table.rows);
         }
-        Ok(())
     }
 
     fn create(&mut self, event_name: &str, layout: Layout) {
@@ -203,17 +202,21 @@ impl<'t, F: TableFormat> EventTables<'t, F> {
         Ok(())
     }
 
-    /// The index of the table for `event`, if its class gets one. The table is created if it is missing.
+    /// The index of the table for the `class` with this key, if it gets one. The table is created if it is missing.
     #[inline(always)]
-    pub fn table_of(&mut self, event: &Event) -> anyhow::Result<Option<usize>> {
-        let key = event.class_key();
+    pub fn table_of<'c>(
+        &mut self,
+        class_key: u32,
+        class: impl FnOnce() -> Class<'c>,
+    ) -> anyhow::Result<Option<usize>> {
+        let key = class_key as usize;
         if self
             .destinations
             .places
             .get(key)
             .is_none_or(|&place| place == UNSEEN)
         {
-            self.add_class(event.class())?;
+            self.add_class(class())?;
         }
         let Destinations { places, list } = &self.destinations;
         Ok(list

@@ -84,6 +84,9 @@ pub enum Number {
 pub trait TableFormat {
     type Table;
 
+    /// Some rows of one table that are passed on.
+    type Part: Send + 'static;
+
     /// A text for [`Cells::Names`], which is prepared once for all rows that have it.
     type Name: Clone;
 
@@ -106,13 +109,21 @@ pub trait TableFormat {
     fn text_cell(table: &mut Self::Table, column: usize, text: &str);
 
     /// Ends a row, and passes the rows on if there are enough.
-    fn end_row(&mut self, table: &mut Self::Table) -> anyhow::Result<()>;
+    fn end_row(&mut self, table: &mut Self::Table);
 
     /// About how much memory the rows so far need.
     fn buffered_bytes(&self, table: &Self::Table) -> usize;
 
     /// Passes on the rows so far.
-    fn flush(&mut self, table: &mut Self::Table) -> anyhow::Result<()>;
+    fn flush(&mut self, table: &mut Self::Table);
 
-    fn close(&mut self, table: Self::Table) -> anyhow::Result<()>;
+    fn close(&mut self, table: Self::Table);
+
+    /// The parts that nobody has taken yet.
+    fn ready(&mut self) -> &mut Vec<Self::Part>;
+
+    /// How many times of `part` are null because their columns cannot hold them.
+    fn times_out_of_range(_part: &Self::Part) -> u64 {
+        0
+    }
 }

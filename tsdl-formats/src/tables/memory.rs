@@ -35,7 +35,7 @@ impl MemoryLimit {
         format: &mut F,
         tables: impl Iterator<Item = &'a mut F::Table>,
         bytes_read: u64,
-    ) -> anyhow::Result<()> {
+    ) {
         let tables: Vec<_> = tables.collect();
         let sizes = Vec::from_iter(tables.iter().map(|rows| format.buffered_bytes(rows)));
         self.events_until_check = CHECK_EVENTS.max(CHECK_EVENTS_PER_TABLE * tables.len());
@@ -50,10 +50,9 @@ impl MemoryLimit {
         };
         for (rows, size) in tables.into_iter().zip(sizes) {
             if size >= min_bytes {
-                format.flush(rows)?;
+                format.flush(rows);
             }
         }
-        Ok(())
     }
 }
 
@@ -62,11 +61,10 @@ pub fn flush_each<'a, F: TableFormat<Table: 'a>>(
     format: &mut F,
     tables: impl Iterator<Item = &'a mut F::Table>,
     min_bytes: usize,
-) -> anyhow::Result<()> {
+) {
     for rows in tables {
         if format.buffered_bytes(rows) >= min_bytes {
-            format.flush(rows)?;
+            format.flush(rows);
         }
     }
-    Ok(())
 }

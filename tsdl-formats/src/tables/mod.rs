@@ -1,19 +1,24 @@
 //! A trace as rows: a table for each event name, one of losses and one of spans.
 //!
-//! A [`TableFormat`](format::TableFormat) holds the cells. [`SideTables`](side::SideTables) follows all messages, and
-//! passes the selected events on to [`EventTables`](events::EventTables), which may be on another thread.
+//! A [`TableFormat`](format::TableFormat) holds the cells, and [`Parts`](parts::Parts) drives it. On the caller's
+//! thread, [`SideTables`](side::SideTables) follows all messages. The selected events go in blocks to the `filler`'s
+//! thread, where they wait in a `backlog` for their [`EventTables`](events::EventTables).
 
+pub mod backlog;
+pub mod block;
 pub mod cell;
 pub mod events;
+mod filler;
 pub mod format;
-pub mod grouping;
+mod grouping;
 pub mod layout;
 mod losses;
-pub mod memory;
-pub mod names;
-pub mod side;
+mod memory;
+mod names;
+pub mod parts;
+mod side;
 mod spans;
-pub mod threads;
+mod threads;
 
 use tsdl_analysis::SpanOptions;
 

@@ -92,7 +92,7 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
         {
             let origin = self.names.origin(&mut self.format, &loss.stream);
             losses::fill_row::<F>(rows, loss, origin);
-            self.format.end_row(rows)?;
+            self.format.end_row(rows);
         }
         Ok(())
     }
@@ -121,7 +121,7 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
         let bytes_read = self.trace.bytes_read();
         if self.limit.is_due_after(1, bytes_read) {
             let tables = self.losses.iter_mut().chain(&mut self.spans);
-            self.limit.enforce(&mut self.format, tables, bytes_read)?;
+            self.limit.enforce(&mut self.format, tables, bytes_read);
         }
         Ok(())
     }
@@ -138,7 +138,7 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
             };
             if span.start != NO_TIME {
                 spans::fill_row(&mut self.format, &mut self.names, rows, span);
-                self.format.end_row(rows)?;
+                self.format.end_row(rows);
             } else if !self.wants_events {
                 // Where all tables are wanted, the others must not fail for this.
                 bail!("spans need a clock, and these events have no timestamps");
@@ -148,9 +148,9 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
     }
 
     /// Passes on the rows of each table that holds at least `min_bytes`.
-    pub fn flush(&mut self, min_bytes: usize) -> anyhow::Result<()> {
+    pub fn flush(&mut self, min_bytes: usize) {
         let tables = self.losses.iter_mut().chain(&mut self.spans);
-        flush_each(&mut self.format, tables, min_bytes)
+        flush_each(&mut self.format, tables, min_bytes);
     }
 
     /// Closes the tables, and tells `observer` what they lack.
@@ -161,7 +161,7 @@ impl<'t, F: TableFormat> SideTables<'t, F> {
         }
         self.add_ended_spans()?;
         for rows in self.losses.take().into_iter().chain(self.spans.take()) {
-            self.format.close(rows)?;
+            self.format.close(rows);
         }
         report_unfinished(self.trace, observer);
         Ok(())

@@ -4,7 +4,7 @@ use tsdl_analysis::Span;
 
 use super::format::{Cells, ColumnType, TableFormat};
 use super::names::Names;
-use super::threads::{fill_thread, thread_columns};
+use super::threads::{ThreadCells, thread_columns};
 
 pub const NAME: &str = "spans";
 
@@ -43,9 +43,9 @@ pub fn fill_row<F: TableFormat>(
         F::time_cell(rows, DURATION, duration.into());
     }
     if let Some(thread) = &span.thread {
-        fill_thread(format, names, rows, THREAD, thread);
+        ThreadCells::new(thread, names, format).fill::<F>(rows, THREAD);
     }
     if let Some(waker) = &span.waker {
-        fill_thread(format, names, rows, WAKER, waker);
+        ThreadCells::new(waker, names, format).fill::<F>(rows, WAKER);
     }
 }

@@ -13,22 +13,39 @@ pub fn thread_columns(prefix: &str) -> [ColumnType; 3] {
     ]
 }
 
-/// Gives the current row the cells for `thread`, from the column `first` on.
-#[inline(always)]
-pub fn fill_thread<F: TableFormat>(
-    format: &mut F,
-    names: &mut Names<F>,
-    rows: &mut F::Table,
-    first: usize,
-    thread: &Thread,
-) {
-    if let Some(pid) = thread.pid {
-        F::number_cell(rows, first, Number::Signed(pid));
+/// What the columns of a thread hold.
+pub struct ThreadCells<N> {
+    pub pid: Option<i64>,
+    pub tid: Option<i64>,
+    pub name: Option<N>,
+}
+
+impl<N: Clone> ThreadCells<N> {
+    #[inline]
+    pub fn new<F: TableFormat<Name = N>>(
+        thread: &Thread,
+        names: &mut Names<F>,
+        format: &mut F,
+    ) -> Self {
+        let name_of = |text| names.shared(format, text).clone();
+        Self {
+            pid: thread.pid,
+            tid: thread.tid,
+            name: thread.name.as_ref().map(name_of),
+        }
     }
-    if let Some(tid) = thread.tid {
-        F::number_cell(rows, first + 1, Number::Signed(tid));
-    }
-    if let Some(text) = &thread.name {
-        F::name_cell(rows, first + 2, names.shared(format, text));
+
+    /// Gives the current row these cells, from the column `first` on.
+    #[inline(always)]
+    pub fn fill<F: TableFormat<Name = N>>(&self, rows: &mut F::Table, first: usize) {
+        if let Some(pid) = self.pid {
+            F::number_cell(rows, first, Number::Signed(pid));
+        }
+        if let Some(tid) = self.tid {
+            F::number_cell(rows, first + 1, Number::Signed(tid));
+        }
+        if let Some(name) = &self.name {
+            F::name_cell(rows, first + 2, name);
+        }
     }
 }

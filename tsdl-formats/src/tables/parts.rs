@@ -4,19 +4,18 @@ use std::time::Instant;
 
 use tsdl_trace::{Error, Event, Message, Messages, Next, Trace};
 
+use super::Choice;
+use super::backlog::EventFormat;
 use super::filler::Filler;
-use super::table::{Columnar, Part, Purpose};
+use super::grouping::Grouping;
+use super::side::SideTables;
 use crate::observer::{Notice, Observer, PATIENCE, Summary};
-use crate::render::TextArrays;
-use crate::tables::Choice;
-use crate::tables::grouping::Grouping;
-use crate::tables::side::SideTables;
 
-pub struct Parts<'t> {
+pub struct Parts<'t, F: EventFormat> {
     trace: &'t Trace,
-    side: SideTables<'t, Columnar>,
+    side: SideTables<'t, F>,
     /// It is `None` if no table of events is wanted.
-    filler: Option<Filler<'t>>,
+    filler: Option<Filler<'t, F>>,
     observer: &'t dyn Observer,
     /// It is `None` once the tables are closed.
     messages: Option<Messages>,
@@ -26,26 +25,24 @@ pub struct Parts<'t> {
     times_out_of_range: u64,
 }
 
-impl<'t> Parts<'t> {
+impl<'t, F: EventFormat> Parts<'t, F> {
+    /// Starts to read. The tables of events and the others each get a `format` of their own.
     pub fn new(
         trace: &'t Trace,
         choice: &Choice,
-        purpose: Purpose,
-        text_arrays: TextArrays,
+        format: impl Fn() -> F,
         observer: &'t dyn Observer,
     ) -> anyhow::Result<Self> {
-        let format = || Columnar::new(trace, purpose, text_arrays);
         let grouping = Grouping::of(trace, choice)?;
         let filler = grouping.map(|grouping| Filler::start(trace, format(), grouping));
         let side = SideTables::new(trace, format(), choice)?;
-        let is_awaited = matches!(purpose, Purpose::RecordBatches) && trace.size().is_none();
         let mut parts = Self {
             trace,
             messages: Some(side.messages()),
             side,
             filler: filler.transpose()?,
             observer,
-            handed_on: is_awaited.then(Instant::now),
+            handed_on: None,
             times_out_of_range: 0,
         };
         if !matches!(choice, Choice::All) {
@@ -53,6 +50,14 @@ impl<'t> Parts<'t> {
             parts.flush(0)?;
         }
         Ok(parts)
+    }
+
+    /// Has the rows of a live trace wait for no longer than [`PATIENCE`].
+    pub fn awaited(self) -> Self {
+        Self {
+            handed_on: self.trace.size().is_none().then(Instant::now),
+            ..self
+        }
     }
 
     pub fn summary(&self) -> Summary {
@@ -65,7 +70,8 @@ impl<'t> Parts<'t> {
             filler.flush(min_bytes)?;
             filler.wait()?;
         }
-        self.side.flush(min_bytes)
+        self.side.flush(min_bytes);
+        Ok(())
     }
 
     /// Makes the last part of each table.
@@ -75,21 +81,18 @@ impl<'t> Parts<'t> {
         self.filler.as_mut().map_or(Ok(()), Filler::wait)
     }
 
-    fn has_parts(&self) -> bool {
+    fn has_parts(&mut self) -> bool {
         let of_events = self.filler.as_ref().map_or(0, |filler| filler.ready.len());
-        of_events + self.side.format.ready.len() > 0
+        of_events + self.side.format.ready().len() > 0
     }
 
-    fn take_parts(&mut self) -> Vec<Part> {
+    fn take_parts(&mut self) -> Vec<F::Part> {
         let of_events = self
             .filler
             .iter_mut()
             .flat_map(|filler| filler.ready.drain(..));
-        let parts = Vec::from_iter(of_events.chain(self.side.format.ready.drain(..)));
-        self.times_out_of_range += parts
-            .iter()
-            .map(|part| part.times_out_of_range)
-            .sum::<u64>();
+        let parts = Vec::from_iter(of_events.chain(self.side.format.ready().drain(..)));
+        self.times_out_of_range += parts.iter().map(F::times_out_of_range).sum::<u64>();
         parts
     }
 
@@ -125,6 +128,10 @@ impl<'t> Parts<'t> {
             while let Some(event) = messages.ready_event() {
                 self.add_event(&event)?;
             }
+            // The next event may be as huge as those that have just filled a part.
+            if self.has_parts() {
+                break;
+            }
             match messages.next_timeout(PATIENCE) {
                 Next::Item(Ok(Message::Event(event))) => self.add_event(&event)?,
                 Next::Item(message) => {
@@ -146,7 +153,7 @@ impl<'t> Parts<'t> {
     }
 
     /// Reads until there are parts, and takes them all. At the end there are none.
-    pub fn next_parts(&mut self) -> anyhow::Result<Vec<Part>> {
+    pub fn next_parts(&mut self) -> anyhow::Result<Vec<F::Part>> {
         let Some(mut messages) = self.messages.take() else {
             return Ok(Vec::new());
         };
