@@ -47,6 +47,8 @@ pub use classes::correlation::ClockGroup;
 pub use classes::info::TraceInfo;
 pub use events::batch::Reach;
 pub use events::bundle::Bundle;
+#[doc(hidden)]
+pub use events::detached::{Excerpt, Positions};
 pub use events::event::Event;
 pub use events::fixed_field::FixedField;
 pub use events::handle::Handle;

@@ -13,7 +13,7 @@ use crate::events::batch::Batch;
 use crate::events::message::Moment;
 use crate::events::packet::{Packet, Stream};
 use crate::events::thread::Thread;
-use crate::events::value::{Struct, Walker};
+use crate::events::value::Struct;
 use crate::framing::Framed;
 
 /// An event. It shares its packet, and decodes a scope when asked.
@@ -140,20 +140,6 @@ impl Event {
                     &self.batch.view.content,
                     self.position(scope),
                 )
-            }
-        }
-    }
-
-    /// A walker before the padding that aligns `scope`. Tables read one field of many events at a time with these.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn walker(&self, scope: Scope) -> Walker<'_> {
-        let packet = &self.packet().0;
-        match scope {
-            Scope::PacketHeader => Walker::at(&packet.preamble, 0),
-            Scope::PacketContext => Walker::at(&packet.preamble, packet.info.context_start),
-            Scope::Header | Scope::CommonContext | Scope::SpecificContext | Scope::Payload => {
-                Walker::at(&self.batch.view.content, self.position(scope))
             }
         }
     }

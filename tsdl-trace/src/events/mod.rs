@@ -3,6 +3,7 @@
 pub mod batch;
 pub mod bundle;
 pub mod content;
+pub mod detached;
 pub mod event;
 pub mod fixed_field;
 pub mod handle;
