@@ -126,6 +126,10 @@ impl<'t> Spans<'t> {
             tracer: Tracer::of(event.trace()),
             registration: Registration::of(event.class()),
         });
+        let is_of_interest = !plan.edges.is_empty() || plan.registration.is_some();
+        if !is_of_interest && step.action.is_none() && step.gap.is_none() {
+            return step;
+        }
         let occasion = Occasion {
             event,
             time,
@@ -179,6 +183,12 @@ impl<'t> Spans<'t> {
         if let Some(wakeups) = &mut self.wakeups {
             wakeups.abandon_all(&self.threads, &mut self.pairing);
         }
+    }
+
+    /// Whether anything has happened to spans since their changes were last taken.
+    #[inline]
+    pub fn has_changes(&self) -> bool {
+        !self.pairing.changes.is_empty()
     }
 
     /// Takes what has happened to spans since the last call, and gives the threads too. A wakeup is only ever over.

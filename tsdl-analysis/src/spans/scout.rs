@@ -39,7 +39,8 @@ impl Scout {
     pub fn new(trace: &Trace) -> Self {
         Self {
             messages: trace.all_messages(|_| Reach::FromStart).fuse(),
-            threads: Threads::new(trace.recorded_streams()),
+            // A sample does not need the threads before the first switches, which would take a third reading.
+            threads: Threads::new(&[]),
             gap_count: 0,
             edges: DenseMap::default(),
             samples: HashMap::default(),

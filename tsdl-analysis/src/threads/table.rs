@@ -22,6 +22,7 @@ pub struct Space {
 }
 
 impl Space {
+    #[inline]
     pub fn new(host: HostIndex, namespace: Option<i64>) -> Self {
         // LTTng records 0 for a namespace that it cannot find out.
         let namespace = namespace.filter(|&inode| inode != 0);
@@ -31,6 +32,7 @@ impl Space {
         }
     }
 
+    #[inline]
     pub fn root(host: HostIndex) -> Self {
         Self::new(host, None)
     }
@@ -116,7 +118,7 @@ pub struct Table {
 
 impl Table {
     /// The thread at `address`. If there is none, it is added.
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, host: HostIndex, address: Address) -> ThreadIndex {
         match self.known(address) {
             Some(index) => index,
@@ -124,7 +126,8 @@ impl Table {
         }
     }
 
-    #[inline]
+    /// The thread at `address`, if there is one. Inlined, an address never has to be put together in memory.
+    #[inline(always)]
     pub fn known(&self, address: Address) -> Option<ThreadIndex> {
         let found = match address {
             Address::Tid(space, tid) => self.by_tid.get(&(space, tid)),
@@ -134,6 +137,7 @@ impl Table {
     }
 
     /// Adds a thread, which takes the place of any that had `address`.
+    #[cold]
     pub fn add(&mut self, host: HostIndex, address: Address) -> ThreadIndex {
         let index = ThreadIndex(self.entries.len());
         let mut thread = Thread::new(index.0);

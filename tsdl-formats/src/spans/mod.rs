@@ -60,7 +60,10 @@ pub fn each<E: Into<anyhow::Error>>(
     let read = each_of_all(trace, spans.messages(), observer, |message| {
         if let Ok(Message::Event(event)) = message {
             spans.follow_event(event, event.time().unwrap_or_default());
-            return pass_on(&mut spans, event.time().is_some());
+            if spans.has_changes() {
+                pass_on(&mut spans, event.time().is_some())?;
+            }
+            return Ok(());
         }
         spans.follow_message(message);
         pass_on(&mut spans, true)
