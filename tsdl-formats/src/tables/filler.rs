@@ -52,6 +52,10 @@ pub struct Filler<'t, F: EventFormat> {
     block: BlockBuilder,
     spare_rooms: Vec<Vec<Row>>,
     bytes_read_before_block: u64,
+    /// The size of the block's events. The trace only counts one as read when it reads on.
+    event_bytes: u64,
+    /// The [input](Self::block_bytes) of all blocks before.
+    bytes_sent: u64,
 }
 
 impl<'t, F: EventFormat> Filler<'t, F> {
@@ -81,6 +85,8 @@ impl<'t, F: EventFormat> Filler<'t, F> {
             block: BlockBuilder::default(),
             spare_rooms: Vec::new(),
             bytes_read_before_block: trace.bytes_read(),
+            event_bytes: 0,
+            bytes_sent: 0,
         })
     }
 
@@ -91,7 +97,8 @@ impl<'t, F: EventFormat> Filler<'t, F> {
             return Ok(());
         }
         self.block.push(event, thread);
-        let block_bytes = self.trace.bytes_read() - self.bytes_read_before_block;
+        self.event_bytes += event.size();
+        let block_bytes = self.block_bytes();
         if self.block.len() == BLOCK_EVENTS || block_bytes > BLOCK_BYTES {
             self.send_block()?;
             if block_bytes > HUGE_BLOCK_BYTES {
@@ -99,6 +106,13 @@ impl<'t, F: EventFormat> Filler<'t, F> {
             }
         }
         Ok(())
+    }
+
+    /// About how much input the block keeps in memory.
+    #[inline(always)]
+    fn block_bytes(&self) -> u64 {
+        let passed = self.trace.bytes_read() - self.bytes_read_before_block;
+        passed.max(self.event_bytes)
     }
 
     /// Starts to pass on the rows of each table that holds at least `min_bytes`.
@@ -123,8 +137,10 @@ impl<'t, F: EventFormat> Filler<'t, F> {
         let new_room = || Vec::with_capacity(BLOCK_EVENTS);
         let room = self.spare_rooms.pop().unwrap_or_else(new_room);
         let block = self.block.finish(room);
-        let bytes_read = self.trace.bytes_read();
-        self.bytes_read_before_block = bytes_read;
+        self.bytes_sent += self.block_bytes();
+        self.bytes_read_before_block = self.trace.bytes_read();
+        self.event_bytes = 0;
+        let bytes_read = self.bytes_sent;
         self.send(Job::Add { block, bytes_read })
     }
 

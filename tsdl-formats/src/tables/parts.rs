@@ -1,5 +1,6 @@
 //! One pass over a trace, which gives the parts of its tables as they fill.
 
+use std::mem;
 use std::time::Instant;
 
 use tsdl_trace::{Error, Event, Message, Messages, Next, Trace};
@@ -11,14 +12,20 @@ use super::grouping::Grouping;
 use super::side::SideTables;
 use crate::observer::{Notice, Observer, PATIENCE, Summary};
 
+enum Stage {
+    Reading(Messages),
+    /// The tables of events are closed. The caller can work on those while the spans that are still open are ended.
+    EventsClosed,
+    Closed,
+}
+
 pub struct Parts<'t, F: EventFormat> {
     trace: &'t Trace,
     side: SideTables<'t, F>,
     /// It is `None` if no table of events is wanted.
     filler: Option<Filler<'t, F>>,
     observer: &'t dyn Observer,
-    /// It is `None` once the tables are closed.
-    messages: Option<Messages>,
+    stage: Stage,
     /// When the rows were last handed on, if somebody waits for those of a live trace.
     handed_on: Option<Instant>,
     /// How many times of the parts so far their columns cannot hold.
@@ -38,7 +45,7 @@ impl<'t, F: EventFormat> Parts<'t, F> {
         let side = SideTables::new(trace, format(), choice)?;
         let mut parts = Self {
             trace,
-            messages: Some(side.messages()),
+            stage: Stage::Reading(side.messages()),
             side,
             filler: filler.transpose()?,
             observer,
@@ -72,13 +79,6 @@ impl<'t, F: EventFormat> Parts<'t, F> {
         }
         self.side.flush(min_bytes);
         Ok(())
-    }
-
-    /// Makes the last part of each table.
-    fn close(&mut self) -> anyhow::Result<()> {
-        self.filler.as_mut().map_or(Ok(()), Filler::close)?;
-        self.side.finish(self.observer)?;
-        self.filler.as_mut().map_or(Ok(()), Filler::wait)
     }
 
     fn has_parts(&mut self) -> bool {
@@ -154,14 +154,37 @@ impl<'t, F: EventFormat> Parts<'t, F> {
 
     /// Reads until there are parts, and takes them all. At the end there are none.
     pub fn next_parts(&mut self) -> anyhow::Result<Vec<F::Part>> {
-        let Some(mut messages) = self.messages.take() else {
-            return Ok(Vec::new());
-        };
-        if self.read(&mut messages)? {
-            self.messages = Some(messages);
-            return Ok(self.take_parts());
+        match mem::replace(&mut self.stage, Stage::Closed) {
+            Stage::Reading(mut messages) => {
+                let goes_on = self.read(&mut messages)?;
+                if goes_on {
+                    self.stage = Stage::Reading(messages);
+                } else {
+                    self.close_events()?;
+                }
+                if self.has_parts() {
+                    Ok(self.take_parts())
+                } else {
+                    self.next_parts()
+                }
+            }
+            Stage::EventsClosed => self.close_others(),
+            Stage::Closed => Ok(Vec::new()),
         }
-        self.close()?;
+    }
+
+    fn close_events(&mut self) -> anyhow::Result<()> {
+        if let Some(filler) = &mut self.filler {
+            filler.close()?;
+            filler.wait()?;
+        }
+        self.stage = Stage::EventsClosed;
+        Ok(())
+    }
+
+    /// Closes the tables of losses and spans, and gives their last parts.
+    fn close_others(&mut self) -> anyhow::Result<Vec<F::Part>> {
+        self.side.finish(self.observer)?;
         let last_parts = self.take_parts();
         if self.times_out_of_range > 0 {
             let notice = Notice::TimesOutOfRange(self.times_out_of_range);
