@@ -5,13 +5,16 @@ use std::fs::File;
 use std::path::Path;
 
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::file::reader::SerializedFileReader;
+use parquet::record::Field as Cell;
 use tempfile::TempDir;
-use tsdl_formats::arrow::{RecordBatch, RecordBatches};
+use tsdl_formats::arrow::{RecordBatch, RecordBatches, text_bytes};
 use tsdl_formats::{Notice, TextArrays};
 use tsdl_tests::folder_with;
 use tsdl_tests::process::Run;
 use tsdl_tests::random::RandomTrace;
-use tsdl_trace::Trace;
+use tsdl_trace::model::{Field, Role};
+use tsdl_trace::{Struct, Trace, Value, WideNumber};
 
 use crate::fixtures::{bare_trace, rows};
 
@@ -55,6 +58,149 @@ fn assert_parquet_equals_batches(path: &Path) -> BTreeMap<String, Vec<i64>> {
         row_groups.insert(name, sizes);
     }
     row_groups
+}
+
+/// A cell in a form that does not depend on the width of its column. A struct has only the members that are not null.
+fn show_cell(cell: &Cell) -> String {
+    match cell {
+        Cell::Float(number) => format!("{:?}", f64::from(*number)),
+        Cell::Double(number) => format!("{number:?}"),
+        Cell::Str(text) => text.clone(),
+        Cell::ListInternal(list) => format!("[{}]", join(list.elements().iter().map(show_cell))),
+        Cell::Group(members) => {
+            let cells = members.get_column_iter().enumerate();
+            let present = cells.filter(|(_, (_, cell))| **cell != Cell::Null);
+            show_members(present.map(|(index, (_, cell))| (index, show_cell(cell))))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// What [`show_cell`] gives for the cell of `value`.
+fn show_value(field: &Field, value: Value) -> String {
+    match value {
+        Value::Unsigned(_) | Value::Signed(_) | Value::Float(_) => format!("{value:?}"),
+        Value::Bits(bits) => match WideNumber::new(field, bits) {
+            WideNumber::Float(number) => format!("{number:?}"),
+            integer => integer.to_string(),
+        },
+        Value::Text(text) => {
+            let chunks = text_bytes(field, text, TextArrays::EndAtNul).utf8_chunks();
+            let escaped =
+                chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()));
+            escaped.collect()
+        }
+        Value::Enumeration(value) => {
+            let labels = Vec::from_iter(value.labels());
+            let label = (!labels.is_empty()).then(|| labels.join("|"));
+            show_members(
+                [value.value().to_string()]
+                    .into_iter()
+                    .chain(label)
+                    .enumerate(),
+            )
+        }
+        Value::Array(array) => {
+            let elements = array
+                .iter()
+                .map(|element| show_value(array.element(), element));
+            format!("[{}]", join(elements))
+        }
+        Value::Struct(inner) if inner.fields().is_empty() => "true".to_owned(),
+        Value::Struct(inner) => {
+            let members = inner.iter().map(|(field, value)| show_value(field, value));
+            show_members(members.enumerate())
+        }
+        Value::Variant(variant) => show_members(
+            [(
+                variant.index(),
+                show_value(variant.option(), variant.value()),
+            )]
+            .into_iter(),
+        ),
+        other => panic!("CTF 1.8 has no {other:?}"),
+    }
+}
+
+fn show_members(members: impl Iterator<Item = (usize, String)>) -> String {
+    format!(
+        "{{{}}}",
+        join(members.map(|(index, text)| format!("{index}: {text}")))
+    )
+}
+
+fn join(texts: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(texts).join(", ")
+}
+
+/// Checks that the last fields of each row are those that its event gives one by one, from its contexts on.
+fn assert_rows_equal_events(path: &Path) {
+    const TRAILING_COLUMNS: usize = 4;
+    let trace = Trace::open(path).unwrap();
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("out");
+    tsdl_formats::parquet::write(&trace, &folder, TextArrays::EndAtNul, &refuse).unwrap();
+
+    let mut tables = BTreeMap::new();
+    for event in trace.events() {
+        let event = event.unwrap();
+        let name = event.class().name();
+        let rows = tables.entry(name.to_owned()).or_insert_with(|| {
+            let file = File::open(folder.join(name).with_extension("parquet")).unwrap();
+            SerializedFileReader::new(file).unwrap().into_iter()
+        });
+        let scopes = [
+            event.common_context(),
+            event.specific_context(),
+            event.payload(),
+        ];
+        let members = scopes.iter().flat_map(Struct::iter);
+        let data = members.filter(|(field, _)| field.role != Some(Role::Padding));
+        let expected = Vec::from_iter(data.map(|(field, value)| show_value(field, value)));
+
+        let row = rows.next().unwrap().unwrap();
+        let cells = Vec::from_iter(row.get_column_iter().map(|(_, cell)| show_cell(cell)));
+        let end = cells.len() - TRAILING_COLUMNS;
+        assert_eq!(
+            cells[end - expected.len()..end],
+            expected,
+            "{}",
+            path.display()
+        );
+    }
+    assert!(tables.into_values().all(|mut rows| rows.next().is_none()));
+}
+
+#[test]
+fn rows_hold_the_events_of_random_schemas() {
+    for seed in 0..200 {
+        assert_rows_equal_events(RandomTrace::new(seed).folder().path());
+    }
+}
+
+#[test]
+fn a_length_outlasts_the_lengths_and_tags_within_the_fields_before_its_user() {
+    let fields = "u8 outer;
+        struct { enum : u8 { a, b } tag; variant <tag> { u8 a; string b; } choice; } inner[2];
+        struct { u8 n; u8 list[n]; } nested;
+        string texts[outer];";
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut stream = Vec::new();
+    for _ in 0..1000 {
+        let outer = rng.u8(..4);
+        stream.push(outer);
+        for _ in 0..2 {
+            let choices: [&[u8]; 3] = [b"\0\x07", b"\x01plain\0", b"\x01\xff\0"];
+            stream.extend(choices[rng.usize(..choices.len())]);
+        }
+        let len = rng.u8(..70);
+        stream.extend((0..=len).rev());
+        for _ in 0..outer {
+            stream.extend((0..rng.u8(..70)).map(|_| rng.u8(b'a'..=b'z')));
+            stream.push(0);
+        }
+    }
+    assert_rows_equal_events(bare_trace("e", fields, &stream).path());
 }
 
 #[test]

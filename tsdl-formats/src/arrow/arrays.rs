@@ -1,6 +1,5 @@
 //! Arrow arrays from collected columns.
 
-use std::iter::repeat_n;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use arrow_array::types::{
@@ -13,9 +12,11 @@ use arrow_array::{
 };
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
+use foldhash::HashMap;
 
-use super::columns::{Column, Constant};
+use super::columns::{Column, Constant, NameRun};
 use super::levels::Levels;
+use super::pieces::{MOVE_BYTES, Piece};
 
 /// Makes the arrays of one column of a table. Batches in which it holds the same constant share their memory.
 #[derive(Default)]
@@ -180,18 +181,24 @@ impl Slots<'_> {
     }
 
     fn names(&self, names: &[Arc<str>]) -> Result<ArrayRef, ArrowError> {
+        let mut padded = HashMap::default();
         let mut lengths = Vec::with_capacity(self.column.value_count());
+        let size = |run: NameRun| names[run.index as usize].len() * run.len as usize;
+        let total: usize = self.column.name_runs().map(size).sum();
+        let mut bytes = Vec::with_capacity(total + MOVE_BYTES);
         for run in self.column.name_runs() {
-            let length = names[run.index as usize].len();
-            lengths.extend(repeat_n(length, run.len as usize));
-        }
-        let offsets = self.offsets(lengths.into_iter())?;
-        let mut bytes = Vec::with_capacity(offsets[offsets.len() - 1].as_usize());
-        for run in self.column.name_runs() {
+            let name = names[run.index as usize].as_bytes();
+            let pad = || [name, &[0; MOVE_BYTES]].concat();
+            let piece = Piece {
+                from: padded.entry(run.index).or_insert_with(pad).as_slice(),
+                len: name.len(),
+            };
             for _ in 0..run.len {
-                bytes.extend_from_slice(names[run.index as usize].as_bytes());
+                piece.append_to(&mut bytes);
+                lengths.push(name.len() as u32);
             }
         }
+        let offsets = self.offsets(lengths.into_iter().map(|length| length as usize))?;
         let array = StringArray::try_new(offsets, Buffer::from_vec(bytes), self.nulls())?;
         Ok(Arc::new(array))
     }

@@ -9,6 +9,8 @@ use arrow_schema::DataType;
 use foldhash::HashMap;
 use tsdl_trace::model::{Field, Type};
 
+use super::pieces::Piece;
+
 /// The most room that a buffer starts with after its values were taken. Its table may never get another row.
 const MAX_FIRST_CAPACITY: usize = 1 << 10;
 
@@ -321,10 +323,15 @@ impl Column {
         }
     }
 
-    /// Adds numbers that are little-endian and of the column's width.
+    /// Adds bytes as they are: those of texts, or of little-endian numbers of the column's width.
     #[inline(always)]
-    pub fn append_bytes(&mut self, numbers: &[u8]) {
-        self.values.extend_from_slice(numbers);
+    pub fn append_pieces<'p>(&mut self, pieces: impl Iterator<Item = Piece<'p>>) {
+        // The length of a local buffer can stay in a register.
+        let mut values = std::mem::take(&mut self.values);
+        for piece in pieces {
+            piece.append_to(&mut values);
+        }
+        self.values = values;
     }
 
     /// Adds lists of these lengths, whose elements go in the child.
@@ -343,14 +350,12 @@ impl Column {
     }
 
     /// Adds `texts` if they are all ASCII, and says whether they are. One look at all is faster than one at each.
-    pub fn append_if_ascii(&mut self, texts: &[&[u8]]) -> bool {
+    pub fn append_if_ascii(&mut self, texts: &[Piece]) -> bool {
         let start = self.values.len();
-        for text in texts {
-            self.values.extend_from_slice(text);
-        }
+        self.append_pieces(texts.iter().copied());
         let is_ascii = self.values[start..].is_ascii();
         if is_ascii {
-            self.append_lengths(texts.iter().map(|text| text.len()));
+            self.append_lengths(texts.iter().map(|text| text.len));
         } else {
             self.values.truncate(start);
         }

@@ -3,11 +3,14 @@
 //! Each event has a walker, and all of them stand before the same field. So the field's type is looked at once, and the
 //! loop over the events has few branches that a processor cannot predict.
 
+use std::iter::once;
+
 use tsdl_metadata::plan::{Access, member_offsets};
 use tsdl_trace::model::{Array, ByteOrder, Enumeration, Field, Integer, Type, Variant};
 use tsdl_trace::{Value, Walker, WideNumber};
 
 use super::columns::{Column, LabelKey, Rows};
+use super::pieces::Piece;
 use crate::render::TextArrays;
 use crate::tables::cell::{cell_label, escape_invalid, text_bytes};
 use crate::tables::layout::Route;
@@ -38,7 +41,7 @@ impl FieldDecoder<'_> {
         first_row: usize,
         scope: &'a Field,
         routes: &[Route],
-        walkers: &mut [Walker<'a>],
+        walkers: impl Iterator<Item = Walker<'a>>,
     ) {
         let members = scope.members();
         let Some(first_route) = routes.first() else {
@@ -52,10 +55,11 @@ impl FieldDecoder<'_> {
                 break;
             }
         }
-        for walker in &mut *walkers {
+        let walkers = &mut Vec::from_iter(walkers.map(|mut walker| {
             walker.cursor.align(scope.alignment);
             walker.cursor.skip(jump);
-        }
+            walker
+        }));
         for route in routes {
             for unwanted in &members[next..route.member] {
                 walkers.iter_mut().for_each(|walker| walker.skip(unwanted));
@@ -129,7 +133,7 @@ impl FieldDecoder<'_> {
                 | WideNumber::Signed(_)
                 | WideNumber::Huge(_)) => column.append_text(integer.to_string().as_bytes()),
             },
-            Value::Boolean(truth) => column.append_bytes(&[truth.into()]),
+            Value::Boolean(truth) => column.append_numbers(once([truth.into()])),
             Value::BitMap(map) => {
                 column.children[0].push_word(inner_row, map.bits());
                 if let Some(label) = cell_label(map.flags()) {
@@ -160,10 +164,11 @@ impl FieldDecoder<'_> {
         walkers: &mut [Walker],
     ) {
         let container = &enumeration.container;
-        let words = Vec::from_iter(walkers.iter_mut().map(|walker| {
-            walker.cursor.align(field.alignment);
-            walker.integer(field, container)
-        }));
+        let words = Vec::from_iter(
+            walkers
+                .iter_mut()
+                .map(|walker| next_integer(walker, field, container)),
+        );
         let values = &mut column.children[0];
         values.count(Rows::From(first_row), words.len());
         values.append_words(words.iter().copied());
@@ -265,8 +270,20 @@ impl FieldDecoder<'_> {
         let width = elements.width();
         if is_stored_as(element, elements) && element.alignment as usize <= 8 * width {
             elements.count(Rows::From(row), total);
+            let pieces = walkers.iter_mut().zip(lengths).map(|(walker, length)| {
+                piece(walker, |walker| walker.cursor.blob((length * width) as u64))
+            });
+            return elements.append_pieces(pieces);
+        }
+        if let Type::Integer(integer @ Integer { bits: ..=64, .. }) = &element.ty {
+            elements.count(Rows::From(row), total);
             for (walker, length) in walkers.iter_mut().zip(lengths) {
-                elements.append_bytes(walker.cursor.blob((length * width) as u64));
+                let mut inner = *walker;
+                elements.append_words((0..length).map(
+                    #[inline(always)]
+                    |_| next_integer(&mut inner, element, integer),
+                ));
+                walker.cursor = inner.cursor;
             }
             return;
         }
@@ -331,18 +348,31 @@ fn integers(column: &mut Column, field: &Field, integer: &Integer, walkers: &mut
     }
     column.append_words(walkers.iter_mut().map(
         #[inline(always)]
-        |walker| {
-            walker.cursor.align(field.alignment);
-            walker.integer(field, integer)
-        },
+        |walker| next_integer(walker, field, integer),
     ));
+}
+
+#[inline(always)]
+fn next_integer(walker: &mut Walker, field: &Field, integer: &Integer) -> u64 {
+    walker.cursor.align(field.alignment);
+    walker.integer(field, integer)
+}
+
+/// The bytes that `read` gives, which must start where `walker` stands.
+#[inline(always)]
+fn piece<'a>(walker: &mut Walker<'a>, read: impl Fn(&mut Walker<'a>) -> &'a [u8]) -> Piece<'a> {
+    let start = (walker.cursor.position() / 8) as usize;
+    Piece {
+        from: walker.cursor.bytes().get(start..).unwrap_or_default(),
+        len: read(walker).len(),
+    }
 }
 
 fn append_float(column: &mut Column, number: f64) {
     if column.width() == size_of::<f32>() {
-        column.append_bytes(&(number as f32).to_le_bytes());
+        column.append_numbers(once((number as f32).to_le_bytes()));
     } else {
-        column.append_bytes(&number.to_le_bytes());
+        column.append_numbers(once(number.to_le_bytes()));
     }
 }
 
@@ -356,12 +386,12 @@ fn texts<'a>(
 ) {
     let texts = Vec::from_iter(walkers.iter_mut().map(|walker| {
         walker.cursor.align(field.alignment);
-        read(walker)
+        piece(walker, &read)
     }));
     let are_added = column.append_if_ascii(&texts);
     if !are_added {
         for text in texts {
-            column.append_text(&escape_invalid(text));
+            column.append_text(&escape_invalid(text.bytes()));
         }
     }
 }

@@ -21,6 +21,7 @@ mod arrays;
 pub(crate) mod columns;
 mod fields;
 pub(crate) mod levels;
+mod pieces;
 mod rows;
 pub(crate) mod table;
 mod types;

@@ -20,9 +20,11 @@ impl EventFormat for Columnar {
             };
             group.add_times(table.rows);
             group.add_origins(table.rows);
-            for scope in 0..SCOPES.len() {
-                group.add_scope(&mut table, scope);
-            }
+            group.add_scope::<0>(&mut table);
+            group.add_scope::<1>(&mut table);
+            group.add_scope::<2>(&mut table);
+            group.add_scope::<3>(&mut table);
+            group.add_scope::<4>(&mut table);
             group.add_event_names(&mut table);
             group.add_threads(&mut table);
             table.format.end_rows(table.rows, next.len());
@@ -46,6 +48,7 @@ impl Group<'_> {
         whole.into_iter().chain(mixed.chunk_by(are_alike))
     }
 
+    #[inline(never)]
     fn add_times(&self, table: &mut Table) {
         let first = table.row_count;
         let times = self.rows.iter().map(Row::time);
@@ -63,6 +66,7 @@ impl Group<'_> {
         }
     }
 
+    #[inline(never)]
     fn add_origins(&self, table: &mut Table) {
         let origins = self.rows.iter().map(|row| self.sources.origin(row));
         let first = table.row_count;
@@ -70,42 +74,37 @@ impl Group<'_> {
         table.columns[STREAM].fill_names(first, origins.map(|origin| Some(origin.stream)));
     }
 
-    /// Adds the fields of the scope at `index` in [`SCOPES`].
-    fn add_scope(&self, table: &mut OpenTable<Columnar>, index: usize) {
-        let scope = SCOPES[index].scope;
+    /// Adds the fields of the scope at `INDEX` in [`SCOPES`].
+    #[inline(never)]
+    fn add_scope<const INDEX: usize>(&self, table: &mut OpenTable<Columnar>) {
+        let scope = SCOPES[INDEX].scope;
         let type_of = |row: &Row| self.sources.class(row).scope(scope);
         // The classes of one stream class share some scopes, and traces with equal metadata share all.
         let has_same_type = |row: &Row, next: &Row| {
             row.class_key == next.class_key
                 || type_of(row).map(std::ptr::from_ref) == type_of(next).map(std::ptr::from_ref)
         };
-        let mut walkers = Vec::new();
         let mut end = table.rows.row_count;
         for alike in self.runs(has_same_type) {
             let first_row = end;
             end += alike.len();
             let class_key = alike[0].class_key;
-            let routes = &table.destinations.of(class_key).routes[index];
+            let routes = &table.destinations.of(class_key).routes[INDEX];
             if routes.is_empty() {
                 continue;
             }
             let Some(field) = type_of(&alike[0]) else {
                 continue;
             };
-            walkers.clear();
-            walkers.extend(alike.iter().map(|row| self.sources.walker(row, scope)));
+            let walkers = alike
+                .iter()
+                .map(|row| self.sources.walker(row, SCOPES[INDEX].scope));
             let mut decoder = FieldDecoder {
                 text_arrays: table.format.text_arrays,
                 class_key,
                 index_of_name: &mut |text| table.names.of_text(table.format, text),
             };
-            decoder.scope(
-                &mut table.rows.columns,
-                first_row,
-                field,
-                routes,
-                &mut walkers,
-            );
+            decoder.scope(&mut table.rows.columns, first_row, field, routes, walkers);
         }
     }
 
@@ -119,6 +118,7 @@ impl Group<'_> {
         }
     }
 
+    #[inline(never)]
     fn add_threads(&self, table: &mut OpenTable<Columnar>) {
         let first = table.rows.row_count;
         let threads = || self.rows.iter().map(|row| self.sources.thread(row));
