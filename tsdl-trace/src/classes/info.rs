@@ -4,15 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use tsdl_metadata::model::{EnvValue, Metadata};
-use tsdl_runtime::Timebase;
-use tsdl_runtime::internal::NANOSECONDS;
 
 use crate::classes::class::Class;
 use crate::classes::context::Context;
+use crate::classes::converter::Converter;
 use crate::classes::correlation::{ClockGroup, Provenance};
 use crate::classes::selector::Choice;
 use crate::framing::Program;
-use crate::options::Rounding;
 
 /// Among so many of the latest traces, a new one looks for one with the same classes, whose memory it then shares.
 /// Folders are opened in the order of their names, which puts the processes of one program together.
@@ -28,6 +26,8 @@ pub struct TraceInfo {
     metadata: Metadata,
     /// The group of each clock of the metadata.
     clock_groups: Vec<ClockGroup>,
+    /// The converter of each clock of the metadata.
+    pub(crate) converters: Vec<Converter>,
     pub(crate) context: Arc<Context>,
     /// The program of each stream class of the metadata.
     pub(crate) programs: Vec<Program>,
@@ -87,6 +87,8 @@ impl TraceInfo {
     ) -> Arc<Self> {
         context.correlation.adjust(&mut metadata, &provenance);
         let clock_groups = context.correlation.groups(&metadata, index, &provenance);
+        let clocks = metadata.clocks.iter();
+        let converters = clocks.map(|clock| Converter::new(clock.timebase, context.options.rounding)).collect();
         let mut programs = Vec::new();
         for (index, stream) in metadata.streams.iter().enumerate() {
             let first_key = context.classes.take(stream.events.len());
@@ -108,6 +110,7 @@ impl TraceInfo {
             provenance,
             metadata,
             clock_groups,
+            converters,
             context: Arc::clone(context),
             programs,
             choices,
@@ -163,22 +166,7 @@ impl TraceInfo {
     /// Nanoseconds from the origin of the clock at index `clock`, when it reads `cycles`.
     #[inline(always)]
     pub fn nanoseconds(&self, clock: usize, cycles: u64) -> i128 {
-        self.converter(clock)(cycles)
-    }
-
-    /// [`nanoseconds`](Self::nanoseconds) for many readings of one clock.
-    #[inline(always)]
-    pub(crate) fn converter(&self, clock: usize) -> impl Fn(u64) -> i128 {
-        let timebase = self.metadata.clocks[clock].timebase;
-        // Most clocks count nanoseconds, and then a time takes one addition.
-        let counts_nanoseconds = timebase.frequency() == NANOSECONDS;
-        let time_at_zero = counts_nanoseconds.then(|| timebase.nanoseconds(0));
-        let rounding = self.context.options.rounding;
-        move |cycles| match (time_at_zero, rounding) {
-            (Some(time_at_zero), _) => time_at_zero + i128::from(cycles),
-            (None, Rounding::Exact) => timebase.nanoseconds(cycles),
-            (None, Rounding::Babeltrace) => nanoseconds_through_floats(&timebase, cycles),
-        }
+        self.converters[clock].nanoseconds(cycles)
     }
 }
 
@@ -193,22 +181,6 @@ fn trace_name(metadata: &Metadata, provenance: &Provenance) -> Option<String> {
     } else {
         Some(format!("{host}/{place}"))
     }
-}
-
-/// The time as babeltrace2 computes it: the offset and the cycles are each rounded through an `f64`.
-fn nanoseconds_through_floats(timebase: &Timebase, cycles: u64) -> i128 {
-    let to_nanoseconds = |cycles: u64| {
-        let nanoseconds = 1e9 * cycles as f64 / timebase.frequency() as f64;
-        // Both casts give the same number, but the one to 128 bits is a call to a library.
-        if nanoseconds < u64::MAX as f64 {
-            i128::from(nanoseconds as u64)
-        } else {
-            nanoseconds as i128
-        }
-    };
-    let (offset_seconds, offset_cycles) = timebase.offset();
-    let offset = offset_seconds * i128::from(NANOSECONDS) + to_nanoseconds(offset_cycles);
-    offset + to_nanoseconds(cycles)
 }
 
 impl fmt::Debug for TraceInfo {

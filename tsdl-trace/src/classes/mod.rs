@@ -2,6 +2,7 @@
 
 pub mod class;
 pub mod context;
+pub mod converter;
 pub mod correlation;
 #[cfg(test)]
 pub mod fixtures;

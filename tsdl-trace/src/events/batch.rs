@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
+use crate::classes::converter::Converter;
 use crate::events::content::Content;
 use crate::events::packet::Packet;
 use crate::events::thread::Thread;
@@ -32,6 +33,25 @@ pub(crate) struct View {
     pub first_key: usize,
     /// Whether the stream class has a clock.
     pub has_clock: bool,
+    /// How the events get their time, if they have one.
+    pub timing: Option<Timing>,
+}
+
+/// The clock that gives events their time.
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    /// The index of the clock in its trace's metadata.
+    pub clock: usize,
+    pub converter: Converter,
+}
+
+impl View {
+    /// The time of `event`, in nanoseconds from the origin of its clock.
+    #[inline(always)]
+    pub fn time(&self, event: &Framed) -> Option<i128> {
+        let timing = self.timing.as_ref()?;
+        Some(timing.converter.nanoseconds(event.mapped_cycles))
+    }
 }
 
 /// Consecutive events of one stream, and the view that they lie in.
@@ -68,7 +88,7 @@ impl Batch {
         if all.len() == selected.len() {
             return Self::new(view, all);
         }
-        all.retain(|event| event.time().is_none_or(|time| !range.ends_before(time)));
+        all.retain(|event| view.time(event).is_none_or(|time| !range.ends_before(time)));
         let mut selected = selected.iter().peekable();
         let is_selected = |event: &Framed| {
             let found = selected.next_if(|next| next.header == event.header);

@@ -186,17 +186,16 @@ impl Event {
     /// Nanoseconds from the origin of the stream's clock or, if that has sync points, of its first parent.
     #[inline]
     pub fn time(&self) -> Option<i128> {
-        self.framed().time()
+        self.batch.view.time(self.framed())
     }
 
     /// The reading of the clock that gives [`time`](Self::time).
     #[inline]
     pub fn moment(&self) -> Option<Moment> {
-        let framed = self.framed();
         Some(Moment {
-            clock: framed.clock as usize,
-            cycles: framed.mapped_cycles,
-            time: framed.time()?,
+            clock: self.batch.view.timing.as_ref()?.clock,
+            cycles: self.framed().mapped_cycles,
+            time: self.time()?,
         })
     }
 

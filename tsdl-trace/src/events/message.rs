@@ -106,26 +106,3 @@ impl From<Warning> for Message {
         Self::Warning(Box::new(warning))
     }
 }
-
-impl Message {
-    /// The clock readings in the message, earliest first. That of an event is in its batch, and not among them.
-    pub(crate) fn moments_mut(&mut self) -> &mut [Moment] {
-        match self {
-            Self::PacketBegin(_, Some(moment)) | Self::PacketEnd(_, Some(moment)) => {
-                std::slice::from_mut(moment)
-            }
-            Self::Loss(loss) => match &mut loss.range {
-                Some(range) => range,
-                None => &mut [],
-            },
-            Self::Inactivity(inactivity) => std::slice::from_mut(&mut inactivity.until),
-            Self::Event(_)
-            | Self::StreamBegin(_)
-            | Self::StreamEnd(_)
-            | Self::PacketBegin(_, None)
-            | Self::PacketEnd(_, None)
-            | Self::OtherClock
-            | Self::Warning(_) => &mut [],
-        }
-    }
-}

@@ -9,6 +9,7 @@ pub mod fixed_field;
 pub mod handle;
 pub mod message;
 pub mod packet;
+pub mod stream_message;
 pub mod thread;
 pub mod timeline;
 pub mod value;

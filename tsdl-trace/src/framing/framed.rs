@@ -14,19 +14,13 @@ pub(crate) struct Framed {
     pub end: u32,
     /// The stream's own clock after the header.
     pub cycles: u64,
-    /// The index of the clock that gives the event its time, or [`Self::NO_CLOCK`].
-    pub clock: u32,
-    /// The value of `clock`. It equals `cycles` unless sync points map the stream's clock to another.
+    /// The value of the clock that gives the event its time. It equals `cycles` unless sync points map the stream's
+    /// clock to another.
     pub mapped_cycles: u64,
-    /// Nanoseconds from the origin of `clock`.
-    pub time: i128,
 }
 
 impl Framed {
-    /// The `clock` of an event that has no time. An `Option` around the time would make every event larger.
-    pub const NO_CLOCK: u32 = u32::MAX;
-
-    /// An event that ends at `end`, and has no time yet.
+    /// An event that ends at `end`.
     #[inline(always)]
     pub fn new(frame: Frame, end: u64) -> Self {
         Self {
@@ -37,16 +31,8 @@ impl Framed {
             payload: frame.payload as u32,
             end: end as u32,
             cycles: frame.cycles,
-            clock: Self::NO_CLOCK,
-            mapped_cycles: 0,
-            time: 0,
+            mapped_cycles: frame.cycles,
         }
-    }
-
-    /// The event's time in nanoseconds, if it has been given one.
-    #[inline(always)]
-    pub fn time(&self) -> Option<i128> {
-        (self.clock != Self::NO_CLOCK).then_some(self.time)
     }
 }
 

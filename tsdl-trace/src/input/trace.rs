@@ -1,6 +1,7 @@
 //! An opened input.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -15,7 +16,7 @@ use crate::events::message::Loss;
 use crate::events::thread::ThreadSelection;
 use crate::merge::iter::{Events, Messages};
 use crate::merge::tracking::{ThreadTracker, Tracking};
-use crate::merge::{Merge, Supplier};
+use crate::merge::{Merge, Pool, Supplier};
 use crate::options::{Options, TimeRange};
 use crate::report::error::Error;
 use crate::report::missing::Missing;
@@ -261,12 +262,23 @@ impl Trace {
             Err(_) => Vec::new(),
         };
         let mut merge = Merge::reaching(readers, suppliers, reach_of);
+        if let Some(pool) = self.pool() {
+            merge.read_ahead(&pool);
+        }
         merge.has_explained_groups = self
             .warnings
             .iter()
             .any(|warning| matches!(warning, Warning::UnrelatedClocks(..)));
         self.add_notices(&mut merge);
         merge
+    }
+
+    /// Threads to read ahead with, if the options allow them and the input gains from them.
+    fn pool(&self) -> Option<Rc<Pool>> {
+        if self.context.options.stays_on_one_thread {
+            return None;
+        }
+        Pool::for_input(self.sources.len(), self.size()?)
     }
 
     /// Only the errors and warnings with which all messages start.

@@ -8,8 +8,12 @@
 //! - **parked:** its clock is of another group, whose turn comes when the tournament has run dry.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use super::lane::{Head, Lane, TakenEvent};
+use super::rank::Rank;
+use super::read_ahead::Pool;
 use super::supplier::{IDLE_TIME_SHARE, Supplier};
 use super::tournament::{EARLIEST_TIME, Key, Tournament};
 use crate::classes::correlation::ClockGroup;
@@ -19,13 +23,13 @@ use crate::events::event::Event;
 use crate::events::message::Message;
 use crate::report::error::Error;
 use crate::report::warning::Warning;
-use crate::stream::{Head, StreamReader, TakenEvent};
+use crate::stream::StreamReader;
 
 /// The pause between looks at sources that have nothing starts at the shortest, and doubles up to the longest.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
-/// A place that no stream has. The bounds check of the readers rejects it, which spares each event a second test.
+/// A place that no stream has. The bounds check of the lanes rejects it, which spares each event a second test.
 const NO_LEADER: usize = usize::MAX;
 
 /// Why no message came.
@@ -43,10 +47,10 @@ struct Turn {
     stream_name: String,
 }
 
-/// The state of merging. Streams are referred to by their place, which is their index in `readers`.
+/// The state of merging. Streams are referred to by their place, which is their index in `lanes`.
 pub struct Merge {
     /// The streams by rank, so that their places decide ties.
-    readers: Vec<StreamReader>,
+    lanes: Vec<Lane>,
     tournament: Tournament,
     /// The place of the stream that comes next, while no other may have something earlier. Else [`NO_LEADER`].
     leader: usize,
@@ -90,7 +94,7 @@ impl Merge {
         reach_of: impl Fn(&TraceInfo) -> Reach + 'static,
     ) -> Self {
         let mut merge = Self {
-            readers: Vec::new(),
+            lanes: Vec::new(),
             tournament: Tournament::new(0),
             leader: NO_LEADER,
             unready: Vec::new(),
@@ -112,11 +116,17 @@ impl Merge {
         merge
     }
 
+    /// Has the threads of `pool` read the streams, which must all be recorded.
+    pub fn read_ahead(&mut self, pool: &Rc<Pool>) {
+        let lanes = self.lanes.drain(..);
+        self.lanes = lanes.map(|lane| lane.read_ahead(pool)).collect();
+    }
+
     /// The next event, if it is ready and nothing else comes first. Nearly all events take this path.
     #[inline(always)]
     pub fn next_event(&mut self) -> Option<Event> {
         let leader = self.leader;
-        let TakenEvent { event, next_time } = self.readers.get_mut(leader)?.take_event()?;
+        let TakenEvent { event, next_time } = self.lanes.get_mut(leader)?.take_event()?;
         match next_time {
             Some(time) => {
                 let winner = self.tournament.set(leader, Key::new(time, false, leader));
@@ -159,7 +169,7 @@ impl Merge {
             return Some(Ok(Message::Event(event)));
         }
         self.make_leader_unready();
-        self.readers[winner.place()].take_message()
+        self.lanes[winner.place()].take_message()
     }
 
     /// Notes that the leader's message has been taken, and that its next is not known.
@@ -201,7 +211,7 @@ impl Merge {
         let Some((group, places)) = self.parked.pop_first() else {
             return;
         };
-        let stream_name = self.readers[places[0]].name().to_owned();
+        let stream_name = self.lanes[places[0]].identity().name().to_owned();
         if let Some(earlier) = self.turn.take() {
             self.notices.push(Ok(Message::OtherClock));
             if !self.has_explained_groups {
@@ -267,13 +277,13 @@ impl Merge {
 
     /// Asks the stream at `place` what it has next, and moves it to the state that follows. Says whether it blocks.
     fn poll_stream(&mut self, place: usize) -> bool {
-        let reader = &mut self.readers[place];
-        let had_final_rank = reader.has_final_rank();
-        let head = reader.poll();
-        self.needs_sorting |= reader.has_final_rank() != had_final_rank;
+        let lane = &mut self.lanes[place];
+        let had_final_rank = Rank::is_final(lane.identity());
+        let head = lane.poll();
+        self.needs_sorting |= Rank::is_final(lane.identity()) != had_final_rank;
 
         let current_group = self.turn.as_ref().map(|turn| turn.group);
-        let other_group = reader
+        let other_group = lane
             .clock_group
             .filter(|&group| Some(group) != current_group);
         match (head, other_group) {
@@ -316,14 +326,15 @@ impl Merge {
         let mut entrants = self.take_unfinished_streams();
         for mut reader in new_readers {
             reader.widen(&self.reach_of);
+            let lane = Lane::new(reader);
             let key = Key::NOTHING;
-            entrants.push(Entrant { reader, key });
+            entrants.push(Entrant { lane, key });
         }
-        entrants.sort_by_cached_key(|entrant| entrant.reader.rank());
+        entrants.sort_by_cached_key(|entrant| Rank::of(entrant.lane.identity()));
 
         self.tournament = Tournament::new(entrants.len());
-        for (place, Entrant { reader, key }) in entrants.into_iter().enumerate() {
-            self.readers.push(reader);
+        for (place, Entrant { lane, key }) in entrants.into_iter().enumerate() {
+            self.lanes.push(lane);
             if key == Key::NOTHING {
                 self.unready.push(place);
             } else {
@@ -336,7 +347,7 @@ impl Merge {
 
     /// Takes all streams out of their places, and gives those that have not ended.
     fn take_unfinished_streams(&mut self) -> Vec<Entrant> {
-        let mut is_waiting = vec![false; self.readers.len()];
+        let mut is_waiting = vec![false; self.lanes.len()];
         let unready = self.unready.drain(..);
         let dormant = self.dormant.drain(..);
         let parked = std::mem::take(&mut self.parked).into_values().flatten();
@@ -345,10 +356,10 @@ impl Merge {
         }
 
         let mut entrants = Vec::new();
-        for (place, reader) in self.readers.drain(..).enumerate() {
+        for (place, lane) in self.lanes.drain(..).enumerate() {
             let key = self.tournament.get(place);
             if is_waiting[place] || key != Key::NOTHING {
-                entrants.push(Entrant { reader, key });
+                entrants.push(Entrant { lane, key });
             }
         }
         entrants
@@ -357,6 +368,6 @@ impl Merge {
 
 /// A stream on its way to a new place, with the key that it had at the old one.
 struct Entrant {
-    reader: StreamReader,
+    lane: Lane,
     key: Key,
 }

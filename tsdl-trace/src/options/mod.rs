@@ -35,6 +35,7 @@ pub struct Options {
     pub(crate) rounding: Rounding,
     pub(crate) clock_offsets: Vec<ClockOffset>,
     pub(crate) forces_correlation: bool,
+    pub(crate) stays_on_one_thread: bool,
 }
 
 /// An amount to add to the times of some traces.
@@ -112,6 +113,16 @@ impl Options {
     pub fn force_correlate(self, forces_correlation: bool) -> Self {
         Self {
             forces_correlation,
+            ..self
+        }
+    }
+
+    /// Sets whether other threads may read and frame a large recording ahead of the caller. By default they may.
+    ///
+    /// The messages are the same either way. Turn it off if the process forks while it reads, or keeps all cores busy.
+    pub fn read_ahead(self, read_ahead: bool) -> Self {
+        Self {
+            stays_on_one_thread: !read_ahead,
             ..self
         }
     }

@@ -16,12 +16,13 @@ use self::recent::RecentEvents;
 use self::repeats::Repeats;
 use self::time_check::TimeCheck;
 use super::losses::{self, EarlierPackets, moment};
-use super::{Found, Part, PartQueue, Scan, Sorter, StreamKey, seek};
+use super::{Found, Identity, Part, PartQueue, Scan, Sorter, StreamKey, seek};
 use crate::classes::info::TraceInfo;
 use crate::events::batch::View;
 use crate::events::content::Content;
-use crate::events::message::{Inactivity, Message, Moment};
+use crate::events::message::{Inactivity, Moment};
 use crate::events::packet::{Packet, PacketData, Stream};
+use crate::events::stream_message::StreamMessage;
 use crate::framing::{Framed, Observed};
 use crate::report::error::{Error, ErrorKind};
 use crate::report::warning::Warning;
@@ -37,16 +38,9 @@ const ALL_BATCHES_EVENTS: usize = 8 << 10;
 const MIN_BATCH_SIZE: usize = 16;
 const MAX_BATCH_SIZE: usize = 512;
 
-/// Which stream a decoder reads.
-pub enum Identity {
-    Known(Stream),
-    /// A stream whose first packet will tell its class: its trace, an id for if its packets have none, and its name.
-    Unseen(Arc<TraceInfo>, u64, String),
-}
-
 pub enum Entry {
     Events(View, Vec<Framed>),
-    Message(Result<Message, Error>),
+    Message(Result<StreamMessage, Error>),
 }
 
 /// What a step of decoding came to.
@@ -142,10 +136,7 @@ impl Decoder {
     }
 
     pub fn trace(&self) -> &Arc<TraceInfo> {
-        match &self.identity {
-            Identity::Known(stream) => stream.shared_trace(),
-            Identity::Unseen(trace, ..) => trace,
-        }
+self.identity.trace()
     }
 
     pub fn stream(&self) -> Option<&Stream> {
@@ -169,7 +160,7 @@ impl Decoder {
         self.nature() == Nature::Arriving && !self.open_part.as_deref().is_some_and(has_yielded)
     }
 
-    pub fn push(&mut self, message: impl Into<Message>) {
+    pub fn push(&mut self, message: impl Into<StreamMessage>) {
         self.entries.push_back(Entry::Message(Ok(message.into())));
     }
 
@@ -264,7 +255,7 @@ impl Decoder {
             self.push(warning);
         }
         self.has_begun = false;
-        self.push(Message::StreamEnd(stream));
+        self.push(StreamMessage::StreamEnd(stream));
         Progress::Made
     }
 
@@ -301,7 +292,7 @@ impl Decoder {
         let classes = &trace.metadata().streams;
         let class = classes.iter().find(|stream| stream.id == class);
         if let Some(clock) = class.unwrap_or(&classes[0]).clock {
-            self.push(Message::Inactivity(Box::new(Inactivity {
+            self.push(StreamMessage::Inactivity(Box::new(Inactivity {
                 trace: Arc::clone(trace),
                 until: Moment::new(trace, clock, cycles),
             })));
@@ -329,7 +320,7 @@ impl Decoder {
         if !self.has_begun {
             self.has_begun = true;
             self.identity = Identity::Known(stream.clone());
-            self.push(Message::StreamBegin(stream.clone()));
+            self.push(StreamMessage::StreamBegin(stream.clone()));
         }
         let preamble = Content::of_packet(
             scan.scanner.preamble(&scan.buffer.window()),
@@ -341,10 +332,10 @@ impl Decoder {
             None => losses::before_first(&packet, self.earlier_packets),
         };
         for loss in losses {
-            self.push(Message::Loss(Box::new(loss)));
+            self.push(StreamMessage::Loss(Box::new(loss)));
         }
         let begin = info.begin.and_then(|begin| moment(&packet, begin));
-        self.push(Message::PacketBegin(packet.clone(), begin.map(Box::new)));
+        self.push(StreamMessage::PacketBegin(packet.clone(), begin.map(Box::new)));
         let timestamp_bits = scan.interpreter.program().plan.format.timestamp_bits;
         self.time_check.note_packet(&info, timestamp_bits);
         self.open_packet = Some(packet);
@@ -442,7 +433,7 @@ impl Decoder {
         let mut info = *packet.info();
         info.end = info.end.map(|end| end.max(clock));
         let end = info.end.and_then(|end| moment(&packet, end));
-        self.push(Message::PacketEnd(packet, end.map(Box::new)));
+        self.push(StreamMessage::PacketEnd(packet, end.map(Box::new)));
         self.previous_packet = Some(info);
     }
 
@@ -500,6 +491,7 @@ impl Decoder {
         );
         let class = &packet.trace().metadata().streams[packet.0.class];
         let view = View {
+            timing: None,
             first_key: program.first_key,
             has_clock: class.clock.is_some(),
             packet,
@@ -527,7 +519,7 @@ impl Decoder {
                 return;
             };
             let mut latest = cycles;
-            if matches!(message, Message::PacketEnd(..)) {
+            if matches!(message, StreamMessage::PacketEnd(..)) {
                 // A packet does not end before its own last event.
                 latest = latest.max(self.time_check.last_cycles.unwrap_or(0));
             }
@@ -543,9 +535,9 @@ impl Decoder {
     /// Whether the latest messages may still be moved before an event that has not been framed yet.
     pub fn is_between_events(&self) -> bool {
         match self.entries.back() {
-            None | Some(Entry::Message(Ok(Message::PacketBegin(..)))) => true,
+            None | Some(Entry::Message(Ok(StreamMessage::PacketBegin(..)))) => true,
             // An end that is followed by an empty packet need not wait any longer.
-            Some(Entry::Message(Ok(Message::PacketEnd(..)))) => {
+            Some(Entry::Message(Ok(StreamMessage::PacketEnd(..)))) => {
                 self.nature() == Nature::Recorded && self.entries.len() == 1
             }
             Some(_) => false,
@@ -562,6 +554,7 @@ fn add_wraps(wrap: &mut EarlyWrap, batch: &mut [Framed], observed: &mut [Observe
             observation.cycles = cycles;
         }
         event.cycles = cycles;
+        event.mapped_cycles = cycles;
     }
 }
 

@@ -7,6 +7,7 @@ mod buffer;
 mod decoder;
 #[cfg(test)]
 pub(crate) mod fixtures;
+mod identity;
 mod interpreter;
 mod losses;
 mod parts;
@@ -19,10 +20,11 @@ mod time_resolver;
 mod time_tests;
 
 pub(crate) use buffer::MAX_WINDOW_BYTES;
-pub(crate) use decoder::{Decoder, Identity};
+pub(crate) use decoder::Decoder;
+pub(crate) use identity::Identity;
 pub(crate) use parts::{Origin, Part, PartQueue};
 pub use parts::{PacketSource, StreamSource};
-pub(crate) use reader::{Head, StreamReader, TakenEvent};
+pub(crate) use reader::{Output, Reading, StreamReader};
 pub(crate) use scan::{Found, METADATA_GRACE, Scan};
 pub(crate) use seek::{HEADER_READ_SIZE, Header, Headers, has_whole_begin};
 pub(crate) use share::{Share, Sorter, StreamKey, can_tell_streams_apart, later_stream_name};

@@ -1,73 +1,57 @@
-//! Hands out one stream's messages in order, each with the time by which it is merged.
+//! Reads one stream's batches and messages in order, with their times, and leaves out what is not selected.
 
 mod selection;
 
-use std::rc::Rc;
-
-use super::StreamSource;
-use super::decoder::{Decoder, Entry, Identity, Progress};
+use super::{Identity, StreamSource};
+use super::decoder::{Decoder, Entry, Progress};
 use super::time_resolver::{TimeResolver, intended_clock_group};
 use crate::classes::correlation::ClockGroup;
 use crate::classes::info::TraceInfo;
 use crate::events::batch::{Batch, Reach, View};
-use crate::events::event::Event;
-use crate::events::message::Message;
+use crate::events::stream_message::StreamMessage;
 use crate::events::packet::Stream;
 use crate::framing::Framed;
 use crate::options::TimeRange;
 use crate::report::error::Error;
 use crate::source::Nature;
 
+/// What a message counts as among the bytes that a reader has passed. It is about the memory that one takes.
+const MESSAGE_BYTES: u64 = 256;
+
 /// What a stream has next.
-#[derive(Clone, Copy)]
-pub enum Head {
-    /// An event or a message is ready. If it has no time, it follows whatever came before it at once.
-    Ready {
+pub enum Output {
+    Events(Box<Batch>),
+    /// A message, with the time by which it is merged.
+    Message {
+        message: Result<StreamMessage, Error>,
         time: Option<i128>,
-        is_inactivity: bool,
     },
-    /// Nothing is ready yet. If the stream `blocks`, the other streams must wait for it.
+    /// Events or a message that the options leave out.
+    Unselected,
+    /// Nothing yet. If the stream `blocks`, the other streams must wait for it.
     Pending { blocks: bool },
     /// The stream has ended.
     Done,
 }
 
-/// What decides between streams whose messages have the same time. The fields compare in babeltrace2's order.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank {
-    /// The namespace, name and UID of a CTF 2 trace.
-    trace_identity: [Option<String>; 3],
-    /// Traces that have a UUID come first.
-    lacks_uuid: bool,
-    trace_uuid: Option<[u8; 16]>,
-    trace_name: Option<String>,
-    class_id: u64,
-    stream_id: u64,
-}
-
-/// An event that has been taken from its stream.
-pub struct TakenEvent {
-    pub event: Event,
-    /// The time of the stream's next event, if that is in the same batch and has a time.
-    pub next_time: Option<i128>,
-}
-
-/// A message that waits for its turn in the merge.
-struct ReadyMessage {
-    message: Result<Message, Error>,
-    head: Head,
-}
-
-/// Reads one stream for the merge, and leaves out what the options do not select.
-pub struct StreamReader {
-    /// The batch that is being handed out.
-    batch: Option<Rc<Batch>>,
-    /// The index in that batch of the next event.
-    next_index: usize,
-    /// The message that is next, if no event is.
-    ready_message: Option<ReadyMessage>,
-    /// The group of the clock that gives the stream its times.
+/// One step through a stream.
+pub struct Reading {
+    pub output: Output,
+    /// The group of the clock that gives the stream its times from here on.
     pub clock_group: Option<ClockGroup>,
+}
+
+impl Reading {
+    /// Whether the stream has nothing after it for now.
+    pub fn is_last(&self) -> bool {
+        matches!(self.output, Output::Pending { .. } | Output::Done)
+    }
+}
+
+/// Reads one stream for the merge. It can be sent to another thread.
+pub struct StreamReader {
+    clock_group: Option<ClockGroup>,
+    passed_bytes: u64,
     decoder: Decoder,
     time_resolver: TimeResolver,
     range: TimeRange,
@@ -91,9 +75,7 @@ impl StreamReader {
         }
         let class = decoder.stream().map_or(0, Stream::class_index);
         Self {
-            batch: None,
-            next_index: 0,
-            ready_message: None,
+            passed_bytes: 0,
             clock_group: intended_clock_group(decoder.trace(), class),
             decoder,
             time_resolver,
@@ -121,81 +103,41 @@ impl StreamReader {
         self
     }
 
-    /// The name of the stream.
-    pub fn name(&self) -> &str {
-        match &self.decoder.identity {
-            Identity::Known(stream) => stream.name(),
-            Identity::Unseen(.., name) => name,
-        }
+    pub fn identity(&self) -> &Identity {
+        &self.decoder.identity
     }
 
-    /// The stream's place among those whose messages have the same time.
-    pub fn rank(&self) -> Rank {
-        let (class_id, stream_id) = match &self.decoder.identity {
-            Identity::Known(stream) => (stream.class().id, stream.id()),
-            Identity::Unseen(_, id, _) => (0, *id),
-        };
-        let trace = self.decoder.trace();
-        let uuid = trace.metadata().uuid;
-        let identity = &trace.metadata().annotations.identity;
-        Rank {
-            trace_identity: [&identity.namespace, &identity.name, &identity.uid].map(Option::clone),
-            lacks_uuid: uuid.is_none(),
-            trace_uuid: uuid.map(|uuid| uuid.0),
-            trace_name: trace.name().map(str::to_owned),
-            class_id,
-            stream_id,
-        }
+    /// The group of the clock that gives the stream its times.
+    pub fn clock_group(&self) -> Option<ClockGroup> {
+        self.clock_group
     }
 
-    /// Whether the [`rank`](Self::rank) is final. That of a live stream is not until its first packet.
-    pub fn has_final_rank(&self) -> bool {
-        self.decoder.stream().is_some()
+    /// About how many bytes the events and messages so far take, whether they are selected or not.
+    pub fn passed_bytes(&self) -> u64 {
+        self.passed_bytes
     }
 
-    /// Takes the next event, if that is what is ready.
-    #[inline(always)]
-    pub fn take_event(&mut self) -> Option<TakenEvent> {
-        let event = Event {
-            batch: Rc::clone(self.unfinished_batch()?),
-            index: self.next_index,
-        };
-        self.next_index += 1;
-        let next_event = event.batch.events.get(event.index + 1);
-        let next_time = next_event.and_then(Framed::time);
-        Some(TakenEvent { event, next_time })
+    /// Takes back the memory of a batch that has been used, to fill it again.
+    pub fn recycle(&mut self, batch: Vec<Framed>) {
+        self.decoder.spare_batches.push(batch);
     }
 
-    /// Takes the next message, if that is what is ready. It is never an event.
-    pub fn take_message(&mut self) -> Option<Result<Message, Error>> {
-        self.ready_message.take().map(|ready| ready.message)
-    }
-
-    /// Gets the next event or message ready, unless one is.
-    pub fn poll(&mut self) -> Head {
+    /// Takes the next step.
+    pub fn read(&mut self) -> Reading {
         if !self.is_started {
             self.start();
         }
-        loop {
-            if let Some(ready) = &self.ready_message {
-                return ready.head;
-            }
-            if let Some(batch) = self.unfinished_batch() {
-                return Head::Ready {
-                    time: batch.events[self.next_index].time(),
-                    is_inactivity: false,
-                };
-            }
-            self.release_batch();
-            match self.next_entry() {
-                Some(Entry::Events(view, events)) => self.accept_events(view, events),
-                Some(Entry::Message(message)) => self.accept_message(message),
-                None if self.is_decoded => return Head::Done,
-                None => {
-                    let blocks = self.decoder.blocks_others();
-                    return Head::Pending { blocks };
-                }
-            }
+        let output = match self.next_entry() {
+            Some(Entry::Events(view, events)) => self.select_events(view, events),
+            Some(Entry::Message(message)) => self.select_message(message),
+            None if self.is_decoded => Output::Done,
+            None => Output::Pending {
+                blocks: self.decoder.blocks_others(),
+            },
+        };
+        Reading {
+            output,
+            clock_group: self.clock_group,
         }
     }
 
@@ -207,20 +149,6 @@ impl StreamReader {
             && !self.decoder.stream().is_some_and(Stream::has_sync_points)
         {
             self.decoder.skip_to(begin);
-        }
-    }
-
-    #[inline(always)]
-    fn unfinished_batch(&self) -> Option<&Rc<Batch>> {
-        self.batch
-            .as_ref()
-            .filter(|batch| self.next_index < batch.events.len())
-    }
-
-    /// Lets go of the finished batch. If no event refers to it either, the decoder can use its memory again.
-    fn release_batch(&mut self) {
-        if let Some(batch) = self.batch.take().and_then(Rc::into_inner) {
-            self.decoder.spare_batches.push(batch.events);
         }
     }
 
@@ -257,8 +185,9 @@ impl StreamReader {
         Some(entry)
     }
 
-    /// Makes `message` the next, unless it is a loss or an inactivity that lies outside the range.
-    fn accept_message(&mut self, mut message: Result<Message, Error>) {
+    /// Gives `message`, unless it is a loss or an inactivity that lies outside the range.
+    fn select_message(&mut self, mut message: Result<StreamMessage, Error>) -> Output {
+        self.passed_bytes += MESSAGE_BYTES;
         let moments = match &mut message {
             Ok(message) => &*message.moments_mut(),
             Err(_) => &[],
@@ -276,42 +205,38 @@ impl StreamReader {
         let is_before = self.reach != Reach::FromStart
             && last.is_some_and(|last| self.range.begins_after(last.time));
         let is_after = first.is_some_and(|first| self.range.ends_before(first.time));
-        let is_inactivity = matches!(message, Ok(Message::Inactivity(_)));
-        let is_packet_begin = matches!(message, Ok(Message::PacketBegin(..)));
-        let is_loss = matches!(message, Ok(Message::Loss(_)));
+        let is_inactivity = matches!(message, Ok(StreamMessage::Inactivity(_)));
+        let is_packet_begin = matches!(message, Ok(StreamMessage::PacketBegin(..)));
+        let is_loss = matches!(message, Ok(StreamMessage::Loss(_)));
         if is_after && (is_packet_begin || is_inactivity) {
             self.decoder.stop_after(self.range.end);
         }
         if (is_before || is_after) && (is_loss || is_inactivity) {
-            return;
+            return Output::Unselected;
         }
-
-        let head = Head::Ready {
-            time: first.map(|first| first.time),
-            is_inactivity,
-        };
-        self.ready_message = Some(ReadyMessage { message, head });
+        let time = first.map(|first| first.time);
+        Output::Message { message, time }
     }
 
-    /// Makes those of `events` that the options select the next batch.
-    fn accept_events(&mut self, view: View, mut events: Vec<Framed>) {
-        let trace = view.packet.trace();
-        if let Some(first) = events.first()
-            && first.time().is_some()
-        {
-            self.clock_group = Some(trace.clock_group(first.clock as usize));
+    /// Gives those of `events` that the options select.
+    fn select_events(&mut self, view: View, mut events: Vec<Framed>) -> Output {
+        if let (Some(first), Some(last)) = (events.first(), events.last()) {
+            self.passed_bytes += u64::from((last.end - first.header).div_ceil(8));
+            if let Some(timing) = &view.timing {
+                self.clock_group = Some(view.packet.trace().clock_group(timing.clock));
+            }
         }
 
         let all = (self.reach != Reach::Selected).then(|| events.clone());
         let range = self.range;
         if range.is_bounded() {
             // A stream that is still being written may have no later packet to show that the range is over.
-            let last_time = events.last().and_then(Framed::time);
+            let last_time = events.last().and_then(|last| view.time(last));
             let is_over = last_time.is_some_and(|time| range.ends_before(time));
             if is_over && self.decoder.nature() != Nature::Recorded {
                 self.decoder.stop();
             }
-            events.retain(|event| event.time().is_none_or(|time| range.covers(time)));
+            events.retain(|event| view.time(event).is_none_or(|time| range.covers(time)));
         }
         selection::retain_selected(&view, &mut events);
 
@@ -319,7 +244,10 @@ impl StreamReader {
             Some(all) => Batch::with_unselected(view, all, &events, self.range),
             None => Batch::new(view, events),
         };
-        self.batch = Some(Rc::new(batch));
-        self.next_index = 0;
+        if batch.events.is_empty() {
+            self.recycle(batch.events);
+            return Output::Unselected;
+        }
+        Output::Events(Box::new(batch))
     }
 }

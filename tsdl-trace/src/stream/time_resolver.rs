@@ -8,10 +8,11 @@ use super::decoder::{Decoder, Entry, Progress};
 use super::{Identity, StreamSource};
 use crate::classes::correlation::ClockGroup;
 use crate::classes::info::TraceInfo;
+use crate::events::batch::{Timing, View};
 use crate::events::message::Moment;
 use crate::events::packet::Stream;
 use crate::events::timeline::{Timeline, root_clock};
-use crate::framing::{Framed, Observed};
+use crate::framing::Observed;
 use crate::report::warning::Warning;
 use crate::source::Nature;
 
@@ -167,7 +168,12 @@ impl TimeResolver {
             self.latest_cycles
         };
         match entry {
-            Entry::Events(_, batch) => set_times(batch, trace, clock, map),
+            Entry::Events(view, batch) => {
+                set_clock(view, clock);
+                for event in batch {
+                    event.mapped_cycles = map(event.cycles);
+                }
+            }
             Entry::Message(Ok(message)) => {
                 for moment in message.moments_mut() {
                     *moment = Moment::new(trace, clock, map(moment.cycles));
@@ -233,26 +239,16 @@ fn missed_clock_name(trace: &TraceInfo, intended: Option<usize>, actual: usize) 
 
 /// Gives the events of `entry` their time on their own `clock`. Messages have that from the decoder.
 fn keep_own_time(entry: &mut Entry, clock: usize) {
-    if let Entry::Events(view, batch) = entry {
-        // The packet's metadata may have grown since the stream began, and only then have gained this clock.
-        set_times(batch, view.packet.trace(), clock, |cycles| cycles);
+    if let Entry::Events(view, _) = entry {
+        set_clock(view, clock);
     }
 }
 
-/// Gives events their time on `clock`, whose value `map` finds from that of their own clock.
-fn set_times(
-    batch: &mut [Framed],
-    trace: &TraceInfo,
-    clock: usize,
-    mut map: impl FnMut(u64) -> u64,
-) {
-    let nanoseconds = trace.converter(clock);
-    for event in batch {
-        let cycles = map(event.cycles);
-        event.clock = clock as u32;
-        event.mapped_cycles = cycles;
-        event.time = nanoseconds(cycles);
-    }
+/// Has the events in `view` take their time from the clock at index `clock`.
+fn set_clock(view: &mut View, clock: usize) {
+    // The packet's metadata may have grown since the stream began, and only then have gained this clock.
+    let converter = view.packet.trace().converters[clock];
+    view.timing = Some(Timing { clock, converter });
 }
 
 /// Every observation in a recorded stream, from a separate pass over it.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::fixtures::{Live, STREAM_CLASS, event, recorded};
-use super::{Head, StreamReader};
+use super::{Output, StreamReader};
 use crate::classes::context::Context;
 use crate::classes::fixtures::{metadata, trace};
 use crate::classes::info::TraceInfo;
-use crate::events::message::Message;
+use crate::events::stream_message::StreamMessage;
 use crate::options::Options;
 use crate::report::warning::Warning;
 
@@ -62,17 +62,26 @@ struct Reading {
 
 fn read(mut reader: StreamReader) -> Reading {
     let mut reading = Reading::default();
-    while let Head::Ready { time, .. } = reader.poll() {
-        if let Some(taken) = reader.take_event() {
-            assert_eq!(taken.event.time(), time);
-            if taken.event.class().name() == "tick" {
-                reading.tick_times.push(time);
+    loop {
+        match reader.read().output {
+            Output::Events(batch) => {
+                let classes = &batch.view.packet.stream_class().events;
+                for event in &batch.events {
+                    if classes[event.class as usize].name == "tick" {
+                        reading.tick_times.push(batch.view.time(event));
+                    }
+                }
             }
-        } else if let Message::Warning(warning) = reader.take_message().unwrap().unwrap() {
-            reading.warnings.push(*warning);
+            Output::Message { message, .. } => {
+                if let StreamMessage::Warning(warning) = message.unwrap() {
+                    reading.warnings.push(*warning);
+                }
+            }
+            Output::Unselected => {}
+            Output::Pending { .. } => panic!("the whole stream is there"),
+            Output::Done => break,
         }
     }
-    assert!(matches!(reader.poll(), Head::Done));
     reading
 }
 
@@ -112,7 +121,7 @@ fn an_event_waits_for_the_next_sync_point_however_far_away_that_is() {
 fn readers_that_share_a_timeline_give_the_same_times() {
     let source = recorded(&mapped_trace(Options::default()), 0, drifting_stream());
     let mut first = source.reader(1);
-    assert!(matches!(first.poll(), Head::Ready { .. }));
+    assert!(matches!(first.read().output, Output::Message { .. }));
     for reader in [source.reader(1), first, source.reader(1)] {
         let reading = read(reader);
         assert_eq!(reading.tick_times, EXACT_TIMES);

@@ -1,0 +1,159 @@
+//! One stream within the merge: it hands out its events and messages one by one.
+
+use std::rc::Rc;
+
+use super::read_ahead::{Pool, Subscription};
+use crate::classes::correlation::ClockGroup;
+use crate::events::batch::Batch;
+use crate::events::event::Event;
+use crate::events::message::Message;
+use crate::events::stream_message::StreamMessage;
+use crate::report::error::Error;
+use crate::stream::{Identity, Output, Reading, StreamReader};
+
+/// What a stream has next.
+#[derive(Clone, Copy)]
+pub enum Head {
+    /// An event or a message is ready. If it has no time, it follows whatever came before it at once.
+    Ready {
+        time: Option<i128>,
+        is_inactivity: bool,
+    },
+    /// Nothing is ready yet. If the stream `blocks`, the other streams must wait for it.
+    Pending { blocks: bool },
+    /// The stream has ended.
+    Done,
+}
+
+/// An event that has been taken from its stream.
+pub struct TakenEvent {
+    pub event: Event,
+    /// The time of the stream's next event, if that is in the same batch and has a time.
+    pub next_time: Option<i128>,
+}
+
+/// A message that waits for its turn in the merge.
+struct ReadyMessage {
+    message: Result<StreamMessage, Error>,
+    time: Option<i128>,
+}
+
+/// Where a lane gets its batches and messages.
+enum Supply {
+    Direct(StreamReader),
+    Ahead(Subscription),
+}
+
+pub struct Lane {
+    /// The batch that is being handed out.
+    batch: Option<Rc<Batch>>,
+    /// The index in that batch of the next event.
+    next_index: usize,
+    /// The message that is next, if no event is.
+    ready_message: Option<Box<ReadyMessage>>,
+    /// The group of the clock that gives the stream its times.
+    pub clock_group: Option<ClockGroup>,
+    /// It is boxed, so that the lanes of many streams lie close together.
+    supply: Box<Supply>,
+}
+
+impl Lane {
+    pub fn new(reader: StreamReader) -> Self {
+        Self {
+            batch: None,
+            next_index: 0,
+            ready_message: None,
+            clock_group: reader.clock_group(),
+            supply: Box::new(Supply::Direct(reader)),
+        }
+    }
+
+    /// Has the threads of `pool` read the stream, which must be recorded.
+    pub fn read_ahead(mut self, pool: &Rc<Pool>) -> Self {
+        if let Supply::Direct(reader) = *self.supply {
+            *self.supply = Supply::Ahead(pool.subscribe(reader));
+        }
+        self
+    }
+
+    pub fn identity(&self) -> &Identity {
+        match &*self.supply {
+            Supply::Direct(reader) => reader.identity(),
+            Supply::Ahead(subscription) => &subscription.identity,
+        }
+    }
+
+    /// Takes the next event, if that is what is ready.
+    #[inline(always)]
+    pub fn take_event(&mut self) -> Option<TakenEvent> {
+        let index = self.next_index;
+        let batch = self.unfinished_batch()?;
+        let next_event = batch.events.get(index + 1);
+        let next_time = next_event.and_then(|event| batch.view.time(event));
+        let batch = Rc::clone(batch);
+        self.next_index = index + 1;
+        let event = Event { batch, index };
+        Some(TakenEvent { event, next_time })
+    }
+
+    /// Takes the next message, if that is what is ready. It is never an event.
+    pub fn take_message(&mut self) -> Option<Result<Message, Error>> {
+        let ready = self.ready_message.take()?;
+        Some(ready.message.map(StreamMessage::into_message))
+    }
+
+    /// Gets the next event or message ready, unless one is.
+    pub fn poll(&mut self) -> Head {
+        loop {
+            if let Some(ready) = &self.ready_message {
+                return Head::Ready {
+                    time: ready.time,
+                    is_inactivity: matches!(ready.message, Ok(StreamMessage::Inactivity(_))),
+                };
+            }
+            if let Some(batch) = self.unfinished_batch() {
+                return Head::Ready {
+                    time: batch.view.time(&batch.events[self.next_index]),
+                    is_inactivity: false,
+                };
+            }
+            self.release_batch();
+            let Reading {
+                output,
+                clock_group,
+            } = match &mut *self.supply {
+                Supply::Direct(reader) => reader.read(),
+                Supply::Ahead(subscription) => subscription.read(),
+            };
+            self.clock_group = clock_group;
+            match output {
+                Output::Events(batch) => {
+                    self.batch = Some(Rc::new(*batch));
+                    self.next_index = 0;
+                }
+                Output::Message { message, time } => {
+                    self.ready_message = Some(Box::new(ReadyMessage { message, time }));
+                }
+                Output::Unselected => {}
+                Output::Pending { blocks } => return Head::Pending { blocks },
+                Output::Done => return Head::Done,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn unfinished_batch(&self) -> Option<&Rc<Batch>> {
+        self.batch
+            .as_ref()
+            .filter(|batch| self.next_index < batch.events.len())
+    }
+
+    /// Lets go of the finished batch. If no event refers to it either, the reader can use its memory again.
+    fn release_batch(&mut self) {
+        if let Some(batch) = self.batch.take().and_then(Rc::into_inner)
+            && let Supply::Direct(reader) = &mut *self.supply
+        {
+            reader.recycle(batch.events);
+        }
+    }
+}

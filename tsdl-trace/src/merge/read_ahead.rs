@@ -1,0 +1,293 @@
+//! Reads, frames and selects the events of recorded streams on other threads, while the merge hands out earlier ones.
+//!
+//! Streams are read in portions. Whoever reads one takes the stream's reader out of its slot, and puts it back with the
+//! portion. The merge's own thread does so too when it finds no portion ready. It therefore never depends on another
+//! thread being given a core, and shares the work where framing is most of it.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
+use std::rc::Rc;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use crate::events::batch::Batch;
+use crate::stream::{Identity, Output, Reading, StreamReader};
+
+/// Less input is read before another thread would have started.
+const MIN_INPUT_BYTES: u64 = 1 << 20;
+
+/// With more streams, the portions that fit the memory are too small to be worth handing over.
+const MAX_STREAMS: usize = 128;
+
+/// The merge cannot keep up with more threads.
+const MAX_THREADS: usize = 4;
+
+/// The input that one portion of each stream may have together, and the most that one stream gets of it.
+const ALL_PORTIONS_BYTES: u64 = 2 << 20;
+const MAX_PORTION_BYTES: u64 = 1 << 18;
+
+/// How many portions of a stream may wait.
+const PORTIONS_AHEAD: usize = 3;
+
+/// A portion with more input has a large event. The next one is not read ahead, since it may be as large.
+const LARGE_PORTION_BYTES: u64 = 4 << 20;
+
+/// Consecutive readings of one stream.
+type Portion = VecDeque<Reading>;
+
+/// What the threads know of one stream.
+struct Slot {
+    /// It is absent while a thread reads the stream.
+    reader: Option<Box<StreamReader>>,
+    portions: VecDeque<Portion>,
+    /// Whether the stream is only read when the merge asks for it.
+    is_paused: bool,
+}
+
+#[derive(Default)]
+struct State {
+    slots: Vec<Slot>,
+    /// The indexes of the slots whose readers are idle and should read another portion, in the order of their need.
+    due: VecDeque<usize>,
+    is_closed: bool,
+    /// How many threads wait for a change. Waking none would still take a system call.
+    waiting_threads: usize,
+    /// The panic of a reader, which the merge's thread goes on with.
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl State {
+    /// Makes the slot at `index` due, if it has room for another portion.
+    fn schedule(&mut self, index: usize) {
+        let slot = &self.slots[index];
+        let has_room = slot.portions.len() < PORTIONS_AHEAD && !slot.is_paused;
+        if has_room && slot.reader.is_some() && !self.due.contains(&index) {
+            self.due.push_back(index);
+        }
+    }
+}
+
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+    portion_bytes: u64,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait<'s>(&self, mut state: MutexGuard<'s, State>) -> MutexGuard<'s, State> {
+        state.waiting_threads += 1;
+        let woken = self.changed.wait(state);
+        state = woken.unwrap_or_else(PoisonError::into_inner);
+        state.waiting_threads -= 1;
+        state
+    }
+
+    fn announce_change(&self, state: &State) {
+        if state.waiting_threads > 0 {
+            self.changed.notify_all();
+        }
+    }
+
+    /// The work of each other thread.
+    fn serve(&self) {
+        let mut state = self.lock();
+        while !state.is_closed {
+            state = self.read_due_portion_or_wait(state);
+        }
+    }
+
+    fn read_due_portion_or_wait<'s>(
+        &'s self,
+        mut state: MutexGuard<'s, State>,
+    ) -> MutexGuard<'s, State> {
+        match state.due.pop_front() {
+            Some(index) => self.read_portion(state, index),
+            None => self.wait(state),
+        }
+    }
+
+    /// Reads a portion of the stream at `index`, unless another thread does. The lock is free in the meantime.
+    fn read_portion<'s>(
+        &'s self,
+        mut state: MutexGuard<'s, State>,
+        index: usize,
+    ) -> MutexGuard<'s, State> {
+        let Some(mut reader) = state.slots[index].reader.take() else {
+            return state;
+        };
+        drop(state);
+
+        let start = reader.passed_bytes();
+        let read = || read_until(&mut reader, start + self.portion_bytes);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(read));
+
+        let mut state = self.lock();
+        match outcome {
+            Ok(portion) => {
+                let slot = &mut state.slots[index];
+                let is_last = portion.back().is_some_and(Reading::is_last);
+                slot.is_paused = is_last || reader.passed_bytes() - start > LARGE_PORTION_BYTES;
+                slot.reader = Some(reader);
+                if !portion.is_empty() {
+                    slot.portions.push_back(portion);
+                }
+                state.schedule(index);
+            }
+            Err(panic) => state.panic = Some(panic),
+        }
+        self.announce_change(&state);
+        state
+    }
+
+    /// The next portion of the stream at `index`.
+    fn take_portion(&self, index: usize) -> Portion {
+        let mut state = self.lock();
+        loop {
+            if let Some(panic) = state.panic.take() {
+                panic::resume_unwind(panic);
+            }
+            if let Some(portion) = state.slots[index].portions.pop_front() {
+                state.schedule(index);
+                self.announce_change(&state);
+                return portion;
+            }
+            if state.slots[index].reader.is_some() {
+                state.due.retain(|&due| due != index);
+                state = self.read_portion(state, index);
+            } else {
+                state = self.read_due_portion_or_wait(state);
+            }
+        }
+    }
+}
+
+/// What `reader` gives until it has passed `end` bytes in all.
+fn read_until(reader: &mut StreamReader, end: u64) -> Portion {
+    let mut portion = Portion::new();
+    while reader.passed_bytes() < end && !portion.back().is_some_and(Reading::is_last) {
+        let mut reading = reader.read();
+        if let Output::Events(batch) = &mut reading.output {
+            // The reader keeps the memory that it frames in. Had another core read that, each store would have to wait.
+            let copy = batch.events.clone();
+            reader.recycle(std::mem::replace(&mut batch.events, copy));
+        }
+        if !matches!(reading.output, Output::Unselected) {
+            portion.push_back(reading);
+        }
+    }
+    portion
+}
+
+/// The threads that read ahead for one merge. They end when it is dropped.
+pub struct Pool {
+    shared: Arc<Shared>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Pool {
+    /// A pool for so many recorded `streams`, which have so many `bytes` together, if they gain from one.
+    pub fn for_input(streams: usize, bytes: u64) -> Option<Rc<Self>> {
+        if bytes < MIN_INPUT_BYTES || streams > MAX_STREAMS {
+            return None;
+        }
+        let other_cores = thread::available_parallelism().map_or(1, NonZero::get) - 1;
+        let threads = other_cores.min(streams).min(MAX_THREADS);
+        (threads > 0).then(|| {
+            let portion_bytes = (ALL_PORTIONS_BYTES / streams as u64).min(MAX_PORTION_BYTES);
+            Self::new(threads, portion_bytes)
+        })
+    }
+
+    pub fn new(threads: usize, portion_bytes: u64) -> Rc<Self> {
+        let shared = Arc::new(Shared {
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            portion_bytes,
+        });
+        // The merge does the work of a thread that the system refuses.
+        let spawn = |_| {
+            let shared = Arc::clone(&shared);
+            let builder = thread::Builder::new().name("tsdl-read-ahead".to_owned());
+            builder.spawn(move || shared.serve()).ok()
+        };
+        let threads = (0..threads).filter_map(spawn).collect();
+        Rc::new(Self { shared, threads })
+    }
+
+    /// Starts to read the recorded stream of `reader`.
+    pub fn subscribe(self: &Rc<Self>, reader: StreamReader) -> Subscription {
+        let identity = reader.identity().clone();
+        let mut state = self.shared.lock();
+        let index = state.slots.len();
+        state.slots.push(Slot {
+            reader: Some(Box::new(reader)),
+            portions: VecDeque::new(),
+            is_paused: false,
+        });
+        state.schedule(index);
+        self.shared.announce_change(&state);
+        Subscription {
+            identity,
+            pool: Rc::clone(self),
+            index,
+            portion: Portion::new(),
+        }
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.shared.lock().is_closed = true;
+        self.shared.changed.notify_all();
+        for thread in self.threads.drain(..) {
+            // The thread has caught any panic of a reader.
+            thread.join().ok();
+        }
+    }
+}
+
+/// The readings of one stream, which a pool makes.
+pub struct Subscription {
+    pub identity: Identity,
+    pool: Rc<Pool>,
+    /// The index of the stream's slot.
+    index: usize,
+    portion: Portion,
+}
+
+impl Subscription {
+    /// As [`StreamReader::read`].
+    pub fn read(&mut self) -> Reading {
+        loop {
+            if let Some(reading) = self.portion.pop_front() {
+                if let Output::Events(batch) = &reading.output {
+                    fetch_into_cache(batch);
+                }
+                return reading;
+            }
+            let shared = &self.pool.shared;
+            self.portion = shared.take_portion(self.index);
+        }
+    }
+}
+
+/// Loads a word of each cache line of `batch`, which another core has written.
+///
+/// These loads wait for their lines together. The caller's, which lie between mispredicted branches, would each wait alone.
+fn fetch_into_cache(batch: &Batch) {
+    const LINE_BYTES: usize = 64;
+    let (Some(first), Some(last)) = (batch.events.first(), batch.events.last()) else {
+        return;
+    };
+    let bytes = batch.view.content.cursor(0).bytes();
+    let bytes = &bytes[first.header as usize / 8..last.end as usize / 8];
+    let of_bytes = bytes.iter().step_by(LINE_BYTES).fold(0, |sum, byte| sum ^ byte);
+    let of_events = batch.events.iter().fold(0, |sum, event| sum ^ event.class);
+    std::hint::black_box((of_bytes, of_events));
+}
