@@ -2,7 +2,7 @@
 //!
 //! Generated code and the interpreter in `tsdl-trace` both implement [`Framer`], and share all that lies above it.
 
-use crate::clock::{extend, extend_masked};
+use crate::clock::extend;
 use crate::packet::{Fault, MAX_EMPTY_ELEMENTS, PacketInfo, ReadError};
 use crate::value::Cursor;
 
@@ -32,12 +32,6 @@ impl Progress {
     #[inline]
     pub const fn tick(&mut self, timestamp: u64, bits: u32) {
         self.clock = extend(self.clock, timestamp, bits);
-    }
-
-    /// [`tick`](Self::tick) for a timestamp whose bits are those of `mask`.
-    #[inline]
-    pub const fn tick_masked(&mut self, timestamp: u64, mask: u64) {
-        self.clock = extend_masked(self.clock, timestamp, mask);
     }
 
     /// Frames `count` elements with `element`, in time bounded by the bytes that remain.

@@ -58,7 +58,7 @@ pub mod internal {
     pub use crate::bits::{
         bit_field, load, mask, reverse, sign_extend, sign_extend_wide, to_bit_field,
     };
-    pub use crate::clock::{EarlyWrap, NANOSECONDS, extend};
+    pub use crate::clock::{EarlyWrap, NANOSECONDS, extend, extend_masked};
     pub use crate::framing::{Format, Frame, Framer, Progress, decode_alone};
     pub use crate::mapping::{Ignored, Link, Mapper, Observation, Pace, Point, Track, Trigger};
     pub use crate::nul::find_nul;

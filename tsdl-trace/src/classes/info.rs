@@ -88,7 +88,9 @@ impl TraceInfo {
         context.correlation.adjust(&mut metadata, &provenance);
         let clock_groups = context.correlation.groups(&metadata, index, &provenance);
         let clocks = metadata.clocks.iter();
-        let converters = clocks.map(|clock| Converter::new(clock.timebase, context.options.rounding)).collect();
+        let converters = clocks
+            .map(|clock| Converter::new(clock.timebase, context.options.rounding))
+            .collect();
         let mut programs = Vec::new();
         for (index, stream) in metadata.streams.iter().enumerate() {
             let first_key = context.classes.take(stream.events.len());

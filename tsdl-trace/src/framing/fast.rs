@@ -3,30 +3,28 @@
 //! The fast framer only succeeds where the steps would, and with the same result. It reports no fault: it stops before
 //! any event that it is not sure of, and the steps decide on that one.
 
-use std::sync::Arc;
-
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::plan::Step;
 use tsdl_runtime::internal::{Cursor, Frame, Limit, Progress};
 
 use super::framed::Framed;
-use super::program::Body;
-use super::shapes::{HeaderShape, ScopeShape, has_padding};
-use super::steps::{Machine, with_cursor_copy};
+use super::program::{Bodies, Body};
+use super::shapes::{HeaderShape, Mode, ModeOf, Place, ScopeShape, has_padding};
+use super::steps::Machine;
 
 /// Frames the events of one stream class, as far as they have common shapes.
 pub struct FastFramer {
     header: HeaderShape,
     common_context: ScopeShape,
-    /// The event classes that have only a payload, and one of a common shape, indexed by id.
+    /// The event classes that have only a payload, and one of a common shape, indexed by id. The others take their steps.
     classes: Vec<Option<FastClass>>,
-    /// The event classes that have a specific context, or a payload with no common shape, indexed by id.
-    stepped_classes: Vec<Option<SteppedClass>>,
     /// Whether the payload of any class has segments. Asking this of the whole stream class, and not of each event's
     /// class, gives a branch that always goes the same way.
     has_segments: bool,
     /// Whether any scope aligns. Most streams never do, and their loop is compiled without the code for it.
     has_padding: bool,
+    /// Whether every shape takes whole bytes.
+    takes_whole_bytes: bool,
     order: ByteOrder,
 }
 
@@ -40,129 +38,143 @@ struct FastClass {
     payload: ScopeShape,
 }
 
-/// An event class whose own scopes are framed by their steps.
-struct SteppedClass {
-    index: u32,
-    body: Arc<Body>,
+/// What the fast framer is to do, and with what.
+pub struct Job<'j> {
+    /// The steps for classes that have no common shape, and the machine that takes them.
+    pub bodies: &'j Bodies,
+    pub machine: &'j mut Machine,
+    /// Events must end within it.
+    pub limit: Limit,
+    /// The events are added to it, until it has `room` of them.
+    pub batch: &'j mut Vec<Framed>,
+    pub room: usize,
+}
+
+/// Where the fast framer has stopped.
+struct Stop {
+    position: u64,
+    clock: u64,
 }
 
 impl FastFramer {
     /// A framer that knows no event class yet. `None` if the header or the common context has no common shape.
     pub fn new(header: &[Step], common_context: &[Step], order: ByteOrder) -> Option<Self> {
+        let has_padding = has_padding(header) || has_padding(common_context);
+        let header = HeaderShape::new(header, order)?;
+        let common_context = ScopeShape::new(common_context, order)?;
         Some(Self {
-            header: HeaderShape::new(header, order)?,
-            common_context: ScopeShape::new(common_context, order)?,
+            takes_whole_bytes: header.takes_whole_bytes() && common_context.takes_whole_bytes(),
+            header,
+            common_context,
             classes: Vec::new(),
-            stepped_classes: Vec::new(),
             has_segments: false,
-            has_padding: has_padding(header) || has_padding(common_context),
+            has_padding,
             order,
         })
     }
 
-    /// Adds the event class at `index`. It must be no trigger, and have an `id` that is small enough to index a table.
-    pub fn add_class(&mut self, id: usize, index: u32, body: &Arc<Body>) {
-        match ScopeShape::new(&body.payload, self.order) {
-            Some(payload) if body.specific_context.is_empty() => {
-                self.has_segments |= payload.has_segments;
-                self.has_padding |= has_padding(&body.payload);
-                insert(&mut self.classes, id, FastClass { index, payload });
-            }
-            _ => {
-                let body = Arc::clone(body);
-                insert(&mut self.stepped_classes, id, SteppedClass { index, body });
-            }
+    /// Adds the event class at `index`, if it has a common shape. It must be no trigger, and have an `id` that is small
+    /// enough to index a table.
+    pub fn add_class(&mut self, id: usize, index: u32, body: &Body) {
+        if !body.specific_context.is_empty() {
+            return;
+        }
+        let Some(payload) = ScopeShape::new(&body.payload, self.order) else {
+            return;
+        };
+        self.has_segments |= payload.has_segments;
+        self.has_padding |= has_padding(&body.payload);
+        self.takes_whole_bytes &= payload.takes_whole_bytes();
+        if self.classes.len() <= id {
+            self.classes.resize_with(id + 1, || None);
+        }
+        self.classes[id] = Some(FastClass { index, payload });
+    }
+
+    /// Frames events into the batch of `job`, and moves `cursor` and the clock of `progress` past them.
+    ///
+    /// The id of `progress` is left alone: each framed event has its class.
+    pub fn frame(&self, job: Job, cursor: &mut Cursor, progress: &mut Progress) {
+        let frame_events = match self.order {
+            ByteOrder::Little => self.loop_for::<false>(cursor),
+            ByteOrder::Big => self.loop_for::<true>(cursor),
+        };
+        if let Some(stop) = frame_events(self, job, *cursor, progress.clock) {
+            *cursor = Cursor::new(cursor.bytes(), stop.position);
+            progress.clock = stop.clock;
         }
     }
 
-    /// Frames events that end within `limit`, until `batch` has `room` of them.
-    ///
-    /// It moves `cursor` and the clock of `progress` past those events. The id of `progress` is left alone: each
-    /// framed event has its class.
-    pub fn frame(
+    /// The fastest loop that can frame events from `cursor` on.
+    fn loop_for<const BIG_ENDIAN: bool>(
         &self,
-        machine: &mut Machine,
-        cursor: &mut Cursor,
-        progress: &mut Progress,
-        limit: Limit,
-        batch: &mut Vec<Framed>,
-        room: usize,
-    ) {
-        let frame_events = match (self.has_padding, self.order) {
-            (false, ByteOrder::Little) => Self::frame_events::<false, false>,
-            (false, ByteOrder::Big) => Self::frame_events::<false, true>,
-            (true, ByteOrder::Little) => Self::frame_events::<true, false>,
-            (true, ByteOrder::Big) => Self::frame_events::<true, true>,
-        };
-        (*cursor, *progress) = frame_events(self, machine, *cursor, *progress, limit, batch, room);
+        cursor: &Cursor,
+    ) -> fn(&Self, Job, Cursor, u64) -> Option<Stop> {
+        if self.has_padding {
+            Self::frame_events::<ModeOf<false, true, BIG_ENDIAN>>
+        } else if self.takes_whole_bytes && cursor.phase() == 0 {
+            Self::frame_events::<ModeOf<true, false, BIG_ENDIAN>>
+        } else {
+            Self::frame_events::<ModeOf<false, false, BIG_ENDIAN>>
+        }
     }
 
-    /// The loop of [`Self::frame`]. It takes and returns the cursor and the progress by value, so that they stay in
-    /// registers.
-    fn frame_events<'a, const PADDED: bool, const BIG_ENDIAN: bool>(
-        &self,
-        machine: &mut Machine,
-        mut cursor: Cursor<'a>,
-        mut progress: Progress,
-        limit: Limit,
-        batch: &mut Vec<Framed>,
-        room: usize,
-    ) -> (Cursor<'a>, Progress) {
-        for _ in batch.len()..room {
+    /// The loop of [`Self::frame`]. It takes and gives the position and the clock by value, so that they stay in registers.
+    fn frame_events<M: Mode>(&self, job: Job, cursor: Cursor, mut clock: u64) -> Option<Stop> {
+        let mut place = Place::<M>::new(cursor.bytes(), cursor.position())?;
+        for _ in job.batch.len()..job.room {
             // The attempt works on copies, so that giving up on an event leaves no trace of it.
-            let mut end = cursor;
-            let mut progress_at_end = progress;
-            let attempt =
-                self.frame_event::<PADDED, BIG_ENDIAN>(machine, &mut end, &mut progress_at_end);
+            let mut end = place;
+            let mut clock_at_end = clock;
+            let attempt = self.frame_event(job.bodies, job.machine, &mut end, &mut clock_at_end);
             let Some(frame) = attempt else {
                 break;
             };
-            if end.position() > limit.position || end.position() == cursor.position() {
+            if end.position() > job.limit.position || end.position() == place.position() {
                 break;
             }
             // Only the scanner can tell whether zeros are a hole, or characters are console text.
-            if limit.is_before_suspect_bytes(&end) {
+            if job.limit.is_before_suspect_bytes(&end.cursor()) {
                 break;
             }
-            batch.push(Framed::new(frame, end.position()));
-            cursor = end;
-            progress = progress_at_end;
+            job.batch.push(Framed::new(frame, end.position()));
+            place = end;
+            clock = clock_at_end;
         }
-        (cursor, progress)
+        let position = place.position();
+        Some(Stop { position, clock })
     }
 
     #[inline(always)]
-    fn frame_event<const PADDED: bool, const BIG_ENDIAN: bool>(
+    fn frame_event<M: Mode>(
         &self,
+        bodies: &Bodies,
         machine: &mut Machine,
-        cursor: &mut Cursor,
-        progress: &mut Progress,
+        place: &mut Place<M>,
+        clock: &mut u64,
     ) -> Option<Frame> {
-        let header = cursor.position();
-        let id = self.header.pass::<PADDED, BIG_ENDIAN>(cursor, progress)?;
-        let id = usize::try_from(id).ok()?;
-        let cycles = progress.clock;
+        let header = place.position();
+        let id = self.header.pass(place, clock)?;
+        let cycles = *clock;
 
-        let common_context = cursor.position();
+        let common_context = place.position();
         self.common_context
-            .pass::<PADDED, BIG_ENDIAN>(cursor, self.common_context.has_segments)?;
+            .pass(place, self.common_context.has_segments)?;
 
-        let specific_context = cursor.position();
+        let specific_context = place.position();
         let mut payload = specific_context;
-        let class = if let Some(Some(class)) = self.classes.get(id) {
-            class
-                .payload
-                .pass::<PADDED, BIG_ENDIAN>(cursor, self.has_segments)?;
+        let fast_class = usize::try_from(id).ok().and_then(|id| self.classes.get(id));
+        let class = if let Some(Some(class)) = fast_class {
+            class.payload.pass(place, self.has_segments)?;
             class.index
         } else {
-            let class = self.stepped_classes.get(id)?.as_ref()?;
-            let mut progress_of_body = Progress::new(cycles);
-            payload = with_cursor_copy(cursor, |cursor| {
-                class.body.frame(machine, cursor, &mut progress_of_body)
-            })
-            .ok()?;
-            progress.clock = progress_of_body.clock;
-            class.index
+            let (index, body) = bodies.find(id).filter(|(_, body)| !body.is_trigger)?;
+            let mut cursor = place.cursor();
+            let mut progress = Progress::new(cycles);
+            payload = body.frame(machine, &mut cursor, &mut progress).ok()?;
+            *place = Place::new(cursor.bytes(), cursor.position())?;
+            *clock = progress.clock;
+            index
         };
 
         Some(Frame {
@@ -173,22 +185,5 @@ impl FastFramer {
             specific_context,
             payload,
         })
-    }
-}
-
-fn insert<T>(table: &mut Vec<Option<T>>, id: usize, class: T) {
-    if table.len() <= id {
-        table.resize_with(id + 1, || None);
-    }
-    table[id] = Some(class);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::FastClass;
-
-    #[test]
-    fn an_entry_of_the_class_table_is_no_larger_than_its_alignment() {
-        assert_eq!(size_of::<Option<FastClass>>(), align_of::<FastClass>());
     }
 }

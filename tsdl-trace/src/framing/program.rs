@@ -1,6 +1,5 @@
 //! The steps that frame the packets and events of one stream class.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use tsdl_metadata::model::{Metadata, StreamClass};
@@ -8,6 +7,7 @@ use tsdl_metadata::plan::{self, ClockPlan, KnownAlignment, Step, StreamPlan};
 use tsdl_runtime::Fault;
 use tsdl_runtime::internal::{Cursor, Frame, Progress};
 
+use super::class_ids::ClassIds;
 use super::fast::FastFramer;
 use super::steps::Machine;
 
@@ -30,9 +30,23 @@ pub struct EventProgram {
     common_context: Vec<Step>,
     /// It is absent if the header or the common context has no common shape.
     pub fast_framer: Option<FastFramer>,
-    class_ids: ClassIds,
+    pub bodies: Bodies,
+}
+
+/// The bodies of the event classes of a stream class.
+pub struct Bodies {
+    ids: ClassIds,
     /// One for each event class, in the order of the metadata.
-    pub bodies: Vec<Arc<Body>>,
+    pub by_index: Vec<Body>,
+}
+
+impl Bodies {
+    /// The index and the body of the class with `id`.
+    #[inline(always)]
+    pub(super) fn find(&self, id: u64) -> Option<(u32, &Body)> {
+        let index = self.ids.index_of(id);
+        Some((index, self.by_index.get(index as usize)?))
+    }
 }
 
 /// What follows the common context in the events of one class.
@@ -108,8 +122,10 @@ impl EventProgram {
             fast_framer: FastFramer::new(&header, &common_context, metadata.byte_order),
             header,
             common_context,
-            class_ids: ClassIds::new(stream.events.len()),
-            bodies: Vec::new(),
+            bodies: Bodies {
+                ids: ClassIds::new(stream.events.len()),
+                by_index: Vec::with_capacity(stream.events.len()),
+            },
         };
         program.add_classes(stream, plan, clocks);
         program
@@ -121,22 +137,22 @@ impl EventProgram {
             let starts = plan.entries(class);
             let specific_context = class.specific_context.as_ref();
             let triggers = &clocks.triggers;
-            let body = Arc::new(Body {
+            let body = Body {
                 specific_context: plan::steps(specific_context, starts.specific_context),
                 payload: plan::steps(class.payload.as_ref(), starts.payload),
                 is_trigger: triggers.iter().any(|trigger| trigger.class == index),
-            });
+            };
 
             // If the header has no id, framing leaves the id at 0, and there is only one class.
             let id = if has_ids { class.id } else { 0 };
-            self.class_ids.insert(id, index);
+            self.bodies.ids.insert(id, index);
             if let Some(fast_framer) = &mut self.fast_framer
-                && self.class_ids.is_small(id)
+                && self.bodies.ids.is_small(id)
                 && !body.is_trigger
             {
                 fast_framer.add_class(id as usize, index, &body);
             }
-            self.bodies.push(body);
+            self.bodies.by_index.push(body);
         }
     }
 
@@ -154,10 +170,10 @@ impl EventProgram {
         let common_context = cursor.position();
         machine.run(&self.common_context, cursor, progress)?;
 
-        let class = self.class_ids.index_of(progress.id);
-        let Some(body) = self.bodies.get(class as usize) else {
-            return Err(Fault::EventId(progress.id));
-        };
+        let (class, body) = self
+            .bodies
+            .find(progress.id)
+            .ok_or(Fault::EventId(progress.id))?;
 
         let specific_context = cursor.position();
         let payload = body.frame(machine, cursor, progress)?;
@@ -170,52 +186,5 @@ impl EventProgram {
             specific_context,
             payload,
         })
-    }
-}
-
-/// Finds the index of an event class from its id. Small ids index a table, and the others are hashed.
-struct ClassIds {
-    /// The lowest id that is not small. It keeps the table in proportion to the number of classes.
-    small_limit: u64,
-    small: Vec<u32>,
-    large: HashMap<u64, u32>,
-}
-
-impl ClassIds {
-    /// The index for an id that no class has. It is past the end of any list of classes.
-    const UNKNOWN: u32 = u32::MAX;
-
-    const MAX_SMALL_LIMIT: u64 = 1 << 17;
-
-    fn new(class_count: usize) -> Self {
-        Self {
-            small_limit: (256 + 8 * class_count as u64).min(Self::MAX_SMALL_LIMIT),
-            small: Vec::new(),
-            large: HashMap::new(),
-        }
-    }
-
-    fn is_small(&self, id: u64) -> bool {
-        id < self.small_limit
-    }
-
-    fn insert(&mut self, id: u64, index: u32) {
-        if !self.is_small(id) {
-            self.large.insert(id, index);
-            return;
-        }
-        let id = id as usize;
-        if self.small.len() <= id {
-            self.small.resize(id + 1, Self::UNKNOWN);
-        }
-        self.small[id] = index;
-    }
-
-    /// The index of the class with `id`, or [`Self::UNKNOWN`].
-    #[inline]
-    fn index_of(&self, id: u64) -> u32 {
-        let in_table = usize::try_from(id).ok().and_then(|id| self.small.get(id));
-        let index = in_table.or_else(|| self.large.get(&id));
-        index.copied().unwrap_or(Self::UNKNOWN)
     }
 }

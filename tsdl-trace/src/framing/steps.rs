@@ -265,10 +265,7 @@ impl Machine {
 
 /// Has `step` move a copy of `cursor`. A call that took the cursor's own address would force it out of its registers.
 #[inline(always)]
-pub fn with_cursor_copy<'a, T>(
-    cursor: &mut Cursor<'a>,
-    step: impl FnOnce(&mut Cursor<'a>) -> T,
-) -> T {
+fn with_cursor_copy<'a, T>(cursor: &mut Cursor<'a>, step: impl FnOnce(&mut Cursor<'a>) -> T) -> T {
     let mut copy = *cursor;
     let result = step(&mut copy);
     *cursor = copy;

@@ -12,7 +12,6 @@ use std::rc::Rc;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use crate::events::batch::Batch;
 use crate::stream::{Identity, Output, Reading, StreamReader};
 
 /// Less input is read before another thread would have started.
@@ -266,28 +265,10 @@ impl Subscription {
     pub fn read(&mut self) -> Reading {
         loop {
             if let Some(reading) = self.portion.pop_front() {
-                if let Output::Events(batch) = &reading.output {
-                    fetch_into_cache(batch);
-                }
                 return reading;
             }
             let shared = &self.pool.shared;
             self.portion = shared.take_portion(self.index);
         }
     }
-}
-
-/// Loads a word of each cache line of `batch`, which another core has written.
-///
-/// These loads wait for their lines together. The caller's, which lie between mispredicted branches, would each wait alone.
-fn fetch_into_cache(batch: &Batch) {
-    const LINE_BYTES: usize = 64;
-    let (Some(first), Some(last)) = (batch.events.first(), batch.events.last()) else {
-        return;
-    };
-    let bytes = batch.view.content.cursor(0).bytes();
-    let bytes = &bytes[first.header as usize / 8..last.end as usize / 8];
-    let of_bytes = bytes.iter().step_by(LINE_BYTES).fold(0, |sum, byte| sum ^ byte);
-    let of_events = batch.events.iter().fold(0, |sum, event| sum ^ event.class);
-    std::hint::black_box((of_bytes, of_events));
 }

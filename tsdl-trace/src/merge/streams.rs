@@ -127,11 +127,8 @@ impl Merge {
     pub fn next_event(&mut self) -> Option<Event> {
         let leader = self.leader;
         let TakenEvent { event, next_time } = self.lanes.get_mut(leader)?.take_event()?;
-        match next_time {
-            Some(time) => {
-                let winner = self.tournament.set(leader, Key::new(time, false, leader));
-                self.leader = winner.place();
-            }
+        match next_time.and_then(|time| self.tournament.advance(leader, time)) {
+            Some(winner) => self.leader = winner,
             None => self.make_leader_unready(),
         }
         Some(event)
@@ -160,16 +157,16 @@ impl Merge {
 
     /// Takes the event or the message that has the key `winner`.
     fn take_winner(&mut self, winner: Key) -> Option<Result<Message, Error>> {
-        self.leader = winner.place();
+        self.leader = winner.place;
         // An inactivity is no sign that events are about to come.
-        if !winner.is_inactivity() {
+        if !winner.is_inactivity {
             self.pause = SHORTEST_PAUSE;
         }
         if let Some(event) = self.next_event() {
             return Some(Ok(Message::Event(event)));
         }
         self.make_leader_unready();
-        self.lanes[winner.place()].take_message()
+        self.lanes[winner.place].take_message()
     }
 
     /// Notes that the leader's message has been taken, and that its next is not known.
@@ -180,8 +177,10 @@ impl Merge {
     fn make_leader_unready(&mut self) {
         let place = self.leader;
         self.leader = NO_LEADER;
-        self.latest_time = self.tournament.get(place).time();
-        self.tournament.set(place, Key::NOTHING);
+        if let Some(key) = self.tournament.get(place) {
+            self.latest_time = key.time;
+        }
+        self.tournament.clear(place);
         self.unready.push(place);
     }
 
@@ -242,7 +241,7 @@ impl Merge {
         if self.dormant.is_empty() {
             return false;
         }
-        let is_idle = self.unready.is_empty() && self.tournament.winner().is_none();
+        let is_idle = self.unready.is_empty() && self.tournament.is_empty();
         let shortest_rest = if is_idle {
             Duration::ZERO
         } else {
@@ -298,8 +297,11 @@ impl Merge {
                 },
                 None,
             ) => {
-                let key = Key::new(time.unwrap_or(self.latest_time), is_inactivity, place);
-                self.tournament.set(place, key);
+                self.tournament.set(Key {
+                    time: time.unwrap_or(self.latest_time),
+                    is_inactivity,
+                    place,
+                });
             }
         }
         false
@@ -327,19 +329,16 @@ impl Merge {
         for mut reader in new_readers {
             reader.widen(&self.reach_of);
             let lane = Lane::new(reader);
-            let key = Key::NOTHING;
-            entrants.push(Entrant { lane, key });
+            entrants.push(Entrant { lane, key: None });
         }
         entrants.sort_by_cached_key(|entrant| Rank::of(entrant.lane.identity()));
 
         self.tournament = Tournament::new(entrants.len());
         for (place, Entrant { lane, key }) in entrants.into_iter().enumerate() {
             self.lanes.push(lane);
-            if key == Key::NOTHING {
-                self.unready.push(place);
-            } else {
-                let moved_key = Key::new(key.time(), key.is_inactivity(), place);
-                self.tournament.set(place, moved_key);
+            match key {
+                Some(key) => self.tournament.set(Key { place, ..key }),
+                None => self.unready.push(place),
             }
         }
         self.unready.reverse();
@@ -358,7 +357,7 @@ impl Merge {
         let mut entrants = Vec::new();
         for (place, lane) in self.lanes.drain(..).enumerate() {
             let key = self.tournament.get(place);
-            if is_waiting[place] || key != Key::NOTHING {
+            if is_waiting[place] || key.is_some() {
                 entrants.push(Entrant { lane, key });
             }
         }
@@ -369,5 +368,5 @@ impl Merge {
 /// A stream on its way to a new place, with the key that it had at the old one.
 struct Entrant {
     lane: Lane,
-    key: Key,
+    key: Option<Key>,
 }

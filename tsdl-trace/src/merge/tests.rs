@@ -7,7 +7,7 @@ use tsdl_runtime::Timebase;
 
 use super::iter::{Messages, Next};
 use super::tournament::{EARLIEST_TIME, Key, Tournament};
-use super::{Merge, Supplier};
+use super::{Merge, Pool, Supplier};
 use crate::classes::context::Context;
 use crate::classes::fixtures::trace;
 use crate::classes::info::TraceInfo;
@@ -73,52 +73,39 @@ fn outline(merge: Merge) -> Vec<String> {
 }
 
 #[test]
-fn a_key_orders_by_time_then_inactivity_then_place() {
-    let latest_time = Timebase::new(1, i64::MAX, u64::MAX.into()).nanoseconds(u64::MAX);
-    let keys = [
-        Key::new(EARLIEST_TIME, false, 9),
-        Key::new(-1, true, 9),
-        Key::new(0, false, 8),
-        Key::new(0, false, 9),
-        Key::new(0, true, 0),
-        Key::new(latest_time, true, 9),
-        Key::NOTHING,
-    ];
-    for (index, &earlier) in keys.iter().enumerate() {
-        for &later in &keys[index + 1..] {
-            let mut tournament = Tournament::new(2);
-            tournament.set(0, later);
-            assert_eq!(tournament.set(1, earlier), earlier);
-            assert_eq!(tournament.set(0, later), earlier);
-        }
-    }
-    assert_eq!(keys[1].time(), -1);
-    assert_eq!(keys[1].place(), 9);
-    assert!(keys[1].is_inactivity());
-    assert!(!keys[0].is_inactivity());
-}
-
-#[test]
 fn the_winner_of_a_tournament_is_its_least_key() {
+    let latest_time = Timebase::new(1, i64::MAX, u64::MAX.into()).nanoseconds(u64::MAX);
     let mut random = Rng::with_seed(1);
     for places in 1..20 {
         let mut tournament = Tournament::new(places);
-        assert_eq!(tournament.winner(), None);
-        let mut keys = vec![Key::NOTHING; places];
-        for _ in 0..200 {
-            let place = random.usize(..places);
-            keys[place] = if random.u64(..4) == 0 {
-                Key::NOTHING
-            } else {
-                Key::new(
-                    i128::from(random.u64(..20)) - 10,
-                    random.u64(..2) == 0,
-                    place,
-                )
+        let mut keys = vec![None; places];
+        for _ in 0..2000 {
+            // Times tie, or lie about as far apart as a window is long, or much further.
+            let era = match random.u8(..20) {
+                0 => EARLIEST_TIME,
+                1 => latest_time,
+                2..8 => i128::from(random.i8(-4..4)) << random.u32(56..63),
+                _ => 0,
             };
-            let least = *keys.iter().min().unwrap();
-            assert_eq!(tournament.set(place, keys[place]), least);
-            assert_eq!(tournament.winner().unwrap_or(Key::NOTHING), least);
+            let place = random.usize(..places);
+            let key = Key {
+                time: era + random.i128(0..10),
+                is_inactivity: random.bool(),
+                place,
+            };
+            keys[place] = (random.u8(..4) > 0).then_some(key);
+            let least = keys.iter().flatten().min().copied();
+            if keys[place].is_none() {
+                tournament.clear(place);
+            } else if key.is_inactivity {
+                tournament.set(key);
+            } else if let Some(winner) = tournament.advance(place, key.time) {
+                assert_eq!(winner, least.unwrap().place);
+            } else {
+                tournament.set(key);
+            }
+            assert_eq!(tournament.is_empty(), least.is_none());
+            assert_eq!(tournament.winner(), least);
             assert_eq!(tournament.get(place), keys[place]);
         }
     }
@@ -129,22 +116,33 @@ fn events_come_in_time_order_and_ties_by_stream_id() {
     let mut random = Rng::with_seed(2);
     for stream_count in [0, 1, 2, 3, 8, 13] {
         let trace = plain_trace();
-        let mut readers = Vec::new();
+        let mut streams = Vec::new();
         let mut all_events = Vec::new();
         for id in 0..stream_count {
             let count = random.u64(..100);
             let mut cycles: Vec<u64> = (0..count).map(|_| random.u64(1..150)).collect();
             cycles.sort_unstable();
             all_events.extend(cycles.iter().map(|&time| (time, id)));
-            let position = random.usize(..readers.len() + 1);
-            readers.insert(position, reader(&trace, id, &cycles));
+            let position = random.usize(..streams.len() + 1);
+            streams.insert(position, (id, cycles));
         }
         all_events.sort_unstable();
         let expected: Vec<_> = all_events
             .iter()
             .map(|(time, id)| format!("{time}@{id}"))
             .collect();
-        assert_eq!(outline(Merge::new(readers, Vec::new())), expected);
+        let merge = || {
+            let readers = streams
+                .iter()
+                .map(|(id, cycles)| reader(&trace, *id, cycles));
+            Merge::new(readers.collect(), Vec::new())
+        };
+        assert_eq!(outline(merge()), expected);
+        for (threads, portion_bytes) in [(0, 1), (1, 1), (3, 1), (3, 300)] {
+            let mut merge = merge();
+            merge.read_ahead(&Pool::new(threads, portion_bytes));
+            assert_eq!(outline(merge), expected, "on {threads} more threads");
+        }
     }
 }
 

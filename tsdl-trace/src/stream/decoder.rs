@@ -136,7 +136,7 @@ impl Decoder {
     }
 
     pub fn trace(&self) -> &Arc<TraceInfo> {
-self.identity.trace()
+        self.identity.trace()
     }
 
     pub fn stream(&self) -> Option<&Stream> {
@@ -335,7 +335,10 @@ self.identity.trace()
             self.push(StreamMessage::Loss(Box::new(loss)));
         }
         let begin = info.begin.and_then(|begin| moment(&packet, begin));
-        self.push(StreamMessage::PacketBegin(packet.clone(), begin.map(Box::new)));
+        self.push(StreamMessage::PacketBegin(
+            packet.clone(),
+            begin.map(Box::new),
+        ));
         let timestamp_bits = scan.interpreter.program().plan.format.timestamp_bits;
         self.time_check.note_packet(&info, timestamp_bits);
         self.open_packet = Some(packet);

@@ -7,7 +7,7 @@ use tsdl_runtime::internal::{Cursor, Format, Frame, Framer, Progress, Scanner, m
 use tsdl_runtime::{Fault, MAGIC, PacketInfo};
 
 use crate::classes::info::TraceInfo;
-use crate::framing::{Framed, Machine, Observed, Program, SlotValue};
+use crate::framing::{Framed, Job, Machine, Observed, Program, SlotValue};
 
 /// The state of framing one stream. Each packet says which stream class it belongs to.
 #[derive(Clone)]
@@ -129,7 +129,14 @@ impl Interpreter {
         loop {
             if let Some(fast_framer) = &program.events.fast_framer {
                 scanner.events(bytes.with_slack, |cursor, progress, limit| {
-                    fast_framer.frame(machine, cursor, progress, limit, batch, room);
+                    let job = Job {
+                        bodies: &program.events.bodies,
+                        machine,
+                        limit,
+                        batch,
+                        room,
+                    };
+                    fast_framer.frame(job, cursor, progress);
                 });
             }
             if batch.len() >= room {
@@ -145,7 +152,7 @@ impl Interpreter {
                 return;
             };
             batch.push(event);
-            if program.events.bodies[event.class as usize].is_trigger {
+            if program.events.bodies.by_index[event.class as usize].is_trigger {
                 observe(program, machine, &event, observed);
             }
         }

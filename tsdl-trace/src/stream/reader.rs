@@ -2,14 +2,14 @@
 
 mod selection;
 
-use super::{Identity, StreamSource};
 use super::decoder::{Decoder, Entry, Progress};
 use super::time_resolver::{TimeResolver, intended_clock_group};
+use super::{Identity, StreamSource};
 use crate::classes::correlation::ClockGroup;
 use crate::classes::info::TraceInfo;
 use crate::events::batch::{Batch, Reach, View};
-use crate::events::stream_message::StreamMessage;
 use crate::events::packet::Stream;
+use crate::events::stream_message::StreamMessage;
 use crate::framing::Framed;
 use crate::options::TimeRange;
 use crate::report::error::Error;
@@ -29,7 +29,9 @@ pub enum Output {
     /// Events or a message that the options leave out.
     Unselected,
     /// Nothing yet. If the stream `blocks`, the other streams must wait for it.
-    Pending { blocks: bool },
+    Pending {
+        blocks: bool,
+    },
     /// The stream has ended.
     Done,
 }

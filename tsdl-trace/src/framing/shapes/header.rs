@@ -2,9 +2,9 @@
 
 use tsdl_metadata::model::{ByteOrder, Role, Slot};
 use tsdl_metadata::plan::{Branch, Load, Step};
-use tsdl_runtime::internal::{Cursor, Progress};
+use tsdl_runtime::internal::extend_masked;
 
-use super::{Gap, Probe, Stride};
+use super::{Gap, Mode, Place, Probe, Stride};
 
 /// A header that is one run of fields, or one whose leading id selects an option of a variant.
 ///
@@ -33,7 +33,7 @@ struct Form {
     lowest_tag: u64,
     /// How many values above `lowest_tag` select it too.
     further_tags: u64,
-    /// The way from the start of the header to the run.
+    /// The way from the start of the header to the run. Unless that aligns, it counts as part of the run.
     gap: Gap,
     id: RunField,
     timestamp: RunField,
@@ -85,27 +85,29 @@ impl HeaderShape {
         })
     }
 
-    /// Moves past a header, takes its timestamp into `progress`, and gives the event's id.
+    /// Whether the shape can be passed with [`Mode::WHOLE_BYTES`], if it has no padding.
+    pub fn takes_whole_bytes(&self) -> bool {
+        let mut forms = std::iter::once(&self.compact).chain(&self.extended);
+        self.leading_id.offset.is_multiple_of(8) && forms.all(|form| form.bits.is_multiple_of(8))
+    }
+
+    /// Moves past a header, takes its timestamp into `clock`, and gives the event's id.
     #[inline(always)]
-    pub fn pass<const PADDED: bool, const BIG_ENDIAN: bool>(
-        &self,
-        cursor: &mut Cursor,
-        progress: &mut Progress,
-    ) -> Option<u64> {
-        if PADDED {
-            cursor.align(self.alignment);
-        }
-        let leading_id = self.leading_id.read::<BIG_ENDIAN>(*cursor)?;
+    pub fn pass(&self, place: &mut Place<impl Mode>, clock: &mut u64) -> Option<u64> {
+        place.align(self.alignment);
+        let mut at_id = *place;
+        at_id.skip(self.leading_id.offset);
+        let leading_id = self.leading_id.probe.read(at_id, 0)?;
         if self.compact.is_selected_by(leading_id) {
-            self.compact.pass::<PADDED, BIG_ENDIAN>(cursor, progress)?;
+            self.compact.pass(place, clock)?;
             return Some(leading_id);
         }
         let extended = self.extended.as_ref()?;
         if !extended.is_selected_by(leading_id) {
             return None;
         }
-        let run = extended.pass::<PADDED, BIG_ENDIAN>(cursor, progress)?;
-        extended.id.read::<BIG_ENDIAN>(run)
+        let run = extended.pass(place, clock)?;
+        extended.id.read(run)
     }
 }
 
@@ -126,9 +128,8 @@ impl RunField {
 
     /// The value of the field in the run that starts at `run`.
     #[inline(always)]
-    fn read<const BIG_ENDIAN: bool>(self, mut run: Cursor) -> Option<u64> {
-        run.skip(self.offset);
-        self.probe.read::<BIG_ENDIAN>(&run)
+    fn read(self, run: Place<impl Mode>) -> Option<u64> {
+        self.probe.read(run, self.offset)
     }
 }
 
@@ -180,15 +181,23 @@ impl Form {
         let [run] = steps else {
             return None;
         };
-        Some(Self {
+        let mut form = Self {
             lowest_tag: tags.low as u64,
             further_tags: (tags.high - tags.low) as u64,
-            gap: Gap {
+            ..Self::of_run(run, order)?
+        };
+        if stride.alignment == 1 {
+            let bits_before = leading_bits + stride.bits;
+            form.id.offset += bits_before;
+            form.timestamp.offset += bits_before;
+            form.bits += bits_before;
+        } else {
+            form.gap = Gap {
                 run_bits: leading_bits,
                 stride,
-            },
-            ..Self::of_run(run, order)?
-        })
+            };
+        }
+        Some(form)
     }
 
     /// A tag below the lowest wraps around to a large number, so that one comparison checks both ends of the range.
@@ -199,17 +208,14 @@ impl Form {
 
     /// Moves from the start of the header to its end, takes in the timestamp, and gives the start of the run.
     #[inline(always)]
-    fn pass<'a, const PADDED: bool, const BIG_ENDIAN: bool>(
-        &self,
-        cursor: &mut Cursor<'a>,
-        progress: &mut Progress,
-    ) -> Option<Cursor<'a>> {
-        self.gap.pass::<PADDED>(cursor);
-        let run = *cursor;
+    fn pass<'a, M: Mode>(&self, place: &mut Place<'a, M>, clock: &mut u64) -> Option<Place<'a, M>> {
+        if M::PADDED {
+            self.gap.pass(place);
+        }
+        let run = *place;
         // An absent timestamp has an empty mask, which leaves the clock as it is.
-        let timestamp = self.timestamp.read::<BIG_ENDIAN>(run)?;
-        progress.tick_masked(timestamp, self.timestamp.probe.mask);
-        cursor.skip(self.bits);
+        *clock = extend_masked(*clock, self.timestamp.read(run)?, self.timestamp.probe.mask);
+        place.skip(self.bits);
         Some(run)
     }
 }

@@ -3,21 +3,20 @@
 //! Events of different classes follow each other at random, so such a branch would often be mispredicted. A shape
 //! therefore does the same work for every event, and what an event lacks is described by values that have no effect:
 //! a stride of no bits, a probe that reads 0.
-//!
-//! The methods that pass a shape are compiled once for each value of two constants. `PADDED` says whether any scope of
-//! the stream class aligns, and `BIG_ENDIAN` gives the byte order of the integers that framing reads.
 
 mod header;
+mod place;
 mod scope;
 
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::plan::{Load, Step};
-use tsdl_runtime::internal::{Cursor, mask};
+use tsdl_runtime::internal::mask;
 
 pub use header::HeaderShape;
+pub use place::{Mode, ModeOf, Place};
 pub use scope::ScopeShape;
 
-/// Whether the shape of `steps` has to be passed with `PADDED`.
+/// Whether the shape of `steps` has to be passed with [`Mode::PADDED`].
 pub fn has_padding(steps: &[Step]) -> bool {
     steps.iter().any(|step| match step {
         Step::Align(_) => true,
@@ -62,11 +61,9 @@ impl Stride {
     }
 
     #[inline(always)]
-    fn pass<const PADDED: bool>(self, cursor: &mut Cursor) {
-        if PADDED {
-            cursor.align(self.alignment);
-        }
-        cursor.skip(self.bits);
+    fn pass(self, place: &mut Place<impl Mode>) {
+        place.align(self.alignment);
+        place.skip(self.bits);
     }
 }
 
@@ -86,9 +83,9 @@ impl Gap {
     };
 
     #[inline(always)]
-    fn pass<const PADDED: bool>(self, cursor: &mut Cursor) {
-        cursor.skip(self.run_bits);
-        self.stride.pass::<PADDED>(cursor);
+    fn pass(self, place: &mut Place<impl Mode>) {
+        place.skip(self.run_bits);
+        self.stride.pass(place);
     }
 }
 
@@ -127,15 +124,15 @@ impl Probe {
         self.mask != 0
     }
 
-    /// The integer at `cursor`. `None` if fewer than 8 bytes are left.
+    /// The integer that lies `offset` bits after `place`. `None` if fewer than 8 bytes are left there.
     #[inline(always)]
-    fn read<const BIG_ENDIAN: bool>(self, cursor: &Cursor) -> Option<u64> {
-        let bytes = *cursor.ahead::<8>()?;
-        let word = if BIG_ENDIAN {
-            (u64::from_be_bytes(bytes) << cursor.phase()) >> self.spare_bits
+    fn read<M: Mode>(self, place: Place<M>, offset: u64) -> Option<u64> {
+        let word = place.word_at(offset)?;
+        let low_bits = if M::BIG_ENDIAN {
+            word >> self.spare_bits
         } else {
-            u64::from_le_bytes(bytes) >> cursor.phase()
+            word
         };
-        Some(word & self.mask)
+        Some(low_bits & self.mask)
     }
 }

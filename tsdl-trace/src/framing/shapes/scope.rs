@@ -2,10 +2,9 @@
 
 use tsdl_metadata::model::ByteOrder;
 use tsdl_metadata::plan::{Load, Step};
-use tsdl_runtime::internal::Cursor;
 use wide::{CmpEq, u8x32};
 
-use super::{Gap, Probe, Stride};
+use super::{Gap, Mode, Place, Probe, Stride};
 
 /// How many bytes one search for the end of a string covers. Each is a bit of a `u64`.
 const BLOCK_BYTES: usize = 64;
@@ -89,25 +88,27 @@ impl ScopeShape {
         })
     }
 
+    /// Whether the shape can be passed with [`Mode::WHOLE_BYTES`], if it has no padding.
+    pub fn takes_whole_bytes(&self) -> bool {
+        let is_whole = |segment: &Segment| {
+            segment.constant_bits.is_multiple_of(8) && segment.element_bits.is_multiple_of(8)
+        };
+        self.leading.bits.is_multiple_of(8)
+            && is_whole(&self.first_segment)
+            && self.further_segments.iter().all(is_whole)
+    }
+
     /// Moves past the scope. `may_have_segments` must be true if it has any, and may be true if it has none.
     #[inline(always)]
-    pub fn pass<const PADDED: bool, const BIG_ENDIAN: bool>(
-        &self,
-        cursor: &mut Cursor,
-        may_have_segments: bool,
-    ) -> Option<()> {
-        let start = *cursor;
-        self.leading.pass::<PADDED>(cursor);
+    pub fn pass<M: Mode>(&self, place: &mut Place<M>, may_have_segments: bool) -> Option<()> {
+        let start = *place;
+        self.leading.pass(place);
         if may_have_segments {
-            self.first_segment
-                .pass::<PADDED, BIG_ENDIAN>(cursor, start)?;
+            self.first_segment.pass(place, start)?;
             if !self.further_segments.is_empty() {
-                let end = pass_segments::<PADDED, BIG_ENDIAN>(
-                    &self.further_segments,
-                    cursor.bytes(),
-                    cursor.position(),
-                )?;
-                *cursor = Cursor::new(cursor.bytes(), end);
+                let end =
+                    pass_segments::<M>(&self.further_segments, place.bytes(), place.position())?;
+                *place = Place::new(place.bytes(), end)?;
             }
         }
         Some(())
@@ -116,19 +117,15 @@ impl ScopeShape {
 
 /// The position after `segments`, which start at `position`.
 ///
-/// It takes the cursor apart, because a reference to it would force the caller's cursor out of its registers.
+/// It takes the place apart, because a reference to it would force the caller's place out of its registers.
 #[inline(never)]
-fn pass_segments<const PADDED: bool, const BIG_ENDIAN: bool>(
-    segments: &[Segment],
-    bytes: &[u8],
-    position: u64,
-) -> Option<u64> {
-    let mut cursor = Cursor::new(bytes, position);
+fn pass_segments<M: Mode>(segments: &[Segment], bytes: &[u8], position: u64) -> Option<u64> {
+    let mut place = Place::<M>::new(bytes, position)?;
     for segment in segments {
-        let start = cursor;
-        segment.pass::<PADDED, BIG_ENDIAN>(&mut cursor, start)?;
+        let start = place;
+        segment.pass(&mut place, start)?;
     }
-    Some(cursor.position())
+    Some(place.position())
 }
 
 impl Segment {
@@ -187,43 +184,41 @@ impl Segment {
         })
     }
 
-    /// Moves past the segment. `block_start` is at or before `cursor`, as [`Self::string_len`] needs it.
+    /// Moves past the segment. `block_start` is at or before `place`, as [`Self::string_len`] needs it.
     #[inline(always)]
-    fn pass<const PADDED: bool, const BIG_ENDIAN: bool>(
-        &self,
-        cursor: &mut Cursor,
-        block_start: Cursor,
-    ) -> Option<()> {
-        let string_len = self.string_len(cursor, block_start)?;
-        let count = u32::try_from(self.length.read::<BIG_ENDIAN>(cursor)?).ok()?;
-        let varying_bits = u64::from(count) * u64::from(self.element_bits) + 8 * string_len as u64;
-        if PADDED {
-            self.gap.pass::<PADDED>(cursor);
-            cursor.skip(varying_bits);
-            self.trailing.pass::<PADDED>(cursor);
+    fn pass<M: Mode>(&self, place: &mut Place<M>, block_start: Place<M>) -> Option<()> {
+        let string_len = self.string_len(*place, block_start)?;
+        let count = u32::try_from(self.length.read(*place, 0)?).ok()?;
+        if M::PADDED {
+            self.gap.pass(place);
         } else {
-            cursor.skip(self.constant_bits + varying_bits);
+            place.skip(self.constant_bits);
+        }
+        place.skip_elements(count.into(), self.element_bits.into());
+        place.skip_elements(string_len as u64, 8);
+        if M::PADDED {
+            self.trailing.pass(place);
         }
         Some(())
     }
 
-    /// The bytes of the string at `cursor` without its terminator, or 0 if the segment is no string.
+    /// The bytes of the string at `place` without its terminator, or 0 if the segment is no string.
     ///
-    /// It searches the block at `block_start`, and then drops the bytes before `cursor`. For the first segment, that is
+    /// It searches the block at `block_start`, and then drops the bytes before `place`. For the first segment, that is
     /// the start of the scope, which does not depend on the class: the processor searches while it looks the class up.
     #[inline(always)]
-    fn string_len(&self, cursor: &Cursor, block_start: Cursor) -> Option<usize> {
-        let offset_in_block = cursor.position() / 8 - block_start.position() / 8;
-        let nuls_from_cursor = nul_bits(block_start.ahead()?).wrapping_shr(offset_in_block as u32);
-        let len = nuls_from_cursor.trailing_zeros() as usize & self.string_mask;
+    fn string_len<M: Mode>(&self, place: Place<M>, block_start: Place<M>) -> Option<usize> {
+        let offset_in_block = place.byte_index() - block_start.byte_index();
+        let nuls_from_place = nul_bits(block_start.ahead()?).wrapping_shr(offset_in_block as u32);
+        let len = nuls_from_place.trailing_zeros() as usize & self.string_mask;
 
-        // The block misses the terminator if it has no NUL from the cursor on, which gives a length of 64, or if the
+        // The block misses the terminator if it has no NUL from the place on, which gives a length of 64, or if the
         // string starts after it. Two numbers are both below 64 exactly if their `|` is, so one branch tests both. The
         // mask makes both 0 for a segment that is no string.
         let string_offset = offset_in_block & self.string_mask as u64;
         let misses_terminator = (len as u64 | string_offset) >= BLOCK_BYTES as u64;
         if misses_terminator {
-            return long_string_len(cursor.bytes(), cursor.position());
+            return long_string_len(place.bytes(), place.position());
         }
         Some(len)
     }
@@ -244,6 +239,5 @@ fn nul_bits(block: &[u8; BLOCK_BYTES]) -> u64 {
 #[cold]
 #[inline(never)]
 fn long_string_len(bytes: &[u8], position: u64) -> Option<usize> {
-    let text = Cursor::new(bytes, position).try_string().ok()?;
-    Some(text.all_bytes().len())
+    memchr::memchr(0, bytes.get(usize::try_from(position / 8).ok()?..)?)
 }

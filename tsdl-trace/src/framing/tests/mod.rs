@@ -10,7 +10,7 @@ use tsdl_runtime::internal::{Cursor, Limit, Progress};
 use self::layouts::Layout;
 use fastrand::Rng;
 
-use super::{Framed, Machine};
+use super::{Framed, Job, Machine};
 
 static LAYOUTS: LazyLock<Vec<Layout>> = LazyLock::new(layouts::all);
 
@@ -87,14 +87,14 @@ fn frame_fast(layout: &Layout, bytes: &[u8], start: Start) -> Option<Outcome> {
     let mut cursor = Cursor::new(bytes, start.position);
     let mut progress = Progress::new(start.clock);
     let mut batch = Vec::new();
-    framer.frame(
-        &mut Machine::default(),
-        &mut cursor,
-        &mut progress,
-        Limit::at(start.limit),
-        &mut batch,
-        1,
-    );
+    let job = Job {
+        bodies: &layout.program.events.bodies,
+        machine: &mut Machine::default(),
+        limit: Limit::at(start.limit),
+        batch: &mut batch,
+        room: 1,
+    };
+    framer.frame(job, &mut cursor, &mut progress);
     let Some(event) = batch.first() else {
         assert_eq!(cursor.position(), start.position, "{}", layout.name);
         assert_eq!(progress.clock, start.clock, "{}", layout.name);
@@ -186,14 +186,14 @@ fn a_batch_holds_the_events_that_the_steps_find_one_by_one() {
         let mut cursor = Cursor::new(&bytes, start.position);
         let mut progress = Progress::new(start.clock);
         let mut batch = Vec::new();
-        framer.frame(
-            &mut Machine::default(),
-            &mut cursor,
-            &mut progress,
-            Limit::at(limit),
-            &mut batch,
-            ROOM,
-        );
+        let job = Job {
+            bodies: &layout.program.events.bodies,
+            machine: &mut Machine::default(),
+            limit: Limit::at(limit),
+            batch: &mut batch,
+            room: ROOM,
+        };
+        framer.frame(job, &mut cursor, &mut progress);
 
         assert_eq!(batch.len(), ROOM, "{}", layout.name);
         for event in &batch {
