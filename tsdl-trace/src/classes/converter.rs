@@ -46,6 +46,7 @@ impl Converter {
     }
 
     /// [`nanoseconds`](Self::nanoseconds) with a call, which keeps the loops of its callers small.
+    #[cold]
     #[inline(never)]
     fn scale(&self, cycles: u64) -> i128 {
         match *self {

@@ -100,6 +100,12 @@ impl Batch {
         }
     }
 
+    /// The time of the event at `index`, if there is one and it has a time.
+    #[inline(always)]
+    pub fn time_at(&self, index: usize) -> Option<i128> {
+        self.view.time(self.events.get(index)?)
+    }
+
     /// The thread of the event at `index`, if it has been given one.
     #[inline]
     pub fn thread(&self, index: usize) -> Option<&Arc<Thread>> {

@@ -44,11 +44,15 @@ enum Supply {
     Ahead(Subscription),
 }
 
+#[repr(align(128))]
 pub struct Lane {
     /// The batch that is being handed out.
     batch: Option<Rc<Batch>>,
     /// The index in that batch of the next event.
     next_index: usize,
+    /// The time of the event after that one, if it has one. It is found a step early, since the merge cannot choose the
+    /// next stream without it.
+    following_time: Option<i128>,
     /// The message that is next, if no event is.
     ready_message: Option<Box<ReadyMessage>>,
     /// The group of the clock that gives the stream its times.
@@ -62,6 +66,7 @@ impl Lane {
         Self {
             batch: None,
             next_index: 0,
+            following_time: None,
             ready_message: None,
             clock_group: reader.clock_group(),
             supply: Box::new(Supply::Direct(reader)),
@@ -87,10 +92,8 @@ impl Lane {
     #[inline(always)]
     pub fn take_event(&mut self) -> Option<TakenEvent> {
         let index = self.next_index;
-        let batch = self.unfinished_batch()?;
-        let next_event = batch.events.get(index + 1);
-        let next_time = next_event.and_then(|event| batch.view.time(event));
-        let batch = Rc::clone(batch);
+        let batch = Rc::clone(self.unfinished_batch()?);
+        let next_time = std::mem::replace(&mut self.following_time, batch.time_at(index + 2));
         self.next_index = index + 1;
         let event = Event { batch, index };
         Some(TakenEvent { event, next_time })
@@ -113,7 +116,7 @@ impl Lane {
             }
             if let Some(batch) = self.unfinished_batch() {
                 return Head::Ready {
-                    time: batch.view.time(&batch.events[self.next_index]),
+                    time: batch.time_at(self.next_index),
                     is_inactivity: false,
                 };
             }
@@ -128,6 +131,7 @@ impl Lane {
             self.clock_group = clock_group;
             match output {
                 Output::Events(batch) => {
+self.following_time = batch.time_at(1);
                     self.batch = Some(Rc::new(*batch));
                     self.next_index = 0;
                 }

@@ -173,6 +173,7 @@ impl Merge {
     ///
     /// The stream is only asked later: by then the caller may have let go of its buffer, and a live stream may have to
     /// be waited for.
+    #[cold]
     #[inline(never)]
     fn make_leader_unready(&mut self) {
         let place = self.leader;

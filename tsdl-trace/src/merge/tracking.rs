@@ -49,6 +49,7 @@ pub(crate) struct Tracking {
 
 impl Tracking {
     /// The next selected event, if it is ready and nothing else comes first.
+    #[cold]
     #[inline(never)]
     pub fn next_event(&mut self, merge: &mut Merge) -> Option<Event> {
         loop {

@@ -111,6 +111,7 @@ impl Conversions {
     }
 
     /// Keeps the memory of an event that is dropped, for the next.
+    #[cold]
     #[inline(never)]
     pub fn give_back(self: Rc<Self>, scopes: Option<Box<ConvertedScopes>>) {
         let Some(mut scopes) = scopes else { return };

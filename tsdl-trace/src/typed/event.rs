@@ -10,7 +10,7 @@ use tsdl_runtime::ReadSchema;
 use tsdl_runtime::internal::Cursor;
 
 use super::binding::{Binding, TypedScope, UNBOUND};
-use super::convert::ConvertedScopes;
+use super::convert::{Converted, ConvertedScopes};
 use crate::events::event::Event;
 
 /// An event whose payload and contexts are the structs of the schema `S`.
@@ -44,14 +44,14 @@ impl<S: ReadSchema> TypedEvent<S> {
     }
 
     /// The context of this event's class, if the compiled class has one and the recording can supply it.
-    #[inline]
+    #[inline(always)]
     pub fn specific_context(&self) -> Option<S::SpecificContext<'_>> {
         let (index, mut cursor, shared) = self.locate(TypedScope::SpecificContext);
         S::specific_context(index, &mut cursor, shared)
     }
 
     /// The context that every event of the stream has, if one is compiled and the recording can supply it.
-    #[inline]
+    #[inline(always)]
     pub fn common_context(&self) -> Option<S::CommonContext<'_>> {
         let (index, mut cursor, shared) = self.locate(TypedScope::CommonContext);
         if index == UNBOUND {
@@ -69,21 +69,34 @@ impl<S: ReadSchema> TypedEvent<S> {
     /// The compiled class for `scope`, where to decode it, and with which shared slots.
     #[inline(always)]
     fn locate(&self, scope: TypedScope) -> (u32, Cursor<'_>, &[u64]) {
-        let class = self.binding.class(scope);
-        if let Some(conversions) = self.binding.conversions.as_deref()
-            && let Some(conversion) = &conversions.scopes[scope as usize]
+        let mut class = self.binding.class(scope);
+        let mut cursor = self.event.cursor(scope.into());
+        let mut shared = &[][..];
+        if self.binding.conversions.is_some()
+            && let Some(converted) = self.converted(scope)
         {
-            let scopes = self.converted.get().unwrap_or_else(|| {
-                let fresh = conversions.take_memory();
-                self.converted.get_or_init(|| fresh)
-            });
-            let converted = scopes.get(scope as usize, |converted| {
-                conversion.run(self.event.scope(scope.into()), converted);
-            });
-            let class = if converted.is_whole { class } else { UNBOUND };
-            return (class, Cursor::new(&converted.bytes, 0), &converted.shared);
+            class = if converted.is_whole { class } else { UNBOUND };
+            cursor = Cursor::new(&converted.bytes, 0);
+            shared = &converted.shared;
         }
-        (class, self.event.cursor(scope.into()), &[])
+        (class, cursor, shared)
+    }
+}
+
+impl<S> TypedEvent<S> {
+    /// `scope` in the compiled layout, unless it is recorded in that.
+    #[cold]
+    #[inline(never)]
+    fn converted(&self, scope: TypedScope) -> Option<&Converted> {
+        let conversions = self.binding.conversions.as_deref()?;
+        let conversion = conversions.scopes[scope as usize].as_ref()?;
+        let scopes = self.converted.get().unwrap_or_else(|| {
+            let fresh = conversions.take_memory();
+            self.converted.get_or_init(|| fresh)
+        });
+        Some(scopes.get(scope as usize, |converted| {
+            conversion.run(self.event.scope(scope.into()), converted);
+        }))
     }
 }
 

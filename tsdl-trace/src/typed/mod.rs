@@ -165,6 +165,7 @@ impl<S: ReadSchema> Typed<S> {
         next.and_then(|event| self.bound(event))
     }
 
+    #[cold]
     #[inline(never)]
     fn next_and_look_ahead(&mut self) -> Option<Result<(Event, Binding), Error>> {
         let item = self.next_by(None).into_option();
