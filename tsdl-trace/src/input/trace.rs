@@ -275,7 +275,7 @@ impl Trace {
 
     /// Threads to read ahead with, if the options allow them and the input gains from them.
     fn pool(&self) -> Option<Rc<Pool>> {
-        if !self.context.options.read_ahead {
+        if self.context.options.stays_on_one_thread {
             return None;
         }
         Pool::for_input(self.sources.len(), self.size()?)

@@ -44,6 +44,9 @@ enum Supply {
     Ahead(Subscription),
 }
 
+/// One stream, with its next event or message.
+///
+/// The alignment makes its size a power of two, so that indexing by place takes no multiplication.
 #[repr(align(128))]
 pub struct Lane {
     /// The batch that is being handed out.
@@ -131,7 +134,7 @@ impl Lane {
             self.clock_group = clock_group;
             match output {
                 Output::Events(batch) => {
-self.following_time = batch.time_at(1);
+                    self.following_time = batch.time_at(1);
                     self.batch = Some(Rc::new(*batch));
                     self.next_index = 0;
                 }

@@ -14,21 +14,22 @@ use std::thread::{self, JoinHandle};
 
 use crate::stream::{Identity, Output, Reading, StreamReader};
 
-/// Less input is read before another thread would have started.
-const MIN_INPUT_BYTES: u64 = 1 << 20;
-
-/// With more streams, the portions that fit the memory are too small to be worth handing over.
-const MAX_STREAMS: usize = 128;
+/// A smaller portion takes about as long to hand over as to read.
+const MIN_PORTION_BYTES: u64 = 1 << 15;
 
 /// The merge cannot keep up with more threads.
 const MAX_THREADS: usize = 4;
 
-/// The input that one portion of each stream may have together, and the most that one stream gets of it.
-const ALL_PORTIONS_BYTES: u64 = 2 << 20;
+/// The input that one portion of each stream may have together, and the most that one stream gets of it. Handing a batch
+/// to another core takes microseconds, so batches are far larger than on one thread.
+const ALL_PORTIONS_BYTES: u64 = 4 << 20;
 const MAX_PORTION_BYTES: u64 = 1 << 18;
 
+/// A small input is still cut into so many portions for each stream, so that its memory is used more than once.
+const MIN_PORTIONS: u64 = 16;
+
 /// How many portions of a stream may wait.
-const PORTIONS_AHEAD: usize = 3;
+const PORTIONS_AHEAD: usize = 2;
 
 /// A portion with more input has a large event. The next one is not read ahead, since it may be as large.
 const LARGE_PORTION_BYTES: u64 = 4 << 20;
@@ -123,7 +124,8 @@ impl Shared {
         drop(state);
 
         let start = reader.passed_bytes();
-        let read = || read_until(&mut reader, start + self.portion_bytes);
+        // The events of one read take a little less than was read.
+        let read = || read_until(&mut reader, start + self.portion_bytes.div_ceil(2));
         let outcome = panic::catch_unwind(AssertUnwindSafe(read));
 
         let mut state = self.lock();
@@ -192,15 +194,14 @@ pub struct Pool {
 impl Pool {
     /// A pool for so many recorded `streams`, which have so many `bytes` together, if they gain from one.
     pub fn for_input(streams: usize, bytes: u64) -> Option<Rc<Self>> {
-        if bytes < MIN_INPUT_BYTES || streams > MAX_STREAMS {
+        let all_portions_bytes = ALL_PORTIONS_BYTES.min(bytes / MIN_PORTIONS);
+        let portion_bytes = all_portions_bytes.checked_div(streams as u64)?;
+        if portion_bytes < MIN_PORTION_BYTES {
             return None;
         }
         let other_cores = thread::available_parallelism().map_or(1, NonZero::get) - 1;
         let threads = other_cores.min(streams).min(MAX_THREADS);
-        (threads > 0).then(|| {
-            let portion_bytes = (ALL_PORTIONS_BYTES / streams as u64).min(MAX_PORTION_BYTES);
-            Self::new(threads, portion_bytes)
-        })
+        (threads > 0).then(|| Self::new(threads, portion_bytes.min(MAX_PORTION_BYTES)))
     }
 
     pub fn new(threads: usize, portion_bytes: u64) -> Rc<Self> {
@@ -220,7 +221,8 @@ impl Pool {
     }
 
     /// Starts to read the recorded stream of `reader`.
-    pub fn subscribe(self: &Rc<Self>, reader: StreamReader) -> Subscription {
+    pub fn subscribe(self: &Rc<Self>, mut reader: StreamReader) -> Subscription {
+        reader.set_read_size(self.shared.portion_bytes as usize);
         let identity = reader.identity().clone();
         let mut state = self.shared.lock();
         let index = state.slots.len();

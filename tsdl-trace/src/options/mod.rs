@@ -35,7 +35,7 @@ pub struct Options {
     pub(crate) rounding: Rounding,
     pub(crate) clock_offsets: Vec<ClockOffset>,
     pub(crate) forces_correlation: bool,
-    pub(crate) read_ahead: bool,
+    pub(crate) stays_on_one_thread: bool,
 }
 
 /// An amount to add to the times of some traces.
@@ -117,12 +117,14 @@ impl Options {
         }
     }
 
-    /// Has other threads read a large recording ahead of the caller, and apply the filters. The messages stay the same.
+    /// Sets whether other threads may read, frame and filter a large recording ahead of the caller. By default they may.
     ///
-    /// It pays where few events are selected. Those that are must move between cores, which takes about as long as
-    /// framing them.
+    /// The messages are the same either way. Turn it off if the process forks while it reads, or keeps all cores busy.
     pub fn read_ahead(self, read_ahead: bool) -> Self {
-        Self { read_ahead, ..self }
+        Self {
+            stays_on_one_thread: !read_ahead,
+            ..self
+        }
     }
 
     /// Sets how cycles become nanoseconds.

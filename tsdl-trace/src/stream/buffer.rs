@@ -14,7 +14,7 @@ use crate::source::{ByteSource, Supply};
 pub const MAX_WINDOW_BYTES: usize = 256 << 20;
 
 /// How many allocations that events still use are kept for later.
-const MAX_RETIRED: usize = 32;
+const MAX_RETIRED: usize = 8;
 
 /// Holds a window that moves along a stream. Bytes that an event refers to are never written again.
 pub struct Buffer {

@@ -128,6 +128,13 @@ impl Decoder {
         }
     }
 
+    /// Reads so many `bytes` at once, and puts their events in few batches. It must be called before the first step.
+    pub fn set_read_size(&mut self, bytes: usize) {
+        const SMALL_EVENT_BYTES: usize = 32;
+        self.read_size = bytes.max(MIN_READ_SIZE);
+        self.batch_size = (bytes / SMALL_EVENT_BYTES).max(MIN_BATCH_SIZE);
+    }
+
     /// Has the packets from number `first` up to the first one that is read reported as lost.
     ///
     /// With no `first`, a stream that does not start with packet 0 has lost an unknown number of packets.

@@ -99,6 +99,11 @@ impl StreamReader {
         self.reach = reach_of(self.decoder.trace());
     }
 
+    /// Reads so many `bytes` at once, and puts their events in few batches.
+    pub fn set_read_size(&mut self, bytes: usize) {
+        self.decoder.set_read_size(bytes);
+    }
+
     /// Reads all times, whatever the range.
     pub fn without_range(mut self) -> Self {
         self.range = TimeRange::default();
