@@ -27,7 +27,8 @@ use crate::dense_map::{DenseMap, PacketCache};
 use crate::labels::Labels;
 use crate::observer::{Observer, Summary};
 use crate::render::{
-    self, Lines, Literal, Prepared, Printer, RunningNumber, Template, TextArrays, TextBuffer,
+    self, ContextTexts, Heading, Lines, Literal, Prepared, Printer, RunningNumber, Template,
+    TextArrays, TextBuffer,
 };
 use crate::threads::threads;
 
@@ -103,7 +104,7 @@ impl Line {
 
 /// The text up to the stream's name.
 #[cold]
-fn heading(class: Class, labels: &Labels) -> Literal {
+fn heading(class: Class, labels: &Labels) -> Heading {
     let name = quote(class.name());
     let id = class.id();
     let trace = quote(&labels.trace(class.trace()));
@@ -129,6 +130,7 @@ struct JsonPrinter<'l> {
     /// The name of each stream, with the key that follows it.
     stream_names: DenseMap<Literal>,
     packet_contexts: PacketCache<Literal>,
+    common_contexts: ContextTexts,
     cycles: RunningNumber,
     time: RunningNumber,
 }
@@ -141,6 +143,7 @@ impl<'l> JsonPrinter<'l> {
             lines: Lines::default(),
             stream_names: DenseMap::default(),
             packet_contexts: PacketCache::default(),
+            common_contexts: ContextTexts::default(),
             cycles: RunningNumber::default(),
             time: RunningNumber::default(),
         }
@@ -174,7 +177,11 @@ impl Printer for JsonPrinter<'_> {
             .get(event.packet(), || line.packet_context_text(event));
         buffer.literal(packet_context);
         write_scope(event, Scope::Header, &line.header, buffer);
-        write_scope(event, Scope::CommonContext, &line.common_context, buffer);
+        if line.common_context.prefix.is_some() {
+            self.common_contexts.write(event, buffer, |text| {
+                write_scope(event, Scope::CommonContext, &line.common_context, text)
+            });
+        }
         write_scope(
             event,
             Scope::SpecificContext,

@@ -7,18 +7,15 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::mpsc::SyncSender;
 
-/// How many bytes of a [`Literal`] are stored with one move.
-const HEAD_BYTES: usize = 32;
-
 /// How many bytes of a string are tested at once for special ones.
 const CHUNK_BYTES: usize = 32;
 
 /// How much text a buffer with a drain collects before it passes that on.
 const DRAINED_BYTES: usize = 1 << 20;
 
-/// Text that is appended often, in a form that makes that fast.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Literal {
+/// Text that is appended often, in a form that makes that fast. Its first `HEAD_BYTES` are stored with one move.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Literal<const HEAD_BYTES: usize = 32> {
     /// The start of the text, padded with zeros.
     head: [u8; HEAD_BYTES],
     head_len: usize,
@@ -26,7 +23,13 @@ pub struct Literal {
     tail: Box<[u8]>,
 }
 
-impl Literal {
+impl<const HEAD_BYTES: usize> Default for Literal<HEAD_BYTES> {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl<const HEAD_BYTES: usize> Literal<HEAD_BYTES> {
     /// What `write` appends.
     pub fn of(write: impl FnOnce(&mut TextBuffer)) -> Self {
         let mut buffer = TextBuffer::default();
@@ -182,7 +185,7 @@ impl TextBuffer {
     }
 
     #[inline(always)]
-    pub fn literal(&mut self, literal: &Literal) {
+    pub fn literal<const HEAD_BYTES: usize>(&mut self, literal: &Literal<HEAD_BYTES>) {
         self.put(literal.head, literal.head_len);
         if !literal.tail.is_empty() {
             self.bytes(&literal.tail);

@@ -1,7 +1,7 @@
 //! Integers as text, eight digits at a time.
 //!
-//! The eight digits of a number are worked out side by side in one `u64`, a byte each, with no loop and no branch.
-//! The first digit is the lowest byte, so a shift to the right drops leading digits.
+//! The eight digits of a number are put side by side in one `u64`, a byte each, with no loop and no branch. The first
+//! digit is the lowest byte, so a shift to the right drops leading digits.
 //!
 //! Printing takes 5% to 15% longer with the `itoa` crate in its place.
 
@@ -10,14 +10,43 @@ use super::buffer::{Literal, TextBuffer};
 /// The first number that has more than eight digits.
 const EIGHT_DIGITS: u64 = 100_000_000;
 
-/// What turns eight digits into their characters.
-const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
+/// The three digits of each number below 1,000, with the first in the lowest byte. A mask can keep an index in bounds.
+static TRIPLES: [u32; 1024] = {
+    let mut triples = [0; 1024];
+    let mut number = 0;
+    while number < 1000 {
+        let digits = [
+            (number / 100) as u8,
+            (number / 10 % 10) as u8,
+            (number % 10) as u8,
+        ];
+        triples[number] =
+            u32::from_le_bytes([b'0' + digits[0], b'0' + digits[1], b'0' + digits[2], 0]);
+        number += 1;
+    }
+    triples
+};
+
+/// By the index of a number's highest bit, what to add to it to find the number of its digits in the upper 32 bits.
+///
+/// Numbers with the same highest bit have at most one power of ten among them, and from that on the addition carries.
+static DIGIT_COUNTERS: [u64; 32] = {
+    let mut counters = [0; 32];
+    let mut bit = 0;
+    while bit < 32 {
+        let fewest_digits = (1u64 << bit).ilog10() + 1;
+        let next_power = 10u64.pow(fewest_digits);
+        counters[bit] = ((fewest_digits as u64) << 32) + (1u64 << 32).saturating_sub(next_power);
+        bit += 1;
+    }
+    counters
+};
 
 impl TextBuffer {
     /// Appends the last `width` of the eight decimal digits of `value`.
     #[inline(always)]
     pub fn digits(&mut self, value: u32, width: usize) {
-        let characters = spread(value) | ZEROS;
+        let characters = eight_digits(value);
         let dropped = 8 - width;
         self.put((characters >> (8 * dropped)).to_le_bytes(), width);
     }
@@ -25,11 +54,10 @@ impl TextBuffer {
     /// Appends a value of up to eight digits, without leading zeros.
     #[inline(always)]
     fn short(&mut self, value: u32) {
-        let digits = spread(value);
-        // A bit in the last digit's byte keeps that digit, so that zero is "0".
-        let leading_zeros = (digits | (1 << 56)).trailing_zeros() / 8;
-        let characters = (digits | ZEROS) >> (8 * leading_zeros);
-        self.put(characters.to_le_bytes(), 8 - leading_zeros as usize);
+        // The count does not wait for the digits, and so neither does the text that follows.
+        let counter = DIGIT_COUNTERS[(value | 1).ilog2() as usize];
+        let digit_count = (u64::from(value) + counter) >> 32;
+        self.digits(value, digit_count as usize);
     }
 
     /// Appends a value of more than eight digits.
@@ -71,9 +99,9 @@ impl TextBuffer {
     /// Appends a dot and nine decimals.
     #[inline(always)]
     pub fn nanoseconds(&mut self, value: u32) {
-        let first_digit = (value / EIGHT_DIGITS as u32) as u8;
-        self.fixed(&[b'.', b'0' + first_digit]);
-        self.digits(value % EIGHT_DIGITS as u32, 8);
+        let [high, middle, low] = triples(value).map(u128::from);
+        let text = u128::from(b'.') | (high << 8) | (middle << 32) | (low << 56);
+        self.put(text.to_le_bytes(), 10);
     }
 
     /// Appends upper-case hexadecimal, without leading zeros.
@@ -124,20 +152,24 @@ impl RunningNumber {
     }
 }
 
-/// The eight decimal digits of `value`, one in each byte, with the first lowest.
-///
-/// Each step splits every lane of the word in two at once. It divides by multiplying: 10,486 / 2^20 is near enough to
-/// 1 / 100 for four digits, and 103 / 2^10 to 1 / 10 for two. The masks drop what spills over from the next lane.
+/// The nine decimal digits of `value`, in threes.
 #[inline(always)]
-fn spread(value: u32) -> u64 {
-    // Two lanes of four digits.
-    let halves = u64::from(value / 10_000) | (u64::from(value % 10_000) << 32);
-    // Four lanes of two digits.
-    let hundreds = ((halves * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let pairs = ((halves - 100 * hundreds) << 16) | hundreds;
-    // Eight lanes of one digit.
-    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-    ((pairs - 10 * tens) << 8) | tens
+fn triples(value: u32) -> [u32; 3] {
+    let thousands = value / 1000;
+    let millions = value / 1_000_000;
+    [
+        millions,
+        thousands - 1000 * millions,
+        value - 1000 * thousands,
+    ]
+    .map(|number| TRIPLES[number as usize % TRIPLES.len()])
+}
+
+/// The eight decimal digits of `value`, one in each byte, with the first lowest.
+#[inline(always)]
+fn eight_digits(value: u32) -> u64 {
+    let [high, middle, low] = triples(value).map(u64::from);
+    (high >> 8) | (middle << 16) | (low << 40)
 }
 
 #[cfg(test)]

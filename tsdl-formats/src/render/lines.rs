@@ -7,10 +7,12 @@ use tsdl_trace::{Class, Event};
 use super::Literal;
 use crate::dense_map::DenseMap;
 
+/// The text that names a class and its trace.
+pub type Heading = Literal<64>;
+
 /// The text that all events of one class have.
 pub struct Prepared<T> {
-    /// What names the class and its trace.
-    pub heading: Literal,
+    pub heading: Heading,
     /// What follows from the class's types alone.
     pub line: Rc<T>,
 }
@@ -35,18 +37,27 @@ impl<T> Lines<T> {
     pub fn get(
         &mut self,
         event: &Event,
-        heading: impl FnOnce(Class) -> Literal,
+        heading: impl FnOnce(Class) -> Heading,
         line: impl FnOnce(Class) -> T,
     ) -> &Prepared<T> {
         self.by_key.get(event.class_key(), || {
-            let class = event.class();
-            let shared = self
-                .by_shared_key
-                .get(class.shared_key(), || Rc::new(line(class)));
-            Prepared {
-                heading: heading(class),
-                line: Rc::clone(shared),
-            }
+            prepare(event, &mut self.by_shared_key, heading, line)
         })
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn prepare<T>(
+    event: &Event,
+    by_shared_key: &mut DenseMap<Rc<T>>,
+    heading: impl FnOnce(Class) -> Heading,
+    line: impl FnOnce(Class) -> T,
+) -> Prepared<T> {
+    let class = event.class();
+    let shared = by_shared_key.get(class.shared_key(), || Rc::new(line(class)));
+    Prepared {
+        heading: heading(class),
+        line: Rc::clone(shared),
     }
 }

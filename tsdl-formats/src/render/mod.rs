@@ -1,6 +1,7 @@
 //! What the formats that are text share: a fast buffer, prepared text for each type, and printing on several threads.
 
 mod buffer;
+mod contexts;
 mod digits;
 pub mod floats;
 mod lines;
@@ -12,8 +13,9 @@ mod text_arrays;
 pub mod visible;
 
 pub use buffer::{Literal, SpecialBytes, TextBuffer};
+pub use contexts::ContextTexts;
 pub use digits::RunningNumber;
-pub use lines::{Lines, Prepared};
+pub use lines::{Heading, Lines, Prepared};
 pub use parallel::{Printer, print};
 pub use template::Template;
 pub use text_arrays::TextArrays;

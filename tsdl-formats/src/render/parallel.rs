@@ -118,17 +118,21 @@ impl Cutter<'_> {
     fn take_ready_events(&mut self, mut event: Event, events: &mut Bundle) {
         loop {
             events.push(&event);
-            if let Some(moment) = event.moment() {
-                self.latest = Some(moment);
+            let next = if events.len() < CHUNK_EVENTS {
+                self.messages.ready_event()
+            } else {
+                None
+            };
+            let Some(next) = next else {
+                break;
+            };
+            // Only the latest time counts, so the others are not worked out.
+            if next.time().is_none() {
+                self.latest = event.moment().or(self.latest);
             }
-            if events.len() == CHUNK_EVENTS {
-                return;
-            }
-            match self.messages.ready_event() {
-                Some(next) => event = next,
-                None => return,
-            }
+            event = next;
         }
+        self.latest = event.moment().or(self.latest);
     }
 }
 

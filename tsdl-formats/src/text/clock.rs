@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use tsdl_trace::Moment;
 
 use crate::render::{Literal, TextBuffer};
 use crate::wording::{NANOSECONDS, as_seconds};
@@ -25,9 +24,19 @@ pub enum TimeStyle {
 }
 
 /// A writer of times in one style. The text of the current second is kept, since most events share it.
+///
+/// Its methods take a time and its cycles apart. A `Moment` would be copied through memory, which stalls the processor.
 pub struct ClockText {
     style: TimeStyle,
     second: Option<Second>,
+    pub previous: Option<Previous>,
+}
+
+/// The event from which the next step counts.
+#[derive(Clone, Copy)]
+pub struct Previous {
+    pub time: i128,
+    pub cycles: u64,
 }
 
 /// The second that was last shown.
@@ -42,6 +51,7 @@ impl ClockText {
         Self {
             style,
             second: None,
+            previous: None,
         }
     }
 
@@ -51,28 +61,28 @@ impl ClockText {
     }
 
     #[inline(always)]
-    pub fn time(&mut self, moment: Moment, buffer: &mut TextBuffer) {
+    pub fn time(&mut self, time: i128, cycles: u64, buffer: &mut TextBuffer) {
         if let Some(second) = &self.second
-            && let fraction @ 0..NANOSECONDS = moment.time - second.start
+            && let fraction @ 0..NANOSECONDS = time - second.start
         {
             buffer.literal(&second.text);
             buffer.nanoseconds(fraction as u32);
         } else {
-            self.time_in_new_second(moment, buffer);
+            self.time_in_new_second(time, cycles, buffer);
         }
     }
 
     #[inline(never)]
-    fn time_in_new_second(&mut self, moment: Moment, buffer: &mut TextBuffer) {
+    fn time_in_new_second(&mut self, time: i128, cycles: u64, buffer: &mut TextBuffer) {
         if self.shows_cycles() {
-            return write_padded(moment.cycles, 20, buffer);
+            return write_padded(cycles, 20, buffer);
         }
-        if moment.time < 0 {
-            return buffer.text(&as_seconds(moment.time));
+        if time < 0 {
+            return buffer.text(&as_seconds(time));
         }
-        let seconds = moment.time / NANOSECONDS;
+        let seconds = time / NANOSECONDS;
         let text = if let TimeStyle::Civil { zone, has_date } = &self.style
-            && let Ok(stamp) = Timestamp::from_nanosecond(moment.time)
+            && let Ok(stamp) = Timestamp::from_nanosecond(time)
         {
             let format = if *has_date { "%F %T" } else { "%T" };
             zone.to_datetime(stamp).strftime(format).to_string()
@@ -83,48 +93,45 @@ impl ClockText {
             start: seconds * NANOSECONDS,
             text: Literal::new(text),
         });
-        self.time(moment, buffer);
+        self.time(time, cycles, buffer);
     }
 
-    /// Appends the step from `previous`, in brackets. Time that steps back has a minus.
+    /// Appends the step from the previous event, in brackets. Time that steps back has a minus.
     #[inline(always)]
-    pub fn delta(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
-        if let Some(previous) = previous
-            && let step @ 0..NANOSECONDS = moment.time - previous.time
+    pub fn delta(&mut self, time: i128, cycles: u64, buffer: &mut TextBuffer) {
+        if let Some(previous) = &self.previous
+            && let step @ 0..NANOSECONDS = time - previous.time
             && !self.shows_cycles()
         {
             // Four bytes are one store, where three would be two.
             buffer.put(*b"(+0 ", 3);
             buffer.nanoseconds(step as u32);
             buffer.fixed(b") ");
+            self.previous = Some(Previous { time, cycles });
         } else {
-            self.rare_delta(moment, previous, buffer);
+            self.rare_delta(time, cycles, buffer);
         }
     }
 
     /// Appends a step that is in cycles, unknown, negative, or at least a second.
     #[inline(never)]
-    fn rare_delta(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
+    fn rare_delta(&mut self, time: i128, cycles: u64, buffer: &mut TextBuffer) {
         buffer.fixed(b"(");
-        self.step(moment, previous, buffer);
+        self.step(time, cycles, buffer);
         buffer.fixed(b") ");
     }
 
-    /// Appends the step from `previous`, with its sign and no brackets.
-    pub fn step(&self, moment: Moment, previous: Option<Moment>, buffer: &mut TextBuffer) {
-        match previous {
+    /// Appends the step from the previous event, with its sign and no brackets.
+    pub fn step(&mut self, time: i128, cycles: u64, buffer: &mut TextBuffer) {
+        match self.previous.replace(Previous { time, cycles }) {
             None if self.shows_cycles() => buffer.text("+????????????"),
             None => buffer.text("+?.?????????"),
             Some(previous) if self.shows_cycles() => {
-                buffer.fixed(if moment.cycles < previous.cycles {
-                    b"-"
-                } else {
-                    b"+"
-                });
-                write_padded(moment.cycles.abs_diff(previous.cycles), 12, buffer);
+                buffer.fixed(if cycles < previous.cycles { b"-" } else { b"+" });
+                write_padded(cycles.abs_diff(previous.cycles), 12, buffer);
             }
             Some(previous) => {
-                let step = moment.time - previous.time;
+                let step = time - previous.time;
                 buffer.fixed(if step < 0 { b"-" } else { b"+" });
                 write_seconds(step.abs(), buffer);
             }

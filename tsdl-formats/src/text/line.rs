@@ -65,14 +65,6 @@ impl Line {
         }
     }
 
-    /// Appends the scopes that belong to `event` alone.
-    #[inline(always)]
-    pub fn write_scopes(&self, event: &Event, buffer: &mut TextBuffer) {
-        self.common_context
-            .write(event, Scope::CommonContext, buffer);
-        self.write_scopes_of_class(event, buffer);
-    }
-
     /// Appends the specific context and the payload of `event`.
     #[inline(always)]
     pub fn write_scopes_of_class(&self, event: &Event, buffer: &mut TextBuffer) {

@@ -2,7 +2,6 @@
 
 use tsdl_analysis::symbols::Location;
 use tsdl_trace::Event;
-use tsdl_trace::model::Scope;
 
 use super::line::write_member_prefix;
 use super::style::{RESET, Style, VALUE};
@@ -17,7 +16,6 @@ impl LocatingPrinter for TextPrinter<'_> {
         let line = self.start_line(event, buffer);
         let context = &line.common_context;
         if context.template.prefix.is_some() {
-            context.write(event, Scope::CommonContext, buffer);
             buffer.truncate(buffer.len() - SCOPE_END.len());
             write_last_member(location, false, context.style, buffer);
             line.write_scopes_of_class(event, buffer);

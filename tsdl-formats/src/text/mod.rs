@@ -28,14 +28,14 @@ use std::io::{self, Write};
 use tsdl_trace::model::Scope;
 use tsdl_trace::{Event, Moment, Trace};
 
-use self::clock::ClockText;
 pub use self::clock::TimeStyle;
+use self::clock::{ClockText, Previous};
 pub use self::heading::Fact;
 use self::line::Line;
 use self::style::Style;
 use crate::dense_map::PacketCache;
 use crate::observer::{Observer, Summary};
-use crate::render::{self, Lines, Literal, Prepared, Printer, TextBuffer};
+use crate::render::{self, ContextTexts, Lines, Literal, Prepared, Printer, TextBuffer};
 use crate::threads::threads;
 
 /// How text is printed. The default has times in seconds, deltas and no colour.
@@ -118,11 +118,10 @@ struct TextPrinter<'o> {
     options: &'o Options,
     style: Style,
     clock: ClockText,
-    /// The time of the previous event.
-    previous: Option<Moment>,
     /// By the key of the event class.
     lines: Lines<Line>,
     packet_contexts: PacketCache<Literal>,
+    common_contexts: ContextTexts,
 }
 
 impl<'o> TextPrinter<'o> {
@@ -131,22 +130,21 @@ impl<'o> TextPrinter<'o> {
             options,
             style: Style::of(options),
             clock: ClockText::new(options.time_style.clone()),
-            previous: None,
             lines: Lines::default(),
             packet_contexts: PacketCache::default(),
+            common_contexts: ContextTexts::default(),
         }
     }
 
-    /// Appends the time, the heading and the packet's context of `event`, and gives what it takes to append the rest.
+    /// Appends the time, the heading and the shared contexts of `event`, and gives what it takes to append the rest.
     #[inline(always)]
     fn start_line(&mut self, event: &Event, buffer: &mut TextBuffer) -> &Line {
         if let Some(moment) = event.moment() {
             if self.options.names.header {
-                self.write_named_time(moment, buffer);
+                self.write_named_time(moment.time, moment.cycles, buffer);
             } else {
-                self.write_time(moment, buffer);
+                self.write_time(moment.time, moment.cycles, buffer);
             }
-            self.previous = Some(moment);
         }
         let options = self.options;
         let Prepared { heading, line } = self.lines.get(
@@ -168,42 +166,51 @@ impl<'o> TextPrinter<'o> {
             });
             buffer.literal(context);
         }
+        if line.common_context.template.prefix.is_some() {
+            self.common_contexts.write(event, buffer, |text| {
+                line.common_context.write(event, Scope::CommonContext, text)
+            });
+        }
         line
     }
 
     #[inline(always)]
-    fn write_time(&mut self, moment: Moment, buffer: &mut TextBuffer) {
+    fn write_time(&mut self, time: i128, cycles: u64, buffer: &mut TextBuffer) {
         buffer.fixed(b"[");
         self.style.switch(style::TIME, buffer);
-        self.clock.time(moment, buffer);
+        self.clock.time(time, cycles, buffer);
         self.style.switch(style::RESET, buffer);
         buffer.fixed(b"] ");
         if !self.options.omits_delta {
-            self.clock.delta(moment, self.previous, buffer);
+            self.clock.delta(time, cycles, buffer);
         }
     }
 
     #[inline(never)]
-    fn write_named_time(&mut self, moment: Moment, buffer: &mut TextBuffer) {
+    fn write_named_time(&mut self, time: i128, cycles: u64, buffer: &mut TextBuffer) {
         buffer.fixed(b"timestamp = ");
         self.style.switch(style::TIME, buffer);
-        self.clock.time(moment, buffer);
+        self.clock.time(time, cycles, buffer);
         self.style.switch(style::RESET, buffer);
         if !self.options.omits_delta {
             buffer.fixed(b", delta = ");
-            self.clock.step(moment, self.previous, buffer);
+            self.clock.step(time, cycles, buffer);
         }
     }
 }
 
 impl Printer for TextPrinter<'_> {
     fn resume(&mut self, previous: Option<Moment>) {
-        self.previous = previous;
+        self.clock.previous = previous.map(|moment| Previous {
+            time: moment.time,
+            cycles: moment.cycles,
+        });
     }
 
     #[inline]
     fn event(&mut self, event: &Event, buffer: &mut TextBuffer) {
-        self.start_line(event, buffer).write_scopes(event, buffer);
+        self.start_line(event, buffer)
+            .write_scopes_of_class(event, buffer);
         buffer.fixed(b"\n");
     }
 }
@@ -221,6 +228,8 @@ impl FieldText {
             |_| Literal::default(),
             |class| Line::new(class, &Options::default(), false),
         );
-        line.write_scopes(event, buffer);
+        line.common_context
+            .write(event, Scope::CommonContext, buffer);
+        line.write_scopes_of_class(event, buffer);
     }
 }

@@ -33,6 +33,14 @@ impl<'a> Struct<'a> {
         self.0.content.cursor(self.0.position)
     }
 
+    /// The bytes that hold it, if they are whole and their number is constant. Equal bytes then mean equal values.
+    #[inline(always)]
+    pub fn bytes(&self) -> Option<&'a [u8]> {
+        let bits = self.0.field.size?;
+        let is_whole_bytes = bits.is_multiple_of(8) && self.0.position.is_multiple_of(8);
+        is_whole_bytes.then(|| self.start().blob(bits / 8))
+    }
+
     /// The types of its members.
     #[inline]
     pub fn fields(&self) -> &'a [Field] {
