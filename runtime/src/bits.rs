@@ -84,6 +84,34 @@ pub fn load(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
     }
 }
 
+/// How many bits 8 bytes hold from any position within the first.
+pub const LEADING_BITS: u32 = 57;
+
+/// A word that starts with the [`LEADING_BITS`] from bit `at` on. Big-endian ones start at its top.
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn load_leading(bytes: &[u8], at: u64, order: ByteOrder) -> u64 {
+    let first = (at / 8) as usize;
+    let head = bytes.get(first..first.wrapping_add(8));
+    let head = match head.and_then(<[u8]>::first_chunk) {
+        Some(head) => *head,
+        None => last_bytes(bytes, first),
+    };
+    match order {
+        ByteOrder::Little => u64::from_le_bytes(head) >> (at % 8),
+        ByteOrder::Big => u64::from_be_bytes(head) << (at % 8),
+    }
+}
+
+/// The fewer than 8 bytes from index `first` on, and zeros after them.
+#[cold]
+#[inline]
+fn last_bytes(bytes: &[u8], first: usize) -> [u8; 8] {
+    let last = bytes.get(first..).unwrap_or_default().iter().rev();
+    last.fold(0, |word, &byte| (word << 8) | u64::from(byte))
+        .to_le_bytes()
+}
+
 /// [`load`] for 1 to 128 bits.
 #[inline]
 pub fn load_wide(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u128 {

@@ -63,7 +63,9 @@ pub mod internal {
     pub use crate::mapping::{Ignored, Link, Mapper, Observation, Pace, Point, Track, Trigger};
     pub use crate::nul::find_nul;
     pub use crate::read::{Item, Limit, Scanner, Window};
-    pub use crate::support::{UNSET, flags, keep, kept, labels, require_version, write_named};
+    pub use crate::support::{
+        UNSET, class_index, flags, keep, kept, labels, require_version, write_named,
+    };
     pub use crate::value::float_value;
     #[cfg(feature = "serde")]
     pub use crate::value::serialize_text_sequence;

@@ -14,12 +14,14 @@ pub const BLOCK_BYTES: usize = 32;
 pub fn find_nul(bytes: &[u8]) -> Option<usize> {
     let mut passed = 0;
     if !IS_SMALL {
-        // Most strings end in the first block, whatever their length, so this branch can be predicted.
         let (blocks, rest) = bytes.as_chunks();
         for block in blocks {
-            let len = before_nul(block);
-            if len < BLOCK_BYTES {
-                return Some(passed + len);
+            // With no early exit, the test of a block is a few vector instructions.
+            if block
+                .iter()
+                .fold(false, |has_nul, &byte| has_nul | (byte == 0))
+            {
+                return Some(passed + before_nul(block));
             }
             passed += BLOCK_BYTES;
         }

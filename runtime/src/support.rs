@@ -3,7 +3,17 @@
 use core::fmt;
 
 /// What a slot holds if its field lies in an option that was not selected. As a length, it fits no packet.
-pub const UNSET: u64 = u64::MAX;
+///
+/// No field of fewer than 64 bits has this value, whatever its sign, and the rest of its bits are arbitrary.
+pub const UNSET: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The index of the class with `id`, in a table of ids and indexes that is sorted by id.
+#[inline]
+pub fn class_index(table: &[(u64, u32)], id: u64) -> Option<u32> {
+    // Unlike that of a `match`, this search has no branch to mispredict.
+    let found = table.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+    table.get(found).map(|&(_, index)| index)
+}
 
 /// The value in a shared slot: a length or a tag that one scope takes from another.
 #[inline]

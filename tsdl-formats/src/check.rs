@@ -106,7 +106,10 @@ impl Checker {
                 continue;
             }
             for (field, value) in event.scope(scope) {
-                if let Some(suspicion) = value.find_within(&suspect) {
+                if let Some(suspicion) = value.find_within(
+                    #[inline(always)]
+                    |value| suspect(value),
+                ) {
                     self.report(
                         suspicion,
                         packet,

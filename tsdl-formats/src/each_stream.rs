@@ -28,7 +28,9 @@ pub fn fold<T: Default + Send>(
         );
     };
     // A live trace gains streams while it is read, and only the merge sees those. One stream cannot tell its threads.
-    if trace.size().is_none() || trace.has_thread_selection() {
+    let needs_merge = trace.size().is_none() || trace.has_thread_selection();
+    // The merge reads ahead, and so shares the work of a single stream with another thread.
+    if needs_merge || trace.streams().len() == 1 {
         let mut result = T::default();
         read(&mut result, trace.messages());
         return vec![result];

@@ -137,7 +137,7 @@ impl<'a> Cursor<'a> {
         let bytes = self
             .slice(first, (phase + bits).div_ceil(8).into())
             .ok_or(Fault::Overrun)?;
-        Ok(Run { bytes, phase })
+        Ok(Run::of_bytes(bytes, phase))
     }
 
     /// [`try_run`](Self::try_run), after framing.
@@ -148,10 +148,8 @@ impl<'a> Cursor<'a> {
         let zeros = ZEROS
             .get(..(phase + bits).div_ceil(8) as usize)
             .unwrap_or_default();
-        self.try_run(phase, bits).unwrap_or(Run {
-            bytes: zeros,
-            phase,
-        })
+        self.try_run(phase, bits)
+            .unwrap_or(Run::of_bytes(zeros, phase))
     }
 
     /// [`try_run`](Self::try_run) where the phase depends on the data.
@@ -168,8 +166,9 @@ impl<'a> Cursor<'a> {
     pub fn shifted_run(&mut self, bits: u32) -> Run<'a> {
         // The run's own bytes vary in number and would have to be copied. With those after them, one load will do.
         let run = Run {
-            bytes: self.tail(),
-            phase: self.phase(),
+            bytes: self.bytes,
+            start: self.position,
+            is_shifted: true,
         };
         self.position += u64::from(bits);
         run
@@ -307,21 +306,43 @@ impl<'a> Cursor<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Run<'a> {
     bytes: &'a [u8],
-    phase: u32,
+    /// The position in `bytes` at which the run starts.
+    start: u64,
+    /// Whether that depends on the data. The compiler always knows this, and keeps only one way of loading.
+    is_shifted: bool,
 }
 
 impl<'a> Run<'a> {
+    /// The run that starts at bit `phase` of `bytes`.
+    #[inline(always)]
+    fn of_bytes(bytes: &'a [u8], phase: u32) -> Self {
+        Self {
+            bytes,
+            start: phase.into(),
+            is_shifted: false,
+        }
+    }
+
     /// The integer of 1 to 64 bits at `offset`.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load(&self, offset: u32, bits: u32, order: ByteOrder) -> u64 {
-        bits::load(self.bytes, (self.phase + offset).into(), bits, order)
+        if self.is_shifted && offset + bits <= bits::LEADING_BITS {
+            // The fields at the start of a run then share one load.
+            let word = bits::load_leading(self.bytes, self.start, order);
+            let shift = match order {
+                ByteOrder::Little => offset,
+                ByteOrder::Big => 64 - offset - bits,
+            };
+            return bits::bit_field(word, shift, bits);
+        }
+        bits::load(self.bytes, self.start + u64::from(offset), bits, order)
     }
 
     /// The `len` bytes of text at `offset`.
     #[inline(always)]
     pub fn text(&self, offset: u32, len: usize) -> Text<'a> {
-        let first = (self.phase + offset) as usize / 8;
+        let first = ((self.start + u64::from(offset)) / 8) as usize;
         Text::new(self.bytes.get(first..first + len).unwrap_or_default())
     }
 }

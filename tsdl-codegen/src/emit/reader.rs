@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use heck::ToSnakeCase;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use tsdl_metadata::model::{EventClass, Metadata, ValueRange};
+use tsdl_metadata::model::{Metadata, ValueRange};
 use tsdl_metadata::plan::{self, KnownAlignment, Step};
 
 use super::clocks;
@@ -103,7 +103,7 @@ fn frame_event(stream: &Stream) -> TokenStream {
         Some(only) if !class.has_event_ids() => number(only.id).into_token_stream(),
         Some(_) | None => quote!(progress.id),
     };
-    let index_arms = index_arms(stream);
+    let class_index = class_index(stream);
     let body_arms = body_arms(stream);
     quote! {
         #always_inline
@@ -115,8 +115,8 @@ fn frame_event(stream: &Stream) -> TokenStream {
             let specific_context = cursor.position();
             let mut payload = specific_context;
             let id: u64 = #id;
-            let class = match id { #index_arms _ => return Err(rt::Fault::EventId(id)) };
-            match id { #body_arms _ => {} }
+            let class: u32 = #class_index;
+            match class { #body_arms _ => {} }
             Ok(sys::Frame { class, cycles, header, common_context, specific_context, payload })
         }
     }
@@ -128,11 +128,14 @@ struct ConsecutiveIds {
     first_index: u32,
 }
 
-/// The arms of a `match` from an id to its class's index. Consecutive ids share one, which is a single addition.
-fn index_arms(stream: &Stream) -> TokenStream {
+/// With more arms, a `match` on ids that lie far apart mispredicts more than a search of a table costs.
+const MAX_ID_ARMS: usize = 8;
+
+/// An expression for the index of the class that has `id`. Consecutive ids share an arm, which is a single addition.
+fn class_index(stream: &Stream) -> TokenStream {
     let mut groups = Vec::<ConsecutiveIds>::new();
     for (index, class) in (stream.first_event_index..).zip(&stream.class.events) {
-        let id = only_id(class);
+        let id = only(class.id);
         match groups.last_mut() {
             Some(group) if group.ids.high + 1 == id.low => group.ids.high = id.low,
             Some(_) | None => groups.push(ConsecutiveIds {
@@ -141,13 +144,29 @@ fn index_arms(stream: &Stream) -> TokenStream {
             }),
         }
     }
+    let has_dense_ids = || {
+        let ids = stream.class.events.iter().map(|class| class.id);
+        ids.max() < Some(8 * stream.class.events.len() as u64)
+    };
+    if groups.len() > MAX_ID_ARMS && !has_dense_ids() {
+        return search_for_class(stream);
+    }
     let arms = groups.iter().map(|group| {
         let pattern = pattern(&[group.ids]);
         let first_id = number(group.ids.low);
         let first_index = number(group.first_index);
         quote!(#pattern => (id - #first_id) as u32 + #first_index,)
     });
-    arms.collect()
+    quote!(match id { #(#arms)* _ => return Err(rt::Fault::EventId(id)) })
+}
+
+fn search_for_class(stream: &Stream) -> TokenStream {
+    let ids = stream.class.events.iter().map(|class| class.id);
+    let mut table: Vec<(u64, u32)> = ids.zip(stream.first_event_index..).collect();
+    table.sort_unstable();
+    let ids = table.iter().map(|&(id, _)| number(id));
+    let indexes = table.iter().map(|&(_, index)| number(index));
+    quote!(sys::class_index(&[#((#ids, #indexes)),*], id).ok_or(rt::Fault::EventId(id))?)
 }
 
 /// The framing of the scopes that depend on an event's class.
@@ -157,17 +176,17 @@ struct BodySteps {
     payload: Vec<Step>,
 }
 
-/// The ids of the classes that are framed alike.
+/// The indexes of the classes that are framed alike.
 struct SameFraming {
     steps: BodySteps,
-    ids: Vec<ValueRange>,
+    indexes: Vec<ValueRange>,
 }
 
-/// The arms of a `match` on an id that frame the specific context and the payload. Equal steps share one.
+/// The arms of a `match` on a class's index that frame the specific context and the payload. Equal steps share one.
 fn body_arms(stream: &Stream) -> TokenStream {
     let mut groups = Vec::new();
     let mut positions = HashMap::new();
-    for class in &stream.class.events {
+    for (index, class) in (stream.first_event_index..).zip(&stream.class.events) {
         let entries = stream.plan.entries(class);
         let steps = BodySteps {
             specific_context: plan::steps(
@@ -180,25 +199,25 @@ fn body_arms(stream: &Stream) -> TokenStream {
         if position == groups.len() {
             groups.push(SameFraming {
                 steps,
-                ids: Vec::new(),
+                indexes: Vec::new(),
             });
         }
-        groups[position].ids.push(only_id(class));
+        groups[position].indexes.push(only(index.into()));
     }
-    let arms = groups.iter().map(|SameFraming { steps, ids }| {
-        let ids = pattern(ids);
+    let arms = groups.iter().map(|SameFraming { steps, indexes }| {
+        let indexes = pattern(indexes);
         let context = frame::statements(&steps.specific_context);
         let has_context = !steps.specific_context.is_empty();
         let note_payload = has_context.then(|| quote!(payload = cursor.position();));
         let payload = frame::statements(&steps.payload);
-        quote!(#ids => { #context #note_payload #payload })
+        quote!(#indexes => { #context #note_payload #payload })
     });
     arms.collect()
 }
 
-fn only_id(class: &EventClass) -> ValueRange {
+fn only(value: u64) -> ValueRange {
     ValueRange {
-        low: class.id.into(),
-        high: class.id.into(),
+        low: value.into(),
+        high: value.into(),
     }
 }

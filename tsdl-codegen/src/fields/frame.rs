@@ -70,6 +70,7 @@ fn statement(step: &Step) -> TokenStream {
         }
         Step::Select {
             tag,
+            may_be_unset,
             branches,
             exported,
         } => {
@@ -78,7 +79,9 @@ fn statement(step: &Step) -> TokenStream {
             let bodies = branches.iter().map(|branch| statements(&branch.steps));
             let exports = Exports::new(exported);
             let end = exports.end_of_arm();
-            exports.around(quote!(match #tag { #(#patterns => { #bodies #end })* tag => return Err(rt::Fault::Tag(tag)) }))
+            let unset_arm =
+                may_be_unset.then(|| quote!(sys::UNSET => return Err(rt::Fault::AbsentTag),));
+            exports.around(quote!(match #tag { #unset_arm #(#patterns => { #bodies #end })* tag => return Err(rt::Fault::Tag(tag)) }))
         }
     }
 }

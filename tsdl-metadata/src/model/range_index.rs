@@ -92,8 +92,10 @@ struct Table {
     /// For each piece, where its sets start in `holders`. One more entry ends those of the last piece.
     offsets: Vec<u32>,
     holders: Vec<u32>,
-    /// The piece of each value from the lowest on, as far as the limit on entries allows. It spares the search.
-    pieces: Vec<u32>,
+    /// The values from the lowest on lie in buckets of `1 << bucket_bits`. Where they are few, each has its own.
+    bucket_bits: u32,
+    /// The piece at which each bucket starts. It spares the search, or most of it. The last entry is the last piece.
+    first_pieces: Vec<u32>,
 }
 
 impl Table {
@@ -120,11 +122,15 @@ impl Table {
         entries.sort_unstable();
         entries.dedup();
         let offset_of = |piece| entries.partition_point(|entry| entry.0 < piece) as u32;
+        let bucket_bits = u128::BITS - (end.abs_diff(lowest) / max_entries as u128).leading_zeros();
+        let bucket_starts = (0..=((end - lowest) >> bucket_bits) + 1)
+            .map(|bucket| lowest + (bucket << bucket_bits));
         Some(Box::new(Self {
             lowest,
+            bucket_bits,
             offsets: (0..=starts.len() as u32).map(offset_of).collect(),
             holders: entries.iter().map(|entry| entry.1).collect(),
-            pieces: (lowest..end).take(max_entries).map(piece_of).collect(),
+            first_pieces: bucket_starts.map(piece_of).collect(),
             starts,
         }))
     }
@@ -142,14 +148,19 @@ impl Table {
     /// The indices of the sets that have `value`.
     #[inline]
     fn holders(&self, value: i128) -> &[u32] {
-        if value < self.lowest {
+        // A value below the lowest wraps around to a bucket that does not exist.
+        let bucket = value.wrapping_sub(self.lowest).cast_unsigned() >> self.bucket_bits;
+        let from_bucket = usize::try_from(bucket)
+            .ok()
+            .and_then(|bucket| self.first_pieces.get(bucket..));
+        let Some(&[first, last, ..]) = from_bucket else {
             return &[];
-        }
-        let distance = usize::try_from(value.abs_diff(self.lowest)).ok();
-        let piece = match distance.and_then(|distance| self.pieces.get(distance)) {
-            Some(&piece) => piece as usize,
-            None => self.starts.partition_point(|&start| start <= value) - 1,
         };
+        let mut piece = first as usize;
+        if self.bucket_bits > 0 {
+            let later_starts = &self.starts[piece + 1..=last as usize];
+            piece += later_starts.partition_point(|&start| start <= value);
+        }
         &self.holders[self.offsets[piece] as usize..self.offsets[piece + 1] as usize]
     }
 }

@@ -86,6 +86,8 @@ pub struct Reference {
     pub is_boolean: bool,
     /// The way to it.
     pub path: FieldPath,
+    /// Whether it lies in an option, which an event may not have.
+    pub may_be_absent: bool,
     /// Whether the path leads only through structs, or comes from TSDL.
     pub(crate) has_tsdl_path: bool,
 }

@@ -51,6 +51,8 @@ pub enum Step {
     Select {
         /// Where the tag is kept.
         tag: Slot,
+        /// Whether an earlier step may have left the tag unset, which is a fault.
+        may_be_unset: bool,
         /// The options.
         branches: Branches,
         /// The slots that a branch may fill for later steps. If it does not, they are unset.
@@ -234,6 +236,7 @@ fn single_step(field: &Field, start: KnownAlignment) -> Step {
             });
             Step::Select {
                 tag: variant.tag.slot,
+                may_be_unset: variant.tag.may_be_absent,
                 branches: Branches {
                     list: branches.collect(),
                     index: RangeIndex::default(),

@@ -180,6 +180,7 @@ impl Instantiator<'_, '_, '_> {
         };
 
         let mut found = targets.describe(slot, entry.path)?;
+        found.reference.may_be_absent = targets.passes_variant;
         found.reference.has_tsdl_path = entry.is_reached_through_structs && !targets.passes_variant;
         let cost = targets.cost;
         if earlier_slots.iter().any(|&earlier| earlier != number) {

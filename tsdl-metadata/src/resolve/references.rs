@@ -58,6 +58,7 @@ impl Found {
             highest: integer.map_or(0, |integer| integer.range().high as u64),
             is_boolean: matches!(field.ty, Type::Boolean(_)),
             path,
+            may_be_absent: false,
             has_tsdl_path: true,
         };
         Self {

@@ -26,8 +26,6 @@ pub struct Machine {
     pub local_slots: Vec<u64>,
     /// The latest value of each [`Slot::Shared`].
     pub shared_slots: Vec<u64>,
-    /// The slots whose fields lie in options that were not selected.
-    pub unset_slots: Vec<Slot>,
     pub notes: Vec<SlotValue>,
     /// Whether a magic number may have either byte order, because no other field has one.
     pub ignores_byte_order: bool,
@@ -138,17 +136,17 @@ impl Machine {
                 }
                 Step::Select {
                     tag,
+                    may_be_unset,
                     branches,
                     exported,
                 } => {
-                    if self.unset_slots.contains(tag) {
+                    let tag = self.slot(*tag);
+                    if *may_be_unset && tag == UNSET {
                         return Err(Fault::AbsentTag);
                     }
-                    let tag = self.slot(*tag);
                     let branch = branches.select(tag).ok_or(Fault::Tag(tag))?;
                     for &slot in exported {
                         self.keep(slot, UNSET);
-                        self.unset_slots.push(slot);
                     }
                     // A variant that comes last needs no call: the steps of its option replace those of the loop.
                     if steps.len() == 0 {
@@ -177,7 +175,6 @@ impl Machine {
     #[inline(always)]
     fn keep(&mut self, slot: Slot, value: u64) {
         if let Slot::Local(index) = slot
-            && self.unset_slots.is_empty()
             && let Some(kept) = self.local_slots.get_mut(index as usize)
         {
             *kept = value;
@@ -186,10 +183,9 @@ impl Machine {
         }
     }
 
-    /// [`keep`](Self::keep) for a slot that may be shared, new or unset.
+    /// [`keep`](Self::keep) for a slot that may be shared or new.
     #[inline(never)]
     fn keep_in_any(&mut self, slot: Slot, value: u64) {
-        self.unset_slots.retain(|&unset| unset != slot);
         let (slots, index) = match slot {
             Slot::Local(index) => (&mut self.local_slots, index as usize),
             Slot::Shared(index) => (&mut self.shared_slots, index as usize),

@@ -184,6 +184,7 @@ impl Scanner {
     }
 
     /// The stream offset of the latest packet.
+    #[inline]
     pub fn packet_offset(&self) -> u64 {
         self.packet_offset
     }

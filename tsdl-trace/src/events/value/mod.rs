@@ -187,6 +187,7 @@ impl<'a> Enumeration<'a> {
     }
 
     /// Its labels, in the order of the metadata: none, one, or several.
+    #[inline]
     pub fn labels(self) -> impl Iterator<Item = &'a str> {
         self.ty.labels(self.value())
     }

@@ -13,7 +13,8 @@ impl<'a> Value<'a> {
     ///
     /// An array of plain integers counts as one value.
     #[inline(always)]
-    pub fn find_within<T>(self, test: &impl Fn(Value<'a>) -> Option<T>) -> Option<T> {
+    pub fn find_within<T>(self, test: impl Fn(Value<'a>) -> Option<T>) -> Option<T> {
+        let test = &test;
         let place = match self {
             Self::Struct(members) => members.0,
             Self::Variant(variant) => variant.option,
@@ -23,7 +24,7 @@ impl<'a> Value<'a> {
                 let mut walker = Walker::new(array.element);
                 return (0..array.len()).find_map(|_| search(&mut walker, array.element(), test));
             }
-            _ => return test(self),
+            _ => return (*test)(self),
         };
         search(&mut Walker::new(place), place.field, test)
     }
@@ -59,7 +60,12 @@ fn search<'a, T>(
                 inner.cursor.align(field.alignment);
                 (inner.count(field, &array.length), &array.element)
             }
-            _ => match inner.take_into(field, false, test) {
+            _ => match inner.take_into(
+                field,
+                false,
+                #[inline(always)]
+                |value| (*test)(value),
+            ) {
                 Some(found) => return Some(found),
                 None => continue,
             },
