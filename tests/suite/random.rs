@@ -74,7 +74,7 @@ fn a_search_meets_the_values_that_the_iterators_give() {
             let mut expected = Vec::new();
             add_innermost(payload, &mut expected);
             let met = RefCell::new(Vec::new());
-            payload.find_within(&|value| {
+            payload.find_within(|value| {
                 met.borrow_mut().push(format!("{value:?}"));
                 None::<()>
             });

@@ -3,12 +3,13 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use tsdl_metadata::model::Field;
+use tsdl_metadata::model::{Field, Scope};
 use tsdl_runtime::Refusal;
 use tsdl_runtime::internal::Output;
 
 use super::moves::Moves;
 use super::recipe::{self, MemberRecipe, Recipe};
+use crate::events::event::Event;
 use crate::events::value::{Struct, Value};
 use crate::stream::MAX_WINDOW_BYTES;
 use crate::write::{Encoder, Purpose};
@@ -48,16 +49,16 @@ impl Conversion {
         }
     }
 
-    /// Converts `recorded`, with more memory each time that it does not fit.
-    #[inline(never)]
-    pub fn run(&self, recorded: Struct, converted: &mut Converted) {
+    /// Converts `scope` of `event`, with more memory each time that it does not fit.
+    #[inline(always)]
+    pub fn run(&self, event: &Event, scope: Scope, converted: &mut Converted) {
         loop {
             let result = match &self.moves {
                 Some(moves) => moves.run(
-                    recorded.start(),
+                    event.cursor(scope),
                     &mut Output::new(&mut converted.bytes, 0, 0),
                 ),
-                None => self.follow_recipe(recorded, converted),
+                None => self.follow_recipe(event.scope(scope), converted),
             };
             converted.is_whole = result.is_ok();
             let larger = FIRST_BYTES.max(4 * converted.bytes.len());
@@ -111,7 +112,6 @@ impl Conversions {
     }
 
     /// Keeps the memory of an event that is dropped, for the next.
-    #[cold]
     #[inline(never)]
     pub fn give_back(self: Rc<Self>, scopes: Option<Box<ConvertedScopes>>) {
         let Some(mut scopes) = scopes else { return };

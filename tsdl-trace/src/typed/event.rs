@@ -10,7 +10,7 @@ use tsdl_runtime::ReadSchema;
 use tsdl_runtime::internal::Cursor;
 
 use super::binding::{Binding, TypedScope, UNBOUND};
-use super::convert::{Converted, ConvertedScopes};
+use super::convert::{Conversion, Conversions, Converted, ConvertedScopes};
 use crate::events::event::Event;
 
 /// An event whose payload and contexts are the structs of the schema `S`.
@@ -72,9 +72,10 @@ impl<S: ReadSchema> TypedEvent<S> {
         let mut class = self.binding.class(scope);
         let mut cursor = self.event.cursor(scope.into());
         let mut shared = &[][..];
-        if self.binding.conversions.is_some()
-            && let Some(converted) = self.converted(scope)
+        if let Some(conversions) = self.binding.conversions.as_deref()
+            && let Some(conversion) = &conversions.scopes[scope as usize]
         {
+            let converted = self.converted(conversions, conversion, scope);
             class = if converted.is_whole { class } else { UNBOUND };
             cursor = Cursor::new(&converted.bytes, 0);
             shared = &converted.shared;
@@ -84,19 +85,21 @@ impl<S: ReadSchema> TypedEvent<S> {
 }
 
 impl<S> TypedEvent<S> {
-    /// `scope` in the compiled layout, unless it is recorded in that.
-    #[cold]
+    /// `scope` in the compiled layout, which `conversion`, one of the event's `conversions`, gives.
     #[inline(never)]
-    fn converted(&self, scope: TypedScope) -> Option<&Converted> {
-        let conversions = self.binding.conversions.as_deref()?;
-        let conversion = conversions.scopes[scope as usize].as_ref()?;
+    fn converted(
+        &self,
+        conversions: &Conversions,
+        conversion: &Conversion,
+        scope: TypedScope,
+    ) -> &Converted {
         let scopes = self.converted.get().unwrap_or_else(|| {
             let fresh = conversions.take_memory();
             self.converted.get_or_init(|| fresh)
         });
-        Some(scopes.get(scope as usize, |converted| {
-            conversion.run(self.event.scope(scope.into()), converted);
-        }))
+        scopes.get(scope as usize, |converted| {
+            conversion.run(&self.event, scope.into(), converted);
+        })
     }
 }
 

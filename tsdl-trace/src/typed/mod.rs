@@ -13,6 +13,7 @@ mod moves;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod recipe;
+mod words;
 
 use std::marker::PhantomData;
 use std::time::{Duration, Instant};

@@ -9,6 +9,7 @@ use tsdl_runtime::internal::{Cursor, Output, sign_extend};
 use tsdl_runtime::{Refusal, Text};
 
 use super::recipe::MemberRecipe;
+use super::words::WordCopy;
 
 /// The most segments that a recorded scope may have. A power of two lets a mask replace the bounds check.
 const MAX_SEGMENTS: usize = 8;
@@ -74,6 +75,12 @@ struct SegmentEnd {
 }
 
 enum Move {
+    /// The moves of consecutive members that need nothing more.
+    Words(Vec<WordCopy>),
+    General(GeneralMove),
+}
+
+enum GeneralMove {
     Number {
         from: Number,
         to: Word,
@@ -95,6 +102,7 @@ enum Move {
 }
 
 pub struct Moves {
+    recorded_alignment: u32,
     segment_ends: Vec<SegmentEnd>,
     /// Each move after the alignment of its compiled field.
     moves: Vec<(u32, Move)>,
@@ -165,16 +173,29 @@ impl RecordedLayout<'_> {
     fn move_to(&self, compiled: &Field, index: usize) -> Option<Move> {
         let recorded = &self.members[index];
         let place = self.places[index];
+        let general_move = self.general_move(compiled, recorded, place)?;
+        Some(
+            WordCopy::plan(compiled, recorded, place)
+                .map_or(Move::General(general_move), Move::Words),
+        )
+    }
+
+    fn general_move(
+        &self,
+        compiled: &Field,
+        recorded: &Field,
+        place: MemberPlace,
+    ) -> Option<GeneralMove> {
         match &recorded.ty {
             Type::Integer(_)
             | Type::Enumeration(_)
             | Type::Boolean(_)
             | Type::BitMap(_)
-            | Type::Float(_) => Some(Move::Number {
+            | Type::Float(_) => Some(GeneralMove::Number {
                 from: Number::recorded(recorded, place)?,
                 to: Word::taking(compiled, recorded)?,
             }),
-            Type::String => (compiled.ty == Type::String).then_some(Move::Text {
+            Type::String => (compiled.ty == Type::String).then_some(GeneralMove::Text {
                 place,
                 recorded_len: None,
                 compiled_len: None,
@@ -185,7 +206,7 @@ impl RecordedLayout<'_> {
                     Length::Fixed(count) => Number::Constant(*count),
                     Length::Field(_) => recorded_len,
                 });
-                Some(Move::Text {
+                Some(GeneralMove::Text {
                     place,
                     recorded_len: Some(recorded_len),
                     compiled_len,
@@ -194,7 +215,7 @@ impl RecordedLayout<'_> {
             Type::Array(array) => {
                 let compiled_element = compiled.children().next()?;
                 let (stride, _) = spacing(&array.element)?;
-                Some(Move::Numbers {
+                Some(GeneralMove::Numbers {
                     count: self.count(recorded)?,
                     first: Number::recorded(&array.element, place)?,
                     stride,
@@ -259,30 +280,31 @@ impl Moves {
             let step = match (recipes[index].recorded, users[index]) {
                 (Some(recorded), _) => layout.move_to(member, recorded)?,
                 // A length that the struct leaves out is that of the recorded sequence.
-                (None, Some(user)) => Move::Number {
+                (None, Some(user)) => Move::General(GeneralMove::Number {
                     from: layout.count(&layout.members[recipes[user].recorded?])?,
                     to: Word::of(member)?,
-                },
-                (None, None) if member.users == 0 => Move::Number {
+                }),
+                (None, None) if member.users == 0 => Move::General(GeneralMove::Number {
                     from: Number::Constant(0),
                     to: Word::of(member)?,
-                },
+                }),
                 (None, None) => return None,
             };
-            moves.push((member.alignment, step));
+            match (moves.last_mut(), step) {
+                (Some((_, Move::Words(earlier))), Move::Words(words)) => earlier.extend(words),
+                (_, step) => moves.push((member.alignment, step)),
+            }
         }
         Some(Self {
+            recorded_alignment: recorded.alignment,
             segment_ends: layout.segment_ends()?,
             moves,
         })
     }
 
-    #[inline(always)]
-    fn find_segments<'a>(&self, start: Cursor<'a>) -> RecordedScope<'a> {
-        let mut scope = RecordedScope {
-            bytes: start.bytes(),
-            segment_starts: [start.position(); MAX_SEGMENTS],
-        };
+    /// Finds the starts of the segments of `scope` after the first.
+    #[inline(never)]
+    fn find_segments(&self, scope: &mut RecordedScope) {
         for (next_segment, end) in (1..MAX_SEGMENTS).zip(&self.segment_ends) {
             let mut cursor = scope.at(end.place);
             match &end.extent {
@@ -300,50 +322,71 @@ impl Moves {
             cursor.align(end.next_alignment);
             scope.segment_starts[next_segment] = cursor.position();
         }
-        scope
     }
 
-    /// Converts the scope that starts at `start`.
-    #[inline]
-    pub fn run(&self, start: Cursor, out: &mut Output<false>) -> Result<(), Refusal> {
-        let scope = self.find_segments(start);
+    /// Converts the scope that follows `start`.
+    #[inline(always)]
+    pub fn run(&self, mut start: Cursor, out: &mut Output<false>) -> Result<(), Refusal> {
+        start.align(self.recorded_alignment);
+        let mut scope = RecordedScope {
+            bytes: start.bytes(),
+            segment_starts: [0; MAX_SEGMENTS],
+        };
+        scope.segment_starts[0] = start.position();
+        if !self.segment_ends.is_empty() {
+            self.find_segments(&mut scope);
+        }
         for (alignment, step) in &self.moves {
             out.align(*alignment)?;
             match step {
-                Move::Number { from, to } => out.number(to.bits, to.order, scope.read(from, 0))?,
-                Move::Numbers {
-                    count,
-                    first,
-                    stride,
-                    to,
-                    alignment,
-                } => {
-                    for index in 0..scope.read(count, 0) {
-                        out.align(*alignment)?;
-                        out.number(to.bits, to.order, scope.read(first, index * stride))?;
+                Move::Words(words) => {
+                    for word in words {
+                        word.run(scope.at(word.from), out)?;
                     }
                 }
-                Move::Text {
-                    place,
-                    recorded_len,
-                    compiled_len,
-                } => {
-                    let mut cursor = scope.at(*place);
-                    let text = match recorded_len {
-                        Some(len) => cursor.text(scope.read(len, 0)),
-                        None => cursor.string(),
-                    };
-                    match compiled_len {
-                        Some(len) => out.text(scope.read(len, 0), text, "")?,
-                        // A string takes only what comes before the NUL.
-                        None if recorded_len.is_some() => {
-                            out.string(Text::new(text.as_bytes()), "")?
-                        }
-                        None => out.string(text, "")?,
-                    }
-                }
+                Move::General(general) => general.run(&scope, out)?,
             }
         }
         Ok(())
+    }
+}
+
+impl GeneralMove {
+    #[inline(never)]
+    fn run(&self, scope: &RecordedScope, out: &mut Output<false>) -> Result<(), Refusal> {
+        match self {
+            Self::Number { from, to } => out.number(to.bits, to.order, scope.read(from, 0)),
+            Self::Numbers {
+                count,
+                first,
+                stride,
+                to,
+                alignment,
+            } => {
+                for index in 0..scope.read(count, 0) {
+                    out.align(*alignment)?;
+                    out.number(to.bits, to.order, scope.read(first, index * stride))?;
+                }
+                Ok(())
+            }
+            Self::Text {
+                place,
+                recorded_len,
+                compiled_len,
+            } => {
+                let mut cursor = scope.at(*place);
+                let Some(recorded_len) = recorded_len else {
+                    let mut start = cursor;
+                    let len = cursor.string().all_bytes().len() as u64 + 1;
+                    return out.blob(len, start.blob(len), "");
+                };
+                let text = cursor.text(scope.read(recorded_len, 0));
+                match compiled_len {
+                    Some(len) => out.text(scope.read(len, 0), text, ""),
+                    // A string takes only what comes before the NUL.
+                    None => out.string(Text::new(text.as_bytes()), ""),
+                }
+            }
+        }
     }
 }
