@@ -40,7 +40,27 @@ mod flat {
     );
 }
 
-/// The fields of the compiled payload, in its order. The flat one lacks the last.
+/// A flat layout of little-endian whole bytes, whose numbers are converted in the fastest way.
+mod whole_bytes {
+    tsdl_macros::tsdl!(
+        text = r#"
+        trace { byte_order = le; };
+        event { name = job; id = 0; fields := struct {
+            integer { size = 40; } count;
+            integer { size = 64; signed = true; } delta;
+            string label;
+            integer { size = 16; } len;
+            integer { size = 32; } sizes[len];
+        }; };
+        event { name = thread; id = 1; fields := struct {
+            integer { size = 8; encoding = UTF8; } name[17];
+            integer { size = 8; } priority;
+        }; };
+        stream { event.header := struct { integer { size = 8; } id; }; };"#
+    );
+}
+
+/// The fields of the compiled payload, in its order. The flat ones lack the last.
 const COMPILED_FIELDS: [&str; 5] = ["count", "delta", "label", "sizes", "inner"];
 
 /// A field of a recording.
@@ -161,6 +181,25 @@ fn record(
 }
 
 #[test]
+fn shorter_text_is_padded_with_zeros_and_not_with_its_neighbour() {
+    for len in 1..17 {
+        let name = &b"abcdefghijklmnop"[..len];
+        let fields = format!("integer {{ size = 8; encoding = UTF8; }} name[{len}]; u8 priority;");
+        let folder = bare_trace("thread", &fields, &[name, &[0xff]].concat());
+        let mut events = Trace::open(&folder)
+            .unwrap()
+            .typed::<whole_bytes::Schema>()
+            .unwrap();
+        let event = events.next().unwrap().unwrap();
+        let whole_bytes::Payload::Thread(thread) = event.payload() else {
+            panic!("{event:?} is no thread");
+        };
+        assert_eq!(thread.name.all_bytes(), [name, &[0; 17][len..]].concat());
+        assert_eq!(thread.priority, 0xff);
+    }
+}
+
+#[test]
 fn a_changed_schema_reads_right_or_is_refused_by_name() {
     let mut refusals = 0;
     for seed in 0..1000 {
@@ -195,12 +234,16 @@ fn a_changed_schema_reads_right_or_is_refused_by_name() {
                 );
 
                 let mut events = trace.typed::<flat::Schema>().unwrap();
-                let read = format!("{:?}", events.next().unwrap().unwrap().payload());
-                assert_eq!(
-                    leaves::of_debug(&read).trim(),
-                    wanted(&COMPILED_FIELDS[..4]),
-                    "seed {seed}"
-                );
+                let of_bits = format!("{:?}", events.next().unwrap().unwrap().payload());
+                let mut events = trace.typed::<whole_bytes::Schema>().unwrap();
+                let of_bytes = format!("{:?}", events.next().unwrap().unwrap().payload());
+                for read in [of_bits, of_bytes] {
+                    assert_eq!(
+                        leaves::of_debug(&read).trim(),
+                        wanted(&COMPILED_FIELDS[..4]),
+                        "seed {seed}"
+                    );
+                }
             }
             Err(error) => {
                 let ErrorKind::Mismatches(mismatches) = error.kind() else {

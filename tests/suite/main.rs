@@ -7,6 +7,7 @@ mod damage;
 mod dynamic_writing;
 #[cfg_attr(not(feature = "host"), allow(dead_code))]
 mod fixtures;
+mod generated_framing;
 #[cfg(feature = "host")]
 mod host;
 mod parallel;

@@ -1,11 +1,11 @@
-//! Typed events on several threads are those of one.
+//! Reading on several threads gives what one gives.
 
 use std::cell::Cell;
 use std::fs;
 
 use rayon::prelude::*;
 use tsdl_tests::folder_with;
-use tsdl_trace::{Trace, Typed};
+use tsdl_trace::{Message, Trace, Typed};
 
 use crate::fixtures::app;
 
@@ -104,4 +104,45 @@ fn each_event_error_and_loss_is_in_one_piece() {
         pieces.into_iter().fold(Totals::default(), Totals::add),
         expected
     );
+}
+
+#[test]
+fn reading_ahead_changes_no_message() {
+    let whole = stream_with_gaps();
+    let mut damaged = whole[..whole.len() - 1_000].to_vec();
+    damaged[whole.len() / 2..][..500].fill(0xff);
+    let metadata = app::METADATA.as_bytes();
+    let folder = folder_with(&[("metadata", metadata), ("a", &whole), ("b", &damaged)]);
+    let selections = [
+        Trace::options(),
+        Trace::options().filter("id & 0xfff == 0"),
+        Trace::options().filter("load == 7"),
+    ];
+    for options in selections {
+        let outline = |read_ahead| {
+            let trace = options
+                .clone()
+                .read_ahead(read_ahead)
+                .open(&folder)
+                .unwrap();
+            Vec::from_iter(trace.messages().map(|message| match message {
+                Ok(Message::Event(event)) => {
+                    format!("{} {}", event.stream().name(), event.offset())
+                }
+                other => format!("{other:?}"),
+            }))
+        };
+        let expected = outline(false);
+        assert!(expected.iter().any(|line| line.starts_with("Err")));
+        assert!(outline(true) == expected);
+    }
+}
+
+#[test]
+fn a_reading_can_be_dropped_while_it_reads_ahead() {
+    let metadata = app::METADATA.as_bytes();
+    let folder = folder_with(&[("metadata", metadata), ("stream", &stream_with_gaps())]);
+    let trace = Trace::open(&folder).unwrap();
+    let first_time = || trace.events().next().unwrap().unwrap().cycles();
+    assert_eq!([first_time(), first_time()], [Some(1_000); 2]);
 }

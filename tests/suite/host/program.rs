@@ -71,6 +71,28 @@ fn json_has_exact_values() {
 }
 
 #[test]
+fn each_event_shows_its_own_context_whether_it_repeats_or_not() {
+    let metadata = "trace { byte_order = le; };
+        stream { event.context := struct { integer { size = 8; } tid; }; };
+        event { name = e; };";
+    let tids = [7, 7, 9, 7, 7];
+    let folder = folder_with(&[("metadata", metadata.as_bytes()), ("stream", &tids)]);
+    let text = tsdl!("print", folder.path()).text();
+    let json = tsdl!("print", "--format=json", folder.path()).text();
+    assert_eq!(
+        text,
+        tids.map(|tid| format!("e: {{ tid = {tid} }}\n")).concat()
+    );
+    assert_eq!(json.lines().count(), tids.len());
+    for (line, tid) in json.lines().zip(tids) {
+        assert!(
+            line.contains(&format!(r#""common_context":{{"tid":{tid}}}"#)),
+            "{line}"
+        );
+    }
+}
+
+#[test]
 fn names_and_text_cannot_drive_a_terminal() {
     let trace = escapes();
     for arguments in [
