@@ -14,7 +14,7 @@
 use std::fmt;
 
 use tsdl_trace::model::{Field, Scope, Type};
-use tsdl_trace::{Event, Message, Packet, Trace, Value};
+use tsdl_trace::{Class, Event, Message, Packet, Trace, Value};
 
 use crate::dense_map::DenseMap;
 use crate::each_stream;
@@ -50,15 +50,12 @@ impl fmt::Display for Suspicion {
     }
 }
 
-const SCOPES: [Scope; 3] = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
-
 #[derive(Default)]
 struct Checker {
     event_count: u64,
-    /// For each stream, what has been reported. Once is enough to find it.
-    reported: DenseMap<Vec<Suspicion>>,
-    /// For each class, which of the [`SCOPES`] can hold a suspicious value.
-    doubtful_scopes: DenseMap<[bool; 3]>,
+    reports: Reports,
+    /// For each class, the scopes that can hold a suspicious value.
+    doubtful_scopes: DenseMap<Vec<Scope>>,
 }
 
 impl Checker {
@@ -76,7 +73,7 @@ impl Checker {
         if let (Some(begin), Some(end)) = (packet.info().begin, packet.info().end)
             && end < begin
         {
-            self.report(
+            self.reports.report(
                 Suspicion::PacketBackwards,
                 packet,
                 packet.offset(),
@@ -90,7 +87,7 @@ impl Checker {
         self.event_count += 1;
         let packet = event.packet();
         if is_outside_packet(event) {
-            self.report(
+            self.reports.report(
                 Suspicion::OutsidePacket,
                 packet,
                 event.offset(),
@@ -98,19 +95,16 @@ impl Checker {
                 observer,
             );
         }
-        let doubtful_scopes = *self.doubtful_scopes.get(event.class_key(), || {
-            SCOPES.map(|scope| event.class().scope(scope).is_some_and(can_be_suspicious))
-        });
-        for (scope, is_doubtful) in SCOPES.into_iter().zip(doubtful_scopes) {
-            if !is_doubtful {
-                continue;
-            }
+        let doubtful_scopes = self
+            .doubtful_scopes
+            .get(event.class_key(), || doubtful_scopes(event.class()));
+        for &scope in &*doubtful_scopes {
             for (field, value) in event.scope(scope) {
                 if let Some(suspicion) = value.find_within(
                     #[inline(always)]
                     |value| suspect(value),
                 ) {
-                    self.report(
+                    self.reports.report(
                         suspicion,
                         packet,
                         event.offset(),
@@ -121,7 +115,13 @@ impl Checker {
             }
         }
     }
+}
 
+/// For each stream, what has been reported. Once is enough to find it.
+#[derive(Default)]
+struct Reports(DenseMap<Vec<Suspicion>>);
+
+impl Reports {
     /// Reports the first `suspicion` of its kind in the packet's stream. `preface` stands before its words.
     #[cold]
     fn report(
@@ -132,7 +132,7 @@ impl Checker {
         preface: impl fmt::Display,
         observer: &dyn Observer,
     ) {
-        let reported = self.reported.get(packet.stream().index(), Vec::new);
+        let reported = self.0.get(packet.stream().index(), Vec::new);
         if reported.contains(&suspicion) {
             return;
         }
@@ -142,6 +142,13 @@ impl Checker {
             packet.stream().name()
         )));
     }
+}
+
+#[cold]
+fn doubtful_scopes(class: Class) -> Vec<Scope> {
+    let mut scopes = vec![Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
+    scopes.retain(|&scope| class.scope(scope).is_some_and(can_be_suspicious));
+    scopes
 }
 
 /// A packet that ends before it begins is reported by itself, and says nothing about its events.
@@ -180,10 +187,7 @@ fn suspect(value: Value) -> Option<Suspicion> {
             let is_valid = text.all_bytes().is_ascii() || text.to_str().is_ok();
             (!is_valid).then_some(Suspicion::NotUtf8)
         }
-        Value::Enumeration(enumeration) => {
-            let has_label = enumeration.labels().next().is_some();
-            (!has_label).then_some(Suspicion::NoLabel)
-        }
+        Value::Enumeration(enumeration) => (!enumeration.has_label()).then_some(Suspicion::NoLabel),
         Value::Array(_)
         | Value::Struct(_)
         | Value::Variant(_)

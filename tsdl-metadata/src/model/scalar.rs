@@ -74,6 +74,7 @@ impl Integer {
     }
 
     /// The value of its encoding, which has the sign extended to 64 bits.
+    #[inline]
     pub fn value(&self, word: u64) -> i128 {
         if self.signed {
             word.cast_signed().into()
@@ -153,6 +154,12 @@ impl Enumeration {
     pub fn labels(&self, value: i128) -> impl Iterator<Item = &str> {
         let matching = self.index.holders(&self.mappings, value);
         matching.map(|mapping| mapping.label.as_str())
+    }
+
+    /// Whether any label has the value of `word`, whose sign is extended to 64 bits.
+    #[inline]
+    pub fn has_label(&self, word: u64) -> bool {
+        self.index.first_holder(&self.mappings, word).is_some()
     }
 }
 
@@ -266,6 +273,7 @@ impl ValueRange {
     }
 
     /// Whether `value` is one of them.
+    #[inline]
     pub fn contains(&self, value: i128) -> bool {
         self.low <= value && value <= self.high
     }

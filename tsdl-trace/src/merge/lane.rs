@@ -32,13 +32,8 @@ pub struct TakenEvent {
     pub next_time: Option<i128>,
 }
 
-/// A message that waits for its turn in the merge.
-struct ReadyMessage {
-    message: Result<StreamMessage, Error>,
-    time: Option<i128>,
-}
-
 /// Where a lane gets its batches and messages.
+#[expect(clippy::large_enum_variant, reason = "a lane has it in a box")]
 enum Supply {
     Direct(StreamReader),
     Ahead(Subscription),
@@ -57,7 +52,7 @@ pub struct Lane {
     /// next stream without it.
     following_time: Option<i128>,
     /// The message that is next, if no event is.
-    ready_message: Option<Box<ReadyMessage>>,
+    ready_message: Option<Result<StreamMessage, Error>>,
     /// The group of the clock that gives the stream its times.
     pub clock_group: Option<ClockGroup>,
     /// It is boxed, so that the lanes of many streams lie close together.
@@ -104,17 +99,17 @@ impl Lane {
 
     /// Takes the next message, if that is what is ready. It is never an event.
     pub fn take_message(&mut self) -> Option<Result<Message, Error>> {
-        let ready = self.ready_message.take()?;
-        Some(ready.message.map(StreamMessage::into_message))
+        Some(self.ready_message.take()?.map(StreamMessage::into_message))
     }
 
     /// Gets the next event or message ready, unless one is.
     pub fn poll(&mut self) -> Head {
         loop {
-            if let Some(ready) = &self.ready_message {
+            if let Some(message) = &mut self.ready_message {
+                let moments = message.as_mut().map(StreamMessage::moments_mut);
                 return Head::Ready {
-                    time: ready.time,
-                    is_inactivity: matches!(ready.message, Ok(StreamMessage::Inactivity(_))),
+                    time: moments.unwrap_or_default().first().map(|first| first.time),
+                    is_inactivity: matches!(message, Ok(StreamMessage::Inactivity(_))),
                 };
             }
             if let Some(batch) = self.unfinished_batch() {
@@ -135,12 +130,10 @@ impl Lane {
             match output {
                 Output::Events(batch) => {
                     self.following_time = batch.time_at(1);
-                    self.batch = Some(Rc::new(*batch));
+                    self.batch = Some(Rc::new(batch));
                     self.next_index = 0;
                 }
-                Output::Message { message, time } => {
-                    self.ready_message = Some(Box::new(ReadyMessage { message, time }));
-                }
+                Output::Message(message) => self.ready_message = Some(message),
                 Output::Unselected => {}
                 Output::Pending { blocks } => return Head::Pending { blocks },
                 Output::Done => return Head::Done,

@@ -34,6 +34,16 @@ const PORTIONS_AHEAD: usize = 2;
 /// A portion with more input has a large event. The next one is not read ahead, since it may be as large.
 const LARGE_PORTION_BYTES: u64 = 4 << 20;
 
+/// Handing over a batch or a message takes about as long as framing so many bytes. A stream of small packets is
+/// therefore not read ahead.
+const HANDOVER_BYTES: u64 = 4 << 10;
+
+/// The end of a packet, the beginning of the next and the batches around them, which any portion may have.
+const USUAL_READINGS: usize = 4;
+
+/// With more readings, the memory of small packets would leave the cache before it is used again.
+const MAX_READINGS: usize = 24;
+
 /// Consecutive readings of one stream.
 type Portion = VecDeque<Reading>;
 
@@ -56,17 +66,6 @@ struct State {
     waiting_threads: usize,
     /// The panic of a reader, which the merge's thread goes on with.
     panic: Option<Box<dyn Any + Send>>,
-}
-
-impl State {
-    /// Makes the slot at `index` due, if it has room for another portion.
-    fn schedule(&mut self, index: usize) {
-        let slot = &self.slots[index];
-        let has_room = slot.portions.len() < PORTIONS_AHEAD && !slot.is_paused;
-        if has_room && slot.reader.is_some() && !self.due.contains(&index) {
-            self.due.push_back(index);
-        }
-    }
 }
 
 struct Shared {
@@ -94,21 +93,27 @@ impl Shared {
         }
     }
 
+    /// Makes the slot at `index` due if it has room, and then wakes the threads that wait for work.
+    fn schedule(&self, state: &mut State, index: usize) {
+        let slot = &state.slots[index];
+        let has_room = slot.portions.len() < PORTIONS_AHEAD && !slot.is_paused;
+        if has_room && slot.reader.is_some() && !state.due.contains(&index) {
+            state.due.push_back(index);
+            self.announce_change(state);
+        }
+    }
+
     /// The work of each other thread.
     fn serve(&self) {
         let mut state = self.lock();
         while !state.is_closed {
-            state = self.read_due_portion_or_wait(state);
-        }
-    }
-
-    fn read_due_portion_or_wait<'s>(
-        &'s self,
-        mut state: MutexGuard<'s, State>,
-    ) -> MutexGuard<'s, State> {
-        match state.due.pop_front() {
-            Some(index) => self.read_portion(state, index),
-            None => self.wait(state),
+            if let Some(index) = state.due.pop_front() {
+                state = self.read_portion(state, index);
+                // The merge may be waiting for this portion.
+                self.announce_change(&state);
+            } else {
+                state = self.wait(state);
+            }
         }
     }
 
@@ -132,17 +137,15 @@ impl Shared {
         match outcome {
             Ok(portion) => {
                 let slot = &mut state.slots[index];
-                let is_last = portion.back().is_some_and(Reading::is_last);
-                slot.is_paused = is_last || reader.passed_bytes() - start > LARGE_PORTION_BYTES;
+                slot.is_paused = !is_worth_reading_ahead(&portion, reader.passed_bytes() - start);
                 slot.reader = Some(reader);
                 if !portion.is_empty() {
                     slot.portions.push_back(portion);
                 }
-                state.schedule(index);
+                self.schedule(&mut state, index);
             }
             Err(panic) => state.panic = Some(panic),
         }
-        self.announce_change(&state);
         state
     }
 
@@ -154,24 +157,35 @@ impl Shared {
                 panic::resume_unwind(panic);
             }
             if let Some(portion) = state.slots[index].portions.pop_front() {
-                state.schedule(index);
-                self.announce_change(&state);
+                self.schedule(&mut state, index);
                 return portion;
             }
             if state.slots[index].reader.is_some() {
                 state.due.retain(|&due| due != index);
                 state = self.read_portion(state, index);
+            } else if let Some(other) = state.due.pop_front() {
+                state = self.read_portion(state, other);
             } else {
-                state = self.read_due_portion_or_wait(state);
+                state = self.wait(state);
             }
         }
     }
 }
 
+/// Whether to read ahead after `portion`, for which the reader has passed so many `bytes`.
+fn is_worth_reading_ahead(portion: &Portion, bytes: u64) -> bool {
+    let is_last = portion.back().is_some_and(Reading::is_last);
+    let further_readings = portion.len().saturating_sub(USUAL_READINGS) as u64;
+    !is_last && (further_readings * HANDOVER_BYTES..=LARGE_PORTION_BYTES).contains(&bytes)
+}
+
 /// What `reader` gives until it has passed `end` bytes in all.
 fn read_until(reader: &mut StreamReader, end: u64) -> Portion {
     let mut portion = Portion::new();
-    while reader.passed_bytes() < end && !portion.back().is_some_and(Reading::is_last) {
+    while reader.passed_bytes() < end
+        && portion.len() < MAX_READINGS
+        && !portion.back().is_some_and(Reading::is_last)
+    {
         let mut reading = reader.read();
         if let Output::Events(batch) = &mut reading.output {
             // The reader keeps the memory that it frames in. Had another core read that, each store would have to wait.
@@ -231,8 +245,7 @@ impl Pool {
             portions: VecDeque::new(),
             is_paused: false,
         });
-        state.schedule(index);
-        self.shared.announce_change(&state);
+        self.shared.schedule(&mut state, index);
         Subscription {
             identity,
             pool: Rc::clone(self),

@@ -19,13 +19,13 @@ use crate::source::Nature;
 const MESSAGE_BYTES: u64 = 256;
 
 /// What a stream has next.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a box would be one more allocation for each packet"
+)]
 pub enum Output {
-    Events(Box<Batch>),
-    /// A message, with the time by which it is merged.
-    Message {
-        message: Result<StreamMessage, Error>,
-        time: Option<i128>,
-    },
+    Events(Batch),
+    Message(Result<StreamMessage, Error>),
     /// Events or a message that the options leave out.
     Unselected,
     /// Nothing yet. If the stream `blocks`, the other streams must wait for it.
@@ -221,8 +221,7 @@ impl StreamReader {
         if (is_before || is_after) && (is_loss || is_inactivity) {
             return Output::Unselected;
         }
-        let time = first.map(|first| first.time);
-        Output::Message { message, time }
+        Output::Message(message)
     }
 
     /// Gives those of `events` that the options select.
@@ -255,6 +254,6 @@ impl StreamReader {
             self.recycle(batch.events);
             return Output::Unselected;
         }
-        Output::Events(Box::new(batch))
+        Output::Events(batch)
     }
 }

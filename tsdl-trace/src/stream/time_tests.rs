@@ -72,7 +72,7 @@ fn read(mut reader: StreamReader) -> Reading {
                     }
                 }
             }
-            Output::Message { message, .. } => {
+            Output::Message(message) => {
                 if let StreamMessage::Warning(warning) = message.unwrap() {
                     reading.warnings.push(*warning);
                 }
@@ -121,7 +121,7 @@ fn an_event_waits_for_the_next_sync_point_however_far_away_that_is() {
 fn readers_that_share_a_timeline_give_the_same_times() {
     let source = recorded(&mapped_trace(Options::default()), 0, drifting_stream());
     let mut first = source.reader(1);
-    assert!(matches!(first.read().output, Output::Message { .. }));
+    assert!(matches!(first.read().output, Output::Message(_)));
     for reader in [source.reader(1), first, source.reader(1)] {
         let reading = read(reader);
         assert_eq!(reading.tick_times, EXACT_TIMES);

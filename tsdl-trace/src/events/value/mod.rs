@@ -191,6 +191,12 @@ impl<'a> Enumeration<'a> {
     pub fn labels(self) -> impl Iterator<Item = &'a str> {
         self.ty.labels(self.value())
     }
+
+    /// Whether it has any label. This is faster than asking for the first.
+    #[inline]
+    pub fn has_label(self) -> bool {
+        self.ty.has_label(self.word)
+    }
 }
 
 /// The value of a bit map.
