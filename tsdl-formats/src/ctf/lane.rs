@@ -1,14 +1,23 @@
-//! One file of a stream. Other tools refuse time that steps back, so an event that does goes to another file.
+//! One file of a stream.
+//!
+//! Other tools refuse time that steps back, so an event that was recorded late goes to another file, and readers put it
+//! in its place. A clock that starts again is different: its times do not tell the order, which only one file can keep.
 
 use tsdl_runtime::Io;
 use tsdl_trace::{Packet, StreamWriter};
 
 use crate::export::appender::Appender;
 
+/// No event is recorded late by more than one part in so many of the clock's value, unless that is a very short time.
+const LATENESS_PARTS: u64 = 64;
+const SHORT_NANOSECONDS: i128 = 1_000_000;
+
 pub struct Lane {
     pub writer: StreamWriter<Io<Appender>>,
     /// The latest time in the file.
     pub cycles: u64,
+    /// Whether the clock has started again. The stream's other lanes then take nothing more.
+    pub has_restarted: bool,
     /// The packet of the original that the last event came from.
     packet: Option<Packet>,
 }
@@ -18,8 +27,26 @@ impl Lane {
         Self {
             writer,
             cycles: 0,
+            has_restarted: false,
             packet: None,
         }
+    }
+
+    /// Whether something of `packet` that steps back to `cycles` of `clock` has to stay in this lane, the stream's first.
+    pub fn must_restart(&self, packet: &Packet, clock: Option<usize>, cycles: u64) -> bool {
+        let step = self.cycles - cycles;
+        let is_short = clock.is_some_and(|clock| {
+            let time = |cycles: u64| packet.trace().nanoseconds(clock, cycles);
+            time(self.cycles) - time(cycles) < SHORT_NANOSECONDS
+        });
+        let parts = if is_short { 2 } else { LATENESS_PARTS };
+        self.has_restarted || step > self.cycles / parts
+    }
+
+    /// Ends the open packet before time steps back, so that each packet's times hold its events.
+    pub fn restart(&mut self, packet: &Packet) {
+        self.writer.follow_packet(packet, self.cycles);
+        self.has_restarted = true;
     }
 
     /// Prepares for something of `packet` that happens at `cycles`.

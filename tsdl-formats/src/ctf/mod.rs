@@ -40,7 +40,7 @@ use crate::export::appender::Appender;
 use crate::export::file_names::claim_file_name;
 use crate::export::{self, Export};
 use crate::labels::Labels;
-use crate::observer::{Observer, Summary};
+use crate::observer::{Notice, Observer, Summary};
 use crate::render::TextArrays;
 
 /// The most files that one stream is spread over.
@@ -153,10 +153,10 @@ impl<'a> Ctf<'a> {
     ) -> anyhow::Result<&mut Lane> {
         let stream = packet.stream().index();
         let lanes = self.lanes.get(stream, Vec::new);
-        let index = lanes.partition_point(|lane| lane.cycles > cycles);
-        if index == lanes.len() {
-            self.add_lane(packet, clock)?;
-        }
+        let index = match lanes.first() {
+            Some(first) if first.cycles <= cycles => 0,
+            Some(_) | None => self.find_lane(packet, clock, cycles)?,
+        };
         let lane = &mut self.lanes.get(stream, Vec::new)[index];
         if let Some(folder) = self.folders.slot(packet.trace().index())
             && let Some(metadata) = folder.metadata()
@@ -167,7 +167,31 @@ impl<'a> Ctf<'a> {
         Ok(lane)
     }
 
+    /// The index of the lane for a stream's first time, or for one that steps back.
     #[cold]
+    fn find_lane(
+        &mut self,
+        packet: &Packet,
+        clock: Option<usize>,
+        cycles: u64,
+    ) -> anyhow::Result<usize> {
+        let lanes = self.lanes.get(packet.stream().index(), Vec::new);
+        if let Some(first) = lanes.first_mut()
+            && first.must_restart(packet, clock, cycles)
+        {
+            if !first.has_restarted {
+                self.observer.notice(restart_notice(packet.stream()));
+            }
+            first.restart(packet);
+            return Ok(0);
+        }
+        let index = lanes.partition_point(|lane| lane.cycles > cycles);
+        if index == lanes.len() {
+            self.add_lane(packet, clock)?;
+        }
+        Ok(index)
+    }
+
     fn add_lane(&mut self, packet: &Packet, clock: Option<usize>) -> anyhow::Result<()> {
         let stream = packet.stream();
         ensure!(
@@ -272,4 +296,11 @@ impl Export for Ctf<'_> {
         }
         Ok(())
     }
+}
+
+fn restart_notice(stream: &Stream) -> Notice {
+    Notice::Suspicion(format!(
+        "{}: the clock starts again, and does so in the copy too, which keeps the events in their order; other tools may refuse that",
+        stream.name()
+    ))
 }

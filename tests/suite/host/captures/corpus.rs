@@ -90,6 +90,13 @@ fn captures_give_their_right_results() {
     )
     .text();
     assert_eq!(tsdl!("print", copy).text(), unwrapped.out);
+    let plain_copy = out.path().join("plain");
+    let wrapping = fault("captures/counter-wraps-in-ts64");
+    tsdl!("convert", wrapping, "--to=ctf", "-o", plain_copy).text();
+    assert_eq!(
+        numbers(&tsdl!("print", plain_copy).text()),
+        Vec::from_iter(0..8)
+    );
 
     assert_says(
         &print("other-byte-order", &[]),

@@ -143,6 +143,48 @@ fn packets_are_read_in_the_other_byte_order_and_past_early_wraps() {
     assert_eq!(tsdl!("print", log).text().lines().count(), 8);
 }
 
+/// The field `n` of the events in a CTF copy of a stream with these 64-bit `times`, and the warnings of reading it.
+fn copied_order(times: &[u64]) -> (Vec<u64>, String) {
+    let mut stream = [MAGIC, 8 * (24 + 12 * times.len() as u32)]
+        .map(u32::to_le_bytes)
+        .concat();
+    stream.extend(
+        [times[0], times[times.len() - 1]]
+            .map(u64::to_le_bytes)
+            .concat(),
+    );
+    for (n, time) in (0u32..).zip(times) {
+        stream.extend([&time.to_le_bytes()[..], &n.to_le_bytes()].concat());
+    }
+    let folder = folder_with(&[("metadata", PACKETS.as_bytes()), ("stream", &stream)]);
+    let out = tempfile::tempdir().unwrap();
+    let copy = out.path().join("copy");
+    tsdl!("convert", folder.path(), "--to=ctf", "-o", copy).text();
+    let outcome = tsdl!("print", copy).outcome();
+    (numbers(&outcome.out), outcome.err)
+}
+
+#[test]
+fn a_copy_keeps_the_order_where_the_clock_starts_again_and_sorts_swapped_events() {
+    let swapped = copied_order(&[100, 300, 200, 400]);
+    assert_eq!(swapped, (vec![0, 2, 1, 3], String::new()));
+
+    let mut random = fastrand::Rng::with_seed(1);
+    for period in [65_536, 67_108_864_000] {
+        for count in [8, 20_000] {
+            let mut time = 0;
+            let times = Vec::from_iter((0..count).map(|_| {
+                time += random.u64(period / 8..period / 3);
+                time % period
+            }));
+            assert!(copied_order(&times).0.into_iter().eq(0..count));
+        }
+    }
+    // Two boots with the same times, and a swap in the second.
+    let boots = [1, 2, 90, 1, 2, 90, 89].map(|seconds| seconds * 1_000_000_000);
+    assert!(copied_order(&boots).0.into_iter().eq(0..7));
+}
+
 #[test]
 fn a_byte_swapped_id_names_the_other_byte_order() {
     let folder = trace(&[0, 0, 0, 1, 0, 16, 0, 0, 0, 7]);
