@@ -148,7 +148,7 @@ fn signed(value: i64) -> Datum {
 /// What `text` looks like, unless that is text.
 #[inline]
 fn infer(key: &str, text: &str) -> Option<Datum> {
-    if key.ends_with("comm") || key.ends_with("name") {
+    if is_key_of_name(key) {
         return None;
     }
     match text.as_bytes() {
@@ -165,6 +165,12 @@ fn infer(key: &str, text: &str) -> Option<Datum> {
     }
 }
 
+/// Whether the values of `key` are names, whatever they look like.
+#[inline]
+pub fn is_key_of_name(key: &str) -> bool {
+    key.ends_with("comm") || key.ends_with("name")
+}
+
 /// The number in `text`, if it shows its base or has the same value in each.
 fn unambiguous(text: &str) -> Option<Datum> {
     let has_letter = text.contains(|c: char| c.is_ascii_alphabetic());
@@ -177,7 +183,12 @@ fn unambiguous(text: &str) -> Option<Datum> {
 
 /// Whether `text` has the zeros that fill a pointer to its 32 or 64 bits.
 fn is_padded_word(text: &str) -> bool {
-    text.starts_with('0') && matches!(text.len(), 8 | 16)
+    text.starts_with('0') && is_word_width(text.len())
+}
+
+/// Whether `len` hexadecimal digits make a word of 32 or 64 bits.
+pub fn is_word_width(len: usize) -> bool {
+    matches!(len, 8 | 16)
 }
 
 /// A number of up to 64 bits that has only digits.

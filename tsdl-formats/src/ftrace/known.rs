@@ -87,8 +87,19 @@ pub fn event(name: &str) -> Option<&'static KnownEvent> {
 
 /// Whether nothing tells the base of `key` in this event, and the kernel's events mostly give it one that is not 10.
 pub fn is_doubtful(event_name: &str, key: &str) -> bool {
-    let has_key = |event: &KnownEvent| event.keys.iter().any(|known| known.key == key);
-    let has_field = |event: &KnownEvent| event.forms.iter().any(|form| form.has_field(key));
-    let is_known = event(event_name).is_some_and(|event| has_key(event) || has_field(event));
-    !is_known && event(ANY_EVENT).is_some_and(has_key)
+    !is_listed(event_name, key) && is_listed(ANY_EVENT, key)
+}
+
+/// Whether nothing tells the base of `key` in this event, and it names an address or a set of bits, as `dst_addr` does.
+pub fn suggests_hexadecimal(event_name: &str, key: &str) -> bool {
+    const ENDINGS: [&str; 7] = ["addr", "address", "ptr", "base", "mask", "flags", "reg"];
+    let stem = key.trim_end_matches(|c: char| c.is_ascii_digit());
+    ENDINGS.iter().any(|ending| stem.ends_with(ending)) && !is_listed(event_name, key)
+}
+
+fn is_listed(event_name: &str, key: &str) -> bool {
+    event(event_name).is_some_and(|event| {
+        event.keys.iter().any(|known| known.key == key)
+            || event.forms.iter().any(|form| form.has_field(key))
+    })
 }

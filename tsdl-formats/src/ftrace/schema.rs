@@ -3,7 +3,9 @@
 use foldhash::HashMap;
 
 use super::calls::{PROBE_CALLER, PROBE_LOCATION};
-use super::field::{Datum, FLOAT_DIGITS, Field, hexadecimal, split_unit};
+use super::field::{
+    Datum, FLOAT_DIGITS, Field, hexadecimal, is_key_of_name, is_word_width, split_unit,
+};
 use super::known;
 use super::line::EventLine;
 
@@ -22,7 +24,7 @@ pub enum Kind {
     Signed,
     /// Unsigned, and shown in this base.
     Unsigned(u8),
-    /// Hexadecimal without a prefix, which only the other lines of the event have shown.
+    /// Hexadecimal without a prefix, which only the values have shown.
     BareHexadecimal,
     Float,
     Text,
@@ -50,11 +52,16 @@ struct Column {
     list: Option<Kind>,
     /// Whether any value is a word of hexadecimal digits that is no decimal number.
     has_bare_hexadecimal: bool,
+    /// Whether such a word has a letter or a leading zero.
+    shows_hexadecimal: bool,
     /// Whether any value is other text than that.
     has_free_text: bool,
     /// The unit of the first number, which may be empty.
     unit: Option<String>,
     shortest_number: Option<usize>,
+    /// The length of the first value that may be bare hexadecimal, and whether any has another.
+    first_width: Option<usize>,
+    has_other_widths: bool,
 }
 
 impl Column {
@@ -85,6 +92,7 @@ impl Column {
         }
         self.largest_magnitude = self.largest_magnitude.max(magnitude);
         let len = field.text.len();
+        self.add_width(len);
         self.shortest_number = Some(
             self.shortest_number
                 .map_or(len, |shortest| shortest.min(len)),
@@ -112,7 +120,15 @@ impl Column {
             self.has_free_text = true;
         } else {
             self.has_bare_hexadecimal = true;
+            self.shows_hexadecimal |= text.starts_with('0') || text.parse::<u64>().is_err();
+            self.add_width(text.len());
         }
+    }
+
+    #[inline]
+    fn add_width(&mut self, len: usize) {
+        let first_width = *self.first_width.get_or_insert(len);
+        self.has_other_widths |= len != first_width;
     }
 
     fn add_list(&mut self, kind: Kind) {
@@ -158,6 +174,19 @@ impl Column {
         let fits_word = self.largest_magnitude < 10_u64.pow(16);
         fits_word
             && !(self.has_free_text || self.has_negative || self.has_float || self.base.is_some())
+    }
+
+    /// Whether every value has the 8 digits of a hexadecimal word, or every value the 16.
+    fn has_word_width(&self) -> bool {
+        !self.has_other_widths && self.first_width.is_some_and(is_word_width)
+    }
+
+    /// Whether the values under `key` fill a word, and one shows by a letter or a leading zero that it is hexadecimal.
+    fn has_hexadecimal_words(&self, key: &str) -> bool {
+        self.has_word_width()
+            && self.shows_hexadecimal
+            && self.may_be_bare_hexadecimal()
+            && !is_key_of_name(key)
     }
 }
 
@@ -210,10 +239,16 @@ impl Event {
 
     /// The kind of each column of the event that has this `name`.
     fn kinds(&self, name: &str) -> Vec<Kind> {
+        let keyed_columns = || self.keys.iter().zip(&self.columns);
+        let prints_words = keyed_columns().any(|(key, column)| column.has_hexadecimal_words(key));
         let mut kinds = Vec::new();
-        for (key, column) in self.keys.iter().zip(&self.columns) {
-            let is_doubtful = column.depends_on_base() && known::is_doubtful(name, key);
-            kinds.push(if is_doubtful {
+        for (key, column) in keyed_columns() {
+            let may_be_word =
+                column.has_word_width() && (prints_words || known::suggests_hexadecimal(name, key));
+            let is_doubtful = may_be_word || known::is_doubtful(name, key);
+            kinds.push(if column.has_hexadecimal_words(key) {
+                Kind::BareHexadecimal
+            } else if is_doubtful && column.depends_on_base() {
                 Kind::Text
             } else {
                 column.kind()

@@ -97,6 +97,29 @@ fn digits_of_a_doubtful_base_stay_text() {
 }
 
 #[test]
+fn a_word_of_8_or_16_digits_shows_its_base_by_a_letter_or_a_leading_zero() {
+    assert_payloads(&[
+        (
+            "read: value=00001000 at=8000000000001000 name=00000010",
+            r#"{"value":4096,"at":9223372036854779904,"name":"00000010"}"#,
+        ),
+        (
+            "read: value=10000000 at=ffff000000000000 name=00000011",
+            r#"{"value":268435456,"at":18446462598732840960,"name":"00000011"}"#,
+        ),
+        // Beside such a word, or under a key like these, as many digits are in doubt.
+        (
+            "write: to=0000a000 value=80001000 len=10",
+            r#"{"to":40960,"value":"80001000","len":10}"#,
+        ),
+        (
+            "copy: dst_addr=80001000 irq_mask0=10000000 rate=19200000",
+            r#"{"dst_addr":"80001000","irq_mask0":"10000000","rate":19200000}"#,
+        ),
+    ]);
+}
+
+#[test]
 fn a_raw_report_may_print_hexadecimal_fields_in_decimal() {
     assert_payloads(&[
         (
