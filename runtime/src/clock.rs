@@ -103,7 +103,12 @@ impl EarlyWrap {
         let second = u128::from(NANOSECONDS);
         let scaled = period.as_nanos().saturating_mul(timebase.frequency.into());
         let cycles = scaled.saturating_add(second / 2) / second;
-        let period = u64::try_from(cycles).unwrap_or(u64::MAX).max(1);
+        Self::with_period(u64::try_from(cycles).unwrap_or(u64::MAX), timestamp_bits)
+    }
+
+    /// A counter that wraps after `period` cycles.
+    pub fn with_period(period: u64, timestamp_bits: u32) -> Self {
+        let period = period.max(1);
         let fits_timestamp = period - 1 <= mask(timestamp_bits);
         Self {
             period,
@@ -113,11 +118,22 @@ impl EarlyWrap {
         }
     }
 
+    /// The same counter, whose wraps before its first value make up `cycles`.
+    #[must_use]
+    pub fn after(self, cycles: u64) -> Self {
+        Self { cycles, ..self }
+    }
+
+    /// The cycles after which the counter wraps.
+    pub fn period(&self) -> u64 {
+        self.period
+    }
+
     /// Takes in the next value of the stream's clock, and gives it with all wraps so far.
     pub fn follow(&mut self, clock: u64) -> u64 {
         let counter = clock & self.counter_mask;
         self.cycles = match self.counter {
-            None => clock,
+            None => self.cycles.saturating_add(clock),
             Some(last) if counter >= last => self.cycles.saturating_add(counter - last),
             Some(last) if last - counter <= self.period / Self::SWAP_PARTS => {
                 self.cycles.saturating_sub(last - counter)

@@ -30,6 +30,8 @@ pub enum Warning {
     SameBytes(String, String),
     /// The packet at this byte is of another stream than those before it, and the file could not be split beforehand.
     MixedStreams(String, u64),
+    /// The stream follows others in its file or pipe, whose counter has wrapped, and may have started after that.
+    UnknownWraps(String),
     /// Time steps back at the event at this byte. Only a stream's first such event is reported.
     TimeStepsBack(String, u64),
     /// A narrow timestamp seems to step back at the event at this byte, which reads as a jump. Only the first is reported.
@@ -85,6 +87,11 @@ impl fmt::Display for Warning {
                 f,
                 "{name}: at byte {offset}: packets of another stream begin; each stream keeps its own losses, but all \
                  events stay in the file's order\n  = help: to have them merged by time, pipe the file to standard input"
+            ),
+            Self::UnknownWraps(name) => write!(
+                f,
+                "{name}: this stream comes after others whose counter has wrapped, and no later packet of theirs tells \
+                 when it started; it is taken to start before the first wrap, so its times may be early by whole periods"
             ),
             Self::TimeJumps(name, offset) => write!(
                 f,

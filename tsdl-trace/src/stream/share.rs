@@ -87,6 +87,15 @@ fn read_cpu(class: &StreamClass, info: &PacketInfo, preamble: &[u8]) -> Option<u
     Some(cursor.peek(offset, integer.bits, integer.order))
 }
 
+/// What the other streams of a source tell of a stream's clock before its first packet.
+#[derive(Clone, Copy, Default)]
+pub struct Start {
+    /// The cycles of the wraps that its counter has made by then.
+    pub earlier_cycles: u64,
+    /// Whether it may have made more.
+    pub is_doubtful: bool,
+}
+
 /// One stream's share of a source that holds several.
 ///
 /// Damage between packets belongs to the stream of the packet before it, and so is reported once.
@@ -101,12 +110,14 @@ pub struct Share {
     pub is_in_other_stream: bool,
     /// The stream's clock before that packet.
     pub clock: u64,
+    pub start: Start,
 }
 
 impl Share {
     /// The packets that `sorter` gives this `key`.
-    pub fn new(sorter: Sorter, key: StreamKey) -> Self {
+    pub fn new(sorter: Sorter, key: StreamKey, start: Start) -> Self {
         Self {
+            start,
             sorter,
             key: Some(key),
             pipe: None,
@@ -120,6 +131,7 @@ impl Share {
         Self {
             sorter: Sorter::default(),
             key: None,
+            start: Start::default(),
             pipe: Some(pipe),
             is_in_other_stream: false,
             clock: 0,

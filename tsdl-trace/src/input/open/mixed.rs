@@ -1,14 +1,18 @@
 //! Splitting a file that holds the packets of several streams, as a capture from a board with several CPUs does.
 
+mod line_clock;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use tsdl_runtime::MAGIC;
+use tsdl_runtime::internal::Item;
 
+pub use self::line_clock::LineClock;
 use super::look::{FirstPacket, headers, read};
 use crate::classes::info::TraceInfo;
 use crate::report::error::Error;
-use crate::stream::{Part, Share, Sorter, StreamKey, later_stream_name};
+use crate::stream::{Found, Part, Share, Sorter, StreamKey, later_stream_name};
 
 /// How many packets at the starts of a trace's files are compared, in all. Finding every packet of a file would slow
 /// the reading of the many that hold one stream.
@@ -16,6 +20,9 @@ pub const SAMPLED_PACKETS: usize = 64;
 
 /// How far from a file's end its last packet is searched for, if packets differ in size.
 const TAIL_BYTES: u64 = 1 << 13;
+
+/// How much is read at once where all events are passed.
+pub const READ_SIZE: usize = 1 << 16;
 
 /// One stream's share of a file.
 pub struct MixedStream {
@@ -59,11 +66,51 @@ pub fn split(
         stream.part.first = Some(header.info);
         streams.push((stream, key));
     }
+    if streams.len() < 2 {
+        return Ok(None);
+    }
+    let line_clock = follow_line(trace, part, &keys)?;
     let with_share = |(mut stream, key): (MixedStream, StreamKey)| {
-        stream.part.share = Some(Box::new(Share::new(sorter.clone(), key)));
+        let start = line_clock.start_of(key).unwrap_or_default();
+        stream.part.share = Some(Box::new(Share::new(sorter.clone(), key, start)));
         stream
     };
-    Ok((streams.len() > 1).then(|| streams.into_iter().map(with_share).collect()))
+    Ok(Some(streams.into_iter().map(with_share).collect()))
+}
+
+/// Reads `part` until the starts of the streams with these `keys` are settled.
+fn follow_line(
+    trace: &Arc<TraceInfo>,
+    part: &Part,
+    keys: &HashSet<StreamKey>,
+) -> Result<LineClock, Error> {
+    let Some(mut line_clock) = LineClock::new(trace) else {
+        return Ok(LineClock::default());
+    };
+    let mut scan = part.scan(trace, 0, READ_SIZE);
+    let mut sorter = Sorter::default();
+    let mut unseen_keys = keys.clone();
+    while let Found::Item(item) = scan.advance()? {
+        match item {
+            Item::PacketBegin => {
+                let key = scan.packet_key(&mut sorter);
+                unseen_keys.remove(&key);
+                line_clock.begin_packet(&scan, key);
+            }
+            Item::Events => line_clock.pass_events(&mut scan),
+            Item::PacketEnd => {
+                line_clock.end_packet(&scan);
+                let is_settled = |&key: &StreamKey| line_clock.start_of(key).is_some();
+                if unseen_keys.is_empty() && keys.iter().all(is_settled) {
+                    break;
+                }
+            }
+            Item::Damage(_) | Item::Starved => {}
+            Item::End => break,
+        }
+    }
+    line_clock.doubt_the_rest();
+    Ok(line_clock)
 }
 
 fn looks_mixed(trace: &Arc<TraceInfo>, part: &Part, sampled: usize) -> Result<bool, Error> {

@@ -22,7 +22,15 @@ pub struct OpenPart {
 }
 
 impl OpenPart {
-    pub fn new(scan: Scan, name: String) -> Self {
+    pub fn new(mut scan: Scan, name: String) -> Self {
+        // The scanner's clock counts the wraps of a full timestamp. The decoder adds those of a counter that wraps early.
+        let decoding = &scan.interpreter.trace.context.options.decoding;
+        if let Some(share) = &scan.share
+            && !decoding.wraps_early()
+        {
+            let clock = scan.scanner.clock().max(share.start.earlier_cycles);
+            scan.scanner.set_clock(clock);
+        }
         Self {
             scan,
             name,
