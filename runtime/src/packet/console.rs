@@ -99,10 +99,10 @@ pub(crate) fn word_may_be_text(mut word: u64) -> bool {
 }
 
 /// Whether `bytes` start with a terminal's line end, an escape sequence, or a prompt of one character.
-fn starts_with_console_mark(bytes: &[u8]) -> bool {
+pub(crate) fn starts_with_console_mark(bytes: &[u8]) -> bool {
     matches!(
         bytes,
-        [b'\r', b'\n', ..] | [ESCAPE, b'[', ..] | [b'>' | b'$' | b'#', b' ', ..]
+        [b'\r', b'\n', ..] | [ESCAPE, b'[', ..] | [b'>' | b'$' | b'#' | b'%', b' ', ..]
     )
 }
 
@@ -110,6 +110,12 @@ fn starts_with_console_mark(bytes: &[u8]) -> bool {
 pub(crate) fn is_text(bytes: &[u8]) -> bool {
     let text = leading_text(bytes.get(..CERTAIN_TEXT_BYTES).unwrap_or(bytes));
     text.len() == CERTAIN_TEXT_BYTES || has_break(text) || starts_with_console_mark(text)
+}
+
+/// The rest of `bytes` from the first text that starts within `len` bytes.
+pub(crate) fn find_text(bytes: &[u8], len: usize) -> Option<&[u8]> {
+    let mut tails = (0..len.min(bytes.len())).map(|start| &bytes[start..]);
+    tails.find(|tail| is_text(tail))
 }
 
 /// The start of some text, without its escape sequences.

@@ -10,7 +10,7 @@ use super::zeros::FramedEvent;
 use super::{Scanner, Verdict};
 use crate::framing::Framer;
 use crate::packet::console::{CERTAIN_TEXT_BYTES, is_text, may_end_in_text};
-use crate::packet::{Fault, MAGIC};
+use crate::packet::{Fault, MAGIC, PacketInfo};
 use crate::read::Window;
 
 const MAGIC_BYTES: usize = size_of_val(&MAGIC);
@@ -66,14 +66,14 @@ impl Scanner {
         let start = (event.start / 8) as usize;
         let (own, rest) = content.bytes[start..].split_at(event.end.div_ceil(8) as usize - start);
         let mut tails = (0..own.len()).map(|index| &content.bytes[start + index..]);
-        if !self.is_within_packet_time(event) || tails.any(starts_with_magic) {
+        if !is_within_time(&self.packet, event) || tails.any(starts_with_magic) {
             return Some(false);
         }
         if self.content_end() == Some(event.end) || starts_with_magic(rest) {
             return Some(true);
         }
         match event.frame_next(content.bytes, framer) {
-            Ok(next) if self.is_within_packet_time(next) && !is_text(rest) => Some(true),
+            Ok(next) if is_within_time(&self.packet, next) && !is_text(rest) => Some(true),
             Err(Fault::Overrun) if may_wait => None,
             _ if may_wait && rest.len() < CERTAIN_TEXT_BYTES => None,
             _ if is_text(rest) => Some(!may_end_in_text(own)),
@@ -82,16 +82,16 @@ impl Scanner {
             Ok(_) | Err(_) => Some(false),
         }
     }
-
-    /// Whether `event` is no earlier than the one before, and no later than its packet's end if that is set.
-    fn is_within_packet_time(&self, event: FramedEvent) -> bool {
-        let span = self.packet.time_span();
-        let span = span.filter(|span| !span.is_empty() && *span.end() != 0);
-        event.clock_after >= event.clock_before
-            && span.is_none_or(|span| span.contains(&event.clock_after))
-    }
 }
 
-fn starts_with_magic(bytes: &[u8]) -> bool {
+/// Whether `event` is no earlier than the one before, and no later than the end of its `packet` if that is set.
+pub(super) fn is_within_time(packet: &PacketInfo, event: FramedEvent) -> bool {
+    let span = packet.time_span();
+    let span = span.filter(|span| !span.is_empty() && *span.end() != 0);
+    event.clock_after >= event.clock_before
+        && span.is_none_or(|span| span.contains(&event.clock_after))
+}
+
+pub(super) fn starts_with_magic(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
 }

@@ -5,13 +5,17 @@
 
 use super::events::Content;
 use super::habits::step_between;
+use super::looks::Looks;
 use super::readings::{Before, Question, Readings, SPAN};
 use super::resync::{TRIAL_BYTES, TRIAL_EVENTS};
+use super::short_text::starts_like_short_text;
 use super::zeros::FramedEvent;
 use super::{Scanner, Verdict};
 use crate::bits::mask;
 use crate::framing::{Framer, Progress};
-use crate::packet::console::{Excerpt, SUSPECT_TEXT_BYTES, is_text, leading_text, may_be_text};
+use crate::packet::console::{
+    Excerpt, SUSPECT_TEXT_BYTES, find_text, is_text, leading_text, may_be_text,
+};
 use crate::packet::{Fault, ReadError};
 use crate::read::Window;
 use crate::value::Cursor;
@@ -26,17 +30,10 @@ const ORDINARY_EVIDENCE: i32 = 9;
 pub(super) const MAX_WATCHED_PACKET_BYTES: u64 = 4096;
 
 impl Scanner {
-    /// Whether the events of the packet that has just begun may have text among them.
-    pub(super) fn may_hold_text(&self, window: &Window, framer: &dyn Framer) -> bool {
-        let Some(size) = self.packet.size_in_bytes() else {
-            return true;
-        };
-        // Text within a packet pushes the next one from its place.
-        let next = self.packet_offset.saturating_add(size);
-        let starts_alike = window.from(next).first_chunk::<4>()
-            == window.from(self.packet_offset).first_chunk::<4>();
-        let is_in_place = window.end == Some(next) || (framer.format().has_magic && starts_alike);
-        !is_in_place && (self.resync || size <= MAX_WATCHED_PACKET_BYTES)
+    /// Whether to look for text among the events of the packet that has just begun, if nothing else rules that out.
+    pub(super) fn is_worth_watching(&self) -> bool {
+        let size = self.packet.size_in_bytes();
+        self.resync || size.is_none_or(|size| size <= MAX_WATCHED_PACKET_BYTES)
     }
 
     /// Whether every event is to be judged, because nothing but the events themselves shows damage.
@@ -74,9 +71,10 @@ impl Scanner {
         if may_wait && bytes.len() < SUSPECT_TEXT_BYTES && leading_text(bytes) == bytes {
             return Verdict::Unknown;
         }
-        // The hot path cannot afford to look for shorter texts, but a stream's first event never takes it.
         let is_first = !self.has_time && self.packet.content_bits().is_none();
-        let is_like_text = may_be_text(bytes) || (is_first && starts_like_any_text(bytes));
+        let is_like_text = may_be_text(bytes)
+            || (is_first && starts_like_any_text(bytes))
+            || (self.looks_for_short_text(framer) && starts_like_short_text(bytes, may_wait));
         if !is_like_text {
             return Verdict::Sound(());
         }
@@ -98,60 +96,69 @@ impl Scanner {
         may_wait: bool,
         framer: &mut dyn Framer,
     ) -> Verdict<()> {
-        if self.has_time
-            && let Some(next) = self.ordinary_event(content, event.start, self.clock, framer)
-            && let Some(_) = self.ordinary_event(content, next.end, next.clock_after, framer)
-        {
+        let is_ordinary = self.has_time
+            && self.is_ordinary(content, event.start, self.clock, framer)
+            && self.is_ordinary(content, event.end, event.clock_after, framer);
+        if is_ordinary && self.has_familiar_header(event, content) {
             return Verdict::Sound(());
         }
         let Some(readings) = self.weigh(self.question(content), may_wait, framer) else {
             return Verdict::Unknown;
         };
-        let resumption = readings.resumption();
-        if self.has_bit_fields || (resumption.has_event && resumption.skipped == 0) {
+        let is_believed = if is_ordinary {
+            !readings.may_be_a_piece(0, framer)
+        } else {
+            let resumption = readings.resumption(framer);
+            resumption.has_event && resumption.skipped == 0
+        };
+        if is_believed || self.has_bit_fields {
             Verdict::Sound(())
         } else {
             Verdict::Damaged(Fault::Doubtful)
         }
     }
 
-    /// The event at the position `start`, if it is like the stream's others and unlike text.
-    fn ordinary_event(
+    /// Whether the event at the position `start` is like the stream's others and unlike text.
+    fn is_ordinary(
         &self,
         content: &Content,
         start: u64,
         clock: u64,
         framer: &mut dyn Framer,
-    ) -> Option<FramedEvent> {
-        let mut cursor = Cursor::new(content.bytes, start);
-        let mut progress = Progress::new(clock);
-        let frame = framer.event(&mut cursor, &mut progress).ok()?;
-        cursor.try_stay().ok()?;
-        let timestamp_bits = framer.format().timestamp_bits;
-        let step = step_between(clock, progress.clock, timestamp_bits);
-        let evidence = self.habits.class_evidence(frame.class as u8)
-            + self.habits.step_evidence(step, timestamp_bits);
-        let event = FramedEvent {
-            start,
-            end: cursor.position(),
-            clock_before: clock,
-            clock_after: progress.clock,
+    ) -> bool {
+        let Ok(event) = FramedEvent::frame(content.bytes, start, clock, framer) else {
+            return false;
         };
+        let timestamp_bits = framer.format().timestamp_bits;
+        let step = step_between(clock, event.clock_after, timestamp_bits);
+        let looks = Looks::of(event, content.bytes);
+        let evidence = self.habits.looks.evidence(looks).max(0)
+            + self.habits.step_evidence(step, timestamp_bits);
         let bytes = &content.bytes[(start / 8) as usize..];
         let is_like_text = !has_short_step(event, framer) && starts_like_any_text(bytes);
-        (evidence >= ORDINARY_EVIDENCE && !is_like_text).then_some(event)
+        evidence >= ORDINARY_EVIDENCE && !is_like_text
     }
 
-    /// Notes that the event at the position is believed, and is the next to be given.
-    pub(super) fn learn_from_event(&mut self, content: &Content, framer: &mut dyn Framer) {
-        let mut cursor = Cursor::new(content.bytes, self.position);
-        let mut progress = Progress::new(self.clock);
-        if let Ok(frame) = framer.event(&mut cursor, &mut progress) {
-            self.habits.note_class(frame.class as u8);
-        }
+    /// Whether `event` is of a familiar class, which no text within its header is likely to have spelled.
+    fn has_familiar_header(&self, event: FramedEvent, content: &Content) -> bool {
+        let looks = Looks::of(event, content.bytes);
+        let bytes = &content.bytes[(event.start / 8) as usize..];
+        let header_len = (event.payload.saturating_sub(event.start) / 8) as usize;
+        self.habits.looks.has_class(looks.class)
+            && (self.habits.looks.has_payload(looks) || find_text(bytes, header_len).is_none())
+    }
+
+    /// Notes that `event`, which is at the position, is believed.
+    pub(super) fn learn_from_event(
+        &mut self,
+        event: FramedEvent,
+        content: &Content,
+        framer: &dyn Framer,
+    ) {
+        self.habits.looks.note(Looks::of(event, content.bytes));
         if self.has_time {
             let timestamp_bits = framer.format().timestamp_bits;
-            let step = step_between(self.clock, progress.clock, timestamp_bits);
+            let step = step_between(event.clock_before, event.clock_after, timestamp_bits);
             self.habits.note_step(step, timestamp_bits);
         }
     }
@@ -248,9 +255,14 @@ impl Scanner {
         if may_go_on && self.may_wait(window, &self.content_in(window), framer) {
             return None;
         }
-        if fault == Fault::Text || is_text(sample) {
+        let is_short_text = self.in_packet
+            && self.packet.content_bits().is_none()
+            && starts_like_short_text(sample, false);
+        if fault == Fault::Text || is_text(sample) || is_short_text {
             error.fault = Fault::Text;
-            error.excerpt = Excerpt::new(sample);
+            // Text within a packet's context does not start at the position.
+            let text = find_text(sample, sample.len()).filter(|_| !self.in_packet);
+            error.excerpt = Excerpt::new(text.unwrap_or(sample));
         }
         Some(error)
     }
@@ -268,7 +280,7 @@ fn has_timestamp(event: FramedEvent, content: &Content, framer: &mut dyn Framer)
 }
 
 /// Whether `event` moves the clock, and by so little that text is very unlikely to have done that.
-fn has_short_step(event: FramedEvent, framer: &dyn Framer) -> bool {
+pub(super) fn has_short_step(event: FramedEvent, framer: &dyn Framer) -> bool {
     let step = event.clock_after.wrapping_sub(event.clock_before);
     step != 0 && step <= mask(framer.format().timestamp_bits) / SHORT_STEP_PARTS
 }

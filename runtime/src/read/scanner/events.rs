@@ -51,12 +51,14 @@ impl Scanner {
         self.limit.position = self.checked_for_tail.min(content.end);
         let doubts_every_event = self.doubts_every_event(framer);
         if doubts_every_event {
-            self.learn_from_event(&content, framer);
+            self.learn_from_event(event, &content, framer);
         }
         if doubts_every_event || watches_for_displacement {
             self.limit.position = event.end;
             self.checked_for_holes = self.checked_for_holes.max(event.end);
         } else if self.limit.watches_for_text() {
+            let end = self.end_before_short_text(event, &content, framer);
+            self.limit.position = self.limit.position.min(end);
             self.stop_before_text(event, window);
         }
         self.has_time = true;
@@ -147,8 +149,10 @@ impl Scanner {
         match framed {
             Err(fault) => Verdict::Damaged(fault),
             Ok(_) if end == self.position => Verdict::Damaged(Fault::EmptyEvent),
-            Ok(_) => Verdict::Sound(FramedEvent {
+            Ok(frame) => Verdict::Sound(FramedEvent {
+                class: frame.class,
                 start: self.position,
+                payload: frame.payload,
                 end,
                 clock_before: self.clock,
                 clock_after: progress.clock,

@@ -3,6 +3,7 @@
 //! Evidence is counted in bits: an event is worth `n` of them if it is 2ⁿ times as likely to have been recorded as to
 //! have been spelled by other bytes.
 
+use super::looks::UsualLooks;
 use crate::bits::mask;
 
 /// The most that one step of time is worth. Other bytes are far from random, so no step is proof.
@@ -11,7 +12,7 @@ const MAX_STEP_EVIDENCE: i32 = 20;
 /// The most that a step is worth if it is much shorter than any other of its stream.
 const MAX_UNUSUAL_STEP_EVIDENCE: i32 = 6;
 
-const STANDSTILL_EVIDENCE: i32 = -3;
+const STANDSTILL_EVIDENCE: i32 = 2;
 const COARSE_STANDSTILL_EVIDENCE: i32 = 12;
 pub(super) const STEP_BACK_EVIDENCE: i32 = -22;
 
@@ -40,11 +41,10 @@ const MAX_RHYTHM_EVIDENCE: i32 = 12;
 /// The most that it takes from a long step that it breaks a rhythm.
 const MAX_RHYTHM_STRENGTH: u8 = 6;
 
-/// The classes and the steps of time that a stream has had.
+/// The classes, the payloads and the steps of time that a stream has had.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Habits {
-    /// A bit for each class, by the low byte of its index.
-    classes: [u64; 4],
+    pub looks: UsualLooks,
     /// How many steps had each number of significant bits.
     steps: [u8; 65],
     step_count: u32,
@@ -56,20 +56,12 @@ pub(super) struct Habits {
 
 impl Habits {
     pub const NONE: Self = Self {
-        classes: [0; 4],
+        looks: UsualLooks::NONE,
         steps: [0; 65],
         step_count: 0,
         rhythm: 0,
         rhythm_strength: 0,
     };
-
-    pub fn note_class(&mut self, class: u8) {
-        self.classes[usize::from(class / 64)] |= 1 << (class % 64);
-    }
-
-    pub fn has_class(&self, class: u8) -> bool {
-        self.classes[usize::from(class / 64)] >> (class % 64) & 1 == 1
-    }
 
     pub fn note_step(&mut self, step: u64, timestamp_bits: u32) {
         if is_long_step(step, timestamp_bits) {
@@ -92,15 +84,6 @@ impl Habits {
         } else {
             self.rhythm = step;
         }
-    }
-
-    /// What it is worth that an event is of `class`: the fewer classes the stream uses, the more if it is among them.
-    pub fn class_evidence(&self, class: u8) -> i32 {
-        if !self.has_class(class) {
-            return 0;
-        }
-        let familiar_count: u32 = self.classes.iter().map(|word| word.count_ones()).sum();
-        (7 - familiar_count.ilog2().cast_signed()).max(1)
     }
 
     /// What it is worth that an event comes `step` cycles after another. Other bytes would give any step that a

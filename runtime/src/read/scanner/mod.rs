@@ -12,9 +12,12 @@ mod doubts;
 mod events;
 mod habits;
 mod limit;
+mod looks;
 mod packets;
+mod preamble;
 mod readings;
 mod resync;
+mod short_text;
 #[cfg(test)]
 mod tests;
 mod zeros;
@@ -85,6 +88,8 @@ pub struct Scanner {
     checked_for_tail: u64,
     /// The position up to which the zeros after an event are known to be no hole.
     checked_for_holes: u64,
+    /// The stream offset up to which no event is short console text.
+    checked_for_text: u64,
     clock: u64,
     in_packet: bool,
     packet_offset: u64,
@@ -118,6 +123,7 @@ impl Scanner {
             limit: Limit::at(0),
             checked_for_tail: 0,
             checked_for_holes: 0,
+            checked_for_text: 0,
             clock,
             in_packet: false,
             packet_offset: offset,

@@ -11,16 +11,31 @@ use crate::value::Cursor;
 pub(super) struct FramedPacket {
     pub info: PacketInfo,
     /// The stream's clock after the context.
-    clock: u64,
+    pub clock: u64,
+    /// Whether the next packet or the stream's end is in view, and lies where the packet's size says.
+    is_followed_in_place: bool,
 }
 
 impl Scanner {
-    /// Frames the packet at the origin, and changes nothing.
+    /// Frames and checks the packet at the origin, and changes nothing.
     pub(super) fn try_packet(
         &self,
         window: &Window,
         framer: &mut dyn Framer,
     ) -> Verdict<FramedPacket> {
+        let packet = match self.frame_packet(window, framer) {
+            Verdict::Sound(packet) if !packet.is_followed_in_place => packet,
+            verdict => return verdict,
+        };
+        match self.check_preamble(&packet, window, framer) {
+            // The framer keeps the lengths and tags of what it has framed last, and the check frames events.
+            Verdict::Sound(()) => self.frame_packet(window, framer),
+            Verdict::Damaged(fault) => Verdict::Damaged(fault),
+            Verdict::Unknown => Verdict::Unknown,
+        }
+    }
+
+    fn frame_packet(&self, window: &Window, framer: &mut dyn Framer) -> Verdict<FramedPacket> {
         let mut cursor = Cursor::new(window.from(self.origin), 0);
         let mut progress = Progress::new(self.clock);
         let mut info = PacketInfo::default();
@@ -35,6 +50,7 @@ impl Scanner {
             Ok(()) => Verdict::Sound(FramedPacket {
                 info,
                 clock: progress.clock,
+                is_followed_in_place: self.is_followed_in_place(&info, window, framer),
             }),
             Err(Fault::Overrun) => match self.shortage(window, cursor.position()) {
                 Some(fault) => Verdict::Damaged(fault),
@@ -42,6 +58,22 @@ impl Scanner {
             },
             Err(fault) => Verdict::Damaged(fault),
         }
+    }
+
+    /// Whether the packet at the origin is seen to end where its `info` says. Text within it would push the next away.
+    fn is_followed_in_place(
+        &self,
+        info: &PacketInfo,
+        window: &Window,
+        framer: &dyn Framer,
+    ) -> bool {
+        let Some(size) = info.size_in_bytes() else {
+            return false;
+        };
+        let next = self.origin.saturating_add(size);
+        let starts_alike =
+            window.from(next).first_chunk::<4>() == window.from(self.origin).first_chunk::<4>();
+        window.end == Some(next) || (starts_alike && framer.format().has_magic)
     }
 
     /// The step for [`State::Packet`].
@@ -59,7 +91,7 @@ impl Scanner {
         }
         let slack = core::mem::take(&mut self.slack);
         let error = match self.try_packet(window, framer) {
-            Verdict::Sound(packet) => return Some(self.enter_packet(packet, window, framer)),
+            Verdict::Sound(packet) => return Some(self.enter_packet(packet)),
             Verdict::Unknown => None,
             Verdict::Damaged(fault) => self.name_damage(window, framer, fault),
         };
@@ -90,7 +122,7 @@ impl Scanner {
         Some(Item::Damage(error))
     }
 
-    fn enter_packet(&mut self, packet: FramedPacket, window: &Window, framer: &dyn Framer) -> Item {
+    fn enter_packet(&mut self, packet: FramedPacket) -> Item {
         self.packet = packet.info;
         self.clock = packet.clock;
         self.packet_offset = self.origin;
@@ -104,7 +136,7 @@ impl Scanner {
         self.position = self.packet.events_start;
         self.checked_for_tail = 0;
         self.checked_for_holes = 0;
-        let may_hold_text = self.may_hold_text(window, framer);
+        let may_hold_text = !packet.is_followed_in_place && self.is_worth_watching();
         self.limit.set_watches_for_text(may_hold_text);
         Item::PacketBegin
     }

@@ -76,7 +76,7 @@ impl Scanner {
         if self.has_bit_fields {
             return None;
         }
-        let mut resumption = readings.resumption();
+        let mut resumption = readings.resumption(framer);
         let len = question.bytes.len();
         if !resumption.has_event && may_grow && len <= SPAN {
             // What a pause leaves open is judged with the bytes after it.
@@ -222,7 +222,9 @@ fn try_trial_event(
     let frame = framer.event(cursor, &mut progress)?;
     cursor.try_stay()?;
     let event = FramedEvent {
+        class: frame.class,
         start,
+        payload: frame.payload,
         end: cursor.position(),
         clock_before: *clock,
         clock_after: progress.clock,

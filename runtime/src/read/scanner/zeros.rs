@@ -26,20 +26,33 @@ const MIN_TIMESTAMP_BITS: u32 = 24;
 /// Where an event lies, and what it does to the stream's clock.
 #[derive(Clone, Copy)]
 pub(super) struct FramedEvent {
+    /// The index of its class.
+    pub class: u32,
     pub start: u64,
+    /// Where its payload starts.
+    pub payload: u64,
     pub end: u64,
     pub clock_before: u64,
     pub clock_after: u64,
 }
 
 impl FramedEvent {
-    fn frame(bytes: &[u8], start: u64, clock: u64, framer: &mut dyn Framer) -> Result<Self, Fault> {
+    pub fn frame(
+        bytes: &[u8],
+        start: u64,
+        clock: u64,
+        framer: &mut dyn Framer,
+    ) -> Result<Self, Fault> {
         let mut cursor = Cursor::new(bytes, start);
         let mut progress = Progress::new(clock);
-        framer.event(&mut cursor, &mut progress)?;
+        let framed = framer.event(&mut cursor, &mut progress);
+        // A fault counts only if it was found in bytes that are there.
         cursor.try_stay()?;
+        let frame = framed?;
         Ok(Self {
+            class: frame.class,
             start,
+            payload: frame.payload,
             end: cursor.position(),
             clock_before: clock,
             clock_after: progress.clock,

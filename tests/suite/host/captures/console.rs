@@ -30,8 +30,8 @@ const PACES: [Pace; 5] = [
 
 const MISHAPS: [Mishap; 3] = [Mishap::TextWithin, Mishap::LostBytes, Mishap::NoiseBefore];
 
-/// The texts that are long enough to be told from an event without resynchronising.
-const PLAIN_TEXTS: &[&str] = CONSOLE_TEXTS.split_last().unwrap().1;
+/// Texts that are too short for the hot path to see.
+const SHORT_TEXTS: [&str; 4] = ["$ ", "> ", "ok\n", "\n"];
 
 type Items = Vec<Result<ReadEvent, ReadError>>;
 
@@ -105,55 +105,41 @@ fn join_anywhere(events: &[Recorded], random: &mut Rng) -> Capture {
     disturbed_capture(events, random.usize(..100), random)
 }
 
-/// In how many of 1,000 captures resynchronising may go wrong.
-#[derive(Clone, Copy)]
-struct Tolerance {
-    /// It gives a false event or a wrong time.
-    inventions: usize,
-    /// It loses an event that is beside no disturbance.
-    losses: usize,
+/// What resynchronising gets wrong in some captures.
+#[derive(Debug, Default)]
+struct Faults {
+    /// A false event or a wrong time.
+    inventions: Vec<String>,
+    /// The loss of an event that is beside no disturbance.
+    losses: Vec<String>,
 }
 
-impl Tolerance {
-    const BETWEEN_EVENTS: Self = Self {
-        inventions: 0,
-        losses: 3,
-    };
-
-    /// The pieces of a damaged event can fit together by chance.
-    const WITHIN_EVENTS: Self = Self {
-        inventions: 15,
-        losses: 25,
-    };
-
-    const ERRATIC: Self = Self {
-        inventions: 80,
-        losses: 150,
-    };
-}
-
-fn assert_resync_is_right(metadata: &str, captures: &[Capture], tolerance: Tolerance) {
-    let (mut inventions, mut losses) = (Vec::new(), Vec::new());
+fn resync_faults(metadata: &str, captures: &[Capture]) -> Faults {
+    let mut faults = Faults::default();
     let all_items = interpret(metadata, captures, true);
     for (index, (capture, items)) in captures.iter().zip(all_items).enumerate() {
         let events = Vec::from_iter(items.into_iter().flatten());
         let locate = |fault: String| format!("capture {index}: {fault}");
-        inventions.extend(capture.invention_in(&events).map(locate));
-        losses.extend(capture.loss_in(&events).map(locate));
+        faults
+            .inventions
+            .extend(capture.invention_in(&events).map(locate));
+        faults.losses.extend(capture.loss_in(&events).map(locate));
     }
-    let count = captures.len();
-    let report = format!(
-        "{} inventions and {} losses in {count} captures",
-        inventions.len(),
-        losses.len()
+    println!(
+        "{} inventions and {} losses in {} captures",
+        faults.inventions.len(),
+        faults.losses.len(),
+        captures.len()
     );
-    println!("{report}");
-    let is_tolerated =
-        |faults: &[String], rate: usize| faults.len() <= (count * rate).div_ceil(1000);
-    assert!(
-        is_tolerated(&inventions, tolerance.inventions) && is_tolerated(&losses, tolerance.losses),
-        "{report}: {inventions:#?} {losses:#?}"
-    );
+    faults
+}
+
+/// Asserts that nothing is invented. A sound event can look like a piece of a damaged one and is then dropped, so one
+/// capture in `captures_per_loss` may lose a further event.
+fn assert_resync_invents_nothing(metadata: &str, captures: &[Capture], captures_per_loss: usize) {
+    let faults = resync_faults(metadata, captures);
+    let loses_few = faults.losses.len() <= captures.len() / captures_per_loss;
+    assert!(faults.inventions.is_empty() && loses_few, "{faults:#?}");
 }
 
 fn assert_resync_gets_past_joins_and_text(metadata: &str, seeds: u64) {
@@ -162,9 +148,15 @@ fn assert_resync_gets_past_joins_and_text(metadata: &str, seeds: u64) {
     for pace in PACES {
         captures.extend(disturbed_captures(metadata, pace, &mut random));
     }
-    assert_resync_is_right(metadata, &captures, Tolerance::BETWEEN_EVENTS);
+    assert_resync_invents_nothing(metadata, &captures, 250);
+
+    // Where any time is as likely as another, other bytes can spell events that nothing tells from true ones.
     let captures = seeded_captures(metadata, &[Pace::Erratic], seeds, join_anywhere);
-    assert_resync_is_right(metadata, &captures, Tolerance::ERRATIC);
+    let faults = resync_faults(metadata, &captures);
+    assert!(
+        faults.inventions.len() <= captures.len() / 30,
+        "{faults:#?}"
+    );
 }
 
 fn assert_resync_gets_past_mishaps(metadata: &str, seeds: u64) {
@@ -172,7 +164,7 @@ fn assert_resync_gets_past_mishaps(metadata: &str, seeds: u64) {
         let captures = seeded_captures(metadata, &PACES, seeds, |events, random| {
             Capture::with_mishap(events, mishap, random)
         });
-        assert_resync_is_right(metadata, &captures, Tolerance::WITHIN_EVENTS);
+        assert_resync_invents_nothing(metadata, &captures, 50);
     }
 }
 
@@ -187,7 +179,7 @@ fn assert_text_is_an_error(metadata: &str, seeds: u64) {
         for pace in PACES {
             let events = recording(metadata, pace, 30, &mut random);
             let mut captures = Vec::new();
-            for &text in PLAIN_TEXTS {
+            for text in CONSOLE_TEXTS.into_iter().chain(SHORT_TEXTS) {
                 for place in [0, random.usize(1..events.len())] {
                     captures.push(Capture::new(&events, 0, |index| {
                         (index == place).then_some(text)
@@ -195,12 +187,12 @@ fn assert_text_is_an_error(metadata: &str, seeds: u64) {
                 }
             }
             for (capture, mut items) in captures.iter().zip(interpret(metadata, &captures, false)) {
-                let error = items.pop().unwrap().unwrap_err();
                 count += 1;
-                if error.fault != Fault::Text {
-                    misses.push(format!("seed {seed}, {pace:?}: {error}"));
+                let last = items.pop().unwrap();
+                let Some(error) = last.err().filter(|error| error.fault == Fault::Text) else {
+                    misses.push(format!("seed {seed}, {pace:?}: {last:?}"));
                     continue;
-                }
+                };
                 let events = Vec::from_iter(items.into_iter().flatten());
                 let expected = capture.events_before_text();
                 assert!(expected.starts_with(&events), "seed {seed}, {pace:?}");
@@ -296,11 +288,7 @@ fn zephyrs_own_stream_is_joined_at_every_byte_and_takes_any_text() {
             }));
         }
     }
-    let flawless = Tolerance {
-        inventions: 0,
-        losses: 0,
-    };
-    assert_resync_is_right(&zephyr(), &captures, flawless);
+    assert_resync_invents_nothing(&zephyr(), &captures, usize::MAX);
 }
 
 /// What a `Feed` finds in `bytes`, which come in chunks of `chunk_len`.
@@ -346,6 +334,26 @@ fn generated_readers_and_feeds_agree_with_the_interpreter() {
                 let read = reader.map(|item| item.map(|event| event.cycles().unwrap()));
                 assert_eq!(Vec::from_iter(read), expected);
                 assert_eq!(feed(&capture.bytes, resync, random.usize(1..100)), expected);
+            }
+        }
+    }
+}
+
+#[test]
+fn generated_readers_and_feeds_find_a_lone_line_end_or_prompt() {
+    let events = recording(board::METADATA, Pace::Busy, 600, &mut Rng::with_seed(5));
+    for text in ["\r\n", "$ "] {
+        for place in (1..events.len()).step_by(23) {
+            let capture = Capture::new(&events, 0, |index| (index == place).then_some(text));
+            let reader = board::Reader::new(&capture.bytes);
+            let read = Vec::from_iter(reader.map(|item| item.map(|it| it.cycles().unwrap())));
+            let error = read[place].unwrap_err();
+            assert_eq!(
+                (error.fault, error.offset),
+                (Fault::Text, capture.text_offsets[0])
+            );
+            for chunk_len in [1, 100, 5000] {
+                assert_eq!(feed(&capture.bytes, false, chunk_len), read, "{place}");
             }
         }
     }

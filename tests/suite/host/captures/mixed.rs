@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use std::ops::Range;
+use std::time::Duration;
 
 use fastrand::Rng;
 use tsdl_runtime::MAGIC;
 use tsdl_tests::folder_with;
-use tsdl_trace::{Input, Message, StreamInput, Trace, Warning};
+use tsdl_trace::{Input, Message, Options, StreamInput, Trace, Warning};
 
 /// Metadata whose packets tell their stream by the field `key`, which ends their header or starts their context.
 fn metadata(key: &str) -> String {
@@ -90,6 +92,10 @@ struct Reading {
 }
 
 fn read(metadata: &str, bytes: &[u8], is_pipe: bool, resync: bool) -> Reading {
+    read_with(Trace::options().resync(resync), metadata, bytes, is_pipe)
+}
+
+fn read_with(options: Options, metadata: &str, bytes: &[u8], is_pipe: bool) -> Reading {
     let folder = folder_with(&[("metadata", metadata.as_bytes()), ("capture", bytes)]);
     let stream = if is_pipe {
         StreamInput::Reader("capture".into(), Box::new(Cursor::new(bytes.to_vec())))
@@ -99,12 +105,7 @@ fn read(metadata: &str, bytes: &[u8], is_pipe: bool, resync: bool) -> Reading {
     let input = Input::Parts(folder.path().join("metadata"), vec![stream]);
     let mut reading = Reading::default();
     let mut keys = BTreeMap::new();
-    for message in Trace::options()
-        .resync(resync)
-        .open_all([input])
-        .unwrap()
-        .messages()
-    {
+    for message in options.open_all([input]).unwrap().messages() {
         match message {
             Ok(Message::Event(event)) => {
                 reading.times.push(event.cycles().unwrap());
@@ -116,7 +117,7 @@ fn read(metadata: &str, bytes: &[u8], is_pipe: bool, resync: bool) -> Reading {
             Ok(Message::Loss(loss)) => {
                 *reading
                     .losses
-                    .entry(keys[&loss.stream.index()])
+                    .entry(keys.get(&loss.stream.index()).copied().unwrap_or(u64::MAX))
                     .or_default() += loss.count.unwrap()
             }
             Ok(Message::StreamBegin(_)) => reading.stream_count += 1,
@@ -217,4 +218,100 @@ fn a_pipe_that_outgrows_its_backlog_stays_in_order_while_one_stream_is_idle() {
     bytes.extend(packet(1, 1, 0, &[count]));
     let reading = read(&metadata("stream_instance_id"), &bytes, true, false);
     assert!(reading.times.into_iter().eq(0..=count) && reading.error_count == 0);
+}
+
+const PERIOD: u64 = 1000;
+
+/// Packets of four events on a counter that wraps after [`PERIOD`], in the order in which they end. Each CPU records an
+/// event every `step` cycles within its range of time.
+fn wrapping_packets(cpus: &[(Range<u64>, usize)]) -> (Vec<u64>, Vec<(u32, Vec<u8>)>) {
+    let (mut all_times, mut packets) = (Vec::new(), Vec::new());
+    for (key, (range, step)) in (0..).zip(cpus) {
+        let times = Vec::from_iter(range.clone().step_by(*step));
+        for (sequence, times) in (0..).zip(times.chunks(4)) {
+            let counts = Vec::from_iter(times.iter().map(|time| time % PERIOD));
+            packets.push((
+                times[times.len() - 1],
+                key,
+                packet(key, sequence, 0, &counts),
+            ));
+        }
+        all_times.extend(times);
+    }
+    all_times.sort_unstable();
+    packets.sort();
+    let packets = packets.into_iter().map(|(_, key, bytes)| (key, bytes));
+    (all_times, packets.collect())
+}
+
+fn read_wrapping(packets: &[(u32, Vec<u8>)], is_pipe: bool) -> Reading {
+    let bytes = Vec::from_iter(packets.iter().flat_map(|(_, bytes)| bytes).copied());
+    let options = Trace::options().clock_period(Duration::from_nanos(PERIOD));
+    read_with(options, &metadata("stream_instance_id"), &bytes, is_pipe)
+}
+
+#[test]
+fn a_cpu_that_starts_after_a_wrap_takes_the_time_of_its_line() {
+    let mut random = Rng::with_seed(3);
+    for _ in 0..50 {
+        // With the longest steps, one packet lasts several periods.
+        let mut late_cpu = || (random.u64(..5000)..8000, random.usize(20..900));
+        let (times, packets) = wrapping_packets(&[(0..9000, 50), late_cpu(), late_cpu()]);
+        for is_pipe in [false, true] {
+            let reading = read_wrapping(&packets, is_pipe);
+            assert_eq!((&reading.times, reading.warnings), (&times, vec![]));
+        }
+    }
+}
+
+#[test]
+fn streams_that_follow_each_other_in_a_file_start_together_with_a_warning() {
+    let (times, mut packets) = wrapping_packets(&[(0..3000, 50), (10..3000, 70)]);
+    packets.sort_by_key(|(key, _)| *key);
+    for is_pipe in [false, true] {
+        let reading = read_wrapping(&packets, is_pipe);
+        assert_eq!(reading.times, times);
+        assert!(matches!(reading.warnings[..], [Warning::UnknownWraps(_)]));
+    }
+}
+
+#[test]
+fn a_cpu_that_starts_after_a_narrow_timestamp_has_wrapped_needs_no_option() {
+    const METADATA: &str = "typealias integer { size = 32; } := u32; trace { byte_order = le; };
+        stream { packet.context := struct { u32 cpu_id; u32 packet_size; u32 timestamp_begin; };
+                 event.header := struct { u32 timestamp; }; };
+        event { name = tick; fields := struct { u32 n; }; };";
+    let times = Vec::from_iter((1..20).map(|index| index << 29));
+    let packet = |&time: &u64| {
+        let cpu = u32::from(time == 17 << 29);
+        [cpu, 20 * 8, time as u32, time as u32, cpu].map(u32::to_le_bytes)
+    };
+    let bytes = Vec::from_iter(times.iter().flat_map(packet).flatten());
+    for is_pipe in [false, true] {
+        let reading = read(METADATA, &bytes, is_pipe, false);
+        assert_eq!((&reading.times, reading.warnings), (&times, vec![]));
+    }
+}
+
+#[test]
+fn text_within_a_packets_context_invents_no_stream_and_no_loss() {
+    let packets = packets(60, &mut Rng::with_seed(4));
+    let whole = Vec::from_iter(packets.iter().flat_map(|(_, bytes)| bytes).copied());
+    let texts = ["the watchdog was fed\r\n", "uart:~$ ", "OK\r\n", "\r\n"];
+    for (index, text) in (6..).zip(texts) {
+        let start: usize = packets[..index].iter().map(|(_, bytes)| bytes.len()).sum();
+        for offset in start + 4..start + 36 {
+            let mut bytes = whole.clone();
+            bytes.splice(offset..offset, text.bytes());
+            for (is_pipe, resync) in [(false, false), (false, true), (true, true)] {
+                let reading = read(&metadata("cpu_id"), &bytes, is_pipe, resync);
+                // The damaged packet counts as lost, beside the two events that a CPU may have discarded.
+                let is_true = reading.stream_count <= 3
+                    && reading.losses.values().all(|&count| count <= 3)
+                    && reading.times.iter().all(|&time| time < 60)
+                    && reading.error_count > 0;
+                assert!(is_true, "{offset}, {text:?}, {resync}: {reading:?}");
+            }
+        }
+    }
 }

@@ -1,11 +1,9 @@
 //! Which event of the best reading is the first to be believed.
-//!
-//! Evidence shows where events lie, but not that they are whole: an event that has lost a byte, or that text has split,
-//! leaves pieces which frame well and have nearly the right time. So an event beside a gap is only believed if the gap
-//! cannot hold a piece of it, and it cannot hold a piece of the gap.
 
-use super::{Before, Candidate, Fork, Gap, PROMPT_COST, Readings, SPAN, Way, ending_cost};
-use crate::packet::console::{MIN_TEXT_BYTES, is_text, may_end_in_text};
+use super::ways::{Fork, Gap, Way};
+use super::{Before, Candidate, Readings, SPAN};
+use crate::framing::Framer;
+use crate::packet::console::is_text;
 use crate::read::scanner::habits::{is_long_step, step_between};
 
 /// Only an event that starts within so many bytes has enough of the span after it to be judged.
@@ -14,11 +12,15 @@ const JUDGED_BYTES: usize = SPAN / 3;
 /// By how much an event must lead to be believed: after a gap or at the start, after a doubtful event, and after
 /// one that is believed.
 const FIRST_EVENT_MARGIN: i32 = 13;
-const SECOND_EVENT_MARGIN: i32 = 3;
+const SECOND_EVENT_MARGIN: i32 = 6;
 const LATER_EVENT_MARGIN: i32 = 3;
 
-/// By how much the event after another must lead junk in its place, for the other to be whole.
-const SUCCESSOR_MARGIN: i32 = 3;
+/// The least that an event beside junk must be worth by itself, and that its step must be if its payload is new.
+const MIN_SUPPORT: i32 = 3;
+const MIN_STRANGER_STEP_EVIDENCE: i32 = 6;
+
+/// A step with so much evidence is taken to be no coincidence.
+const CLOSE_STEP_EVIDENCE: i32 = 8;
 
 /// Where a stream goes on.
 pub(in crate::read::scanner) struct Resumption {
@@ -38,7 +40,7 @@ pub(in crate::read::scanner) struct Resumption {
 
 impl Readings<'_> {
     /// The first event that is believed, and what lies before it.
-    pub fn resumption(&self) -> Resumption {
+    pub fn resumption(&self, framer: &mut dyn Framer) -> Resumption {
         let first_fork = self.first_fork();
         if let Some(resumption) = self.resumption_by_text_alone(first_fork) {
             return resumption;
@@ -72,11 +74,22 @@ impl Readings<'_> {
             let lead = self
                 .lead(trunk, trunk_way, start)
                 .min(self.lead(fork, way, start));
+            let follows_damage = trunk_way.gap == Gap::Junk || resumption.doubtful_events > 0;
+            let is_in_run = self.starts_run(start);
+            let is_undisturbed = start == 0 && is_in_run;
             let is_believed = lead >= self.margin(fork, way)
+                && (is_in_run || !follows_damage)
+                && (is_undisturbed || self.is_supported(event, resumption.clock))
+                && !self.is_out_of_order(event, resumption.clock)
                 && self.has_own_start(fork, way)
                 && self.has_own_end(event)
-                && (trunk_way.gap != Gap::Junk || self.starts_run(start));
+                && !self.starts_within_text(start)
+                && !self.may_be_a_piece(start, framer);
             if is_believed {
+                // A false event among those that were dropped must not add a wrap.
+                if self.follows_closely(self.question.clock, event) {
+                    resumption.clock = self.question.clock;
+                }
                 resumption.skipped = start;
                 resumption.has_event = true;
                 return resumption;
@@ -145,60 +158,48 @@ impl Readings<'_> {
         }
     }
 
-    /// Whether the first bytes of the event to which `way` goes from `fork` are sure to be its own.
-    fn has_own_start(&self, fork: Fork, way: Way) -> bool {
-        match way.gap {
-            Gap::None | Gap::Zeros => true,
-            // The end of junk can stand in for the low bytes of a timestamp. A capture that joins a stream has lost none there.
-            Gap::Junk => !self.question.has_time && fork.before != Before::Junk,
-            Gap::Text => {
-                let text = self.text_at(fork.start);
-                let len = usize::from(way.next) - fork.start;
-                let cost = ending_cost(&text[..len]);
-                let mut later_ends = len + 1..=text.len().min(len + MIN_TEXT_BYTES);
-                let may_end_later =
-                    later_ends.any(|end| ending_cost(&text[..end]) <= cost.min(PROMPT_COST));
-                !may_end_later && (cost <= PROMPT_COST || !self.question.has_time)
-            }
+    /// Whether `event` has evidence of its own, and not only that of the reading which it leads to.
+    fn is_supported(&self, event: Candidate, clock: u64) -> bool {
+        let next = self.event_at(usize::from(event.best.next));
+        if next.is_none() && !self.question.has_time {
+            return true;
         }
+        // Nothing ties an event to the time before a reset.
+        let step_before = self.step_evidence(self.question.has_time.then_some(clock), event);
+        let step_after = next.map_or(i32::MIN, |next| {
+            self.step_evidence(Some(event.cycles), next)
+        });
+        let looks = self.question.habits.looks.evidence(event.looks);
+        let step = step_before.max(step_after);
+        let is_new = self.question.habits.looks.payload_evidence(event.looks) < 0;
+        !self.has_wide_timestamp
+            || (looks + step >= MIN_SUPPORT && (!is_new || step >= MIN_STRANGER_STEP_EVIDENCE))
     }
 
-    /// Whether the last bytes of `event` are sure to be its own.
-    fn has_own_end(&self, event: Candidate) -> bool {
-        let (end, next) = (event.end as usize, usize::from(event.best.next));
-        match event.best.gap {
-            Gap::None if end >= self.len => true,
-            Gap::None => {
-                let fork = Fork::after(event);
-                let way = self.best_way(fork, |way| way.gap == Gap::None);
-                let rival = self.best_way(fork, |way| way.gap != Gap::None);
-                way.evidence >= rival.evidence.saturating_add(SUCCESSOR_MARGIN)
-            }
-            Gap::Text => !may_end_in_text(&self.question.bytes[..end]),
-            // Text within an event pushes its last bytes out, and those are often zeros.
-            Gap::Zeros => next == self.len || next - end >= usize::from(event.len),
-            Gap::Junk => false,
-        }
+    /// Whether `event` lies outside the time from the stream's `clock` to the event after it, though those two fit.
+    fn is_out_of_order(&self, event: Candidate, clock: u64) -> bool {
+        let Some(next) = self.event_at(usize::from(event.best.next)) else {
+            return false;
+        };
+        let step_to = |event: Candidate| step_between(clock, event.cycles, self.timestamp_bits);
+        step_to(event) > step_to(next) && self.follows_closely(clock, next)
+    }
+
+    /// Whether the step from the stream's `clock` to `event` is too usual to be chance.
+    fn follows_closely(&self, clock: u64, event: Candidate) -> bool {
+        self.question.has_time && self.step_evidence(Some(clock), event) >= CLOSE_STEP_EVIDENCE
     }
 
     /// The stream's clock after `event` is dropped, and was `clock` before.
     fn clock_after_dropping(&self, event: Candidate, clock: u64) -> u64 {
         let step = step_between(clock, event.cycles, self.timestamp_bits);
-        let is_usual = self.question.has_time && self.step_evidence(Some(clock), event) > 0;
+        let looks = self.question.habits.looks.evidence(event.looks);
+        let is_usual =
+            self.question.has_time && self.step_evidence(Some(clock), event) >= 0 && looks >= 0;
         if is_usual && is_long_step(step, self.timestamp_bits) {
             clock.wrapping_add(step)
         } else {
             clock
-        }
-    }
-}
-
-impl Fork {
-    fn after(event: Candidate) -> Self {
-        Self {
-            start: event.end as usize,
-            earlier: Some(event.cycles),
-            before: Before::Boundary,
         }
     }
 }
