@@ -66,12 +66,17 @@ impl Readings<'_> {
         }
     }
 
-    /// Whether a text that starts before the byte `start` may end in the timestamp of the event there.
+    /// Whether a text among the bytes that are skipped may end in the timestamp of the event at the byte `start`.
     pub(super) fn starts_within_text(&self, start: usize) -> bool {
-        (1..=MIN_TEXT_BYTES.min(start)).any(|before| {
-            let text = self.text_at(start - before);
-            let mut lens = before + 1..=text.len().min(before + MIN_TEXT_BYTES);
-            lens.any(|len| is_text(&text[..len]) && ending_cost(&text[..len]) <= PROMPT_COST)
+        if start == 0 {
+            return false;
+        }
+        let last_end = start + MIN_TEXT_BYTES;
+        (start.saturating_sub(MIN_TEXT_BYTES)..last_end).any(|text_start| {
+            let text = self.text_at(text_start);
+            let ends = start.max(text_start) + 1..=last_end.min(text_start + text.len());
+            let mut texts = ends.map(|end| &text[..end - text_start]);
+            texts.any(|text| is_text(text) && ending_cost(text) <= PROMPT_COST)
         })
     }
 

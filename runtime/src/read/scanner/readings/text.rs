@@ -2,11 +2,12 @@
 
 use super::ways::{Gap, JUNK_COST, Way};
 use super::{Candidate, MIN_RUN_EVENTS, Place, Readings, SPAN};
+use crate::packet::console::SUSPECT_TEXT_BYTES;
 
 /// By how much text must lead an event to be an error in a stream that is not known to have any.
 const TEXT_MARGIN: i32 = 3;
 
-/// The same, where events follow each other to the end of the span, as those of a sound stream do.
+/// By how much a short text must lead where events follow each other to the end of the span, as those of a sound stream do.
 const UNBROKEN_TEXT_MARGIN: i32 = 10;
 
 impl Readings<'_> {
@@ -17,20 +18,29 @@ impl Readings<'_> {
         // If the event leads to junk, the stream is damaged either way, and no sound one can be refused by mistake.
         let margin = if self.soon_fails_to_frame() {
             -JUNK_COST
-        } else if self.is_unbroken() {
+        } else if usize::from(as_text.next) < SUSPECT_TEXT_BYTES && self.is_unbroken() {
             UNBROKEN_TEXT_MARGIN
         } else {
             TEXT_MARGIN
         };
         let leads = as_text.evidence >= as_event.evidence.saturating_add(margin);
-        as_text.gap == Gap::Text && leads && !self.is_unbroken_apart_from(as_text)
+        let adds_damage = self.is_unbroken() && self.has_junk_after(as_text);
+        as_text.gap == Gap::Text && leads && !adds_damage && !self.is_unbroken_apart_from(as_text)
+    }
+
+    /// Whether the best reading after `way` has junk between two of its events.
+    fn has_junk_after(&self, way: Way) -> bool {
+        let event_after = |way: Way| self.event_at(usize::from(way.next));
+        let mut events = core::iter::successors(event_after(way), |event| event_after(event.best));
+        events.any(|event| event.best.gap == Gap::Junk && event_after(event.best).is_some())
     }
 
     /// Whether the events from the first byte on end in junk before they make a run.
     fn soon_fails_to_frame(&self) -> bool {
         let next = |event: &Candidate| self.event_at(event.end as usize);
         let mut run = core::iter::successors(self.event_at(0), next).take(MIN_RUN_EVENTS);
-        run.any(|event| {
+        let before_gap = run.find(|event| event.best.gap != Gap::None);
+        before_gap.is_some_and(|event| {
             let next_place = self.places.get(event.end as usize);
             event.best.gap == Gap::Junk && matches!(next_place, Some(Place::NoEvent))
         })
