@@ -328,6 +328,9 @@ impl Decoder {
             self.has_begun = true;
             self.identity = Identity::Known(stream.clone());
             self.push(StreamMessage::StreamBegin(stream.clone()));
+            if scan.share.as_ref().is_some_and(|it| it.start.is_doubtful) {
+                self.push(Warning::UnknownWraps(stream.name().to_owned()));
+            }
         }
         let preamble = Content::of_packet(
             scan.scanner.preamble(&scan.buffer.window()),
@@ -381,7 +384,10 @@ impl Decoder {
         };
         let timebase = trace.metadata().clocks[clock].timebase;
         let timestamp_bits = scan.interpreter.program().plan.format.timestamp_bits;
-        let new_wrap = || EarlyWrap::new(period, timebase, timestamp_bits);
+        let new_wrap = || {
+            let earlier_cycles = scan.share.as_ref().map(|it| it.start.earlier_cycles);
+            EarlyWrap::new(period, timebase, timestamp_bits).after(earlier_cycles.unwrap_or(0))
+        };
         let wrap = self.early_wrap.get_or_insert_with(new_wrap);
         self.early_wrap_at_packet = Some(*wrap);
         if let Some(begin) = scan.scanner.packet().begin {

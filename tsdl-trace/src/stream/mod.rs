@@ -27,5 +27,7 @@ pub use parts::{PacketSource, StreamSource};
 pub(crate) use reader::{Output, Reading, StreamReader};
 pub(crate) use scan::{Found, METADATA_GRACE, Scan};
 pub(crate) use seek::{HEADER_READ_SIZE, Header, Headers, has_whole_begin};
-pub(crate) use share::{Share, Sorter, StreamKey, can_tell_streams_apart, later_stream_name};
+pub(crate) use share::{
+    Share, Sorter, Start, StreamKey, can_tell_streams_apart, later_stream_name,
+};
 pub(crate) use time_resolver::intended_clock_group;
