@@ -43,23 +43,28 @@ impl Scanner {
         let may_wait = (has_text || self.resync)
             && !(is_whole || bytes.len() == SEARCHED_BYTES)
             && !(window.is_full_from(self.origin) || self.is_paused(window));
-        let next_magic = || (1..bytes.len()).find(|&at| starts_with_magic(&bytes[at..]));
-        let is_in_place = match is_borne_out(packet, bytes, has_text, framer) {
+        let is_borne_out = match is_borne_out(packet, bytes, has_text, framer) {
+            Some(is_borne_out) => is_borne_out,
             None if may_wait => return Verdict::Unknown,
+            None => return Verdict::Sound(()),
+        };
+        let after_packet = usize::try_from(size)
+            .ok()
+            .and_then(|size| bytes.get(size..));
+        let next_magic = || (1..bytes.len()).find(|&at| starts_with_magic(&bytes[at..]));
+        let is_in_place = if after_packet.is_some_and(starts_with_magic) {
+            true
+        } else if is_borne_out {
             // Short text can shift the packet's times just as it shifts those of its events.
-            Some(true) if has_text && size < bytes.len() as u64 => {
-                let after = &bytes[size as usize..];
-                starts_with_magic(after) || is_text(after) || next_magic().is_none()
-            }
-            None | Some(true) => true,
-            Some(false) => match next_magic() {
-                Some(next) => next as u64 == size,
-                // Zeros may be space that a writer has yet to fill.
-                None if may_wait && bytes[preamble_len..].iter().any(|&byte| byte != 0) => {
-                    return Verdict::Unknown;
-                }
-                None => !(has_text && is_whole),
-            },
+            !has_text || after_packet.is_none_or(is_text) || next_magic().is_none()
+        } else if next_magic().is_some() {
+            false
+        } else if is_unused(after_packet.unwrap_or(&bytes[preamble_len..])) {
+            true
+        } else if may_wait {
+            return Verdict::Unknown;
+        } else {
+            !(has_text && is_whole)
         };
         match (is_in_place, has_text) {
             (true, _) => Verdict::Sound(()),
@@ -95,4 +100,9 @@ fn is_borne_out(
         (start, clock) = (event.end, event.clock_after);
     }
     Some(true)
+}
+
+/// Whether `bytes` may be padding, or space that a writer has yet to fill.
+fn is_unused(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
 }

@@ -79,3 +79,11 @@ fn an_event_that_outgrows_the_window_is_damage() {
         [damage(PREAMBLE_BYTES, Fault::TooLarge, block.len()), Ok(2)]
     );
 }
+
+#[test]
+fn a_context_that_only_looks_like_text_is_sound() {
+    let time = u64::from_le_bytes(*b"\0text \r\n");
+    let empty = packet(time, time, &[], 40);
+    let stream = [PACKETS.packet_of(&[time], 3), empty, vec![0; 100]].concat();
+    assert_eq!(PACKETS.read(&stream), sound(&[time]));
+}
