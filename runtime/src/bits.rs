@@ -56,14 +56,10 @@ pub const fn sign_extend_wide(value: u128, bits: u32) -> i128 {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn load(bytes: &[u8], at: u64, bits: u32, order: ByteOrder) -> u64 {
     let phase = (at % 8) as u32;
-    let tail = bytes.get((at / 8) as usize..).unwrap_or_default();
-    let head = tail.first_chunk().copied().unwrap_or_else(|| {
-        let mut head = [0; 8];
-        copy(&mut head, tail);
-        head
-    });
+    let first = (at / 8) as usize;
+    let head = eight_bytes(bytes, first);
     // A field that does not start on a byte can reach into a ninth.
-    let ninth = || u64::from(tail.get(8).copied().unwrap_or(0));
+    let ninth = || u64::from(bytes.get(first.wrapping_add(8)).copied().unwrap_or(0));
     match order {
         ByteOrder::Little => {
             let high = if phase + bits > 64 {
@@ -91,25 +87,24 @@ pub const LEADING_BITS: u32 = 57;
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn load_leading(bytes: &[u8], at: u64, order: ByteOrder) -> u64 {
-    let first = (at / 8) as usize;
-    let head = bytes.get(first..first.wrapping_add(8));
-    let head = match head.and_then(<[u8]>::first_chunk) {
-        Some(head) => *head,
-        None => last_bytes(bytes, first),
-    };
+    let head = eight_bytes(bytes, (at / 8) as usize);
     match order {
         ByteOrder::Little => u64::from_le_bytes(head) >> (at % 8),
         ByteOrder::Big => u64::from_be_bytes(head) << (at % 8),
     }
 }
 
-/// The fewer than 8 bytes from index `first` on, and zeros after them.
-#[cold]
-#[inline]
-fn last_bytes(bytes: &[u8], first: usize) -> [u8; 8] {
-    let last = bytes.get(first..).unwrap_or_default().iter().rev();
-    last.fold(0, |word, &byte| (word << 8) | u64::from(byte))
-        .to_le_bytes()
+/// The 8 bytes from index `first` on. Those past the end are zero.
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn eight_bytes(bytes: &[u8], first: usize) -> [u8; 8] {
+    let whole = bytes.get(first..first.wrapping_add(8));
+    if let Some(whole) = whole.and_then(<[u8]>::first_chunk) {
+        return *whole;
+    }
+    let mut padded = [0; 8];
+    copy(&mut padded, bytes.get(first..).unwrap_or_default());
+    padded
 }
 
 /// [`load`] for 1 to 128 bits.

@@ -130,7 +130,10 @@ pub fn each_message<E>(
         messages,
         observer,
         #[inline(always)]
-        |result| result.map_or(Ok(()), &mut handle),
+        |result| match result {
+            Ok(message) => handle(message),
+            Err(_) => Ok(()),
+        },
     )
 }
 

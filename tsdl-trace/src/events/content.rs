@@ -1,6 +1,7 @@
 //! Framed bytes, with the lengths and tags that decoding cannot find by itself.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tsdl_metadata::model::Slot;
 use tsdl_runtime::internal::Cursor;
@@ -18,7 +19,13 @@ pub(crate) struct Content {
     start: usize,
     /// The lengths and tags that are far from their users, sorted by slot and position. Each content allocates its own,
     /// even if there are none, so their address identifies it.
-    notes: Arc<[SlotValue]>,
+    notes: Arc<Notes>,
+}
+
+struct Notes {
+    sorted: Vec<SlotValue>,
+    /// How many notes lay before the place that was asked for last. The next is mostly the same, or one further.
+    hint: AtomicUsize,
 }
 
 impl Content {
@@ -33,6 +40,7 @@ impl Content {
         // An event can use a length or a tag of the preamble, which comes before every position of the events.
         for of_one_slot in self
             .notes
+            .sorted
             .chunk_by(|first, second| first.slot == second.slot)
         {
             if let Some(last) = of_one_slot.last()
@@ -49,7 +57,10 @@ impl Content {
         Self {
             buffer,
             start,
-            notes: notes.into(),
+            notes: Arc::new(Notes {
+                sorted: notes,
+                hint: AtomicUsize::new(0),
+            }),
         }
     }
 
@@ -61,10 +72,17 @@ impl Content {
     /// What `slot` holds for a user at `position`: the value of its last note that ends by then.
     #[inline(never)]
     pub fn noted(&self, slot: Slot, position: u64) -> u64 {
-        let earlier = self
-            .notes
-            .partition_point(|note| (note.slot, note.end) <= (slot, position));
-        self.notes[..earlier].last().map_or(0, |note| note.value)
+        let Notes { sorted, hint } = &*self.notes;
+        let is_earlier = |note: &SlotValue| (note.slot, note.end) <= (slot, position);
+        let near = hint.load(Ordering::Relaxed).saturating_sub(1);
+        let earlier = match &sorted[near..] {
+            [first, second, third, ..] if is_earlier(first) && !is_earlier(third) => {
+                near + 1 + usize::from(is_earlier(second))
+            }
+            _ => sorted.partition_point(is_earlier),
+        };
+        hint.store(earlier, Ordering::Relaxed);
+        sorted[..earlier].last().map_or(0, |note| note.value)
     }
 
     /// Whether `self` and `other` are the same content, or clones of it.

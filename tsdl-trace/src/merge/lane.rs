@@ -25,13 +25,6 @@ pub enum Head {
     Done,
 }
 
-/// An event that has been taken from its stream.
-pub struct TakenEvent {
-    pub event: Event,
-    /// The time of the stream's next event, if that is in the same batch and has a time.
-    pub next_time: Option<i128>,
-}
-
 /// Where a lane gets its batches and messages.
 #[expect(clippy::large_enum_variant, reason = "a lane has it in a box")]
 enum Supply {
@@ -88,13 +81,20 @@ impl Lane {
 
     /// Takes the next event, if that is what is ready.
     #[inline(always)]
-    pub fn take_event(&mut self) -> Option<TakenEvent> {
-        let index = self.next_index;
+    pub fn take_event(&mut self) -> Option<Event> {
         let batch = Rc::clone(self.unfinished_batch()?);
-        let next_time = std::mem::replace(&mut self.following_time, batch.time_at(index + 2));
+        let index = self.next_index;
         self.next_index = index + 1;
-        let event = Event { batch, index };
-        Some(TakenEvent { event, next_time })
+        Some(Event { batch, index })
+    }
+
+    /// The time of the event after `taken`, if that is in the same batch and has a time.
+    ///
+    /// It must be asked once for every event, or for none.
+    #[inline(always)]
+    pub fn time_after(&mut self, taken: &Event) -> Option<i128> {
+        let later_time = taken.batch.time_at(taken.index + 2);
+        std::mem::replace(&mut self.following_time, later_time)
     }
 
     /// Takes the next message, if that is what is ready. It is never an event.

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::lane::{Head, Lane, TakenEvent};
+use super::lane::{Head, Lane};
 use super::rank::Rank;
 use super::read_ahead::Pool;
 use super::supplier::{IDLE_TIME_SHARE, Supplier};
@@ -54,6 +54,8 @@ pub struct Merge {
     tournament: Tournament,
     /// The place of the stream that comes next, while no other may have something earlier. Else [`NO_LEADER`].
     leader: usize,
+    /// Whether there are several streams, or may be. A stream that is alone keeps its key until its batch has ended.
+    has_rivals: bool,
     /// The places of the unready streams. The last is asked first.
     unready: Vec<usize>,
     /// The places of the dormant streams.
@@ -97,6 +99,7 @@ impl Merge {
             lanes: Vec::new(),
             tournament: Tournament::new(0),
             leader: NO_LEADER,
+            has_rivals: readers.len() > 1 || !suppliers.is_empty(),
             unready: Vec::new(),
             dormant: Vec::new(),
             last_wake: Instant::now(),
@@ -126,10 +129,14 @@ impl Merge {
     #[inline(always)]
     pub fn next_event(&mut self) -> Option<Event> {
         let leader = self.leader;
-        let TakenEvent { event, next_time } = self.lanes.get_mut(leader)?.take_event()?;
-        match next_time.and_then(|time| self.tournament.advance(leader, time)) {
-            Some(winner) => self.leader = winner,
-            None => self.make_leader_unready(),
+        let lane = self.lanes.get_mut(leader)?;
+        let event = lane.take_event()?;
+        if self.has_rivals {
+            let next_time = lane.time_after(&event);
+            match next_time.and_then(|time| self.tournament.advance(leader, time)) {
+                Some(winner) => self.leader = winner,
+                None => self.make_leader_unready(),
+            }
         }
         Some(event)
     }
