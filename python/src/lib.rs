@@ -16,10 +16,6 @@ mod trace;
 mod values;
 mod worker;
 
-/// It takes huge pages where the system has them. Tables in memory would otherwise spend much of their time in page faults.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The native part of `tsdl`.
 #[pyo3::pymodule]
 mod _native {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tsdl_analysis::symbols::{Location, Symbols};
 use tsdl_analysis::threads::Threads;
 use tsdl_formats::Notice;
-use tsdl_trace::{Error, Event, Message, Messages, Reach, Thread, Trace};
+use tsdl_trace::{Error, Event, Message, Messages, Reach, Thread, ThreadTracker, Trace};
 
 /// Where an event happened.
 pub struct Findings {
@@ -23,7 +23,7 @@ impl Locator {
     /// The locator for one pass, if the options of `trace` ask for symbols.
     pub fn for_trace(trace: &Trace) -> Option<Self> {
         Symbols::for_trace(trace).map(|symbols| Self {
-            threads: Threads::default(),
+            threads: Threads::new(trace),
             symbols,
         })
     }
