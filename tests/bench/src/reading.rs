@@ -6,11 +6,13 @@ use std::path::Path;
 
 use rayon::iter::ParallelIterator;
 use tsdl_runtime::ReadSchema;
-use tsdl_trace::Trace;
+use tsdl_tests::corpus;
+use tsdl_trace::{Options, Trace};
 
 use crate::inputs::{self, LARGE_EVENTS, app, packed};
 use crate::specialised;
 use crate::timing::{Rows, babeltrace2, seconds};
+use crate::traces::KERNEL;
 
 /// The same events with other layouts, so that every payload is encoded again.
 mod wider {
@@ -23,6 +25,10 @@ mod wider {
         event { name = "app:tick"; id = 1; fields := struct { i64 load; u64 id; }; };
         event { name = "app:batch"; id = 2; fields := struct { u64 __sizes_length; u64 sizes[__sizes_length]; u64 id; }; };"#
     );
+}
+
+mod kernel {
+    tsdl_macros::tsdl!("../../examples/analysis/kernel.tsdl", writers = false);
 }
 
 mod board {
@@ -91,8 +97,18 @@ fn load(path: &Path) -> Vec<u8> {
 }
 
 fn typed<S: ReadSchema>(folder: &Path, sum: impl Fn(&tsdl_trace::TypedEvent<S>) -> u64) -> f64 {
+    typed_with(&Trace::options(), folder, sum)
+}
+
+fn typed_with<S: ReadSchema>(
+    options: &Options,
+    folder: &Path,
+    sum: impl Fn(&tsdl_trace::TypedEvent<S>) -> u64,
+) -> f64 {
     seconds(|| {
-        Trace::open(folder)
+        options
+            .clone()
+            .open(folder)
             .unwrap()
             .typed::<S>()
             .unwrap()
@@ -148,13 +164,40 @@ pub fn run() {
         ("generated `Reader`", ours),
         Some(1.0 / 1.7),
     );
+    let alone = typed_with(&Trace::options().read_ahead(false), &large, sum_of_typed);
+    rows.add("`Trace::typed`, one thread", alone, dummy, None);
     let converted = typed_and_encoded_again(&large);
     rows.add("`Trace::typed`, re-encoded", converted, dummy, Some(6.0));
+    other_recordings();
     in_parallel("large", &large);
     let one_stream = large.join("channel_0");
     in_parallel("one large stream", &one_stream);
     bit_packed();
     mapping();
+}
+
+/// Typed events of recordings that have another context, and of which little is compiled.
+fn other_recordings() {
+    let dummy = |trace: &Path| ("babeltrace2 -o dummy", babeltrace2(trace, &["-o", "dummy"]));
+    let newer = inputs::twin("twin-ctf-2", &[]);
+    Rows::per_event("LTTng 2.16", inputs::TWIN_EVENTS).add(
+        "`Trace::typed`, context re-encoded",
+        typed_with_equal_layouts(&newer),
+        dummy(&newer),
+        Some(6.0),
+    );
+
+    let recording = corpus("traces").join(KERNEL);
+    let ours = typed::<kernel::Schema>(&recording, |event| match event.payload() {
+        kernel::Payload::SchedSwitch(switch) => switch.prev_tid as u64,
+        _ => 0,
+    });
+    Rows::in_milliseconds(KERNEL).add(
+        "`Trace::typed`, one class re-encoded",
+        ours,
+        dummy(&recording),
+        Some(6.0),
+    );
 }
 
 fn in_parallel(name: &str, recording: &Path) {

@@ -12,7 +12,7 @@ use crate::timing::{
     Rows, babeltrace2, babeltrace2_once, in_turns, least_of, program, seconds, tsdl,
 };
 
-const KERNEL: &str = "kernel-many-threads";
+pub const KERNEL: &str = "kernel-many-threads";
 const ROS: &str = "ros2";
 
 pub fn run() {

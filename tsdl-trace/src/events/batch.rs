@@ -57,7 +57,8 @@ impl View {
 /// Consecutive events of one stream, and the view that they lie in.
 pub(crate) struct Batch {
     pub view: View,
-    pub events: Vec<Framed>,
+    /// A bundle shares them.
+    pub events: Arc<[Framed]>,
     /// The index of this view among the batches of the last bundle that took one of the events. It spares the bundle
     /// a search, but is only a hint: another bundle may have set it.
     pub place_in_bundle: Cell<usize>,
@@ -68,7 +69,7 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    pub fn new(view: View, events: Vec<Framed>) -> Self {
+    pub fn new(view: View, events: Arc<[Framed]>) -> Self {
         Self {
             view,
             events,
@@ -86,7 +87,7 @@ impl Batch {
         range: TimeRange,
     ) -> Self {
         if all.len() == selected.len() {
-            return Self::new(view, all);
+            return Self::new(view, all.into());
         }
         all.retain(|event| view.time(event).is_none_or(|time| !range.ends_before(time)));
         let mut selected = selected.iter().peekable();
@@ -96,7 +97,7 @@ impl Batch {
         };
         Self {
             selected: all.iter().map(is_selected).collect(),
-            ..Self::new(view, all)
+            ..Self::new(view, all.into())
         }
     }
 
@@ -117,14 +118,5 @@ impl Batch {
     pub fn set_thread(&self, index: usize, thread: &Arc<Thread>) {
         let no_threads = || vec![OnceCell::new(); self.events.len()];
         self.threads.get_or_init(no_threads)[index].get_or_init(|| Arc::clone(thread));
-    }
-
-    /// Gives the event that was added last its thread.
-    #[inline(never)]
-    pub fn set_last_thread(&mut self, thread: &Arc<Thread>) {
-        let mut threads = self.threads.take().unwrap_or_default();
-        threads.resize(self.events.len() - 1, OnceCell::new());
-        threads.push(Arc::clone(thread).into());
-        self.threads = threads.into();
     }
 }

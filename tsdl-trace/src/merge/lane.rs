@@ -118,7 +118,8 @@ impl Lane {
                     is_inactivity: false,
                 };
             }
-            self.release_batch();
+            // Unless an event still refers to it, the reader can use the memory of the finished batch again.
+            self.batch = None;
             let Reading {
                 output,
                 clock_group,
@@ -146,14 +147,5 @@ impl Lane {
         self.batch
             .as_ref()
             .filter(|batch| self.next_index < batch.events.len())
-    }
-
-    /// Lets go of the finished batch. If no event refers to it either, the reader can use its memory again.
-    fn release_batch(&mut self) {
-        if let Some(batch) = self.batch.take().and_then(Rc::into_inner)
-            && let Supply::Direct(reader) = &mut *self.supply
-        {
-            reader.recycle(batch.events);
-        }
     }
 }

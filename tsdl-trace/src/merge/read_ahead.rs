@@ -186,12 +186,7 @@ fn read_until(reader: &mut StreamReader, end: u64) -> Portion {
         && portion.len() < MAX_READINGS
         && !portion.back().is_some_and(Reading::is_last)
     {
-        let mut reading = reader.read();
-        if let Output::Events(batch) = &mut reading.output {
-            // The reader keeps the memory that it frames in. Had another core read that, each store would have to wait.
-            let copy = batch.events.clone();
-            reader.recycle(std::mem::replace(&mut batch.events, copy));
-        }
+        let reading = reader.read();
         if !matches!(reading.output, Output::Unselected) {
             portion.push_back(reading);
         }

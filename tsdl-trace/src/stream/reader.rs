@@ -124,11 +124,6 @@ impl StreamReader {
         self.passed_bytes
     }
 
-    /// Takes back the memory of a batch that has been used, to fill it again.
-    pub fn recycle(&mut self, batch: Vec<Framed>) {
-        self.decoder.spare_batches.push(batch);
-    }
-
     /// Takes the next step.
     pub fn read(&mut self) -> Reading {
         if !self.is_started {
@@ -248,10 +243,11 @@ impl StreamReader {
 
         let batch = match all {
             Some(all) => Batch::with_unselected(view, all, &events, self.range),
-            None => Batch::new(view, events),
+            None => Batch::new(view, events[..].into()),
         };
+        // The decoder keeps the memory that it frames in. Had another core read that, each store would have to wait.
+        self.decoder.spare_batches.push(events);
         if batch.events.is_empty() {
-            self.recycle(batch.events);
             return Output::Unselected;
         }
         Output::Events(batch)

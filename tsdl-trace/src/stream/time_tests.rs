@@ -66,7 +66,7 @@ fn read(mut reader: StreamReader) -> Reading {
         match reader.read().output {
             Output::Events(batch) => {
                 let classes = &batch.view.packet.stream_class().events;
-                for event in &batch.events {
+                for event in &*batch.events {
                     if classes[event.class as usize].name == "tick" {
                         reading.tick_times.push(batch.view.time(event));
                     }
