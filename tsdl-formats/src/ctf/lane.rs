@@ -1,6 +1,6 @@
 //! One file of a stream.
 //!
-//! Other tools refuse time that steps back, so an event that was recorded late goes to another file, and readers put it
+//! babeltrace2 2.0 refuses time that steps back, so an event that was recorded late goes to another file, and readers put it
 //! in its place. A clock that starts again is different: its times do not tell the order, which only one file can keep.
 
 use tsdl_runtime::Io;

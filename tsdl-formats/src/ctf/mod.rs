@@ -300,7 +300,7 @@ impl Export for Ctf<'_> {
 
 fn restart_notice(stream: &Stream) -> Notice {
     Notice::Suspicion(format!(
-        "{}: the clock starts again, and does so in the copy too, which keeps the events in their order; other tools may refuse that",
+        "{}: the clock starts again, and does so in the copy too, which keeps the events in their order; babeltrace2 2.0 refuses such a stream",
         stream.name()
     ))
 }

@@ -183,7 +183,10 @@ impl Column {
 
     /// Whether the values under `key` fill a word, and one shows by a letter or a leading zero that it is hexadecimal.
     fn has_hexadecimal_words(&self, key: &str) -> bool {
+        // A mask of CPUs has several words on a larger machine, so it is text in every file.
+        let is_cpu_mask = key.ends_with("cpus") || key.ends_with("cpumask");
         self.has_word_width()
+            && !is_cpu_mask
             && self.shows_hexadecimal
             && self.may_be_bare_hexadecimal()
             && !is_key_of_name(key)

@@ -107,6 +107,7 @@ fn a_word_of_8_or_16_digits_shows_its_base_by_a_letter_or_a_leading_zero() {
             "read: value=10000000 at=ffff000000000000 name=00000011",
             r#"{"value":268435456,"at":18446462598732840960,"name":"00000011"}"#,
         ),
+        ("load: cpus=00000002", r#"{"cpus":"00000002"}"#),
         // Beside such a word, or under a key like these, as many digits are in doubt.
         (
             "write: to=0000a000 value=80001000 len=10",
