@@ -23,7 +23,7 @@ impl Locator {
     /// The locator for one pass, if the options of `trace` ask for symbols.
     pub fn for_trace(trace: &Trace) -> Option<Self> {
         Symbols::for_trace(trace).map(|symbols| Self {
-            threads: Threads::new(trace),
+            threads: Threads::new(trace.recorded_streams()),
             symbols,
         })
     }
