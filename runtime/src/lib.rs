@@ -69,7 +69,7 @@ pub mod internal {
     pub use crate::value::float_value;
     #[cfg(feature = "serde")]
     pub use crate::value::serialize_text_sequence;
-    pub use crate::value::{Cursor, MAX_RUN_BYTES, Run, VariableInteger};
+    pub use crate::value::{Cursor, MAX_RUN_BYTES, Run, SCHEMA_ID_PREFIX, VariableInteger};
     pub use crate::write::{
         Additions, CompiledPreamble, Output, PacketFormat, PacketValues, Packets, Preamble, Scalar,
         Thread, agree, encode_alone, fit, fit_signed, fit_wide,

@@ -11,6 +11,9 @@ use crate::value::{Bits, Encoding, Text, VariableInteger, WideText};
 /// The longest run of fields behind one bounds check.
 pub const MAX_RUN_BYTES: usize = 512;
 
+/// The start of each UUID that identifies a schema. Metadata that has a packet's size here finds no whole number of bytes.
+pub const SCHEMA_ID_PREFIX: [u8; 4] = *b"TSDL";
+
 /// The most bits that an array is skipped by. A damaged count then stays far from overflow, and past any packet's end.
 const MAX_SKIPPED_BITS: u64 = 1 << 56;
 
@@ -274,15 +277,15 @@ impl<'a> Cursor<'a> {
         Bits::within(self.bytes, start, width, order)
     }
 
-    /// Takes a packet's UUID, which must be `expected` if the metadata has one.
+    /// Takes a packet's UUID, which must be `expected`. If the metadata expects none, it must not identify a schema.
     pub fn try_uuid(&mut self, expected: Option<&[u8; 16]>) -> Result<(), Fault> {
         let found = self.text(16);
         self.try_stay()?;
-        if expected.is_none_or(|uuid| uuid == found.all_bytes()) {
-            Ok(())
-        } else {
-            Err(Fault::Uuid)
-        }
+        let is_right = match expected {
+            Some(uuid) => uuid == found.all_bytes(),
+            None => !found.all_bytes().starts_with(&SCHEMA_ID_PREFIX),
+        };
+        if is_right { Ok(()) } else { Err(Fault::Uuid) }
     }
 
     /// The bytes from the one at the position on.

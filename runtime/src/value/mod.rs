@@ -12,7 +12,7 @@ mod wide;
 mod wide_text;
 
 pub use array::{Array, Elements};
-pub use cursor::{Cursor, MAX_RUN_BYTES, Run};
+pub use cursor::{Cursor, MAX_RUN_BYTES, Run, SCHEMA_ID_PREFIX};
 pub use float::{Float, float_value};
 pub use layout::{Be, Layout, Le, Number};
 #[cfg(feature = "serde")]

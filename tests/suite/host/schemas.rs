@@ -23,7 +23,7 @@ mod starter {
 const STATUS_LINE: &str = r#"status: { state = ( "running" : container = 1 ), charging = ( "true" : container = 1 ), cells = [ [0] = 3700, [1] = 3710, [2] = 3690 ], acceleration = { x = 0, y = 0.5, z = -9.75 } }"#;
 
 /// Edits of the starter that change what its streams mean.
-const EDITS: [(&str, &str); 10] = [
+const EDITS: [(&str, &str); 11] = [
     ("running = 1, fault = 2", "fault = 1, running = 2"),
     ("float x;\n\tfloat y;", "float y;\n\tfloat x;"),
     ("int32_t value", "uint32_t value"),
@@ -34,6 +34,7 @@ const EDITS: [(&str, &str); 10] = [
     ("freq = 1000000", "freq = 32768"),
     ("string version;", "string version; uint8_t board;"),
     ("uint32_t packet_seq_num;", "uint16_t packet_seq_num;"),
+    ("packet_uuid = \"from_schema\";", ""),
 ];
 
 fn status() -> starter::Status<'static> {
@@ -113,6 +114,55 @@ fn a_stream_gives_no_value_with_other_metadata() {
     }
     let without_uuid = trace_with(&edited(STARTER, "uint8_t uuid[16];", ""));
     assert_eq!(tsdl!("print", without_uuid.path()).refusal(&[]).out, "");
+}
+
+#[test]
+fn a_slip_does_not_switch_the_identifier_off() {
+    let slips = [
+        ("\"from_schema\"", "\"from-schema\"", "misspelled"),
+        ("packet_uuid =", "packet_uid =", "misspelled"),
+        ("uint8_t uuid[16];", "", "packets have no field for it"),
+    ];
+    for (old, new, message) in slips {
+        let outcome = tsdl!("print", trace_with(&edited(STARTER, old, new)).path()).outcome();
+        assert_eq!((outcome.code, &*outcome.out), (Some(1), ""), "{new}");
+        assert!(outcome.err.contains(message), "{}", outcome.err);
+    }
+    let anonymous = edited(STARTER, "packet_uuid = \"from_schema\";", "");
+    let outcome = check(&anonymous, STARTER, &[]);
+    assert_eq!(outcome.code, Some(1));
+    assert!(
+        outcome.out.contains("no longer carry a UUID"),
+        "{}",
+        outcome.out
+    );
+}
+
+#[test]
+fn any_one_missing_semicolon_is_shown_once_on_its_line() {
+    for (index, line) in STARTER.lines().enumerate() {
+        let code = line.split("//").next().unwrap().trim_end();
+        let Some(without) = code.strip_suffix(';') else {
+            continue;
+        };
+        let mut lines = Vec::from_iter(STARTER.lines());
+        let broken = format!("{without}{}", &line[code.len()..]);
+        lines[index] = &broken;
+        let report = match Source::from_bytes("metadata", lines.join("\n").as_bytes()).parse() {
+            Ok(parsed) => parsed.warnings.to_string(),
+            Err(report) => report.to_string(),
+        };
+        let place = format!("metadata:{}:{}", index + 1, without.len() + 1);
+        assert!(
+            report.contains(&place) && report.contains("add `;`"),
+            "{place}: {report}"
+        );
+        assert_eq!(
+            report.matches("error:").count().max(1),
+            1,
+            "{place}: {report}"
+        );
+    }
 }
 
 #[test]
@@ -215,7 +265,7 @@ fn check_says_what_each_change_breaks() {
         (
             "running = 1, fault = 2",
             "fault = 1, running = 2",
-            "whose labels have other values (`fault`)",
+            "in which `fault` is 2, and is now unsigned 8-bit enumeration in which `fault` is 1",
         ),
         (
             "\"boot\"",
@@ -418,6 +468,7 @@ fn comments_become_documentation() {
         // in two lines.
         event { name = lamp; fields := struct { // About nothing.
             u8 plain; u8 second; ///< The second.
+                                 // It goes on.
             u8 third;
             /* Above. */
             mode mode; // Beside.
@@ -432,7 +483,7 @@ fn comments_become_documentation() {
         ("pub const BLINKING", &["Both.", ""]),
         ("pub struct Lamp", &["A lamp,", "in two lines.", ""]),
         ("pub plain", &[]),
-        ("pub second", &["The second.", ""]),
+        ("pub second", &["The second.", "It goes on.", ""]),
         ("pub third", &[]),
         ("pub mode:", &["Above.", "", "Beside.", ""]),
         ("pub sizes", &[r"\`\`\`", ""]),

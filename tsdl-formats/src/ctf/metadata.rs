@@ -28,6 +28,9 @@ pub fn clean(
     // Readers of the copy find roles by name, and its writer must agree with them.
     copy.finds_roles_by_name = true;
     copy.structs.clear();
+    // The copy has other framing, and lies beside its own metadata.
+    copy.environment
+        .retain(|(name, _)| name != Metadata::SCHEMA_ID_ENTRY);
     let old_header = OldScope::of_packet(Scope::PacketHeader, &original.packet_header);
     let mut header = packet_header(original.uuid.is_some());
     header.extend(old_header.kept_members(&[]));

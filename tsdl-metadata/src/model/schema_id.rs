@@ -4,25 +4,21 @@
 //! and times of a stream goes in. The text's form, the names of types, the environment, log levels and the clocks'
 //! offsets stay out.
 
+use tsdl_runtime::internal::SCHEMA_ID_PREFIX;
+
 use super::{
-    ByteOrder, EnvValue, Field, Integer, Length, Metadata, Reference, Role, StreamClass, Type,
-    Uuid, ValueRange,
+    ByteOrder, Field, Integer, Length, Metadata, Reference, Role, StreamClass, Type, Uuid,
+    ValueRange,
 };
-
-/// The `env` entry that asks for an identifier.
-const ENTRY: &str = "packet_uuid";
-
-/// The value of that entry.
-const FROM_SCHEMA: &str = "from_schema";
-
-/// The start of every identifier. Metadata that has a packet's size here finds no whole number of bytes.
-const PREFIX: [u8; 4] = *b"TSDL";
 
 /// The constants of the 128-bit FNV-1a hash.
 const FNV_OFFSET_BASIS: u128 = 0x6c62_272e_07bb_0142_62b8_2175_6295_c58d;
 const FNV_PRIME: u128 = (1 << 88) + 0x13b;
 
 impl Metadata {
+    /// The `env` entry that asks for packets to identify their schema.
+    pub const SCHEMA_ID_ENTRY: &str = "packet_uuid";
+
     /// What the field `uuid` of each packet holds: the trace's UUID, or else the identifier of its schema.
     ///
     /// Metadata asks for such an identifier with `env { packet_uuid = "from_schema"; };`.
@@ -36,13 +32,9 @@ impl Metadata {
         header.is_some_and(|header| header.holds_role(Role::Uuid))
     }
 
-    /// Derives the identifier of the schema, if the metadata asks for one and its packets can hold it.
-    pub(crate) fn identify_schema(&mut self) {
-        let is_asked_for =
-            matches!(self.env(ENTRY), Some(EnvValue::Text(text)) if text == FROM_SCHEMA);
-        if is_asked_for && self.uuid.is_none() && self.has_uuid_field() {
-            self.schema_id = Some(SchemaHasher::identify(self));
-        }
+    /// Has packets carry the identifier of the schema.
+    pub(crate) fn derive_schema_id(&mut self) {
+        self.schema_id = Some(SchemaHasher::identify(self));
     }
 }
 
@@ -64,7 +56,7 @@ impl<'m> SchemaHasher<'m> {
         hasher.list(streams, Self::stream);
 
         let mut bytes = hasher.state.to_be_bytes();
-        bytes[..PREFIX.len()].copy_from_slice(&PREFIX);
+        bytes[..SCHEMA_ID_PREFIX.len()].copy_from_slice(&SCHEMA_ID_PREFIX);
         // These bits make it a UUID of version 8, whose contents are the maker's own (RFC 9562).
         bytes[6] = 0x80 | (bytes[6] & 0x0f);
         bytes[8] = 0x80 | (bytes[8] & 0x3f);

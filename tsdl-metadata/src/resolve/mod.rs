@@ -11,6 +11,7 @@ mod instantiate;
 mod locations;
 mod references;
 mod roles;
+mod schema_id;
 mod shapes;
 mod standard_names;
 #[cfg(test)]
@@ -67,6 +68,8 @@ pub(crate) fn resolve(declarations: &Declarations, diagnostics: &mut Diagnostics
     roles::settle(declarations, metadata, diagnostics);
     byte_orders::check(declarations, metadata, diagnostics);
     plan::mark_near_fields(metadata);
-    metadata.identify_schema();
+    if diagnostics.errors == 0 {
+        diagnostics.take(schema_id::identify(metadata));
+    }
     resolved
 }

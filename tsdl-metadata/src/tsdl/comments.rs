@@ -15,6 +15,8 @@ use crate::model::{Enumeration, EventClass, Field};
 /// The most characters of a comment that are kept, since generated code may repeat it for each use of a type.
 const MAX_CHARS: usize = 4000;
 
+const TAB_WIDTH: usize = 4;
+
 /// What the comments of TSDL say about its events, types, fields and labels.
 #[derive(Clone, Debug, Default)]
 pub struct Comments {
@@ -200,13 +202,14 @@ impl<'s> Finder<'s> {
     }
 
     /// The white space and the comments before the token at `index`, or after the last.
-    fn gap_before(&self, index: usize) -> &'s str {
+    fn gap(&self, index: usize) -> Gap<'s> {
         let previous = index
             .checked_sub(1)
             .and_then(|index| self.tokens.get(index));
         let start = previous.map_or(0, |token| token.end as usize);
         let next = self.tokens.get(index);
-        &self.text[start..next.map_or(self.text.len(), |token| token.start as usize)]
+        let end = next.map_or(self.text.len(), |token| token.start as usize);
+        Gap::read(&self.text[start..end], previous.is_some())
     }
 
     /// The comments above the token at `first`, and beside the end of the declaration that goes on after `last`.
@@ -219,15 +222,13 @@ impl<'s> Finder<'s> {
 
     /// The comments that lead up to the token at `index` with no blank line, and do not follow code on their line.
     fn above(&self, index: usize) -> Option<String> {
-        let gap = Gap::read(self.gap_before(index));
+        let gap = self.gap(index);
         let mut lines = Vec::new();
-        let mut follows_code = index > 0;
-        for comment in gap.comments {
-            follows_code &= comment.line_ends_before == 0;
+        for comment in &gap.comments[gap.trailing_count..] {
             if comment.line_ends_before > 1 {
                 lines.clear();
             }
-            if !follows_code && !is_signature(comment.text) {
+            if !is_signature(comment.text) {
                 lines.extend(comment.lines());
             }
         }
@@ -239,11 +240,10 @@ impl<'s> Finder<'s> {
         let mut index = self.tokens.partition_point(|token| token.start < last.end);
         let mut is_past_end = false;
         loop {
-            let gap = Gap::read(self.gap_before(index));
-            if let Some(comment) = gap.comments.first()
-                && comment.line_ends_before == 0
-            {
-                return joined(&Vec::from_iter(comment.lines()));
+            let gap = self.gap(index);
+            if gap.trailing_count > 0 {
+                let trailing = gap.comments[..gap.trailing_count].iter();
+                return joined(&Vec::from_iter(trailing.flat_map(Comment::lines)));
             }
             let token = self.tokens.get(index)?;
             let token = &self.text[token.start as usize..token.end as usize];
@@ -269,6 +269,9 @@ fn joined(lines: &[&str]) -> Option<String> {
 /// What stands between two tokens.
 struct Gap<'s> {
     comments: Vec<Comment<'s>>,
+    /// How many of them belong to the code before: those on its line, and those that go on from one of these further to
+    /// the right than the code after.
+    trailing_count: usize,
     /// The number of line ends after the last comment.
     last_line_ends: usize,
 }
@@ -276,28 +279,40 @@ struct Gap<'s> {
 struct Comment<'s> {
     /// The number of line ends since the token or the comment before.
     line_ends_before: usize,
+    /// The width of the white space before it on its line.
+    indent: usize,
     /// What stands within its marks.
     text: &'s str,
 }
 
 impl<'s> Gap<'s> {
-    fn read(mut rest: &'s str) -> Self {
-        let mut comments = Vec::new();
+    fn read(mut rest: &'s str, follows_code: bool) -> Self {
+        let mut comments = Vec::<Comment>::new();
         loop {
             let (space, from_mark) = rest.split_at(rest.len() - rest.trim_start().len());
             let line_ends = space.matches('\n').count();
+            let last_line = space.rsplit('\n').next().unwrap_or_default();
+            let indent = last_line.len() + (TAB_WIDTH - 1) * last_line.matches('\t').count();
             let (text, after) = if let Some(line) = from_mark.strip_prefix("//") {
                 line.split_at(line.find('\n').unwrap_or(line.len()))
             } else if let Some(block) = from_mark.strip_prefix("/*") {
                 block.split_once("*/").unwrap_or((block, ""))
             } else {
+                let is_trailing =
+                    |(index, comment): &(usize, &Comment)| match comment.line_ends_before {
+                        0 => follows_code,
+                        1 => follows_code && *index > 0 && comment.indent > indent + TAB_WIDTH,
+                        _ => false,
+                    };
                 return Self {
+                    trailing_count: comments.iter().enumerate().take_while(is_trailing).count(),
                     comments,
                     last_line_ends: line_ends,
                 };
             };
             comments.push(Comment {
                 line_ends_before: line_ends,
+                indent,
                 text,
             });
             rest = after;

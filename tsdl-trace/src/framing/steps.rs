@@ -29,6 +29,8 @@ pub struct Machine {
     pub notes: Vec<SlotValue>,
     /// Whether a magic number may have either byte order, because no other field has one.
     pub ignores_byte_order: bool,
+    /// Whether packets may have any UUID.
+    pub ignores_uuid: bool,
     /// The UUID that packets must have.
     pub required_uuid: Option<[u8; 16]>,
     /// The first UUID since the last report that was not the required one.
@@ -119,6 +121,7 @@ impl Machine {
                         )?;
                     }
                 }
+                Step::Uuid if self.ignores_uuid => cursor.skip(u128::BITS.into()),
                 Step::Uuid => with_cursor_copy(cursor, |cursor| self.check_uuid(cursor))?,
                 Step::Elements {
                     count,

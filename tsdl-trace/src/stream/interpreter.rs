@@ -30,6 +30,7 @@ pub struct EventBytes<'a> {
 impl Interpreter {
     pub fn new(trace: Arc<TraceInfo>) -> Self {
         let machine = Machine {
+            ignores_uuid: trace.context.options.decoding.ignores_uuid,
             required_uuid: required_uuid(&trace),
             ignores_byte_order: !trace.metadata().depends_on_byte_order(),
             ..Machine::default()
@@ -57,11 +58,17 @@ impl Interpreter {
             ByteOrder::Big => "le",
         };
         match fault {
-            Fault::Uuid => Some(format!(
-                "the packet has the UUID {}, and the metadata {}",
-                Uuid(foreign_uuid?),
-                Uuid(self.machine.required_uuid?)
-            )),
+            Fault::Uuid => {
+                let found = Uuid(foreign_uuid?);
+                Some(match self.machine.required_uuid.map(Uuid) {
+                    Some(required) => {
+                        format!("the packet has the UUID {found}, and the metadata {required}")
+                    }
+                    None => format!(
+                        "the packet identifies its schema as {found}, and the metadata has no `packet_uuid` in its `env`"
+                    ),
+                })
+            }
             Fault::Magic(found) if found.swap_bytes() == MAGIC => {
                 Some(format!("`--byte-order {other_order}` reads such a stream"))
             }
@@ -173,9 +180,6 @@ fn observe(program: &Program, machine: &Machine, event: &Framed, observed: &mut 
 }
 
 fn required_uuid(trace: &TraceInfo) -> Option<[u8; 16]> {
-    if trace.context.options.decoding.ignores_uuid {
-        return None;
-    }
     trace.metadata().packet_uuid().map(|uuid| uuid.0)
 }
 

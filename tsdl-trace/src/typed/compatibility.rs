@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
-use tsdl_metadata::model::{EventClass, Field, Metadata, Scope, StreamClass};
+use tsdl_metadata::model::{EventClass, Field, Metadata, Scope, StreamClass, Uuid};
 use tsdl_metadata::plan::have_same_layout;
 use tsdl_metadata::{Patterns, Report, Selection};
 
@@ -14,6 +14,8 @@ use crate::report::mismatch::Mismatch;
 
 const OTHER_UUID: &str =
     "packets carry another UUID, so a stream is only read with the metadata of its own version";
+
+const NO_UUID: &str = "packets no longer carry a UUID, so nothing notices the wrong metadata";
 
 /// One difference between two versions of a schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +29,8 @@ pub struct SchemaChange {
     pub breaks_old_traces: bool,
     /// Whether a program that was compiled from the old metadata cannot read all of a new trace.
     pub breaks_old_readers: bool,
+    /// Whether only one version has some field of the payload.
+    pub field_comes_or_goes: bool,
 }
 
 impl SchemaChange {
@@ -65,6 +69,12 @@ impl SchemaChange {
             alone.check(old).or_else(|_| alone.check(new))?;
         }
         let mut changes = binding_changes(old, new, &selection(optional_fields));
+        if carried_uuid(old).is_some() && carried_uuid(new).is_none() {
+            changes.push(Self {
+                breaks_old_readers: true,
+                ..Self::new(None, NO_UUID)
+            });
+        }
         if tells_apart(old, new) {
             // A layout that breaks nothing is only worth a line for an event that has no other.
             let listed: HashSet<_> = changes
@@ -104,6 +114,7 @@ impl SchemaChange {
             description: description.into(),
             breaks_old_traces: false,
             breaks_old_readers: false,
+            field_comes_or_goes: false,
         }
     }
 
@@ -127,12 +138,14 @@ impl fmt::Display for SchemaChange {
     }
 }
 
+fn carried_uuid(metadata: &Metadata) -> Option<Uuid> {
+    metadata.packet_uuid().filter(|_| metadata.has_uuid_field())
+}
+
 /// Whether each version refuses the packets of the other.
 fn tells_apart(old: &Metadata, new: &Metadata) -> bool {
-    let carried =
-        |metadata: &Metadata| metadata.packet_uuid().filter(|_| metadata.has_uuid_field());
-    carried(old)
-        .zip(carried(new))
+    carried_uuid(old)
+        .zip(carried_uuid(new))
         .is_some_and(|(old, new)| old != new)
 }
 
@@ -255,7 +268,10 @@ fn field_change(
         (None, _) => format!("{field} is new ({})", mismatch.compiled),
     };
     let event = (scope != Scope::CommonContext).then_some(mismatch.event.as_str());
-    SchemaChange::new(event, description)
+    SchemaChange {
+        field_comes_or_goes: scope == Scope::Payload && mismatch.recorded.is_none(),
+        ..SchemaChange::new(event, description)
+    }
 }
 
 /// The changes that give a stream other values or times when it is read with the other version's metadata.

@@ -1,17 +1,17 @@
 //! Deciding whether a recorded scope can be read as a compiled one. Every doubt is a refusal.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use tsdl_metadata::Selection;
 use tsdl_metadata::model::{
-    BitMap, Choice, Enumeration, EventClass, Field, Float, Integer, Length, Mapping, Role, Scope,
-    Slot, Type, ValueRange, Variant,
+    BitMap, Choice, EventClass, Field, Float, Integer, Length, Role, Scope, Slot, Type, ValueRange,
+    Variant,
 };
 use tsdl_metadata::plan::{Count, KnownAlignment, have_same_layout};
 
 use super::convert::Conversion;
+use super::labels::{conflicting_labels, meaning};
 use super::recipe::{MemberRecipe, OptionRecipe, Recipe};
 use crate::classes::class::Class;
 use crate::report::mismatch::Mismatch;
@@ -19,13 +19,44 @@ use crate::report::mismatch::Mismatch;
 /// The conversion that a scope needs, if it needs one, or why it cannot be read as the compiled one.
 pub type Matched = Result<Option<Conversion>, Vec<Mismatch>>;
 
-/// What sets a recorded type apart from the compiled one, as words to put after its name. There may be none.
-type Difference = Cow<'static, str>;
+/// What sets two types apart where their names do not show it, as words to put after each name.
+struct Difference {
+    compiled: String,
+    recorded: String,
+}
 
-const OTHER_TYPE: Difference = Cow::Borrowed("");
-const OTHER_LENGTH: Difference = Cow::Borrowed(" with another length");
-const OTHER_OPTIONS: Difference = Cow::Borrowed(" with other options or another tag");
-const OTHER_FLAGS: Difference = Cow::Borrowed(" whose flags have other bits");
+impl Difference {
+    /// The names of the types say it all.
+    const IN_NAMES: Self = Self {
+        compiled: String::new(),
+        recorded: String::new(),
+    };
+
+    /// Words that fit either type, and so are said once.
+    fn mutual(words: &str) -> Self {
+        Self {
+            compiled: String::new(),
+            recorded: format!(" ({words})"),
+        }
+    }
+
+    fn of_lengths(compiled: &Field, recorded: &Field) -> Self {
+        match (compiled.length(), recorded.length()) {
+            (Some(Length::Field(_)), _) => {
+                Self::mutual("one length field cannot stand for the other")
+            }
+            _ => Self::IN_NAMES,
+        }
+    }
+
+    /// What `describe` says of each of two things.
+    fn between<T>(compiled: T, recorded: T, describe: impl Fn(T) -> String) -> Self {
+        Self {
+            compiled: describe(compiled),
+            recorded: describe(recorded),
+        }
+    }
+}
 
 /// What a generated struct needs of a member of its scope.
 #[derive(Clone, Copy, PartialEq)]
@@ -126,13 +157,13 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Notes that `compiled` cannot be read from what is `recorded`, if anything is.
-    fn refuse(&mut self, compiled: &Field, recorded: Option<String>) -> Recipe {
+    /// Notes that the `compiled` type cannot be read from what is `recorded`, if anything is.
+    fn refuse(&mut self, compiled: String, recorded: Option<String>) -> Recipe {
         let names = self.path.iter().copied().filter(|name| !name.is_empty());
         self.mismatches.push(Mismatch {
             event: self.event.to_owned(),
             field: names.collect::<Vec<_>>().join("."),
-            compiled: compiled.ty.to_string(),
+            compiled,
             recorded,
         });
         Recipe::Zero
@@ -202,7 +233,7 @@ impl<'a> Matcher<'a> {
         self.path.push(compiled.name());
         let recipe = match index {
             Some(index) => self.field(compiled, &recorded[index]),
-            None => self.refuse(compiled, None),
+            None => self.refuse(compiled.ty.to_string(), None),
         };
         self.path.pop();
         MemberRecipe {
@@ -214,18 +245,23 @@ impl<'a> Matcher<'a> {
     fn field(&mut self, compiled: &'a Field, recorded: &Field) -> Recipe {
         self.try_field(compiled, recorded)
             .unwrap_or_else(|difference| {
-                self.refuse(compiled, Some(format!("{}{difference}", recorded.ty)))
+                let recorded = format!("{}{}", recorded.ty, difference.recorded);
+                self.refuse(
+                    format!("{}{}", compiled.ty, difference.compiled),
+                    Some(recorded),
+                )
             })
     }
 
     fn try_field(&mut self, compiled: &'a Field, recorded: &Field) -> Result<Recipe, Difference> {
+        let other_length = || Difference::of_lengths(compiled, recorded);
         match (&compiled.ty, &recorded.ty) {
             (Type::BitMap(ours), Type::BitMap(theirs)) if !flags_agree(ours, theirs) => {
-                Err(OTHER_FLAGS)
+                Err(Difference::mutual("the flags have other bits"))
             }
             // A truth value may have any bits, and an integer would show them.
             (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), Type::Boolean(_)) => {
-                Err(OTHER_TYPE)
+                Err(Difference::IN_NAMES)
             }
             (Type::Integer(_) | Type::Enumeration(_) | Type::BitMap(_), _)
             | (Type::Boolean(_), Type::Boolean(_)) => self.integer(compiled, recorded),
@@ -238,7 +274,7 @@ impl<'a> Matcher<'a> {
                             && self.takes_text(length, theirs.length.as_ref())
                     }
                 };
-                fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
+                fits.then_some(Recipe::Copy).ok_or_else(other_length)
             }
             (Type::Blob(_), Type::Blob(_)) => self.bytes(compiled, recorded),
             (Type::Blob(_), Type::Array(array)) | (Type::Array(array), Type::Blob(_))
@@ -249,20 +285,28 @@ impl<'a> Matcher<'a> {
             (Type::Float(compiled), Type::Float(recorded)) if holds_float(compiled, recorded) => {
                 Ok(Recipe::Copy)
             }
+            (Type::Float(compiled), Type::Float(recorded))
+                if compiled.exponent != recorded.exponent && compiled.bits() == recorded.bits() =>
+            {
+                Err(Difference::between(compiled, recorded, |float| {
+                    format!(" with an exponent of {} bits", float.exponent)
+                }))
+            }
             (Type::String, Type::String | Type::Text(_)) => Ok(Recipe::Copy),
             (Type::Text(compiled), Type::Text(recorded)) => {
                 let fits = self.takes_text(compiled, Some(recorded));
-                fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
+                fits.then_some(Recipe::Copy).ok_or_else(other_length)
             }
             (Type::Text(compiled), Type::String) => {
                 let fits = self.takes_text(compiled, None);
-                fits.then_some(Recipe::Copy).ok_or(OTHER_TYPE)
+                fits.then_some(Recipe::Copy).ok_or(Difference::IN_NAMES)
             }
             (Type::Array(compiled), Type::Array(recorded)) => {
                 if !self.takes_length(&compiled.length, Some(&recorded.length)) {
-                    return Err(OTHER_LENGTH);
+                    return Err(other_length());
                 }
-                let element = self.field(&compiled.element, &recorded.element);
+                // A difference of the elements themselves is told as one of the arrays.
+                let element = self.try_field(&compiled.element, &recorded.element)?;
                 Ok(Recipe::Array(Box::new(element)))
             }
             (Type::Struct(_), Type::Struct(_)) => {
@@ -273,7 +317,8 @@ impl<'a> Matcher<'a> {
             (Type::Variant(compiled), Type::Variant(recorded))
                 if compiled.is_optional == recorded.is_optional =>
             {
-                self.variant(compiled, recorded).ok_or(OTHER_OPTIONS)
+                self.variant(compiled, recorded)
+                    .ok_or_else(|| Difference::mutual("the options or the tag differ"))
             }
             (
                 Type::Float(_)
@@ -286,23 +331,26 @@ impl<'a> Matcher<'a> {
                 | Type::Struct(_)
                 | Type::Variant(_),
                 _,
-            ) => Err(OTHER_TYPE),
+            ) => Err(Difference::IN_NAMES),
         }
     }
 
     fn integer(&mut self, compiled: &Field, recorded: &Field) -> Result<Recipe, Difference> {
         if let (Type::Enumeration(compiled), Type::Enumeration(recorded)) =
             (&compiled.ty, &recorded.ty)
-            && let Some(label) = conflicting_label(compiled, recorded)
+            && let Some(conflict) = conflicting_labels(compiled, recorded)
         {
-            let label = label.escape_debug();
-            return Err(format!(" whose labels have other values (`{label}`)").into());
+            return Err(Difference::between(
+                conflict.compiled,
+                conflict.recorded,
+                meaning,
+            ));
         }
         let integers = compiled.integer().zip(recorded.integer());
         let is_held =
             integers.is_some_and(|(compiled, recorded)| holds_integer(compiled, recorded));
         if !is_held && !matches!(compiled.ty, Type::Boolean(_)) {
-            return Err(OTHER_TYPE);
+            return Err(Difference::IN_NAMES);
         }
         if let Some(slot) = compiled.local_slot {
             let origins = recorded.slots().map(Count::Slot).collect();
@@ -316,7 +364,8 @@ impl<'a> Matcher<'a> {
         let fits = compiled
             .length()
             .is_some_and(|length| self.takes_length(length, recorded.length()));
-        fits.then_some(Recipe::Copy).ok_or(OTHER_LENGTH)
+        fits.then_some(Recipe::Copy)
+            .ok_or_else(|| Difference::of_lengths(compiled, recorded))
     }
 
     /// Whether the compiled `slot` always has the value of the recorded `origin`. Its first user may decide that.
@@ -463,23 +512,4 @@ fn holds_float(compiled: &Float, recorded: &Float) -> bool {
     let is_wider =
         compiled.is_native() && recorded.is_native() && recorded.bits() < compiled.bits();
     is_same || is_wider
-}
-
-/// The first recorded label whose values would get another label, or lose this one, in the compiled enumeration.
-fn conflicting_label<'r>(compiled: &Enumeration, recorded: &'r Enumeration) -> Option<&'r str> {
-    let compiled_ranges: HashMap<_, _> = compiled
-        .mappings
-        .iter()
-        .map(|mapping| (&mapping.label, &mapping.ranges))
-        .collect();
-    let has_no_compiled_label = |range: &ValueRange| {
-        let mut labelled = compiled.mappings.iter().flat_map(|mapping| &mapping.ranges);
-        !labelled.any(|other| other.overlaps(range))
-    };
-    let agrees = |mapping: &Mapping| match compiled_ranges.get(&mapping.label) {
-        Some(ranges) => **ranges == mapping.ranges,
-        None => mapping.ranges.iter().all(has_no_compiled_label),
-    };
-    let conflict = recorded.mappings.iter().find(|mapping| !agrees(mapping))?;
-    Some(&conflict.label)
 }

@@ -8,6 +8,7 @@ mod binding;
 mod compatibility;
 mod convert;
 mod event;
+mod labels;
 mod matching;
 mod moves;
 #[cfg(feature = "rayon")]

@@ -24,11 +24,14 @@ pub fn run(arguments: &Check, console: &Console) -> anyhow::Result<()> {
     let breaking_count = changes.iter().filter(|change| change.is_breaking()).count();
     // The status must tell of a break even if nobody reads the list to its end.
     if breaking_count > 0 {
-        console.error(format_args!(
-            "{}\n  = help: a field may come or go if programs take it as optional: name it with `--optional-fields`\n  \
-             = help: a layout may change if packets identify their schema, as those of `tsdl init` do",
-            counted(breaking_count as u64, "breaking change")
-        ));
+        let mut message = counted(breaking_count as u64, "breaking change");
+        if changes.iter().any(|change| change.field_comes_or_goes) {
+            message += "\n  = help: a field of a payload may come or go if programs take it as optional: name it with `--optional-fields`";
+        }
+        if new.metadata.packet_uuid().is_none() {
+            message += "\n  = help: a layout may change if packets identify their schema, as those of `tsdl init` do";
+        }
+        console.error(message);
         return Ok(listed?);
     }
     listed?;

@@ -36,6 +36,9 @@ impl<'s> Declarer<'s, '_> {
         if let Some(declared) = with_kinds.find(|name| self.find(name).is_some()) {
             return format!("write `{declared}`: the keyword is a part of the name, as in C");
         }
+        if name == "char *" || name == "const char *" {
+            return "write `string` for text of any length".to_owned();
+        }
         if let Some(definition) = usual_definition(name) {
             return format!(
                 "TSDL has no built-in types: declare `typealias {definition} := {name};` first"
@@ -100,13 +103,21 @@ fn usual_definition(name: &str) -> Option<String> {
         "char" => Some("integer { size = 8; align = 8; encoding = UTF8; }".to_owned()),
         "bool" => Some(integer("8", false)),
         "int" => Some(integer("32", true)),
+        "unsigned" | "unsigned int" => Some(integer("32", false)),
         "float" => Some("floating_point { exp_dig = 8; mant_dig = 24; align = 8; }".to_owned()),
         "double" => Some("floating_point { exp_dig = 11; mant_dig = 53; align = 8; }".to_owned()),
         _ => {
-            let signed_name = name.trim_start_matches('u');
-            let bits = signed_name.strip_prefix("int")?.strip_suffix("_t")?;
-            let is_usual = ["8", "16", "32", "64"].contains(&bits);
-            is_usual.then(|| integer(bits, signed_name == name))
+            let (prefix, bits) = name
+                .trim_end_matches("_t")
+                .split_at(name.find(|it: char| it.is_ascii_digit())?);
+            let signed = match prefix {
+                "int" | "i" | "s" => true,
+                "uint" | "u" => false,
+                _ => return None,
+            };
+            ["8", "16", "32", "64"]
+                .contains(&bits)
+                .then(|| integer(bits, signed))
         }
     }
 }

@@ -7,12 +7,13 @@ use crate::diagnostic::{Diagnostic, Span};
 
 pub type SyntaxError<'s> = ParseError<usize, Token<'s>, &'static str>;
 
-pub fn explain(text: &str, error: SyntaxError) -> Diagnostic {
+/// The diagnostic for `error`. The `tokens` are those of the declaration that has it.
+pub fn explain(text: &str, tokens: &[Span], error: SyntaxError) -> Diagnostic {
     match error {
         ParseError::UnrecognizedToken {
             token: (start, token, end),
             expected,
-        } => unexpected(text, &token, Span::new(start, end), &expected),
+        } => unexpected(text, tokens, &token, Span::new(start, end), &expected),
         ParseError::UnrecognizedEof { location, expected } => {
             let help = if expects(&expected, "}") {
                 "close the block with `};`"
@@ -36,8 +37,16 @@ pub fn explain(text: &str, error: SyntaxError) -> Diagnostic {
     }
 }
 
-fn unexpected(text: &str, token: &Token, span: Span, expected: &[String]) -> Diagnostic {
-    let before = &text[..span.start as usize];
+fn unexpected(
+    text: &str,
+    tokens: &[Span],
+    token: &Token,
+    span: Span,
+    expected: &[String],
+) -> Diagnostic {
+    let earlier_tokens = &tokens[..tokens.partition_point(|token| token.end <= span.start)];
+    let previous_end = earlier_tokens.last().map_or(0, |token| token.end as usize);
+    let before = &text[..previous_end];
     let found = &text[span.start as usize..span.end as usize];
     let after = &text[span.end as usize..];
 
@@ -49,16 +58,15 @@ fn unexpected(text: &str, token: &Token, span: Span, expected: &[String]) -> Dia
     }
 
     let error = Diagnostic::error(format!("expected {}, found `{found}`", list(expected)));
-    let previous_end = before.trim_end().len();
-    let starts_line = before[previous_end..].contains('\n');
-    let follows_length = before.trim_end().ends_with(']') && found.starts_with(char::is_alphabetic);
+    let starts_line = text[previous_end..span.start as usize].contains('\n');
+    let follows_length = before.ends_with(']') && found.starts_with(char::is_alphabetic);
     if expects(expected, ";")
         && (starts_line || follows_length || found == "}" || expected.len() <= 2)
     {
         let missing_at = Span::new(previous_end, previous_end);
         return error.at(missing_at).at(span).help("add `;`");
     }
-    let previous = before.trim_end().chars().next_back();
+    let previous = before.chars().next_back();
     error.at(span).help(likely_fix(previous, found, expected))
 }
 
@@ -79,6 +87,7 @@ fn likely_fix(previous: Option<char>, found: &str, expected: &[String]) -> &'sta
         (Some('['), "]") => "give a length: a number, or the name of an earlier field",
         (Some('<'), _) => "name the tag, an earlier enumeration field: `variant <tag>`",
         (Some('{'), "}") => "this needs at least one entry",
+        _ if expects(expected, ",") && expects(expected, "}") => "put a `,` between the labels",
         (_, "{") => {
             "only `struct`, `variant`, `enum`, `integer`, `floating_point`, `string` and blocks have a body"
         }

@@ -6,6 +6,7 @@ use logos::Logos;
 
 use super::budget::Budget;
 use super::repeats::{Repeats, SeenIntegers};
+use super::semicolons::Semicolons;
 use super::{comments, literal};
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::limits::MAX_DEPTH;
@@ -88,6 +89,7 @@ pub struct Lexer<'s, 'd> {
     /// How many braces and parentheses are open.
     depth: u32,
     budget: Budget,
+    semicolons: Semicolons,
     pub gave_up: bool,
 }
 
@@ -99,6 +101,7 @@ impl<'s, 'd> Lexer<'s, 'd> {
             seen_integers: (repeats == Repeats::Skipped).then(SeenIntegers::default),
             depth: 0,
             budget: Budget::default(),
+            semicolons: Semicolons::new(text),
             gave_up: false,
         }
     }
@@ -203,7 +206,13 @@ impl<'s> Iterator for Lexer<'s, '_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.gave_up {
-            let Ok(kind) = self.kinds.next()? else {
+            let Some(kind) = self.kinds.next() else {
+                if let Some(warning) = self.semicolons.finish() {
+                    self.diagnostics.push(warning);
+                }
+                return None;
+            };
+            let Ok(kind) = kind else {
                 self.skip_stray()?;
                 continue;
             };
@@ -211,6 +220,9 @@ impl<'s> Iterator for Lexer<'s, '_> {
                 continue;
             };
             let span = self.kinds.span();
+            if let Some(warning) = self.semicolons.take(&token, span.end, self.depth) {
+                self.diagnostics.push(warning);
+            }
             match self.budget.spend(&token, span.len()) {
                 Ok(()) => return Some((span.start, token, span.end)),
                 Err(error) => self.give_up(error),

@@ -8,7 +8,9 @@ mod explain;
 mod grammar;
 mod lexer;
 mod literal;
+mod recovery;
 mod repeats;
+mod semicolons;
 pub mod tree;
 
 use crate::diagnostic::{Diagnostics, Span};
@@ -23,19 +25,12 @@ pub fn parse<'s>(
 ) -> Vec<tree::Item<'s>> {
     let mut lexer = lexer::Lexer::new(text, repeats, diagnostics);
     let mut errors = Vec::new();
-    let items = match grammar::ItemsParser::new().parse(&mut errors, &mut lexer) {
-        Ok(items) => items,
-        Err(last_error) => {
-            errors.push(last_error);
-            Vec::new()
-        }
-    };
+    let parsed = grammar::ItemsParser::new().parse(&mut errors, &mut lexer);
     // Text that the lexer gave up on would only be reported again, as a sudden end.
-    if !lexer.gave_up {
-        for error in errors {
-            diagnostics.push(explain::explain(text, error));
-        }
+    if !lexer.gave_up && (parsed.is_err() || !errors.is_empty()) {
+        recovery::report_errors(text, diagnostics);
     }
+    let items = parsed.unwrap_or_default();
     diagnostics.take(budget::check_blocks(&items));
     items
 }

@@ -96,7 +96,7 @@ mod tests {
     fn each_repeat_of_a_fault_is_reported() {
         for faulty in [
             "{ size = 0; }",
-            "{ size = 8 }",
+            "{ size = = 8; }",
             "{ size = 8; colour = red; }",
         ] {
             let report = source(&[faulty; 2])
