@@ -83,7 +83,10 @@ pub fn open(
     raw_text: bool,
     errors: Option<&str>,
 ) -> PyResult<Trace> {
+    // A worker and the thread that takes its results keep two cores busy.
+    let has_core_to_spare = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
     let mut options = tsdl_trace::Trace::options()
+        .read_ahead(has_core_to_spare)
         .events(chosen("events", events)?)
         .exclude(values(exclude))
         .force_correlate(clock_force_correlate)

@@ -238,6 +238,21 @@ fn parquet_holds_runs_and_differences_of_every_size() {
     assert_eq!(row_groups["e"].len(), 1);
 }
 
+#[test]
+fn columns_that_seldom_change_keep_their_changes() {
+    let fields = "integer { size = 32; } number; string same; string last_differs; string splits;";
+    for len in [1, 2, 128, 129, 130, 257, 1000] {
+        let mut stream = Vec::new();
+        for row in 1..=len {
+            stream.extend(u32::to_le_bytes(row / 129));
+            stream.extend(b"same\0");
+            stream.extend(if row == len { b"b\0" } else { b"a\0" });
+            stream.extend(["aa\0", "a\0", "aaa\0"][row as usize % 3].bytes());
+        }
+        assert_rows_equal_events(bare_trace("e", fields, &stream).path());
+    }
+}
+
 /// A trace of `events` events, which take turns among `classes` classes and each have a distinct text of `len` bytes.
 fn many_classes(classes: u8, events: usize, len: usize) -> TempDir {
     let mut metadata = "trace { byte_order = le; }; stream { event.header := struct { integer { size = 8; } id; }; };".to_owned();

@@ -11,9 +11,6 @@ use tsdl_trace::model::{Field, Type};
 
 use super::pieces::Piece;
 
-/// The most room that a buffer starts with after its values were taken. Its table may never get another row.
-const MAX_FIRST_CAPACITY: usize = 1 << 10;
-
 /// Some rows that have a value, and then some that are null.
 #[derive(Clone, Copy)]
 pub struct Stretch {
@@ -373,14 +370,10 @@ impl Column {
         let value_count = self.value_count();
         let take_child =
             |child: &mut Self| child.take(if is_list { child.len } else { value_count });
-        let take_buffer = |buffer: &mut Vec<u8>| {
-            let fresh = Vec::with_capacity(buffer.len().min(MAX_FIRST_CAPACITY));
-            std::mem::replace(buffer, fresh)
-        };
         let taken = Self {
-            values: take_buffer(&mut self.values),
-            lengths: take_buffer(&mut self.lengths),
-            stretches: take_buffer(&mut self.stretches),
+            values: std::mem::take(&mut self.values),
+            lengths: std::mem::take(&mut self.lengths),
+            stretches: std::mem::take(&mut self.stretches),
             children: self.children.iter_mut().map(take_child).collect(),
             ty: self.ty.clone(),
             known_labels: HashMap::default(),
@@ -478,6 +471,15 @@ impl Column {
         let mut rest = self.bytes();
         self.lengths()
             .map_while(move |length| rest.split_off(..length))
+    }
+
+    /// The text that all values are, if there is one.
+    pub fn only_text(&self) -> Option<&[u8]> {
+        let first = self.texts().next()?;
+        let repeats = |bytes: &[u8], period| bytes[period..] == bytes[..bytes.len() - period];
+        let is_only =
+            repeats(&self.lengths, size_of::<u32>()) && repeats(&self.values, first.len());
+        is_only.then_some(first)
     }
 
     /// How many bytes the values take here.

@@ -137,7 +137,13 @@ pub fn append_differences<const WIDTH: usize>(
     append_signed(previous, output);
 
     let mut differences = [0; BLOCK];
-    for block in numbers.get(1..).unwrap_or_default().chunks(BLOCK) {
+    let later = numbers.get(1..).unwrap_or_default();
+    for (block, earlier) in later.chunks(BLOCK).zip(numbers.chunks(BLOCK)) {
+        // Many columns of a trace seldom change. Their blocks have a minimum of 0, and widths of 0.
+        if *block == earlier[..block.len()] {
+            output.extend([0; 1 + BLOCK / MINIBLOCK]);
+            continue;
+        }
         let mut min = i64::MAX;
         for (slot, &number) in differences.iter_mut().zip(block) {
             let number = decode(number);

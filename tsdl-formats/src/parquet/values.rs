@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::hash::Hash;
-use std::iter::repeat_n;
+use std::iter::{once, repeat_n};
 use std::sync::Arc;
 
 use anyhow::bail;
@@ -164,10 +164,16 @@ impl<'a> Values<'a> {
                     |index| names[index as usize].as_bytes(),
                 )
             }
-            DataType::Utf8 | DataType::Binary => {
-                let once = |value| Repeated { value, count: 1 };
-                Self::of_texts(|| column.texts().map(once), |text| text)
-            }
+            DataType::Utf8 | DataType::Binary => match column.only_text() {
+                Some(value) => {
+                    let count = column.value_count();
+                    Self::of_texts(|| once(Repeated { value, count }), |text| text)
+                }
+                None => {
+                    let single = |value| Repeated { value, count: 1 };
+                    Self::of_texts(|| column.texts().map(single), |text| text)
+                }
+            },
             other => bail!("a column of {other} cannot be written as Parquet"),
         })
     }

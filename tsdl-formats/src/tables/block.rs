@@ -79,7 +79,7 @@ impl BlockBuilder {
     #[inline(always)]
     pub fn push(&mut self, event: &Event, thread: Option<&Arc<Thread>>) {
         let excerpt = self.excerpt_index(event) as u32;
-        let thread = thread.map_or(0, |thread| self.thread_index(thread)) as u32;
+        let thread = self.thread_index(thread) as u32;
         self.block.rows.push(Row {
             time: event.time().unwrap_or(NO_TIME),
             positions: Positions::of(event),
@@ -112,7 +112,10 @@ impl BlockBuilder {
 
     /// The index of `thread` in the block, to which it is added unless it is recognised.
     #[inline(always)]
-    fn thread_index(&mut self, thread: &Arc<Thread>) -> usize {
+    fn thread_index(&mut self, thread: Option<&Arc<Thread>>) -> usize {
+        let Some(thread) = thread else {
+            return 0;
+        };
         let hint = &mut self.thread_hints[thread.index % RECENT_THREADS];
         let hinted = self.originals.get(*hint);
         if !hinted.is_some_and(|original| Arc::ptr_eq(original, thread)) {

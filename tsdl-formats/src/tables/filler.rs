@@ -1,5 +1,6 @@
 //! Filling the tables of events on a thread of its own, while the caller reads on and pairs spans.
 
+use std::hint::black_box;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -65,6 +66,7 @@ impl<'t, F: EventFormat> Filler<'t, F> {
         let traces = trace.shared_traces().to_vec();
         let thread_grouping = grouping.clone();
         thread::Builder::new().spawn(move || {
+            widen_heap();
             let mut tables = EventTables::new(&traces, format, thread_grouping);
             let mut backlog = Backlog::new();
             for job in job_queue {
@@ -165,6 +167,16 @@ impl<'t, F: EventFormat> Filler<'t, F> {
                 self.spare_rooms.push(room);
             }
         }
+    }
+}
+
+/// Has the allocator keep the memory of parts that are done with, which would otherwise be faulted in again for the next.
+///
+/// glibc keeps twice the largest allocation that was freed, up to 32 MiB. It takes a second one from this thread's heap,
+/// which it would otherwise lengthen with a system call for every few pages. Neither is touched, and so they take no memory.
+fn widen_heap() {
+    for _ in 0..2 {
+        drop(black_box(Vec::<u8>::with_capacity(30 << 20)));
     }
 }
 

@@ -50,10 +50,8 @@ pub fn check(arguments: &Convert, opened_files: &[PathBuf]) -> anyhow::Result<()
         return Ok(());
     }
 
+    check_unread(arguments, opened_files)?;
     let name = output.display();
-    if is_in_use(arguments, opened_files) {
-        bail!("{name} holds an input or the working folder\n  = help: name another output");
-    }
     let is_empty_folder = fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none());
     if is_empty_folder {
         return Ok(());
@@ -78,6 +76,16 @@ pub fn check(arguments: &Convert, opened_files: &[PathBuf]) -> anyhow::Result<()
     }
     if !arguments.force {
         bail!("{name} exists\n  = help: name another output, or replace it with `--force`");
+    }
+    Ok(())
+}
+
+/// Refuses an output that holds something that is read. That is all that opening the trace can add to a [`check`].
+pub fn check_unread(arguments: &Convert, opened_files: &[PathBuf]) -> anyhow::Result<()> {
+    let output = &arguments.output;
+    if output.symlink_metadata().is_ok() && is_in_use(arguments, opened_files) {
+        let name = output.display();
+        bail!("{name} holds an input or the working folder\n  = help: name another output");
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ mod manifest;
 mod permissions;
 
 use std::path::Path;
-use std::{fs, io};
+use std::{fs, io, thread};
 
 use anyhow::{Context, bail};
 use tempfile::TempDir;
@@ -32,9 +32,12 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
     }
     // Standard input can be read only once, so what the arguments alone rule out is refused before opening.
     destination::check(arguments, &[])?;
-    let trace = input::open_selection(&arguments.selection, Rounding::Exact, console)?;
+    let options = Trace::options()
+        .rounding(Rounding::Exact)
+        .read_ahead(has_core_to_spare(arguments.to));
+    let trace = input::selecting_request(&arguments.selection, options).open(console)?;
     let opened_files = trace.files().to_vec();
-    destination::check(arguments, &opened_files)?;
+    destination::check_unread(arguments, &opened_files)?;
 
     interrupt::catch();
     let parent = output
@@ -79,6 +82,15 @@ pub fn run(arguments: &Convert, console: &Console) -> anyhow::Result<()> {
         ));
     }
     Ok(())
+}
+
+/// Whether a thread that reads ahead would get a core while `target` is written.
+fn has_core_to_spare(target: Target) -> bool {
+    let busy_threads = match target {
+        Target::Csv | Target::Parquet => 2,
+        Target::Ctf | Target::Ctf2 | Target::Cpel | Target::Perfetto => 1,
+    };
+    thread::available_parallelism().is_ok_and(|cores| cores.get() > busy_threads)
 }
 
 /// Creates a hidden folder in `parent` that only its owner can enter.
