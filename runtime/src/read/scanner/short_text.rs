@@ -45,7 +45,7 @@ impl Scanner {
             && next.end > next.start
         {
             let bytes = &content.bytes[(next.start / 8) as usize..];
-            if starts_like_short_text(bytes, false) && !has_short_step(next, framer) {
+            if !has_short_step(next, framer) && starts_like_short_text(bytes, false) {
                 break;
             }
             event = next;
