@@ -85,6 +85,9 @@ impl Console {
     }
 }
 
+/// If more of a packet or an event is there than this, and it is still cut off, its size may be wrong.
+const LONG_CUT_BYTES: u64 = 1 << 16;
+
 /// The option that may get past an error of reading.
 fn help_for(error: &Error) -> Option<&'static str> {
     let ErrorKind::Damage(_, damage) = error.kind() else {
@@ -95,6 +98,10 @@ fn help_for(error: &Error) -> Option<&'static str> {
             "use the metadata that was recorded with this stream or, if this one has the same layout, give \
              `--ignore-uuid`",
         )
+    } else if let Fault::Cut(end) = damage.fault
+        && end.saturating_sub(damage.offset) > LONG_CUT_BYTES
+    {
+        Some("if the file is whole, a size in it is damaged: try `--resync` to search for a place to go on")
     } else if damage.skipped.is_some() {
         None
     } else if damage.fault.suggests_other_metadata() {
