@@ -19,10 +19,6 @@ use crate::source::Nature;
 const MESSAGE_BYTES: u64 = 256;
 
 /// What a stream has next.
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a box would be one more allocation for each packet"
-)]
 pub enum Output {
     Events(Batch),
     Message(Result<StreamMessage, Error>),
