@@ -65,6 +65,8 @@ pub struct Backlog<F: TableFormat> {
     tables: Vec<usize>,
     row_count: usize,
     sources: Sources<F>,
+    /// The excerpts of the events that are in their tables.
+    pub spent: Vec<Excerpt>,
     bytes_read: u64,
     bytes_read_when_empty: u64,
 }
@@ -80,6 +82,7 @@ impl<F: EventFormat> Backlog<F> {
                 origins: Vec::new(),
                 threads: Vec::new(),
             },
+            spent: Vec::new(),
             bytes_read: 0,
             bytes_read_when_empty: 0,
         }
@@ -146,7 +149,7 @@ impl<F: EventFormat> Backlog<F> {
                 rows.shrink_to(4 * EVENTS_PER_TABLE);
             }
         }
-        self.sources.excerpts.clear();
+        self.spent.append(&mut self.sources.excerpts);
         self.sources.origins.clear();
         self.sources.threads.clear();
         self.bytes_read_when_empty = self.bytes_read;

@@ -1,12 +1,13 @@
 //! Filling the tables of events on a thread of its own, while the caller reads on and pairs spans.
 
 use std::hint::black_box;
+use std::mem;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use anyhow::Context;
-use tsdl_trace::{Event, Thread, Trace};
+use tsdl_trace::{Event, Excerpt, Thread, Trace};
 
 use super::backlog::{Backlog, EventFormat};
 use super::block::{Block, BlockBuilder, Row};
@@ -37,6 +38,8 @@ struct Answer<P> {
     parts: Vec<P>,
     /// The room of a block that is done with, for another.
     room: Vec<Row>,
+    /// The excerpts that are done with. Freeing them on the filling thread would contend for the lock of the reading thread's heap.
+    spent: Vec<Excerpt>,
 }
 
 /// The caller's end. Each job is answered with the parts that it has made ready. Dropping this ends the thread.
@@ -161,7 +164,8 @@ impl<'t, F: EventFormat> Filler<'t, F> {
                 Err(_) => self.answers.recv().context(HAS_FAILED)?,
             };
             self.pending_jobs -= 1;
-            let Answer { parts, room } = answer?;
+            let Answer { parts, room, spent } = answer?;
+            drop(spent);
             self.ready.extend(parts);
             if room.capacity() > 0 {
                 self.spare_rooms.push(room);
@@ -203,6 +207,9 @@ fn run<F: EventFormat>(
             tables.close();
         }
     }
-    let parts = std::mem::take(tables.format.ready());
-    Ok(Answer { parts, room })
+    Ok(Answer {
+        parts: mem::take(tables.format.ready()),
+        room,
+        spent: mem::take(&mut backlog.spent),
+    })
 }
