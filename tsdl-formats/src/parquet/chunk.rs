@@ -19,10 +19,9 @@ use super::values::Values;
 use crate::arrow::columns::Column;
 use crate::arrow::levels::Levels;
 
-/// A page ends with the row in which it reaches so many slots, or about so many bytes of texts. It then stays in the
-/// processor's cache while it is compressed and written.
+/// A page ends with the row in which it reaches so many slots, or about so many bytes of texts.
 const PAGE_SLOTS: usize = 1 << 18;
-const PAGE_TEXT_BYTES: usize = 256 << 10;
+const PAGE_TEXT_BYTES: usize = 1 << 20;
 
 /// What is being appended to a file.
 pub struct Output {
@@ -117,10 +116,11 @@ impl RowGroup<'_> {
         let dictionary = values.dictionary();
         if let Some(dictionary) = dictionary {
             encodings.push(Encoding::PLAIN);
-            pages.workspace.content.clone_from(&dictionary.bytes);
+            pages.workspace.content.clear();
+            dictionary.encode(&mut pages.workspace.content);
             pages.write(|buf| Page::DictionaryPage {
                 buf,
-                num_values: dictionary.len,
+                num_values: dictionary.len(),
                 encoding: Encoding::PLAIN,
                 is_sorted: false,
             })?;

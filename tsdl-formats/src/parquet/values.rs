@@ -17,10 +17,8 @@ use crate::arrow::columns::{Column, NameRun};
 const MAX_DICTIONARY_BYTES: usize = 1 << 20;
 
 /// The distinct texts of a column, and which of them each value is.
-pub struct Dictionary {
-    /// The texts, in the plain encoding.
-    pub bytes: Vec<u8>,
-    pub len: u32,
+pub struct Dictionary<'a> {
+    texts: Vec<&'a [u8]>,
     /// The indices of the values that no page holds yet.
     runs: VecDeque<Repeated<u32>>,
 }
@@ -31,13 +29,14 @@ struct Repeated<T> {
     count: usize,
 }
 
-impl Dictionary {
+impl<'a> Dictionary<'a> {
     /// The dictionary for the values `keys`, unless it would be too large.
-    fn new<'a, K: Copy + Eq + Hash>(
+    fn new<K: Copy + Eq + Hash>(
         keys: impl Iterator<Item = Repeated<K>>,
         text_of: impl Fn(K) -> &'a [u8],
     ) -> Option<Self> {
-        let mut bytes = Vec::new();
+        let mut texts = Vec::new();
+        let mut size = 0;
         let mut runs = Vec::<Repeated<u32>>::new();
         let mut known = HashMap::default();
         let mut latest_key = None;
@@ -53,10 +52,11 @@ impl Dictionary {
                 Some(&index) => index,
                 None => {
                     let text = text_of(key);
-                    if bytes.len() + text.len() > MAX_DICTIONARY_BYTES {
+                    size += size_of::<u32>() + text.len();
+                    if size > MAX_DICTIONARY_BYTES {
                         return None;
                     }
-                    append_text(text, &mut bytes);
+                    texts.push(text);
                     let index = known.len() as u32;
                     known.insert(key, index);
                     index
@@ -68,15 +68,25 @@ impl Dictionary {
             });
         }
         (!known.is_empty()).then(|| Self {
-            bytes,
-            len: known.len() as u32,
+            texts,
             runs: runs.into(),
         })
     }
 
+    pub fn len(&self) -> u32 {
+        self.texts.len() as u32
+    }
+
+    /// Appends the content of the dictionary's page.
+    pub fn encode(&self, output: &mut Vec<u8>) {
+        for text in &self.texts {
+            append_text(text, output);
+        }
+    }
+
     /// Appends the indices of the next `count` values to the content of a page.
     fn encode_next(&mut self, mut count: usize, output: &mut Vec<u8>) {
-        let mut encoder = RunEncoder::new(self.len - 1);
+        let mut encoder = RunEncoder::new(self.len() - 1);
         while count > 0
             && let Some(run) = self.runs.front_mut()
         {
@@ -110,7 +120,7 @@ pub enum Values<'a> {
         encode: NumberEncoder,
     },
     Texts(Box<dyn Iterator<Item = &'a [u8]> + 'a>),
-    Indexed(Dictionary),
+    Indexed(Dictionary<'a>),
 }
 
 impl<'a> Values<'a> {
@@ -199,7 +209,7 @@ impl<'a> Values<'a> {
         }
     }
 
-    pub fn dictionary(&self) -> Option<&Dictionary> {
+    pub fn dictionary(&self) -> Option<&Dictionary<'a>> {
         match self {
             Self::Indexed(dictionary) => Some(dictionary),
             Self::Numbers { .. } | Self::Texts(_) => None,

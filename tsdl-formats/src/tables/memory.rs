@@ -8,7 +8,7 @@ const MAX_TOTAL_BYTES: usize = 24 << 20;
 
 /// The memory is looked at after so many events, or so many bytes of input.
 const CHECK_EVENTS: usize = 1 << 10;
-const CHECK_BYTES: u64 = 4 << 20;
+const CHECK_BYTES: u64 = 1 << 20;
 
 /// A look at the memory visits every table, so with many tables it waits for so many events for each.
 const CHECK_EVENTS_PER_TABLE: usize = 16;
