@@ -13,7 +13,7 @@ use super::side::SideTables;
 use crate::observer::{Notice, Observer, PATIENCE, Summary};
 
 enum Stage {
-    Reading(Messages),
+    Reading(Box<Messages>),
     /// The tables of events are closed. The caller can work on those while the spans that are still open are ended.
     EventsClosed,
     Closed,
@@ -45,7 +45,7 @@ impl<'t, F: EventFormat> Parts<'t, F> {
         let side = SideTables::new(trace, format(), choice)?;
         let mut parts = Self {
             trace,
-            stage: Stage::Reading(side.messages()),
+            stage: Stage::Reading(Box::new(side.messages())),
             side,
             filler: filler.transpose()?,
             observer,
