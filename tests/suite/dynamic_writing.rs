@@ -168,3 +168,26 @@ fn dropping_the_writer_flushes_it() {
         .unwrap();
     assert_eq!(payloads("", bytes).len(), 1);
 }
+
+#[test]
+fn events_that_are_all_zeros_read_back_after_later_ones() {
+    let text = "typealias integer { size = 64; } := u64;
+        trace { byte_order = le; };
+        stream {
+            packet.context := struct { u64 packet_size; u64 content_size; u64 timestamp_begin; u64 timestamp_end; };
+            event.header := struct { u64 timestamp; };
+        };
+        event { name = sample; fields := struct { u64 value; }; };";
+    let source = tsdl_metadata::Source::from_bytes("metadata", text.as_bytes());
+    let metadata = Arc::new(source.parse().unwrap().metadata);
+    let times = [500, 0, 0, 0, 600, 0, 0];
+    let mut writer = StreamWriter::new(metadata, 0, Vec::new());
+    for cycles in times {
+        writer.write_owned(0, cycles, &[0.into()]).unwrap();
+    }
+    let streams = vec![("stream".into(), writer.finish().unwrap())];
+    let input = tsdl_trace::Input::Memory("trace".into(), text.into(), streams);
+    let events = Trace::options().open_all([input]).unwrap().events();
+    let read = events.map(|event| event.unwrap().cycles().unwrap());
+    assert_eq!(Vec::from_iter(read), times);
+}

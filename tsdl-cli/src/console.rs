@@ -101,7 +101,9 @@ fn help_for(error: &Error) -> Option<&'static str> {
     } else if let Fault::Cut(end) = damage.fault
         && end.saturating_sub(damage.offset) > LONG_CUT_BYTES
     {
-        Some("if the file is whole, a size in it is damaged: try `--resync` to search for a place to go on")
+        Some(
+            "if the file is whole, a size in it is damaged: try `--resync` to search for a place to go on",
+        )
     } else if damage.skipped.is_some() {
         None
     } else if damage.fault.suggests_other_metadata() {

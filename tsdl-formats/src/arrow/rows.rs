@@ -2,13 +2,17 @@
 
 use super::columns::Rows;
 use super::fields::{FieldDecoder, MAX_WALKERS};
-use super::table::{Columnar, PART_ROWS, Table};
+use super::table::{Columnar, PART_ROWS, Purpose, Table};
 use crate::tables::backlog::{EventFormat, Sources};
 use crate::tables::block::Row;
 use crate::tables::events::OpenTable;
 use crate::tables::layout::{EVENT_NAME, SCOPES, STREAM, THREAD, TIME, TRACE};
 
 impl EventFormat for Columnar {
+    fn frees_its_parts(&self) -> bool {
+        matches!(self.purpose, Purpose::Parquet)
+    }
+
     fn add_rows(mut table: OpenTable<Self>, mut rows: &[Row], sources: &Sources<Self>) {
         while let Some(first) = rows.first() {
             let room = PART_ROWS - table.rows.row_count;

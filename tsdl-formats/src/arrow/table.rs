@@ -62,7 +62,7 @@ impl Part {
 }
 
 pub struct Columnar {
-    purpose: Purpose,
+    pub purpose: Purpose,
     pub text_arrays: TextArrays,
     has_wide_times: bool,
     names: Arc<Vec<Arc<str>>>,

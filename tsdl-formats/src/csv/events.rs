@@ -11,6 +11,10 @@ use crate::tables::format::{Number, TableFormat};
 use crate::tables::layout::{self, Route, SCOPES};
 
 impl EventFormat for Csv {
+    fn frees_its_parts(&self) -> bool {
+        true
+    }
+
     fn add_rows(mut table: OpenTable<Self>, rows: &[Row], sources: &Sources<Self>) {
         for alike in rows.chunk_by(|row, next| row.class_key == next.class_key) {
             let class = sources.class(&alike[0]);

@@ -21,6 +21,9 @@ const MANY_TABLES: usize = 64;
 pub trait EventFormat: TableFormat + Send + Sized + 'static {
     /// Adds `rows`, whose events all belong in `table`.
     fn add_rows(table: OpenTable<Self>, rows: &[Row], sources: &Sources<Self>);
+
+    /// Whether the memory of a part is freed once that is written. If not, it goes to the caller.
+    fn frees_its_parts(&self) -> bool;
 }
 
 /// What the indices in some rows refer to.

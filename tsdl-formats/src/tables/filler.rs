@@ -69,7 +69,9 @@ impl<'t, F: EventFormat> Filler<'t, F> {
         let traces = trace.shared_traces().to_vec();
         let thread_grouping = grouping.clone();
         thread::Builder::new().spawn(move || {
-            widen_heap();
+            if format.frees_its_parts() {
+                widen_heap();
+            }
             let mut tables = EventTables::new(&traces, format, thread_grouping);
             let mut backlog = Backlog::new();
             for job in job_queue {

@@ -282,6 +282,11 @@ impl<K: Sink> StreamWriter<K> {
         if self.loss_end.is_some_and(|end| end < cycles) {
             self.close_packet(cycles);
         }
+        // Events may then be all zeros, which readers take for lost data unless a packet has put the clock at 0.
+        let steps_back_to_zero = cycles == 0 && self.now != 0;
+        if steps_back_to_zero && self.preamble.format.is_sized() {
+            self.close_packet(self.now);
+        }
         loop {
             let preamble = &self.preamble;
             let header_plan = self.header_plan.as_ref();
