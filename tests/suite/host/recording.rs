@@ -434,7 +434,10 @@ fn a_bound_refuses_what_can_never_fit() {
 #[cfg(unix)]
 fn a_follower_gets_each_event_once_while_packets_divide_and_files_go() {
     let (_parent, recording) = create(Recording::<jobs::Schema>::options().max_bytes(1 << 17));
-    let fields = jobs::PacketFields { tid: 1 };
+    // A packet's context may look like console text by chance, as this one always does.
+    let fields = jobs::PacketFields {
+        tid: u32::from_le_bytes(*b"ok.\n"),
+    };
     let mut writer = recording.writer::<jobs::Stream>(fields).unwrap();
     let trace = Trace::options()
         .follow(true)

@@ -51,13 +51,13 @@ impl Scanner {
         let after_packet = usize::try_from(size)
             .ok()
             .and_then(|size| bytes.get(size..));
-        let next_magic = || (1..bytes.len()).find(|&at| starts_with_magic(&bytes[at..]));
         let is_in_place = if after_packet.is_some_and(starts_with_magic) {
             true
         } else if is_borne_out {
-            // Short text can shift the packet's times just as it shifts those of its events.
-            !has_text || after_packet.is_none_or(is_text) || next_magic().is_none()
-        } else if next_magic().is_some() {
+            // Short text can shift the packet's times just as it shifts those of its events. The packet's size is then
+            // still true, so a magic number in its padding proves nothing.
+            !has_text || after_packet.is_none_or(|after| is_text(after) || !has_later_magic(after))
+        } else if has_later_magic(bytes) {
             false
         } else if is_unused(after_packet.unwrap_or(&bytes[preamble_len..])) {
             true
@@ -85,8 +85,9 @@ fn is_borne_out(
 ) -> Option<bool> {
     let content_end = packet.info.content_bits()?;
     let (mut start, mut clock) = (packet.info.events_start, packet.clock);
+    // Text in place of the size would not spell that of an empty packet.
     if start == content_end {
-        return Some(!has_text);
+        return Some(true);
     }
     for _ in 0..if has_text { TRIAL_EVENTS } else { 1 } {
         let event = match FramedEvent::frame(bytes, start, clock, framer) {
@@ -100,6 +101,11 @@ fn is_borne_out(
         (start, clock) = (event.end, event.clock_after);
     }
     Some(true)
+}
+
+/// Whether a magic number starts at any but the first of `bytes`.
+fn has_later_magic(bytes: &[u8]) -> bool {
+    (1..bytes.len()).any(|start| starts_with_magic(&bytes[start..]))
 }
 
 /// Whether `bytes` may be padding, or space that a writer has yet to fill.

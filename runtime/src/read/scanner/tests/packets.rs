@@ -87,3 +87,32 @@ fn a_context_that_only_looks_like_text_is_sound() {
     let stream = [PACKETS.packet_of(&[time], 3), empty, vec![0; 100]].concat();
     assert_eq!(PACKETS.read(&stream), sound(&[time]));
 }
+
+#[test]
+fn sound_packets_are_read_though_their_times_look_like_text_and_their_padding_like_packets() {
+    for seed in 0..300 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut time = u64::from_le_bytes(*b"a word\n\0");
+        let (mut stream, mut all_times) = (Vec::new(), Vec::new());
+        for _ in 0..random.usize(1..6) {
+            let begin = time;
+            let times = Vec::from_iter((0..random.u8(..4)).map(|_| {
+                time += random.u64(1..8);
+                time
+            }));
+            // A buffer that is used again keeps older packets in its padding.
+            let stale = packet(begin, begin, &[], random.usize(..40));
+            let padding = stale.repeat(*random.choice(&[0, 1, 3, 400]).unwrap());
+            let mut bytes = packet(begin, time, &PACKETS.events(&times), padding.len());
+            bytes.truncate(bytes.len() - padding.len());
+            stream.extend(bytes.into_iter().chain(padding));
+            all_times.extend(times);
+        }
+        for resync in [false, true] {
+            for (chunk, capacity) in [(1, 400), (61, 4096), (400, 400), (9000, 9000)] {
+                let outcomes = PACKETS.scan(&stream, resync, chunk, capacity).outcomes;
+                assert_eq!(outcomes, sound(&all_times), "{seed}, {resync}, {chunk}");
+            }
+        }
+    }
+}
