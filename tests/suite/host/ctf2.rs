@@ -182,7 +182,7 @@ fn compiled_types_bind_to_another_layout() {
         .err()
         .unwrap();
     assert!(
-        error.to_string().contains("whose flags have other bits"),
+        error.to_string().contains("the flags have other bits"),
         "{error}"
     );
 }

@@ -39,6 +39,10 @@ impl<'s> Declarer<'s, '_> {
         if name == "char *" || name == "const char *" {
             return "write `string` for text of any length".to_owned();
         }
+        let with_suffix = format!("{name}_t");
+        if self.find(&with_suffix).is_some() {
+            return format!("did you mean `{with_suffix}`?");
+        }
         if let Some(definition) = usual_definition(name) {
             return format!(
                 "TSDL has no built-in types: declare `typealias {definition} := {name};` first"
