@@ -194,6 +194,8 @@ impl Source {
         }
         let byte_order = self.byte_order(&items, diagnostics);
         let declared = tsdl::declare(&items, byte_order.unwrap_or(ByteOrder::Little), diagnostics);
+        // The model can then take the tree's memory.
+        drop(items);
         let resolved = resolve(&declared.declarations, diagnostics);
         // After other errors, a path may be unused only because its user was dropped.
         if diagnostics.errors == 0 {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use anyhow::{Context, bail};
 use clap::ColorChoice;
@@ -54,7 +55,7 @@ fn check_input_format(arguments: &Print) -> anyhow::Result<()> {
 
 fn print_events(arguments: &Print, console: &Console) -> anyhow::Result<()> {
     let is_terminal = is_for_terminal(arguments);
-    let text_options = text_options(arguments, is_terminal)?;
+    let mut text_options = text_options(arguments, is_terminal)?;
     let rounding = if arguments.format == Format::Json {
         Rounding::Exact
     } else {
@@ -66,7 +67,11 @@ fn print_events(arguments: &Print, console: &Console) -> anyhow::Result<()> {
             .symbols
             .refuse_for("`--format details`")?;
     }
-    let trace = input::open_selection(&arguments.selection, rounding, console)?;
+    let trace = thread::scope(|scope| {
+        // Finding the system's time zone takes as long as opening a small trace.
+        scope.spawn(|| text_options.time_style = time_style(arguments));
+        input::open_selection(&arguments.selection, rounding, console)
+    })?;
     let out = &mut create_output(arguments, trace.files())?;
     interrupt::catch_if_live(&trace);
     let mut print = || match arguments.format {
@@ -152,7 +157,11 @@ fn text_options(arguments: &Print, is_terminal: bool) -> anyhow::Result<text::Op
         ColorChoice::Always => true,
         ColorChoice::Never => false,
     };
-    options.time_style = if arguments.clock_cycles {
+    Ok(options)
+}
+
+fn time_style(arguments: &Print) -> TimeStyle {
+    if arguments.clock_cycles {
         TimeStyle::Cycles
     } else if arguments.clock_seconds {
         TimeStyle::Seconds
@@ -161,8 +170,7 @@ fn text_options(arguments: &Print, is_terminal: bool) -> anyhow::Result<text::Op
             zone: arguments.selection.zone(),
             has_date: arguments.clock_date,
         }
-    };
-    Ok(options)
+    }
 }
 
 fn environment_allows_colour() -> bool {

@@ -25,8 +25,9 @@ const MAX_THREADS: usize = 4;
 const ALL_PORTIONS_BYTES: u64 = 4 << 20;
 const MAX_PORTION_BYTES: u64 = 1 << 18;
 
-/// A small input is still cut into so many portions for each stream, so that its memory is used more than once.
-const MIN_PORTIONS: u64 = 16;
+/// A small input is still cut into so many portions for each stream. With fewer, the page faults for their memory take
+/// more time than reading ahead saves.
+const MIN_PORTIONS: u64 = 64;
 
 /// How many portions of a stream may wait.
 const PORTIONS_AHEAD: usize = 2;
