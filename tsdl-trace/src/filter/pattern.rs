@@ -42,12 +42,16 @@ impl Pattern {
 
     fn matches_bytes(&self, text: &[u8]) -> bool {
         let Some((end, middle)) = self.parts.split_last() else {
-            return text == self.start;
+            return text.len() == self.start.len() && starts_with(text, &self.start);
         };
-        let between = text.strip_prefix(&self.start[..]);
-        let Some(mut rest) = between.and_then(|rest| rest.strip_suffix(&end[..])) else {
+        let Some(end_start) = text.len().checked_sub(end.len()) else {
             return false;
         };
+        let (before_end, text_end) = text.split_at(end_start);
+        if !starts_with(before_end, &self.start) || !starts_with(text_end, end) {
+            return false;
+        }
+        let mut rest = &before_end[self.start.len()..];
         // The earliest place of each part leaves the most room for those after it.
         for part in middle.iter().filter(|part| !part.is_empty()) {
             let is_part = |window: &[u8]| window[0] == part[0] && window == part;
@@ -58,6 +62,13 @@ impl Pattern {
         }
         true
     }
+}
+
+/// Whether `text` starts with `part`. An empty one is not compared: its address is not mapped, and the vector loads of
+/// `memcmp` then take longer than framing several events.
+#[inline(always)]
+fn starts_with(text: &[u8], part: &[u8]) -> bool {
+    part.is_empty() || text.starts_with(part)
 }
 
 #[cfg(test)]

@@ -29,8 +29,9 @@ const MAX_PORTION_BYTES: u64 = 1 << 18;
 /// more time than reading ahead saves.
 const MIN_PORTIONS: u64 = 64;
 
-/// How many portions of a stream may wait.
-const PORTIONS_AHEAD: usize = 2;
+/// How many portions of a stream may wait, and how many of those may hold input. One with no selected event holds none.
+const PORTIONS_AHEAD: usize = 32;
+const FULL_PORTIONS_AHEAD: usize = 2;
 
 /// A portion with more input has a large event. The next one is not read ahead, since it may be as large.
 const LARGE_PORTION_BYTES: u64 = 4 << 20;
@@ -55,6 +56,15 @@ struct Slot {
     portions: VecDeque<Portion>,
     /// Whether the stream is only read when the merge asks for it.
     is_paused: bool,
+}
+
+impl Slot {
+    /// Whether another portion may wait.
+    fn has_room(&self) -> bool {
+        let is_batch = |reading: &Reading| matches!(reading.output, Output::Events(_));
+        let full_portions = self.portions.iter().filter(|it| it.iter().any(is_batch));
+        self.portions.len() < PORTIONS_AHEAD && full_portions.count() < FULL_PORTIONS_AHEAD
+    }
 }
 
 #[derive(Default)]
@@ -97,8 +107,8 @@ impl Shared {
     /// Makes the slot at `index` due if it has room, and then wakes the threads that wait for work.
     fn schedule(&self, state: &mut State, index: usize) {
         let slot = &state.slots[index];
-        let has_room = slot.portions.len() < PORTIONS_AHEAD && !slot.is_paused;
-        if has_room && slot.reader.is_some() && !state.due.contains(&index) {
+        let may_read = slot.reader.is_some() && !slot.is_paused;
+        if may_read && slot.has_room() && !state.due.contains(&index) {
             state.due.push_back(index);
             self.announce_change(state);
         }
