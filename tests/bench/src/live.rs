@@ -13,7 +13,10 @@ use crate::versions;
 
 const EVENTS: usize = 2_000_000;
 
-const IDLE_SECONDS: u64 = 5;
+const IDLE_SECONDS: u64 = 3;
+
+/// The time of one session can differ from that of the next by half.
+const SESSIONS: usize = 3;
 
 /// The processor time of all threads of a process.
 fn busy_seconds(id: u32) -> f64 {
@@ -71,13 +74,24 @@ fn view(command: &mut Command, settings: &[(&str, &str)]) -> Figures {
     Figures { idle, seconds }
 }
 
+/// The least figures of `program` with these `arguments` in several sessions.
+fn view_several(
+    program: impl Fn() -> Command,
+    arguments: &[&str],
+    settings: &[(&str, &str)],
+) -> Figures {
+    let sessions = (0..SESSIONS).map(|_| view(program().args(arguments), settings));
+    let least = |first: Figures, second: Figures| Figures {
+        idle: first.idle.min(second.idle),
+        seconds: first.seconds.min(second.seconds),
+    };
+    sessions.reduce(least).unwrap()
+}
+
 pub fn run() {
-    let ours = view(Command::new(tsdl()).arg("print"), &[]);
-    let twin = view(Command::new(tsdl()).arg("print"), &[AS_CTF_1_8]);
-    let theirs = view(
-        peers::program("babeltrace2").args(["-i", "lttng-live"]),
-        &[],
-    );
+    let ours = view_several(|| Command::new(tsdl()), &["print"], &[]);
+    let twin = view_several(|| Command::new(tsdl()), &["print"], &[AS_CTF_1_8]);
+    let theirs = view_several(|| peers::program("babeltrace2"), &["-i", "lttng-live"], &[]);
     Rows::per_event("live session", EVENTS).add(
         "`tsdl print`",
         ours.seconds,

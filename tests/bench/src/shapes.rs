@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use fastrand::Rng;
-use tsdl_tests::{command, entries, repository};
+use tsdl_tests::{command, entries};
 
 use crate::inputs::kept;
-use crate::timing::{Rows, babeltrace2, in_turns, tsdl};
+use crate::timing::{Rows, babeltrace2, conversion, in_turns, tsdl};
 use crate::traces::{every_field, generated_readers};
 
 const EVENTS_IN_A_PACKET: u64 = 1_000;
@@ -149,21 +149,11 @@ fn time(trace: &Path) {
     let rows = Rows::in_milliseconds(&name);
     let dummy = ("babeltrace2 -o dummy", babeltrace2(trace, &["-o", "dummy"]));
     let text = ("babeltrace2", babeltrace2(trace, &[]));
-    let scratch = tempfile::tempdir_in(repository("target")).unwrap();
-    let tables = scratch.path().join("tables");
-    let [check, print, parquet] = in_turns([
+    let [check, print] = in_turns([
         command!(tsdl(), "check", trace),
         command!(tsdl(), "print", trace),
-        command!(
-            tsdl(),
-            "convert",
-            trace,
-            "--to=parquet",
-            "--force",
-            "-o",
-            tables
-        ),
     ]);
+    let parquet = conversion(trace, "parquet");
     rows.add("`tsdl check`", check, dummy, Some(5.0));
     rows.add("`tsdl print`", print, text, Some(5.0));
     rows.add(

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use tsdl_tests::peers;
 use tsdl_tests::process::Run;
+use tsdl_tests::{command, peers, repository};
 
 const RUNS: usize = 7;
 
@@ -50,6 +50,15 @@ pub fn quietly(command: &mut Command) {
 /// [`seconds`] for a command.
 pub fn program(command: &mut Command) -> f64 {
     seconds(|| quietly(command))
+}
+
+/// The seconds of `tsdl convert` of `trace` to the format `to`. Removing the output is not timed.
+pub fn conversion(trace: &Path, to: &str) -> f64 {
+    least_of(|| {
+        let scratch = tempfile::tempdir_in(repository("target")).unwrap();
+        let output = scratch.path().join("output");
+        once(|| quietly(command!(tsdl(), "convert", trace, "--to", to, "-o", output)))
+    })
 }
 
 /// [`seconds`] for babeltrace2 2.1.

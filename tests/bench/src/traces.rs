@@ -9,7 +9,7 @@ use tsdl_trace::{Event, Struct, Trace, Value};
 
 use crate::inputs;
 use crate::timing::{
-    Rows, babeltrace2, babeltrace2_once, in_turns, least_of, program, seconds, tsdl,
+    Rows, babeltrace2, babeltrace2_once, conversion, in_turns, least_of, program, seconds, tsdl,
 };
 
 pub const KERNEL: &str = "kernel-many-threads";
@@ -175,16 +175,7 @@ pub fn time(name: &str, trace: &Path) {
         ("cpel", their_text, None),
         ("perfetto", their_text, None),
     ] {
-        let ours = program(command!(
-            tsdl(),
-            "convert",
-            trace,
-            "--to",
-            to,
-            "--force",
-            "-o",
-            scratch.path().join(to)
-        ));
+        let ours = conversion(trace, to);
         rows.add(&format!("`tsdl convert --to {to}`"), ours, peer, target);
     }
 }
